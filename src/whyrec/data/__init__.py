@@ -1,0 +1,1 @@
+"""Files and frames in; one validated Dataset, and its indexed Corpus, out."""

@@ -1,0 +1,32 @@
+"""The six tables, validated and under whyrec's own column names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from whyrec.data.reading import Reading
+
+AttributeKind = Literal["category", "list", "number", "text"]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Every table is present, empty if it was not given. Optional columns appear only if given.
+
+    Ids, `kind`, `basket`, `review`, `title` and `tag` are strings; `time` is a naive UTC datetime;
+    `rating`, `quantity`, `price` and `strength` are finite floats; `won` and `private` are booleans.
+    Required columns and `time` hold no nulls. A negative `quantity` is a return.
+    `users` and `items` have one row an id, and need not list every id that other tables use.
+    """
+
+    events: pl.DataFrame
+    users: pl.DataFrame
+    items: pl.DataFrame
+    deals: pl.DataFrame
+    links: pl.DataFrame
+    tags: pl.DataFrame
+    # table -> column -> kind. A list is List(String), a number Float64, the others String.
+    attributes: Mapping[str, Mapping[str, AttributeKind]]
+    reading: Reading

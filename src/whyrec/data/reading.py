@@ -1,0 +1,21 @@
+"""What was read, how it was understood, and what was left out."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class TableReading:
+    table: str
+    origin: str  # a file's name, or "frame"
+    rows_read: int
+    rows_kept: int
+    columns: dict[str, str]  # whyrec's name -> the file's
+    attributes: dict[str, str]  # column -> kind
+    left_out: dict[str, int]  # reason -> rows; these and rows_kept add up to rows_read
+
+
+@dataclass(frozen=True)
+class Reading:
+    tables: list[TableReading] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    suspect_items: list[str] = field(default_factory=list)  # kept, but they look like fees or postage
