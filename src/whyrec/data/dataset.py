@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 import polars as pl
 
 from whyrec.data.reading import Reading
+from whyrec.data.schema import AttributeKind
 
-AttributeKind = Literal["category", "list", "number", "text"]
+__all__ = ["AttributeKind", "Dataset"]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,71 @@
+"""Decide which of a file's columns is which of whyrec's."""
+
+from collections.abc import Sequence
+
+from whyrec.data.cells import names_outcomes, to_text
+from whyrec.data.config import TableConfig, setting
+from whyrec.data.raw import RawTable
+from whyrec.data.schema import TABLES, name_key
+from whyrec.errors import DataError, nearest, suggestion
+
+_LONGEST_TITLE = 60  # average characters; a longer "description" is prose
+
+
+def find_column(name: str, raw: RawTable, key: str) -> str:
+    """The column that the setting `key` calls `name`, whatever the case and spacing."""
+    columns = raw.frame.columns
+    for column in sorted(columns, key=lambda column: column != name):
+        if name_key(column) == name_key(name):
+            return column
+    raise DataError(f"{key} names the column {name!r}, which {raw.origin} lacks. {suggestion(name, columns)}")
+
+
+def match_columns(table: str, raw: RawTable, config: TableConfig, offered: Sequence[str]) -> dict[str, str]:
+    """whyrec's name -> the file's: as configured, or else the likeliest of the `offered` columns."""
+    schema = TABLES[table]
+    matched = {
+        role: find_column(name, raw, f"{table}.columns.{role}") for role, name in config.columns.items()
+    }
+    free = {name_key(name): name for name in reversed(offered) if name not in matched.values()}
+    for role, usual in schema.roles.items():
+        if role in matched:
+            continue
+        candidates = [key for key in usual if key in free and _fits(table, role, raw, free[key])]
+        if role == "won":  # a CRM may have both a Stage and a Status
+            candidates.sort(key=lambda key: key != "won" and not names_outcomes(raw.frame[free[key]]))
+        if role == "basket" and "name" in free and any(key.startswith("lineitem") for key in free):
+            candidates.append("name")  # as web shops head their order numbers
+        if candidates:
+            matched[role] = free.pop(candidates[0])
+    for role in schema.required:
+        if role not in matched:
+            raise DataError(_missing(table, role, raw, list(free.values())))
+    if table == "events" and "title" not in matched and (noun := _bare_noun(matched["item"])) in free:
+        matched["title"] = free[noun]
+    return {role: matched[role] for role in schema.roles if role in matched}
+
+
+def _bare_noun(id_column: str) -> str:
+    """Beside `Product ID`, a column `Product` holds the name."""
+    return name_key(id_column).removesuffix("id").removesuffix("code")
+
+
+def _fits(table: str, role: str, raw: RawTable, column: str) -> bool:
+    values = raw.frame[column]
+    if role in TABLES[table].required:
+        return True
+    if values.null_count() == len(values):
+        return False
+    if table == "items" and name_key(column) == "description":
+        return to_text(values).str.len_chars().sum() <= _LONGEST_TITLE * values.count()
+    return True
+
+
+def _missing(table: str, role: str, raw: RawTable, unused: list[str]) -> str:
+    columns = raw.frame.columns
+    listed = ", ".join(repr(name[:40]) for name in columns[:20]) + ", ..." * (len(columns) > 20)
+    guess = next(iter(nearest(role, unused, limit=1)), "its name")
+    return (
+        f"The {table} table ({raw.origin}) has no column for {role!r}; its columns are {listed}. "
+        f"Rename the right one to {role!r}, or set {setting(f'columns.{role}', guess, table)}."
+    )

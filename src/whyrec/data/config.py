@@ -1,0 +1,80 @@
+"""How a user's files map onto whyrec's tables. Light to import: no Polars here."""
+
+import codecs
+import json
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from whyrec.data.schema import TABLES, AttributeKind
+from whyrec.errors import suggestion
+from whyrec.options import Options, Texts
+
+DateOrder = Literal["day-first", "month-first", "year-first"]
+DecimalMark = Literal[".", ","]
+Separator = Literal[",", ";", "\t", "|"]
+
+
+class TableConfig(Options):
+    """Where one table is and how to read it. Whatever is not given is worked out from the file."""
+
+    file: str | None = Field(None, description="The table's file, relative to the data folder.")
+    columns: dict[str, str] = Field(
+        default_factory=dict, description="whyrec's name for a column -> its name in the file."
+    )
+    date_order: DateOrder | None = Field(None, description="How to read dates such as 03/04/2026.")
+    decimal: DecimalMark | None = Field(None, description="The decimal mark in numbers such as 1,200.")
+    attributes: dict[str, AttributeKind] = Field(
+        default_factory=dict, description="A column -> its kind: category, list, number or text."
+    )
+    ignore: Texts = Field((), description="Columns to leave unread.")
+    separator: Separator | None = Field(None, description="The character between a text file's columns.")
+    encoding: str | None = Field(
+        None, description="A text file's encoding, if it is not Unicode or Windows-1252."
+    )
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            return encoding and codecs.lookup(encoding).name
+        except LookupError:
+            raise ValueError(f"{encoding!r} is not an encoding. Use a name such as 'cp1250'.") from None
+
+
+class DataConfig(Options):
+    """One section for each table, and the choices that apply to all of them."""
+
+    events: TableConfig = Field(TableConfig(), description="Who bought, used or rated what.")
+    users: TableConfig = Field(TableConfig(), description="One row for each customer or person.")
+    items: TableConfig = Field(TableConfig(), description="One row for each product or partner.")
+    deals: TableConfig = Field(TableConfig(), description="Deals that partners won or lost.")
+    links: TableConfig = Field(TableConfig(), description="Who knows whom.")
+    tags: TableConfig = Field(TableConfig(), description="Tags put on items.")
+    not_products: Texts = Field((), description="Ids of items to leave out of every table, such as postage.")
+    allow_sensitive: Texts = Field(
+        (), description="Columns to use although they are named like protected traits or personal details."
+    )
+
+    def section(self, table: str) -> TableConfig:
+        section: TableConfig = getattr(self, table)
+        return section
+
+    @model_validator(mode="after")
+    def _known_columns(self) -> Self:
+        for table, schema in TABLES.items():
+            for role in self.section(table).columns:
+                if role not in schema.roles:
+                    raise ValueError(
+                        f"{table}.columns cannot map {role!r}: whyrec's name goes on the left and the "
+                        f"file's on the right. {suggestion(role, schema.roles)}"
+                    )
+        return self
+
+
+def setting(key: str, value: str | Iterable[str], table: str | None = None) -> str:
+    """Words for a message: the line that a user should write, and where it goes."""
+    written = json.dumps(value if isinstance(value, str) else list(value), ensure_ascii=False)
+    place = f"under [{table}] in" if table else "at the top of"
+    return f"{key} = {written} {place} whyrec.toml"

@@ -1,0 +1,77 @@
+"""pandas, Polars and Arrow frames, brought to the form that a file gives."""
+
+from typing import Any
+
+import polars as pl
+
+from whyrec.data.cells import trimmed
+from whyrec.data.raw import RawTable, distinct_names
+from whyrec.errors import DataError
+from whyrec.options import as_text
+
+
+def read_frame(frame: Any, table: str) -> RawTable:
+    if isinstance(frame, pl.LazyFrame):
+        frame = frame.collect()
+    elif type(frame).__module__.startswith("pandas") and hasattr(frame, "columns"):
+        frame = _from_pandas(frame)
+    elif hasattr(frame, "__arrow_c_stream__"):
+        frame = pl.DataFrame(frame)
+    if not isinstance(frame, pl.DataFrame):
+        raise DataError(
+            f"The {table} table is a {type(frame).__name__}. Pass a pandas, Polars or Arrow frame."
+        )
+    return RawTable("frame", tidy(frame))
+
+
+def tidy(frame: pl.DataFrame) -> pl.DataFrame:
+    """Text is trimmed; numbers, dates and lists keep their types, so nothing about them is guessed."""
+    names = distinct_names(frame.columns)
+    return pl.DataFrame([_tidy_column(values).alias(name) for name, values in zip(names, frame, strict=True)])
+
+
+def _tidy_column(values: pl.Series) -> pl.Series:
+    dtype = values.dtype
+    if dtype.is_float():
+        return values.fill_nan(None)
+    if dtype.is_numeric() or dtype in (pl.Date, pl.Datetime):
+        return values
+    if isinstance(dtype, pl.List | pl.Array) and not dtype.inner.is_nested():
+        return values.cast(pl.List(pl.String))
+    if dtype.is_nested() or dtype in (pl.Object, pl.Duration, pl.Binary):
+        values = pl.Series(
+            [None if cell is None else str(cell) for cell in values.to_list()], dtype=pl.String
+        )
+    return pl.select(trimmed(pl.lit(values.cast(pl.String)).str.normalize("NFC"))).to_series()
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    """Column by column, since pandas allows mixed types in one and may come without PyArrow."""
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    names = distinct_names(map(str, frame.columns))
+    return pl.DataFrame([_from_pandas_column(frame.iloc[:, at]).alias(name) for at, name in enumerate(names)])
+
+
+def _from_pandas_column(column: Any) -> pl.Series:
+    if getattr(column.dtype, "tz", None):
+        column = column.dt.tz_convert(None)
+    array = column.to_numpy()
+    if array.dtype.kind == "M":
+        return pl.Series(array.astype("datetime64[us]"))
+    # With gaps, to_numpy turns nullable integers into floats, which would round long ids.
+    if array.dtype.kind in "biuf" and array.dtype == column.dtype:
+        return pl.Series(array)
+    cells = [None if gap else cell for cell, gap in zip(column.tolist(), column.isna().tolist(), strict=True)]
+    if column.dtype.kind == "f":
+        return pl.Series(cells, dtype=pl.Float64)
+    return pl.Series([_cell_text(cell) for cell in cells], dtype=pl.String)
+
+
+def _cell_text(cell: Any) -> str | None:
+    if cell is None or isinstance(cell, str):
+        return cell
+    if isinstance(cell, list | tuple | set) or getattr(cell, "ndim", 0):
+        # The last separator marks the cell as a list even if it has one member.
+        return "".join(f"{as_text(member)};" for member in cell)
+    return str(as_text(cell))

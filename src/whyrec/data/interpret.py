@@ -1,0 +1,216 @@
+"""Turn one raw table into whyrec's columns and types."""
+
+from collections import Counter
+
+import polars as pl
+
+from whyrec.data.cells import examples, is_missing, to_flags, to_ids, to_text
+from whyrec.data.columns import find_column, match_columns
+from whyrec.data.config import DataConfig, DecimalMark, TableConfig, setting
+from whyrec.data.dates import parse_dates
+from whyrec.data.kinds import infer_kind, to_lists
+from whyrec.data.numbers import parse_numbers, shown_decimal
+from whyrec.data.raw import RawTable
+from whyrec.data.schema import ID_ROLES, NUMBER_ROLES, TABLES, AttributeKind, name_key
+from whyrec.data.sensitive import is_sensitive
+from whyrec.data.table import Table, commonest
+from whyrec.errors import DataError
+
+_MOST_UNREADABLE = 0.2  # a larger share of a column means that the column is misunderstood
+
+
+def interpret(name: str, raw: RawTable, config: DataConfig) -> Table:
+    section = config.section(name)
+    ignored = {find_column(column, raw, f"{name}.ignore") for column in section.ignore}
+    declared = {
+        find_column(column, raw, f"{name}.attributes"): kind for column, kind in section.attributes.items()
+    }
+    readable = [column for column in raw.frame.columns if column not in ignored]
+    columns = match_columns(name, raw, section, [column for column in readable if column not in declared])
+
+    frame = pl.DataFrame([_as_role(role, raw.frame[column]) for role, column in columns.items()])
+    table = Table(name, raw.origin, frame, columns, left_out=Counter(raw.left_out))
+    others = [column for column in readable if column not in columns.values()]
+    attributes = _add_attributes(table, raw, others, config) if TABLES[name].has_attributes else {}
+
+    if "basket" in columns:
+        _complete_order_lines(table)
+    for role in TABLES[name].required:
+        if role != "won":
+            table.leave_out(pl.col(role).is_null(), f"no {role}")
+    if "item" in columns and config.not_products:
+        table.leave_out(pl.col("item").is_in(config.not_products), "not a product")
+    _read_flags(table)
+    _read_times(table, section)
+    kinds = {kept: declared.get(given) or infer_kind(table.frame[kept]) for kept, given in attributes.items()}
+    _read_numbers(table, kinds, section, point_is_usual=raw.separator != ";")
+    _read_attributes(table, kinds)
+    if name in ("users", "items"):
+        _merge_repeats(table, TABLES[name].required[0])
+    _note_rounded_ids(table)
+    return table
+
+
+def _as_role(role: str, values: pl.Series) -> pl.Series:
+    if role in ID_ROLES:
+        values = to_ids(values)
+    elif role not in (*NUMBER_ROLES, "time"):
+        values = to_text(values)
+    return values.alias(role)
+
+
+def _add_attributes(table: Table, raw: RawTable, others: list[str], config: DataConfig) -> dict[str, str]:
+    """Add the columns that may serve as attributes. Returns each one's name here -> in the file."""
+    allowed = {name_key(column) for column in config.allow_sensitive}
+    filled = [
+        column
+        for column in others
+        if raw.frame[column].count() and not column.startswith("Unnamed: ")  # row numbers, as a rule
+    ]
+    refused = [column for column in filled if is_sensitive(column) and name_key(column) not in allowed]
+    if refused:
+        table.notes.append(
+            f"Left out of {table.name}, as named like protected traits or personal details: "
+            f"{', '.join(refused)}. To use them, set "
+            f"{setting('allow_sensitive', [*config.allow_sensitive, *refused])}."
+        )
+    reserved = {*TABLES[table.name].roles, "user", "item"}
+    names = {
+        f"{column} (attribute)" if column in reserved else column: column
+        for column in filled
+        if column not in refused
+    }
+    table.frame = table.frame.with_columns(raw.frame[given].alias(kept) for kept, given in names.items())
+    return names
+
+
+def _complete_order_lines(table: Table) -> None:
+    """Web shops write an order's buyer, and its other fields, on its first line only."""
+    frame = table.frame
+    if not frame["user"].has_nulls():
+        return
+    buyers = frame.select("basket", "user").drop_nulls().unique()
+    one_buyer = buyers.filter(pl.col("basket").is_unique())["basket"]
+    is_later_line = pl.col("user").is_null() & pl.col("basket").is_in(one_buyer.implode())
+    later_lines = frame.filter(is_later_line)
+    if later_lines.is_empty():
+        return
+    for column in [name for name in frame.columns if name != "item" and not later_lines[name].count()]:
+        of_order = frame.select("basket").join(
+            commonest(frame, "basket", column), on="basket", how="left", maintain_order="left"
+        )[column]
+        completed = frame.select(
+            pl.when(is_later_line).then(of_order).otherwise(pl.col(column)).alias(column)
+        )
+        table.frame = table.frame.with_columns(completed)
+    table.notes.append(f"{len(later_lines):,} lines without a user took the user of their basket.")
+
+
+def _read_flags(table: Table) -> None:
+    if "won" in table.columns:
+        given = table.frame["won"]
+        table.frame = table.frame.with_columns(to_flags(given))
+        undecided = given.filter(table.frame["won"].is_null()).drop_nulls()
+        if len(given) and not table.frame["won"].count():
+            raise DataError(
+                f"No deal in {table.origin} is won or lost: the column {table.columns['won']!r} holds "
+                f"{examples(given) or 'nothing'}. Write won/lost, yes/no or 1/0 there, or set "
+                f"{setting('columns.won', 'another column', table.name)}."
+            )
+        if len(undecided):
+            table.notes.append(f"Deals marked like {examples(undecided)} count as open and were left out.")
+        table.leave_out(pl.col("won").is_null(), "open deal")
+    if "private" in table.columns:
+        given = table.frame["private"]
+        flags = to_flags(given)
+        if unclear := examples(given.filter(flags.is_null())):
+            raise DataError(
+                f"The column {table.columns['private']!r} of {table.origin} holds {unclear}. "
+                "Write yes or no there."
+            )
+        table.frame = table.frame.with_columns(flags.fill_null(False))
+
+
+def _read_times(table: Table, section: TableConfig) -> None:
+    if "time" in table.columns:
+        given = table.frame["time"].alias(table.columns["time"])
+        _store(table, "time", given, parse_dates(given, section.date_order, table=table.name), "date")
+        if table.frame["time"].count():
+            table.leave_out(pl.col("time").is_null(), "no time")
+        else:
+            table.frame = table.frame.drop("time")
+            del table.columns["time"]
+
+
+def _read_numbers(
+    table: Table, kinds: dict[str, AttributeKind], section: TableConfig, point_is_usual: bool
+) -> None:
+    names = [name for name in table.frame.columns if name in NUMBER_ROLES and name in table.columns]
+    names += [name for name, kind in kinds.items() if kind == "number"]
+    shown: dict[str, DecimalMark | None] = {name: shown_decimal([table.frame[name]]) for name in names}
+    # A column that fits both marks follows the others, if they agree.
+    marks = set(shown.values()) - {None}
+    agreed = marks.pop() if len(marks) == 1 else None
+    for name in names:
+        given = table.frame[name].alias(table.columns.get(name, name))
+        decimal = section.decimal or shown[name] or agreed
+        numbers = parse_numbers(given, decimal, table=table.name, point_is_usual=point_is_usual)
+        _store(table, name, given, numbers, "number")
+
+
+def _store(table: Table, name: str, given: pl.Series, parsed: pl.Series, what: str) -> None:
+    """An unreadable cell costs an attribute its value, and any other column its row."""
+    table.frame = table.frame.with_columns(parsed.alias(name))
+    if parsed.null_count() == given.null_count():
+        return
+    unreadable = parsed.is_null() & ~is_missing(given)
+    count = int(unreadable.sum())
+    if not count:
+        return
+    fault = (
+        f"The column {given.name!r} of {table.origin} has no {what} in {count:,} of its {given.count():,} "
+        f"filled cells: {examples(given.filter(unreadable))}."
+    )
+    if count > _MOST_UNREADABLE * given.count():
+        raise DataError(f"{fault} Correct them, or set {setting('ignore', [given.name], table.name)}.")
+    if name in table.columns:
+        table.leave_out(unreadable, f"unreadable {name}")
+    table.notes.append(
+        f"{fault} {'Those rows were left out' if name in table.columns else 'They count as empty'}."
+    )
+
+
+def _read_attributes(table: Table, kinds: dict[str, AttributeKind]) -> None:
+    readers = {"category": to_ids, "list": to_lists, "text": to_text}
+    table.frame = table.frame.with_columns(
+        readers[kind](table.frame[name]).alias(name) for name, kind in kinds.items() if kind in readers
+    )
+    table.attributes = kinds
+
+
+def _merge_repeats(table: Table, key: str) -> None:
+    frame = table.frame
+    merged = frame.select(key).unique()
+    if len(merged) == len(frame):
+        return
+    for column in frame.columns[1:]:
+        # One row that asks for privacy is enough.
+        values = (
+            frame.group_by(key).agg(pl.col(column).any())
+            if column == "private"
+            else commonest(frame, key, column)
+        )
+        merged = merged.join(values, on=key, how="left")
+    table.left_out["repeated id"] += len(frame) - len(merged)
+    table.frame = merged
+
+
+def _note_rounded_ids(table: Table) -> None:
+    for role in ("user", "item"):
+        if role in table.columns:
+            ids = table.frame[role]
+            if rounded := examples(ids.filter(ids.str.contains(r"^\d[.,]\d+E\+\d\d$"))):
+                table.notes.append(
+                    f"A spreadsheet seems to have rounded ids in the column {table.columns[role]!r} of "
+                    f"{table.origin} ({rounded}), which merges different {role}s. Export that column as text."
+                )

@@ -1,0 +1,95 @@
+"""Numbers as people write them: `$12,500.00`, `1.200,5`, `2-`, `(3)`."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import polars as pl
+
+from whyrec.data.cells import examples, to_text
+from whyrec.data.config import DecimalMark, setting
+from whyrec.errors import DataError
+
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr\.?|zł)"
+_WRITTEN = re.compile(
+    rf"(?P<before>[-+(]?) ?{_CURRENCY}? ?(?P<sign>[-(]?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)"
+    rf"(?P<exponent>[eE][-+]?\d+)? ?(?:{_CURRENCY}|%)? ?(?P<after>[-)]?)"
+)
+_DIGITS: dict[DecimalMark, re.Pattern[str]] = {
+    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
+    ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?"),
+}
+_TYPOGRAPHY = str.maketrans("−–’", "--'")
+
+
+def parse_number(text: str, decimal: DecimalMark = ".") -> float | None:
+    """The number that `text` spells with this decimal mark, or None."""
+    match = _WRITTEN.fullmatch(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).strip())
+    if not match or not _DIGITS[decimal].fullmatch(match["digits"]):
+        return None
+    signs = (match["before"] + match["sign"] + match["after"]).removeprefix("+")
+    if signs not in ("", "-", "()"):
+        return None
+    digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")
+    size = float(digits + (match["exponent"] or ""))
+    if size == float("inf"):
+        return None
+    return -size if signs else size
+
+
+def shown_decimal(columns: Iterable[pl.Series]) -> DecimalMark | None:
+    """The decimal mark of most of the cells that can be read in only one way."""
+    lead = 0
+    for values in columns:
+        if values.dtype == pl.String:
+            marked = values.filter(values.str.contains("[.,]")).unique().sort()
+            for text in marked.gather_every(len(marked) // 2000 + 1):
+                lead += (parse_number(text, ".") is not None) - (parse_number(text, ",") is not None)
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def parse_numbers(
+    values: pl.Series,
+    decimal: DecimalMark | None = None,
+    *,
+    table: str = "events",
+    point_is_usual: bool = True,
+) -> pl.Series:
+    """Finite floats, with null where a cell holds no number.
+
+    If the cells fit both decimal marks, a DataError names the setting in the section `table`.
+    A plain `1.234` raises no doubt where `point_is_usual`.
+    """
+    if values.dtype.is_numeric():
+        return _finite(values.cast(pl.Float64))
+    text = to_text(values)
+    decimal = decimal or shown_decimal([text])
+    if decimal is None:
+        _refuse_doubt(text, table, point_is_usual)
+    return _read(text, decimal or ".")
+
+
+def _finite(numbers: pl.Series) -> pl.Series:
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
+
+
+def _read(text: pl.Series, decimal: DecimalMark) -> pl.Series:
+    plain = _finite(text.cast(pl.Float64, strict=False))
+    if decimal == ",":
+        plain = plain.set(text.str.contains(".", literal=True).fill_null(False), None)
+    written = text.filter(plain.is_null()).drop_nulls().unique()
+    if written.is_empty():
+        return plain
+    numbers = pl.Series([parse_number(cell, decimal) for cell in written], dtype=pl.Float64)
+    return plain.fill_null(text.replace_strict(written, numbers, default=None))
+
+
+def _refuse_doubt(text: pl.Series, table: str, point_is_usual: bool) -> None:
+    marked = text.filter(text.str.contains("," if point_is_usual else "[.,]")).unique()
+    doubtful = [cell for cell in marked if parse_number(cell, ".") != parse_number(cell, ",")]
+    if doubtful:
+        raise DataError(
+            f"The column {text.name!r} has numbers such as {examples(pl.Series(doubtful))}, where the mark "
+            f"could be a decimal mark or a thousands separator. Set {setting('decimal', '.', table)} if "
+            'one and a half is written 1.5, or decimal = "," if it is written 1,5.'
+        )

@@ -1,0 +1,25 @@
+"""A table as its file or frame gave it, before any column is understood."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class RawTable:
+    origin: str  # a file's name, or "frame"
+    frame: pl.DataFrame  # text is trimmed, and an empty cell is null
+    left_out: dict[str, int] = field(default_factory=dict)
+    separator: str | None = None
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Column names with blanks filled in and repeats numbered."""
+    distinct: list[str] = []
+    for position, given in enumerate(names, start=1):
+        name = " ".join(given.split()) or f"Unnamed: {position}"
+        while name in distinct:
+            name = f"{name} ({position})"
+        distinct.append(name)
+    return distinct

@@ -1,0 +1,65 @@
+"""Files and frames in; one validated Dataset out."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+
+import polars as pl
+
+from whyrec.data.config import DataConfig
+from whyrec.data.dataset import Dataset
+from whyrec.data.interpret import interpret
+from whyrec.data.locate import raw_tables
+from whyrec.data.owners import move_to_owners
+from whyrec.data.reading import Reading
+from whyrec.data.schema import TABLES
+from whyrec.data.suspects import find_suspects, suspects_note
+from whyrec.data.table import Table
+from whyrec.errors import DataError
+
+
+def read(
+    path: Path | None, config: DataConfig, frames: Mapping[str, object] = MappingProxyType({})
+) -> Dataset:
+    """Read a folder of tables or one events or deals file, and any `frames`, keyed by table name."""
+    tables = {name: interpret(name, raw, config) for name, raw in raw_tables(path, config, frames).items()}
+    _require_rows([tables[name] for name in ("events", "deals") if name in tables])
+    if "events" in tables:
+        move_to_owners(tables)
+
+    result = {name: _in_fixed_order(tables[name]) if name in tables else _empty(name) for name in TABLES}
+    notes = [note for table in tables.values() for note in table.notes]
+    notes += [_why_empty(table) for table in tables.values() if table.frame.is_empty()]
+    suspects = find_suspects(result["events"], result["items"])
+    if suspects:
+        notes.append(suspects_note(suspects, config))
+    return Dataset(
+        **result,
+        attributes={name: tables[name].attributes if name in tables else {} for name in TABLES},
+        reading=Reading([tables[name].reading() for name in TABLES if name in tables], notes, list(suspects)),
+    )
+
+
+def _require_rows(evidence: list[Table]) -> None:
+    if all(table.frame.is_empty() for table in evidence):
+        raise DataError(_why_empty(evidence[0]))
+
+
+def _why_empty(table: Table) -> str:
+    subject = f"The {table.name} table ({table.origin})"
+    if not table.left_out:
+        return f"{subject} has column names but no rows. Export it again with its rows."
+    reasons = ", ".join(f"{reason}: {rows:,}" for reason, rows in table.left_out.items())
+    columns = ", ".join(f"{role} from {column!r}" for role, column in table.columns.items())
+    return f"{subject} has no usable rows ({reasons}). Check that these are the right columns: {columns}."
+
+
+def _in_fixed_order(table: Table) -> pl.DataFrame:
+    """Sorted, so that nothing downstream can depend on the order of a file's rows."""
+    return table.frame.sort(pl.all())
+
+
+def _empty(name: str) -> pl.DataFrame:
+    return pl.DataFrame(
+        schema={role: pl.Boolean if role == "won" else pl.String for role in TABLES[name].required}
+    )

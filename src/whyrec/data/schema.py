@@ -1,0 +1,116 @@
+"""The six tables, their columns, and the names that those columns usually have in exports."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+AttributeKind = Literal["category", "list", "number", "text"]
+
+ID_ROLES = ("user", "item", "contact", "basket", "deal")
+NUMBER_ROLES = ("rating", "quantity", "price", "strength")
+FLAG_ROLES = ("won", "private")
+
+
+def name_key(name: str) -> str:
+    """What `Customer ID`, `customerId` and `customer_id` have in common."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+def _usual(names: str) -> list[str]:
+    return names.split()
+
+
+def _ids(nouns: str) -> list[str]:
+    """Codes come before bare nouns: where a file has both, the bare noun holds a name."""
+    endings = ("id", "no", "number", "code", "key", "")
+    return [noun + ending for noun in nouns.split() for ending in endings]
+
+
+def _names(nouns: str) -> list[str]:
+    return [noun + ending for ending in ("name", "title") for noun in nouns.split()]
+
+
+_PEOPLE = "user customer cust household account client member buyer shopper reviewer visitor person company"
+_GOODS = "item product stock article movie artist book app track song course material variant"
+_PARTNERS = "partner bidder vendor supplier reseller contractor"
+
+_USER = ["user", *_ids(_PEOPLE), "uid"]
+_USER_BY_NAME = [*_names(_PEOPLE), "customeremail", "email", "emailaddress"]
+_ITEM = ["item", "itemid", "sku", "lineitemsku", "productsku", "asin", "isbn", *_ids(f"{_GOODS} {_PARTNERS}")]
+_ITEM_TITLE = [
+    "title",
+    *_names(f"{_GOODS} lineitem {_PARTNERS}"),
+    "productdescription",
+    "itemdescription",
+]
+_TIME = _usual("""time timestamp datetime eventtime transactiontimestamp invoicedate orderdate transactiondate
+    purchasedate saledate eventdate createdat date unixreviewtime reviewtime reviewdate ordertime
+    createddate installdate postingdate ts""")
+
+
+@dataclass(frozen=True)
+class TableSchema:
+    required: tuple[str, ...]
+    roles: dict[str, list[str]]  # whyrec's name for a column -> keys of its usual names, likeliest first
+    has_attributes: bool = True
+
+
+TABLES = {
+    "events": TableSchema(
+        ("user", "item"),
+        {
+            "user": [*_USER, *_USER_BY_NAME],
+            "item": [*_ITEM, *_ITEM_TITLE, "description"],
+            "time": _TIME,
+            "rating": _usual("rating stars starrating overall bookrating userrating"),
+            "quantity": _usual("quantity qty lineitemquantity quantityordered orderquantity units playcount"),
+            "price": _usual("price unitprice lineitemprice itemprice"),
+            "kind": _usual("kind eventtype event action eventname interactiontype"),
+            "basket": ["basket", *_ids("basket invoice order transaction receipt cart")],
+            "review": _usual("review reviewtext reviewbody"),
+            "title": [*_ITEM_TITLE, "description"],
+        },
+    ),
+    "users": TableSchema(
+        ("user",),
+        {
+            "user": [*_USER, "id", *_USER_BY_NAME, "name"],
+            "title": ["title", "name", *_names(_PEOPLE), "displayname"],
+            "private": _usual("private isprivate"),
+        },
+    ),
+    "items": TableSchema(
+        ("item",),
+        {
+            "item": [*_ITEM, "id", *_ITEM_TITLE, "name"],
+            "title": [*_ITEM_TITLE, "name", "product", "partner", "description"],
+        },
+    ),
+    "deals": TableSchema(
+        ("item", "won"),
+        {
+            "item": ["item", *_ids(_PARTNERS), *_names(_PARTNERS), "itemid"],
+            "won": _usual("won iswon win outcome result stage dealstage stagename status lowbid awarded"),
+            "deal": ["deal", *_ids("deal opportunity proposal tender")],
+            "user": [*_USER, *_names(_PEOPLE)],
+            "time": ["time", "closedate", "closeddate", "biddate", "lettingdate", *_TIME],
+        },
+    ),
+    "links": TableSchema(
+        ("user", "contact"),
+        {
+            "user": [*_USER, "source", "from"],
+            "contact": ["contact", *_ids("contact friend"), "target", "to"],
+            "strength": _usual("strength weight trust"),
+        },
+        has_attributes=False,
+    ),
+    "tags": TableSchema(
+        ("item", "tag"),
+        {"item": _ITEM, "tag": _usual("tag tagvalue tagname label keyword tagid"), "user": _USER},
+        has_attributes=False,
+    ),
+}
+
+USUAL_NAMES = frozenset(key for table in TABLES.values() for keys in table.roles.values() for key in keys)

@@ -1,0 +1,26 @@
+"""Tell columns named like protected traits or personal identifiers."""
+
+import re
+
+_TRAITS = (
+    r"race|racial|ethnic\w*|caste|religio\w+|faith|gender|sex|sexual\w*|transgender|pregnan\w+|disabilit\w+"
+    r"|health|medical|diagnos[ie]s|genetic|biometric|political|union member\w*|marital|nationality"
+    r"|citizenship|veteran|birth\w*|dateofbirth|dob"
+)
+_IDENTIFIERS = (
+    r"e ?mail\w*|(?:tele|cell|mobile|home|work)?phone(?:number|no)?|fax|ssn|social security|passport"
+    r"|national id|tax id|iban|(?:credit )?card (?:number|no)|credit card|password|address|street|ip"
+    r"|(?:first|last|full|given|family|sur|billing|shipping|contact|reviewer) ?name"
+)
+# Sensitive alone, but not in `account age` or `mobile app`.
+_WHOLE_NAMES = (
+    r"(?:(?:user|customer) )?(?:age(?: (?:group|band|range|bracket|desc))?|mobile(?: number| no)?|tel)"
+)
+_SENSITIVE = re.compile(rf"\b(?:{_TRAITS}|{_IDENTIFIERS})\b|^{_WHOLE_NAMES}$")
+_HARMLESS = re.compile(r"\b(?:(?:account|customer|deal) health|health score|(?:email|phone) support)\b")
+
+
+def is_sensitive(column: str) -> bool:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", column)
+    words = " ".join(re.findall(r"[^\W\d_]+", spaced.lower()))
+    return bool(_SENSITIVE.search(_HARMLESS.sub("_", words)))

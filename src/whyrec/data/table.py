@@ -1,0 +1,44 @@
+"""A table on its way into a Dataset, with an account of every row that it loses."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from whyrec.data.reading import TableReading
+from whyrec.data.schema import AttributeKind
+
+
+@dataclass
+class Table:
+    name: str
+    origin: str
+    frame: pl.DataFrame
+    columns: dict[str, str]  # whyrec's name -> the file's
+    attributes: dict[str, AttributeKind] = field(default_factory=dict)
+    left_out: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+    def leave_out(self, rows: pl.Expr | pl.Series, reason: str) -> None:
+        mask = self.frame.select(rows).to_series().fill_null(False)
+        if count := int(mask.sum()):
+            self.left_out[reason] += count
+            self.frame = self.frame.filter(~mask)
+
+    def reading(self) -> TableReading:
+        return TableReading(
+            table=self.name,
+            origin=self.origin,
+            rows_read=len(self.frame) + self.left_out.total(),
+            rows_kept=len(self.frame),
+            columns=dict(self.columns),
+            attributes=dict(self.attributes),
+            left_out=dict(self.left_out),
+        )
+
+
+def commonest(frame: pl.DataFrame, key: str, column: str) -> pl.DataFrame:
+    """Each key's commonest value. Ties go to the least, so row order plays no part."""
+    counts = frame.select(key, value=pl.col(column)).drop_nulls().group_by(key, "value").len()
+    ranked = counts.sort("len", "value", descending=[True, False])
+    return ranked.unique(key, keep="first").select(key, pl.col("value").alias(column))
