@@ -1,6 +1,6 @@
 """Decide which of a file's columns is which of whyrec's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from whyrec.data.cells import names_outcomes, to_text
 from whyrec.data.config import TableConfig, setting
@@ -20,8 +20,13 @@ def find_column(name: str, raw: RawTable, key: str) -> str:
     raise DataError(f"{key} names the column {name!r}, which {raw.origin} lacks. {suggestion(name, columns)}")
 
 
-def match_columns(table: str, raw: RawTable, config: TableConfig, offered: Sequence[str]) -> dict[str, str]:
-    """whyrec's name -> the file's: as configured, or else the likeliest of the `offered` columns."""
+def match_columns(
+    table: str, raw: RawTable, config: TableConfig, offered: Sequence[str], elsewhere: Mapping[str, str]
+) -> dict[str, str]:
+    """whyrec's name -> the file's: as configured, or else the likeliest of the `offered` columns.
+
+    `elsewhere` has the names under which the events or deals keep their users and items.
+    """
     schema = TABLES[table]
     matched = {
         role: find_column(name, raw, f"{table}.columns.{role}") for role, name in config.columns.items()
@@ -30,24 +35,27 @@ def match_columns(table: str, raw: RawTable, config: TableConfig, offered: Seque
     for role, usual in schema.roles.items():
         if role in matched:
             continue
+        if role in elsewhere:
+            usual = [role, name_key(elsewhere[role]), *usual]
+        if role == "title":
+            usual = [role, *_names_beside(matched.get("item") or matched.get("user", "")), *usual]
+        if role == "basket" and any(name_key(name).startswith("lineitem") for name in offered):
+            usual = [*usual, "name"]  # as web shops head their order numbers
         candidates = [key for key in usual if key in free and _fits(table, role, raw, free[key])]
         if role == "won":  # a CRM may have both a Stage and a Status
             candidates.sort(key=lambda key: key != "won" and not names_outcomes(raw.frame[free[key]]))
-        if role == "basket" and "name" in free and any(key.startswith("lineitem") for key in free):
-            candidates.append("name")  # as web shops head their order numbers
         if candidates:
             matched[role] = free.pop(candidates[0])
     for role in schema.required:
         if role not in matched:
             raise DataError(_missing(table, role, raw, list(free.values())))
-    if table == "events" and "title" not in matched and (noun := _bare_noun(matched["item"])) in free:
-        matched["title"] = free[noun]
     return {role: matched[role] for role in schema.roles if role in matched}
 
 
-def _bare_noun(id_column: str) -> str:
-    """Beside `Product ID`, a column `Product` holds the name."""
-    return name_key(id_column).removesuffix("id").removesuffix("code")
+def _names_beside(id_column: str) -> list[str]:
+    """Beside `Vendor ID`, the column `Vendor name` or `Vendor` holds the title."""
+    noun = name_key(id_column).removesuffix("id").removesuffix("code")
+    return [f"{noun}name", noun]
 
 
 def _fits(table: str, role: str, raw: RawTable, column: str) -> bool:
@@ -56,7 +64,7 @@ def _fits(table: str, role: str, raw: RawTable, column: str) -> bool:
         return True
     if values.null_count() == len(values):
         return False
-    if table == "items" and name_key(column) == "description":
+    if name_key(column).endswith("description"):
         return to_text(values).str.len_chars().sum() <= _LONGEST_TITLE * values.count()
     return True
 

@@ -24,6 +24,7 @@ from whyrec.errors import DataError
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _SAMPLE_CHARACTERS = 16_000
 _EDGE_ROWS = 50  # how far titles and footers may reach into a file
+_SEPARATOR_HINT = re.compile(r'"?sep=."?\n')  # a first line for Excel, not part of the table
 _TOTAL = re.compile(r"(?:(?:grand |sub ?)?totals?|sum|summe|gesamt)(?: ?\(.*\))?:?", re.IGNORECASE)
 
 
@@ -50,9 +51,11 @@ def _decode(data: bytes, origin: str, encoding: str | None) -> str:
             'or name its encoding in its section of whyrec.toml, as in encoding = "cp1251".'
         )
     text = unicodedata.normalize("NFC", str(match)).lstrip("\ufeff")
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    # Excel's `sep=;` line is not part of the table.
-    return re.sub(r'\A"?sep=."?\n', "\n", text[:10]) + text[10:]
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\xa0", " ").replace("\0", "")
+    hint = _SEPARATOR_HINT.match(text)
+    return text[hint.end() :] if hint else text
 
 
 def _separator(text: str) -> str:
@@ -119,7 +122,7 @@ def _cells(body: str, separator: str, width: int, origin: str) -> pl.DataFrame:
         row = separator.join(cell or "" for cell in too_long.row(0))
         raise DataError(
             f"{origin} has {width} column names, but {len(too_long):,} of its rows have more cells, such as "
-            f"{row[:120]!r}. Put quotation marks around cells that contain {separator!r}, or name every column."
+            f"{row[:120]!r}. Quote the cells that contain {separator!r}, or name every column."
         )
     return frame.drop(frame.columns[-1])
 

@@ -71,7 +71,7 @@ def _from_pandas_column(column: Any) -> pl.Series:
 def _cell_text(cell: Any) -> str | None:
     if cell is None or isinstance(cell, str):
         return cell
-    if isinstance(cell, list | tuple | set) or getattr(cell, "ndim", 0):
+    if isinstance(cell, list | tuple | set) or getattr(cell, "ndim", 0) > 0:
         # The last separator marks the cell as a list even if it has one member.
         return "".join(f"{as_text(member)};" for member in cell)
     return str(as_text(cell))

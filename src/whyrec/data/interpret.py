@@ -1,6 +1,7 @@
 """Turn one raw table into whyrec's columns and types."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 import polars as pl
 
@@ -13,20 +14,24 @@ from whyrec.data.numbers import parse_numbers, shown_decimal
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import ID_ROLES, NUMBER_ROLES, TABLES, AttributeKind, name_key
 from whyrec.data.sensitive import is_sensitive
+from whyrec.data.spellings import unify_spellings
 from whyrec.data.table import Table, commonest
 from whyrec.errors import DataError
 
+_OF_ONE_LINE = ("item", "title", "quantity", "price", "rating", "review")
 _MOST_UNREADABLE = 0.2  # a larger share of a column means that the column is misunderstood
 
 
-def interpret(name: str, raw: RawTable, config: DataConfig) -> Table:
+def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[str, str]) -> Table:
     section = config.section(name)
     ignored = {find_column(column, raw, f"{name}.ignore") for column in section.ignore}
     declared = {
         find_column(column, raw, f"{name}.attributes"): kind for column, kind in section.attributes.items()
     }
     readable = [column for column in raw.frame.columns if column not in ignored]
-    columns = match_columns(name, raw, section, [column for column in readable if column not in declared])
+    columns = match_columns(
+        name, raw, section, [column for column in readable if column not in declared], id_columns
+    )
 
     frame = pl.DataFrame([_as_role(role, raw.frame[column]) for role, column in columns.items()])
     table = Table(name, raw.origin, frame, columns, left_out=Counter(raw.left_out))
@@ -47,7 +52,6 @@ def interpret(name: str, raw: RawTable, config: DataConfig) -> Table:
     _read_attributes(table, kinds)
     if name in ("users", "items"):
         _merge_repeats(table, TABLES[name].required[0])
-    _note_rounded_ids(table)
     return table
 
 
@@ -95,7 +99,9 @@ def _complete_order_lines(table: Table) -> None:
     later_lines = frame.filter(is_later_line)
     if later_lines.is_empty():
         return
-    for column in [name for name in frame.columns if name != "item" and not later_lines[name].count()]:
+    for column in [
+        name for name in frame.columns if name not in _OF_ONE_LINE and not later_lines[name].count()
+    ]:
         of_order = frame.select("basket").join(
             commonest(frame, "basket", column), on="basket", how="left", maintain_order="left"
         )[column]
@@ -186,6 +192,7 @@ def _read_attributes(table: Table, kinds: dict[str, AttributeKind]) -> None:
         readers[kind](table.frame[name]).alias(name) for name, kind in kinds.items() if kind in readers
     )
     table.attributes = kinds
+    unify_spellings(table)
 
 
 def _merge_repeats(table: Table, key: str) -> None:
@@ -203,14 +210,3 @@ def _merge_repeats(table: Table, key: str) -> None:
         merged = merged.join(values, on=key, how="left")
     table.left_out["repeated id"] += len(frame) - len(merged)
     table.frame = merged
-
-
-def _note_rounded_ids(table: Table) -> None:
-    for role in ("user", "item"):
-        if role in table.columns:
-            ids = table.frame[role]
-            if rounded := examples(ids.filter(ids.str.contains(r"^\d[.,]\d+E\+\d\d$"))):
-                table.notes.append(
-                    f"A spreadsheet seems to have rounded ids in the column {table.columns[role]!r} of "
-                    f"{table.origin} ({rounded}), which merges different {role}s. Export that column as text."
-                )

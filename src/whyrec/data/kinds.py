@@ -16,10 +16,14 @@ _PROSE_WORDS = 8  # on average, in a cell or in a member of a list
 _SAMPLE = 2000
 
 
+def names_a_code(column: str) -> bool:
+    return bool(_CODE_NAME.search(column))
+
+
 def infer_kind(values: pl.Series) -> AttributeKind:
     if isinstance(values.dtype, pl.List):
         return "list"
-    is_code = bool(_CODE_NAME.search(values.name))
+    is_code = names_a_code(values.name)
     if values.dtype.is_numeric():
         return "category" if is_code else "number"
     distinct = to_text(values).drop_nulls().unique().sort()

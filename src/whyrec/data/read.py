@@ -8,28 +8,33 @@ import polars as pl
 
 from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset
+from whyrec.data.id_checks import id_notes
 from whyrec.data.interpret import interpret
 from whyrec.data.locate import raw_tables
 from whyrec.data.owners import move_to_owners
+from whyrec.data.raw import RawTable
 from whyrec.data.reading import Reading
 from whyrec.data.schema import TABLES
 from whyrec.data.suspects import find_suspects, suspects_note
 from whyrec.data.table import Table
 from whyrec.errors import DataError
 
+_EVIDENCE = ("events", "deals")
+
 
 def read(
     path: Path | None, config: DataConfig, frames: Mapping[str, object] = MappingProxyType({})
 ) -> Dataset:
     """Read a folder of tables or one events or deals file, and any `frames`, keyed by table name."""
-    tables = {name: interpret(name, raw, config) for name, raw in raw_tables(path, config, frames).items()}
-    _require_rows([tables[name] for name in ("events", "deals") if name in tables])
+    tables = _interpret_all(raw_tables(path, config, frames), config)
+    _require_rows([tables[name] for name in _EVIDENCE if name in tables])
     if "events" in tables:
         move_to_owners(tables)
 
     result = {name: _in_fixed_order(tables[name]) if name in tables else _empty(name) for name in TABLES}
     notes = [note for table in tables.values() for note in table.notes]
     notes += [_why_empty(table) for table in tables.values() if table.frame.is_empty()]
+    notes += id_notes(tables)
     suspects = find_suspects(result["events"], result["items"])
     if suspects:
         notes.append(suspects_note(suspects, config))
@@ -38,6 +43,20 @@ def read(
         attributes={name: tables[name].attributes if name in tables else {} for name in TABLES},
         reading=Reading([tables[name].reading() for name in TABLES if name in tables], notes, list(suspects)),
     )
+
+
+def _interpret_all(raws: dict[str, RawTable], config: DataConfig) -> dict[str, Table]:
+    """Events and deals go first: what they call their ids shows which columns of the others join them."""
+    tables: dict[str, Table] = {}
+    id_columns: dict[str, str] = {}
+    for name in sorted(raws, key=lambda name: name not in _EVIDENCE):
+        is_evidence = name in _EVIDENCE
+        table = tables[name] = interpret(name, raws[name], config, {} if is_evidence else id_columns)
+        if is_evidence:
+            id_columns = {
+                key: table.columns[key] for key in ("user", "item") if key in table.columns
+            } | id_columns
+    return tables
 
 
 def _require_rows(evidence: list[Table]) -> None:
@@ -55,7 +74,7 @@ def _why_empty(table: Table) -> str:
 
 
 def _in_fixed_order(table: Table) -> pl.DataFrame:
-    """Sorted, so that nothing downstream can depend on the order of a file's rows."""
+    """An order that follows from the rows' contents, so nothing downstream can depend on the file's."""
     return table.frame.sort(pl.all())
 
 

@@ -32,18 +32,15 @@ def _names(nouns: str) -> list[str]:
 
 
 _PEOPLE = "user customer cust household account client member buyer shopper reviewer visitor person company"
-_GOODS = "item product stock article movie artist book app track song course material variant"
+_GOODS = "item product article movie book app track song course artist"
 _PARTNERS = "partner bidder vendor supplier reseller contractor"
 
 _USER = ["user", *_ids(_PEOPLE), "uid"]
 _USER_BY_NAME = [*_names(_PEOPLE), "customeremail", "email", "emailaddress"]
-_ITEM = ["item", "itemid", "sku", "lineitemsku", "productsku", "asin", "isbn", *_ids(f"{_GOODS} {_PARTNERS}")]
-_ITEM_TITLE = [
-    "title",
-    *_names(f"{_GOODS} lineitem {_PARTNERS}"),
-    "productdescription",
-    "itemdescription",
-]
+_ITEM_CODE = _usual("item itemid sku lineitemsku productsku stockcode materialnumber asin isbn")
+_ITEM_TITLE = ["title", *_names(f"{_GOODS} lineitem"), "productdescription", "itemdescription"]
+# A vendor is the item only where nothing names a product.
+_ITEM = [*_ITEM_CODE, *_ids(_GOODS), *_ITEM_TITLE, *_ids(_PARTNERS), *_names(_PARTNERS)]
 _TIME = _usual("""time timestamp datetime eventtime transactiontimestamp invoicedate orderdate transactiondate
     purchasedate saledate eventdate createdat date unixreviewtime reviewtime reviewdate ordertime
     createddate installdate postingdate ts""")
@@ -61,7 +58,7 @@ TABLES = {
         ("user", "item"),
         {
             "user": [*_USER, *_USER_BY_NAME],
-            "item": [*_ITEM, *_ITEM_TITLE, "description"],
+            "item": [*_ITEM, "description"],
             "time": _TIME,
             "rating": _usual("rating stars starrating overall bookrating userrating"),
             "quantity": _usual("quantity qty lineitemquantity quantityordered orderquantity units playcount"),
@@ -75,7 +72,7 @@ TABLES = {
     "users": TableSchema(
         ("user",),
         {
-            "user": [*_USER, "id", *_USER_BY_NAME, "name"],
+            "user": ["user", "id", *_USER, *_USER_BY_NAME, "name"],
             "title": ["title", "name", *_names(_PEOPLE), "displayname"],
             "private": _usual("private isprivate"),
         },
@@ -83,8 +80,8 @@ TABLES = {
     "items": TableSchema(
         ("item",),
         {
-            "item": [*_ITEM, "id", *_ITEM_TITLE, "name"],
-            "title": [*_ITEM_TITLE, "name", "product", "partner", "description"],
+            "item": ["item", "id", *_ITEM, "name"],
+            "title": ["title", "name", *_ITEM_TITLE, "product", "partner", "partnername", "description"],
         },
     ),
     "deals": TableSchema(

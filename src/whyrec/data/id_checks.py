@@ -1,0 +1,30 @@
+"""Warn of ids that were damaged, or that do not join one table to another."""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from whyrec.data.cells import examples
+from whyrec.data.config import setting
+from whyrec.data.table import Table
+
+
+def id_notes(tables: Mapping[str, Table]) -> Iterator[str]:
+    evidence = [tables[name] for name in ("events", "deals") if name in tables]
+    for key in ("user", "item"):
+        used = [table.frame[key].unique() for table in evidence if key in table.columns]
+        if not used:
+            continue
+        ids = pl.concat(used).drop_nulls()
+        if rounded := examples(ids.filter(ids.str.contains(r"^\d[.,]\d+E\+\d\d$"))):
+            yield (
+                f"A spreadsheet seems to have rounded {key} ids ({rounded}), which merges different {key}s. "
+                "Export that column as text."
+            )
+        owner = tables.get(f"{key}s")
+        if owner and len(owner.frame) and len(ids) and not owner.frame[key].is_in(ids.implode()).any():
+            yield (
+                f"No {key} in {owner.origin} ({examples(owner.frame[key])}) appears in the events or deals "
+                f"({examples(ids)}). Export the same form of id in both, or set "
+                f"{setting(f'columns.{key}', 'another column', owner.name)}."
+            )
