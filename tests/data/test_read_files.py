@@ -80,6 +80,7 @@ def test_inch_marks_and_line_breaks_stay_in_their_cells(tmp_path: Path) -> None:
         ('user,item\na,x\nb,"y\nc,z\n', "never closes"),
         (b"PK\x03\x04rest", "Save the table in it as CSV"),
         (gzip.compress(CLEAN.encode())[:30], "damaged gzip"),
+        ('{"user": "a", "item": "x"}\n', "is JSON"),
         (b"PAR1 cut short", "damaged Parquet"),
     ],
 )

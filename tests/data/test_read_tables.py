@@ -43,6 +43,13 @@ def test_a_flat_file_is_split_into_events_users_and_items(tmp_path: Path) -> Non
     assert events.columns["user"] == "CustomerID"
 
 
+def test_only_columns_that_tell_owners_apart_move(tmp_path: Path) -> None:
+    lines = [f"u{user},i{item},0,a;b{item}\n" for user in range(20) for item in range(20)]
+    data = read_one(tmp_path, "user,item,discount,uses\nu0,i0,5,a;b0\n" + "".join(lines))
+    assert data.attributes["events"] == {"discount": "number"}
+    assert data.attributes["items"] == {"uses": "list"}
+
+
 def test_row_order_changes_nothing(tmp_path: Path) -> None:
     forward, backward = (read_one(tmp_path, HEADER + "".join(lines)) for lines in (LINES, LINES[::-1]))
     assert forward.reading == backward.reading

@@ -1,6 +1,7 @@
 """Find each table's file, and read a file of any supported format."""
 
 import gzip
+import re
 import zlib
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from whyrec.data.raw import RawTable
 from whyrec.errors import DataError, nearest
 
 _SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".parquet", ".pq")
+_JSON_START = re.compile(rb'\s*\[?\s*\{\s*"')
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -27,6 +29,8 @@ def read_file(path: Path, config: TableConfig) -> RawTable:
     data = _bytes(path)
     if data.startswith(_WORKBOOK_STARTS):
         raise DataError(f"{path.name} is a workbook or a zip archive. Save the table in it as CSV.")
+    if _JSON_START.match(data):
+        raise DataError(f"{path.name} is JSON. Save the table in it as CSV or Parquet.")
     if not data.startswith(b"PAR1"):
         return read_delimited(data, path.name, config)
     try:

@@ -23,8 +23,11 @@ def move_to_owners(tables: dict[str, Table]) -> None:
 
 def _steadiness(events: pl.DataFrame, key: str, column: str) -> tuple[float, int]:
     """Of the owners seen on several occasions, the share and the number who keep one value."""
-    if events[column].drop_nulls().n_unique() < 2:
+    given = events[column].drop_nulls()
+    if given.n_unique() < 2:
         return 0.0, 0
+    # Owners who only ever have the prevailing value, such as a discount of 0, prove nothing.
+    is_unusual = pl.col(column).ne(pl.lit(given.mode().sort().head(1)).first()).any()
     # Lines of one order agree on the order's own fields, which says nothing about the buyer.
     occasions = ("basket", "time", "item") if key == "user" else ("user",)
     occasion = next(name for name in occasions if name in events.columns)
@@ -32,8 +35,8 @@ def _steadiness(events: pl.DataFrame, key: str, column: str) -> tuple[float, int
         events.lazy()
         .filter(pl.col(column).is_not_null())
         .group_by(key)
-        .agg(seen=pl.col(occasion).n_unique(), values=pl.col(column).n_unique())
-        .filter(pl.col("seen") > 1)
+        .agg(seen=pl.col(occasion).n_unique(), values=pl.col(column).n_unique(), unusual=is_unusual)
+        .filter(pl.col("seen") > 1, "unusual")
         .collect()
     )
     steady = int((owners["values"] == 1).sum())
