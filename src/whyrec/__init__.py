@@ -1,0 +1,45 @@
+"""Recommendations that show their work."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from whyrec.errors import ConfigError, DataError, ModelFileError, QueryError, WhyrecError
+    from whyrec.model.fit import fit
+    from whyrec.model.model import Model, load
+    from whyrec.query import Query
+    from whyrec.ranking.overlay import Event, Overlay
+    from whyrec.reason import Reason
+    from whyrec.result import Pick, Result
+
+__all__ = [
+    "ConfigError",
+    "DataError",
+    "Event",
+    "Model",
+    "ModelFileError",
+    "Overlay",
+    "Pick",
+    "Query",
+    "QueryError",
+    "Reason",
+    "Result",
+    "WhyrecError",
+    "fit",
+    "load",
+]
+
+# Lightest first. Names load on first use, so that `whyrec --help` imports no numerical library.
+_MODULES = ("errors", "reason", "result", "query", "ranking.overlay", "model.model", "model.fit")
+
+
+def __getattr__(name: str) -> object:
+    if name in __all__:
+        for module in _MODULES:
+            if hasattr(home := import_module(f"whyrec.{module}"), name):
+                return getattr(home, name)
+    raise AttributeError(f"module 'whyrec' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

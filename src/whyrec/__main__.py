@@ -1,0 +1,5 @@
+"""`python -m whyrec` is the `whyrec` command."""
+
+from whyrec.cli import main
+
+main()

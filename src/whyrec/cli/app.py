@@ -1,0 +1,35 @@
+"""The commands, in the order that `--help` lists them. Each imports the library only when it runs."""
+
+from typing import Annotated
+
+import typer
+
+from whyrec.cli.ask import recommend, why
+from whyrec.cli.batch import batch
+from whyrec.cli.demo import demo
+from whyrec.cli.fit import fit
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"whyrec {version('whyrec')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _whyrec(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Recommendations that show their work. Start with `whyrec demo`."""
+
+
+for command in (demo, fit, recommend, batch, why):
+    app.command()(command)

@@ -1,0 +1,47 @@
+"""`whyrec recommend` and `whyrec why`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+import whyrec
+from whyrec.cli.query_options import AsJson, Fields, ModelPath, takes_query
+
+Item = Annotated[str, Argument(metavar="ITEM", help="An item's id or title.")]
+
+
+@takes_query()
+def recommend(model: ModelPath, query: Fields, as_json: AsJson = False) -> None:
+    """One list, with its reasons."""
+    from whyrec.cli.ledgers import print_result
+    from whyrec.cli.terminal import note, print_json
+
+    result = whyrec.load(model).recommend(**query)
+    if as_json:
+        print_json(result.to_dict())
+        return
+    print_result(result, query.get("explain", "short"))
+    note(
+        [
+            f"{action.text} ({action.count:,})."
+            for action in result.actions
+            if action.rule not in ("seen", "disliked")
+        ]
+    )
+    note(result.notes)
+
+
+@takes_query()
+def why(model: ModelPath, item: Item, query: Fields, as_json: AsJson = False) -> None:
+    """One item's rank and whole ledger."""
+    from whyrec.cli.ledgers import print_ledger
+    from whyrec.cli.terminal import note, print_json
+    from whyrec.drawing import widest
+
+    standing = whyrec.load(model).why(item, **query)
+    if as_json:
+        print_json(standing.to_dict())
+        return
+    place = f"{standing.rank:2}." if standing.rank else " - "
+    print_ledger(place, standing.item, standing.why, query.get("explain", "detailed"), widest(standing.why))
+    note(standing.notes)

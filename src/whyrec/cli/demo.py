@@ -1,0 +1,40 @@
+"""`whyrec demo`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import whyrec
+
+
+def demo(
+    save: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Also keep the data and the model here.")
+    ] = None,
+) -> None:
+    """Try whyrec on a generated software marketplace."""
+    from whyrec import sample
+    from whyrec.cli.ledgers import print_result
+    from whyrec.cli.terminal import progress_bar, say
+
+    if save:
+        sample.write(save)
+    tables: dict[str, dict[str, Any]] = sample.marketplace()
+    say("The data is generated: every company and product is invented.", "dim", stderr=True)
+    with progress_bar() as progress:
+        apps = whyrec.fit(progress=progress, **tables["apps"])
+    say()
+    say("Which apps should we offer Acme Works?", "bold underline")
+    say()
+    print_result(apps.recommend(user="acme", k=3), "short")
+
+    if save:
+        apps.save(save / "apps.whyrec")
+        say(f"Next: whyrec why {shlex.quote(str(save / 'apps.whyrec'))} backup --user acme", stderr=True)
+    else:
+        say(
+            "Next: `whyrec demo --save demo` keeps the files to explore, and `whyrec fit` takes your own.",
+            stderr=True,
+        )

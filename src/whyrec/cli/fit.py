@@ -1,0 +1,46 @@
+"""`whyrec fit`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import whyrec
+
+DataPath = Annotated[
+    Path, Argument(metavar="DATA", help="A folder of tables, one events file, or a whyrec.toml.")
+]
+ConfigPath = Annotated[Path | None, Option(help="A whyrec.toml that is not in the data's folder.")]
+Holdout = Annotated[
+    Literal["time", "tail"] | None,
+    Option(help="Learn weights on the latest events, or on each user's latest."),
+]
+Sources = Annotated[str | None, Option(metavar="A,B", help="Fit only these sources.")]
+
+
+def source_names(sources: str | None) -> list[str] | None:
+    return None if sources is None else [name.strip() for name in sources.split(",") if name.strip()]
+
+
+def fit(
+    data: DataPath,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    config: ConfigPath = None,
+    holdout: Holdout = None,
+    sources: Sources = None,
+) -> None:
+    """Learn sources and weights from data."""
+    from whyrec.cli.account import print_account
+    from whyrec.cli.terminal import progress_bar, say
+    from whyrec.model.archive import check_target
+
+    check_target(output)
+    with progress_bar() as progress:
+        model = whyrec.fit(
+            data, config=config, holdout=holdout, sources=source_names(sources), progress=progress
+        )
+    model.save(output)
+    print_account(model)
+    example = ["whyrec", "recommend", str(output), *(f"--user={user}" for user in model.users[:1])]
+    say(f"Saved {output}. Try: {shlex.join(example)}", "bold")

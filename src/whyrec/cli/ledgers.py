@@ -1,0 +1,71 @@
+"""Lists and ledgers for the terminal."""
+
+from collections.abc import Iterator, Sequence
+from math import fsum
+from typing import TYPE_CHECKING
+
+from rich.table import Table
+
+from whyrec.cli.terminal import console, say, text
+from whyrec.drawing import bar, widest
+from whyrec.reason import Reason
+
+if TYPE_CHECKING:
+    from whyrec.result import Result
+
+SHORT_LINES = 3
+Row = tuple[float | None, bool, str, str]  # value, whether it gets a bar, text, style
+
+
+def print_result(result: "Result", level: str) -> None:
+    full = max((widest(pick.why) for pick in result), default=0.0)
+    for pick in result:
+        print_ledger(f"{pick.rank:2}.", pick.item, pick.why, level, full)
+
+
+def print_ledger(place: str, item: str, why: Reason, level: str, full: float) -> None:
+    name = f" ({item})" * (item != why.text)
+    console().print(
+        text(f"{place} {why.text}", "bold") + text(name, "dim") + text(f"  {why.value:.2f}", "cyan")
+    )
+    if level != "score":
+        print_rows(list(_short(why) if level == "short" else _detailed(why.parts, 0)), full)
+        say()
+
+
+def print_rows(rows: Sequence[Row], full: float) -> None:
+    grid = Table.grid(padding=(0, 1))
+    for width in (3, 10, 6):
+        grid.add_column(min_width=width, no_wrap=True, justify="right" if width == 6 else "left")
+    grid.add_column(overflow="fold")
+    for value, drawn, words, style in rows:
+        colour = "green" if (value or 0) >= 0 else "red"
+        figure = "" if value is None else f"{value:+.2f}"
+        grid.add_row("", text(bar(value or 0, full) * drawn, colour), text(figure, style), text(words, style))
+    out = console()
+    with out.capture() as drawing:
+        out.print(grid)
+    for line in drawing.get().splitlines():
+        print(line.rstrip())
+
+
+def _short(why: Reason) -> Iterator[Row]:
+    """The largest lines, each with its leading term."""
+    by_size = sorted(why.parts, key=lambda line: -abs(line.value))
+    shown = by_size if len(by_size) == SHORT_LINES + 1 else by_size[:SHORT_LINES]
+    quoted = set()
+    for line in sorted(shown, key=lambda line: -line.value):
+        yield line.value, True, line.text, ""
+        for term in line.parts:
+            if term.kind != "remainder" and term.value * line.value > 0 and term.text not in quoted:
+                quoted.add(term.text)
+                yield None, False, f"  {term.text}", "dim"
+                break
+    if rest := by_size[len(shown) :]:
+        yield fsum(line.value for line in rest), True, f"{len(rest)} other kinds of evidence", ""
+
+
+def _detailed(parts: Sequence[Reason], depth: int) -> Iterator[Row]:
+    for part in parts:
+        yield part.value, depth == 0, "  " * depth + part.text, "dim" * bool(depth)
+        yield from _detailed(part.parts, depth + 1)

@@ -1,0 +1,121 @@
+"""The options that make up a query, declared once for every command that takes one."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from whyrec.errors import QueryError
+
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `whyrec fit` wrote.")]
+AsJson = Annotated[bool, Option("--json", help="Print the answer as JSON.")]
+Many = list[str] | None
+Fields = dict[str, Any]
+Command = Callable[..., None]
+
+_CONDITION = re.compile(r"(.+?)\s*(<=|>=|!=|<|>|=)\s*(.*)", re.DOTALL)
+_BOUNDS = {"<=": "at_most", ">=": "at_least", "<": "below", ">": "above"}
+
+
+def query_fields(
+    user: Annotated[str | None, Option(metavar="ID", help="A user that the model knows.")] = None,
+    history: Annotated[Many, Option(metavar="ITEM", help="An item that the asker has. Repeatable.")] = None,
+    dislike: Annotated[
+        Many, Option(metavar="ITEM", help="An item that the asker dislikes. Repeatable.")
+    ] = None,
+    attribute: Annotated[Many, Option(metavar="FIELD=VALUE", help="An attribute of the asker.")] = None,
+    similar_to: Annotated[str | None, Option(metavar="ITEM", help="List items like this one.")] = None,
+    k: Annotated[int | None, Option("-k", metavar="N", help="The longest list wanted. [default: 10]")] = None,
+    weight: Annotated[Many, Option(metavar="SOURCE=W", help="Multiply a source's weight; 0 is off.")] = None,
+    where: Annotated[
+        Many, Option(metavar="FIELD=VALUE", help="A condition on items; also != < <= > >=.")
+    ] = None,
+    exclude: Annotated[Many, Option(metavar="ITEM", help="Never list this item. Repeatable.")] = None,
+    only: Annotated[Many, Option(metavar="ITEM", help="Choose among these items. Repeatable.")] = None,
+    boost: Annotated[Many, Option(metavar="ITEM=AMOUNT", help="Add to an item's score.")] = None,
+    pin: Annotated[Many, Option(metavar="ITEM", help="Put this item first. Repeatable.")] = None,
+    cap: Annotated[Many, Option(metavar="FIELD=N", help="At most N items for each value of a field.")] = None,
+    share: Annotated[Many, Option(metavar="FIELD", help="Items must share this with the asker.")] = None,
+    repeats: Annotated[bool | None, Option(help="Allow items that the asker already has.")] = None,
+    explain: Annotated[Literal["score", "short", "detailed"] | None, Option(help="How much to show.")] = None,
+) -> Fields:
+    wanted, rules = _conditions(where)
+    rules += [{"rule": "boost", "items": item, "by": by} for item, by in pairs("--boost", boost, last=True)]
+    rules += [{"rule": "pin", "items": item} for item in pin or ()]
+    rules += [{"rule": "cap", "field": field, "most": most} for field, most in pairs("--cap", cap)]
+    rules += [{"rule": "share", "field": field} for field in share or ()]
+    fields = {
+        "user": user,
+        "history": history or None,
+        "dislikes": dislike or None,
+        "attributes": grouped("--attribute", attribute),
+        "similar_to": similar_to,
+        "k": k,
+        "weights": dict(pairs("--weight", weight)),
+        "where": wanted,
+        "exclude": exclude or None,
+        "only": only or None,
+        "rules": rules,
+        "repeats": repeats,
+        "explain": explain,
+    }
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def pairs(option: str, given: Many, last: bool = False) -> list[tuple[str, str]]:
+    split = [pair.rpartition("=") if last else pair.partition("=") for pair in given or ()]
+    for parts in split:
+        if not all(parts):
+            raise QueryError(
+                f"{option} takes a name, = and a value, and {''.join(parts)!r} is not that. Add what lacks."
+            )
+    return [(name.strip(), value.strip()) for name, _, value in split]
+
+
+def grouped(option: str, given: Many) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for name, value in pairs(option, given):
+        values.setdefault(name, []).append(value)
+    return values
+
+
+def _conditions(given: Many) -> tuple[Fields, list[Fields]]:
+    """Several `=` on one field mean any of those values. Every other condition must hold as well."""
+    wanted: Fields = {}
+    rules = []
+    for condition in given or ():
+        if not (match := _CONDITION.fullmatch(condition)):
+            raise QueryError(
+                f"--where cannot read {condition!r}. Write it like category=sales or 'price<=20'."
+            )
+        field, sign, value = match.groups()
+        if sign == "=":
+            wanted.setdefault(field, []).append(value)
+        elif sign == "!=":
+            rules.append({"rule": "exclude", "where": {field: value}})
+        else:
+            rules.append({"rule": "only", "where": {field: {_BOUNDS[sign]: value}}})
+    return wanted, rules
+
+
+def takes_query(*omitted: str) -> Callable[[Command], Command]:
+    """Show Typer the query's options in place of a command's `query` parameter."""
+    options = {n: p for n, p in inspect.signature(query_fields).parameters.items() if n not in omitted}
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            query = query_fields(**{name: given.pop(name) for name in options})
+            command(query=query, **given)
+
+        own = [p for name, p in inspect.signature(command).parameters.items() if name != "query"]
+        merged = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *options.values())]
+        vars(run)["__signature__"] = inspect.Signature(merged)
+        run.__annotations__ = {p.name: p.annotation for p in merged}
+        return run
+
+    return decorate

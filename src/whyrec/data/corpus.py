@@ -1,0 +1,81 @@
+"""The data in indexed form: what every source learns from, and what a model keeps to answer queries."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of
+from whyrec.data.histories import DAY, Histories
+from whyrec.data.roster import Roster
+from whyrec.data.signals import Signals
+from whyrec.data.words import Words
+
+
+@dataclass(frozen=True)
+class Corpus:
+    users: Roster
+    items: Roster
+    histories: Histories  # a row for each user
+    takers: Sparse  # items × users who took and did not dislike; the crowds that reasons count
+    taker_entries: Ints  # for each entry of `takers`, its place in `histories`
+    links: Sparse  # users × contacts: the strength of the link
+    private: Mask  # by user
+    unquoted: Mask  # by item: evidence, but not worth naming in a reason (postage, fees)
+    signals: Signals
+    words: Words
+    start: float  # the first and the latest time in the data, in seconds since 1970; 0 without times
+    now: float
+
+    PER_PERSON: ClassVar = ("users", "histories", "takers", "taker_entries", "links", "private")
+
+    @property
+    def span_days(self) -> float:
+        return (self.now - self.start) / DAY
+
+    @cached_property
+    def taker_counts(self) -> Ints:
+        return np.diff(self.takers.indptr)
+
+    def takers_of(self, item: int) -> Ints:
+        return row_of(self.takers, item)[0]
+
+    def taken_at(self, item: int, users: Ints) -> tuple[Floats, Floats]:
+        """When some of an item's takers took it first, and when last."""
+        entries = self.taker_entries[self.takers.indptr[item] + self.takers_of(item).searchsorted(users)]
+        return self.histories.first[entries], self.histories.last[entries]
+
+    def freshness(self, when: Floats, half_life_days: float) -> Floats:
+        """1 for the latest events, halving with each half-life. A half-life of 0 turns ageing off."""
+        if not half_life_days:
+            return np.ones(len(when), np.float32)
+        # The cap keeps products of ancient events clear of float32's underflow.
+        halvings = np.minimum((self.now - when) / (half_life_days * DAY), 30)
+        fresh: Floats = np.exp2(-halvings).astype(np.float32)
+        return fresh
+
+    def likes(self, half_life_days: float = 0, emphasis: float = 0) -> Sparse:
+        """Users × items, without dislikes. `emphasis` is the power to which intensity counts."""
+        past = self.histories
+        values = past.strength.clip(0) * self.freshness(past.last, half_life_days) * past.intensity**emphasis
+        matrix = past.matrix(values, len(self.items)).copy()
+        matrix.eliminate_zeros()
+        return matrix
+
+
+@dataclass(frozen=True)
+class Occasions:
+    """What was taken at one go: in one basket or, without baskets, at one time. In order of user and time."""
+
+    items: Sparse  # occasions × items: the strength of the liking
+    user: Ints
+    time: Floats
+
+
+@dataclass(frozen=True)
+class Training:
+    """A corpus, with the detail that only learning needs."""
+
+    corpus: Corpus
+    occasions: Occasions

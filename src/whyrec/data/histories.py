@@ -1,0 +1,82 @@
+"""What each user has done with each item, one entry a pair."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from whyrec.arrays import Floats, Ints, Mask, Sparse, gather, row_numbers
+
+DAY = 86_400.0
+
+
+@dataclass(frozen=True)
+class Histories:
+    """A ragged table: row r's entries lie from `starts[r]` to `starts[r + 1]`, in order of item."""
+
+    starts: Ints
+    item: Ints
+    strength: Floats  # 1 for a purchase or top rating, less for a glance, negative for a dislike
+    intensity: Floats  # how often or how much, against the user's own average of 1
+    held: Mask  # had or refused, as opposed to glanced at
+    first: Floats  # the first and the latest event, in seconds since 1970; 0 without times
+    last: Floats
+    later: Ints  # how many of the user's items have a later event
+    times: Ints  # separate occasions
+    rating: Floats  # NaN if not rated
+    kind: Ints  # of the event that set the strength
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def row(self) -> Ints:
+        return row_numbers(self.starts)
+
+    def _columns(self) -> dict[str, Floats]:
+        return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+
+    def take(self, rows: Ints) -> "Histories":
+        entries, starts = gather(self.starts, rows)
+        return Histories(starts, **{name: column[entries] for name, column in self._columns().items()})
+
+    def matrix(self, values: Floats, item_count: int) -> Sparse:
+        """Rows × items, with one value an entry."""
+        starts = self.starts.astype(self.item.dtype)  # or SciPy would widen, and so copy, the items
+        return csr_array((values.astype(np.float32), self.item, starts), shape=(len(self), item_count))
+
+    @staticmethod
+    def stated(items: Ints, strength: Floats, when: Floats, kinds: Ints | None = None) -> "Histories":
+        """One row, for items that a request names. `edited` puts it in order."""
+        count = len(items)
+        return Histories(
+            starts=np.array([0, count]),
+            item=np.asarray(items, np.int32),
+            strength=np.asarray(strength, np.float32),
+            intensity=np.ones(count, np.float32),
+            held=(strength >= 1) | (strength < 0),
+            first=np.asarray(when, np.float64),
+            last=np.asarray(when, np.float64),
+            later=np.zeros(count, np.int32),
+            times=np.ones(count, np.int32),
+            rating=np.full(count, np.nan, np.float32),
+            kind=np.zeros(count, np.int32) if kinds is None else kinds,
+        )
+
+    @staticmethod
+    def blank(rows: int = 1) -> "Histories":
+        none = np.zeros(0)
+        return Histories(np.zeros(rows + 1, np.int64), **Histories.stated(none, none, none)._columns())
+
+    def edited(self, added: "Histories", removed: Ints) -> "Histories":
+        """This one row, with entries added (a later one replaces an earlier) and then items removed."""
+        joined = {
+            name: np.concatenate((column, getattr(added, name)))[::-1]
+            for name, column in self._columns().items()
+        }
+        items, newest = np.unique(joined["item"], return_index=True)
+        kept = {name: column[newest[~np.isin(items, removed)]] for name, column in joined.items()}
+        count = len(kept["item"])
+        kept["later"] = count - np.sort(kept["last"]).searchsorted(kept["last"], side="right")
+        return Histories(np.array([0, count]), **kept)

@@ -1,0 +1,133 @@
+"""From a Dataset to the Corpus that sources learn from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from whyrec.arrays import Sparse, sparse
+from whyrec.data import words
+from whyrec.data.corpus import Corpus, Training
+from whyrec.data.dataset import Dataset
+from whyrec.data.events import weigh
+from whyrec.data.features import encode
+from whyrec.data.histories import Histories
+from whyrec.data.pairs import histories_of, net_of_returns, occasions_of
+from whyrec.data.roster import Roster
+from whyrec.data.signals import Signals, SignalSettings
+from whyrec.data.words import Words
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """A dataset whose ids have become places. Its events can still be split before anything is learned."""
+
+    blank: Corpus  # everything that does not depend on which events are used
+    events: pl.DataFrame
+    notes: list[str]
+
+    def training(self, events: pl.DataFrame | None = None) -> Training:
+        """What sources may learn from these events; by default from all."""
+        events = net_of_returns(self.events if events is None else events)
+        user_count, item_count = len(self.blank.users), len(self.blank.items)
+        histories = histories_of(events, user_count)
+        took = np.flatnonzero(histories.held & (histories.strength > 0)).astype(np.int32)
+        takers = sparse(
+            np.ones(len(took)), histories.item[took], histories.row[took], (item_count, user_count)
+        )
+        entries = took[np.argsort(histories.item[took], kind="stable")]
+        times = events["time"].to_numpy()
+        start, now = (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
+        corpus = replace(
+            self.blank, histories=histories, takers=takers, taker_entries=entries, start=start, now=now
+        )
+        return Training(corpus, occasions_of(events, item_count))
+
+
+def index(dataset: Dataset, settings: SignalSettings, chosen: Words) -> Indexed:
+    user_table = _everyone(dataset, "user", dataset.users, dataset.links.select(user="contact"))
+    item_table = _everyone(dataset, "item", dataset.items)
+    users = _roster("user", user_table, dict(dataset.attributes.get("users", {})))
+    items = _roster("item", *_described(item_table, dataset))
+
+    placed = dataset.events.with_columns(_place("user", users), _place("item", items))
+    events, signals, notes = weigh(placed, settings)
+    if returns := int((events["quantity"] < 0).sum()):
+        cancelled = events.height - returns - net_of_returns(events).height
+        notes.append(f"{returns:,} events are returns. They cancel {cancelled:,} purchases in full.")
+
+    blank = Corpus(
+        users=users,
+        items=items,
+        histories=Histories.blank(len(users)),
+        takers=sparse(np.zeros(0), np.zeros(0), np.zeros(0), (len(items), len(users))),
+        taker_entries=np.zeros(0, np.int32),
+        links=_links(dataset.links, users),
+        private=user_table.get_column("private", default=pl.Series([False] * len(users), dtype=pl.Boolean))
+        .fill_null(False)
+        .to_numpy(),
+        unquoted=item_table["item"].is_in(dataset.reading.suspect_items).to_numpy(),
+        signals=signals,
+        words=_usual_words(dataset, signals).overridden(chosen),
+        start=0.0,
+        now=0.0,
+    )
+    return Indexed(blank, events, notes)
+
+
+def _everyone(dataset: Dataset, key: str, table: pl.DataFrame, *more: pl.DataFrame) -> pl.DataFrame:
+    """The table, with a row for every id that any table uses, in order of id."""
+    # Whoever only wrote a tag has nothing to be recommended from.
+    others = [dataset.events, dataset.deals, dataset.links] + [dataset.tags] * (key == "item")
+    ids = pl.concat([frame.select(key).unique() for frame in (table, *others, *more) if key in frame.columns])
+    return ids.drop_nulls().unique().join(table, on=key, how="left").sort(key)
+
+
+def _described(table: pl.DataFrame, dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:
+    """Items are also described by the words of their titles and by their tags."""
+    kinds: dict[str, str] = dict(dataset.attributes.get("items", {}))
+    if "title" in table.columns:
+        kinds["title"] = "text"
+    if dataset.tags.height:
+        field = "user_tag" if "tag" in kinds else "tag"
+        tags = dataset.tags.group_by("item").agg(pl.col("tag").str.to_lowercase().alias(field))
+        table = table.join(tags, on="item", how="left", maintain_order="left")
+        kinds[field] = "list"
+    return table, kinds
+
+
+def _roster(noun: str, table: pl.DataFrame, kinds: dict[str, str]) -> Roster:
+    titles = table["title"].fill_null("").to_list() if "title" in table.columns else [""] * table.height
+    return Roster(noun, table[noun].to_list(), titles, encode(table, kinds))
+
+
+def _place(column: str, roster: Roster) -> pl.Expr:
+    return pl.col(column).cast(pl.Enum(roster.ids)).to_physical().cast(pl.Int32)
+
+
+def _links(links: pl.DataFrame, users: Roster) -> Sparse:
+    strength = pl.col("strength").fill_null(1.0) if "strength" in links.columns else pl.lit(1.0)
+    placed = (
+        links.with_columns(_place("user", users), _place("contact", users), strength=strength)
+        .filter(pl.col("user") != pl.col("contact"), pl.col("strength") > 0)
+        .group_by("user", "contact")
+        .agg(pl.col("strength").max())
+    )
+    values, user, contact = (placed[name].to_numpy() for name in ("strength", "user", "contact"))
+    return sparse(values, user, contact, (len(users), len(users)))
+
+
+def _usual_words(dataset: Dataset, signals: Signals) -> Words:
+    columns = set(dataset.events.columns)
+    if dataset.deals.height or "accepted" in signals.kinds:
+        return words.PARTNERS
+    if "installed" in signals.verbs:
+        return words.APPS
+    if "bought" in signals.verbs or columns & {"price", "basket"}:
+        return words.SHOP
+    if signals.rating_scale:
+        return words.RATINGS
+    verbs = [
+        verb for verb, weight in zip(signals.verbs, signals.weights, strict=True) if verb and weight == 1
+    ]
+    return Words(took=verbs[0]) if verbs else Words()

@@ -1,0 +1,31 @@
+"""The nouns and the verb that reasons use, so that they suit the trade."""
+
+from pydantic import Field
+
+from whyrec.options import Options
+
+
+class Words(Options):
+    user: str = Field("user", min_length=1)
+    users: str = Field("users", min_length=1)
+    item: str = Field("item", min_length=1)
+    items: str = Field("items", min_length=1)
+    took: str = Field("chose", min_length=1, description="The past tense of what users do with items.")
+
+    def count_users(self, count: int) -> str:
+        return f"{count:,} {self.user if count == 1 else self.users}"
+
+    def count_items(self, count: int) -> str:
+        return f"{count:,} {self.item if count == 1 else self.items}"
+
+    def overridden(self, chosen: "Words") -> "Words":
+        """These words, except for those that `chosen` states. A noun given alone takes -s as its plural."""
+        stated = chosen.model_dump(exclude_unset=True)
+        plurals = {f"{noun}s": f"{stated[noun]}s" for noun in ("user", "item") if noun in stated}
+        return self.model_copy(update=plurals | stated)
+
+
+SHOP = Words(user="customer", users="customers", item="product", items="products", took="bought")
+RATINGS = Words(user="person", users="people", took="liked")
+APPS = Words(user="account", users="accounts", item="app", items="apps", took="installed")
+PARTNERS = Words(user="company", users="companies", item="partner", items="partners", took="worked with")

@@ -1,0 +1,1 @@
+"""The public Model: fit it, ask it, save it and load it."""

@@ -1,0 +1,57 @@
+"""Everything that `whyrec.toml` can say."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from whyrec.data.config import DataConfig
+from whyrec.data.signals import SignalSettings
+from whyrec.data.words import Words
+from whyrec.errors import ConfigError
+from whyrec.options import Texts, parse
+from whyrec.query import Weight
+from whyrec.rules import Rule
+
+FILE_NAME = "whyrec.toml"
+
+
+class Config(DataConfig):
+    sources: Texts | None = Field(
+        None, description="The sources to fit; by default all that the data can feed."
+    )
+    holdout: Literal["time", "tail"] | None = Field(
+        None, description="What weights are learned on: the latest events, or each user's latest."
+    )
+    settings: dict[str, dict[str, Any]] = Field(
+        {}, description="By source, settings that `fit` must not choose."
+    )
+    weights: dict[str, Weight] = Field({}, description="By source, a standing factor on its learned weight.")
+    rules: tuple[Rule, ...] = Field((), description="Rules for every request.")
+    signals: SignalSettings = Field(SignalSettings(), description="What kinds of event and ratings mean.")
+    words: Words = Field(Words(), description="The nouns and the verb that reasons use.")
+
+
+def locate(data: Path | None, config: Path | None) -> tuple[Path | None, Path | None]:
+    """Where the tables are, and which config goes with them."""
+    if data and data.suffix.lower() == ".toml":
+        if config:
+            raise ConfigError(f"Both {data} and {config} are configs. Give one of them.")
+        return data.parent, data
+    if data and not config and (data / FILE_NAME).is_file():
+        return data, data / FILE_NAME
+    return data, config
+
+
+def load_config(path: Path | None, overrides: Mapping[str, object]) -> Config:
+    try:
+        stated = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise ConfigError(f"{path} is not TOML in UTF-8: {error}. Mend it and try again.") from None
+    if path:
+        parse(Config, stated, ConfigError, f"In {path}: ")
+    return parse(Config, stated | dict(overrides), ConfigError)

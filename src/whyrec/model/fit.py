@@ -1,0 +1,51 @@
+"""From files or frames to a Model."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from whyrec.data.dataset import Dataset
+from whyrec.data.read import read
+from whyrec.data.schema import TABLES
+from whyrec.errors import ConfigError, DataError
+from whyrec.model.config import Config, load_config, locate
+from whyrec.model.fitting import fit_engine
+from whyrec.model.model import Model
+from whyrec.progress import Progress, silent
+
+Location = str | PathLike[str]
+
+
+def fit(
+    data: Location | None = None,
+    *,
+    config: Location | Mapping[str, Any] | None = None,
+    progress: Progress = silent,
+    **given: Any,
+) -> Model:
+    """Learn from a folder of tables, one events file or a `whyrec.toml`; or from frames.
+
+    A keyword named like a table (`events=frame`) supplies that table. Any other keyword is a setting of
+    `whyrec.toml` (`sources=["popular"]`), and overrides the file's.
+    """
+    progress("Reading", 0, 1)
+    return Model(*fit_engine(*prepare(data, config, given), progress))
+
+
+def prepare(
+    data: Location | None, config: Location | Mapping[str, Any] | None, given: Mapping[str, Any]
+) -> tuple[Dataset, Config]:
+    if data is not None and not isinstance(data, str | PathLike):
+        raise DataError("The first argument is a path. Give a frame by its table's name, as in events=frame.")
+    given = {name: value for name, value in given.items() if value is not None}
+    frames = {name: value for name, value in given.items() if name in TABLES}
+    overrides = {name: value for name, value in given.items() if name not in TABLES}
+    if isinstance(config, Mapping):
+        overrides = {**config, **overrides}
+        config = None
+    elif config is not None and not isinstance(config, str | PathLike):
+        raise ConfigError("`config` is a path or a dict of settings.")
+    folder, file = locate(None if data is None else Path(data), None if config is None else Path(config))
+    settings = load_config(file, overrides)
+    return read(folder, settings, frames), settings

@@ -1,0 +1,90 @@
+"""A fitted recommender."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from whyrec.errors import QueryError
+from whyrec.explain.why import Standing, why
+from whyrec.model import storage
+from whyrec.model.report import Report
+from whyrec.options import as_text, parse
+from whyrec.query import Query
+from whyrec.ranking.engine import Engine
+from whyrec.ranking.overlay import Overlay
+from whyrec.result import Result
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """Every method that asks takes a `Query`, or its fields as keywords. None of them changes the model."""
+
+    engine: Engine
+    report: Report
+
+    @property
+    def users(self) -> list[str]:
+        return [user for user in self.engine.corpus.users.ids if user not in self.engine.overlay.erased]
+
+    @property
+    def items(self) -> list[str]:
+        return list(self.engine.corpus.items.ids)
+
+    @property
+    def weights(self) -> dict[str, dict[str, float]]:
+        """By situation, the learned weight of every fitted source."""
+        learned = self.engine.blend.weights
+        return {
+            when: {name: learned[when].get(name, 0.0) for name in self.engine.sources} for when in learned
+        }
+
+    @property
+    def settings(self) -> dict[str, dict[str, Any]]:
+        """By source, the settings in use."""
+        return {name: source.settings.model_dump() for name, source in self.engine.sources.items()}
+
+    def recommend(self, query: Query | None = None, /, **fields: Any) -> Result:
+        return self.engine.recommend(as_query(query, fields))
+
+    def batch(
+        self, users: Iterable[object] | None = None, query: Query | None = None, /, **fields: Any
+    ) -> Iterator[tuple[str, Result]]:
+        """Each user with their list, one at a time; all known users by default."""
+        common = as_query(query, fields)
+        if common.user is not None or common.similar_to is not None:
+            raise QueryError("A batch takes a list of users. Leave `user` and `similar_to` out of its query.")
+        ids = self.users if users is None else [str(as_text(user)) for user in users]
+        return ((user, self.engine.recommend(common.model_copy(update={"user": user}))) for user in ids)
+
+    def why(self, item: object, query: Query | None = None, /, **fields: Any) -> Standing:
+        """One item's ledger and rank, whether or not it is listed."""
+        if query is None:
+            fields = {"explain": "detailed", **fields}
+        return why(self.engine, str(as_text(item)), as_query(query, fields))
+
+    def with_overlay(self, overlay: Overlay) -> "Model":
+        """The same model, answering as if these changes were in its data. `save` does not store them."""
+        return replace(self, engine=replace(self.engine, overlay=overlay))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        storage.save(Path(path), self.engine, self.report)
+
+    def __repr__(self) -> str:
+        corpus = self.engine.corpus
+        sizes = f"{len(corpus.users):,} users, {len(corpus.items):,} items"
+        return f"<whyrec.Model: {sizes}; {', '.join(self.engine.sources)}>"
+
+
+def as_query(query: Query | None, fields: dict[str, Any]) -> Query:
+    if query is not None and not isinstance(query, Query):
+        raise QueryError(f"Name what {query!r:.60} is, as in user={query!r:.60}.")
+    if query is not None and not fields:
+        return query
+    return parse(Query, {**(dict(query) if query else {}), **fields}, QueryError)
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a file that `Model.save` or `whyrec fit` wrote."""
+    return Model(*storage.load(Path(path)))

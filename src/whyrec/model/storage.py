@@ -1,0 +1,136 @@
+"""An engine to and from the tree that a model file holds."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+from scipy.sparse import csr_array
+
+from whyrec.arrays import Floats
+from whyrec.data.attributes import Attributes
+from whyrec.data.corpus import Corpus
+from whyrec.data.histories import Histories
+from whyrec.data.reading import Reading, TableReading
+from whyrec.data.roster import Roster
+from whyrec.data.signals import Signals
+from whyrec.data.words import Words
+from whyrec.errors import ModelFileError
+from whyrec.model.archive import read_archive, write_archive
+from whyrec.model.report import Report
+from whyrec.options import Options
+from whyrec.ranking.blend import Blend, Scale
+from whyrec.ranking.engine import Engine
+from whyrec.rules import Rule
+from whyrec.sources.base import AnySource
+from whyrec.sources.registry import source_kinds
+
+# The only classes that a file can ask for.
+_RECORDS: dict[str, type] = {
+    kind.__name__: kind
+    for kind in (
+        Attributes,
+        Blend,
+        Corpus,
+        Histories,
+        Reading,
+        Report,
+        Roster,
+        Scale,
+        Signals,
+        TableReading,
+        Words,
+    )
+}
+_SPARSE_PARTS = ("data", "indices", "indptr")
+
+
+def save(path: Path, engine: Engine, report: Report) -> None:
+    """Arrays with individuals' data are named under `people/`, apart from the aggregates."""
+    arrays: dict[str, Floats] = {}
+    corpus = {
+        name: _pack(value, f"{'people' if name in Corpus.PER_PERSON else 'corpus'}/{name}", arrays)
+        for name, value in _fields(engine.corpus).items()
+    }
+    manifest = {
+        "corpus": {"record": "Corpus", "fields": corpus},
+        "sources": {name: _pack_source(source, arrays) for name, source in engine.sources.items()},
+        "unfitted": dict(engine.unfitted),
+        "blend": _pack(engine.blend, "blend", arrays),
+        "rules": [rule.model_dump(mode="json") for rule in engine.rules],
+        "factors": dict(engine.factors),
+        "report": _pack(report, "report", arrays),
+    }
+    write_archive(path, manifest, arrays)
+
+
+def load(path: Path) -> tuple[Engine, Report]:
+    manifest, arrays = read_archive(path)
+    corpus, kinds = _unpack(manifest["corpus"], arrays), source_kinds()
+    sources = {}
+    for name, stored in manifest["sources"].items():
+        if name not in kinds:
+            raise ModelFileError(f"{path} uses the source {name!r}. Install the package that provides it.")
+        learned = {field: _unpack(value, arrays) for field, value in stored["learned"].items()}
+        sources[name] = kinds[name](corpus, kinds[name].Settings(**stored["settings"]), **learned)
+    rules = TypeAdapter(list[Rule]).validate_python(manifest["rules"])
+    blend = _unpack(manifest["blend"], arrays)
+    engine = Engine(corpus, sources, manifest["unfitted"], blend, rules, manifest["factors"])
+    return engine, _unpack(manifest["report"], arrays)
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    return (
+        dict(record)
+        if isinstance(record, Options)
+        else {f.name: getattr(record, f.name) for f in fields(record)}
+    )
+
+
+def _pack_source(source: AnySource, arrays: dict[str, Floats]) -> dict[str, Any]:
+    learned = {
+        field: _pack(
+            value, f"{'people' if field in source.per_person else 'sources'}/{source.name}/{field}", arrays
+        )
+        for field, value in _fields(source).items()
+        if field not in ("corpus", "settings")
+    }
+    return {"settings": source.settings.model_dump(mode="json"), "learned": learned}
+
+
+def _pack(value: Any, name: str, arrays: dict[str, Floats]) -> Any:
+    """Plain values stay as they are; anything else becomes an object whose first key says what it is."""
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return {"array": name}
+    if isinstance(value, csr_array):
+        arrays.update({f"{name}/{part}": getattr(value, part) for part in _SPARSE_PARTS})
+        return {"sparse": name, "shape": [int(size) for size in value.shape]}
+    if is_dataclass(value) or isinstance(value, Options):
+        packed = {field: _pack(part, f"{name}/{field}", arrays) for field, part in _fields(value).items()}
+        return {"record": type(value).__name__, "fields": packed}
+    if isinstance(value, Mapping):
+        return {
+            "map": {key: _pack(part, f"{name}/{at}", arrays) for at, (key, part) in enumerate(value.items())}
+        }
+    if isinstance(value, list) and value and not isinstance(value[0], str | int | float):
+        return {"list": [_pack(part, f"{name}/{at}", arrays) for at, part in enumerate(value)]}
+    return value
+
+
+def _unpack(packed: Any, arrays: Mapping[str, Floats]) -> Any:
+    match packed:
+        case {"array": name}:
+            return arrays[name]
+        case {"sparse": name, "shape": [rows, columns]}:
+            data, indices, starts = (arrays[f"{name}/{part}"] for part in _SPARSE_PARTS)
+            return csr_array((data, indices, starts), shape=(rows, columns))
+        case {"record": kind, "fields": parts}:
+            return _RECORDS[kind](**{field: _unpack(part, arrays) for field, part in parts.items()})
+        case {"map": parts}:
+            return {key: _unpack(part, arrays) for key, part in parts.items()}
+        case {"list": parts}:
+            return [_unpack(part, arrays) for part in parts]
+    return packed

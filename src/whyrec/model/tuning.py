@@ -1,0 +1,96 @@
+"""Choose the sources' settings and the blend's weights together, by how well the blend does on a quiz."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whyrec.arrays import Floats
+from whyrec.data.corpus import Training
+from whyrec.model.quiz import Shortlists, floor_of
+from whyrec.ranking.blend import Scale
+from whyrec.sources.base import AnySource
+
+KNEES = (0.25, 1.0, 4.0, 16.0)
+PULL = 3.0  # the default weights count as much as a few questions
+SURE = 1.0  # standard errors by which a change must lower the loss, or it may be luck
+SLIGHT = 0.02  # a source with less than this share of the weight is not worth its time
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A source as it takes part in the blend."""
+
+    source: AnySource
+    scale: Scale
+    standard: Floats  # by candidate
+
+    @staticmethod
+    def of(source: AnySource, shortlists: Shortlists, knee: float = 1.0) -> "Entrant":
+        scale = Scale(floor_of(source), knee)
+        return Entrant(source, scale, shortlists.standard_scores(source, scale))
+
+    def with_knee(self, knee: float) -> "Entrant":
+        return replace(self, scale=replace(self.scale, knee=knee))
+
+
+class Tuner:
+    """Changes one thing at a time, and keeps a change only if the refitted blend is clearly better."""
+
+    def __init__(self, data: Training, shortlists: Shortlists, sources: Mapping[str, AnySource]) -> None:
+        self.data, self.shortlists = data, shortlists
+        self.entrants = {name: Entrant.of(source, shortlists) for name, source in sources.items()}
+        self.features = np.array([one.scale.bend(one.standard) for one in self.entrants.values()])
+        self.prior = np.array([source.default_weight for source in sources.values()]) / 4
+        self.weights, self.losses = shortlists.contest.fit(self.features, self.prior, PULL)
+
+    def _try(self, name: str, entrant: Entrant) -> bool:
+        features = self.features.copy()
+        features[list(self.entrants).index(name)] = entrant.scale.bend(entrant.standard)
+        weights, losses = self.shortlists.contest.fit(features, self.prior, PULL, self.weights)
+        gains = self.losses - losses
+        if gains.mean() <= max(SURE * gains.std() / np.sqrt(len(gains)), 1e-4):
+            return False
+        self.entrants[name], self.features, self.weights, self.losses = entrant, features, weights, losses
+        return True
+
+    def _climb(
+        self, name: str, now: float, ladder: Sequence[float], make: Callable[[float], Entrant]
+    ) -> None:
+        """Go down the ladder while that helps; if the first step does not, go up."""
+        for rungs in ([v for v in reversed(ladder) if v < now], [v for v in ladder if v > now]):
+            moved = False
+            for value in rungs:
+                if not self._try(name, make(value)):
+                    break
+                moved = True
+            if moved:
+                return
+
+    def tune_knee(self, name: str) -> None:
+        self._climb(name, self.entrants[name].scale.knee, KNEES, self.entrants[name].with_knee)
+
+    def tune_setting(self, name: str, setting: str, ladder: Sequence[float]) -> None:
+        source, knee = self.entrants[name].source, self.entrants[name].scale.knee
+
+        def variant(value: float) -> Entrant:
+            settings = source.settings.model_copy(update={setting: value})
+            if setting in source.query_settings:
+                return Entrant.of(replace(source, settings=settings), self.shortlists, knee)
+            return Entrant.of(source.learn(self.data, settings), self.shortlists, knee)
+
+        self._climb(name, getattr(source.settings, setting), ladder, variant)
+
+    def learned_weights(self, names: Sequence[str]) -> dict[str, float]:
+        """The best weights for a blend of these sources alone."""
+        places = np.array([list(self.entrants).index(name) for name in names], int)
+        while len(places):
+            weights = self.shortlists.contest.fit(self.features[places], self.prior[places], PULL)[0]
+            sway = weights * self.features[places].std(axis=1)
+            if (earning := sway > SLIGHT * sway.sum()).all():
+                every = list(self.entrants)
+                return {
+                    every[at]: round(float(weight), 3) for at, weight in zip(places, weights, strict=True)
+                }
+            places = places[earning]
+        return {}

@@ -1,0 +1,48 @@
+"""One request object for every way of asking."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from whyrec.options import Options, Text, Texts
+from whyrec.rules import Condition, Exclude, Only, Rule
+
+Level = Literal["score", "short", "detailed"]
+Weight = Annotated[float, Field(ge=0, le=1e6)]
+
+
+class Query(Options):
+    user: Text | None = Field(None, description="A user that the model knows.")
+    history: Texts = Field((), description="Items that the asker has; these add to a user's own.")
+    dislikes: Texts = Field((), description="Items that the asker dislikes.")
+    without: Texts = Field((), description="Items to take out of the user's history.")
+    attributes: dict[str, Texts] = Field(
+        {}, description="The asker's attributes; these replace a user's own."
+    )
+    similar_to: Text | None = Field(None, description="List items like this one.")
+    k: int = Field(10, ge=1, description="The longest list wanted.")
+    weights: dict[str, Weight] = Field({}, description="Per source, a factor on its learned weight.")
+    where: dict[str, Condition] = Field({}, description="Conditions on the items' attributes.")
+    exclude: Texts = Field((), description="Items never to list.")
+    only: Texts | None = Field(None, description="The items to choose among.")
+    repeats: bool | None = Field(None, description="Whether items that the asker has may be listed.")
+    rules: tuple[Rule, ...] = Field((), description="Rules to apply beside the model's own.")
+    explain: Level = Field("short", description="How much of each ledger to return.")
+
+    @model_validator(mode="after")
+    def _asks_one_thing(self) -> Self:
+        about_someone = self.user is not None or self.history or self.dislikes or self.attributes
+        if self.similar_to is not None and about_someone:
+            raise ValueError("Ask either for items like `similar_to` or for someone's list, not both.")
+        return self
+
+    def all_rules(self) -> list[Rule]:
+        """`where`, `exclude` and `only` are short forms of rules."""
+        rules: list[Rule] = []
+        if self.exclude:
+            rules.append(Exclude(items=self.exclude))
+        if self.only is not None:
+            rules.append(Only(items=self.only))
+        if self.where:
+            rules.append(Only(where=self.where))
+        return [*rules, *self.rules]

@@ -1,0 +1,109 @@
+"""Write the ledgers of the items shown, from the very numbers that ranked them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import fsum
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints, largest
+from whyrec.data.corpus import Corpus
+from whyrec.query import Level
+from whyrec.ranking.policy import Adjustment
+from whyrec.reason import Reason
+from whyrec.sources.base import SMALLEST_CROWD, AnySource, Askers, Terms
+
+TERMS_SHOWN = {"short": 3, "detailed": 10}
+
+
+@dataclass(frozen=True)
+class Line:
+    """What one source adds to every item's score."""
+
+    source: AnySource
+    weight: float
+    values: Floats
+
+
+def write_ledgers(
+    corpus: Corpus,
+    asker: Askers,
+    lines: Sequence[Line],
+    adjustments: Sequence[Adjustment],
+    items: Ints,
+    scores: Floats,
+    level: Level,
+) -> list[Reason]:
+    titles = [corpus.items.title(item) for item in items]
+    if level == "score" or not len(items):
+        return [
+            Reason("total", None, score, title) for score, title in zip(scores.tolist(), titles, strict=True)
+        ]
+
+    table = np.array(
+        [line.values[items] for line in lines] + [rule.values[items] for rule in adjustments], np.float64
+    )
+    # A score is rounded, so that equal evidence ties. Its largest line takes up the difference.
+    table[np.abs(table).argmax(axis=0), np.arange(len(items))] += scores - table.sum(axis=0)
+    parts: list[list[Reason]] = [[] for _ in items]
+    for line, values in zip(lines, table, strict=False):
+        speaks = np.flatnonzero(line.values[items])
+        if len(speaks):
+            headings = _headings(line.source, asker)
+            for at, terms in zip(speaks, line.source.explain(asker, items[speaks]), strict=True):
+                value = float(values[at])
+                split = _split(corpus, asker, terms, value, TERMS_SHOWN[level])
+                parts[at].append(Reason("source", line.source.name, value, headings[value < 0], split))
+    for adjustment, values in zip(adjustments, table[len(lines) :], strict=True):
+        for at in np.flatnonzero(adjustment.values[items]):
+            parts[at].append(Reason("rule", adjustment.rule, float(values[at]), adjustment.text))
+    return [
+        Reason("total", None, score, title, tuple(sorted(own, key=lambda part: -part.value)))
+        for score, title, own in zip(scores.tolist(), titles, parts, strict=True)
+    ]
+
+
+def _headings(source: AnySource, asker: Askers) -> tuple[str, str]:
+    """For a positive line, and for a negative one."""
+    corpus = source.corpus
+    yours = (
+        corpus.items.title(asker.histories.item[0]) if asker.about_item else f"what you {corpus.words.took}"
+    )
+    words = dict(corpus.words, yours=yours)
+    return source.heading.format(**words), (source.heading_against or source.heading).format(**words)
+
+
+def _split(corpus: Corpus, asker: Askers, terms: Terms, value: float, count: int) -> tuple[Reason, ...]:
+    """The terms, scaled in proportion to add up to `value`: the largest few, then the remainder."""
+    raw = terms.values.astype(np.float64)
+    total = raw.sum()
+    if total * value <= 0:  # they cancel to within rounding, so there is no proportion to keep
+        return (Reason("remainder", None, value, "Evidence that nearly cancels out"),)
+    shares = raw * (value / total)
+    nameable = shares != 0
+    if terms.crowds is not None:
+        nameable &= terms.crowds >= SMALLEST_CROWD
+    if terms.kind == "item" and not asker.about_item:
+        nameable &= ~corpus.unquoted[asker.histories.item]
+
+    candidates = np.flatnonzero(nameable)
+    sizes = np.abs(shares[candidates])
+    if len(candidates) > 1:  # lead with a term that points the same way as the line
+        sizes[(shares[candidates] * value).argmax()] = np.inf
+    parts = []
+    for term in candidates[largest(sizes, count)].tolist():
+        said = terms.say(term)
+        parts.append(Reason(terms.kind, said.ref, float(shares[term]), said.text, facts=said.facts))
+    if others := int(np.count_nonzero(shares)) - len(parts):
+        rest = value - fsum(part.value for part in parts)
+        parts.append(Reason("remainder", None, rest, _remainder(corpus, terms, others, bool(parts))))
+    return tuple(parts)
+
+
+def _remainder(corpus: Corpus, terms: Terms, count: int, after_others: bool) -> str:
+    words, other = corpus.words, "other " * after_others
+    if terms.kind == "item":
+        return f"{count:,} {other}{words.item if count == 1 else words.items} in the history"
+    if terms.kind == "users":
+        return f"Too few {other}{words.users} to describe"
+    return f"{count:,} {other}{'detail' if count == 1 else 'details'}"

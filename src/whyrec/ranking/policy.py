@@ -1,0 +1,143 @@
+"""What the rules do to one request: remove items, add ledger lines, and cap categories."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints, Mask
+from whyrec.data.attributes import spoken
+from whyrec.data.corpus import Corpus
+from whyrec.ranking.resolve import Request
+from whyrec.ranking.selection import describe, select
+from whyrec.rules import Boost, Cap, Exclude, Only, Pin, Repeats, Rule, Share
+
+PIN_STEP = 0.01
+
+
+@dataclass(frozen=True)
+class Removal:
+    rule: str
+    text: str  # completes "Left out: "
+    items: Mask
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """A ledger line from a rule, by item; 0 where it does not apply."""
+
+    rule: str
+    text: str
+    values: Floats
+
+
+@dataclass
+class Policy:
+    corpus: Corpus
+    removals: list[Removal] = field(default_factory=list)
+    boosts: list[Adjustment] = field(default_factory=list)
+    pins: list[int] = field(default_factory=list)
+    caps: list[tuple[str, int]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def allowed(self) -> Mask:
+        removed = np.zeros(len(self.corpus.items), bool)
+        for removal in self.removals:
+            removed |= removal.items
+        return ~removed
+
+    def pinning(self, scores: Floats) -> Adjustment:
+        """Lifts above the best of the whole catalogue, so that no filter changes a pinned item's score."""
+        pins = list(dict.fromkeys(self.pins))
+        lifts = np.zeros(len(scores))
+        lifts[pins] = scores.max() + PIN_STEP * np.arange(len(pins), 0, -1) - scores[pins]
+        return Adjustment("pin", "Pinned to the top by a rule", lifts)
+
+    def within_caps(self, ranked: Iterable[int], count: int) -> tuple[list[int], list[Removal]]:
+        """The first items that break no cap, and those passed over on the way."""
+        attributes = self.corpus.items.attributes
+        passed = [np.zeros(len(self.corpus.items), bool) for _ in self.caps]
+        listed: Counter[object] = Counter()
+        kept: list[int] = []
+        for item in ranked:
+            values = [[(name, value) for value in attributes.exact(item, name)] for name, _ in self.caps]
+            full = [
+                at for at, (_, most) in enumerate(self.caps) if any(listed[v] >= most for v in values[at])
+            ]
+            if full:
+                passed[full[0]][item] = True
+                continue
+            listed.update({value for of_cap in values for value in of_cap})
+            kept.append(item)
+            if len(kept) == count:
+                break
+        texts = [f"items past the first {most} of each {spoken(name)}" for name, most in self.caps]
+        return kept, [Removal("cap", text, items) for text, items in zip(texts, passed, strict=True)]
+
+
+def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Policy:
+    """`standing` are the model's own rules; a request can add to them, and cannot lift them."""
+    rules = [*standing, *request.query.all_rules()]
+    policy, past = Policy(corpus), request.asker.histories
+    repeats = request.query.repeats
+    if repeats is None:
+        repeats = any(isinstance(rule, Repeats) for rule in rules)
+
+    def remove(rule: str, text: str, items: Ints) -> None:
+        if len(items):
+            mask = np.zeros(len(corpus.items), bool)
+            mask[items] = True
+            policy.removals.append(Removal(rule, text, mask))
+
+    remove("hidden", "items hidden since the fit", request.hidden)
+    if request.asker.about_item:
+        remove("seen", "the item asked about", past.item)
+    else:
+        remove("disliked", "items that the user disliked", past.item[past.strength < 0])
+        if not repeats:
+            remove("seen", "items that the user already has", past.item[past.held & (past.strength >= 0)])
+    for rule in rules:
+        _apply(policy, rule, request)
+    return policy
+
+
+def _apply(policy: Policy, rule: Rule, request: Request) -> None:
+    items = policy.corpus.items
+    match rule:
+        case Exclude():
+            policy.removals.append(Removal("exclude", describe(rule), select(items, rule, policy.notes)))
+        case Only():
+            others = ~select(items, rule, policy.notes)
+            policy.removals.append(Removal("only", f"all but {describe(rule)}", others))
+        case Boost():
+            text = f"{'Raised' if rule.by > 0 else 'Lowered'} by a rule for {describe(rule)}"
+            policy.boosts.append(Adjustment("boost", text, rule.by * select(items, rule, policy.notes)))
+        case Pin():
+            policy.pins += map(items.place, rule.items)
+        case Cap():
+            policy.caps.append((items.attributes.field(rule.field, "items"), rule.most))
+        case Share():
+            _share(policy, rule, request)
+
+
+def _share(policy: Policy, rule: Share, request: Request) -> None:
+    items, users = policy.corpus.items.attributes, policy.corpus.users.attributes
+    item_field = items.field(rule.field, "items")
+    if request.asker.about_item:
+        values = items.exact(int(request.asker.histories.item[0]), item_field)
+    else:
+        user_field = users.field(rule.user_field or rule.field, "users")
+        stated = [
+            given for name, given in request.query.attributes.items() if users.find_field(name) == user_field
+        ]
+        user = int(request.asker.users[0])
+        values = list(stated[-1]) if stated else users.exact(user, user_field) if user >= 0 else []
+    if not values:
+        policy.notes.append(
+            f"A rule asks for a shared {spoken(item_field)}, and the asker has none. State one."
+        )
+    sharing = np.zeros(len(policy.corpus.items), bool)
+    for value in values:
+        sharing |= items.rows_with(item_field, value)
+    policy.removals.append(Removal("share", f"items with no {spoken(item_field)} in common", ~sharing))

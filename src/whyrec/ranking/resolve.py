@@ -1,0 +1,92 @@
+"""Turn a query's ids and values into what sources read."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from whyrec.arrays import Ints, Sparse, sparse, with_values
+from whyrec.data.attributes import Attributes
+from whyrec.data.corpus import Corpus
+from whyrec.data.histories import Histories
+from whyrec.data.roster import Roster
+from whyrec.errors import QueryError
+from whyrec.query import Query
+from whyrec.ranking.overlay import Event, Overlay
+from whyrec.sources.base import Askers
+
+
+@dataclass(frozen=True)
+class Request:
+    query: Query
+    asker: Askers  # one row
+    hidden: Ints  # items
+    notes: tuple[str, ...]
+
+
+def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
+    user = _user(corpus, query.user, overlay)
+    added = (
+        overlay.added.get(query.user or "", ()) if user < 0 else overlay.added.get(corpus.users.ids[user], ())
+    )
+    notes: list[str] = []
+    asker = Askers(
+        users=np.array([user]),
+        histories=_history(corpus, query, user, added),
+        features=_features(corpus.users.attributes, user, query.attributes, notes),
+        erased=_known(corpus.users, overlay.erased),
+        about_item=query.similar_to is not None,
+    )
+    return Request(query, asker, _known(corpus.items, overlay.hidden), tuple(notes))
+
+
+def known_askers(corpus: Corpus, users: Ints) -> Askers:
+    """Several users as the corpus has them."""
+    counts = corpus.users.attributes.matrix[users]
+    features = with_values(counts, np.ones(counts.nnz))
+    return Askers(users, corpus.histories.take(users), features, erased=np.zeros(0, int))
+
+
+def _user(corpus: Corpus, user: str | None, overlay: Overlay) -> int:
+    if user is None or (
+        user in overlay.added and user not in overlay.erased and corpus.users.find(user) is None
+    ):
+        return -1
+    return corpus.users.place(user, absent=overlay.erased)
+
+
+def _known(roster: Roster, ids: Iterable[str]) -> Ints:
+    return np.array(sorted(place for id_ in ids if (place := roster.find(id_)) is not None), int)
+
+
+def _history(corpus: Corpus, query: Query, user: int, added: Sequence[Event]) -> Histories:
+    own = corpus.histories.take(np.array([user])) if user >= 0 else Histories.blank()
+    items = corpus.items
+    live = [(at, event.strength) for event in added if (at := items.find(event.item)) is not None]
+    liked = query.history if query.similar_to is None else (query.similar_to,)
+    stated = [(items.place(id_), 1.0) for id_ in liked] + [(items.place(id_), -1.0) for id_ in query.dislikes]
+    if not (live or stated or query.without):
+        return own
+    without = np.array([items.place(id_) for id_ in query.without], int)
+    places, strengths = np.array([*live, *stated]).reshape(-1, 2).T
+    # Live events keep their order. The items that a request lists are a set, so they share one moment.
+    when = corpus.now + 1 + np.arange(len(places)).clip(max=len(live))
+    for id_, place in zip(query.without, without, strict=True):
+        if place not in own.item and place not in places:
+            raise QueryError(f"{id_!r} is not in the history, so it cannot be taken out. Check the id.")
+    return own.edited(Histories.stated(places, strengths, when), without)
+
+
+def _features(known: Attributes, user: int, stated: Mapping[str, Sequence[str]], notes: list[str]) -> Sparse:
+    features = set(known.of_row(user).tolist()) if user >= 0 else set()
+    for name, values in stated.items():
+        field = known.field(name, "users")
+        span = known.span(field)
+        features = {feature for feature in features if feature not in span}
+        for value in values:
+            if found := known.find(field, value):
+                features.update(found)
+            else:
+                notes.append(known.unseen(field, value))
+    count = len(features)
+    return sparse(np.ones(count), np.zeros(count), np.array(sorted(features)), (1, len(known.values)))

@@ -1,0 +1,45 @@
+"""A line of the ledger."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Kind = Literal["total", "source", "item", "users", "feature", "rule", "remainder"]
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """A share of a score. If it has parts, their values add up to its own.
+
+    `ref` names the subject: a source, an item's id, `field=value`, or a rule. It never names a stranger.
+    `facts` holds the figures that the text quotes; they stay outside the sums.
+    """
+
+    kind: Kind
+    ref: str | None
+    value: float
+    text: str
+    parts: tuple["Reason", ...] = ()
+    facts: Mapping[str, float | str] = field(default_factory=dict)
+
+    def walk(self) -> Iterator["Reason"]:
+        """This reason and all below it, parents first."""
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    def to_dict(self) -> dict[str, Any]:
+        body: dict[str, Any] = {"kind": self.kind, "ref": self.ref, "value": self.value, "text": self.text}
+        if self.facts:
+            body["facts"] = dict(self.facts)
+        return body | {"parts": [part.to_dict() for part in self.parts]}
+
+    def __repr__(self) -> str:
+        from whyrec.drawing import reason_as_text
+
+        return reason_as_text(self)
+
+    def _repr_html_(self) -> str:
+        from whyrec.drawing import reason_as_html
+
+        return reason_as_html(self)

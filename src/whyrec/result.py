@@ -1,0 +1,84 @@
+"""What a query returns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from html import escape
+from typing import Any, overload
+
+from whyrec.drawing import printable, reason_as_html
+from whyrec.reason import Reason
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    item: str
+    title: str
+    rank: int
+    score: float
+    why: Reason
+
+    @property
+    def reason(self) -> str:
+        """One sentence: the leading term of each of the two lines that add the most."""
+        lines = [line for line in self.why.parts if line.value > 0]
+        leads: dict[tuple[str, str | None], str] = {}
+        for line in lines:
+            lead = line.parts[0] if line.parts else line
+            if lead.kind != "remainder":
+                leads.setdefault((lead.kind, lead.ref or line.ref), lead.text)
+        texts = list(leads.values())[:2] or [line.text for line in lines[:1]]
+        return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
+
+    def to_dict(self) -> dict[str, Any]:
+        named = {"item": self.item, "title": self.title, "rank": self.rank, "score": self.score}
+        return named | {"why": self.why.to_dict()}
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """What one rule did to one request."""
+
+    rule: str
+    text: str
+    count: int  # items removed, raised or lowered
+
+
+@dataclass(frozen=True, repr=False)
+class Result(Sequence[Pick]):
+    """Picks, best first. `notes` say why a list is short or a fallback; `actions` what the rules did."""
+
+    picks: tuple[Pick, ...]
+    notes: tuple[str, ...] = ()
+    actions: tuple[Action, ...] = ()
+
+    @overload
+    def __getitem__(self, index: int) -> Pick: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Pick]: ...
+    def __getitem__(self, index: int | slice) -> Pick | Sequence[Pick]:
+        return self.picks[index]
+
+    def __iter__(self) -> Iterator[Pick]:
+        return iter(self.picks)
+
+    def __len__(self) -> int:
+        return len(self.picks)
+
+    @property
+    def items(self) -> list[str]:
+        return [pick.item for pick in self.picks]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "picks": [pick.to_dict() for pick in self.picks],
+            "notes": list(self.notes),
+            "actions": [asdict(action) for action in self.actions],
+        }
+
+    def __repr__(self) -> str:
+        picks = [f"{pick.rank}. {pick.title} ({pick.score:.2f})  {pick.reason}" for pick in self.picks]
+        return "\n".join(map(printable, [*picks, *self.notes]))
+
+    def _repr_html_(self) -> str:
+        picks = "".join(f"<li>{reason_as_html(pick.why)}</li>" for pick in self.picks)
+        return f"<ol>{picks}</ol>" + "".join(f"<p>{escape(note)}</p>" for note in self.notes)

@@ -1,0 +1,126 @@
+"""What a source of evidence is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+
+from whyrec.arrays import Floats, Ints, Sparse
+from whyrec.data.corpus import Corpus, Training
+from whyrec.data.histories import Histories
+from whyrec.options import Options
+
+SMALLEST_CROWD = 3
+
+Reads = Literal["nothing", "history", "attributes"]
+Choices = Mapping[str, tuple[float, Sequence[float]]]
+S = TypeVar("S", bound=Options)
+
+
+@dataclass(frozen=True)
+class Askers:
+    """Resolved requests, one a row. Sources read these, never a stored vector for the user."""
+
+    users: Ints  # -1 for someone whom the model does not know
+    histories: Histories
+    features: Sparse  # rows × the users' features
+    erased: Ints  # users whose data may not be used
+    about_item: bool = False  # the history is one item, and the question is what resembles it
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def take(self, rows: Ints) -> "Askers":
+        return replace(
+            self, users=self.users[rows], histories=self.histories.take(rows), features=self.features[rows]
+        )
+
+
+@dataclass(frozen=True)
+class Said:
+    """A term in words. `facts` holds the figures that the text quotes."""
+
+    ref: str | None
+    text: str
+    facts: Mapping[str, float | str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """One item's score from one source, split exactly. Only the terms that are shown get worded."""
+
+    kind: Literal["item", "users", "feature"]
+    values: Floats
+    say: Callable[[int], Said]
+    crowds: Ints | None = None  # by term, how many people it describes; too few, and it is not shown
+
+
+@dataclass(frozen=True)
+class Source(ABC, Generic[S]):
+    """One kind of evidence. The fields that a subclass adds are what it learned; the model saves them.
+
+    Terms of kind "item" line up with the asker's history.
+    """
+
+    corpus: Corpus
+    settings: S
+
+    name: ClassVar[str]
+    Settings: ClassVar[type[Options]] = Options
+    heading: ClassVar[str]  # the text of its ledger line; may use {yours} and the names in `Words`
+    heading_against: ClassVar[str] = ""  # the same when the line is negative
+    reads: ClassVar[Reads]  # the part of a request that its scores depend on
+    default_weight: ClassVar[float] = 0.3  # for data too small to learn weights from
+    per_person: ClassVar[tuple[str, ...]] = ()  # fields that hold individuals' data
+    query_settings: ClassVar[tuple[str, ...]] = ()  # settings that `learn` does not read
+
+    @classmethod
+    @abstractmethod
+    def missing(cls, data: Training) -> str | None:
+        """What the data lacks for this source, if anything."""
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        """For each setting that suits itself to the data: where to start, and a rising ladder to try."""
+        return {}
+
+    @classmethod
+    @abstractmethod
+    def learn(cls, data: Training, settings: S) -> Self: ...
+
+    @abstractmethod
+    def score(self, askers: Askers) -> Floats:
+        """Askers × items, or one row if it reads nothing. Exactly 0 means no evidence."""
+
+    @abstractmethod
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        """For one asker, the terms of each item's score."""
+
+
+AnySource = Source[Any]
+
+
+def lacks_likes(data: Training) -> str | None:
+    return None if data.occasions.items.nnz else "events"
+
+
+def lacks_times(data: Training) -> str | None:
+    return lacks_likes(data) or (None if data.corpus.span_days > 0 else "events with times")
+
+
+def lacks_overlap(data: Training) -> str | None:
+    """Links between items or users come from someone having two items."""
+    liked = data.corpus.histories.row[data.corpus.histories.strength > 0]
+    return lacks_likes(data) or (None if (liked[1:] == liked[:-1]).any() else "users with several items")
+
+
+def half_lives(data: Training, start: float, shares: Sequence[float]) -> Choices:
+    """Half-lives to try, as shares of the time that the data covers."""
+    span = data.corpus.span_days
+    if span < 1:
+        return {}
+
+    def days(share: float) -> float:
+        return float(f"{span * share:.2g}")
+
+    return {"half_life_days": (days(start), [days(share) for share in shares])}

@@ -1,0 +1,68 @@
+"""Items described like those in the history: by attributes, tags and words."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints, Sparse, largest, row_numbers, row_of, with_values
+from whyrec.data.corpus import Training
+from whyrec.sources.base import Askers, Choices, lacks_likes
+from whyrec.sources.item_links import HistorySettings, ItemLinks, history_choices, history_weights
+from whyrec.sources.wording import listed
+
+
+class ContentSettings(HistorySettings):
+    rarity: float = Field(1, ge=0, le=8, description="The power to which a feature's rarity counts.")
+
+
+@dataclass(frozen=True)
+class Content(ItemLinks[ContentSettings]):
+    """The cosine of two items' TF-IDF vectors. It needs no events of the item, so it can offer new ones."""
+
+    vectors: Sparse  # items × features, each row of length 1
+
+    name = "content"
+    Settings = ContentSettings
+    heading = "Resembles {yours}"
+    heading_against = "Resembles what you disliked"
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        holders = np.diff(data.corpus.items.attributes.holders.indptr)
+        telling = (holders > 1) & (holders < len(data.corpus.items))
+        return lacks_likes(data) or (None if telling.any() else "attributes, tags or titles that items share")
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        return {**history_choices(data, 30), "rarity": (1, [0.5, 1, 2, 3])}
+
+    @classmethod
+    def learn(cls, data: Training, settings: ContentSettings) -> Self:
+        counts = data.corpus.items.attributes.matrix
+        holders = np.bincount(counts.indices)[counts.indices]
+        # A feature of one item links nothing, and a feature of all items tells nothing.
+        telling = (holders > 1) & (holders < counts.shape[0])
+        values = (1 + np.log(counts.data)) * np.log(counts.shape[0] / holders) ** settings.rarity * telling
+        rows = row_numbers(counts.indptr)
+        vectors = with_values(counts, values / np.sqrt(np.bincount(rows, values**2)).clip(1e-12)[rows]).copy()
+        vectors.eliminate_zeros()
+        return cls(data.corpus, settings, vectors)
+
+    def score(self, askers: Askers) -> Floats:
+        profiles = (self.weighted(askers) @ self.vectors).toarray()
+        scores: Floats = (self.vectors @ profiles.T).T
+        return scores
+
+    def terms(self, asker: Askers, items: Ints) -> Floats:
+        cosines = self.vectors[asker.histories.item] @ self.vectors[items].toarray().T
+        terms: Floats = history_weights(asker, self.settings)[:, None] * cosines
+        return terms
+
+    def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
+        features, values = row_of(self.vectors, own)
+        common = np.isin(features, row_of(self.vectors, item)[0])
+        strongest = features[common][largest(values[common], 3)]
+        phrases = list(dict.fromkeys(map(self.corpus.items.attributes.phrase, strongest)))
+        return f"this shares {listed(phrases)} with {it}", {}

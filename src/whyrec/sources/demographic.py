@@ -1,0 +1,89 @@
+"""What people with the same attributes take more than others do."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints, Sparse, block, row_of, sparse, with_values
+from whyrec.data.corpus import Training
+from whyrec.options import Options
+from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms, lacks_likes
+from whyrec.sources.wording import times_usual
+
+
+class DemographicSettings(Options):
+    prior: float = Field(20, ge=0, description="People added to each group, so that a small one says little.")
+
+
+def _active(data: Training) -> Floats:
+    return np.bincount(data.corpus.takers.indices, minlength=len(data.corpus.users))
+
+
+@dataclass(frozen=True)
+class Demographic(Source[DemographicSettings]):
+    """For each attribute of the asker: the share of that group who took the item, beyond what is expected."""
+
+    excess: Sparse  # user features × items
+    takers: Sparse  # the same places: how many of the group took the item
+    group_sizes: Ints
+    active_users: int
+
+    name = "demographic"
+    Settings = DemographicSettings
+    heading = "A favourite of {users} with your profile"
+    reads = "attributes"
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        active = _active(data) > 0
+        sizes = data.corpus.users.attributes.holders @ active
+        telling = (sizes >= SMALLEST_CROWD) & (sizes < active.sum())
+        return lacks_likes(data) or (None if telling.any() else "attributes that several users share")
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        return {"prior": (20, [5, 20, 100])}
+
+    @classmethod
+    def learn(cls, data: Training, settings: DemographicSettings) -> Self:
+        corpus, activity = data.corpus, _active(data)
+        holders = corpus.users.attributes.holders
+        members = with_values(holders, np.ones(holders.nnz))
+        sizes, active = members @ (activity > 0), np.count_nonzero(activity)
+        counts = (members @ corpus.takers.T.tocsr()).tocoo()
+        group, item = counts.coords
+        # A group that takes more of everything has not thereby a taste for anything.
+        share = np.maximum(sizes / active, (members @ activity) / activity.sum())
+        beyond = counts.data - corpus.taker_counts[item] * share[group]
+        kept = (counts.data >= SMALLEST_CROWD) & (beyond > 1e-3)
+        excess = beyond / (sizes[group] + settings.prior)
+        places = (group[kept], item[kept], (holders.shape[0], len(corpus.items)))
+        learned = sparse(excess[kept], *places), sparse(counts.data[kept], *places)
+        return cls(corpus, settings, *learned, sizes.astype(np.int32), int(active))
+
+    def score(self, askers: Askers) -> Floats:
+        scores: Floats = (askers.features @ self.excess).toarray()
+        return scores
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        features, held = row_of(asker.features, 0)
+        values = held[:, None] * block(self.excess, features, items)
+        crowds = block(self.takers, features, items).astype(int)
+        return [
+            Terms("feature", values[:, at], partial(self._say, item, features, crowds[:, at]), crowds[:, at])
+            for at, item in enumerate(items)
+        ]
+
+    def _say(self, item: int, features: Ints, crowds: Ints, term: int) -> Said:
+        words, attributes, feature = self.corpus.words, self.corpus.users.attributes, int(features[term])
+        count, size = int(crowds[term]), int(self.group_sizes[feature])
+        ratio = count / size / (self.corpus.taker_counts[item] / self.active_users)
+        rate = f"{times_usual(ratio)} the usual rate" if ratio >= 1.05 else "a little over the usual rate"
+        group = f"{words.users} with {attributes.phrase(feature)}"
+        text = f"{count:,} of the {size:,} {group} {words.took} this, {rate}"
+        return Said(
+            attributes.ref(feature), text, {"users": count, "of": size, "ratio": round(float(ratio), 2)}
+        )

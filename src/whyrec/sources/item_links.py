@@ -1,0 +1,109 @@
+"""The shared form of sources whose score is a sum over the history: each item's weight times its link."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar, TypeVar
+
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints, Sparse, block, shared
+from whyrec.data.corpus import Training
+from whyrec.options import Options
+from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Reads, Said, Source, Terms, lacks_overlap
+from whyrec.sources.wording import what_you_did
+
+
+class HistorySettings(Options):
+    memory: float = Field(
+        0, ge=0, description="A history item counts half once this many others are newer. 0: never fades."
+    )
+    emphasis: float = Field(0, ge=0, le=8, description="The power to which repeats or quantity count.")
+
+
+class AgeingSettings(HistorySettings):
+    half_life_days: float = Field(0, ge=0, description="The age at which an event teaches half. 0: never.")
+
+
+H = TypeVar("H", bound=HistorySettings)
+
+
+def history_choices(data: Training, memory: float = 100) -> Choices:
+    choices: dict[str, tuple[float, list[float]]] = {}
+    if data.corpus.span_days > 0:
+        choices["memory"] = (memory, [1, 3, 10, 30, 100, 300, 1000])
+    if data.corpus.histories.intensity.std() > 0.01:
+        choices["emphasis"] = (1, [0, 0.5, 1, 2, 4])
+    return choices
+
+
+def history_weights(askers: Askers, settings: HistorySettings) -> Floats:
+    """By entry of the histories; negative for a dislike."""
+    past = askers.histories
+    weights: Floats = past.strength * past.intensity**settings.emphasis
+    if settings.memory:
+        weights = weights / (1 + past.later / settings.memory)
+    return weights.astype("float32")
+
+
+@dataclass(frozen=True)
+class ItemLinks(Source[H]):
+    reads: ClassVar[Reads] = "history"
+    query_settings: ClassVar[tuple[str, ...]] = ("memory", "emphasis")
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return lacks_overlap(data)
+
+    def weighted(self, askers: Askers) -> Sparse:
+        return askers.histories.matrix(history_weights(askers, self.settings), len(self.corpus.items))
+
+    @abstractmethod
+    def terms(self, asker: Askers, items: Ints) -> Floats:
+        """History × items."""
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        return [
+            Terms("item", values, partial(self._say, asker, int(item), values))
+            for item, values in zip(items, self.terms(asker, items).T, strict=True)
+        ]
+
+    def _say(self, asker: Askers, item: int, values: Floats, entry: int) -> Said:
+        own = int(asker.histories.item[entry])
+        ref, title = self.corpus.items.ids[own], self.corpus.items.title(own)
+        if own == item and not asker.about_item:
+            return Said(ref, what_you_did(self.corpus, asker, entry, "this") + " before")
+        did = what_you_did(self.corpus, asker, entry, title)
+        if values[entry] < 0:
+            return Said(ref, f"Unlike {title}" if asker.about_item else f"{did}, which counts against this")
+        if asker.histories.strength[entry] < 0:
+            return Said(ref, f"{did}, and this is unlike it")
+        clause, facts = self.connection(own, item, title if asker.about_item else "it")
+        return Said(
+            ref, clause[0].upper() + clause[1:] if asker.about_item else f"{did}, and {clause}", facts
+        )
+
+    def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
+        """How a history item, here called `it`, leads to this item; and the figures quoted."""
+        words, takers = self.corpus.words, self.corpus.takers_of(own)
+        both = len(shared(takers, self.corpus.takers_of(item)))
+        if both < SMALLEST_CROWD:
+            return f"this suits a taste for {it}", {}
+        clause = f"{both:,} of the {len(takers):,} {words.users} who {words.took} {it} also {words.took} this"
+        return clause, {"both": both, "of": len(takers)}
+
+
+@dataclass(frozen=True)
+class Neighbours(ItemLinks[H]):
+    """Item links kept as each item's strongest few."""
+
+    links: Sparse  # history item × item
+
+    def score(self, askers: Askers) -> Floats:
+        scores: Floats = (self.weighted(askers) @ self.links).toarray()
+        return scores
+
+    def terms(self, asker: Askers, items: Ints) -> Floats:
+        links = block(self.links, asker.histories.item, items)
+        terms: Floats = history_weights(asker, self.settings)[:, None] * links
+        return terms

@@ -1,0 +1,70 @@
+"""What many people took lately."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints
+from whyrec.data.corpus import Corpus, Training
+from whyrec.data.histories import DAY
+from whyrec.options import Options
+from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms, half_lives, lacks_likes
+from whyrec.sources.wording import period, round_period
+
+
+class PopularSettings(Options):
+    half_life_days: float = Field(0, ge=0, description="The age at which an event counts half. 0: never.")
+
+
+def takers_since(corpus: Corpus, days: float) -> Ints:
+    """By item, how many people took it in the last so many days."""
+    past = corpus.histories
+    recent = past.held & (past.strength > 0) & (past.last > corpus.now - days * DAY)
+    return np.bincount(past.item[recent], minlength=len(corpus.items)).astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Popular(Source[PopularSettings]):
+    """Each person counts once, by their latest event, so one heavy buyer does not make an item popular."""
+
+    demand: Floats
+    recent_days: float  # the period that reasons quote; 0 for all time
+    recent_takers: Ints
+
+    name = "popular"
+    Settings = PopularSettings
+    heading = "Popular"
+    reads = "nothing"
+    default_weight = 0.5
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return lacks_likes(data)
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        return half_lives(data, 1 / 16, [1 / 128, 1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1, 4])
+
+    @classmethod
+    def learn(cls, data: Training, settings: PopularSettings) -> Self:
+        corpus, half_life = data.corpus, settings.half_life_days
+        days = round_period(2 * half_life) if 0 < 4 * half_life < corpus.span_days else 0.0
+        return cls(corpus, settings, corpus.likes(half_life).sum(axis=0), days, takers_since(corpus, days))
+
+    def score(self, askers: Askers) -> Floats:
+        return self.demand[None]
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        crowds = self.corpus.taker_counts
+        return [Terms("users", self.demand[[at]], partial(self._say, at), crowds[[at]]) for at in items]
+
+    def _say(self, item: int, _: int) -> Said:
+        words, recent = self.corpus.words, int(self.recent_takers[item])
+        if recent >= SMALLEST_CROWD:
+            text = f"{words.count_users(recent)} {words.took} this in the last {period(self.recent_days)}"
+            return Said(None, text, {"users": recent, "days": self.recent_days})
+        count = int(self.corpus.taker_counts[item])
+        return Said(None, f"{words.count_users(count)} {words.took} this", {"users": count})

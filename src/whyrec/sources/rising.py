@@ -1,0 +1,73 @@
+"""What is taken more than it used to be."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints
+from whyrec.data.corpus import Training
+from whyrec.options import Options
+from whyrec.sources.base import Askers, Choices, Said, Source, Terms, lacks_times
+from whyrec.sources.popular import takers_since
+from whyrec.sources.wording import period, round_period, times_usual
+
+
+class RisingSettings(Options):
+    days: float = Field(30, ge=1, description="The length of the recent period.")
+    prior: float = Field(5, gt=0, description="People added to both counts, so that 2 against 1 is no trend.")
+
+
+@dataclass(frozen=True)
+class Rising(Source[RisingSettings]):
+    """The log of recent takers over those expected if the item had kept its all-time share."""
+
+    trend: Floats
+    recent: Ints
+    expected: Floats
+
+    name = "rising"
+    Settings = RisingSettings
+    heading = "Rising"
+    heading_against = "Fading"
+    reads = "nothing"
+    default_weight = 0.1
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return lacks_times(data) or (None if data.corpus.span_days >= 4 else "events over several days")
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        span = data.corpus.span_days
+        ladder = sorted({round_period(span / parts) for parts in (50, 25, 12, 6, 3)})
+        return {"days": (round_period(span / 12), ladder), "prior": (5, [1, 5, 25])}
+
+    @classmethod
+    def learn(cls, data: Training, settings: RisingSettings) -> Self:
+        recent, ever = takers_since(data.corpus, settings.days), data.corpus.taker_counts
+        expected = ever * (recent.sum() / max(ever.sum(), 1))
+        trend = np.log((recent + settings.prior) / (expected + settings.prior))
+        return cls(data.corpus, settings, trend.astype(np.float32), recent, expected.astype(np.float32))
+
+    def score(self, askers: Askers) -> Floats:
+        return self.trend[None]
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        crowds = np.where(self.trend[items] > 0, self.recent[items], self.corpus.taker_counts[items])
+        return [
+            Terms("users", self.trend[[item]], partial(self._say, item), crowds[[place]])
+            for place, item in enumerate(items)
+        ]
+
+    def _say(self, item: int, _: int) -> Said:
+        words, lately = self.corpus.words, f"in the last {period(self.settings.days)}"
+        if self.trend[item] < 0:
+            return Said(None, f"Fewer {words.users} than usual {words.took} this {lately}")
+        recent = int(self.recent[item])
+        ratio = recent / float(self.expected[item])
+        pace = f"{times_usual(ratio)} its usual share" if ratio >= 1.05 else "a little over its usual share"
+        facts = {"users": recent, "days": self.settings.days, "ratio": round(ratio, 2)}
+        return Said(None, f"{words.count_users(recent)} {words.took} this {lately}, {pace}", facts)

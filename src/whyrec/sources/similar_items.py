@@ -1,0 +1,46 @@
+"""Items with the same audience as those in the history (item-based nearest neighbours)."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import row_numbers, with_values
+from whyrec.data.corpus import Training
+from whyrec.sources.base import Choices, half_lives
+from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices
+
+
+class SimilarItemsSettings(AgeingSettings):
+    neighbours: int = Field(100, ge=1, le=2000, description="Links kept for each item.")
+    shrink: float = Field(2, ge=0, description="Added to the divisor, or one shared user is a perfect match.")
+    damping: float = Field(0.5, ge=0, le=2, description="A user with n items counts n to minus this power.")
+
+
+@dataclass(frozen=True)
+class SimilarItems(Neighbours[SimilarItemsSettings]):
+    """The cosine of two items' audiences."""
+
+    name = "similar_items"
+    Settings = SimilarItemsSettings
+    heading = "Shares its audience with {yours}"
+    heading_against = "Shares its audience with what you disliked"
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        ageing = half_lives(data, 1 / 2, [1 / 8, 1 / 2, 4])
+        return {**history_choices(data, 30), **ageing, "shrink": (2, [0, 2, 20])}
+
+    @classmethod
+    def learn(cls, data: Training, settings: SimilarItemsSettings) -> Self:
+        from whyrec.sources.strongest_links import strongest_links
+
+        likes = data.corpus.likes(settings.half_life_days)
+        # Someone who takes everything says little about which items belong together.
+        counts = np.diff(likes.indptr)[row_numbers(likes.indptr)]
+        values = np.sqrt(likes.data * counts**-settings.damping)
+        likes = with_values(likes, values / np.sqrt(np.mean(values**2)))
+        norms = np.sqrt(likes.power(2).sum(axis=0))
+        links = strongest_links(likes.T.tocsr(), likes, settings.neighbours, norms, norms, settings.shrink)
+        return cls(data.corpus, settings, links)

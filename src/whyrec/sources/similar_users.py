@@ -1,0 +1,95 @@
+"""What the people with the most similar histories took (user-based nearest neighbours)."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints, Sparse, block, largest, row_of, sparse, with_values
+from whyrec.data.corpus import Training
+from whyrec.sources.base import Askers, Choices, Said, Source, Terms, half_lives, lacks_overlap
+from whyrec.sources.item_links import AgeingSettings, history_choices, history_weights
+
+
+class SimilarUsersSettings(AgeingSettings):
+    neighbours: int = Field(100, ge=1, le=5000, description="How many of the most similar users count.")
+    sharpness: float = Field(2, gt=0, le=8, description="The power to which similarity counts.")
+
+
+@dataclass(frozen=True)
+class SimilarUsers(Source[SimilarUsersSettings]):
+    """Similarity is the cosine of two histories, in which rare items count for more."""
+
+    profiles: Sparse  # items × users; a column's product with a history is the cosine, but for a constant
+    opinions: Sparse  # users × items, negative for a dislike
+
+    name = "similar_users"
+    Settings = SimilarUsersSettings
+    heading = "What similar {users} {took}"
+    heading_against = "What similar {users} disliked"
+    reads = "history"
+    per_person = ("profiles", "opinions")
+    query_settings = ("memory", "emphasis", "neighbours", "sharpness")
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return lacks_overlap(data)
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        ageing = half_lives(data, 1 / 8, [1 / 32, 1 / 16, 1 / 8, 1 / 2, 4])
+        return {**history_choices(data), **ageing, "neighbours": (100, [30, 100, 300])}
+
+    @classmethod
+    def learn(cls, data: Training, settings: SimilarUsersSettings) -> Self:
+        corpus, past = data.corpus, data.corpus.histories
+        likes = corpus.likes(emphasis=1)
+        audience = np.bincount(likes.indices, minlength=likes.shape[1])
+        rarity = np.log1p(len(corpus.users) / audience[likes.indices])
+        lengths = np.sqrt(with_values(likes, likes.data**2 * rarity).sum(axis=1))
+        profiles = with_values(likes, likes.data * rarity / np.repeat(lengths, np.diff(likes.indptr)))
+        values = past.strength * past.held * corpus.freshness(past.last, settings.half_life_days)
+        return cls(corpus, settings, profiles.T.tocsr(), past.matrix(values, len(corpus.items)))
+
+    def neighbours(self, askers: Askers) -> Sparse:
+        """Askers × users: how much each neighbour counts. Nobody is their own neighbour."""
+        weighted = askers.histories.matrix(history_weights(askers, self.settings), len(self.corpus.items))
+        closeness = weighted @ self.profiles
+        closeness.sort_indices()
+        chosen, weights = [], []
+        for row, asker in enumerate(askers.users):
+            users, values = row_of(closeness, row)
+            usable = (values > 0) & (users != asker)
+            if len(askers.erased):
+                usable &= ~np.isin(users, askers.erased)
+            users, values = users[usable], values[usable]
+            nearest = largest(values, self.settings.neighbours)
+            chosen.append(users[nearest])
+            weights.append((values[nearest] / values.max(initial=1e-30)) ** self.settings.sharpness)
+        rows = np.repeat(np.arange(len(askers)), list(map(len, chosen)))
+        return sparse(np.concatenate(weights), rows, np.concatenate(chosen), closeness.shape)
+
+    def score(self, askers: Askers) -> Floats:
+        scores: Floats = (self.neighbours(askers) @ self.opinions).toarray()
+        return scores
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        users, weights = row_of(self.neighbours(asker), 0)
+        explained = []
+        for votes in (weights[:, None] * block(self.opinions, users, items)).T:
+            values = np.array([votes[votes > 0].sum(), votes[votes < 0].sum()])
+            crowds = np.array([np.count_nonzero(votes > 0), np.count_nonzero(votes < 0)])
+            explained.append(Terms("users", values, partial(self._say, asker, crowds, len(users)), crowds))
+        return explained
+
+    def _say(self, asker: Askers, crowds: Ints, neighbours: int, term: int) -> Said:
+        words, count = self.corpus.words, int(crowds[term])
+        who = "most like you"
+        if asker.about_item:
+            who = f"keenest on {self.corpus.items.title(asker.histories.item[0])}"
+        text = (
+            f"{count:,} of the {neighbours:,} {words.users} {who} {'disliked' if term else words.took} this"
+        )
+        return Said(None, text, {"users": count, "of": neighbours})

@@ -1,0 +1,74 @@
+"""Broad tastes, by matrix factorisation. The asker is folded in afresh, which makes the terms exact."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints, with_values
+from whyrec.data.corpus import Training
+from whyrec.sources.base import Askers, Choices, half_lives
+from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices, history_weights
+
+
+class TasteSettings(AgeingSettings):
+    factors: int = Field(64, ge=1, le=1024, description="Dimensions of taste.")
+    confidence: float = Field(4, gt=0, le=1000, description="What a like weighs beyond an item not taken.")
+    ridge: float = Field(30, ge=0.001, description="The penalty on large factors.")
+    sweeps: int = Field(8, ge=1, le=1000, description="Rounds of alternating least squares.")
+
+
+@dataclass(frozen=True)
+class Taste(ItemLinks[TasteSettings]):
+    factors: Floats  # factors × items, so that one asker's scores are a few long vector operations
+    gram: Floats  # of the factors, with the ridge
+
+    name = "taste"
+    Settings = TasteSettings
+    heading = "Suits the same taste as {yours}"
+    heading_against = "Suits another taste than {yours}"
+    default_weight = 0.5
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        # A penalty beyond the data's largest singular values would leave nothing.
+        typical = float(f"{len(data.corpus.histories.item) ** 0.5 / 10:.1g}")
+        ridges = [typical * factor for factor in (1 / 4, 1 / 2, 1, 2, 4)]
+        ageing = half_lives(data, 1 / 2, [1 / 8, 1 / 4, 1 / 2, 4])
+        return {**history_choices(data), "ridge": (typical, ridges), **ageing}
+
+    @classmethod
+    def learn(cls, data: Training, settings: TasteSettings) -> Self:
+        from whyrec.sources.factorise import factorise
+
+        likes = data.corpus.likes(settings.half_life_days, emphasis=1)
+        confidence = with_values(likes, likes.data * (settings.confidence / likes.data.mean()))
+        factors = factorise(confidence, settings.factors, settings.ridge, settings.sweeps)
+        gram = (factors.T @ factors).astype(np.float64) + settings.ridge * np.eye(settings.factors)
+        return cls(data.corpus, settings, np.ascontiguousarray(factors.T), gram)
+
+    def _fold_in(self, own: Ints, weights: Floats) -> tuple[Floats, Floats]:
+        """The asker's normal equations: their matrix, and what each history item adds to the right side."""
+        vectors = self.factors.take(own, axis=1).astype(np.float64)
+        extra = self.settings.confidence * np.abs(weights)
+        pulls = weights.clip(-1, 1) + self.settings.confidence * weights
+        return self.gram + (vectors * extra) @ vectors.T, vectors * pulls
+
+    def score(self, askers: Askers) -> Floats:
+        past, weights = askers.histories, history_weights(askers, self.settings)
+        tastes = np.zeros((len(askers), len(self.gram)), np.float32)
+        for row, (first, last) in enumerate(pairwise(past.starts)):
+            matrix, pulls = self._fold_in(past.item[first:last], weights[first:last])
+            tastes[row] = np.linalg.solve(matrix, pulls.sum(axis=1))
+        # What is served avoids BLAS, whose rounding varies with its thread count.
+        scores: Floats = (
+            np.einsum("af,fi->ai", tastes, self.factors) if len(askers) == 1 else tastes @ self.factors
+        )
+        return scores
+
+    def terms(self, asker: Askers, items: Ints) -> Floats:
+        matrix, pulls = self._fold_in(asker.histories.item, history_weights(asker, self.settings))
+        terms: Floats = pulls.T @ np.linalg.solve(matrix, self.factors.take(items, axis=1))
+        return terms

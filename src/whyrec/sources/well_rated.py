@@ -1,0 +1,71 @@
+"""What is rated above the average."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints
+from whyrec.data.corpus import Training
+from whyrec.options import Options
+from whyrec.sources.base import Askers, Choices, Said, Source, Terms
+
+
+class WellRatedSettings(Options):
+    prior: float = Field(
+        10, ge=0, description="Average ratings added to each item's, so that few say little."
+    )
+
+
+@dataclass(frozen=True)
+class WellRated(Source[WellRatedSettings]):
+    """An item's damped mean rating, less the mean of all ratings."""
+
+    margin: Floats
+    means: Floats
+    counts: Ints
+    overall: float
+
+    name = "well_rated"
+    Settings = WellRatedSettings
+    heading = "Well rated"
+    heading_against = "Rated below average"
+    reads = "nothing"
+    default_weight = 0.2
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return "ratings" if np.isnan(data.corpus.histories.rating).all() else None
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        return {"prior": (10, [3, 10, 30, 100])}
+
+    @classmethod
+    def learn(cls, data: Training, settings: WellRatedSettings) -> Self:
+        past, size = data.corpus.histories, len(data.corpus.items)
+        rated = ~np.isnan(past.rating)
+        counts = np.bincount(past.item[rated], minlength=size)
+        sums = np.bincount(past.item[rated], past.rating[rated], minlength=size)
+        overall = float(sums.sum() / max(counts.sum(), 1))
+        margin = (sums - counts * overall).round(9) / np.maximum(counts + settings.prior, 1)
+        means = sums / np.maximum(counts, 1)
+        return cls(
+            data.corpus, settings, margin.astype(np.float32), means.astype(np.float32), counts, overall
+        )
+
+    def score(self, askers: Askers) -> Floats:
+        return self.margin[None]
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        return [Terms("users", self.margin[[at]], partial(self._say, at), self.counts[[at]]) for at in items]
+
+    def _say(self, item: int, _: int) -> Said:
+        mean, count = float(self.means[item]), int(self.counts[item])
+        text = (
+            f"Rated {mean:.1f} of {self.corpus.signals.rating_scale[1]:g} by "
+            f"{self.corpus.words.count_users(count)}, where the average is {self.overall:.1f}"
+        )
+        return Said(None, text, {"rating": round(mean, 2), "users": count, "average": round(self.overall, 2)})

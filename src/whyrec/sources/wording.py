@@ -1,0 +1,41 @@
+"""Phrases that several sources share."""
+
+from whyrec.data.corpus import Corpus
+from whyrec.sources.base import Askers
+
+
+def what_you_did(corpus: Corpus, asker: Askers, entry: int, title: str) -> str:
+    """`You bought RED MUG 3 times`, for one entry of the asker's history."""
+    past = asker.histories
+    rating = float(past.rating[entry])
+    if rating == rating:
+        return f"You rated {title} {rating:g} of {corpus.signals.rating_scale[1]:g}"
+    verb = corpus.signals.verbs[past.kind[entry]]
+    if past.strength[entry] < 0:
+        return f"You {verb or 'disliked'} {title}"
+    if not past.held[entry]:
+        return f"You {verb or 'looked at'} {title}"
+    times = int(past.times[entry])
+    often = "" if times == 1 or title == "this" else " twice" if times == 2 else f" {times:,} times"
+    return f"You {verb or corpus.words.took} {title}{often}"
+
+
+def period(days: float) -> str:
+    """`week`, `30 days`, `6 months`: what follows "in the last"."""
+    if days >= 730:
+        return f"{days / 365:.0f} years"
+    return {1: "day", 7: "week", 365: "year"}.get(round(days), f"{days:.0f} days")
+
+
+def round_period(days: float) -> float:
+    """The nearest length of time that people speak in."""
+    usual = (1, 3, 7, 14, 21, 30, 45, 60, 90, 180, 365, 730, 1095, 1825, 3650)
+    return float(min(usual, key=lambda length: max(length / days, days / length)))
+
+
+def times_usual(ratio: float) -> str:
+    return f"{ratio:,.0f} times" if ratio >= 10 else f"{ratio:.1f} times"
+
+
+def listed(phrases: list[str]) -> str:
+    return phrases[0] if len(phrases) == 1 else f"{', '.join(phrases[:-1])} and {phrases[-1]}"

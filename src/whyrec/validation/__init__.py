@@ -1,0 +1,1 @@
+"""Splits and measures, for `fit` and `evaluate` alike."""
