@@ -20,6 +20,11 @@ def find_column(name: str, raw: RawTable, key: str) -> str:
     raise DataError(f"{key} names the column {name!r}, which {raw.origin} lacks. {suggestion(name, columns)}")
 
 
+def role_column(names: Sequence[str]) -> str:
+    """The name of the column that is made of these; one column keeps its own."""
+    return " + ".join(names)
+
+
 def match_columns(
     table: str, raw: RawTable, config: TableConfig, offered: Sequence[str], elsewhere: Mapping[str, str]
 ) -> dict[str, str]:
@@ -29,7 +34,8 @@ def match_columns(
     """
     schema = TABLES[table]
     matched = {
-        role: find_column(name, raw, f"{table}.columns.{role}") for role, name in config.columns.items()
+        role: find_column(role_column(names), raw, f"{table}.columns.{role}")
+        for role, names in config.columns.items()
     }
     free = {name_key(name): name for name in reversed(offered) if name not in matched.values()}
     for role, usual in schema.roles.items():
@@ -38,7 +44,7 @@ def match_columns(
         if role in elsewhere:
             usual = [role, name_key(elsewhere[role]), *usual]
         if role == "title":
-            usual = [role, *_names_beside(matched.get("item") or matched.get("user", "")), *usual]
+            usual = [role, *names_beside(matched.get("item") or matched.get("user", "")), *usual]
         if role == "basket" and any(name_key(name).startswith("lineitem") for name in offered):
             usual = [*usual, "name"]  # as web shops head their order numbers
         candidates = [key for key in usual if key in free and _fits(table, role, raw, free[key])]
@@ -52,7 +58,7 @@ def match_columns(
     return {role: matched[role] for role in schema.roles if role in matched}
 
 
-def _names_beside(id_column: str) -> list[str]:
+def names_beside(id_column: str) -> list[str]:
     """Beside `Vendor ID`, the column `Vendor name` or `Vendor` holds the title."""
     noun = name_key(id_column).removesuffix("id").removesuffix("code")
     return [f"{noun}name", noun]

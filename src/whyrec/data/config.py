@@ -1,27 +1,27 @@
 """How a user's files map onto whyrec's tables. Light to import: no Polars here."""
 
-import codecs
 import json
 from collections.abc import Iterable
 from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from whyrec.data.schema import TABLES, AttributeKind
+from whyrec.data.reshaping_config import Encoding, Filter, Lookup, Separator, ValueMaps
+from whyrec.data.schema import ID_ROLES, TABLES, AttributeKind
 from whyrec.errors import suggestion
 from whyrec.options import Options, Texts
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 DecimalMark = Literal[".", ","]
-Separator = Literal[",", ";", "\t", "|"]
 
 
 class TableConfig(Options):
     """Where one table is and how to read it. Whatever is not given is worked out from the file."""
 
     file: str | None = Field(None, description="The table's file, relative to the data folder.")
-    columns: dict[str, str] = Field(
-        default_factory=dict, description="whyrec's name for a column -> its name in the file."
+    columns: dict[str, Texts] = Field(
+        default_factory=dict,
+        description="whyrec's name for a column -> its name in the file; several for an id.",
     )
     date_order: DateOrder | None = Field(None, description="How to read dates such as 03/04/2026.")
     decimal: DecimalMark | None = Field(None, description="The decimal mark in numbers such as 1,200.")
@@ -29,18 +29,19 @@ class TableConfig(Options):
         default_factory=dict, description="A column -> its kind: category, list, number or text."
     )
     ignore: Texts = Field((), description="Columns to leave unread.")
+    only: Texts | None = Field(None, description="The only columns that become attributes.")
     separator: Separator | None = Field(None, description="The character between a text file's columns.")
-    encoding: str | None = Field(
+    encoding: Encoding | None = Field(
         None, description="A text file's encoding, if it is not Unicode or Windows-1252."
     )
+    maps: ValueMaps = Field(default_factory=dict, description="A column -> a value in it -> its replacement.")
+    lookups: tuple[Lookup, ...] = Field((), description="Columns to fetch from other files, in this order.")
+    filters: tuple[Filter, ...] = Field((), description="Tests that a row must pass.")
 
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, encoding: str | None) -> str | None:
-        try:
-            return encoding and codecs.lookup(encoding).name
-        except LookupError:
-            raise ValueError(f"{encoding!r} is not an encoding. Use a name such as 'cp1250'.") from None
+
+class DealsConfig(TableConfig):
+    detect_leaks: bool = Field(True, description="Leave out the columns that a request cannot know or use.")
+    keep_columns: Texts = Field((), description="Columns that stay attributes of a deal in any case.")
 
 
 class DataConfig(Options):
@@ -49,7 +50,7 @@ class DataConfig(Options):
     events: TableConfig = Field(TableConfig(), description="Who bought, used or rated what.")
     users: TableConfig = Field(TableConfig(), description="One row for each customer or person.")
     items: TableConfig = Field(TableConfig(), description="One row for each product or partner.")
-    deals: TableConfig = Field(TableConfig(), description="Deals that partners won or lost.")
+    deals: DealsConfig = Field(DealsConfig(), description="Deals that partners won or lost.")
     links: TableConfig = Field(TableConfig(), description="Who knows whom.")
     tags: TableConfig = Field(TableConfig(), description="Tags put on items.")
     not_products: Texts = Field((), description="Ids of items to leave out of every table, such as postage.")
@@ -64,11 +65,16 @@ class DataConfig(Options):
     @model_validator(mode="after")
     def _known_columns(self) -> Self:
         for table, schema in TABLES.items():
-            for role in self.section(table).columns:
+            for role, names in self.section(table).columns.items():
                 if role not in schema.roles:
                     raise ValueError(
                         f"{table}.columns cannot map {role!r}: whyrec's name goes on the left and the "
                         f"file's on the right. {suggestion(role, schema.roles)}"
+                    )
+                if not names or (len(names) > 1 and role not in ID_ROLES):
+                    raise ValueError(
+                        f"{table}.columns.{role} names {len(names)} columns. Name one; only an id may be "
+                        "made of several."
                     )
         return self
 

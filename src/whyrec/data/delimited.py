@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import get_args
 
 import charset_normalizer
@@ -14,9 +14,10 @@ import clevercsv
 import polars as pl
 
 from whyrec.data.cells import trimmed
-from whyrec.data.config import Separator, TableConfig
+from whyrec.data.config import TableConfig
 from whyrec.data.numbers import parse_number
 from whyrec.data.raw import RawTable, distinct_names
+from whyrec.data.reshaping_config import Separator
 from whyrec.data.schema import USUAL_NAMES, name_key
 from whyrec.errors import DataError
 
@@ -93,7 +94,7 @@ def _split_header(text: str, separator: str, config: TableConfig, origin: str) -
 
 def _header_position(rows: list[list[str]], config: TableConfig) -> int:
     """The first row as full as the table's usual row, unless another is plainly a row of names."""
-    known = USUAL_NAMES | {name_key(name) for name in config.columns.values()}
+    known = USUAL_NAMES | {name_key(name) for name in chain(*config.columns.values())}
     filled = [sum(map(bool, row)) for row in rows]
     usual = max(Counter(filled).items(), key=lambda pair: (pair[0] > 1, pair[1], pair[0]))[0]
     # An index column, as pandas writes it, has no name.

@@ -1,7 +1,7 @@
 """Turn one raw table into whyrec's columns and types."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
@@ -34,8 +34,9 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
     )
 
     frame = pl.DataFrame([_as_role(role, raw.frame[column]) for role, column in columns.items()])
-    table = Table(name, raw.origin, frame, columns, left_out=Counter(raw.left_out))
-    others = [column for column in readable if column not in columns.values()]
+    table = Table(name, raw.origin, frame, columns, left_out=Counter(raw.left_out), notes=list(raw.notes))
+    offered = _offered_as_attributes(name, raw, config, declared)
+    others = [column for column in readable if column in offered and column not in columns.values()]
     attributes = _add_attributes(table, raw, others, config) if TABLES[name].has_attributes else {}
 
     if "basket" in columns:
@@ -53,6 +54,21 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
     if name in ("users", "items"):
         _merge_repeats(table, TABLES[name].required[0])
     return table
+
+
+def _offered_as_attributes(
+    name: str, raw: RawTable, config: DataConfig, declared: Collection[str]
+) -> set[str]:
+    section = config.section(name)
+    asked_for = {*declared, *(find_column(column, raw, f"{name}.only") for column in section.only or ())}
+    if name == "deals":
+        asked_for |= {find_column(column, raw, "deals.keep_columns") for column in config.deals.keep_columns}
+    if section.only is not None:
+        return asked_for
+    id_parts = {
+        find_column(part, raw, f"{name}.columns") for parts in section.columns.values() for part in parts
+    }
+    return asked_for | (set(raw.frame.columns) - id_parts)
 
 
 def _as_role(role: str, values: pl.Series) -> pl.Series:

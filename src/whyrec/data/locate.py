@@ -33,17 +33,22 @@ def raw_tables(path: Path | None, config: DataConfig, frames: Mapping[str, objec
     return {table: found[table] for table in TABLES if table in found}
 
 
+def data_folder(path: Path | None) -> Path:
+    """What the file names in a config are relative to."""
+    return Path() if path is None else path if path.is_dir() else path.parent
+
+
 def _file_of(table: str, path: Path | None, section: TableConfig) -> Path | None:
     if path is not None and path.is_dir():
         return path / section.file if section.file else find_table(path, table)
-    return (path.parent if path else Path()) / section.file if section.file else None
+    return data_folder(path) / section.file if section.file else None
 
 
 def _lone_table(path: Path, config: DataConfig) -> tuple[str, RawTable]:
     configured = [
         table
         for table in ("events", "deals")
-        if (section := config.section(table)) != TableConfig() and section.file in (None, path.name)
+        if (section := config.section(table)) != type(section)() and section.file in (None, path.name)
     ]
     if table_name(path) in ("events", "deals"):
         configured = [table_name(path)]

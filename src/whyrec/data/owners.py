@@ -2,10 +2,11 @@
 
 import polars as pl
 
+from whyrec.data.cells import to_text
 from whyrec.data.schema import name_key
 from whyrec.data.table import Table, commonest
 
-_NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9
 
 
 def move_to_owners(tables: dict[str, Table]) -> None:
@@ -13,26 +14,29 @@ def move_to_owners(tables: dict[str, Table]) -> None:
     events = tables["events"]
     absent = [key for key in ("item", "user") if f"{key}s" not in tables]
     if "title" in events.frame.columns:
-        _move(events, "title", "item", tables)
+        move_column(events, "title", "item", tables)
     for column in list(events.attributes):
-        steadiness = {key: _steadiness(events.frame, key, column) for key in absent}
-        key = max(absent, key=steadiness.__getitem__, default=None)
-        if key and steadiness[key][0] >= _NEARLY_ALL:
-            _move(events, column, key, tables)
+        steady = {key: steadiness(events.frame, key, column, _occasion(events, key)) for key in absent}
+        key = max(absent, key=steady.__getitem__, default=None)
+        if key and steady[key][0] >= NEARLY_ALL:
+            move_column(events, column, key, tables)
 
 
-def _steadiness(events: pl.DataFrame, key: str, column: str) -> tuple[float, int]:
+def _occasion(events: Table, key: str) -> str:
+    """Lines of one order agree on the order's own fields, which says nothing about the buyer."""
+    occasions = ("basket", "time", "item") if key == "user" else ("user",)
+    return next(name for name in occasions if name in events.frame.columns)
+
+
+def steadiness(rows: pl.DataFrame, key: str, column: str, occasion: str) -> tuple[float, int]:
     """Of the owners seen on several occasions, the share and the number who keep one value."""
-    given = events[column].drop_nulls()
+    given = rows[column].drop_nulls()
     if given.n_unique() < 2:
         return 0.0, 0
     # Owners who only ever have the prevailing value, such as a discount of 0, prove nothing.
     is_unusual = pl.col(column).ne(pl.lit(given.mode().sort().head(1)).first()).any()
-    # Lines of one order agree on the order's own fields, which says nothing about the buyer.
-    occasions = ("basket", "time", "item") if key == "user" else ("user",)
-    occasion = next(name for name in occasions if name in events.columns)
     owners = (
-        events.lazy()
+        rows.lazy()
         .filter(pl.col(column).is_not_null())
         .group_by(key)
         .agg(seen=pl.col(occasion).n_unique(), values=pl.col(column).n_unique(), unusual=is_unusual)
@@ -43,23 +47,28 @@ def _steadiness(events: pl.DataFrame, key: str, column: str) -> tuple[float, int
     return steady / max(len(owners), 1), steady
 
 
-def _move(events: Table, column: str, key: str, tables: dict[str, Table]) -> None:
-    values = commonest(events.frame, key, column)
-    events.frame = events.frame.drop(column)
-    given = events.columns.pop(column, column)
-    kind = events.attributes.pop(column, None)
+def move_column(source: Table, column: str, key: str, tables: dict[str, Table], name: str = "") -> None:
+    """Give each owner its commonest value, under `name`. A column that the owners' table has is kept."""
+    values = commonest(source.frame, key, column)
+    source.frame = source.frame.drop(column)
+    given = source.columns.pop(column, column)
+    kind = source.attributes.pop(column, None)
 
-    empty = Table(f"{key}s", events.origin, values.select(key).clear(), {key: events.columns[key]})
+    empty = Table(f"{key}s", source.origin, values.select(key).clear(), {key: source.columns[key]})
     owner = tables.setdefault(empty.name, empty)
-    if kind and key == "user" and _names_the_user(column, events.columns[key]):
-        values, column, kind = values.rename({column: "title"}), "title", None
-    if column in owner.frame.columns:
+    if kind and key == "user" and _names_the_user(column, source.columns[key]):
+        name = "title"
+    name = name or column
+    if name in owner.frame.columns:
         return
+    values = values.rename({column: name})
+    if name == "title":
+        values, kind = values.with_columns(to_text(values[name])), None
     owner.frame = owner.frame.join(values, on=key, how="full", coalesce=True)
     if kind:
-        owner.attributes[column] = kind
+        owner.attributes[name] = kind
     else:
-        owner.columns[column] = given
+        owner.columns[name] = given
 
 
 def _names_the_user(column: str, id_column: str) -> bool:

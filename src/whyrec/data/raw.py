@@ -12,6 +12,7 @@ class RawTable:
     frame: pl.DataFrame  # text is trimmed, and an empty cell is null
     left_out: dict[str, int] = field(default_factory=dict)
     separator: str | None = None
+    notes: tuple[str, ...] = ()
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -8,12 +8,15 @@ import polars as pl
 
 from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset
+from whyrec.data.deal_owners import move_from_deals
 from whyrec.data.id_checks import id_notes
 from whyrec.data.interpret import interpret
-from whyrec.data.locate import raw_tables
+from whyrec.data.leaks import leave_out_leaks
+from whyrec.data.locate import data_folder, raw_tables
 from whyrec.data.owners import move_to_owners
 from whyrec.data.raw import RawTable
 from whyrec.data.reading import Reading
+from whyrec.data.reshape import reshape
 from whyrec.data.schema import TABLES
 from whyrec.data.suspects import find_suspects, suspects_note
 from whyrec.data.table import Table
@@ -26,10 +29,17 @@ def read(
     path: Path | None, config: DataConfig, frames: Mapping[str, object] = MappingProxyType({})
 ) -> Dataset:
     """Read a folder of tables or one events or deals file, and any `frames`, keyed by table name."""
-    tables = _interpret_all(raw_tables(path, config, frames), config)
+    raws = {
+        name: reshape(name, raw, config.section(name), data_folder(path))
+        for name, raw in raw_tables(path, config, frames).items()
+    }
+    tables = _interpret_all(raws, config)
     _require_rows([tables[name] for name in _EVIDENCE if name in tables])
     if "events" in tables:
         move_to_owners(tables)
+    if "deals" in tables:
+        move_from_deals(tables, config.deals)
+        leave_out_leaks(tables["deals"], config.deals)
 
     result = {name: _in_fixed_order(tables[name]) if name in tables else _empty(name) for name in TABLES}
     notes = [note for table in tables.values() for note in table.notes]

@@ -17,6 +17,12 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
+def name_words(name: str) -> str:
+    """`closeValue` and `Close_Value` as `close value`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
+    return " ".join(re.findall(r"[^\W\d_]+", spaced.lower()))
+
+
 def _usual(names: str) -> list[str]:
     return names.split()
 
@@ -44,6 +50,9 @@ _ITEM = [*_ITEM_CODE, *_ids(_GOODS), *_ITEM_TITLE, *_ids(_PARTNERS), *_names(_PA
 _TIME = _usual("""time timestamp datetime eventtime transactiontimestamp invoicedate orderdate transactiondate
     purchasedate saledate eventdate createdat date unixreviewtime reviewtime reviewdate ordertime
     createddate installdate postingdate ts""")
+# A deal's outcome is known only once it has closed, so that is when it enters the history.
+_CLOSING_TIME = _usual("""actualclosedate closedate closeddate closingdate dateclosed closedat closedon
+    closetime closedtime dealclosedon decisiondate""")
 
 
 @dataclass(frozen=True)
@@ -91,7 +100,9 @@ TABLES = {
             "won": _usual("won iswon win outcome result stage dealstage stagename status lowbid awarded"),
             "deal": ["deal", *_ids("deal opportunity proposal tender")],
             "user": [*_USER, *_names(_PEOPLE)],
-            "time": ["time", "closedate", "closeddate", "biddate", "lettingdate", *_TIME],
+            "time": ["time", *_CLOSING_TIME, "biddate", "lettingdate", *_TIME],
+            "item_title": ["itemtitle"],
+            "user_title": ["usertitle"],
         },
     ),
     "links": TableSchema(

@@ -2,6 +2,8 @@
 
 import re
 
+from whyrec.data.schema import name_words
+
 _TRAITS = (
     r"race|racial|ethnic\w*|caste|religio\w+|faith|gender|sex|sexual\w*|transgender|pregnan\w+|disabilit\w+"
     r"|health|medical|diagnos[ie]s|genetic|biometric|political|union member\w*|marital|nationality"
@@ -21,6 +23,4 @@ _HARMLESS = re.compile(r"\b(?:(?:account|customer|deal) health|health score|(?:e
 
 
 def is_sensitive(column: str) -> bool:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", column)
-    words = " ".join(re.findall(r"[^\W\d_]+", spaced.lower()))
-    return bool(_SENSITIVE.search(_HARMLESS.sub("_", words)))
+    return bool(_SENSITIVE.search(_HARMLESS.sub("_", name_words(column))))
