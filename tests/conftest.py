@@ -1,0 +1,52 @@
+"""Models that many tests read. None of them can be changed by asking."""
+
+import pytest
+
+import whyrec
+from tests.helpers import baskets, table
+from whyrec import sample
+
+
+@pytest.fixture(scope="session")
+def marketplace():
+    return sample.marketplace(accounts=200)
+
+
+@pytest.fixture(scope="session")
+def apps(marketplace):
+    return whyrec.fit(**marketplace["apps"])
+
+
+@pytest.fixture(scope="session")
+def partners(marketplace):
+    return whyrec.fit(**marketplace["partners"])
+
+
+@pytest.fixture(scope="session")
+def shop_tables():
+    """From a, with 6 buyers, down to f, with 1. Nobody has bought z, and `new` has bought nothing."""
+    return {
+        "events": baskets("ann:a bob:a,b cy:a,b,c di:a,b,c,d ed:a,b,c,d,e flo:a,b,c,d,e,f"),
+        "users": table("user region", ("ann", "north"), ("bob", "south"), ("new", "south")),
+        "items": table(
+            "item title category region weight",
+            ("a", "Anvil", "tools", "north", 60),
+            ("b", "Brush", "tools", "south", 50),
+            ("c", "Chisel", "tools", "north", 40),
+            ("d", "Daisy", "plants", "south", 30),
+            ("e", "Elm", "plants", "north", 20),
+            ("f", "Fudge", "food", "south", 10),
+            ("z", "Zinnia", "plants", "south", None),
+        ),
+    }
+
+
+@pytest.fixture(scope="session")
+def shop(shop_tables):
+    return whyrec.fit(**shop_tables)
+
+
+@pytest.fixture(scope="session")
+def bestsellers(shop_tables):
+    """Ranks a to f for everyone, so what a rule does can be worked out by eye."""
+    return whyrec.fit(**shop_tables, sources=["popular"])

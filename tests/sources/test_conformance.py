@@ -1,0 +1,130 @@
+"""What every registered source must do, on the first sample data set that can feed it."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import whyrec
+from tests.helpers import alone, asker_for, assert_sound
+from whyrec.ranking.resolve import known_askers
+from whyrec.sources.registry import source_kinds
+
+
+@dataclass
+class Case:
+    model: whyrec.Model
+    source: object
+    queries: list
+
+    def lists(self, model=None):
+        weights = alone(self.model, self.source.name)
+        ask = (model or self.model).recommend
+        return [ask(**query, weights=weights, explain="detailed", k=25) for query in self.queries]
+
+
+def queries_for(model, data_set):
+    needs = {"country": "DE", "technology": ["cloud", "security"]}
+    takes_needs = data_set == "partners" and "needs" in whyrec.Query.model_fields
+    users = model.users[:: len(model.users) // 6]
+    first, second, third = model.items[:3]
+    return [
+        *([{"needs": needs}, {"needs": needs, "user": users[0]}] if takes_needs else []),
+        *({"user": user} for user in users),
+        {"user": users[0], "repeats": True},
+        {"history": [first, second], "dislikes": [third]},
+        {"attributes": {"industry": "retail"}},
+        {"similar_to": first},
+        {},
+    ]
+
+
+@pytest.fixture(scope="module", params=list(source_kinds()))
+def case(request):
+    for data_set in ("apps", "partners"):
+        model = request.getfixturevalue(data_set)
+        if request.param in model.engine.sources:
+            return Case(model, model.engine.sources[request.param], queries_for(model, data_set))
+    pytest.fail(f"No sample data set feeds {request.param}: {model.engine.unfitted[request.param]}.")
+
+
+def test_terms_add_up_to_the_raw_score(case):
+    source, items = case.source, np.arange(len(case.model.items))
+    spoke = False
+    for query in case.queries:
+        asker = asker_for(source, **query)
+        scores = source.score(asker)[0]
+        spoke |= scores.any()
+        for score, terms in zip(scores, source.explain(asker, items), strict=True):
+            values = terms.values.astype(float)
+            assert abs(values.sum() - score) <= 1e-5 * np.abs(values).sum() + 1e-6 * np.abs(scores).max()
+            if terms.kind == "item":
+                assert len(values) == len(asker.histories.item)
+    assert spoke
+
+
+def test_a_batch_of_askers_scores_like_each_alone(case):
+    users = np.arange(0, len(case.model.users), 9)
+    askers = known_askers(case.source.corpus, users)
+    together = np.broadcast_to(case.source.score(askers), (len(users), len(case.model.items)))
+    for row in range(len(users)):
+        single = case.source.score(askers.take(np.array([row])))[0]
+        np.testing.assert_allclose(together[row], single, atol=1e-5 * np.abs(single).max())
+
+
+def test_scores_are_finite_and_cover_the_catalogue(case):
+    for query in case.queries:
+        scores = case.source.score(asker_for(case.source, **query))
+        assert scores.shape == (1, len(case.model.items))
+        assert np.isfinite(scores).all()
+
+
+def test_an_empty_request_is_no_evidence_for_a_personal_source(case):
+    scores = case.source.score(asker_for(case.source))
+    assert scores.any() == (case.source.reads == "nothing")
+
+
+def test_no_items_need_no_terms(case):
+    assert case.source.explain(asker_for(case.source, **case.queries[0]), np.zeros(0, int)) == []
+
+
+def test_ledgers_add_up_and_list_only_what_has_evidence(case):
+    results = case.lists()
+    assert any(results)
+    for result in results:
+        assert_sound(result)
+        assert len(result) == 25 or result.notes
+        for pick in result:
+            assert [line.ref for line in pick.why.parts] == [case.source.name]
+            assert pick.score >= 0
+            assert all(part.value and part.text for part in pick.why.parts[0].parts)
+
+
+def test_a_filter_changes_no_other_score(case):
+    weights = alone(case.model, case.source.name)
+    for query, whole in zip(case.queries, case.lists(), strict=True):
+        rest = case.model.recommend(**query, weights=weights, k=25, exclude=whole.items[:2])
+        kept = [(pick.item, pick.score) for pick in whole[2:]]
+        assert [(pick.item, pick.score) for pick in rest[: len(kept)]] == kept
+
+
+def test_a_reloaded_model_gives_the_same_ledgers(case, tmp_path):
+    case.model.save(tmp_path / "model.whyrec")
+    reloaded = case.lists(whyrec.load(tmp_path / "model.whyrec"))
+    assert [result.to_dict() for result in reloaded] == [result.to_dict() for result in case.lists()]
+
+
+def test_no_reason_identifies_a_stranger_or_a_small_crowd(case):
+    users = case.source.corpus.users
+    # A company that is also on offer is named as an item, which anyone may see.
+    strangers = [at for at, id_ in enumerate(users.ids) if id_ not in case.model.items]
+    names = {name for at in strangers for name in (users.ids[at], users.title(at))}
+    anyone = re.compile("|".join(rf"(?<![\w-]){re.escape(name)}(?![\w-])" for name in names))
+    words = case.source.corpus.words
+    small = re.compile(rf"(?<![\d,.])[12] (of the [\d,]+ )?({words.user}|{words.users})\b")
+    for result in case.lists():
+        for reason in (reason for pick in result[::4] for reason in pick.why.walk()):
+            assert not anyone.search(f"{reason.text} {reason.ref} {dict(reason.facts)}")
+            assert not small.search(reason.text)
+            assert all(reason.facts.get(crowd, 3) >= 3 for crowd in ("users", "both"))
