@@ -36,8 +36,11 @@ def row_numbers(starts: Ints) -> Ints:
 
 
 def gather(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """The entries of some rows of a ragged table, and where each of those rows starts among them."""
-    lengths = starts[rows + 1] - starts[rows]
+    """The entries of some rows of a ragged table, and where each of those rows starts among them.
+
+    Row -1 is empty.
+    """
+    lengths = (starts[rows + 1] - starts[rows]) * (rows >= 0)
     new_starts = np.concatenate(([0], np.cumsum(lengths)))
     return np.repeat(starts[rows] - new_starts[:-1], lengths) + np.arange(new_starts[-1]), new_starts
 

@@ -31,7 +31,7 @@ def reason_as_text(reason: Reason) -> str:
 
     def lines(node: Reason, depth: int) -> list[str]:
         drawn = bar(node.value, full) if depth == 1 else " " * 10
-        line = f"{drawn} {node.value:+6.2f}  {'  ' * (depth - 1)}{printable(node.text)}"
+        line = f"{drawn} {node.value:+z6.2f}  {'  ' * (depth - 1)}{printable(node.text)}"
         return [line, *(below for part in node.parts for below in lines(part, depth + 1))]
 
     head = f"{printable(reason.text)}: {reason.value:.2f}"
@@ -46,7 +46,7 @@ def reason_as_html(reason: Reason) -> str:
         line = (
             '<span style="display:inline-block;width:6em"><span style="display:inline-block;height:.7em;'
             f'width:{min(abs(node.value) / full, 1):.0%};background:{colour}"></span></span> '
-            f"<code>{node.value:+.2f}</code> {escape(node.text)}"
+            f"<code>{node.value:+z.2f}</code> {escape(node.text)}"
         )
         if not node.parts:
             return f'<div style="margin-left:2.2em">{line}</div>'

@@ -1,5 +1,6 @@
 """One request object for every way of asking."""
 
+from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -20,6 +21,11 @@ class Query(Options):
         {}, description="The asker's attributes; these replace a user's own."
     )
     similar_to: Text | None = Field(None, description="List items like this one.")
+    needs: dict[str, Texts] = Field(
+        {}, description="What is wanted, in the fields of past deals or of forms."
+    )
+    as_of: datetime | None = Field(None, description="Count only the deals settled before this time.")
+    congestion: float = Field(0, ge=0, le=1, description="How far to move down partners in heavy demand.")
     k: int = Field(10, ge=1, description="The longest list wanted.")
     weights: dict[str, Weight] = Field({}, description="Per source, a factor on its learned weight.")
     where: dict[str, Condition] = Field({}, description="Conditions on the items' attributes.")
@@ -31,7 +37,9 @@ class Query(Options):
 
     @model_validator(mode="after")
     def _asks_one_thing(self) -> Self:
-        about_someone = self.user is not None or self.history or self.dislikes or self.attributes
+        about_someone = (
+            self.user is not None or self.history or self.dislikes or self.attributes or self.needs
+        )
         if self.similar_to is not None and about_someone:
             raise ValueError("Ask either for items like `similar_to` or for someone's list, not both.")
         return self

@@ -23,7 +23,8 @@ class Pick:
         lines = [line for line in self.why.parts if line.value > 0]
         leads: dict[tuple[str, str | None], str] = {}
         for line in lines:
-            lead = line.parts[0] if line.parts else line
+            # A line with figures of its own says more than any one of its terms.
+            lead = line.parts[0] if line.parts and not line.facts else line
             if lead.kind != "remainder":
                 leads.setdefault((lead.kind, lead.ref or line.ref), lead.text)
         texts = list(leads.values())[:2] or [line.text for line in lines[:1]]

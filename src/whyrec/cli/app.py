@@ -6,6 +6,7 @@ import typer
 
 from whyrec.cli.ask import recommend, why
 from whyrec.cli.batch import batch
+from whyrec.cli.chances import chances
 from whyrec.cli.demo import demo
 from whyrec.cli.fit import fit
 
@@ -31,5 +32,5 @@ def _whyrec(
     """Recommendations that show their work. Start with `whyrec demo`."""
 
 
-for command in (demo, fit, recommend, batch, why):
+for command in (demo, fit, recommend, batch, why, chances):
     app.command()(command)

@@ -9,38 +9,59 @@ from typer import Option
 
 import whyrec
 from whyrec.cli.query_options import Fields, ModelPath, takes_query
-from whyrec.errors import DataError
+from whyrec.errors import DataError, QueryError
 
 if TYPE_CHECKING:
     from whyrec.result import Result
 
+OutputPath = Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .jsonl or .parquet file to write.")]
 
-@takes_query("user", "similar_to")
+
+def check_apart(output: Path, *inputs: Path | None) -> None:
+    if output.resolve() in (path.resolve() for path in inputs if path):
+        raise DataError(f"{output} is also an input, and would be overwritten. Choose another name for -o.")
+
+
+@takes_query("user", "similar_to", "without")
 def batch(
     model: ModelPath,
     query: Fields,
-    output: Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .jsonl or .parquet file to write.")],
+    output: OutputPath,
     users: Annotated[Path | None, Option(help="A table of user ids. [default: all known users]")] = None,
+    requests: Annotated[
+        Path | None, Option(help="A table with a `request` column, and one for each need.")
+    ] = None,
 ) -> None:
-    """A list for each of many users, written to one table."""
+    """A list for each of many users or requests, written to one table."""
     from whyrec.cli.terminal import note_counts, progress_bar, say
-    from whyrec.model.askers_file import read_users
+    from whyrec.model.askers_file import read_requests, read_users
     from whyrec.model.export import write_lists
 
-    if output.resolve() in (path.resolve() for path in (model, users) if path):
-        raise DataError(f"{output} is also an input, and would be overwritten. Choose another name for -o.")
+    check_apart(output, model, users, requests)
+    if users and requests:
+        raise QueryError(
+            "--users and --requests do not go together. Give a `user` column in the requests instead."
+        )
     fitted = whyrec.load(model)
-    ids = read_users(users, fitted.engine.corpus.users) if users else fitted.users
+    corpus, key = fitted.engine.corpus, "request" if requests else "user"
+    if requests:
+        asked = read_requests(requests, corpus)
+        count, answers = len(asked), fitted.answer(asked, **query)
+    else:
+        ids = read_users(users, corpus.users) if users else fitted.users
+        count, answers = len(ids), fitted.batch(ids, **query)
+    if not count:
+        raise QueryError("This model knows no users. Give a file of requests with --requests.")
     notes: Counter[str] = Counter()
 
     with progress_bar() as progress:
 
         def lists() -> Iterator[tuple[str, "Result"]]:
-            for done, (user, result) in enumerate(fitted.batch(ids, **query)):
-                progress("Writing lists", done, len(ids))
+            for done, (asker, result) in enumerate(answers):
+                progress("Writing lists", done, count)
                 notes.update(result.notes)
-                yield user, result
+                yield asker, result
 
-        write_lists(output, lists())
-    note_counts(notes)
-    say(f"Wrote the lists of {len(ids):,} {'user' if len(ids) == 1 else 'users'} to {output}.", stderr=True)
+        write_lists(output, lists(), key)
+    note_counts(notes, "list")
+    say(f"Wrote the lists of {count:,} {key}{'s' * (count != 1)} to {output}.", stderr=True)

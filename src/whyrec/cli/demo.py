@@ -25,13 +25,19 @@ def demo(
     say("The data is generated: every company and product is invented.", "dim", stderr=True)
     with progress_bar() as progress:
         apps = whyrec.fit(progress=progress, **tables["apps"])
+        partners = whyrec.fit(progress=progress, **tables["partners"])
     say()
     say("Which apps should we offer Acme Works?", "bold underline")
     say()
     print_result(apps.recommend(user="acme", k=3), "short")
+    say("Who can help Acme Works win a cloud security deal with a German bank?", "bold underline")
+    say()
+    needs = {"technology": ["cloud", "security"], "industry": "banking", "country": "DE", "size": 250_000}
+    print_result(partners.recommend(user="acme", needs=needs, k=3), "short")
 
     if save:
         apps.save(save / "apps.whyrec")
+        partners.save(save / "partners.whyrec")
         say(f"Next: whyrec why {shlex.quote(str(save / 'apps.whyrec'))} backup --user acme", stderr=True)
     else:
         say(

@@ -42,5 +42,12 @@ def fit(
         )
     model.save(output)
     print_account(model)
-    example = ["whyrec", "recommend", str(output), *(f"--user={user}" for user in model.users[:1])]
+    deals = model.engine.corpus.deals.attributes
+    needs = [f"--need={name}={value}" for name in deals.fields for value in deals.exact(0, name)[:1]]
+    example = [
+        "whyrec",
+        "recommend",
+        str(output),
+        *(needs[:2] or [f"--user={user}" for user in model.users[:1]]),
+    ]
     say(f"Saved {output}. Try: {shlex.join(example)}", "bold")

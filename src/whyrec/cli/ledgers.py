@@ -7,29 +7,34 @@ from typing import TYPE_CHECKING
 from rich.table import Table
 
 from whyrec.cli.terminal import console, say, text
-from whyrec.drawing import bar, widest
+from whyrec.data.attributes import spoken
+from whyrec.drawing import bar
 from whyrec.reason import Reason
 
 if TYPE_CHECKING:
     from whyrec.result import Result
 
 SHORT_LINES = 3
+_FIGURES = {"match": "match", "win_chance": "chance to win"}
 Row = tuple[float | None, bool, str, str]  # value, whether it gets a bar, text, style
 
 
 def print_result(result: "Result", level: str) -> None:
-    full = max((widest(pick.why) for pick in result), default=0.0)
+    full = max((abs(row[0] or 0) for pick in result for row in _rows(pick.why, level)), default=0.0)
     for pick in result:
         print_ledger(f"{pick.rank:2}.", pick.item, pick.why, level, full)
 
 
 def print_ledger(place: str, item: str, why: Reason, level: str, full: float) -> None:
+    figures = "".join(
+        f"  {why.facts[key]:.0%} {label}" for key, label in _FIGURES.items() if key in why.facts
+    )
     name = f" ({item})" * (item != why.text)
     console().print(
-        text(f"{place} {why.text}", "bold") + text(name, "dim") + text(f"  {why.value:.2f}", "cyan")
+        text(f"{place} {why.text}", "bold") + text(name, "dim") + text(f"  {why.value:.2f}{figures}", "cyan")
     )
     if level != "score":
-        print_rows(list(_short(why) if level == "short" else _detailed(why.parts, 0)), full)
+        print_rows(_rows(why, level), full)
         say()
 
 
@@ -40,7 +45,7 @@ def print_rows(rows: Sequence[Row], full: float) -> None:
     grid.add_column(overflow="fold")
     for value, drawn, words, style in rows:
         colour = "green" if (value or 0) >= 0 else "red"
-        figure = "" if value is None else f"{value:+.2f}"
+        figure = "" if value is None else f"{value:+z.2f}"
         grid.add_row("", text(bar(value or 0, full) * drawn, colour), text(figure, style), text(words, style))
     out = console()
     with out.capture() as drawing:
@@ -49,20 +54,32 @@ def print_rows(rows: Sequence[Row], full: float) -> None:
         print(line.rstrip())
 
 
+def _rows(why: Reason, level: str) -> list[Row]:
+    return list(_short(why) if level == "short" else _detailed(why.parts, 0))
+
+
 def _short(why: Reason) -> Iterator[Row]:
     """The largest lines, each with its leading term."""
     by_size = sorted(why.parts, key=lambda line: -abs(line.value))
-    shown = by_size if len(by_size) == SHORT_LINES + 1 else by_size[:SHORT_LINES]
+    # A line with figures of its own is worth reading even when it adds little.
+    shown = [line for at, line in enumerate(by_size) if at < SHORT_LINES or line.facts or line.kind == "rule"]
+    if len(shown) == len(by_size) - 1:
+        shown = by_size
     quoted = set()
     for line in sorted(shown, key=lambda line: -line.value):
         yield line.value, True, line.text, ""
-        for term in line.parts:
+        for term in () if line.facts else line.parts:
             if term.kind != "remainder" and term.value * line.value > 0 and term.text not in quoted:
                 quoted.add(term.text)
                 yield None, False, f"  {term.text}", "dim"
                 break
-    if rest := by_size[len(shown) :]:
-        yield fsum(line.value for line in rest), True, f"{len(rest)} other kinds of evidence", ""
+    if rest := [line for line in by_size if line not in shown]:
+        yield (
+            fsum(line.value for line in rest),
+            True,
+            f"Other evidence: {', '.join(spoken(line.ref or '') for line in rest)}",
+            "",
+        )
 
 
 def _detailed(parts: Sequence[Reason], depth: int) -> Iterator[Row]:

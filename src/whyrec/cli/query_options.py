@@ -29,6 +29,14 @@ def query_fields(
     ] = None,
     attribute: Annotated[Many, Option(metavar="FIELD=VALUE", help="An attribute of the asker.")] = None,
     similar_to: Annotated[str | None, Option(metavar="ITEM", help="List items like this one.")] = None,
+    without: Annotated[Many, Option(metavar="ITEM", help="Take an item out of the user's history.")] = None,
+    need: Annotated[
+        Many, Option(metavar="FIELD=VALUE", help="What is wanted of a partner. Repeatable.")
+    ] = None,
+    as_of: Annotated[str | None, Option(metavar="DATE", help="Count only deals before this date.")] = None,
+    congestion: Annotated[
+        float | None, Option(metavar="0..1", help="Move down partners in heavy demand.")
+    ] = None,
     k: Annotated[int | None, Option("-k", metavar="N", help="The longest list wanted. [default: 10]")] = None,
     weight: Annotated[Many, Option(metavar="SOURCE=W", help="Multiply a source's weight; 0 is off.")] = None,
     where: Annotated[
@@ -54,6 +62,10 @@ def query_fields(
         "dislikes": dislike or None,
         "attributes": grouped("--attribute", attribute),
         "similar_to": similar_to,
+        "without": without or None,
+        "needs": grouped("--need", need),
+        "as_of": as_of,
+        "congestion": congestion,
         "k": k,
         "weights": dict(pairs("--weight", weight)),
         "where": wanted,

@@ -33,13 +33,12 @@ def note(notes: Iterable[str]) -> None:
         say(f"Note: {words}", "yellow", stderr=True)
 
 
-def note_counts(notes: Counter[str], most: int = 10) -> None:
-    """The commonest notes of a batch, each with how many lists it was on."""
-    note(
-        f"{words} ({count:,} {'list' if count == 1 else 'lists'})" for words, count in notes.most_common(most)
-    )
+def note_counts(notes: Counter[str], noun: str, most: int = 10) -> None:
+    """The commonest notes of a batch, each with how often it came up."""
+    note(f"{words} ({count:,} {noun}{'s' * (count != 1)})" for words, count in notes.most_common(most))
     if len(notes) > most:
-        note([f"There were {len(notes) - most:,} other, rarer notes."])
+        rest = sum(count for _, count in notes.most_common()[most:])
+        note([f"{len(notes) - most:,} rarer notes came up {rest:,} times in all."])
 
 
 def complain(message: str) -> None:

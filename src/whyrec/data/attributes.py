@@ -8,10 +8,19 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of
+from whyrec.arrays import Floats, Ints, Mask, Sparse, gather, row_numbers, row_of
 from whyrec.errors import QueryError, suggestion
 
 WORD = r"\w\w+"
+_FILLERS = """about after all also an and any are as at be before but by can each every for from has have how
+in into is it its no not of on one or our out over so than that the their them they this to up was what when
+where which who will with you your"""
+FILLER_WORDS = frozenset(_FILLERS.split())
+_IN = ("country", "county", "region", "city", "state", "province", "territory", "industry", "sector")
+
+
+def words_of(text: str) -> set[str]:
+    return set(re.findall(WORD, text.lower())) - FILLER_WORDS
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,13 @@ class Attributes:
             found.setdefault((self.field_of(feature), value.casefold()), []).append(feature)
         return found
 
+    @cached_property
+    def value_counts(self) -> dict[str, Ints]:
+        """By field, how many values each row has."""
+        rows, fields = row_numbers(self.matrix.indptr), self.field_numbers[self.matrix.indices]
+        size = self.matrix.shape[0]
+        return {name: np.bincount(rows[fields == at], minlength=size) for at, name in enumerate(self.fields)}
+
     def field_of(self, feature: int) -> str:
         return self.fields[bisect_right(self.starts, feature) - 1]
 
@@ -57,7 +73,7 @@ class Attributes:
         """The field of that name, whatever its case and spacing."""
         if name in self.kinds:
             return name
-        return next((field for field in self.kinds if _plain(field) == _plain(name)), None)
+        return next((field for field in self.kinds if plain(field) == plain(name)), None)
 
     def field(self, name: str, owners: str) -> str:
         if found := self.find_field(name):
@@ -69,7 +85,7 @@ class Attributes:
         kind = self.kinds[field]
         if kind == "number":
             return [self.span(field)[bisect_right(self.edges[field], as_number(field, value))]]
-        spellings = re.findall(WORD, value.lower()) if kind == "text" else [value.strip()]
+        spellings = sorted(words_of(value)) if kind == "text" else [value.strip()]
         return [found for word in spellings for found in self._by_spelling.get((field, word.casefold()), [])]
 
     def unseen(self, field: str, value: str) -> str:
@@ -86,6 +102,11 @@ class Attributes:
         within: Ints = features[(features >= span.start) & (features < span.stop)]
         return within
 
+    def of_rows(self, rows: Ints) -> tuple[Ints, Ints]:
+        """For each feature of each of these rows: the row's place among them, and the feature."""
+        entries, starts = gather(self.matrix.indptr, rows)
+        return row_numbers(starts), self.matrix.indices[entries]
+
     def exact(self, row: int, field: str) -> list[str]:
         """A row's values of a field; a number as it is, not as its bin."""
         if field in self.numbers:
@@ -101,8 +122,16 @@ class Attributes:
         hits = np.zeros(self.matrix.shape[0], np.int32)
         for feature in set(self.find(field, value)):
             hits[row_of(self.holders, feature)[0]] += 1
-        words = set(re.findall(WORD, value.lower())) if self.kinds[field] == "text" else ()
+        words = words_of(value) if self.kinds[field] == "text" else ()
         return hits >= max(len(words), 1)
+
+    def rows_near(self, field: str, value: str) -> Mask:
+        """Like `rows_with`, but a number need only fall in the same bin."""
+        if field not in self.numbers:
+            return self.rows_with(field, value)
+        mask = np.zeros(self.matrix.shape[0], bool)
+        mask[row_of(self.holders, self.find(field, value)[0])[0]] = True
+        return mask
 
     def ref(self, feature: int) -> str:
         return f"{self.field_of(feature)}={self.values[feature]}"
@@ -111,6 +140,15 @@ class Attributes:
         """A feature as a sentence names it: `country Germany`, `employees 50 to 200`, `“lantern”`."""
         field, value = self.field_of(feature), self.values[feature]
         return f"“{value}”" if self.kinds[field] == "text" else f"{spoken(field)} {value}"
+
+    def qualifier(self, feature: int) -> str:
+        """What follows a plural noun: `in Germany`, `with size 50 to 200`, `that mention “bridge”`."""
+        field = self.field_of(feature)
+        if self.kinds[field] == "text":
+            return f"that mention {self.phrase(feature)}"
+        if plain(field) in _IN and self.kinds[field] != "number" and not self.values[feature].isdigit():
+            return f"in {self.values[feature]}"
+        return f"with {self.phrase(feature)}"
 
 
 def spoken(field: str) -> str:
@@ -127,5 +165,5 @@ def as_number(field: str, value: str) -> float:
     return number
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.casefold())

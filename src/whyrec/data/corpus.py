@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of
+from whyrec.data.deals import Deals
 from whyrec.data.histories import DAY, Histories
 from whyrec.data.roster import Roster
 from whyrec.data.signals import Signals
@@ -23,12 +24,24 @@ class Corpus:
     links: Sparse  # users × contacts: the strength of the link
     private: Mask  # by user
     unquoted: Mask  # by item: evidence, but not worth naming in a reason (postage, fees)
+    deals: Deals
+    two_sided: bool  # the items are partners, who have a say
+    as_item: Ints  # by user, the item that is the same company; -1 if none is
     signals: Signals
     words: Words
     start: float  # the first and the latest time in the data, in seconds since 1970; 0 without times
     now: float
 
-    PER_PERSON: ClassVar = ("users", "histories", "takers", "taker_entries", "links", "private")
+    PER_PERSON: ClassVar = (
+        "users",
+        "histories",
+        "takers",
+        "taker_entries",
+        "links",
+        "private",
+        "as_item",
+        "deals",
+    )
 
     @property
     def span_days(self) -> float:
@@ -37,6 +50,10 @@ class Corpus:
     @cached_property
     def taker_counts(self) -> Ints:
         return np.diff(self.takers.indptr)
+
+    @cached_property
+    def active_users(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.takers.indices)))
 
     def takers_of(self, item: int) -> Ints:
         return row_of(self.takers, item)[0]
@@ -74,8 +91,18 @@ class Occasions:
 
 
 @dataclass(frozen=True)
+class Connections:
+    """Requests to connect, one for each company and the partner that it asked."""
+
+    user: Ints
+    item: Ints
+    answer: Ints  # 1 accepted, -1 declined, 0 not answered
+
+
+@dataclass(frozen=True)
 class Training:
     """A corpus, with the detail that only learning needs."""
 
     corpus: Corpus
     occasions: Occasions
+    connections: Connections

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from whyrec.arrays import Floats, sparse
-from whyrec.data.attributes import WORD, Attributes
+from whyrec.data.attributes import FILLER_WORDS, WORD, Attributes
 
 BINS = 5
 
@@ -39,7 +39,7 @@ def encode(table: pl.DataFrame, kinds: Mapping[str, str]) -> Attributes:
 
 def _values(column: pl.Series, kind: str) -> pl.DataFrame:
     if kind == "text":
-        column = column.str.to_lowercase().str.extract_all(WORD).list.unique()
+        column = column.str.to_lowercase().str.extract_all(WORD).list.set_difference(sorted(FILLER_WORDS))
     pairs = column.alias("value").to_frame().with_row_index("row")
     return (pairs if kind == "category" else pairs.explode("value")).drop_nulls()
 

@@ -75,8 +75,9 @@ class Histories:
             name: np.concatenate((column, getattr(added, name)))[::-1]
             for name, column in self._columns().items()
         }
-        items, newest = np.unique(joined["item"], return_index=True)
-        kept = {name: column[newest[~np.isin(items, removed)]] for name, column in joined.items()}
+        standing = np.argsort(~joined["held"], kind="stable")  # a glance never replaces a purchase or dislike
+        items, newest = np.unique(joined["item"][standing], return_index=True)
+        kept = {name: column[standing[newest[~np.isin(items, removed)]]] for name, column in joined.items()}
         count = len(kept["item"])
         kept["later"] = count - np.sort(kept["last"]).searchsorted(kept["last"], side="right")
         return Histories(np.array([0, count]), **kept)

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from whyrec.arrays import Sparse, sparse
+from whyrec.arrays import Ints, Sparse, sparse
 from whyrec.data import words
+from whyrec.data.attributes import plain
 from whyrec.data.corpus import Corpus, Training
 from whyrec.data.dataset import Dataset
+from whyrec.data.deal_indexing import connections_of, deals_of, with_won_deals
 from whyrec.data.events import weigh
 from whyrec.data.features import encode
 from whyrec.data.histories import Histories
@@ -41,17 +43,23 @@ class Indexed:
         corpus = replace(
             self.blank, histories=histories, takers=takers, taker_entries=entries, start=start, now=now
         )
-        return Training(corpus, occasions_of(events, item_count))
+        return Training(corpus, occasions_of(events, item_count), connections_of(events, corpus.signals))
 
 
-def index(dataset: Dataset, settings: SignalSettings, chosen: Words) -> Indexed:
+def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: bool | None = None) -> Indexed:
     user_table = _everyone(dataset, "user", dataset.users, dataset.links.select(user="contact"))
     item_table = _everyone(dataset, "item", dataset.items)
     users = _roster("user", user_table, dict(dataset.attributes.get("users", {})))
     items = _roster("item", *_described(item_table, dataset))
 
-    placed = dataset.events.with_columns(_place("user", users), _place("item", items))
+    placed = with_won_deals(dataset.events, dataset.deals).with_columns(
+        _place("user", users), _place("item", items)
+    )
     events, signals, notes = weigh(placed, settings)
+    deals = dataset.deals.with_columns(
+        _place(r.noun, r) for r in (users, items) if r.noun in dataset.deals.columns
+    )
+    two_sided = bool(deals.height) or "accepted" in signals.kinds or "requested" in signals.kinds
     if returns := int((events["quantity"] < 0).sum()):
         cancelled = events.height - returns - net_of_returns(events).height
         notes.append(f"{returns:,} events are returns. They cancel {cancelled:,} purchases in full.")
@@ -67,8 +75,13 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words) -> Indexed:
         .fill_null(False)
         .to_numpy(),
         unquoted=item_table["item"].is_in(dataset.reading.suspect_items).to_numpy(),
+        deals=deals_of(deals, dataset.attributes.get("deals", {}), len(items)),
+        two_sided=two_sided,
+        as_item=_as_item(
+            user_table["user"], items, two_sided if same_ids is None else same_ids, same_ids is None
+        ),
         signals=signals,
-        words=_usual_words(dataset, signals).overridden(chosen),
+        words=(words.PARTNERS if two_sided else _usual_words(dataset, signals)).overridden(chosen),
         start=0.0,
         now=0.0,
     )
@@ -84,10 +97,14 @@ def _everyone(dataset: Dataset, key: str, table: pl.DataFrame, *more: pl.DataFra
 
 
 def _described(table: pl.DataFrame, dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:
-    """Items are also described by the words of their titles and by their tags."""
+    """Items are also described by the words of their titles, their usual price and their tags."""
     kinds: dict[str, str] = dict(dataset.attributes.get("items", {}))
     if "title" in table.columns:
         kinds["title"] = "text"
+    if "price" in dataset.events.columns and "price" not in map(plain, kinds):
+        prices = dataset.events.filter(pl.col("price") > 0).group_by("item").agg(pl.col("price").median())
+        table = table.join(prices, on="item", how="left", maintain_order="left")
+        kinds["price"] = "number"
     if dataset.tags.height:
         field = "user_tag" if "tag" in kinds else "tag"
         tags = dataset.tags.group_by("item").agg(pl.col("tag").str.to_lowercase().alias(field))
@@ -105,6 +122,12 @@ def _place(column: str, roster: Roster) -> pl.Expr:
     return pl.col(column).cast(pl.Enum(roster.ids)).to_physical().cast(pl.Int32)
 
 
+def _as_item(ids: pl.Series, items: Roster, same: bool, by_names: bool) -> Ints:
+    """User 7 and film 7 have nothing to do with each other, but a name on both sides is one firm."""
+    places = ids.cast(pl.Enum(items.ids), strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    return np.where(same | (by_names & ids.str.contains(r"\p{L}{3}").to_numpy()), places, -1).astype(np.int32)
+
+
 def _links(links: pl.DataFrame, users: Roster) -> Sparse:
     strength = pl.col("strength").fill_null(1.0) if "strength" in links.columns else pl.lit(1.0)
     placed = (
@@ -119,8 +142,6 @@ def _links(links: pl.DataFrame, users: Roster) -> Sparse:
 
 def _usual_words(dataset: Dataset, signals: Signals) -> Words:
     columns = set(dataset.events.columns)
-    if dataset.deals.height or "accepted" in signals.kinds:
-        return words.PARTNERS
     if "installed" in signals.verbs:
         return words.APPS
     if "bought" in signals.verbs or columns & {"price", "basket"}:

@@ -44,8 +44,9 @@ def histories_of(events: pl.DataFrame, user_count: int) -> Histories:
         .group_by(PAIR, maintain_order=True)
         .agg(
             pl.col("strength", "held", "rating", "kind").last(),
-            first=pl.col("time").min(),
-            last=pl.col("time").max(),
+            # A glance at something already had does not make the having recent.
+            first=pl.col("time").filter("held").min().fill_null(pl.col("time").min()),
+            last=pl.col("time").filter("held").max().fill_null(pl.col("time").max()),
             times=pl.col("occasion").filter(pl.col("held")).n_unique().clip(1),
             quantity=pl.col("quantity").sum(),
         )

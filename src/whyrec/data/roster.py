@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Container
 from dataclasses import dataclass
+from itertools import islice
 
 from whyrec.data.attributes import Attributes
 from whyrec.errors import QueryError, nearest
@@ -43,6 +44,9 @@ class Roster:
         close = [bisect_left(self.ids, known) for known in nearest(id_, self.ids)]
         titles = nearest(id_, filter(None, self.titles))
         close += [at for title in titles for at, own in enumerate(self.titles) if own == title]
+        if len(id_) >= 3:
+            containing = (at for at, own in enumerate(self.titles) if id_.casefold() in own.casefold())
+            close = [*islice(containing, 2), *close] if not id_.isdigit() else close
         if offered := [self.named(at) for at in dict.fromkeys(close) if self.ids[at] not in absent]:
             return f"Did you mean {' or '.join(offered[:3])}?"
         if self.noun == "user":

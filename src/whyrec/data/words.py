@@ -10,6 +10,8 @@ class Words(Options):
     users: str = Field("users", min_length=1)
     item: str = Field("item", min_length=1)
     items: str = Field("items", min_length=1)
+    deal: str = Field("deal", min_length=1)
+    deals: str = Field("deals", min_length=1)
     took: str = Field("chose", min_length=1, description="The past tense of what users do with items.")
 
     def count_users(self, count: int) -> str:
@@ -18,10 +20,13 @@ class Words(Options):
     def count_items(self, count: int) -> str:
         return f"{count:,} {self.item if count == 1 else self.items}"
 
+    def count_deals(self, count: int) -> str:
+        return f"{count:,} {self.deal if count == 1 else self.deals}"
+
     def overridden(self, chosen: "Words") -> "Words":
         """These words, except for those that `chosen` states. A noun given alone takes -s as its plural."""
         stated = chosen.model_dump(exclude_unset=True)
-        plurals = {f"{noun}s": f"{stated[noun]}s" for noun in ("user", "item") if noun in stated}
+        plurals = {f"{noun}s": f"{stated[noun]}s" for noun in ("user", "item", "deal") if noun in stated}
         return self.model_copy(update=plurals | stated)
 
 

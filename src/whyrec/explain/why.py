@@ -7,7 +7,8 @@ import numpy as np
 
 from whyrec.drawing import printable
 from whyrec.query import Query
-from whyrec.ranking.engine import Engine, Ranking
+from whyrec.ranking.engine import Engine
+from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
 
 
@@ -48,7 +49,6 @@ def standing_of(engine: Engine, ranking: Ranking, item: int) -> tuple[int | None
     if item in whole.listed:
         rank = whole.listed.tolist().index(item) + 1
         return rank, [f"{title} ranks {rank:,}, so it is not among the top {query.k:,}."]
-    for removal in whole.removals:
-        if removal.items[item]:
-            return None, [f"{title} is not listed, because the list leaves out {removal.text}."]
+    if removal := whole.removal_of(item):
+        return None, [f"{title} is not listed, because the list leaves out {removal.text}."]
     return None, [f"{title} is not listed, because no evidence speaks for it."]

@@ -25,6 +25,13 @@ class Config(DataConfig):
     holdout: Literal["time", "tail"] | None = Field(
         None, description="What weights are learned on: the latest events, or each user's latest."
     )
+    blend: Literal["learned", "equal"] = Field(
+        "learned", description="With `equal`, a score is the mean of each source's score over its best."
+    )
+    same_ids: bool | None = Field(
+        None,
+        description="Whether a user and an item with one id are one company; by default, where it seems so.",
+    )
     settings: dict[str, dict[str, Any]] = Field(
         {}, description="By source, settings that `fit` must not choose."
     )
@@ -40,8 +47,8 @@ def locate(data: Path | None, config: Path | None) -> tuple[Path | None, Path | 
         if config:
             raise ConfigError(f"Both {data} and {config} are configs. Give one of them.")
         return data.parent, data
-    if data and not config and (data / FILE_NAME).is_file():
-        return data, data / FILE_NAME
+    if data and not config and (beside := (data if data.is_dir() else data.parent) / FILE_NAME).is_file():
+        return data, beside
     return data, config
 
 

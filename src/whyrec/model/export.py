@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from os import PathLike
@@ -20,14 +20,18 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
 def write_lists(path: str | PathLike[str], lists: Iterable[tuple[str, Result]], key: str = "user") -> None:
-    """Columns: `key`, item, title, rank, score, reason. The file's ending chooses the format."""
-    path = Path(path)
+    """Columns: `key`, item, title, rank, score, reason."""
+    columns = {key: str, "item": str, "title": str, "rank": int, "score": float, "reason": str}
+    rows = ((asker, p.item, p.title, p.rank, p.score, p.reason) for asker, result in lists for p in result)
+    write_table(Path(path), columns, rows)
+
+
+def write_table(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:
+    """The file's ending chooses the format."""
     if (write := _WRITERS.get(path.suffix.lower())) is None:
         raise DataError(
             f"Cannot tell which format {path} should have. End its name in {', '.join(_WRITERS)}."
         )
-    columns = {key: str, "item": str, "title": str, "rank": int, "score": float, "reason": str}
-    rows = ((asker, p.item, p.title, p.rank, p.score, p.reason) for asker, result in lists for p in result)
     try:
         with replacing(path) as draft:
             write(draft, columns, rows)
@@ -43,19 +47,19 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if risky else cell
 
 
-def _delimited(separator: str, path: Path, columns: dict[str, type], rows: Iterator[Row]) -> None:
+def _delimited(separator: str, path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
         writer.writerow(map(_inert, columns))
         writer.writerows(map(_inert, row) for row in rows)
 
 
-def _json_lines(path: Path, columns: dict[str, type], rows: Iterator[Row]) -> None:
+def _json_lines(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
 
 
-def _parquet(path: Path, columns: dict[str, type], rows: Iterator[Row]) -> None:
+def _parquet(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:
     import polars as pl
 
     with TemporaryDirectory() as folder:
@@ -67,7 +71,7 @@ def _parquet(path: Path, columns: dict[str, type], rows: Iterator[Row]) -> None:
         pl.concat(parts).sink_parquet(path)
 
 
-_WRITERS: dict[str, Callable[[Path, dict[str, type], Iterator[Row]], None]] = {
+_WRITERS: dict[str, Callable[[Path, Mapping[str, type], Iterator[Row]], None]] = {
     ".csv": partial(_delimited, ","),
     ".tsv": partial(_delimited, "\t"),
     ".jsonl": _json_lines,

@@ -1,6 +1,6 @@
 """A fitted recommender."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 from whyrec.errors import QueryError
 from whyrec.explain.why import Standing, why
+from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.model import storage
 from whyrec.model.report import Report
 from whyrec.options import as_text, parse
@@ -55,8 +56,28 @@ class Model:
         common = as_query(query, fields)
         if common.user is not None or common.similar_to is not None:
             raise QueryError("A batch takes a list of users. Leave `user` and `similar_to` out of its query.")
+        if isinstance(as_text(users), str):
+            users = [users]
         ids = self.users if users is None else [str(as_text(user)) for user in users]
         return ((user, self.engine.recommend(common.model_copy(update={"user": user}))) for user in ids)
+
+    def answer(
+        self, requests: Mapping[str, Mapping[str, Any]], query: Query | None = None, /, **fields: Any
+    ) -> Iterator[tuple[str, Result]]:
+        """Each named request with its list. A request's fields add to those that all share."""
+        common = as_query(query, fields)
+        for name, own in requests.items():
+            try:
+                yield (
+                    name,
+                    self.recommend(common, **{**own, "needs": {**common.needs, **own.get("needs", {})}}),
+                )
+            except QueryError as error:
+                raise QueryError(f"In request {name!r}: {error}") from None
+
+    def win_chance(self, partner: object, query: Query | None = None, /, **fields: Any) -> WinChance:
+        """The calibrated chance that the partner wins a deal with these `needs`, if it pursues it."""
+        return win_chance(self.engine, str(as_text(partner)), as_query(query, fields))
 
     def why(self, item: object, query: Query | None = None, /, **fields: Any) -> Standing:
         """One item's ledger and rank, whether or not it is listed."""

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from whyrec.arrays import Floats
 from whyrec.data.attributes import Attributes
 from whyrec.data.corpus import Corpus
+from whyrec.data.deals import Deals
 from whyrec.data.histories import Histories
 from whyrec.data.reading import Reading, TableReading
 from whyrec.data.roster import Roster
@@ -34,6 +35,7 @@ _RECORDS: dict[str, type] = {
         Attributes,
         Blend,
         Corpus,
+        Deals,
         Histories,
         Reading,
         Report,
@@ -68,6 +70,15 @@ def save(path: Path, engine: Engine, report: Report) -> None:
 
 def load(path: Path) -> tuple[Engine, Report]:
     manifest, arrays = read_archive(path)
+    try:
+        return _rebuild(path, manifest, arrays)
+    except (KeyError, TypeError, ValueError):
+        raise ModelFileError(
+            f"{path} was written by another version of whyrec or of a source. Upgrade them, or fit again."
+        ) from None
+
+
+def _rebuild(path: Path, manifest: Any, arrays: Mapping[str, Floats]) -> tuple[Engine, Report]:
     corpus, kinds = _unpack(manifest["corpus"], arrays), source_kinds()
     sources = {}
     for name, stored in manifest["sources"].items():
@@ -105,6 +116,8 @@ def _pack(value: Any, name: str, arrays: dict[str, Floats]) -> Any:
     if isinstance(value, np.ndarray):
         arrays[name] = value
         return {"array": name}
+    if isinstance(value, np.generic):
+        return value.item()
     if isinstance(value, csr_array):
         arrays.update({f"{name}/{part}": getattr(value, part) for part in _SPARSE_PARTS})
         return {"sparse": name, "shape": [int(size) for size in value.shape]}

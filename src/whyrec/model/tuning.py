@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from whyrec.arrays import Floats
-from whyrec.data.corpus import Training
-from whyrec.model.quiz import Shortlists, floor_of
+from whyrec.model.quiz import Quiz
+from whyrec.model.shortlists import Shortlists, scale_of
 from whyrec.ranking.blend import Scale
 from whyrec.sources.base import AnySource
 
@@ -25,11 +26,6 @@ class Entrant:
     scale: Scale
     standard: Floats  # by candidate
 
-    @staticmethod
-    def of(source: AnySource, shortlists: Shortlists, knee: float = 1.0) -> "Entrant":
-        scale = Scale(floor_of(source), knee)
-        return Entrant(source, scale, shortlists.standard_scores(source, scale))
-
     def with_knee(self, knee: float) -> "Entrant":
         return replace(self, scale=replace(self.scale, knee=knee))
 
@@ -37,12 +33,23 @@ class Entrant:
 class Tuner:
     """Changes one thing at a time, and keeps a change only if the refitted blend is clearly better."""
 
-    def __init__(self, data: Training, shortlists: Shortlists, sources: Mapping[str, AnySource]) -> None:
-        self.data, self.shortlists = data, shortlists
-        self.entrants = {name: Entrant.of(source, shortlists) for name, source in sources.items()}
-        self.features = np.array([one.scale.bend(one.standard) for one in self.entrants.values()])
+    def __init__(
+        self, quiz: Quiz, shortlists: Shortlists, sources: Mapping[str, AnySource], knees: Mapping[str, float]
+    ) -> None:
+        self.quiz, self.shortlists = quiz, shortlists
+        self.entrants = {name: self._enter(source, knees.get(name, 1.0)) for name, source in sources.items()}
+        self.features = np.array([one.scale.bend(one.standard) for one in self.entrants.values()], np.float32)
         self.prior = np.array([source.default_weight for source in sources.values()]) / 4
         self.weights, self.losses = shortlists.contest.fit(self.features, self.prior, PULL)
+
+    def _enter(self, source: AnySource, knee: float) -> Entrant:
+        source = self.quiz.seat(source)
+        scale = scale_of(source, knee)
+        return Entrant(source, scale, self.shortlists.standard_scores(source, scale))
+
+    def can_judge(self, name: str) -> bool:
+        """A source that had nothing to say in the quiz has not failed it."""
+        return name in self.entrants and bool(self.entrants[name].standard.any())
 
     def _try(self, name: str, entrant: Entrant) -> bool:
         features = self.features.copy()
@@ -67,19 +74,21 @@ class Tuner:
             if moved:
                 return
 
-    def tune_knee(self, name: str) -> None:
-        self._climb(name, self.entrants[name].scale.knee, KNEES, self.entrants[name].with_knee)
+    def tune(self, name: str, ladders: Mapping[str, Sequence[float]]) -> None:
+        if self.entrants[name].scale.method == "spread":
+            self._climb(name, self.entrants[name].scale.knee, KNEES, self.entrants[name].with_knee)
+        for setting, ladder in ladders.items():
+            now = self.entrants[name]
+            self._climb(
+                name, getattr(now.source.settings, setting), ladder, partial(self._variant, now, setting)
+            )
 
-    def tune_setting(self, name: str, setting: str, ladder: Sequence[float]) -> None:
-        source, knee = self.entrants[name].source, self.entrants[name].scale.knee
-
-        def variant(value: float) -> Entrant:
-            settings = source.settings.model_copy(update={setting: value})
-            if setting in source.query_settings:
-                return Entrant.of(replace(source, settings=settings), self.shortlists, knee)
-            return Entrant.of(source.learn(self.data, settings), self.shortlists, knee)
-
-        self._climb(name, getattr(source.settings, setting), ladder, variant)
+    def _variant(self, entrant: Entrant, setting: str, value: float) -> Entrant:
+        source = entrant.source
+        settings = source.settings.model_copy(update={setting: value})
+        if setting in source.query_settings:
+            return self._enter(replace(source, settings=settings), entrant.scale.knee)
+        return self._enter(source.learn(self.quiz.training, settings), entrant.scale.knee)
 
     def learned_weights(self, names: Sequence[str]) -> dict[str, float]:
         """The best weights for a blend of these sources alone."""

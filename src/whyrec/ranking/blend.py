@@ -1,19 +1,21 @@
 """Put sources on one scale, and weigh them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from whyrec.arrays import Floats
-from whyrec.sources.base import Askers
+from whyrec.sources.base import Askers, Scaling
 
-Situation = Literal["history", "newcomer"]
+Situation = Literal["history", "newcomer", "request"]
 STAND_IN_SHARE = 0.25
 
 
 def situation_of(asker: Askers) -> Situation:
+    if asker.needs:
+        return "request"
     return "history" if asker.histories.strength.any() else "newcomer"
 
 
@@ -25,18 +27,26 @@ def spread(scores: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Scale:
-    """A score becomes `asinh(score / (knee × spread))`: linear when small, logarithmic when large."""
+    """How a source's scores become comparable with the others'.
 
-    floor: float  # the least spread, or one weak match would look huge
+    "spread" takes `asinh(score / (knee × spread))`, which is linear when small and logarithmic when large.
+    "top" divides by the largest score. "own" leaves scores that have a unit already, such as log-odds.
+    """
+
+    method: Scaling
+    floor: float = 0.0  # the least spread, or one weak match would look huge
     knee: float = 1.0
 
     def standard(self, scores: Floats) -> Floats:
-        """The factor, by row, that gives scores a spread of 1."""
-        factors: Floats = 1 / np.maximum(spread(scores), max(self.floor, 1e-20))
+        """By row, the factor that comes before any bend."""
+        if self.method == "own":
+            return np.ones(len(scores), np.float32)
+        sizes = spread(scores) if self.method == "spread" else np.abs(scores).max(axis=1)
+        factors: Floats = 1 / np.maximum(sizes, max(self.floor, 1e-20))
         return factors
 
     def bend(self, standard: Floats) -> Floats:
-        bent: Floats = np.arcsinh(standard / np.float32(self.knee))
+        bent: Floats = np.arcsinh(standard / np.float32(self.knee)) if self.method == "spread" else standard
         return bent
 
     def __call__(self, scores: Floats) -> Floats:
@@ -47,15 +57,21 @@ class Scale:
 class Blend:
     scales: dict[str, Scale]
     weights: dict[str, dict[str, float]]  # situation -> source -> weight
+    averaged: bool = False  # the weights in use are made to add up to 1
+    demand: Floats = field(default_factory=lambda: np.zeros(0))  # by partner, if the items are partners
+
+    def earned(self, situation: Situation) -> dict[str, float]:
+        return self.weights.get(situation) or self.weights["history"]
 
     def stand_in(self, situation: Situation) -> float:
         """The weight of a source that earned none, when a request asks for it."""
-        return STAND_IN_SHARE * (sum(self.weights[situation].values()) or 1.0)
+        return STAND_IN_SHARE * (sum(self.earned(situation).values()) or 1.0)
 
     def steered(self, situation: Situation, factors: Mapping[str, float]) -> dict[str, float]:
         """The learned weights times a request's factors, without the sources that are off."""
-        learned = self.weights[situation]
+        learned = self.earned(situation)
         weights = {name: learned.get(name, 0.0) for name in self.scales}
         for name in weights.keys() & factors.keys():
             weights[name] = factors[name] * (weights[name] or self.stand_in(situation))
-        return {name: weight for name, weight in weights.items() if weight > 0}
+        total = sum(weights.values()) if self.averaged else 1.0
+        return {name: weight / total for name, weight in weights.items() if weight > 0}

@@ -1,7 +1,8 @@
 """The one path from a query to a list."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,29 +12,17 @@ from whyrec.errors import QueryError, suggestion
 from whyrec.query import Level, Query
 from whyrec.ranking.blend import Blend, situation_of
 from whyrec.ranking.ledger import Line, write_ledgers
+from whyrec.ranking.notes import actions, fallback_notes, shortfall_notes, stand_in_note
 from whyrec.ranking.overlay import Overlay
 from whyrec.ranking.policy import Adjustment, Policy, Removal, policy_for
+from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.resolve import Request, resolve
 from whyrec.reason import Reason
-from whyrec.result import Action, Pick, Result
+from whyrec.result import Pick, Result
 from whyrec.rules import Rule
-from whyrec.sources.base import AnySource, Askers
+from whyrec.sources.base import AnySource, Askers, UnavailableError
 
 DECIMALS = 5  # float32 noise lies below this, so items with equal evidence tie, and go by id
-
-
-@dataclass(frozen=True)
-class Ranking:
-    """Every item's score for one request, and the list that follows from the rules."""
-
-    request: Request
-    lines: list[Line]
-    adjustments: list[Adjustment]
-    scores: Floats
-    supported: Mask  # some evidence or rule speaks for the item
-    removals: list[Removal]
-    listed: Ints
-    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -56,11 +45,20 @@ class Engine:
                 zip(listed, self.ledgers(ranking, listed, query.explain), strict=True), 1
             )
         )
-        return Result(tuple(picks), tuple(ranking.notes), tuple(_actions(ranking)))
+        return Result(tuple(picks), tuple(ranking.notes), tuple(actions(ranking)))
 
     def ledgers(self, ranking: Ranking, items: Ints, level: Level) -> list[Reason]:
         asker, scores = ranking.request.asker, ranking.scores[items]
-        return write_ledgers(self.corpus, asker, ranking.lines, ranking.adjustments, items, scores, level)
+        ledgers = write_ledgers(self.corpus, asker, ranking.lines, ranking.adjustments, items, scores, level)
+        if not asker.needs or not len(items):
+            return ledgers
+        factors = {**self.factors, **ranking.request.query.weights}
+        facts = [
+            source.facts(asker, items) for name, source in self.sources.items() if factors.get(name) != 0
+        ]
+        return [
+            replace(why, facts=dict(ChainMap(*(own[at] for own in facts)))) for at, why in enumerate(ledgers)
+        ]
 
     def rank(self, query: Query) -> Ranking:
         request = resolve(self.corpus, query, self.overlay)
@@ -69,7 +67,7 @@ class Engine:
         lines = self._lines(request, notes)
 
         scores, supported = np.zeros(len(self.corpus.items)), np.zeros(len(self.corpus.items), bool)
-        adjustments = list(policy.boosts)
+        adjustments = [*self._congestion(query.congestion), *policy.boosts]
         for values in [line.values for line in lines] + [boost.values for boost in adjustments]:
             scores += values
             supported |= values > 0
@@ -83,54 +81,65 @@ class Engine:
         ranking = Ranking(
             request, lines, adjustments, scores, supported, policy.removals + capped, listed, notes
         )
-        if len(listed) < query.k:
-            notes.append(_why_short(ranking))
+        notes += shortfall_notes(ranking, self.corpus.items, policy.pins)
         return ranking
+
+    def _congestion(self, share: float) -> list[Adjustment]:
+        if share and not len(self.blend.demand):
+            raise QueryError(
+                "congestion needs a model of partners, fitted on deals or requests to connect. Leave it out."
+            )
+        return (
+            [Adjustment("congestion", "Moved down: in heavy demand", -share * self.blend.demand)]
+            if share
+            else []
+        )
 
     def _lines(self, request: Request, notes: list[str]) -> list[Line]:
         asker, situation = request.asker, situation_of(request.asker)
         factors = {**self.factors, **request.query.weights}
         self.check_factors(factors)
-        weights = self.blend.steered(situation, factors)
-        if not weights:
+        earned, weights = self.blend.earned(situation), self.blend.steered(situation, factors)
+        if not weights and any(earned.values()):
             raise QueryError(
                 f"Every source is turned off. Give a weight to one of {', '.join(self.sources)}."
             )
-        for name in request.query.weights:
-            if name in weights and not self.blend.weights[situation].get(name):
-                stand_in = self.blend.stand_in(situation)
-                notes.append(
-                    f"{name} earned no weight in the fit, so it starts from a stand-in of {stand_in:.2f}."
-                )
+        lines = self._speaking(asker, weights, notes)
 
-        lines = self._speaking(asker, weights)
-        if situation == "history" and not any(line.source.reads == "history" for line in lines):
+        personal = [name for name, source in self.sources.items() if source.reads == "history"]
+        turned_off = any(earned.get(name) and name not in weights for name in personal)
+        if (
+            situation == "history"
+            and not turned_off
+            and not any(line.source.name in personal for line in lines)
+        ):
             # The weighted sources know nothing of these items; one that earned no weight still may.
-            spare = {
-                n: 1.0 for n, source in self.sources.items() if source.reads == "history" and n not in factors
-            }
-            steered = self.blend.steered(situation, spare)
-            lines += self._speaking(asker, {name: steered[name] for name in spare if name not in weights})
-        if all(line.source.reads == "nothing" for line in lines) and not asker.about_item:
-            notes.append(_why_general(asker))
-        elif situation == "newcomer":
-            notes.append(
-                "There is no history to go on, so this list falls back on attributes and general demand."
-            )
+            spare = {name: 1.0 for name in personal if name not in factors and name not in weights}
+            steered = self.blend.steered(situation, factors | spare)
+            lines += self._speaking(asker, {name: steered[name] for name in spare}, notes)
+        if stand_ins := [line.source.name for line in lines if not earned.get(line.source.name)]:
+            notes.append(stand_in_note(stand_ins, self.blend.stand_in(situation)))
+        notes += fallback_notes(asker, lines)
         return lines
 
-    def _speaking(self, asker: Askers, weights: Mapping[str, float]) -> list[Line]:
+    def _speaking(self, asker: Askers, weights: Mapping[str, float], notes: list[str]) -> list[Line]:
         """The lines of those sources that have anything to say."""
         silent = {
             "nothing": asker.about_item,
             "attributes": not asker.features.nnz,
             "history": not asker.histories.strength.any(),
+            "asker": asker.about_item,
+            "needs": not asker.needs,
         }
-        lines = [
-            Line(self.sources[name], weight, np.float32(weight) * self._scaled(name, asker))
-            for name, weight in weights.items()
-            if not silent[self.sources[name].reads]
-        ]
+        lines = []
+        for name, weight in weights.items():
+            if not silent[self.sources[name].reads]:
+                try:
+                    lines.append(
+                        Line(self.sources[name], weight, np.float32(weight) * self._scaled(name, asker))
+                    )
+                except UnavailableError as error:
+                    notes.append(str(error))
         return [line for line in lines if line.values.any()]
 
     def _scaled(self, name: str, asker: Askers) -> Floats:
@@ -162,30 +171,3 @@ def _top(scores: Floats, eligible: Mask, policy: Policy, count: int) -> tuple[In
 
     kept, capped = policy.within_caps(best_first(), count)
     return np.array(kept, int), capped
-
-
-def _why_general(asker: Askers) -> str:
-    lack = "No source in use links this history to other items"
-    if not asker.histories.strength.any():
-        lack = "There is no history to go on"
-    return f"{lack}, so this list falls back on what does well with everyone."
-
-
-def _why_short(ranking: Ranking) -> str:
-    left = np.ones(len(ranking.scores), bool)
-    causes = []
-    for removal in ranking.removals:
-        if count := np.count_nonzero(left & removal.items):
-            causes.append(f"{removal.text} ({count:,})")
-        left &= ~removal.items
-    if count := np.count_nonzero(left & ~ranking.supported):
-        causes.append(f"items with no evidence in their favour ({count:,})")
-    start = f"The list has {len(ranking.listed):,} of the {ranking.request.query.k:,} asked for"
-    return f"{start}, from a catalogue of {len(left):,}." + f" Left out: {'; '.join(causes)}." * bool(causes)
-
-
-def _actions(ranking: Ranking) -> Iterator[Action]:
-    for removal in ranking.removals:
-        yield Action(removal.rule, f"Left out {removal.text}", int(np.count_nonzero(removal.items)))
-    for adjustment in ranking.adjustments:
-        yield Action(adjustment.rule, adjustment.text, int(np.count_nonzero(adjustment.values)))

@@ -11,7 +11,7 @@ from whyrec.data.corpus import Corpus
 from whyrec.query import Level
 from whyrec.ranking.policy import Adjustment
 from whyrec.reason import Reason
-from whyrec.sources.base import SMALLEST_CROWD, AnySource, Askers, Terms
+from whyrec.sources.base import SMALLEST_CROWD, AnySource, Askers, Said, Terms
 
 TERMS_SHOWN = {"short": 3, "detailed": 10}
 
@@ -35,7 +35,7 @@ def write_ledgers(
     level: Level,
 ) -> list[Reason]:
     titles = [corpus.items.title(item) for item in items]
-    if level == "score" or not len(items):
+    if level == "score" or not len(items) or not (lines or adjustments):
         return [
             Reason("total", None, score, title) for score, title in zip(scores.tolist(), titles, strict=True)
         ]
@@ -53,7 +53,8 @@ def write_ledgers(
             for at, terms in zip(speaks, line.source.explain(asker, items[speaks]), strict=True):
                 value = float(values[at])
                 split = _split(corpus, asker, terms, value, TERMS_SHOWN[level])
-                parts[at].append(Reason("source", line.source.name, value, headings[value < 0], split))
+                said = terms.headline or Said(None, headings[value < 0])
+                parts[at].append(Reason("source", line.source.name, value, said.text, split, said.facts))
     for adjustment, values in zip(adjustments, table[len(lines) :], strict=True):
         for at in np.flatnonzero(adjustment.values[items]):
             parts[at].append(Reason("rule", adjustment.rule, float(values[at]), adjustment.text))
@@ -89,7 +90,9 @@ def _split(corpus: Corpus, asker: Askers, terms: Terms, value: float, count: int
     candidates = np.flatnonzero(nameable)
     sizes = np.abs(shares[candidates])
     if len(candidates) > 1:  # lead with a term that points the same way as the line
-        sizes[(shares[candidates] * value).argmax()] = np.inf
+        agreement = shares[candidates] * value
+        particular = agreement * (candidates >= terms.background)
+        sizes[(particular if particular.max() > 0 else agreement).argmax()] = np.inf
     parts = []
     for term in candidates[largest(sizes, count)].tolist():
         said = terms.say(term)

@@ -1,5 +1,6 @@
 """What the rules do to one request: remove items, add ledger lines, and cap categories."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from whyrec.arrays import Floats, Ints, Mask
-from whyrec.data.attributes import spoken
+from whyrec.data.attributes import plain, spoken
 from whyrec.data.corpus import Corpus
 from whyrec.ranking.resolve import Request
 from whyrec.ranking.selection import describe, select
@@ -82,7 +83,7 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Po
     policy, past = Policy(corpus), request.asker.histories
     repeats = request.query.repeats
     if repeats is None:
-        repeats = any(isinstance(rule, Repeats) for rule in rules)
+        repeats = bool(request.asker.needs) or any(isinstance(rule, Repeats) for rule in rules)
 
     def remove(rule: str, text: str, items: Ints) -> None:
         if len(items):
@@ -91,6 +92,8 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Po
             policy.removals.append(Removal(rule, text, mask))
 
     remove("hidden", "items hidden since the fit", request.hidden)
+    if (user := request.asker.users[0]) >= 0 and corpus.as_item[user] >= 0:
+        remove("self", "the asker itself", corpus.as_item[[user]])
     if request.asker.about_item:
         remove("seen", "the item asked about", past.item)
     else:
@@ -122,22 +125,35 @@ def _apply(policy: Policy, rule: Rule, request: Request) -> None:
 
 
 def _share(policy: Policy, rule: Share, request: Request) -> None:
-    items, users = policy.corpus.items.attributes, policy.corpus.users.attributes
-    item_field = items.field(rule.field, "items")
-    if request.asker.about_item:
-        values = items.exact(int(request.asker.histories.item[0]), item_field)
-    else:
-        user_field = users.field(rule.user_field or rule.field, "users")
-        stated = [
-            given for name, given in request.query.attributes.items() if users.find_field(name) == user_field
-        ]
-        user = int(request.asker.users[0])
-        values = list(stated[-1]) if stated else users.exact(user, user_field) if user >= 0 else []
-    if not values:
-        policy.notes.append(
-            f"A rule asks for a shared {spoken(item_field)}, and the asker has none. State one."
-        )
-    sharing = np.zeros(len(policy.corpus.items), bool)
+    """A partner has a value if its form says so or, where forms lack the field, if a deal of its had it."""
+    corpus = policy.corpus
+    forms, deals = corpus.items.attributes, corpus.deals.attributes
+    on_forms = forms.find_field(rule.field) or not deals.find_field(rule.field)
+    name = (forms if on_forms else deals).field(rule.field, "items")
+    if not (values := _own_values(corpus, rule, request)):
+        policy.notes.append(f"A rule asks for a shared {spoken(name)}, and the request has none. State one.")
+    sharing = np.zeros(len(corpus.items), bool)
     for value in values:
-        sharing |= items.rows_with(item_field, value)
-    policy.removals.append(Removal("share", f"items with no {spoken(item_field)} in common", ~sharing))
+        sharing[
+            forms.rows_with(name, value) if on_forms else corpus.deals.partner[deals.rows_near(name, value)]
+        ] = True
+    policy.removals.append(Removal("share", f"items with no {spoken(name)} in common", ~sharing))
+
+
+def _own_values(corpus: Corpus, rule: Share, request: Request) -> list[str]:
+    """What the request needs comes first, then what it says of the asker, then what is on record."""
+    query, asker, name = request.query, request.asker, rule.user_field or rule.field
+    forms, users = corpus.items.attributes, corpus.users.attributes
+    for stated in (query.needs, query.attributes):
+        if given := [
+            value for key, values in stated.items() if plain(key) == plain(name) for value in values
+        ]:
+            return [member.strip() for value in given for member in {value, *re.split("[;|]", value)}]
+    if rule.user_field:
+        users.field(name, "users")
+    user, user_field = int(asker.users[0]), users.find_field(name)
+    if user >= 0 and user_field and (recorded := users.exact(user, user_field)):
+        return recorded
+    own_form = asker.histories.item[0] if asker.about_item else corpus.as_item[user] if user >= 0 else -1
+    form_field = forms.find_field(rule.field)
+    return forms.exact(int(own_form), form_field) if own_form >= 0 and form_field else []

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC
 
 import numpy as np
 
-from whyrec.arrays import Ints, Sparse, sparse, with_values
+from whyrec.arrays import Ints, Sparse, sparse
 from whyrec.data.attributes import Attributes
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import Histories
+from whyrec.data.needs import Need, resolve_need
 from whyrec.data.roster import Roster
 from whyrec.errors import QueryError
 from whyrec.query import Query
@@ -36,15 +38,33 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         features=_features(corpus.users.attributes, user, query.attributes, notes),
         erased=_known(corpus.users, overlay.erased),
         about_item=query.similar_to is not None,
+        needs=_needs(corpus, query, notes),
     )
     return Request(query, asker, _known(corpus.items, overlay.hidden), tuple(notes))
 
 
 def known_askers(corpus: Corpus, users: Ints) -> Askers:
-    """Several users as the corpus has them."""
-    counts = corpus.users.attributes.matrix[users]
-    features = with_values(counts, np.ones(counts.nnz))
-    return Askers(users, corpus.histories.take(users), features, erased=np.zeros(0, int))
+    """Several users as the corpus has them; -1 is someone of whom nothing is known."""
+    attributes = corpus.users.attributes
+    rows, features = attributes.of_rows(users)
+    held = sparse(np.ones(len(rows)), rows, features, (len(users), len(attributes.values)))
+    return Askers(users, corpus.histories.take(users), held, erased=np.zeros(0, int))
+
+
+def _needs(corpus: Corpus, query: Query, notes: list[str]) -> tuple[Need, ...]:
+    deals = corpus.deals
+    deals_alone = len(deals) and not len(corpus.histories.item) and query.similar_to is None
+    if not (query.needs or query.as_of or deals_alone):
+        return ()
+    visible = len(deals)
+    if query.as_of and deals.span_days:
+        moment = query.as_of if query.as_of.tzinfo else query.as_of.replace(tzinfo=UTC)
+        visible = int(deals.time.searchsorted(moment.timestamp()))
+    if visible < len(deals):
+        notes.append(
+            "Only deals before the as-of date are counted, but the weights and models learned from all."
+        )
+    return (resolve_need(corpus, query.needs, visible, notes),)
 
 
 def _user(corpus: Corpus, user: str | None, overlay: Overlay) -> int:
@@ -60,7 +80,7 @@ def _known(roster: Roster, ids: Iterable[str]) -> Ints:
 
 
 def _history(corpus: Corpus, query: Query, user: int, added: Sequence[Event]) -> Histories:
-    own = corpus.histories.take(np.array([user])) if user >= 0 else Histories.blank()
+    own = corpus.histories.take(np.array([user]))
     items = corpus.items
     live = [(at, event.strength) for event in added if (at := items.find(event.item)) is not None]
     liked = query.history if query.similar_to is None else (query.similar_to,)

@@ -8,11 +8,14 @@ from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 from whyrec.arrays import Floats, Ints, Sparse
 from whyrec.data.corpus import Corpus, Training
 from whyrec.data.histories import Histories
+from whyrec.data.needs import Need
 from whyrec.options import Options
 
 SMALLEST_CROWD = 3
 
-Reads = Literal["nothing", "history", "attributes"]
+Reads = Literal["nothing", "history", "attributes", "asker", "needs"]
+Scaling = Literal["spread", "top", "own"]
+Facts = dict[str, float | str]
 Choices = Mapping[str, tuple[float, Sequence[float]]]
 S = TypeVar("S", bound=Options)
 
@@ -26,13 +29,18 @@ class Askers:
     features: Sparse  # rows × the users' features
     erased: Ints  # users whose data may not be used
     about_item: bool = False  # the history is one item, and the question is what resembles it
+    needs: tuple[Need, ...] = ()  # one a row if these are requests, else none
 
     def __len__(self) -> int:
         return len(self.users)
 
     def take(self, rows: Ints) -> "Askers":
         return replace(
-            self, users=self.users[rows], histories=self.histories.take(rows), features=self.features[rows]
+            self,
+            users=self.users[rows],
+            histories=self.histories.take(rows),
+            features=self.features[rows],
+            needs=tuple(self.needs[row] for row in rows) if self.needs else (),
         )
 
 
@@ -53,6 +61,8 @@ class Terms:
     values: Floats
     say: Callable[[int], Said]
     crowds: Ints | None = None  # by term, how many people it describes; too few, and it is not shown
+    headline: Said | None = None  # words for the whole line, in place of the source's heading
+    background: int = 0  # how many of the first terms are too general to lead, if another can
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,8 @@ class Source(ABC, Generic[S]):
     heading_against: ClassVar[str] = ""  # the same when the line is negative
     reads: ClassVar[Reads]  # the part of a request that its scores depend on
     default_weight: ClassVar[float] = 0.3  # for data too small to learn weights from
+    least_weight: ClassVar[float] = 0.0  # kept even if it earns less
+    scaling: ClassVar[Scaling] = "spread"  # see `Scale`
     per_person: ClassVar[tuple[str, ...]] = ()  # fields that hold individuals' data
     query_settings: ClassVar[tuple[str, ...]] = ()  # settings that `learn` does not read
 
@@ -95,6 +107,14 @@ class Source(ABC, Generic[S]):
     @abstractmethod
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
         """For one asker, the terms of each item's score."""
+
+    def facts(self, asker: Askers, items: Ints) -> list[Facts]:
+        """By item, figures worth showing beside the score at every level of detail."""
+        return [{} for _ in items]
+
+
+class UnavailableError(Exception):
+    """A source cannot answer this request. The list comes from the others, with this message as a note."""
 
 
 AnySource = Source[Any]

@@ -63,6 +63,10 @@ class Content(ItemLinks[ContentSettings]):
     def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
         features, values = row_of(self.vectors, own)
         common = np.isin(features, row_of(self.vectors, item)[0])
-        strongest = features[common][largest(values[common], 3)]
-        phrases = list(dict.fromkeys(map(self.corpus.items.attributes.phrase, strongest)))
-        return f"this shares {listed(phrases)} with {it}", {}
+        attributes = self.corpus.items.attributes
+        phrases: dict[str, str] = {}
+        for feature in features[common][largest(values[common], 10)]:
+            phrases.setdefault(attributes.values[feature].casefold(), attributes.phrase(feature))
+        # A bare number from a title means little to a reader.
+        telling = sorted(phrases.values(), key=lambda phrase: phrase.strip("“”").isdigit())
+        return f"this shares {listed(telling[:2])} with {it}", {}

@@ -29,7 +29,6 @@ class Demographic(Source[DemographicSettings]):
     excess: Sparse  # user features × items
     takers: Sparse  # the same places: how many of the group took the item
     group_sizes: Ints
-    active_users: int
 
     name = "demographic"
     Settings = DemographicSettings
@@ -62,7 +61,7 @@ class Demographic(Source[DemographicSettings]):
         excess = beyond / (sizes[group] + settings.prior)
         places = (group[kept], item[kept], (holders.shape[0], len(corpus.items)))
         learned = sparse(excess[kept], *places), sparse(counts.data[kept], *places)
-        return cls(corpus, settings, *learned, sizes.astype(np.int32), int(active))
+        return cls(corpus, settings, *learned, sizes.astype(np.int32))
 
     def score(self, askers: Askers) -> Floats:
         scores: Floats = (askers.features @ self.excess).toarray()
@@ -80,9 +79,9 @@ class Demographic(Source[DemographicSettings]):
     def _say(self, item: int, features: Ints, crowds: Ints, term: int) -> Said:
         words, attributes, feature = self.corpus.words, self.corpus.users.attributes, int(features[term])
         count, size = int(crowds[term]), int(self.group_sizes[feature])
-        ratio = count / size / (self.corpus.taker_counts[item] / self.active_users)
+        ratio = count / size / (self.corpus.taker_counts[item] / self.corpus.active_users)
         rate = f"{times_usual(ratio)} the usual rate" if ratio >= 1.05 else "a little over the usual rate"
-        group = f"{words.users} with {attributes.phrase(feature)}"
+        group = f"{words.users} {attributes.qualifier(feature)}"
         text = f"{count:,} of the {size:,} {group} {words.took} this, {rate}"
         return Said(
             attributes.ref(feature), text, {"users": count, "of": size, "ratio": round(float(ratio), 2)}

@@ -11,7 +11,7 @@ from whyrec.arrays import Floats, Ints, Sparse, block, shared
 from whyrec.data.corpus import Training
 from whyrec.options import Options
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Reads, Said, Source, Terms, lacks_overlap
-from whyrec.sources.wording import what_you_did
+from whyrec.sources.wording import times_usual, what_you_did
 
 
 class HistorySettings(Options):
@@ -90,6 +90,9 @@ class ItemLinks(Source[H]):
         if both < SMALLEST_CROWD:
             return f"this suits a taste for {it}", {}
         clause = f"{both:,} of the {len(takers):,} {words.users} who {words.took} {it} also {words.took} this"
+        ratio = both / len(takers) / (self.corpus.taker_counts[item] / self.corpus.active_users)
+        if both < len(takers) / 4 and ratio >= 1.5:  # a small share persuades only beside the usual one
+            clause += f", {times_usual(ratio)} the usual rate"
         return clause, {"both": both, "of": len(takers)}
 
 

@@ -33,6 +33,7 @@ class Popular(Source[PopularSettings]):
     demand: Floats
     recent_days: float  # the period that reasons quote; 0 for all time
     recent_takers: Ints
+    audience: Ints  # with those who only glanced
 
     name = "popular"
     Settings = PopularSettings
@@ -52,13 +53,15 @@ class Popular(Source[PopularSettings]):
     def learn(cls, data: Training, settings: PopularSettings) -> Self:
         corpus, half_life = data.corpus, settings.half_life_days
         days = round_period(2 * half_life) if 0 < 4 * half_life < corpus.span_days else 0.0
-        return cls(corpus, settings, corpus.likes(half_life).sum(axis=0), days, takers_since(corpus, days))
+        likes = corpus.likes(half_life)
+        audience = np.bincount(likes.indices, minlength=len(corpus.items)).astype(np.int32)
+        return cls(corpus, settings, likes.sum(axis=0), days, takers_since(corpus, days), audience)
 
     def score(self, askers: Askers) -> Floats:
         return self.demand[None]
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
-        crowds = self.corpus.taker_counts
+        crowds = self.audience
         return [Terms("users", self.demand[[at]], partial(self._say, at), crowds[[at]]) for at in items]
 
     def _say(self, item: int, _: int) -> Said:
@@ -67,4 +70,7 @@ class Popular(Source[PopularSettings]):
             text = f"{words.count_users(recent)} {words.took} this in the last {period(self.recent_days)}"
             return Said(None, text, {"users": recent, "days": self.recent_days})
         count = int(self.corpus.taker_counts[item])
-        return Said(None, f"{words.count_users(count)} {words.took} this", {"users": count})
+        count, verb = (
+            (count, words.took) if count >= SMALLEST_CROWD else (int(self.audience[item]), "looked at")
+        )
+        return Said(None, f"{words.count_users(count)} {verb} this", {"users": count})

@@ -3,16 +3,23 @@
 from functools import cache
 from importlib.metadata import entry_points
 
+from whyrec.errors import ConfigError
 from whyrec.sources.base import AnySource
+from whyrec.sources.behaviour import Behaviour
 from whyrec.sources.bought_together import BoughtTogether
+from whyrec.sources.certifications import Certifications
 from whyrec.sources.comes_next import ComesNext
 from whyrec.sources.content import Content
 from whyrec.sources.demographic import Demographic
+from whyrec.sources.expertise import Expertise
+from whyrec.sources.performance import Performance
 from whyrec.sources.popular import Popular
+from whyrec.sources.profile_match import ProfileMatch
 from whyrec.sources.rising import Rising
 from whyrec.sources.similar_items import SimilarItems
 from whyrec.sources.similar_users import SimilarUsers
 from whyrec.sources.taste import Taste
+from whyrec.sources.track_record import TrackRecord
 from whyrec.sources.well_rated import WellRated
 
 BUILT_IN: list[type[AnySource]] = [
@@ -26,10 +33,23 @@ BUILT_IN: list[type[AnySource]] = [
     ComesNext,
     Content,
     Demographic,
+    TrackRecord,
+    Expertise,
+    Performance,
+    ProfileMatch,
+    Certifications,
+    Behaviour,
 ]
 
 
 @cache
 def source_kinds() -> dict[str, type[AnySource]]:
-    added = [point.load() for point in sorted(entry_points(group="whyrec.sources"), key=lambda p: p.name)]
-    return {kind.name: kind for kind in (*BUILT_IN, *added)}
+    kinds = list(BUILT_IN)
+    for point in sorted(entry_points(group="whyrec.sources"), key=lambda point: point.name):
+        try:
+            kinds.append(point.load())
+        except (ImportError, AttributeError) as error:
+            raise ConfigError(
+                f"The source {point.name!r} ({point.value}) cannot be loaded: {error}. Mend or remove its package."
+            ) from error
+    return {kind.name: kind for kind in kinds}

@@ -1,6 +1,6 @@
 """The largest entries of each row of a sparse product, without ever holding the whole product."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from numba import njit
@@ -21,8 +21,9 @@ def strongest_links(
     count = min(count, shape[1])
     columns, values = np.zeros((shape[0], count), np.int32), np.zeros((shape[0], count), np.float32)
     sizes = (row_sizes.astype(np.float32), column_sizes.astype(np.float32), np.float32(shrink))
-    operands: tuple[Any, ...] = (*_parts(left), *_parts(right), *sizes)
-    run_all(lambda span: _fill_rows(*span, *operands, columns, values), spans(shape[0], 512))
+    operands = (*_parts(left), *_parts(right), *sizes, columns, values)
+    fill: Callable[..., None] = _fill_rows
+    run_all(lambda span: fill(*span, *operands), spans(shape[0], 512))
     kept = values > 0
     starts = np.concatenate(([0], np.cumsum(kept.sum(axis=1)))).astype(np.int32)
     links = csr_array((values[kept], columns[kept], starts), shape=shape)

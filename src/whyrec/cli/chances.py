@@ -1,0 +1,43 @@
+"""`whyrec chances`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import whyrec
+from whyrec.cli.batch import OutputPath, check_apart
+from whyrec.cli.query_options import ModelPath
+
+
+def chances(
+    model: ModelPath,
+    deals: Annotated[
+        Path, Argument(metavar="DEALS", help="A table with a partner and a deal's fields in each row.")
+    ],
+    output: OutputPath,
+) -> None:
+    """The chance that each row's partner wins its deal."""
+    from whyrec.cli.terminal import note, note_counts, progress_bar, say
+    from whyrec.model.askers_file import read_bids
+    from whyrec.model.export import write_table
+
+    check_apart(output, model, deals)
+    fitted = whyrec.load(model)
+    table, bids, unused = read_bids(deals, fitted.engine.corpus)
+    table = table.drop("win_chance", "baseline", strict=False)
+    notes: Counter[str] = Counter()
+    rows: list[tuple[object, ...]] = []
+    with progress_bar() as progress:
+        for row, (partner, query) in zip(table.iter_rows(), bids, strict=True):
+            progress("Scoring deals", len(rows), len(bids))
+            chance = fitted.win_chance(partner, needs=query["needs"], as_of=query.get("as_of"))
+            notes.update(chance.notes)
+            rows.append((*row, chance.chance, chance.baseline))
+    write_table(
+        output, dict.fromkeys(table.columns, str) | {"win_chance": float, "baseline": float}, iter(rows)
+    )
+    note([f"Copied, and not used: {', '.join(unused)}."] * bool(unused))
+    note_counts(notes, "row")
+    say(f"Wrote the chances of {len(rows):,} rows to {output}.", stderr=True)

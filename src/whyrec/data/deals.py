@@ -1,0 +1,117 @@
+"""Past deals in order of time, and partners' tallies as they stood at any moment."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of, sparse
+from whyrec.data.attributes import Attributes
+from whyrec.data.histories import DAY
+
+
+@dataclass(frozen=True)
+class Deals:
+    """One row for each partner that pursued a deal."""
+
+    partner: Ints
+    won: Mask
+    time: Floats  # seconds since 1970; 0 without times
+    moment: Ints  # rising; rows with the same one cannot know of each other
+    deal: Ints  # the rows of one deal share this
+    user: Ints  # who asked; -1 if not known
+    attributes: Attributes
+    partner_count: int
+
+    def __len__(self) -> int:
+        return len(self.partner)
+
+    @property
+    def span_days(self) -> float:
+        return float(self.time[-1] - self.time[0]) / DAY if len(self) else 0.0
+
+    def first(self, count: int) -> "Deals":
+        rows = {
+            name: getattr(self, name)[:count] for name in ("partner", "won", "time", "moment", "deal", "user")
+        }
+        numbers = {name: values[:count] for name, values in self.attributes.numbers.items()}
+        attributes = replace(self.attributes, matrix=self.attributes.matrix[:count], numbers=numbers)
+        return Deals(**rows, attributes=attributes, partner_count=self.partner_count)
+
+    def before(self, row: int) -> int:
+        """How many rows were settled before this one's moment."""
+        return int(self.moment.searchsorted(self.moment[row]))
+
+    @cached_property
+    def _by_partner(self) -> Sparse:
+        return sparse(np.ones(len(self)), self.partner, np.arange(len(self)), (self.partner_count, len(self)))
+
+    def rows_of(self, partner: int, visible: int) -> Ints:
+        rows = row_of(self._by_partner, partner)[0]
+        return rows[: rows.searchsorted(visible)]
+
+    @cached_property
+    def outcome_slots(self) -> Ints:
+        slots: Ints = self.partner.astype(np.intp) + self.partner_count * self.won
+        return slots
+
+    @cached_property
+    def record(self) -> Callable[[int, float], "Record"]:
+        """The tallies of the first so many rows, with a half-life in days (0 for plain counts)."""
+        return lru_cache(8)(lambda visible, half_life_days: Record(self, visible, half_life_days))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """By partner."""
+
+    pursued: Floats
+    won: Floats
+
+
+@dataclass(frozen=True)
+class Record:
+    deals: Deals
+    visible: int
+    half_life_days: float
+    _common: dict[int, Tally] = field(default_factory=dict)
+
+    @cached_property
+    def weights(self) -> Floats:
+        time = self.deals.time[: self.visible]
+        if not self.half_life_days or not self.visible:
+            return np.ones(self.visible)
+        fresh: Floats = np.exp2((time - time[-1]) / (self.half_life_days * DAY))
+        return fresh
+
+    def tally(self, rows: Ints | slice, weights: Floats | float = 1.0) -> Tally:
+        size = self.deals.partner_count
+        sums = np.bincount(self.deals.outcome_slots[rows], self.weights[rows] * weights, 2 * size)
+        return Tally(sums[:size] + sums[size:], sums[size:])
+
+    @cached_property
+    def total(self) -> Tally:
+        return self.tally(slice(self.visible))
+
+    def rows_with(self, feature: int) -> Ints:
+        rows = row_of(self.deals.attributes.holders, feature)[0]
+        return rows if self.visible == len(self.deals) else rows[: rows.searchsorted(np.int32(self.visible))]
+
+    def of(self, feature: int) -> Tally:
+        if feature in self._common:
+            return self._common[feature]
+        rows = self.rows_with(feature)
+        tally = self.tally(rows)
+        if len(rows) > self.deals.partner_count:  # so what is kept never outgrows the deals themselves
+            self._common[feature] = tally
+        return tally
+
+    @cached_property
+    def field_totals(self) -> dict[str, Tally]:
+        """By field, over all its values: a deal counts once for each value that it has."""
+        attributes = self.deals.attributes
+        return {
+            name: self.tally(slice(self.visible), attributes.value_counts[name][: self.visible])
+            for name in attributes.fields
+        }

@@ -1,0 +1,137 @@
+"""Decide each source's settings, scale and weight, on quizzes made of held-out data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from whyrec.data.corpus import Training
+from whyrec.data.indexing import Indexed
+from whyrec.model.config import Config
+from whyrec.model.quiz import Quiz, deals_quiz, events_quiz
+from whyrec.model.shortlists import shortlist
+from whyrec.model.tuning import Tuner
+from whyrec.options import Options
+from whyrec.progress import Progress
+from whyrec.sources.base import AnySource
+
+Kinds = Mapping[str, type[AnySource]]
+Fixed = Mapping[str, Mapping[str, object]]
+_NEWCOMER = ("nothing", "attributes", "asker")
+READABLE = {
+    "history": (*_NEWCOMER, "history"),
+    "newcomer": _NEWCOMER,
+    "request": (*_NEWCOMER, "history", "needs"),
+}
+BESIDE_DEALS = 0.25  # by default, what a request needs matters more than what its asker did before
+
+
+@dataclass
+class Plan:
+    settings: dict[str, Options]
+    weights: dict[str, dict[str, float]]
+    knees: dict[str, float] = field(default_factory=dict)
+    accounts: list[str] = field(default_factory=list)
+
+
+def learn_all(
+    data: Training, kinds: Kinds, settings: Mapping[str, Options], progress: Progress, task: str
+) -> dict[str, AnySource]:
+    sources: dict[str, AnySource] = {}
+    for name, kind in kinds.items():
+        progress(f"{task}: {name}", len(sources), len(kinds))
+        sources[name] = kind.learn(data, settings[name])
+    return sources
+
+
+@dataclass(frozen=True)
+class Planner:
+    indexed: Indexed
+    everything: Training
+    kinds: Kinds
+    fixed: Fixed
+    progress: Progress
+
+    def plan(self, config: Config) -> Plan:
+        plan = Plan({name: self._starting(name) for name in self.kinds}, {})
+        if config.blend == "equal":
+            plan.weights = {
+                situation: dict.fromkeys(self._readable(situation), 1.0) for situation in READABLE
+            }
+            plan.accounts.append("Every source has the same weight, as the config asks.")
+            return plan
+
+        for situation in ("history", "newcomer"):
+            plan.weights[situation] = {
+                name: kind.default_weight for name, kind in self._readable(situation).items()
+            }
+        if plan.weights["history"] and not self._examine(
+            plan, events_quiz(self.indexed, config.holdout), "history", "newcomer"
+        ):
+            plan.accounts.append(
+                "There are too few events to hold some out, so their weights are the defaults."
+            )
+
+        share = BESIDE_DEALS if len(self.everything.corpus.deals) else 1.0
+        answering = {name: kind.default_weight for name, kind in self.kinds.items() if kind.reads == "needs"}
+        if answering:
+            general = {name: round(share * weight, 3) for name, weight in plan.weights["history"].items()}
+            plan.weights["request"] = general | answering
+            if len(self.everything.corpus.deals) and not self._examine(
+                plan, deals_quiz(self.indexed), "request"
+            ):
+                plan.accounts.append("There are too few deals to replay, so their weights are the defaults.")
+        return plan
+
+    def _readable(self, situation: str) -> Kinds:
+        return {name: kind for name, kind in self.kinds.items() if kind.reads in READABLE[situation]}
+
+    def _starting(self, name: str) -> Options:
+        kind = self.kinds[name]
+        starts = {setting: start for setting, (start, _) in kind.choices(self.everything).items()}
+        return kind.Settings(**{**starts, **self.fixed.get(name, {})})
+
+    def _examine(self, plan: Plan, quiz: Quiz | None, *situations: str) -> bool:
+        """Improve the plan on one quiz, if it has enough questions."""
+        if not quiz:
+            return False
+        kinds = {
+            name: kind
+            for name, kind in self._readable(situations[0]).items()
+            if not kind.missing(quiz.training)
+        }
+        sources = learn_all(
+            quiz.training, kinds, plan.settings, self.progress, "Learning from the earlier data"
+        )
+        self.progress("Gathering candidates", 0, 1)
+        if not (shortlists := shortlist(quiz, sources)):
+            return False
+        tuner = Tuner(quiz, shortlists, sources, plan.knees)
+        untuned = [name for name in kinds if name not in plan.knees]
+        for done, name in enumerate(untuned):
+            self.progress(f"Choosing settings: {name}", done, len(untuned))
+            ladders = {
+                setting: ladder for setting, (_, ladder) in kinds[name].choices(self.everything).items()
+            }
+            tuner.tune(
+                name, {key: ladder for key, ladder in ladders.items() if key not in self.fixed.get(name, {})}
+            )
+            chosen = tuner.entrants[name].source.settings
+            plan.settings[name] = plan.settings[name].model_copy(
+                update={key: getattr(chosen, key) for key in ladders}
+            )
+            plan.knees[name] = tuner.entrants[name].scale.knee
+
+        for situation in situations:
+            tested = [name for name in self._readable(situation) if tuner.can_judge(name)]
+            if learned := tuner.learned_weights(tested):
+                kept = {
+                    name: weight for name, weight in plan.weights[situation].items() if name not in tested
+                }
+                untested = {
+                    name: weight for name, weight in kept.items() if self.kinds[name].reads == "needs"
+                }
+                least = {name: self.kinds[name].least_weight for name in tested}
+                plan.weights[situation] = untested | {n: max(learned.get(n, 0.0), least[n]) for n in tested}
+        plan.accounts.append(
+            f"Weights for {'requests' if quiz.askers.needs else 'lists'} were learned by {quiz.method.format(f'{len(shortlists.askers):,}')}."
+        )
+        return True

@@ -1,0 +1,64 @@
+"""What a result says about itself: that it is a fallback, why it is short, and what the rules did."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from whyrec.data.roster import Roster
+from whyrec.ranking.ledger import Line
+from whyrec.ranking.ranking import Ranking
+from whyrec.result import Action
+from whyrec.sources.base import Askers
+from whyrec.sources.wording import listed
+
+
+def stand_in_note(names: list[str], weight: float) -> str:
+    subject = "it starts" if len(names) == 1 else "each starts"
+    return f"{listed(names)} earned no weight in the fit, so {subject} from a stand-in of {weight:.2f}."
+
+
+def fallback_notes(asker: Askers, lines: Sequence[Line]) -> Iterator[str]:
+    if asker.about_item:
+        return
+    reads = {line.source.reads for line in lines}
+    if asker.needs:
+        if asker.needs[0].deal or asker.needs[0].form:
+            return
+        lack = "No known need is stated"
+    elif not asker.histories.strength.any():
+        lack = "There is no history to go on"
+    elif "history" not in reads:
+        lack = "No source in use links this history to other items"
+    else:
+        return
+    basis = "attributes and general demand" if "attributes" in reads else "what does well with everyone"
+    yield (
+        f"{lack}, so this list falls back on {basis}." if lines else f"{lack}, and no source can do without."
+    )
+
+
+def shortfall_notes(ranking: Ranking, items: Roster, pins: Sequence[int]) -> Iterator[str]:
+    for item in dict.fromkeys(pins):
+        if removal := ranking.removal_of(item):
+            yield f"{items.title(item)} is pinned, but the list leaves out {removal.text}."
+    if len(ranking.listed) >= ranking.request.query.k:
+        return
+    left = np.ones(len(items), bool)
+    causes = []
+    for removal in ranking.removals:
+        if count := np.count_nonzero(left & removal.items):
+            causes.append(f"{removal.text} ({count:,})")
+        left &= ~removal.items
+    if count := np.count_nonzero(left & ~ranking.supported):
+        causes.append(f"items with no evidence in their favour ({count:,})")
+    start = f"The list has {len(ranking.listed):,} of the {ranking.request.query.k:,} asked for"
+    yield f"{start}, from a catalogue of {len(left):,}." + f" Left out: {'; '.join(causes)}." * bool(causes)
+
+
+def actions(ranking: Ranking) -> Iterator[Action]:
+    for removal in ranking.removals:
+        yield Action(removal.rule, f"Left out {removal.text}", int(np.count_nonzero(removal.items)))
+    for adjustment in ranking.adjustments:
+        moved = adjustment.values[ranking.listed] if adjustment.rule == "pin" else adjustment.values
+        if count := int(np.count_nonzero(moved)):
+            yield Action(adjustment.rule, adjustment.text, count)

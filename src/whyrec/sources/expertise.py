@@ -1,0 +1,125 @@
+"""Experience in what is asked for, by TF-IDF: the Expert Recommender of Alkan and others (2021).
+
+A partner's deals are one document, a deal's field is a field of it, and a value is a term. The paper names
+Lucene's scoring without giving a formula; both of Lucene's are here, with an exact length norm.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints
+from whyrec.data.corpus import Training
+from whyrec.data.deals import Record
+from whyrec.data.needs import Need
+from whyrec.options import Options
+from whyrec.sources.base import Askers, Choices, Said, Terms
+from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals
+
+
+class ExpertiseSettings(Options):
+    formula: Literal["classic", "current"] = Field(
+        "classic", description="Lucene's, up to release 5 or since."
+    )
+    norm: bool = Field(
+        True, description="Divide by the number of deals, which rewards specialists over volume."
+    )
+    wins_only: bool = Field(False, description="Count only the deals that were won.")
+    main_field: str | None = Field(
+        None, description="The field that names a line of work; by default the likeliest."
+    )
+
+
+_LINES_OF_WORK = ("product", "technology", "work", "service", "category", "sector", "industry")
+
+
+@dataclass(frozen=True)
+class Expertise(NeedSource[ExpertiseSettings]):
+    name = "expertise"
+    Settings = ExpertiseSettings
+    heading = "Experienced"
+    query_settings = ("norm", "wins_only")
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return lacks_deals(data) or (None if data.corpus.deals.attributes.fields else "deals with attributes")
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        return {"norm": (True, [False, True]), "wins_only": (False, [False, True])}
+
+    @classmethod
+    def learn(cls, data: Training, settings: ExpertiseSettings) -> Self:
+        return cls(data.corpus, settings)
+
+    def _record(self, need: Need) -> Record:
+        return self.corpus.deals.record(need.visible, 0)
+
+    def _terms(self, need: Need) -> Floats:
+        """Wanted values × partners."""
+        record, counted = self._record(need), "won" if self.settings.wins_only else "pursued"
+        wanted = [(name, feature) for name, features in need.deal.items() for feature in features]
+        if not wanted:
+            return np.zeros((0, len(self.corpus.items)))
+        counts = np.array([getattr(record.of(feature), counted) for _, feature in wanted])
+        lengths = np.array([getattr(record.field_totals[name], counted) for name, _ in wanted])
+        terms: Floats = np.sqrt(counts / lengths.clip(1) if self.settings.norm else counts)
+        holders = np.count_nonzero(counts, axis=1)[:, None]
+        if self.settings.formula == "current":
+            terms *= 1 + np.log((np.count_nonzero(lengths, axis=1)[:, None] + 1) / (holders + 1))
+        else:
+            idf = 1 + np.log(max(np.count_nonzero(getattr(record.total, counted)), 1) / (holders + 1))
+            terms *= idf**2 / np.sqrt(np.sum(idf**2)) * np.mean(counts > 0, axis=0)
+        return terms
+
+    def score_need(self, need: Need) -> Floats:
+        scores: Floats = self._terms(need).sum(axis=0)
+        return scores
+
+    def _main_field(self, need: Need) -> str:
+        attributes = self.corpus.deals.attributes
+        if stated := attributes.find_field(self.settings.main_field or ""):
+            return stated
+        fields = [name for name in attributes.fields if name not in attributes.numbers] or attributes.fields
+        likely = (name for word in _LINES_OF_WORK for name in fields if word in name.casefold())
+        return next(likely, fields[0])
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        need = asker.needs[0]
+        wanted = [feature for features in need.deal.values() for feature in features]
+        counts = np.array([self._record(need).of(feature).pursued[items] for feature in wanted]).T
+        return [
+            Terms("feature", values, partial(self._say, wanted, own), headline=self._headline(need, item))
+            for item, values, own in zip(items, self._terms(need)[:, items].T, counts, strict=False)
+        ]
+
+    def _headline(self, need: Need, item: int) -> Said:
+        deals, main = self.corpus.deals, self._main_field(need)
+        attributes, rows = deals.attributes, deals.rows_of(item, need.visible)
+        owners, features = attributes.of_rows(rows)
+        span = attributes.span(main)
+        lines = features[(features >= span.start) & (features < span.stop)]
+        if asked := need.deal.get(main):
+            count = len(np.unique(owners[np.isin(features, asked)]))
+            subject = " or ".join(attributes.values[feature] for feature in asked)
+            text = f"{count:,} past {self._noun(count)} in {subject}"
+        else:
+            count = len(rows)
+            text = f"{count:,} past {self._noun(count)}"
+        facts: dict[str, float | str] = {"deals": count}
+        if len(lines):
+            commonest = int(np.bincount(lines).argmax())
+            facts["main"], alone = attributes.values[commonest], asked == [commonest]
+            text += ", its main line of work" if alone else f", and works mainly in {facts['main']}"
+        return Said(None, text, facts)
+
+    def _noun(self, count: int) -> str:
+        return self.corpus.words.deal if count == 1 else self.corpus.words.deals
+
+    def _say(self, wanted: list[int], counts: Floats, term: int) -> Said:
+        count = round(counts[term])
+        text = f"{self.corpus.words.count_deals(count)} {deal_phrase(self.corpus, wanted[term])}"
+        return Said(self.corpus.deals.attributes.ref(wanted[term]), text, {"deals": count})

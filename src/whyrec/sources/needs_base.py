@@ -1,0 +1,39 @@
+"""The shared form of sources that answer a request's needs."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from whyrec.arrays import Floats
+from whyrec.data.corpus import Corpus, Training
+from whyrec.data.needs import Need
+from whyrec.sources.base import Askers, Reads, S, Source
+
+
+@dataclass(frozen=True)
+class NeedSource(Source[S]):
+    reads: ClassVar[Reads] = "needs"
+
+    @abstractmethod
+    def score_need(self, need: Need) -> Floats:
+        """By item."""
+
+    def score(self, askers: Askers) -> Floats:
+        scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
+        for row, need in enumerate(askers.needs):
+            scores[row] = self.score_need(need)
+        return scores
+
+
+def lacks_deals(data: Training) -> str | None:
+    return None if len(data.corpus.deals) else "deals"
+
+
+def deal_phrase(corpus: Corpus, feature: int) -> str:
+    return corpus.deals.attributes.qualifier(feature)
+
+
+def won_of(corpus: Corpus, won: float, pursued: float) -> str:
+    return f"Won {round(won):,} of {corpus.words.count_deals(round(pursued))}"

@@ -1,0 +1,113 @@
+"""How well an offer form matches the request: the Similarity-Based Recommender of Alkan and others (2021)."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints, Mask
+from whyrec.data.attributes import spoken
+from whyrec.data.corpus import Corpus, Training
+from whyrec.data.needs import Need
+from whyrec.errors import ConfigError, QueryError
+from whyrec.options import Options, Texts
+from whyrec.sources.base import Askers, Facts, Said, Terms
+from whyrec.sources.certifications import certification_field
+from whyrec.sources.needs_base import NeedSource
+from whyrec.sources.wording import listed
+
+
+class ProfileSettings(Options):
+    fields: Texts = Field((), description="The form's fields; by default all but certifications and texts.")
+
+
+def _form_fields(corpus: Corpus) -> list[str]:
+    forms = corpus.items.attributes
+    return [
+        name for name, kind in forms.kinds.items() if kind != "text" and name != certification_field(corpus)
+    ]
+
+
+@dataclass(frozen=True)
+class ProfileMatch(NeedSource[ProfileSettings]):
+    """The cosine of the two forms, each a set of chosen values."""
+
+    fields: list[str]
+
+    name = "profile_match"
+    Settings = ProfileSettings
+    heading = "Matches the request"
+    scaling = "own"
+    default_weight = 4.0
+    least_weight = 1.0  # past deals cannot show its worth for a partner that has none
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return None if _form_fields(data.corpus) else "attributes of items, such as partners' offer forms"
+
+    @classmethod
+    def learn(cls, data: Training, settings: ProfileSettings) -> Self:
+        try:
+            chosen = [data.corpus.items.attributes.field(name, "items") for name in settings.fields]
+        except QueryError as error:
+            raise ConfigError(f"In settings.profile_match: {error}") from None
+        return cls(data.corpus, settings, chosen or _form_fields(data.corpus))
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        counts = self.corpus.items.attributes.value_counts
+        lengths: Floats = np.sqrt(np.sum([counts[name] for name in self.fields], axis=0).clip(1))
+        return lengths
+
+    def _offers(self, need: Need) -> dict[str, dict[str, Mask]]:
+        """By field and wanted value, the items that offer it."""
+        forms = self.corpus.items.attributes
+        return {
+            name: {value: forms.rows_near(name, value) for value in values}
+            for name, values in need.form.items()
+            if name in self.fields
+        }
+
+    def _terms(self, offers: dict[str, dict[str, Mask]]) -> Floats:
+        """Fields × items."""
+        shared = np.array([np.sum(list(by_value.values()), axis=0) for by_value in offers.values()])
+        wanted = sum(map(len, offers.values()))
+        terms: Floats = shared.reshape(-1, len(self._lengths)) / (self._lengths * max(wanted, 1) ** 0.5)
+        return terms
+
+    def score_need(self, need: Need) -> Floats:
+        scores: Floats = self._terms(self._offers(need)).sum(axis=0)
+        return scores
+
+    def facts(self, asker: Askers, items: Ints) -> list[Facts]:
+        return [
+            {"match": round(match, 4)} if match else {}
+            for match in self.score_need(asker.needs[0])[items].tolist()
+        ]
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        offers = self._offers(asker.needs[0])
+        explained = []
+        for item, values in zip(items, self._terms(offers)[:, items].T, strict=True):
+            overlaps = {
+                name: float(np.mean([at[item] for at in wanted.values()])) for name, wanted in offers.items()
+            }
+            text = f"Its profile matches the request by {values.sum():.0%}"
+            if lacking := [spoken(name) for name, overlap in overlaps.items() if not overlap]:
+                text += f", with nothing in common on {listed(lacking)}"
+            facts = {"match": round(float(values.sum()), 4)} | {
+                f"overlap:{k}": v for k, v in overlaps.items()
+            }
+            explained.append(
+                Terms("feature", values, partial(self._say, offers, item), headline=Said(None, text, facts))
+            )
+        return explained
+
+    def _say(self, offers: dict[str, dict[str, Mask]], item: int, term: int) -> Said:
+        name = list(offers)[term]
+        offered = [value for value, holders in offers[name].items() if holders[item]]
+        overlap = len(offered) / len(offers[name])
+        text = f"Covers {overlap:.0%} of the {spoken(name)} wanted: {listed(offered)}"
+        return Said(f"{name}={';'.join(offered)}", text, {"overlap": overlap})

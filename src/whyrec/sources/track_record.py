@@ -1,0 +1,167 @@
+"""Who pursues and wins deals like this one, and who is active now."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints, largest
+from whyrec.data.corpus import Training
+from whyrec.data.needs import Need
+from whyrec.data.replay import affordable, replay
+from whyrec.options import Options
+from whyrec.sources.base import Askers, Choices, Said, Terms
+from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals, won_of
+from whyrec.sources.wording import period, round_period, times_usual
+
+RECENT = 0.25  # recent activity has this share of the half-life
+RIVALS = 80  # the candidates among which a replayed deal's winner is to be found
+ACTIVITY = (0.3, 0.3, 0.2, 0.2)  # starting weights: pursued and won, lately and over the long run
+SHARES = (0.4, 0.2)  # and for each field: pursued and won
+
+
+class TrackRecordSettings(Options):
+    half_life_days: float = Field(0, ge=0, description="The age at which a deal counts half. 0: never.")
+    prior: float = Field(
+        3, gt=0, description="Typical deals added to each partner's, so that few say little."
+    )
+
+
+@dataclass(frozen=True)
+class TrackRecord(NeedSource[TrackRecordSettings]):
+    """For each wanted value, the log of the share of a partner's deals that have it, over the usual share.
+
+    Deals pursued and deals won count apart. The weights come from replaying past deals, which makes
+    the score a log-odds of being the winner.
+    """
+
+    activity_weights: Floats
+    field_weights: Floats  # fields × (pursued, won)
+
+    name = "track_record"
+    Settings = TrackRecordSettings
+    heading = "Track record"
+    heading_against = "Little track record in such {deals}"
+    scaling = "own"
+    default_weight = 1.0
+    least_weight = 0.1
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return lacks_deals(data)
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        span = data.corpus.deals.span_days
+        ladder = [float(f"{span * share:.2g}") for share in (1 / 16, 1 / 8, 1 / 4, 1 / 2, 2)]
+        ageing = {"half_life_days": (ladder[2], ladder)} if span >= 30 else {}
+        return {**ageing, "prior": (3, [0.3, 1, 3, 10, 30])}
+
+    @classmethod
+    def learn(cls, data: Training, settings: TrackRecordSettings) -> Self:
+        from whyrec.softmax import Contest
+
+        corpus = data.corpus
+        fields = corpus.deals.attributes.fields
+        start = cls(corpus, settings, np.array(ACTIVITY), np.tile(SHARES, (len(fields), 1)))
+        prior = np.concatenate((ACTIVITY, start.field_weights.ravel()))
+        columns, targets = [], []
+        for past in replay(corpus, len(corpus.deals) // 2, affordable(corpus, 1500)):
+            inputs = start._inputs(past.need)
+            rivals = largest(prior @ inputs, RIVALS)
+            if (right := np.isin(rivals, past.winners)).any():
+                columns.append(inputs[:, rivals])
+                targets.append(right / right.sum())
+        if not targets:
+            return start
+        contest = Contest(np.cumsum([0, *map(len, targets)]), np.concatenate(targets).astype(np.float32))
+        weights = contest.fit(np.hstack(columns).astype(np.float32), prior, pull=30)[0].round(3)
+        activity, by_field = np.split(weights, [len(ACTIVITY)])
+        return replace(start, activity_weights=activity, field_weights=by_field.reshape(-1, len(SHARES)))
+
+    def _activity(self, need: Need) -> Floats:
+        half_life = self.settings.half_life_days
+        totals = [
+            self.corpus.deals.record(need.visible, days).total for days in (half_life * RECENT, half_life)
+        ]
+        return np.log1p([counts for total in totals for counts in (total.pursued, total.won)])
+
+    def _lifts(self, need: Need, name: str) -> Floats:
+        """Wanted values × (pursued, won) × partners. A field's values share one vote."""
+        record, prior = (
+            self.corpus.deals.record(need.visible, self.settings.half_life_days),
+            self.settings.prior,
+        )
+        totals = np.array([record.total.pursued, record.total.won])
+        counts = np.array([(tally.pursued, tally.won) for tally in map(record.of, need.deal[name])])
+        usual = counts.sum(axis=2, keepdims=True) / totals.sum(axis=1, keepdims=True).clip(1e-30)
+        # Where nobody has had the value yet, nobody is marked down for lacking it.
+        ratios = (counts / usual.clip(1e-30) + prior) / (totals + prior)
+        lifts: Floats = np.log(ratios, dtype=np.float32) * (usual > 0) / len(counts)
+        return lifts
+
+    def _inputs(self, need: Need) -> Floats:
+        absent = np.zeros((len(SHARES), len(self.corpus.items)))
+        fields = self.corpus.deals.attributes.fields
+        shares = [self._lifts(need, name).sum(axis=0) if name in need.deal else absent for name in fields]
+        return np.vstack([self._activity(need), *shares])
+
+    def _terms(self, need: Need) -> Floats:
+        """Activity, then each wanted value, × partners."""
+        fields = self.corpus.deals.attributes.fields
+        by_value = [
+            np.einsum("o,vop->vp", self.field_weights[fields.index(name)], self._lifts(need, name))
+            for name in need.deal
+        ]
+        return np.vstack([np.einsum("a,ap->p", self.activity_weights, self._activity(need)), *by_value])
+
+    def score_need(self, need: Need) -> Floats:
+        scores: Floats = self._terms(need).sum(axis=0)
+        return scores
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        need = asker.needs[0]
+        return [
+            Terms("feature", values, partial(self._say, need, item, values), background=1)
+            for item, values in zip(items.tolist(), self._terms(need)[:, items].T, strict=True)
+        ]
+
+    def _say(self, need: Need, item: int, values: Floats, term: int) -> Said:
+        if term == 0:
+            return self._say_activity(need, item)
+        corpus, record = self.corpus, self.corpus.deals.record(need.visible, 0)
+        feature = [feature for features in need.deal.values() for feature in features][term - 1]
+        ref, phrase, tally = (
+            corpus.deals.attributes.ref(feature),
+            deal_phrase(corpus, feature),
+            record.of(feature),
+        )
+        won, pursued = round(tally.won[item]), round(tally.pursued[item])
+        if not pursued:
+            return Said(ref, f"No {corpus.words.deals} {phrase}", {"won": 0, "deals": 0})
+        ratio = float(pursued / record.total.pursued[item] / (tally.pursued.sum() / need.visible))
+        if values[term] > 0:
+            verdict = (
+                f"{times_usual(ratio)} the usual share of a {corpus.words.item}'s work"
+                if ratio >= 1.05
+                else "a fair share of its recent work"
+            )
+        else:
+            verdict = "a smaller share of its work than usual" if ratio < 1 else "but few of its recent wins"
+        facts = {"won": won, "deals": pursued, "ratio": round(ratio, 2)}
+        return Said(ref, f"{won_of(corpus, won, pursued)} {phrase}, {verdict}", facts)
+
+    def _say_activity(self, need: Need, item: int) -> Said:
+        deals, half_life = self.corpus.deals, self.settings.half_life_days
+        days = round_period(2 * RECENT * half_life) if half_life else 0
+        rows = deals.rows_of(item, need.visible)
+        recent = rows[deals.time[rows] > deals.time[need.visible - 1] - days * 86_400]
+        counted, when = (recent, f"in the last {period(days)}") if len(recent) else (rows, "in all")
+        won = int(deals.won[counted].sum())
+        return Said(
+            "activity",
+            f"{won_of(self.corpus, won, len(counted))} {when}",
+            {"won": won, "deals": len(counted)},
+        )
