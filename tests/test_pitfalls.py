@@ -11,7 +11,7 @@ import whyrec
 from tests.helpers import assert_sound, baskets, random_tables, table
 from whyrec.data.indexing import index
 from whyrec.model.fit import prepare
-from whyrec.model.quiz import set_quiz
+from whyrec.model.quiz import events_quiz
 from whyrec.parallel import single_threaded_blas
 from whyrec.sources.registry import source_kinds
 from whyrec.validation.splits import after_cutoff, each_tail
@@ -156,7 +156,7 @@ def indexed(tables):
 
 @pytest.mark.parametrize("holdout", ["time", "tail"])
 def test_no_right_answer_is_already_held(holdout):
-    quiz = set_quiz(indexed(random_tables(11)), holdout)
+    quiz = events_quiz(indexed(random_tables(11)), holdout)
     past = quiz.askers.histories
     assert quiz.answers.nnz and not quiz.answers[past.row[past.held], past.item[past.held]].any()
 
@@ -166,7 +166,7 @@ def test_held_out_rows_change_nothing_that_is_learned_from_the_rest():
     events = tables["events"]
     late = after_cutoff(events, 0.12)
     changed = pl.concat([events.filter(~late), events.filter(late).with_columns(pl.col("item").reverse())])
-    first, second = (set_quiz(indexed(tables | {"events": rows}), "time") for rows in (events, changed))
+    first, second = (events_quiz(indexed(tables | {"events": rows}), "time") for rows in (events, changed))
     assert first.answers.toarray().tolist() != second.answers.toarray().tolist()
     for kind in source_kinds().values():
         if not kind.missing(first.training):

@@ -131,7 +131,9 @@ class Planner:
                 }
                 least = {name: self.kinds[name].least_weight for name in tested}
                 plan.weights[situation] = untested | {n: max(learned.get(n, 0.0), least[n]) for n in tested}
-        plan.accounts.append(
-            f"Weights for {'requests' if quiz.askers.needs else 'lists'} were learned by {quiz.method.format(f'{len(shortlists.askers):,}')}."
+        subject, method = (
+            "requests" if quiz.askers.needs else "lists",
+            quiz.method.format(len(shortlists.askers)),
         )
+        plan.accounts.append(f"Weights for {subject} were learned by {method}.")
         return True

@@ -63,7 +63,7 @@ def _quiz(indexed: Indexed, holdout: Holdout, held: pl.Series) -> Quiz | None:
     pool = np.bincount(past.item, minlength=size) > 0
     what = "the latest events" if holdout == "time" else "each one's latest items"
     return Quiz(
-        f"predicting {what} for {{}} users",
+        f"predicting {what} for {{:,}} users",
         training,
         corpus,
         known_askers(corpus, users),
@@ -86,7 +86,7 @@ def deals_quiz(indexed: Indexed) -> Quiz | None:
     rows = np.repeat(np.arange(len(replayed)), [len(past.winners) for past in replayed])
     winners = np.concatenate([past.winners for past in replayed])
     return Quiz(
-        "replaying {} of the latest won deals",
+        "replaying {:,} of the latest won deals",
         replace(earlier, corpus=replace(corpus, deals=deals.first(cut))),
         corpus,
         replace(askers, needs=tuple(past.need for past in replayed)),

@@ -50,6 +50,7 @@ def source_kinds() -> dict[str, type[AnySource]]:
             kinds.append(point.load())
         except (ImportError, AttributeError) as error:
             raise ConfigError(
-                f"The source {point.name!r} ({point.value}) cannot be loaded: {error}. Mend or remove its package."
+                f"The source {point.name!r} ({point.value}) cannot be loaded: {error}. "
+                "Mend or remove its package."
             ) from error
     return {kind.name: kind for kind in kinds}
