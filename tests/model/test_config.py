@@ -31,7 +31,7 @@ def test_files_and_frames_give_the_same_model(folder, shop):
 
 def test_a_stated_setting_is_not_tuned():
     model = whyrec.fit(**random_tables(11), settings={"popular": {"half_life_days": 1.234}})
-    assert "chosen by predicting" in model.report.validation
+    assert "learned by predicting" in model.report.validation
     assert model.settings["popular"]["half_life_days"] == 1.234
 
 
@@ -63,7 +63,7 @@ def test_a_protected_trait_is_no_evidence_unless_allowed():
         ("[weights]\nrising = 2", "not fitted"),
         ('sources = ["popular"]\n[weights]\npopular = 0', "every source off"),
         ('[[rules]]\nrule = "pin"\nitems = ["nothing"]', "config's rules: There is no item 'nothing'"),
-        ('[[rules]]\nrule = "share"\nfield = "category"', "users have no field 'category'"),
+        ('[[rules]]\nrule = "share"\nfield = "category"\nuser_field = "category"', "users have no field 'category'"),
         ('[[rules]]\nrule = "cap"\nfield = "category"', "most' is missing"),
         ("[signals]\nrating_scale = [5, 1]", "lowest, highest"),
         ("sources = [", "not TOML"),

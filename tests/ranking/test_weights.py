@@ -29,7 +29,7 @@ def test_a_score_is_the_weight_times_the_bent_share_of_the_spread(bestsellers):
 
 
 def test_the_floor_keeps_one_weak_match_small():
-    assert Scale(floor=1.0)(np.array([[0.001, 0, 0, 0]]))[0, 0] == approx(0.001)
+    assert Scale("spread", floor=1.0)(np.array([[0.001, 0, 0, 0]]))[0, 0] == approx(0.001)
 
 
 def test_a_request_multiplies_one_line_and_leaves_the_others(shop):
@@ -77,7 +77,7 @@ def test_a_standing_weight_applies_until_a_request_names_the_source(shop_tables,
 
 
 def test_weights_are_learned_and_never_negative(apps):
-    assert "chosen by predicting" in apps.report.validation
+    assert "learned by predicting" in apps.report.validation
     for weights in apps.weights.values():
         assert min(weights.values()) >= 0 < max(weights.values())
     assert apps.weights["newcomer"]["bought_together"] == 0

@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -165,5 +165,6 @@ def as_number(field: str, value: str) -> float:
     return number
 
 
+@lru_cache(1024)
 def plain(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.casefold())

@@ -1,7 +1,7 @@
 """Past deals in order of time, and partners' tallies as they stood at any moment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of, sparse
 from whyrec.data.attributes import Attributes
 from whyrec.data.histories import DAY
+
+CACHED_CELLS = 1_000_000  # bounds the tallies that one record keeps
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Deals:
 
     def rows_of(self, partner: int, visible: int) -> Ints:
         rows = row_of(self._by_partner, partner)[0]
-        return rows[: rows.searchsorted(visible)]
+        return rows[: rows.searchsorted(np.int32(visible))]
 
     @cached_property
     def outcome_slots(self) -> Ints:
@@ -69,13 +71,17 @@ class Tally:
     pursued: Floats
     won: Floats
 
+    @cached_property
+    def sums(self) -> tuple[float, float]:
+        """Pursued and won, over all partners."""
+        return float(self.pursued.sum()), float(self.won.sum())
+
 
 @dataclass(frozen=True)
 class Record:
     deals: Deals
     visible: int
     half_life_days: float
-    _common: dict[int, Tally] = field(default_factory=dict)
 
     @cached_property
     def weights(self) -> Floats:
@@ -98,14 +104,36 @@ class Record:
         rows = row_of(self.deals.attributes.holders, feature)[0]
         return rows if self.visible == len(self.deals) else rows[: rows.searchsorted(np.int32(self.visible))]
 
-    def of(self, feature: int) -> Tally:
-        if feature in self._common:
-            return self._common[feature]
-        rows = self.rows_with(feature)
-        tally = self.tally(rows)
-        if len(rows) > self.deals.partner_count:  # so what is kept never outgrows the deals themselves
-            self._common[feature] = tally
-        return tally
+    @cached_property
+    def of(self) -> Callable[[int], Tally]:
+        """The tally of the deals that have a feature."""
+        return lru_cache(CACHED_CELLS // self.deals.partner_count + 32)(
+            lambda at: self.tally(self.rows_with(at))
+        )
+
+    def of_any(self, features: list[int]) -> Tally:
+        return self.of(features[0]) if len(features) == 1 else self.tally(self.rows_with_any(features))
+
+    def rows_with_any(self, features: list[int]) -> Ints:
+        return np.flatnonzero(self.having_any(features))
+
+    def having_any(self, features: list[int]) -> Mask:
+        having = np.zeros(self.visible, bool)
+        for feature in features:
+            having[self.rows_with(feature)] = True
+        return having
+
+    @cached_property
+    def commonest(self) -> Callable[[int, str], int | None]:
+        """The feature of a field that most of a partner's deals have."""
+
+        def find(partner: int, name: str) -> int | None:
+            span = self.deals.attributes.span(name)
+            features = self.deals.attributes.of_rows(self.deals.rows_of(partner, self.visible))[1]
+            counts = np.bincount(features, minlength=span.stop)[span.start : span.stop]
+            return span[counts.argmax()] if counts.any() else None
+
+        return lru_cache(10_000)(find)
 
     @cached_property
     def field_totals(self) -> dict[str, Tally]:

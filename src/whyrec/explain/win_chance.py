@@ -9,7 +9,8 @@ from whyrec.errors import QueryError
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.resolve import resolve
-from whyrec.sources.performance import THIN, Performance
+from whyrec.sources.performance import Performance
+from whyrec.sources.win_choice import THIN
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from whyrec.arrays import Floats
@@ -53,8 +53,10 @@ def read_archive(path: Path) -> tuple[Any, dict[str, Floats]]:
     """The arrays are mapped, not copied, so processes that load one file share its memory."""
     try:
         whole = np.asarray(np.memmap(path, np.uint8, "r"))
+        with safe_open(path, "numpy") as checked:
+            version, checksum = checked.metadata()["whyrec"].split()
         header, body = _header(whole)
-        version, checksum = header.pop("__metadata__")["whyrec"].split()
+        del header["__metadata__"]
         if int(version) > FORMAT:
             raise ModelFileError(
                 f"{path} has format {version}, and this whyrec reads up to {FORMAT}. "
@@ -71,7 +73,7 @@ def read_archive(path: Path) -> tuple[Any, dict[str, Floats]]:
         raise ModelFileError(
             f"Cannot read {path}: {error.strerror}. Give a file that `whyrec fit` wrote."
         ) from None
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except (ValueError, KeyError, TypeError, SafetensorError):
         raise ModelFileError(
             f"{path} is damaged, or is not a whyrec model. Restore it, or fit again."
         ) from None
@@ -80,8 +82,6 @@ def read_archive(path: Path) -> tuple[Any, dict[str, Floats]]:
 def _header(whole: Floats) -> tuple[Any, Floats]:
     # The safetensors package would copy every array; its layout is a length, a JSON header and the data.
     end = 8 + int.from_bytes(whole[:8].tobytes(), "little")
-    if end > len(whole):
-        raise ValueError("no header")
     return json.loads(whole[8:end].tobytes()), whole[end:]
 
 

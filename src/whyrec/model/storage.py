@@ -18,15 +18,19 @@ from whyrec.data.reading import Reading, TableReading
 from whyrec.data.roster import Roster
 from whyrec.data.signals import Signals
 from whyrec.data.words import Words
-from whyrec.errors import ModelFileError
+from whyrec.errors import ConfigError, ModelFileError
 from whyrec.model.archive import read_archive, write_archive
+from whyrec.model.remotes import attach_services, remotes_of
 from whyrec.model.report import Report
-from whyrec.options import Options
+from whyrec.options import Options, parse
 from whyrec.ranking.blend import Blend, Scale
 from whyrec.ranking.engine import Engine
 from whyrec.rules import Rule
 from whyrec.sources.base import AnySource
 from whyrec.sources.registry import source_kinds
+from whyrec.sources.remote_settings import HttpSettings
+from whyrec.sources.win_choice import WinModel
+from whyrec.sources.win_models import OwnModel, PooledModel, Trees
 
 # The only classes that a file can ask for.
 _RECORDS: dict[str, type] = {
@@ -44,6 +48,10 @@ _RECORDS: dict[str, type] = {
         Signals,
         TableReading,
         Words,
+        OwnModel,
+        PooledModel,
+        Trees,
+        WinModel,
     )
 }
 _SPARSE_PARTS = ("data", "indices", "indptr")
@@ -51,6 +59,14 @@ _SPARSE_PARTS = ("data", "indices", "indptr")
 
 def save(path: Path, engine: Engine, report: Report) -> None:
     """Arrays with individuals' data are named under `people/`, apart from the aggregates."""
+    remotes = remotes_of(engine)
+    for name, remote in remotes.items():
+        if not isinstance(remote.settings, HttpSettings):
+            raise ModelFileError(
+                f"The remote {name} is a Python function, which a model file cannot hold. "
+                "Save the model from before `with_remote`, and add the function again after loading."
+            )
+    fitted = {name: source for name, source in engine.sources.items() if name not in remotes}
     arrays: dict[str, Floats] = {}
     corpus = {
         name: _pack(value, f"{'people' if name in Corpus.PER_PERSON else 'corpus'}/{name}", arrays)
@@ -58,7 +74,8 @@ def save(path: Path, engine: Engine, report: Report) -> None:
     }
     manifest = {
         "corpus": {"record": "Corpus", "fields": corpus},
-        "sources": {name: _pack_source(source, arrays) for name, source in engine.sources.items()},
+        "sources": {name: _pack_source(source, arrays) for name, source in fitted.items()},
+        "remotes": {name: remote.settings.model_dump(mode="json") for name, remote in remotes.items()},
         "unfitted": dict(engine.unfitted),
         "blend": _pack(engine.blend, "blend", arrays),
         "rules": [rule.model_dump(mode="json") for rule in engine.rules],
@@ -89,6 +106,11 @@ def _rebuild(path: Path, manifest: Any, arrays: Mapping[str, Floats]) -> tuple[E
     rules = TypeAdapter(list[Rule]).validate_python(manifest["rules"])
     blend = _unpack(manifest["blend"], arrays)
     engine = Engine(corpus, sources, manifest["unfitted"], blend, rules, manifest["factors"])
+    try:
+        stored = dict(manifest.get("remotes", {}))
+        engine = attach_services(engine, {n: parse(HttpSettings, stored[n], ConfigError) for n in stored})
+    except ConfigError as error:
+        raise ModelFileError(f"{path} has a remote that is not allowed. {error}") from None
     return engine, _unpack(manifest["report"], arrays)
 
 

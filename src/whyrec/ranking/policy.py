@@ -131,7 +131,7 @@ def _share(policy: Policy, rule: Share, request: Request) -> None:
     on_forms = forms.find_field(rule.field) or not deals.find_field(rule.field)
     name = (forms if on_forms else deals).field(rule.field, "items")
     if not (values := _own_values(corpus, rule, request)):
-        policy.notes.append(f"A rule asks for a shared {spoken(name)}, and the request has none. State one.")
+        policy.notes.append(f"A rule asks for a shared {spoken(name)}, and the asker has none. State one.")
     sharing = np.zeros(len(corpus.items), bool)
     for value in values:
         sharing[

@@ -13,7 +13,7 @@ from whyrec.options import Options
 
 SMALLEST_CROWD = 3
 
-Reads = Literal["nothing", "history", "attributes", "asker", "needs"]
+Reads = Literal["nothing", "history", "attributes", "asker", "needs", "request"]
 Scaling = Literal["spread", "top", "own"]
 Facts = dict[str, float | str]
 Choices = Mapping[str, tuple[float, Sequence[float]]]
@@ -30,6 +30,9 @@ class Askers:
     erased: Ints  # users whose data may not be used
     about_item: bool = False  # the history is one item, and the question is what resembles it
     needs: tuple[Need, ...] = ()  # one a row if these are requests, else none
+    user_id: str | None = None  # of a single asker, even one whom only the overlay knows
+    stated_attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as that asker put them
+    begun: dict[str, Any] = field(default_factory=dict, init=False, compare=False)  # see `Source.begin`
 
     def __len__(self) -> int:
         return len(self.users)
@@ -55,7 +58,10 @@ class Said:
 
 @dataclass(frozen=True)
 class Terms:
-    """One item's score from one source, split exactly. Only the terms that are shown get worded."""
+    """One item's score from one source, split exactly. Only the terms that are shown get worded.
+
+    A score that does not split has no values, and a headline.
+    """
 
     kind: Literal["item", "users", "feature"]
     values: Floats
@@ -99,6 +105,9 @@ class Source(ABC, Generic[S]):
     @classmethod
     @abstractmethod
     def learn(cls, data: Training, settings: S) -> Self: ...
+
+    def begin(self, asker: Askers) -> None:
+        """Start slow work before any source scores. `asker.begun` can hold it, under the source's name."""
 
     @abstractmethod
     def score(self, askers: Askers) -> Floats:

@@ -91,33 +91,32 @@ class Expertise(NeedSource[ExpertiseSettings]):
         need = asker.needs[0]
         wanted = [feature for features in need.deal.values() for feature in features]
         counts = np.array([self._record(need).of(feature).pursued[items] for feature in wanted]).T
+        main = self._main_field(need)
+        record, asked = self._record(need), need.deal.get(main)
+        in_line = (record.of_any(asked) if asked else record.total).pursued
         return [
-            Terms("feature", values, partial(self._say, wanted, own), headline=self._headline(need, item))
-            for item, values, own in zip(items, self._terms(need)[:, items].T, counts, strict=False)
+            Terms(
+                "feature",
+                values,
+                partial(self._say, wanted, own),
+                headline=self._headline(need, main, item, in_line),
+            )
+            for item, values, own in zip(items.tolist(), self._terms(need)[:, items].T, counts, strict=False)
         ]
 
-    def _headline(self, need: Need, item: int) -> Said:
-        deals, main = self.corpus.deals, self._main_field(need)
-        attributes, rows = deals.attributes, deals.rows_of(item, need.visible)
-        owners, features = attributes.of_rows(rows)
-        span = attributes.span(main)
-        lines = features[(features >= span.start) & (features < span.stop)]
-        if asked := need.deal.get(main):
-            count = len(np.unique(owners[np.isin(features, asked)]))
-            subject = " or ".join(attributes.values[feature] for feature in asked)
-            text = f"{count:,} past {self._noun(count)} in {subject}"
-        else:
-            count = len(rows)
-            text = f"{count:,} past {self._noun(count)}"
-        facts: dict[str, float | str] = {"deals": count}
-        if len(lines):
-            commonest = int(np.bincount(lines).argmax())
-            facts["main"], alone = attributes.values[commonest], asked == [commonest]
-            text += ", its main line of work" if alone else f", and works mainly in {facts['main']}"
-        return Said(None, text, facts)
-
-    def _noun(self, count: int) -> str:
-        return self.corpus.words.deal if count == 1 else self.corpus.words.deals
+    def _headline(self, need: Need, main: str, item: int, in_line: Floats) -> Said:
+        names, words, asked = self.corpus.deals.attributes.values, self.corpus.words, need.deal.get(main)
+        count = round(in_line[item])
+        text = f"{count:,} past {words.deal if count == 1 else words.deals}"
+        if asked:
+            text += f" in {' or '.join(names[feature] for feature in asked)}"
+        commonest = self._record(need).commonest(item, main)
+        if commonest is None:
+            return Said(None, text, {"deals": count})
+        text += (
+            ", its main line of work" if asked == [commonest] else f", and works mainly in {names[commonest]}"
+        )
+        return Said(None, text, {"deals": count, "main": names[commonest]})
 
     def _say(self, wanted: list[int], counts: Floats, term: int) -> Said:
         count = round(counts[term])

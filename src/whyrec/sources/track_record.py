@@ -9,6 +9,7 @@ from pydantic import Field
 
 from whyrec.arrays import Floats, Ints, largest
 from whyrec.data.corpus import Training
+from whyrec.data.histories import DAY
 from whyrec.data.needs import Need
 from whyrec.data.replay import affordable, replay
 from whyrec.options import Options
@@ -141,7 +142,7 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         won, pursued = round(tally.won[item]), round(tally.pursued[item])
         if not pursued:
             return Said(ref, f"No {corpus.words.deals} {phrase}", {"won": 0, "deals": 0})
-        ratio = float(pursued / record.total.pursued[item] / (tally.pursued.sum() / need.visible))
+        ratio = float(pursued / record.total.pursued[item] / (tally.sums[0] / need.visible))
         if values[term] > 0:
             verdict = (
                 f"{times_usual(ratio)} the usual share of a {corpus.words.item}'s work"
@@ -157,7 +158,7 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         deals, half_life = self.corpus.deals, self.settings.half_life_days
         days = round_period(2 * RECENT * half_life) if half_life else 0
         rows = deals.rows_of(item, need.visible)
-        recent = rows[deals.time[rows] > deals.time[need.visible - 1] - days * 86_400]
+        recent = rows[deals.time[rows] > deals.time[need.visible - 1] - days * DAY]
         counted, when = (recent, f"in the last {period(days)}") if len(recent) else (rows, "in all")
         won = int(deals.won[counted].sum())
         return Said(

@@ -11,25 +11,37 @@ from whyrec.data.histories import DAY
 from whyrec.data.needs import Need
 
 PRIOR = 10  # deals at the wider win rate that are added to a narrower one
-OVERALL, PER_FIELD = 3, 6  # columns
+OVERALL, PER_FIELD = 2, 6  # columns
 
 
 def smoothed(won: Floats | float, pursued: Floats | float, toward: Floats | float) -> Floats:
     return np.asarray((won + PRIOR * toward) / (pursued + PRIOR))
 
 
-def _overall(own: Tally, everyone: Tally) -> list[Floats]:
-    usual = smoothed(everyone.won, everyone.pursued, 0.5)
-    return [smoothed(own.won, own.pursued, usual), np.log1p(own.pursued), usual]
+def logit(chance: Floats | float) -> Floats:
+    bounded = np.minimum(np.maximum(chance, 0.005), 0.995)
+    return np.asarray(np.log(bounded / (1 - bounded)))
 
 
-def _field(own: Tally, everyone: Tally, overall: list[Floats], number: Floats | float) -> list[Floats]:
-    rate, usual = overall[0], overall[2]
-    here = smoothed(everyone.won, everyone.pursued, usual)
-    expected = (rate * here / usual).clip(max=1)
-    shares = (own.pursued / (everyone.pursued + 1), own.won / (everyone.won + 1))
-    focus = own.pursued / np.exp(overall[1])
-    return [smoothed(own.won, own.pursued, expected), here, *shares, focus, np.asarray(number)]
+class _Form:
+    """A partner's record over all its deals, against which each field is measured."""
+
+    def __init__(self, own: Tally, everyone: Tally) -> None:
+        self.pursued = own.pursued
+        self.usual = smoothed(everyone.won, everyone.pursued, 0.5)
+        self.rate = smoothed(own.won, own.pursued, self.usual)
+        self.columns = [logit(self.rate), np.log1p(own.pursued)]
+
+    def in_field(self, own: Tally, everyone: Tally, number: Floats | float) -> list[Floats]:
+        here = smoothed(everyone.won, everyone.pursued, self.usual)
+        rate = smoothed(own.won, own.pursued, (self.rate * here / self.usual).clip(max=1))
+        shares = (
+            own.pursued / (everyone.pursued + 1),
+            own.won / (everyone.won + 1),
+            own.pursued / (self.pursued + 1),
+        )
+        edges = [logit(rate) - self.columns[0], logit(here) - logit(self.usual)]
+        return [*edges, *(np.log(share + 0.01) for share in shares), np.asarray(np.arcsinh(number))]
 
 
 def request_inputs(deals: Deals, need: Need, half_life_days: float, partners: Ints) -> Floats:
@@ -37,18 +49,18 @@ def request_inputs(deals: Deals, need: Need, half_life_days: float, partners: In
     record = deals.record(need.visible, half_life_days)
 
     def split(tallies: list[Tally]) -> tuple[Tally, Tally]:
-        pursued, won = np.mean([(tally.pursued, tally.won) for tally in tallies], axis=0)
+        pursued, won = np.array([(tally.pursued, tally.won) for tally in tallies]).sum(axis=0) / len(tallies)
         known = partners >= 0
         return Tally(pursued[partners] * known, won[partners] * known), Tally(pursued.sum(), won.sum())
 
     inputs = np.full((OVERALL + PER_FIELD * len(deals.attributes.fields), len(partners)), np.nan, np.float32)
-    overall = _overall(*split([record.total]))
-    columns = dict(enumerate(overall))
+    form = _Form(*split([record.total]))
+    columns = dict(enumerate(form.columns))
     for place, name in enumerate(deals.attributes.fields):
         if name in need.deal:
             tallies = split([record.of(feature) for feature in need.deal[name]])
             columns.update(
-                enumerate(_field(*tallies, overall, need.numbers.get(name, 0)), OVERALL + PER_FIELD * place)
+                enumerate(form.in_field(*tallies, need.numbers.get(name, 0)), OVERALL + PER_FIELD * place)
             )
     for place, column in columns.items():
         inputs[place] = column
@@ -74,9 +86,9 @@ def history_inputs(deals: Deals, half_life_days: float) -> Floats:
             sums[side, order] = (running[last] - running[first]).clip(0) / weights[row]
         return Tally(*sums)
 
-    overall = _overall(earlier(rows, deals.partner), earlier(rows, rows * 0))
+    form = _Form(earlier(rows, deals.partner), earlier(rows, rows * 0))
     inputs = np.empty((len(deals), OVERALL + PER_FIELD * len(attributes.fields)), np.float32)
-    inputs[:, :OVERALL] = np.transpose(overall)
+    inputs[:, :OVERALL] = np.transpose(form.columns)
     owners, features = row_numbers(attributes.matrix.indptr), attributes.matrix.indices.astype(np.int64)
     for place, name in enumerate(attributes.fields):
         within = attributes.field_numbers[features] == place
@@ -96,7 +108,7 @@ def history_inputs(deals: Deals, half_life_days: float) -> Floats:
                 )
             )
             number = attributes.numbers.get(name, np.zeros(len(deals)))
-            columns[:] = np.transpose(_field(own, everyone, overall, number))
+            columns[:] = np.transpose(form.in_field(own, everyone, number))
         columns[counts == 0] = np.nan
     return inputs
 

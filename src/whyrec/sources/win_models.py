@@ -1,14 +1,16 @@
-"""Train the two kinds of win model, and calibrate them on deals that they did not see."""
+"""The two kinds of boosted win model. Each gives log-odds that split exactly by field."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, product
 from typing import Any
 
-import lightgbm
 import numpy as np
-from scipy.special import expit, logit
 
-from whyrec.arrays import Floats, Ints, Mask
+from whyrec.arrays import Floats, Ints, Mask, block
 from whyrec.data.deals import Deals
-from whyrec.sources.win_inputs import with_gaps
+from whyrec.data.needs import Need
+from whyrec.sources.win_inputs import OVERALL, PER_FIELD, with_gaps
 
 _REPEATABLE = {
     "objective": "binary",
@@ -19,56 +21,132 @@ _REPEATABLE = {
 }
 _POOLED = {
     "num_leaves": 8,
-    "learning_rate": 0.06,
+    "learning_rate": 0.1,
     "feature_fraction": 0.5,
     "lambda_l2": 30,
     "extra_trees": True,
 }
 _OWN = {"max_depth": 3, "num_leaves": 8, "learning_rate": 0.1, "min_data_in_leaf": 3}
-MOST_TREES = 150
+MOST_TREES = 80
 MOST_ROWS = 200_000  # the latest; more adds time and no accuracy
 
 
-def train_pooled(inputs: Floats, won: Mask, trees: int, check: tuple[Floats, Mask] | None = None) -> Any:
-    """With `check`, training stops when the loss on those rows does."""
-    inputs, won = inputs[-MOST_ROWS:], won[-MOST_ROWS:]
-    data = lightgbm.Dataset(np.vstack((inputs, with_gaps(inputs[::3]))), np.concatenate((won, won[::3])))
-    settings = _REPEATABLE | _POOLED | {"min_data_in_leaf": int(np.clip(len(won) // 100, 10, 100))}
-    if check is None:
-        return lightgbm.train(settings, data, trees)
-    stop = lightgbm.early_stopping(25, verbose=False)
-    return lightgbm.train(settings, data, trees, [lightgbm.Dataset(*check, reference=data)], callbacks=[stop])
-
-
-def train_own(deals: Deals, rows: Ints) -> tuple[Any, Ints]:
-    """One partner's model, over one-hot inputs; and the features that are its columns."""
-    matrix = deals.attributes.matrix[rows]
-    features = np.unique(np.append(matrix.indices, 0))
-    data = lightgbm.Dataset(
-        matrix[:, features].toarray().clip(max=1), deals.won[rows], params=_REPEATABLE | _OWN
-    )
-    return lightgbm.train(_REPEATABLE | _OWN, data, 100), features
+def logistic(inputs: Floats, won: Mask, prior: Floats, pull: Floats) -> Floats:
+    """Logistic regression by Newton's method, with each weight pulled toward its prior."""
+    weights = np.zeros(len(prior))
+    for _ in range(12):
+        chances = (1 + np.tanh(inputs @ weights / 2)) / 2
+        gradient = inputs.T @ (chances - won) + pull * (weights - prior)
+        curvature = (inputs.T * (chances * (1 - chances))) @ inputs + np.diag(pull)
+        step = np.linalg.solve(curvature, gradient)
+        weights -= step / max(1.0, np.abs(step).max())
+    return weights
 
 
 def calibration(raw: Floats, won: Mask) -> list[float]:
     """The slope and shift that turn raw log-odds into honest ones (Platt). Few deals change little."""
     centre = float(raw.mean())
-    inputs, line, pull = (
-        np.column_stack((raw - centre, np.ones(len(raw)))),
-        np.array([0.0, centre]),
-        np.diag([5.0, 50.0]),
-    )
-    for _ in range(25):
-        chances = expit(inputs @ line)
-        gradient = inputs.T @ (chances - won) + pull @ (line - (1, centre))
-        line -= np.linalg.solve((inputs.T * (chances * (1 - chances))) @ inputs + pull, gradient).clip(-1, 1)
-    slope = max(float(line[0]), 0.0)
-    return [round(slope, 4), round(float(line[1]) - slope * centre, 4)]
+    inputs = np.column_stack((raw - centre, np.ones(len(raw))))
+    slope, level = logistic(inputs, won, np.array([1, centre]), np.array([5, 50])).tolist()
+    return [round(max(slope, 0), 4), round(level - max(slope, 0) * centre, 4)]
 
 
 def log_loss(log_odds: Floats, won: Mask) -> float:
     return float(np.mean(np.logaddexp(0, log_odds) - log_odds * won))
 
 
-def as_log_odds(chances: Floats) -> Floats:
-    return np.asarray(logit(chances.clip(1e-4, 1 - 1e-4)))
+@dataclass(frozen=True)
+class Trees:
+    text: str  # LightGBM's own form
+
+    @cached_property
+    def _booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.text)
+
+    def predict(self, inputs: Floats, split: bool) -> Floats:
+        """Log-odds or, if split, what each input adds and then the starting value."""
+        raw: Floats = self._booster.predict(inputs, raw_score=True, pred_contrib=split, num_threads=1)
+        return raw
+
+
+@dataclass(frozen=True)
+class PooledModel:
+    """One model for all partners. Trees would need many steps for a straight line, so they start from one."""
+
+    centres: Floats
+    slopes: Floats
+    level: float
+    trees: Trees
+
+    @staticmethod
+    def train(inputs: Floats, won: Mask) -> "PooledModel":
+        import lightgbm
+
+        inputs, won = inputs[-MOST_ROWS:], won[-MOST_ROWS:]
+        inputs, won = np.vstack((inputs, with_gaps(inputs[::4]))), np.concatenate((won, won[::4]))
+        known = np.ma.masked_invalid(inputs.astype(np.float64))
+        centres, spreads = known.mean(axis=0).filled(0), known.std(axis=0).filled(1).clip(1e-3)
+        standard = np.column_stack((((known - centres) / spreads).filled(0), np.ones(len(won))))
+        pull = np.append(np.full(len(centres), 30), 0.1)
+        weights = logistic(standard, won, np.zeros(len(pull)), pull).round(6)
+        data = lightgbm.Dataset(inputs, won, init_score=standard @ weights)
+        booster = lightgbm.train(
+            _REPEATABLE | _POOLED | {"min_data_in_leaf": 100}, data, min(MOST_TREES, 1 + len(won) // 250)
+        )
+        return PooledModel(
+            centres, weights[:-1] / spreads, float(weights[-1]), Trees(booster.model_to_string())
+        )
+
+    def log_odds(self, inputs: Floats, split: bool = False) -> Floats:
+        """Rows × one column or, if split, the overall record and then each field."""
+        centred = inputs - self.centres.astype(np.float32)
+        np.copyto(centred, 0, where=np.isnan(centred))
+        raw = self.trees.predict(inputs, split)
+        if not split:
+            total: Floats = np.einsum("rc,c->r", centred, self.slopes) + self.level + raw
+            return total[:, None]
+        parts = centred * self.slopes + raw[:, :-1]
+        by_field = (
+            parts[:, OVERALL:]
+            .reshape(len(inputs), (inputs.shape[1] - OVERALL) // PER_FIELD, PER_FIELD)
+            .sum(axis=2)
+        )
+        return np.column_stack((parts[:, :OVERALL].sum(axis=1) + raw[:, -1] + self.level, by_field))
+
+
+@dataclass(frozen=True)
+class OwnModel:
+    """One partner's model, over one-hot inputs."""
+
+    features: Ints  # its columns
+    trees: Trees
+
+    @staticmethod
+    def train(deals: Deals, rows: Ints) -> "OwnModel":
+        import lightgbm
+
+        features = np.unique(np.append(deals.attributes.of_rows(rows)[1], 0))
+        data = lightgbm.Dataset(_one_hot(deals, rows, features), deals.won[rows], params=_REPEATABLE | _OWN)
+        return OwnModel(features, Trees(lightgbm.train(_REPEATABLE | _OWN, data, 100).model_to_string()))
+
+    def log_odds_of_rows(self, deals: Deals, rows: Ints) -> Floats:
+        return self.trees.predict(_one_hot(deals, rows, self.features), split=False)
+
+    def terms(self, deals: Deals, need: Need) -> Floats:
+        """A deal has one value of a category, so several wanted ones are averaged over their combinations."""
+        attributes = deals.attributes
+        ways = [
+            [[at] for at in wanted] if attributes.kinds[name] == "category" else [wanted]
+            for name, wanted in need.deal.items()
+        ]
+        chosen = [[at for part in parts for at in part] for parts in islice(product(*ways), 32)]
+        columns = np.array([np.isin(self.features, wanted) for wanted in chosen], np.float32)
+        raw = self.trees.predict(columns, split=True).mean(axis=0)
+        by_field = np.bincount(attributes.field_numbers[self.features], raw[:-1], len(attributes.fields))
+        return np.append(raw[-1], by_field)
+
+
+def _one_hot(deals: Deals, rows: Ints, features: Ints) -> Floats:
+    return block(deals.attributes.matrix, rows, features).clip(max=1)
