@@ -14,6 +14,7 @@ from whyrec.errors import ConfigError
 from whyrec.options import Texts, parse
 from whyrec.query import Weight
 from whyrec.rules import Rule
+from whyrec.sources.remote_settings import HttpSettings
 
 FILE_NAME = "whyrec.toml"
 
@@ -36,6 +37,7 @@ class Config(DataConfig):
         {}, description="By source, settings that `fit` must not choose."
     )
     weights: dict[str, Weight] = Field({}, description="By source, a standing factor on its learned weight.")
+    remotes: dict[str, HttpSettings] = Field({}, description="By name, recommenders to ask over HTTP.")
     rules: tuple[Rule, ...] = Field((), description="Rules for every request.")
     signals: SignalSettings = Field(SignalSettings(), description="What kinds of event and ratings mean.")
     words: Words = Field(Words(), description="The nouns and the verb that reasons use.")

@@ -10,6 +10,7 @@ from whyrec.errors import ConfigError, DataError, QueryError, suggestion
 from whyrec.model.config import Config
 from whyrec.model.market import demand_for_partners
 from whyrec.model.planning import Kinds, Planner, learn_all
+from whyrec.model.remotes import attach_services, check_remote_name
 from whyrec.model.report import Report
 from whyrec.model.shortlists import scale_of
 from whyrec.options import parse
@@ -42,13 +43,18 @@ def fit_engine(dataset: Dataset, config: Config, progress: Progress) -> tuple[En
         engine = Engine(everything.corpus, sources, unfitted, Blend(scales, plan.weights, averaged=equal))
         blend = replace(engine.blend, demand=demand_for_partners(engine))
     engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)
+    engine = attach_services(engine, config.remotes)  # last, so that no step of the fit calls them
     return engine, Report(dataset.reading, " ".join(plan.accounts), notes)
 
 
 def _fixed_settings(config: Config) -> dict[str, dict[str, object]]:
     kinds = source_kinds()
+    for name in config.remotes:
+        check_remote_name(name)
+        if name in (config.sources or ()) or name in config.settings:
+            raise ConfigError(f"{name} is a remote, and is not fitted. Leave it out of sources and settings.")
     for name in (*(config.sources or ()), *config.settings, *config.weights):
-        if name not in kinds:
+        if name not in kinds and name not in config.remotes:
             raise ConfigError(f"There is no source {name!r}. {suggestion(name, list(kinds))}")
     return {
         name: parse(kinds[name].Settings, stated, ConfigError, f"In settings.{name}: ").model_dump(
@@ -82,11 +88,11 @@ def _usable(data: Training, config: Config) -> tuple[Kinds, dict[str, str]]:
 def _check_steering(data: Training, kinds: Kinds, unfitted: Mapping[str, str], config: Config) -> list[str]:
     """A rule or weight that would fail every request should fail now, before the long work."""
     for name, factor in config.weights.items():
-        if factor and name not in kinds:
+        if factor and name not in kinds and name not in config.remotes:
             raise ConfigError(
                 f"weights names {name}, which is not fitted: {unfitted[name]}. Remove that weight."
             )
-    if all(config.weights.get(name) == 0 for name in kinds):
+    if all(config.weights.get(name) == 0 for name in (*kinds, *config.remotes)):
         raise ConfigError("weights turns every source off. Leave at least one on.")
     try:
         request = resolve(data.corpus, Query(), Overlay())

@@ -2,20 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from inspect import iscoroutinefunction
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from whyrec.errors import QueryError
+from whyrec.errors import ConfigError, QueryError
 from whyrec.explain.why import Standing, why
 from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.model import storage
+from whyrec.model.remotes import asking_once, attach
 from whyrec.model.report import Report
 from whyrec.options import as_text, parse
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.result import Result
+from whyrec.sources.remote_messages import Recommender
+from whyrec.sources.remote_settings import DEFAULT_TIMEOUT, DEFAULT_WEIGHT, RemoteSettings
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,11 +87,27 @@ class Model:
         """One item's ledger and rank, whether or not it is listed."""
         if query is None:
             fields = {"explain": "detailed", **fields}
-        return why(self.engine, str(as_text(item)), as_query(query, fields))
+        return why(asking_once(self.engine), str(as_text(item)), as_query(query, fields))
 
     def with_overlay(self, overlay: Overlay) -> "Model":
         """The same model, answering as if these changes were in its data. `save` does not store them."""
         return replace(self, engine=replace(self.engine, overlay=overlay))
+
+    def with_remote(
+        self,
+        name: str,
+        function: Recommender,
+        *,
+        weight: float = DEFAULT_WEIGHT,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> "Model":
+        """The same model, with another recommender as one more source. It cannot be saved."""
+        if not callable(function) or iscoroutinefunction(function):
+            raise ConfigError(
+                "`with_remote` takes a plain function. An address goes in the config's remotes."
+            )
+        settings = parse(RemoteSettings, {"weight": weight, "timeout": timeout}, ConfigError)
+        return replace(self, engine=attach(self.engine, name, function, settings))
 
     def save(self, path: str | PathLike[str]) -> None:
         storage.save(Path(path), self.engine, self.report)

@@ -130,7 +130,11 @@ class Engine:
             "history": not asker.histories.strength.any(),
             "asker": asker.about_item,
             "needs": not asker.needs,
+            "request": asker.about_item,
         }
+        for name in weights:
+            if not silent[self.sources[name].reads]:
+                self.sources[name].begin(asker)
         lines = []
         for name, weight in weights.items():
             if not silent[self.sources[name].reads]:

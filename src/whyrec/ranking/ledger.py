@@ -76,6 +76,8 @@ def _headings(source: AnySource, asker: Askers) -> tuple[str, str]:
 
 def _split(corpus: Corpus, asker: Askers, terms: Terms, value: float, count: int) -> tuple[Reason, ...]:
     """The terms, scaled in proportion to add up to `value`: the largest few, then the remainder."""
+    if terms.headline and not len(terms.values):
+        return ()
     raw = terms.values.astype(np.float64)
     total = raw.sum()
     if total * value <= 0:  # they cancel to within rounding, so there is no proportion to keep

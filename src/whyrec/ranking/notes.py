@@ -21,6 +21,8 @@ def fallback_notes(asker: Askers, lines: Sequence[Line]) -> Iterator[str]:
     if asker.about_item:
         return
     reads = {line.source.reads for line in lines}
+    if "request" in reads:  # a remote saw the whole request, and may know more than the model
+        return
     if asker.needs:
         if asker.needs[0].deal or asker.needs[0].form:
             return

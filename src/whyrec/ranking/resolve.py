@@ -39,6 +39,8 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         erased=_known(corpus.users, overlay.erased),
         about_item=query.similar_to is not None,
         needs=_needs(corpus, query, notes),
+        user_id=corpus.users.ids[user] if user >= 0 else query.user,
+        stated_attributes=query.attributes,
     )
     return Request(query, asker, _known(corpus.items, overlay.hidden), tuple(notes))
 

@@ -1,0 +1,57 @@
+"""What can be said about a remote source. A model file's copy passes the same checks as a config's."""
+
+import re
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
+
+from whyrec.options import Options
+from whyrec.query import Weight
+
+DEFAULT_WEIGHT = 1.0
+DEFAULT_TIMEOUT = 1.0
+SECRET_PREFIX = "WHYREC_REMOTE_"
+_FRAMING_HEADERS = ("host", "connection", "content-length", "content-type", "transfer-encoding")
+
+
+class RemoteSettings(Options):
+    weight: Weight = Field(DEFAULT_WEIGHT, description="What its top item gains.")
+    timeout: float = Field(DEFAULT_TIMEOUT, gt=0, le=60, description="Seconds for the whole answer.")
+
+
+class HttpSettings(RemoteSettings):
+    url: str = Field(description="Where to post each request.")
+    secret_env: str | None = Field(None, description="The environment variable that holds a secret.")
+    secret_header: str = Field("Authorization", description="The header that carries the secret.")
+
+    # No message quotes the value, which may be a secret in the wrong place.
+
+    @field_validator("url")
+    @classmethod
+    def _is_a_web_address(cls, url: str) -> str:
+        try:
+            parts = urlsplit(url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable or not re.fullmatch("[!-~]+", url):
+            raise ValueError("Give an http:// or https:// address, in ASCII and with no spaces.")
+        if "@" in parts.netloc:
+            raise ValueError("Credentials in the address would be saved with the model. Use secret_env.")
+        return url
+
+    @field_validator("secret_env")
+    @classmethod
+    def _is_set_aside_for_remotes(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(f"{SECRET_PREFIX}[A-Z0-9_]+", name):
+            raise ValueError(
+                f"Give the name of an environment variable, in capitals, that starts with {SECRET_PREFIX}."
+            )
+        return name
+
+    @field_validator("secret_header")
+    @classmethod
+    def _is_a_free_header(cls, header: str) -> str:
+        if not re.fullmatch("[A-Za-z0-9_-]+", header) or header.lower() in _FRAMING_HEADERS:
+            raise ValueError("Give the name of a header for secrets, such as Authorization or X-Api-Key.")
+        return header
