@@ -15,6 +15,7 @@ from whyrec.sources.expertise import Expertise
 from whyrec.sources.performance import Performance
 from whyrec.sources.popular import Popular
 from whyrec.sources.profile_match import ProfileMatch
+from whyrec.sources.reciprocal import Reciprocal
 from whyrec.sources.rising import Rising
 from whyrec.sources.similar_items import SimilarItems
 from whyrec.sources.similar_users import SimilarUsers
@@ -39,6 +40,7 @@ BUILT_IN: list[type[AnySource]] = [
     ProfileMatch,
     Certifications,
     Behaviour,
+    Reciprocal,
 ]
 
 
