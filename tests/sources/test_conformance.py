@@ -1,7 +1,7 @@
 """What every registered source must do, on the first sample data set that can feed it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -26,11 +26,17 @@ class Case:
 
 def queries_for(model, data_set):
     needs = {"country": "DE", "technology": ["cloud", "security"]}
-    takes_needs = data_set == "partners" and "needs" in whyrec.Query.model_fields
+    requests = [
+        {"needs": needs},
+        {"needs": {"industry": "banking", "size": 250_000}, "user": model.users[0]},
+        {"needs": needs, "as_of": "2024-09-01"},
+        {"needs": needs, "as_of": "2000-01-01"},
+        {"needs": {"country": "Atlantis"}},
+    ]
     users = model.users[:: len(model.users) // 6]
     first, second, third = model.items[:3]
     return [
-        *([{"needs": needs}, {"needs": needs, "user": users[0]}] if takes_needs else []),
+        *(requests if data_set == "partners" else []),
         *({"user": user} for user in users),
         {"user": users[0], "repeats": True},
         {"history": [first, second], "dislikes": [third]},
@@ -42,7 +48,8 @@ def queries_for(model, data_set):
 
 @pytest.fixture(scope="module", params=list(source_kinds()))
 def case(request):
-    for data_set in ("apps", "partners"):
+    reads_needs = source_kinds()[request.param].reads == "needs"
+    for data_set in ("partners",) if reads_needs else ("apps", "partners"):
         model = request.getfixturevalue(data_set)
         if request.param in model.engine.sources:
             return Case(model, model.engine.sources[request.param], queries_for(model, data_set))
@@ -56,6 +63,8 @@ def test_terms_add_up_to_the_raw_score(case):
         asker = asker_for(source, **query)
         scores = source.score(asker)[0]
         spoke |= scores.any()
+        if source.reads == "needs" and not scores.any():  # it is not asked to explain silence
+            continue
         for score, terms in zip(scores, source.explain(asker, items), strict=True):
             values = terms.values.astype(float)
             assert abs(values.sum() - score) <= 1e-5 * np.abs(values).sum() + 1e-6 * np.abs(scores).max()
@@ -67,6 +76,9 @@ def test_terms_add_up_to_the_raw_score(case):
 def test_a_batch_of_askers_scores_like_each_alone(case):
     users = np.arange(0, len(case.model.users), 9)
     askers = known_askers(case.source.corpus, users)
+    if case.source.reads == "needs":
+        needs = [need for query in case.queries for need in asker_for(case.source, **query).needs]
+        askers = replace(askers, needs=tuple(needs[row % len(needs)] for row in range(len(users))))
     together = np.broadcast_to(case.source.score(askers), (len(users), len(case.model.items)))
     for row in range(len(users)):
         single = case.source.score(askers.take(np.array([row])))[0]
@@ -82,7 +94,8 @@ def test_scores_are_finite_and_cover_the_catalogue(case):
 
 def test_an_empty_request_is_no_evidence_for_a_personal_source(case):
     scores = case.source.score(asker_for(case.source))
-    assert scores.any() == (case.source.reads == "nothing")
+    if case.source.reads != "asker":  # such a source may also know what holds for everyone
+        assert scores.any() == (case.source.reads == "nothing")
 
 
 def test_no_items_need_no_terms(case):

@@ -1,0 +1,191 @@
+"""Partner matching: accuracy and win chances on real bids, the time of a request, and real shortlists."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+import whyrec
+from benchmarks import common
+from benchmarks.generated_deals import generate
+from whyrec.model.askers_file import read_requests
+
+CONFIGS = Path(__file__).with_name("configs")
+PARTS = ("accuracy", "chances", "speed", "scale", "shortlists")
+TIMED, WARM_UP = 200, 20  # requests
+SHORTLISTS = {
+    "caltrans-bids": [
+        ("--user", "00105709", "--need", "county=HUM", "--need", "estimate=2000000"),
+        ("--user", "00769989", "--need", "county=MEN"),
+    ],
+    "crm-sales": [
+        ("--need", "sector=medical"),
+        ("--need", "sector=retail", "--need", "product=GTX Pro"),
+    ],
+}
+Needs = dict[str, object]
+
+
+@dataclass
+class Bids:
+    """The prepared task, and one default fit for all the parts that need it."""
+
+    shared: Path
+    scratch: Path
+
+    @cached_property
+    def folder(self) -> Path:
+        return common.prepare(self.shared, "bids")
+
+    @cached_property
+    def model(self) -> Path:
+        common.fit("bids", self.folder, self.scratch / "bids.whyrec")
+        return self.scratch / "bids.whyrec"
+
+    @cached_property
+    def deals(self) -> pl.DataFrame:
+        return pl.read_csv(self.folder / "data" / "deals.csv", infer_schema_length=None)
+
+
+def accuracy(bids: Bids) -> None:
+    alone, lists = bids.scratch / "expertise.whyrec", bids.scratch / "lists.csv"
+    untuned = ("--sources", "expertise", "--config", CONFIGS / "expertise-alone.toml")
+    common.run_whyrec("fit", bids.folder / "data", "-o", alone, *untuned)
+    rows = []
+    for name, model in (("whyrec, no flags", bids.model), ("`expertise` alone, untuned", alone)):
+        common.run_whyrec("batch", model, "--requests", bids.folder / "requests.csv", "-o", lists)
+        measures = common.score(bids.shared, bids.folder, lists)
+        shares = [f"{measures[measure]:.4f}" for measure in ("ndcg", "hit_rate")]
+        rows.append([name, *shares, f"{measures['distinct_items']:,}", f"{measures['users']:,}"])
+    common.print_table(("method", "NDCG@10", "hit rate@10", "distinct partners", "requests"), rows)
+
+
+def chances(bids: Bids) -> None:
+    output = bids.scratch / "chances.csv"
+    common.run_whyrec("chances", bids.model, bids.folder / "later_deals.csv", "-o", output)
+    scored = pl.read_csv(output, infer_schema_length=None)
+    won = scored["won"].to_numpy() == 1
+    guesses = {
+        "`whyrec chances`": scored["win_chance"].to_numpy(),
+        "the earlier deals' win rate, for every row": np.full(len(won), bids.deals["won"].mean()),
+    }
+    rows = [
+        (name, f"{log_loss(guess, won):.4f}", f"{auc(guess, won):.4f}", f"{guess.mean():.3f}")
+        for name, guess in guesses.items()
+    ]
+    common.print_table(("guess", "log loss", "AUC", f"mean ({won.mean():.3f} of {len(won):,} won)"), rows)
+
+
+def log_loss(guess: np.ndarray, won: np.ndarray) -> float:
+    return float(-np.log(np.where(won, guess, 1 - guess).clip(1e-6)).mean())
+
+
+def auc(guess: np.ndarray, won: np.ndarray) -> float:
+    """The share of (won, lost) pairs in the right order; a tie counts half."""
+    ranks = pl.Series(guess).rank("average").to_numpy()
+    return float((ranks[won].mean() - (won.sum() + 1) / 2) / (~won).sum())
+
+
+def plain_search(deals: pl.DataFrame, fields: list[str]) -> Callable[[Needs], object]:
+    """The unit of time: the top ten of a SciPy TF-IDF query, with no blend, rules or reasons."""
+    terms = pl.concat(
+        deals.select("item", term=pl.col(name).cast(pl.String).str.split(";"))
+        .explode("term")
+        .drop_nulls()
+        .with_columns(term=f"{name}=" + pl.col("term"))
+        for name in fields
+    )
+    counts = terms.group_by("term", "item").len()
+    rows, columns = (counts[name].rank("dense").to_numpy().astype(int) - 1 for name in ("term", "item"))
+    places = dict(zip(counts["term"], rows.tolist(), strict=True))
+    idf = 1 + np.log((columns.max() + 1) / (np.bincount(rows) + 1))
+    index = csr_array((np.sqrt(counts["len"].to_numpy()) * idf[rows], (rows, columns)))
+
+    def search(needs: Needs) -> object:
+        wanted = (f"{name}={value}" for name in fields for value in str(needs.get(name)).split(";"))
+        scores = index[[places[term] for term in wanted if term in places]].sum(axis=0)
+        best = np.argpartition(-scores, min(10, len(scores) - 1))[:10]
+        return best[np.argsort(-scores[best])]
+
+    return search
+
+
+def time_requests(name: str, path: Path, deals: pl.DataFrame, requests: list[Needs]) -> None:
+    model = whyrec.load(path)
+    search = plain_search(deals, [field for field in requests[0] if deals[field].dtype == pl.String])
+    ours, theirs = [], []
+    for needs in requests[: WARM_UP + TIMED]:
+        started = time.perf_counter()
+        model.recommend(needs=needs, explain="detailed")
+        ours.append(1000 * (time.perf_counter() - started))
+    for needs in requests[: WARM_UP + TIMED]:
+        started = time.perf_counter()
+        search(needs)
+        theirs.append(1000 * (time.perf_counter() - started))
+    usual, slow, unit = median(ours[WARM_UP:]), np.percentile(ours[WARM_UP:], 95), median(theirs[WARM_UP:])
+    times = [f"{taken:.2f} ms" for taken in (usual, slow, ours[0], unit)]
+    common.print_table(
+        ("data", "partners", "rows", "median", "95th percentile", "first", "plain TF-IDF", "ratio"),
+        [(name, f"{len(model.items):,}", f"{len(deals):,}", *times, f"{usual / unit:.0f}")],
+    )
+
+
+def speed(bids: Bids) -> None:
+    asked = read_requests(bids.folder / "requests.csv", whyrec.load(bids.model).engine.corpus)
+    time_requests("bids", bids.model, bids.deals, [request["needs"] for request in asked.values()])
+
+
+def scale(scratch: Path, partners: int, rows: int) -> None:
+    forms, deals, requests = generate(partners, rows, WARM_UP + TIMED)
+    folder, model = scratch / "generated", scratch / "generated.whyrec"
+    folder.mkdir()
+    forms.write_parquet(folder / "items.parquet")
+    deals.write_parquet(folder / "deals.parquet")
+    common.log("Fitting the generated deals")
+    cost = common.run_whyrec("fit", folder, "-o", model)
+    time_requests("generated", model, deals, requests)
+    print(f"The fit took {cost.seconds:.0f} s.")
+
+
+def shortlists(shared: Path, scratch: Path) -> None:
+    for name, queries in SHORTLISTS.items():
+        common.log(f"Fitting {name}")
+        model = scratch / f"{name}.whyrec"
+        common.run_whyrec("fit", shared / "data" / name, "--config", CONFIGS / f"{name}.toml", "-o", model)
+        for query in queries:
+            print(f"{name}: {' '.join(query)}\n")
+            print(common.run_whyrec("recommend", model, *query, "-k", "5").output)
+
+
+def main() -> None:
+    parser = common.parser(__doc__)
+    parser.add_argument("--part", action="append", choices=PARTS, help="repeatable; default: all")
+    parser.add_argument("--partners", type=int, default=10_000, help="for scale; default: 10000")
+    parser.add_argument("--deals", type=int, default=1_000_000, help="rows, for scale; default: 1000000")
+    given = parser.parse_args()
+    if min(given.partners, given.deals) < 100:
+        parser.error("--partners and --deals must be at least 100.")
+    with TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        bids = Bids(given.shared, scratch)
+        parts = {
+            "accuracy": lambda: accuracy(bids),
+            "chances": lambda: chances(bids),
+            "speed": lambda: speed(bids),
+            "scale": lambda: scale(scratch, given.partners, given.deals),
+            "shortlists": lambda: shortlists(given.shared, scratch),
+        }
+        for part in dict.fromkeys(given.part or PARTS):
+            parts[part]()
+            print(flush=True)
+
+
+if __name__ == "__main__":
+    main()
