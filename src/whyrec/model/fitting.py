@@ -25,7 +25,9 @@ from whyrec.ranking.resolve import resolve
 from whyrec.sources.registry import source_kinds
 
 
-def fit_engine(dataset: Dataset, config: Config, progress: Progress) -> tuple[Engine, Report]:
+def fit_engine(
+    dataset: Dataset, config: Config, progress: Progress, ablate: bool = False
+) -> tuple[Engine, Report]:
     fixed = _fixed_settings(config)
     with single_threaded_blas():
         progress("Indexing", 0, 1)
@@ -33,7 +35,7 @@ def fit_engine(dataset: Dataset, config: Config, progress: Progress) -> tuple[En
         everything = indexed.training()
         kinds, unfitted = _usable(everything, config)
         notes = indexed.notes + _check_steering(everything, kinds, unfitted, config)
-        plan = Planner(indexed, everything, kinds, fixed, progress).plan(config)
+        plan = Planner(indexed, everything, kinds, fixed, progress, ablate).plan(config)
         sources = learn_all(everything, kinds, plan.settings, progress, "Learning from all the data")
         equal = config.blend == "equal"
         scales = {
@@ -44,7 +46,7 @@ def fit_engine(dataset: Dataset, config: Config, progress: Progress) -> tuple[En
         blend = replace(engine.blend, demand=demand_for_partners(engine))
     engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)
     engine = attach_services(engine, config.remotes)  # last, so that no step of the fit calls them
-    return engine, Report(dataset.reading, " ".join(plan.accounts), notes)
+    return engine, Report(dataset.reading, " ".join(plan.accounts), notes, plan.without)
 
 
 def _fixed_settings(config: Config) -> dict[str, dict[str, object]]:

@@ -29,6 +29,7 @@ class Plan:
     settings: dict[str, Options]
     weights: dict[str, dict[str, float]]
     knees: dict[str, float] = field(default_factory=dict)
+    without: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
     accounts: list[str] = field(default_factory=list)
 
 
@@ -49,6 +50,7 @@ class Planner:
     kinds: Kinds
     fixed: Fixed
     progress: Progress
+    ablate: bool = False  # also learn the weights without each source
 
     def plan(self, config: Config) -> Plan:
         plan = Plan({name: self._starting(name) for name in self.kinds}, {})
@@ -121,19 +123,28 @@ class Planner:
             plan.knees[name] = tuner.entrants[name].scale.knee
 
         for situation in situations:
-            tested = [name for name in self._readable(situation) if tuner.can_judge(name)]
-            if learned := tuner.learned_weights(tested):
-                kept = {
-                    name: weight for name, weight in plan.weights[situation].items() if name not in tested
-                }
-                untested = {
-                    name: weight for name, weight in kept.items() if self.kinds[name].reads == "needs"
-                }
-                least = {name: self.kinds[name].least_weight for name in tested}
-                plan.weights[situation] = untested | {n: max(learned.get(n, 0.0), least[n]) for n in tested}
+            plan.weights[situation] = self._weights(tuner, situation, plan.weights[situation])
+            for name in self.kinds if self.ablate else ():
+                others = self._weights(tuner, situation, plan.weights[situation], absent=name)
+                plan.without.setdefault(name, {})[situation] = others
         subject, method = (
             "requests" if quiz.askers.needs else "lists",
             quiz.method.format(len(shortlists.askers)),
         )
         plan.accounts.append(f"Weights for {subject} were learned by {method}.")
         return True
+
+    def _weights(
+        self, tuner: Tuner, situation: str, usual: Mapping[str, float], absent: str = ""
+    ) -> dict[str, float]:
+        usual = {name: weight for name, weight in usual.items() if name != absent}
+        tested = [name for name in self._readable(situation) if tuner.can_judge(name) and name != absent]
+        if not (learned := tuner.learned_weights(tested)):
+            return usual
+        # Past deals may never have stated the needs that a source answers.
+        untested = {
+            name: usual[name] for name in usual if name not in tested and self.kinds[name].reads == "needs"
+        }
+        return untested | {
+            name: max(learned.get(name, 0.0), self.kinds[name].least_weight) for name in tested
+        }

@@ -1,6 +1,6 @@
 """The account that `fit` gives of itself. It is stored with the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from whyrec.data.reading import Reading
 
@@ -10,3 +10,5 @@ class Report:
     reading: Reading
     validation: str  # how the weights were learned
     notes: list[str]
+    # If asked for: by source, the blend's weights when they are learned without it.
+    without: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
