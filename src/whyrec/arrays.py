@@ -51,6 +51,18 @@ def block(matrix: Sparse, rows: Ints, columns: Ints) -> Floats:
     return dense
 
 
+def mix_rows(weights: Sparse, matrix: Sparse) -> Floats:
+    """`weights @ matrix` as a dense array. For long rows, adding them up beats SciPy's sparse product."""
+    if weights.nnz * matrix.nnz < 5000 * weights.shape[0] * matrix.shape[0]:
+        product: Floats = (weights @ matrix).toarray()
+        return product
+    mixed = np.empty((weights.shape[0], matrix.shape[1]), np.float32)
+    for row in range(len(mixed)):
+        rows, values = row_of(weights, row)
+        mixed[row] = matrix[rows].T @ values
+    return mixed
+
+
 def shared(first: Ints, second: Ints) -> Ints:
     """What two sorted arrays have in common."""
     few, many = (first, second) if len(first) <= len(second) else (second, first)
@@ -62,8 +74,8 @@ def shared(first: Ints, second: Ints) -> Ints:
 
 def largest(values: Floats, count: int) -> Ints:
     """The places of the largest values, largest first; ties go to the earlier place."""
-    if count >= len(values):
-        return np.argsort(-values, kind="stable")
+    if len(values) <= max(count, 64):
+        return (-values).argsort(kind="stable")[:count]
     contenders = np.flatnonzero(values >= np.partition(values, -count)[-count])
     return contenders[np.argsort(-values[contenders], kind="stable")[:count]]
 

@@ -142,7 +142,7 @@ def test_demographic_is_a_groups_share_beyond_the_expected():
     north = {"attributes": {"region": "north"}}
     assert raw_scores(source, **north) == approx({"a": (3 - 1.5) / (4 + 1), "b": 0, "c": 0})
     assert not any(raw_scores(source, attributes={"region": "south"}).values())  # two are no crowd
-    said = "3 of the 4 users with region north chose this, 2.0 times the usual rate"
+    said = "3 of the 4 users in north chose this, 2.0 times the usual rate"
     assert sentences(source, "a", **north) == [said]
 
 

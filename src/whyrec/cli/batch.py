@@ -44,15 +44,15 @@ def batch(
         )
     fitted = whyrec.load(model)
     corpus, key = fitted.engine.corpus, "request" if requests else "user"
+    notes: Counter[str] = Counter()
     if requests:
-        asked = read_requests(requests, corpus)
+        asked = read_requests(requests, corpus, notes)
         count, answers = len(asked), fitted.answer(asked, **query)
     else:
         ids = read_users(users, corpus.users) if users else fitted.users
         count, answers = len(ids), fitted.batch(ids, **query)
     if not count:
         raise QueryError("This model knows no users. Give a file of requests with --requests.")
-    notes: Counter[str] = Counter()
 
     with progress_bar() as progress:
 

@@ -30,7 +30,7 @@ def match_columns(
 ) -> dict[str, str]:
     """whyrec's name -> the file's: as configured, or else the likeliest of the `offered` columns.
 
-    `elsewhere` has the names under which the events or deals keep their users and items.
+    `elsewhere` has the names under which the events or deals keep their users, items and outcomes.
     """
     schema = TABLES[table]
     matched = {
@@ -41,6 +41,10 @@ def match_columns(
     for role, usual in schema.roles.items():
         if role in matched:
             continue
+        if table == "items" and "won" in elsewhere and role in ("item", "title"):
+            # On a partner's form, a product is something offered.
+            usual = [key for key in usual if not key.startswith("product")]
+            usual = [*TABLES["deals"].roles["item"], *usual] if role == "item" else usual
         if role in elsewhere:
             usual = [role, name_key(elsewhere[role]), *usual]
         if role == "title":

@@ -27,6 +27,7 @@ class Corpus:
     deals: Deals
     two_sided: bool  # the items are partners, who have a say
     as_item: Ints  # by user, the item that is the same company; -1 if none is
+    on_record: Mask  # by user; the others are partners who have never asked
     signals: Signals
     words: Words
     start: float  # the first and the latest time in the data, in seconds since 1970; 0 without times
@@ -40,6 +41,7 @@ class Corpus:
         "links",
         "private",
         "as_item",
+        "on_record",
         "deals",
     )
 

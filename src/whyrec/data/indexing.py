@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from whyrec.arrays import Ints, Sparse, sparse
+from whyrec.arrays import Sparse, sparse
 from whyrec.data import words
 from whyrec.data.attributes import plain
 from whyrec.data.corpus import Corpus, Training
@@ -14,9 +14,10 @@ from whyrec.data.deal_indexing import connections_of, deals_of, with_won_deals
 from whyrec.data.events import weigh
 from whyrec.data.features import encode
 from whyrec.data.histories import Histories
+from whyrec.data.identity import on_both_sides
 from whyrec.data.pairs import histories_of, net_of_returns, occasions_of
 from whyrec.data.roster import Roster
-from whyrec.data.signals import Signals, SignalSettings
+from whyrec.data.signals import Signals, SignalSettings, kind_name
 from whyrec.data.words import Words
 
 
@@ -47,8 +48,14 @@ class Indexed:
 
 
 def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: bool | None = None) -> Indexed:
-    user_table = _everyone(dataset, "user", dataset.users, dataset.links.select(user="contact"))
+    kinds = map(kind_name, dataset.events.get_column("kind", default=pl.Series([""])).drop_nulls().unique())
+    two_sided = bool(dataset.deals.height) or not {"accepted", "requested"}.isdisjoint(kinds)
     item_table = _everyone(dataset, "item", dataset.items)
+    user_table = _everyone(dataset, "user", dataset.users, dataset.links.select(user="contact"))
+    on_record = user_table["user"].implode()
+    both = on_both_sides(dataset, item_table["item"], two_sided, same_ids)
+    if two_sided:  # a partner may ask too, although it never has
+        user_table = _everyone(dataset, "user", user_table, both.to_frame("user"))
     users = _roster("user", user_table, dict(dataset.attributes.get("users", {})))
     items = _roster("item", *_described(item_table, dataset))
 
@@ -59,7 +66,6 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     deals = dataset.deals.with_columns(
         _place(r.noun, r) for r in (users, items) if r.noun in dataset.deals.columns
     )
-    two_sided = bool(deals.height) or "accepted" in signals.kinds or "requested" in signals.kinds
     if returns := int((events["quantity"] < 0).sum()):
         cancelled = events.height - returns - net_of_returns(events).height
         notes.append(f"{returns:,} events are returns. They cancel {cancelled:,} purchases in full.")
@@ -77,9 +83,10 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
         unquoted=item_table["item"].is_in(dataset.reading.suspect_items).to_numpy(),
         deals=deals_of(deals, dataset.attributes.get("deals", {}), len(items)),
         two_sided=two_sided,
-        as_item=_as_item(
-            user_table["user"], items, two_sided if same_ids is None else same_ids, same_ids is None
-        ),
+        as_item=user_table.select(pl.when(pl.col("user").is_in(both.implode())).then("user").alias("user"))
+        .select(_place("user", items).fill_null(-1))["user"]
+        .to_numpy(),
+        on_record=user_table["user"].is_in(on_record).to_numpy(),
         signals=signals,
         words=(words.PARTNERS if two_sided else _usual_words(dataset, signals)).overridden(chosen),
         start=0.0,
@@ -120,12 +127,6 @@ def _roster(noun: str, table: pl.DataFrame, kinds: dict[str, str]) -> Roster:
 
 def _place(column: str, roster: Roster) -> pl.Expr:
     return pl.col(column).cast(pl.Enum(roster.ids)).to_physical().cast(pl.Int32)
-
-
-def _as_item(ids: pl.Series, items: Roster, same: bool, by_names: bool) -> Ints:
-    """User 7 and film 7 have nothing to do with each other, but a name on both sides is one firm."""
-    places = ids.cast(pl.Enum(items.ids), strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    return np.where(same | (by_names & ids.str.contains(r"\p{L}{3}").to_numpy()), places, -1).astype(np.int32)
 
 
 def _links(links: pl.DataFrame, users: Roster) -> Sparse:

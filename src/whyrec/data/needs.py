@@ -16,6 +16,7 @@ class Need:
     form: dict[str, list[str]] = field(
         default_factory=dict
     )  # item field -> values, even if no form offers them
+    untried: dict[str, list[str]] = field(default_factory=dict)  # deal field -> values that only forms have
     stated: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as the request put it
 
 
@@ -40,6 +41,8 @@ def resolve_need(corpus: Corpus, stated: Mapping[str, Sequence[str]], visible: i
                     need.numbers[deal_field] = as_number(deal_field, value)
             if form_field and (features or forms.find(form_field, value)):
                 need.form.setdefault(form_field, []).append(value)
+                if deal_field and not features:
+                    need.untried.setdefault(deal_field, []).append(value)
             elif not features:
                 notes.append(
                     deals.unseen(deal_field, value) if deal_field else forms.unseen(form_field or "", value)

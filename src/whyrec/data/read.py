@@ -64,7 +64,7 @@ def _interpret_all(raws: dict[str, RawTable], config: DataConfig) -> dict[str, T
         table = tables[name] = interpret(name, raws[name], config, {} if is_evidence else id_columns)
         if is_evidence:
             id_columns = {
-                key: table.columns[key] for key in ("user", "item") if key in table.columns
+                key: table.columns[key] for key in ("user", "item", "won") if key in table.columns
             } | id_columns
     return tables
 

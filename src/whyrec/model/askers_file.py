@@ -47,7 +47,7 @@ def read_users(path: Path, known: Roster) -> list[str]:
     return [known.ids[place] for place in dict.fromkeys(places)]
 
 
-def read_requests(path: Path, corpus: Corpus) -> dict[str, dict[str, Any]]:
+def read_requests(path: Path, corpus: Corpus, notes: Counter[str]) -> dict[str, dict[str, Any]]:
     """By request, the fields of its query: `user` asks, `time` is the as-of date, other columns are needs."""
     table = read_text_table(path)
     if "request" not in map(name_key, table.columns):
@@ -61,6 +61,13 @@ def read_requests(path: Path, corpus: Corpus) -> dict[str, dict[str, Any]]:
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
         raise DataError(f"{path.name} has several rows named {twice!r}. Give each request its own name.")
+    for row in rows:
+        try:
+            if "user" in row:
+                corpus.users.place(row["user"])
+        except QueryError as unknown:  # a new company's request still has an answer
+            notes[f"{unknown} The request is answered without it."] += 1
+            del row["user"]
     return dict(zip(names, rows, strict=True))
 
 

@@ -21,7 +21,8 @@ def demand_for_partners(engine: Engine) -> Floats:
             Query(needs={name: tuple(own) for name, own in past.need.stated.items()}) for past in recent
         ]
     elif corpus.two_sided:
-        users = np.argsort(scramble(np.arange(len(corpus.users))))[:ASKERS]
+        users = np.flatnonzero(corpus.on_record)
+        users = users[np.argsort(scramble(users))[:ASKERS]]
         queries = [Query(user=corpus.users.ids[user]) for user in users]
     else:
         queries = []

@@ -65,8 +65,10 @@ class Planner:
             plan.weights[situation] = {
                 name: kind.default_weight for name, kind in self._readable(situation).items()
             }
-        if plan.weights["history"] and not self._examine(
-            plan, events_quiz(self.indexed, config.holdout), "history", "newcomer"
+        if (
+            self.indexed.events.height
+            and plan.weights["history"]
+            and not self._examine(plan, events_quiz(self.indexed, config.holdout), "history", "newcomer")
         ):
             plan.accounts.append(
                 "There are too few events to hold some out, so their weights are the defaults."

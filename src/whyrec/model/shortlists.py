@@ -13,6 +13,7 @@ from whyrec.ranking.blend import Scale, spread
 from whyrec.ranking.resolve import known_askers
 from whyrec.softmax import Contest
 from whyrec.sources.base import AnySource, Askers
+from whyrec.sources.strongest_links import best_of_rows
 
 SHORTLIST = 60  # each source's best, which together are a question's candidates
 CELLS_AT_ONCE = 4_000_000
@@ -61,26 +62,19 @@ class Shortlists:
 
 
 def shortlist(quiz: Quiz, sources: Mapping[str, AnySource]) -> Shortlists | None:
-    size, pool = len(quiz.corpus.items), np.flatnonzero(quiz.pool)
+    size = len(quiz.corpus.items)
     seated = [quiz.seat(source) for source in sources.values()]
 
     def candidates(span: tuple[int, int]) -> tuple[Ints, Ints]:
         askers = quiz.askers.take(np.arange(*span))
-        past, allowed = askers.histories, np.ones((len(askers), size), bool)
+        past, allowed = askers.histories, np.tile(quiz.pool, (len(askers), 1))
         if not askers.needs:  # a request may go to a partner that the asker already knows
             allowed[past.row[past.held], past.item[past.held]] = False
-        allowed = allowed[:, pool]
         chosen = np.zeros_like(allowed)
         for source in seated:
-            scores = source.score(askers)[:, pool] * allowed
-            bar = (
-                np.partition(scores, -SHORTLIST - 1, axis=1)[:, [-SHORTLIST - 1]]
-                if len(pool) > SHORTLIST
-                else 0
-            )
-            chosen |= scores > np.maximum(bar, 0)
-        rows, columns = np.nonzero(chosen)
-        return rows + span[0], pool[columns]
+            best_of_rows(source.score(askers), allowed, SHORTLIST, chosen)
+        rows, items = np.divmod(np.flatnonzero(chosen), size)
+        return rows + span[0], items
 
     rows, items = (
         np.concatenate(side) for side in zip(*_in_batches(candidates, quiz.askers, size), strict=True)

@@ -132,6 +132,8 @@ class Engine:
             "needs": not asker.needs,
             "request": asker.about_item,
         }
+        if asker.in_the_past:  # only deals can be wound back; what was learned from events knows the future
+            silent |= dict.fromkeys(("nothing", "attributes", "history", "asker"), True)
         for name in weights:
             if not silent[self.sources[name].reads]:
                 self.sources[name].begin(asker)

@@ -78,31 +78,38 @@ def _split(corpus: Corpus, asker: Askers, terms: Terms, value: float, count: int
     """The terms, scaled in proportion to add up to `value`: the largest few, then the remainder."""
     if terms.headline and not len(terms.values):
         return ()
-    raw = terms.values.astype(np.float64)
-    total = raw.sum()
+    total = float(terms.values.sum(dtype=np.float64))
     if total * value <= 0:  # they cancel to within rounding, so there is no proportion to keep
         return (Reason("remainder", None, value, "Evidence that nearly cancels out"),)
-    shares = raw * (value / total)
-    nameable = shares != 0
+    nameable = terms.values if total > 0 else -terms.values  # positive where a term agrees with the line
     if terms.crowds is not None:
-        nameable &= terms.crowds >= SMALLEST_CROWD
+        nameable = nameable * (terms.crowds >= SMALLEST_CROWD)
     if terms.kind == "item" and not asker.about_item:
-        nameable &= ~corpus.unquoted[asker.histories.item]
+        nameable = nameable * ~corpus.unquoted[asker.histories.item]
 
-    candidates = np.flatnonzero(nameable)
-    sizes = np.abs(shares[candidates])
-    if len(candidates) > 1:  # lead with a term that points the same way as the line
-        agreement = shares[candidates] * value
-        particular = agreement * (candidates >= terms.background)
-        sizes[(particular if particular.max() > 0 else agreement).argmax()] = np.inf
     parts = []
-    for term in candidates[largest(sizes, count)].tolist():
+    for term in _chosen(nameable, terms.background, count):
         said = terms.say(term)
-        parts.append(Reason(terms.kind, said.ref, float(shares[term]), said.text, facts=said.facts))
-    if others := int(np.count_nonzero(shares)) - len(parts):
-        rest = value - fsum(part.value for part in parts)
+        parts.append(
+            Reason(terms.kind, said.ref, terms.values.item(term) * value / total, said.text, (), said.facts)
+        )
+    if others := int(np.count_nonzero(terms.values)) - len(parts):
+        rest = value - fsum([part.value for part in parts])
         parts.append(Reason("remainder", None, rest, _remainder(corpus, terms, others, bool(parts))))
     return tuple(parts)
+
+
+def _chosen(agreement: Floats, background: int, count: int) -> list[int]:
+    """The largest terms, led by one that points the same way as the line and is not mere background."""
+    if len(agreement) <= 1:
+        return [0] if agreement.item() else []
+    lead = background + int(agreement[background:].argmax())
+    if agreement[lead] <= 0:
+        lead = int(agreement.argmax())
+    order = largest(np.abs(agreement), count).tolist()
+    if agreement[lead] > 0:
+        order = [lead, *(term for term in order if term != lead)][:count]
+    return [term for term in order if agreement[term]]
 
 
 def _remainder(corpus: Corpus, terms: Terms, count: int, after_others: bool) -> str:

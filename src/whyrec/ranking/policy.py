@@ -125,19 +125,23 @@ def _apply(policy: Policy, rule: Rule, request: Request) -> None:
 
 
 def _share(policy: Policy, rule: Share, request: Request) -> None:
-    """A partner has a value if its form says so or, where forms lack the field, if a deal of its had it."""
-    corpus = policy.corpus
+    """A partner has a value if its form says so or, where its form is silent, if a deal of its had it."""
+    corpus, needs = policy.corpus, request.asker.needs
     forms, deals = corpus.items.attributes, corpus.deals.attributes
-    on_forms = forms.find_field(rule.field) or not deals.find_field(rule.field)
-    name = (forms if on_forms else deals).field(rule.field, "items")
+    in_deals = deals.find_field(rule.field)
+    on_forms = forms.find_field(rule.field) if in_deals else forms.field(rule.field, "items")
+    name = spoken(on_forms or in_deals or "")
     if not (values := _own_values(corpus, rule, request)):
-        policy.notes.append(f"A rule asks for a shared {spoken(name)}, and the asker has none. State one.")
+        policy.notes.append(f"A rule asks for a shared {name}, and the asker has none. State one.")
     sharing = np.zeros(len(corpus.items), bool)
-    for value in values:
-        sharing[
-            forms.rows_with(name, value) if on_forms else corpus.deals.partner[deals.rows_near(name, value)]
-        ] = True
-    policy.removals.append(Removal("share", f"items with no {spoken(name)} in common", ~sharing))
+    if in_deals:
+        record = corpus.deals.record(needs[0].visible if needs else len(corpus.deals), 0)
+        sharing = record.of_any([at for value in values for at in deals.find(in_deals, value)]).pursued > 0
+    if on_forms:
+        sharing &= forms.value_counts[on_forms] == 0
+        for value in values:
+            sharing |= forms.rows_with(on_forms, value)
+    policy.removals.append(Removal("share", f"items with no {name} in common", ~sharing))
 
 
 def _own_values(corpus: Corpus, rule: Share, request: Request) -> list[str]:

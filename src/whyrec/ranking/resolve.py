@@ -38,6 +38,7 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         features=_features(corpus.users.attributes, user, query.attributes, notes),
         erased=_known(corpus.users, overlay.erased),
         about_item=query.similar_to is not None,
+        in_the_past=_in_the_past(corpus, query),
         needs=_needs(corpus, query, notes),
         user_id=corpus.users.ids[user] if user >= 0 else query.user,
         stated_attributes=query.attributes,
@@ -53,18 +54,28 @@ def known_askers(corpus: Corpus, users: Ints) -> Askers:
     return Askers(users, corpus.histories.take(users), held, erased=np.zeros(0, int))
 
 
+def _as_of(query: Query) -> float:
+    if query.as_of is None:
+        return np.inf
+    return (query.as_of if query.as_of.tzinfo else query.as_of.replace(tzinfo=UTC)).timestamp()
+
+
+def _in_the_past(corpus: Corpus, query: Query) -> bool:
+    return bool(corpus.deals.span_days and _as_of(query) <= max(corpus.deals.time[-1], corpus.now))
+
+
 def _needs(corpus: Corpus, query: Query, notes: list[str]) -> tuple[Need, ...]:
     deals = corpus.deals
     deals_alone = len(deals) and not len(corpus.histories.item) and query.similar_to is None
     if not (query.needs or query.as_of or deals_alone):
         return ()
     visible = len(deals)
-    if query.as_of and deals.span_days:
-        moment = query.as_of if query.as_of.tzinfo else query.as_of.replace(tzinfo=UTC)
-        visible = int(deals.time.searchsorted(moment.timestamp()))
-    if visible < len(deals):
+    if query.as_of and not deals.span_days:
+        notes.append("The as-of date changes nothing, because there are no deals with times.")
+    elif _in_the_past(corpus, query):
+        visible = int(deals.time.searchsorted(_as_of(query)))
         notes.append(
-            "Only deals before the as-of date are counted, but the weights and models learned from all."
+            "Only forms, and deals before the as-of date, count. The weights were learned from all the data."
         )
     return (resolve_need(corpus, query.needs, visible, notes),)
 

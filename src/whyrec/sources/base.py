@@ -29,6 +29,7 @@ class Askers:
     features: Sparse  # rows × the users' features
     erased: Ints  # users whose data may not be used
     about_item: bool = False  # the history is one item, and the question is what resembles it
+    in_the_past: bool = False  # the request's as-of date comes before the end of the data
     needs: tuple[Need, ...] = ()  # one a row if these are requests, else none
     user_id: str | None = None  # of a single asker, even one whom only the overlay knows
     stated_attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as that asker put them

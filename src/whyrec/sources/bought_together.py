@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, largest, sparse, with_values
+from whyrec.arrays import Floats, Ints, Sparse, block, largest, mix_rows, sparse, with_values
 from whyrec.data.corpus import Training
 from whyrec.parallel import spans
 from whyrec.sources.base import Askers, Choices, half_lives
@@ -68,7 +68,7 @@ class BoughtTogether(ItemLinks[BoughtTogetherSettings]):
 
     def score(self, askers: Askers) -> Floats:
         weighted = self.weighted(askers)
-        scores: Floats = (weighted @ self.tail_links).toarray()
+        scores = mix_rows(weighted, self.tail_links)
         scores[:, self.head] = weighted[:, self.head] @ self.head_links
         return scores
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, row_of, sparse, with_values
+from whyrec.arrays import Floats, Ints, Sparse, block, mix_rows, row_of, sparse, with_values
 from whyrec.data.corpus import Training
 from whyrec.options import Options
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms, lacks_likes
@@ -64,8 +64,7 @@ class Demographic(Source[DemographicSettings]):
         return cls(corpus, settings, *learned, sizes.astype(np.int32))
 
     def score(self, askers: Askers) -> Floats:
-        scores: Floats = (askers.features @ self.excess).toarray()
-        return scores
+        return mix_rows(askers.features, self.excess)
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
         features, held = row_of(asker.features, 0)

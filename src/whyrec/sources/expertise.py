@@ -92,7 +92,7 @@ class Expertise(NeedSource[ExpertiseSettings]):
         wanted = [feature for features in need.deal.values() for feature in features]
         counts = np.array([self._record(need).of(feature).pursued[items] for feature in wanted]).T
         main = self._main_field(need)
-        record, asked = self._record(need), need.deal.get(main)
+        record, asked = self._record(need), self._asked(need, main)
         in_line = (record.of_any(asked) if asked else record.total).pursued
         return [
             Terms(
@@ -104,8 +104,13 @@ class Expertise(NeedSource[ExpertiseSettings]):
             for item, values, own in zip(items.tolist(), self._terms(need)[:, items].T, counts, strict=False)
         ]
 
+    def _asked(self, need: Need, main: str) -> list[int]:
+        """The wanted lines of work or, if none is stated, the values of another field."""
+        others = (features for name, features in need.deal.items() if name not in need.numbers)
+        return need.deal.get(main) or next(others, [])
+
     def _headline(self, need: Need, main: str, item: int, in_line: Floats) -> Said:
-        names, words, asked = self.corpus.deals.attributes.values, self.corpus.words, need.deal.get(main)
+        names, words, asked = self.corpus.deals.attributes.values, self.corpus.words, self._asked(need, main)
         count = round(in_line[item])
         text = f"{count:,} past {words.deal if count == 1 else words.deals}"
         if asked:

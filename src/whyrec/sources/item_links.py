@@ -7,7 +7,7 @@ from typing import ClassVar, TypeVar
 
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, shared
+from whyrec.arrays import Floats, Ints, Sparse, block, mix_rows, shared
 from whyrec.data.corpus import Training
 from whyrec.options import Options
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Reads, Said, Source, Terms, lacks_overlap
@@ -103,8 +103,7 @@ class Neighbours(ItemLinks[H]):
     links: Sparse  # history item × item
 
     def score(self, askers: Askers) -> Floats:
-        scores: Floats = (self.weighted(askers) @ self.links).toarray()
-        return scores
+        return mix_rows(self.weighted(askers), self.links)
 
     def terms(self, asker: Askers, items: Ints) -> Floats:
         links = block(self.links, asker.histories.item, items)

@@ -76,6 +76,12 @@ class Performance(NeedSource[PerformanceSettings]):
             inputs = request_inputs(deals, need, self.settings.half_life_days, partners)
             terms = slope * self.wins.pooled.log_odds(inputs, split)
             terms[:, 0] += shift
+            # A few lucky deals must not outshine a long record, so a thin one keeps only part of its lead.
+            doubt = 1 - (deals.record(need.visible, 0).total.pursued[partners] * (partners >= 0) / THIN).clip(
+                max=1
+            )
+            if doubt.any():
+                terms[:, 0] -= doubt * (terms.sum(axis=1) - logit(self.baseline(need))).clip(0)
             return terms
         terms = np.zeros((len(partners), 1 + len(deals.attributes.fields) * split))
         total, known = deals.record(need.visible, 0).total, partners >= 0

@@ -178,11 +178,17 @@ class Reciprocal(Source[ReciprocalSettings]):
             noun, choices = "users", f"{words.count_users(total)} they {verb}"
         first, rest = likeness.attributes.qualifier(likeness.features[at]).split(" ", 1)
         predicate = {"in": "are in ", "with": "have ", "that": ""}[first] + rest
-        caveat = f", though {usual:.0%} is usual" if round(count / total, 2) < round(usual, 2) else ""
-        text = f"{self.heading}: {count:,} of the {choices} {predicate}{caveat}"
+        text = f"{self.heading}: {count:,} of the {choices} {predicate}"
+        if round(count / total, 2) < round(usual, 2):
+            text = (
+                f"They may be less keen: {count:,} of the {choices} {predicate}, where {usual:.0%} is usual"
+            )
         return Said(None, text, {noun: count, "of": total, "usual": round(usual, 4)})
 
     @cached_property
     def _asks(self) -> Ints:
         """By partner, whether it is also a user, and so may have asked others."""
-        return np.bincount(self.corpus.as_item[self.corpus.as_item >= 0], minlength=len(self.approaches))
+        return np.bincount(
+            self.corpus.as_item[(self.corpus.as_item >= 0) & self.corpus.on_record],
+            minlength=len(self.approaches),
+        )

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, largest, row_of, sparse, with_values
+from whyrec.arrays import Floats, Ints, Sparse, block, largest, mix_rows, row_of, sparse, with_values
 from whyrec.data.corpus import Training
 from whyrec.sources.base import Askers, Choices, Said, Source, Terms, half_lives, lacks_overlap
 from whyrec.sources.item_links import AgeingSettings, history_choices, history_weights
@@ -56,24 +56,25 @@ class SimilarUsers(Source[SimilarUsersSettings]):
     def neighbours(self, askers: Askers) -> Sparse:
         """Askers × users: how much each neighbour counts. Nobody is their own neighbour."""
         weighted = askers.histories.matrix(history_weights(askers, self.settings), len(self.corpus.items))
-        closeness = weighted @ self.profiles
-        closeness.sort_indices()
         chosen, weights = [], []
         for row, asker in enumerate(askers.users):
-            users, values = row_of(closeness, row)
-            usable = (values > 0) & (users != asker)
-            if len(askers.erased):
-                usable &= ~np.isin(users, askers.erased)
-            users, values = users[usable], values[usable]
+            own, values = row_of(weighted, row)
+            closeness = self.profiles[own].T @ values
+            closeness[askers.erased] = 0
+            if asker >= 0:
+                closeness[asker] = 0
+            users = np.flatnonzero(closeness > 0)
+            values = closeness[users]
             nearest = largest(values, self.settings.neighbours)
             chosen.append(users[nearest])
             weights.append((values[nearest] / values.max(initial=1e-30)) ** self.settings.sharpness)
         rows = np.repeat(np.arange(len(askers)), list(map(len, chosen)))
-        return sparse(np.concatenate(weights), rows, np.concatenate(chosen), closeness.shape)
+        return sparse(
+            np.concatenate(weights), rows, np.concatenate(chosen), (len(askers), len(self.corpus.users))
+        )
 
     def score(self, askers: Askers) -> Floats:
-        scores: Floats = (self.neighbours(askers) @ self.opinions).toarray()
-        return scores
+        return mix_rows(self.neighbours(askers), self.opinions)
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
         users, weights = row_of(self.neighbours(asker), 0)

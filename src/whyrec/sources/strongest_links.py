@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from whyrec.arrays import Floats, Ints, Sparse
+from whyrec.arrays import Floats, Ints, Mask, Sparse
 from whyrec.parallel import run_all, spans
 
 
@@ -29,6 +29,11 @@ def strongest_links(
     links = csr_array((values[kept], columns[kept], starts), shape=shape)
     links.sort_indices()
     return links
+
+
+def best_of_rows(scores: Floats, allowed: Mask, count: int, chosen: Mask) -> None:
+    """Mark in `chosen` each row's highest positive scores among the allowed. One row may serve all."""
+    _mark_best(np.ascontiguousarray(scores, np.float32), allowed, count, chosen)
 
 
 def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
@@ -80,7 +85,18 @@ def _fill_rows(
 
 
 @njit(cache=True, nogil=True)
-def _offer(columns: Ints, values: Floats, column: int, value: float) -> None:
+def _mark_best(scores: Floats, allowed: Mask, count: int, chosen: Mask) -> None:
+    for row in range(len(allowed)):
+        own = scores[row % len(scores)]
+        columns, values = np.zeros(count, np.int32), np.zeros(count, np.float32)
+        for column in range(len(own)):
+            if own[column] > values[0] and allowed[row, column]:
+                _offer(columns, values, np.uint32(column), own[column])
+        chosen[row][columns[values > 0]] = True
+
+
+@njit(cache=True, nogil=True)
+def _offer(columns: Ints, values: Floats, column: np.uint32, value: float) -> None:
     """Replace the root of a heap that has its weakest entry there, if the newcomer is stronger."""
     if value == values[0] and column > columns[0]:
         return

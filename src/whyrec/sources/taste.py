@@ -27,8 +27,8 @@ class Taste(ItemLinks[TasteSettings]):
 
     name = "taste"
     Settings = TasteSettings
-    heading = "Suits the same taste as {yours}"
-    heading_against = "Suits another taste than {yours}"
+    heading = "In keeping with {yours}"
+    heading_against = "Out of keeping with {yours}"
     default_weight = 0.5
 
     @classmethod

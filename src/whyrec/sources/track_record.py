@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.arrays import Floats, Ints, largest
+from whyrec.data.attributes import spoken
 from whyrec.data.corpus import Training
 from whyrec.data.histories import DAY
 from whyrec.data.needs import Need
@@ -110,13 +111,26 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         return np.vstack([self._activity(need), *shares])
 
     def _terms(self, need: Need) -> Floats:
-        """Activity, then each wanted value, × partners."""
+        """Activity, then each wanted value, then each field with only untried values, × partners."""
         fields = self.corpus.deals.attributes.fields
         by_value = [
             np.einsum("o,vop->vp", self.field_weights[fields.index(name)], self._lifts(need, name))
             for name in need.deal
         ]
-        return np.vstack([np.einsum("a,ap->p", self.activity_weights, self._activity(need)), *by_value])
+        # Many deals, and none with a value that some form offers, count against a partner as usual.
+        total = self.corpus.deals.record(need.visible, self.settings.half_life_days).total
+        untried = [
+            -np.einsum(
+                "o,op->p",
+                self.field_weights[fields.index(name)].clip(SHARES),
+                np.log1p([total.pursued, total.won]),
+            )
+            for name in need.untried
+            if name not in need.deal
+        ]
+        return np.vstack(
+            [np.einsum("a,ap->p", self.activity_weights, self._activity(need)), *by_value, *untried]
+        )
 
     def score_need(self, need: Need) -> Floats:
         scores: Floats = self._terms(need).sum(axis=0)
@@ -133,7 +147,14 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         if term == 0:
             return self._say_activity(need, item)
         corpus, record = self.corpus, self.corpus.deals.record(need.visible, 0)
-        feature = [feature for features in need.deal.values() for feature in features][term - 1]
+        wanted = [feature for features in need.deal.values() for feature in features]
+        if term > len(wanted):
+            name = [name for name in need.untried if name not in need.deal][term - 1 - len(wanted)]
+            values_wanted = " or ".join(need.untried[name])
+            return Said(
+                f"{name}={values_wanted}", f"No {corpus.words.deals} with {spoken(name)} {values_wanted}"
+            )
+        feature = wanted[term - 1]
         ref, phrase, tally = (
             corpus.deals.attributes.ref(feature),
             deal_phrase(corpus, feature),
