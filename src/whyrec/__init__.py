@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from whyrec.errors import ConfigError, DataError, ModelFileError, QueryError, WhyrecError
+    from whyrec.evaluation.evaluate import evaluate
+    from whyrec.evaluation.results import Evaluation
     from whyrec.model.fit import fit
     from whyrec.model.model import Model, load
     from whyrec.query import Query
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ConfigError",
     "DataError",
+    "Evaluation",
     "Event",
     "Model",
     "ModelFileError",
@@ -25,12 +28,22 @@ __all__ = [
     "Reason",
     "Result",
     "WhyrecError",
+    "evaluate",
     "fit",
     "load",
 ]
 
 # Lightest first. Names load on first use, so that `whyrec --help` imports no numerical library.
-_MODULES = ("errors", "reason", "result", "query", "ranking.overlay", "model.model", "model.fit")
+_MODULES = (
+    "errors",
+    "reason",
+    "result",
+    "query",
+    "ranking.overlay",
+    "model.model",
+    "model.fit",
+    "evaluation.evaluate",
+)
 
 
 def __getattr__(name: str) -> object:

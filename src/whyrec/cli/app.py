@@ -8,6 +8,7 @@ from whyrec.cli.ask import recommend, why
 from whyrec.cli.batch import batch
 from whyrec.cli.chances import chances
 from whyrec.cli.demo import demo
+from whyrec.cli.evaluate import evaluate
 from whyrec.cli.fit import fit
 
 app = typer.Typer(
@@ -32,5 +33,5 @@ def _whyrec(
     """Recommendations that show their work. Start with `whyrec demo`."""
 
 
-for command in (demo, fit, recommend, batch, why, chances):
+for command in (demo, fit, recommend, batch, why, chances, evaluate):
     app.command()(command)

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from inspect import iscoroutinefunction
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from whyrec.errors import ConfigError, QueryError
+from whyrec.explain.rating import PredictedRating, RatingTable, predict_rating
 from whyrec.explain.why import Standing, why
 from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.model import storage
@@ -31,7 +34,8 @@ class Model:
 
     @property
     def users(self) -> list[str]:
-        return [user for user in self.engine.corpus.users.ids if user not in self.engine.overlay.erased]
+        known = compress(self.engine.corpus.users.ids, self.engine.corpus.on_record)
+        return [user for user in known if user not in self.engine.overlay.erased]
 
     @property
     def items(self) -> list[str]:
@@ -60,7 +64,7 @@ class Model:
         common = as_query(query, fields)
         if common.user is not None or common.similar_to is not None:
             raise QueryError("A batch takes a list of users. Leave `user` and `similar_to` out of its query.")
-        if isinstance(as_text(users), str):
+        if users is not None and (isinstance(users, str) or not isinstance(users, Iterable)):
             users = [users]
         ids = self.users if users is None else [str(as_text(user)) for user in users]
         return ((user, self.engine.recommend(common.model_copy(update={"user": user}))) for user in ids)
@@ -82,6 +86,23 @@ class Model:
     def win_chance(self, partner: object, query: Query | None = None, /, **fields: Any) -> WinChance:
         """The calibrated chance that the partner wins a deal with these `needs`, if it pursues it."""
         return win_chance(self.engine, str(as_text(partner)), as_query(query, fields))
+
+    def predict_rating(
+        self,
+        item: object,
+        query: Query | None = None,
+        /,
+        *,
+        ratings: Mapping[Any, float] | None = None,
+        **fields: Any,
+    ) -> PredictedRating:
+        """The rating that the asker would give. `ratings`, by item, add to those of a known user."""
+        stated = {} if ratings is None else ratings
+        return predict_rating(self.engine, self._ratings, str(as_text(item)), as_query(query, fields), stated)
+
+    @cached_property
+    def _ratings(self) -> RatingTable:
+        return RatingTable(self.engine.corpus)
 
     def why(self, item: object, query: Query | None = None, /, **fields: Any) -> Standing:
         """One item's ledger and rank, whether or not it is listed."""

@@ -12,12 +12,32 @@ def after_cutoff(events: pl.DataFrame, share: float) -> pl.Series:
     return events.select(pl.col("time") > pl.col("time").quantile(1 - share, "lower")).to_series()
 
 
-def each_tail(events: pl.DataFrame, share: float) -> pl.Series:
+def each_tail(events: pl.DataFrame, share: float, seed: int = 0) -> pl.Series:
     """The last share of each user's items, by first event. Ties fall at random; everyone keeps one."""
+    return _after_first(events, (pl.len() * (1 - share) + 1e-9).floor(), seed)
+
+
+def each_last(events: pl.DataFrame, seed: int = 0) -> pl.Series:
+    """The last item of each user who has several."""
+    return _after_first(events, pl.len() - 1, seed)
+
+
+def random_pairs(events: pl.DataFrame, share: float, seed: int = 0) -> pl.Series:
+    """A share of the pairs, each with all its events."""
+    pairs = _shuffled(events.select(PAIR).unique(), seed)
+    return _by_row(events, pairs.with_columns(held=pl.col("draw").rank("ordinal") <= share * pl.len()))
+
+
+def whole_groups(groups: pl.Series, share: float, seed: int = 0) -> pl.Series:
+    """Every row of a random share of the users or deals."""
+    draws = pl.Series(scramble(seed, groups.rank("dense").to_numpy())[: len(groups)])
+    return draws.rank("dense") <= share * groups.n_unique()
+
+
+def _after_first(events: pl.DataFrame, kept: pl.Expr, seed: int) -> pl.Series:
     first = pl.col("time").min() if "time" in events.columns else pl.lit(0)
-    pairs = _shuffled(events.group_by(PAIR).agg(first=first)).sort("user", "first", "draw")
-    kept = (pl.len() * (1 - share) + 1e-9).floor().clip(1)
-    return _by_row(events, pairs.with_columns(held=(pl.int_range(pl.len()) >= kept).over("user")))
+    pairs = _shuffled(events.group_by(PAIR).agg(first=first), seed).sort("user", "first", "draw")
+    return _by_row(events, pairs.with_columns(held=(pl.int_range(pl.len()) >= kept.clip(1)).over("user")))
 
 
 def _shuffled(pairs: pl.DataFrame, seed: int = 0) -> pl.DataFrame:

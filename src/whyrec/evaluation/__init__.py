@@ -1,0 +1,1 @@
+"""Test a fit on held-out data, beside baselines, and report it."""

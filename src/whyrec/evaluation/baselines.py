@@ -1,0 +1,53 @@
+"""What anyone could do without a recommender. Each is an engine, so the same rules apply to it."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints
+from whyrec.data.corpus import Training
+from whyrec.options import Options
+from whyrec.ranking.blend import Blend, Scale
+from whyrec.ranking.engine import Engine
+from whyrec.sources.base import Askers, Said, Source, Terms
+
+
+@dataclass(frozen=True)
+class Count(Source[Options]):
+    counts: Ints  # by item
+
+    name = "count"
+    heading = "Often chosen"
+    reads = "nothing"
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return None
+
+    @classmethod
+    def learn(cls, data: Training, settings: Options) -> Self:
+        return cls(data.corpus, settings, data.corpus.taker_counts)
+
+    def score(self, askers: Askers) -> Floats:
+        return self.counts[None].astype(np.float32)
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        return [
+            Terms("users", np.zeros(0), lambda _: Said(None, ""), headline=Said(None, self.heading))
+        ] * len(items)
+
+
+def baselines(engine: Engine, for_deals: bool) -> dict[str, Engine]:
+    corpus, deals = engine.corpus, engine.corpus.deals
+    if for_deals:
+        return {
+            "most wins": _by_count(engine, np.bincount(deals.partner[deals.won], minlength=len(corpus.items)))
+        }
+    return {"most popular": _by_count(engine, corpus.taker_counts)}
+
+
+def _by_count(engine: Engine, counts: Ints) -> Engine:
+    blend = Blend({Count.name: Scale("own")}, {"history": {Count.name: 1.0}})
+    source = Count(engine.corpus, Options(), counts)
+    return replace(engine, sources={Count.name: source}, blend=blend, factors={}, _constant={})

@@ -1,0 +1,115 @@
+"""Charts as inline SVG. They take plain numbers and labels, and need no script or style sheet."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+ACCENT, MUTED, GOOD, BAD, WARM = "#3b5bdb", "#9aa5b8", "#2b9a66", "#d6453d", "#e08a1e"
+SERIES_COLOURS = (ACCENT, WARM, GOOD, BAD, MUTED)
+WIDTH, ROW_HEIGHT = 520, 26
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    value: float
+    low: float
+    high: float
+    colour: str = MUTED
+
+
+@dataclass(frozen=True)
+class _Axis:
+    ticks: list[float]
+    start: float  # in pixels
+    end: float
+
+    def __call__(self, value: float) -> float:
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(self.start + share * (self.end - self.start), 1)
+
+
+def bars(title: str, rows: Sequence[Bar], digits: int = 3) -> Markup:
+    """Bars from 0, each with its interval."""
+    bottom = ROW_HEIGHT * len(rows) + 6
+    left = min(16 + 7 * max((len(row.label) for row in rows), default=0), WIDTH // 2)
+    x = _Axis(_ticks([0, *(end for row in rows for end in (row.low, row.value, row.high))]), left, WIDTH - 62)
+    parts = [_line(x(tick), 0, x(tick), bottom, 0.45 if tick == 0 else 0.1) for tick in x.ticks]
+    parts += [_text(x(tick), bottom + 16, f"{tick:g}", "middle", opacity=0.6) for tick in x.ticks]
+    for place, row in enumerate(rows):
+        y = ROW_HEIGHT * place + 16
+        start, end = sorted((x(0), x(row.value)))
+        parts += [
+            _text(left - 10, y + 4, row.label, "end"),
+            _tag("rect", x=start, y=y - 8, width=round(end - start, 1), height=16, rx=2, fill=row.colour),
+            _line(x(row.low), y, x(row.high), y, 0.85),
+            *(_line(x(edge), y - 4, x(edge), y + 4, 0.85) for edge in (row.low, row.high)),
+            _text(WIDTH - 2, y + 4, f"{row.value:z.{digits}f}", "end"),
+        ]
+    return _svg(title, bottom + 24, parts)
+
+
+def lines(
+    title: str, series: Mapping[str, Sequence[Point]], x_label: str, y_label: str, diagonal: bool = False
+) -> Markup:
+    """With `diagonal`, both axes share a scale from 0, and a dashed line marks where they agree."""
+    xs, ys = ([point[side] for points in series.values() for point in points] for side in (0, 1))
+    if diagonal:
+        xs = ys = [0, *xs, *ys]
+    x, y = _Axis(_ticks(xs), 62, WIDTH - 20), _Axis(_ticks(ys), 300, 14)
+    parts = [_line(x(tick), y.start, x(tick), y.end, 0.1) for tick in x.ticks]
+    parts += [_line(x.start, y(tick), x.end, y(tick), 0.1) for tick in y.ticks]
+    parts += [_text(x(tick), y.start + 18, f"{tick:g}", "middle", opacity=0.6) for tick in x.ticks]
+    parts += [_text(x.start - 8, y(tick) + 4, f"{tick:g}", "end", opacity=0.6) for tick in y.ticks]
+    parts += [
+        _text((x.start + x.end) / 2, y.start + 40, x_label, "middle"),
+        _text(-(y.start + y.end) / 2, 14, y_label, "middle", transform="rotate(-90)"),
+    ]
+    if diagonal:
+        parts.append(_line(x.start, y.start, x.end, y.end, 0.5, stroke_dasharray="4 4"))
+    for place, (name, points) in enumerate(series.items()):
+        colour = SERIES_COLOURS[place % len(SERIES_COLOURS)]
+        path = " ".join(f"{x(across)},{y(up)}" for across, up in points)
+        parts.append(_tag("polyline", points=path, fill="none", stroke=colour, stroke_width=2))
+        parts += [_tag("circle", cx=x(across), cy=y(up), r=3.5, fill=colour) for across, up in points]
+        parts.append(_text(x.start + 12, y.end + 18 * (place + 1), name, "start", fill=colour))
+    return _svg(title, 350, parts)
+
+
+def calibration(title: str, series: Mapping[str, Sequence[Point]]) -> Markup:
+    """Points are (the chance stated, the share that came true)."""
+    return lines(title, series, "chance stated", "share that came true", diagonal=True)
+
+
+def _ticks(values: Sequence[float]) -> list[float]:
+    """A few round numbers that enclose the values."""
+    low, high = min(values, default=0), max(values, default=0)
+    high = high if high - low > 1e-9 else low + 1
+    rough = (high - low) / 5
+    power = 10 ** math.floor(math.log10(rough))
+    step = next(power * times for times in (1, 2, 5, 10) if power * times >= rough)
+    return [round(at * step, 12) for at in range(math.floor(low / step), math.ceil(high / step) + 1)]
+
+
+def _tag(name: str, content: str = "", **attributes: object) -> Markup:
+    """Escapes the content, unless it is already markup, and every value."""
+    pairs = (Markup(' {}="{}"').format(key.replace("_", "-"), value) for key, value in attributes.items())
+    return Markup("<{0}{1}>{2}</{0}>").format(name, Markup().join(pairs), content)
+
+
+def _line(x1: float, y1: float, x2: float, y2: float, opacity: float, **more: object) -> Markup:
+    return _tag("line", "", x1=x1, y1=y1, x2=x2, y2=y2, stroke="currentColor", opacity=opacity, **more)
+
+
+def _text(x: float, y: float, words: str, anchor: str, **more: object) -> Markup:
+    return _tag("text", words, x=x, y=y, text_anchor=anchor, **more)
+
+
+def _svg(title: str, height: int, parts: Iterable[Markup]) -> Markup:
+    content = _tag("title", title) + Markup().join(parts)
+    return _tag(
+        "svg", content, viewBox=f"0 0 {WIDTH} {height}", role="img", font_size=12, fill="currentColor"
+    )

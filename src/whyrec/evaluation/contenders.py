@@ -1,0 +1,137 @@
+"""The engines that are compared, and the lists that they serve."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import TypeVar
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints
+from whyrec.errors import QueryError
+from whyrec.evaluation.baselines import baselines
+from whyrec.evaluation.questions import Question
+from whyrec.evaluation.results import Role
+from whyrec.model.model import Model
+from whyrec.model.planning import READABLE
+from whyrec.progress import Progress
+from whyrec.ranking.blend import situation_of
+from whyrec.ranking.engine import Engine
+from whyrec.ranking.ranking import Ranking
+from whyrec.sources.base import Askers
+
+Weights = dict[str, dict[str, float]]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    role: Role
+    engine: Engine
+    source: str | None = None  # the one that it has alone, or lacks
+
+
+@dataclass(frozen=True)
+class Served:
+    contender: Contender
+    lists: list[Ints]  # by question
+
+
+@dataclass(frozen=True)
+class _Sharing(Engine):
+    """Variants of one fit differ in their weights alone, so a source need score a question only once."""
+
+    scored: dict[str, Floats] = field(default_factory=dict, repr=False, compare=False)
+
+    def _scaled(self, name: str, asker: Askers) -> Floats:
+        if name not in self.scored:
+            self.scored[name] = super()._scaled(name, asker)
+        return self.scored[name]
+
+
+def contenders_for(model: Model, situation: str) -> list[Contender]:
+    """The blend comes first. Sources that cannot read this kind of question take no part."""
+    engine = model.engine
+    names = [name for name, source in engine.sources.items() if source.reads in READABLE[situation]]
+    return [
+        Contender("blend", "blend", engine),
+        *(
+            Contender(name, "baseline", own)
+            for name, own in baselines(engine, situation == "request").items()
+        ),
+        *(Contender(f"{name} alone", "alone", _alone(engine, name), name) for name in names),
+        *(
+            Contender(
+                f"without {name}", "without", _without(engine, name, model.report.without.get(name, {})), name
+            )
+            for name in names
+            if len(names) > 1
+        ),
+    ]
+
+
+def _alone(engine: Engine, name: str) -> Engine:
+    return replace(_keeping(engine, [name], {"history": {name: 1.0}}), factors={})
+
+
+def _without(engine: Engine, name: str, relearned: Weights) -> Engine:
+    # Where the source earned nothing, the weights are already those learned without it.
+    weights = {
+        situation: relearned.get(situation, own) if own.get(name) else own
+        for situation, own in engine.blend.weights.items()
+    }
+    return _keeping(engine, engine.sources.keys() - {name}, weights)
+
+
+def _keeping(engine: Engine, names: Collection[str], weights: Weights) -> Engine:
+    """The others go altogether, or a fallback could bring them back."""
+
+    def kept(by_source: Mapping[str, T]) -> dict[str, T]:
+        return {name: value for name, value in by_source.items() if name in names}
+
+    weights = {situation: kept(own) for situation, own in weights.items()}
+    blend = replace(engine.blend, scales=kept(engine.blend.scales), weights=weights)
+    return replace(engine, sources=kept(engine.sources), blend=blend, factors=kept(engine.factors))
+
+
+def serve(
+    contenders: Sequence[Contender], questions: Sequence[Question], progress: Progress
+) -> tuple[list[Served], Counter[str]]:
+    """Every contender's lists, and the messages with which the blend refused any question."""
+    scored: dict[str, Floats] = {}
+    engines = [
+        one.engine
+        if one.role == "baseline"
+        else _Sharing(**{part.name: getattr(one.engine, part.name) for part in fields(Engine)}, scored=scored)
+        for one in contenders
+    ]
+    served = [Served(one, []) for one in contenders]
+    refusals: Counter[str] = Counter()
+    for done, question in enumerate(questions):
+        progress("Ranking for the test", done, len(questions))
+        scored.clear()
+        blended = None
+        for own, engine in zip(served, engines, strict=True):
+            contender = own.contender
+            if (
+                blended
+                and contender.role == "without"
+                and not _had_a_say(contender.source, engines[0], blended)
+            ):
+                own.lists.append(blended.listed)
+                continue
+            try:
+                ranking = engine.rank(question.query)
+            except QueryError as refusal:
+                refusals.update([str(refusal)] * (contender.role == "blend"))
+                own.lists.append(np.zeros(0, int))
+                continue
+            blended = ranking if contender.role == "blend" else blended
+            own.lists.append(ranking.listed)
+    return served, refusals
+
+
+def _had_a_say(source: str | None, blend: Engine, ranking: Ranking) -> bool:
+    earned = blend.blend.earned(situation_of(ranking.request.asker))
+    return bool(earned.get(source or "")) or any(line.source.name == source for line in ranking.lines)

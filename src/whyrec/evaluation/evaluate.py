@@ -1,0 +1,132 @@
+"""Split the data, fit on one part, and test on the other."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from whyrec.data.schema import TABLES
+from whyrec.errors import ConfigError
+from whyrec.evaluation.contenders import contenders_for, serve
+from whyrec.evaluation.predictions import score_ratings, score_wins
+from whyrec.evaluation.questions import sample_questions
+from whyrec.evaluation.records import read_records
+from whyrec.evaluation.results import Evaluation, Row, Setup
+from whyrec.evaluation.scoring import score_lists
+from whyrec.evaluation.settings import EvaluationSettings
+from whyrec.evaluation.splitting import Split, split_records
+from whyrec.evaluation.verdict import best_baseline, verdict
+from whyrec.model.config import Config, locate
+from whyrec.model.fit import Location, prepare
+from whyrec.model.fitting import fit_engine
+from whyrec.model.model import Model
+from whyrec.options import parse
+from whyrec.parallel import single_threaded_blas
+from whyrec.progress import Progress, silent
+from whyrec.sources.wording import listed
+
+SITUATIONS = {"deals": "request", "cold": "newcomer"}
+
+
+def evaluate(
+    data: Location | None = None,
+    *,
+    config: Location | Mapping[str, Any] | None = None,
+    progress: Progress = silent,
+    **given: Any,
+) -> Evaluation:
+    """Test what `fit` would learn from the same arguments, on data that it has not seen.
+
+    Also takes `split`, `k`, `test_share`, `max_users` and `seed`.
+    """
+    own = {
+        name: value
+        for name in EvaluationSettings.model_fields
+        if (value := given.pop(name, None)) is not None
+    }
+    settings = parse(EvaluationSettings, own, ConfigError)
+    progress("Reading", 0, 1)
+    split, fitting = read_split(data, config, given, settings)
+    notes = list(split.notes)
+    if fitting.remotes:
+        notes.append(
+            f"Left out, as a remote may have seen the held-out data: {listed(list(fitting.remotes))}."
+        )
+    model = Model(*fit_engine(split.training, _without_remotes(fitting), progress, ablate=True))
+    with single_threaded_blas():
+        return _examine(model, split, settings, progress, notes)
+
+
+def read_split(
+    data: Location | None,
+    config: Location | Mapping[str, Any] | None,
+    given: Mapping[str, Any],
+    settings: EvaluationSettings,
+) -> tuple[Split, Config]:
+    fitting = prepare(data, config, given)[1]  # also refuses whatever `fit` would refuse
+    folder = locate(None if data is None else Path(data), None)[0]
+    frames = {name: frame for name, frame in given.items() if name in TABLES and frame is not None}
+    return split_records(read_records(folder, fitting, frames), settings, fitting.signals), fitting
+
+
+def _without_remotes(config: Config) -> Config:
+    weights = {name: factor for name, factor in config.weights.items() if name not in config.remotes}
+    return config.model_copy(update={"remotes": {}, "weights": weights})
+
+
+def _examine(
+    model: Model, split: Split, settings: EvaluationSettings, progress: Progress, notes: list[str]
+) -> Evaluation:
+    corpus, for_deals, seed = model.engine.corpus, split.name == "deals", settings.seed
+    questions, eligible = sample_questions(split, corpus, settings, pl.col("right"))
+    served, refusals = serve(
+        contenders_for(model, SITUATIONS.get(split.name, "history")), questions, progress
+    )
+    notes += [
+        f"{count:,} questions were refused, and score 0: {why}" for why, count in refusals.most_common(3)
+    ]
+    progress("Measuring", 0, 1)
+    rows = score_lists(served, questions, corpus, settings, for_deals)
+    if empty := rows[0].empty_lists:
+        notes.append(f"{empty:,} of the blend's lists are empty, and score 0.")
+    answers = [item for question in questions for item in question.answers]
+    if unseen := sum(corpus.items.find(item) is None for item in answers):
+        notes.append(
+            f"{unseen:,} of the {len(answers):,} right answers are not in the training data: all misses."
+        )
+
+    # Forecasts are judged on disappointments too, so their samples are not limited to right answers.
+    having = pl.col("right" if for_deals else "rating").is_not_null()
+    forecast = sample_questions(split, corpus, settings, having)[0]
+    setup = Setup(
+        split=split.name,
+        held_out=split.held_out,
+        k=settings.k,
+        seed=seed,
+        training_rows=(split.training.deals if for_deals else split.training.events).height,
+        test_rows=split.test.height,
+        catalogue=len(corpus.items),
+        askers="deals" if for_deals else "users",
+        eligible=eligible,
+        scored=len(questions),
+    )
+    return Evaluation(
+        setup=setup,
+        rows=_in_order(rows),
+        best_baseline=best_baseline(rows).name,
+        verdict=verdict(rows, settings.k),
+        ratings=None if for_deals else score_ratings(model, forecast, seed, progress),
+        wins=score_wins(model, forecast, seed, progress) if for_deals else None,
+        weights=model.weights,
+        notes=[*notes, model.report.validation],
+    )
+
+
+def _in_order(rows: list[Row]) -> list[Row]:
+    """By role, then with the most useful sources first."""
+    roles = [row.role for row in rows]
+    return sorted(
+        rows,
+        key=lambda row: (roles.index(row.role), row.blend_lead.value * (-1 if row.role == "without" else 1)),
+    )

@@ -1,0 +1,61 @@
+"""Held-out users and deals, as the queries that a caller would send."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from whyrec.arrays import scramble
+from whyrec.data.corpus import Corpus
+from whyrec.evaluation.settings import EvaluationSettings
+from whyrec.evaluation.splitting import Split
+from whyrec.query import Query
+
+
+@dataclass(frozen=True)
+class Question:
+    query: Query
+    items: list[str]  # held out for this asker, known to the model or not
+    right: list[bool]  # by item: liked, or won
+    ratings: list[float | None]
+
+    @property
+    def answers(self) -> set[str]:
+        return {item for item, right in zip(self.items, self.right, strict=True) if right}
+
+
+def sample_questions(
+    split: Split, corpus: Corpus, settings: EvaluationSettings, having: pl.Expr
+) -> tuple[list[Question], int]:
+    """A seeded sample of the askers with such an outcome, and how many there are in all."""
+    outcomes = split.outcomes.filter(having.any().over("asker"))
+    askers = outcomes.sort("asker", "item").group_by("asker", maintain_order=True).all()
+    draws = scramble(settings.seed, 1, np.arange(askers.height))[: askers.height]
+    chosen = askers[np.sort(np.argsort(draws)[: settings.max_users])]
+    key = "deal" if split.name == "deals" else "user"
+    rows = split.test.filter(pl.col(key).is_in(chosen["asker"].implode()))
+    stated = {row[key]: row for row in rows.group_by(key).agg(pl.all().drop_nulls().first()).to_dicts()}
+    questions = [
+        Question(
+            _query(split, corpus, stated[row["asker"]], settings.k), row["item"], row["right"], row["rating"]
+        )
+        for row in chosen.to_dicts()
+    ]
+    return questions, askers.height
+
+
+def _query(split: Split, corpus: Corpus, row: Mapping[str, Any], k: int) -> Query:
+    user = row.get("user")
+    known = user is not None and corpus.users.find(user) is not None
+    fields: dict[str, Any] = {"user": user if known else None, "k": k, "explain": "score"}
+    if split.name == "deals":
+        fields |= {"needs": _values(row, corpus.deals.attributes.fields), "as_of": row.get("time")}
+    elif not known:  # a flat sales file describes a newcomer only on their own rows
+        fields["attributes"] = _values(row, corpus.users.attributes.fields)
+    return Query(**fields)
+
+
+def _values(row: Mapping[str, Any], fields: Sequence[str]) -> dict[str, Any]:
+    return {field: row[field] for field in fields if row.get(field) is not None}

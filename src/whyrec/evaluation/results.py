@@ -1,0 +1,86 @@
+"""What an evaluation found, as plain data."""
+
+from dataclasses import asdict, dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from whyrec.evaluation.settings import SplitName
+from whyrec.validation.bootstrap import Difference, Estimate
+from whyrec.validation.forecasts import CalibrationBin
+
+Role = Literal["blend", "baseline", "alone", "without"]
+
+
+@dataclass(frozen=True)
+class Setup:
+    split: SplitName
+    held_out: str
+    k: int
+    seed: int
+    training_rows: int
+    test_rows: int
+    catalogue: int
+    askers: Literal["users", "deals"]
+    eligible: int  # with a right answer
+    scored: int
+
+
+@dataclass(frozen=True)
+class Row:
+    """One way of making lists."""
+
+    name: str
+    role: Role
+    source: str | None
+    ranking: dict[str, Estimate]
+    variety: dict[str, float | None]  # None where there is nothing to measure
+    blend_lead: Difference  # the blend's NDCG less this row's
+    empty_lists: int
+    same_as_blend: bool  # in every list
+
+
+@dataclass(frozen=True)
+class Ratings:
+    count: int
+    from_neighbours: int  # the rest fell back on means
+    errors: dict[str, dict[str, Estimate]]  # by predictor, then by metric
+
+
+@dataclass(frozen=True)
+class Wins:
+    count: int  # bids, won or lost
+    errors: dict[str, dict[str, Estimate]]
+    calibration: list[CalibrationBin]
+    calibration_error: float
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    setup: Setup
+    rows: list[Row]  # the blend first
+    best_baseline: str  # the name of a row
+    verdict: list[str]
+    ratings: Ratings | None
+    wins: Wins | None
+    weights: dict[str, dict[str, float]]  # of the model that was tested
+    notes: list[str]
+
+    def row(self, name: str) -> Row:
+        return {row.name: row for row in self.rows}[name]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def to_html(self) -> str:
+        from whyrec.evaluation.page import render
+
+        return render(self)
+
+    def write_report(self, path: str | PathLike[str]) -> None:
+        from whyrec.evaluation.page import write_page
+
+        write_page(Path(path), self.to_html())
+
+    def __repr__(self) -> str:
+        return f"<whyrec.Evaluation: {self.verdict[0]}>"

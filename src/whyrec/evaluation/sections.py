@@ -1,0 +1,93 @@
+"""The parts of the report. Each function gives one, or None if the evaluation has nothing for it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from markupsafe import Markup
+
+from whyrec.evaluation import charts, tables
+from whyrec.evaluation.charts import Bar
+from whyrec.evaluation.results import Evaluation
+from whyrec.validation.bootstrap import Estimate
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    table: tables.Table
+    figures: Mapping[str, Markup] = field(default_factory=dict)  # by caption
+
+
+def _bar(label: str, figure: Estimate, colour: str) -> Bar:
+    return Bar(label, figure.value, figure.low, figure.high, colour)
+
+
+def _figures(bars: Mapping[str, list[Bar]]) -> dict[str, Markup]:
+    return {caption: charts.bars(caption, own) for caption, own in bars.items() if own}
+
+
+def _error_bars(errors: Mapping[str, Mapping[str, Estimate]], metric: str) -> list[Bar]:
+    return [
+        _bar(name, own[metric], charts.MUTED if place else charts.ACCENT)
+        for place, (name, own) in enumerate(errors.items())
+    ]
+
+
+def _accuracy(evaluation: Evaluation) -> Section:
+    colours = {"blend": charts.ACCENT, "baseline": charts.WARM, "alone": charts.MUTED}
+    levels = [
+        _bar(row.name, row.ranking["ndcg"], colours[row.role])
+        for row in evaluation.rows
+        if row.role in colours
+    ]
+    losses = [
+        _bar(row.name, lead, charts.GOOD if lead.low > 0 else charts.BAD if lead.high < 0 else charts.MUTED)
+        for row in evaluation.rows
+        for lead in [row.blend_lead]
+        if row.role == "without"
+    ]
+    text = (
+        "NDCG is 1 when the right answers head every list, and 0 when no list has one. The blend's lead is "
+        "its NDCG less the row's, on the same questions; an interval that includes 0 could be chance."
+    )
+    figures = _figures({f"NDCG@{evaluation.setup.k}": levels, "NDCG lost without each source": losses})
+    return Section("Accuracy", text, tables.ranking_table(evaluation), figures)
+
+
+def _variety(evaluation: Evaluation) -> Section:
+    text = (
+        "Items, distance and Gini compare the lists with each other; a lower Gini is a more even spread. "
+        "Diversity looks within a list, novelty at how rare its items are, and surprise at how far they are "
+        "from what the user liked."
+    )
+    return Section("Variety", text, tables.variety_table(evaluation))
+
+
+def _ratings(evaluation: Evaluation) -> Section | None:
+    if not (ratings := evaluation.ratings):
+        return None
+    figures = _figures(
+        {tables.LABELS[metric]: _error_bars(ratings.errors, metric) for metric in ("mae", "rmse")}
+    )
+    return Section("Ratings", tables.describe_ratings(ratings), tables.errors_table(ratings.errors), figures)
+
+
+def _wins(evaluation: Evaluation) -> Section | None:
+    if not (wins := evaluation.wins):
+        return None
+    points = [(one.predicted, one.observed) for one in wins.calibration]
+    figures = {
+        "Calibration": charts.calibration("Calibration", {"win_chance": points}),
+        **_figures({"Log loss": _error_bars(wins.errors, "log_loss")}),
+    }
+    return Section(
+        "Chances of winning", tables.describe_wins(wins), tables.errors_table(wins.errors), figures
+    )
+
+
+SECTIONS: list[Callable[[Evaluation], Section | None]] = [_accuracy, _variety, _ratings, _wins]
+
+
+def sections_of(evaluation: Evaluation) -> list[Section]:
+    return [section for build in SECTIONS if (section := build(evaluation))]

@@ -1,0 +1,105 @@
+"""An evaluation as tables of text, for the terminal and the page alike."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from whyrec.evaluation.results import Evaluation, Ratings, Row, Setup, Wins
+from whyrec.validation.bootstrap import Estimate
+
+LABELS = {
+    "ndcg": "NDCG",
+    "hit_ratio": "hit",
+    "precision": "prec.",
+    "f1": "F1",
+    "accuracy": "acc.",
+    "mrr": "MRR",
+    "map": "MAP",
+    "distinct_items": "items",
+    "list_distance": "distance",
+    "gini": "Gini",
+    "mae": "MAE",
+    "rmse": "RMSE",
+    "log_loss": "log loss",
+    "brier": "Brier",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    groups: list[list[list[str]]]  # of rows, of cells; the first row is whyrec's own
+
+
+def describe(setup: Setup) -> str:
+    rows = "rows of deals" if setup.askers == "deals" else "events"
+    scored = f"all {setup.eligible:,} {setup.askers}"
+    if setup.scored < setup.eligible:
+        scored = f"a random {setup.scored:,} (seed {setup.seed}) of the {setup.eligible:,} {setup.askers}"
+    return (
+        f"Held out: {setup.held_out}. Fitted on {setup.training_rows:,} {rows} and tested on "
+        f"{setup.test_rows:,}. Scored {scored} with a right answer, on lists of {setup.k} from "
+        f"{setup.catalogue:,} items."
+    )
+
+
+def _label(metric: str) -> str:
+    return LABELS.get(metric, metric)
+
+
+def _span(figure: Estimate, sign: str = "") -> str:
+    return f"{figure.value:{sign}z.3f} ({figure.low:{sign}z.3f}, {figure.high:{sign}z.3f})"
+
+
+def _by_role(evaluation: Evaluation) -> list[list[Row]]:
+    """Rows that would only repeat the blend's are left to the verdict."""
+    shown = [row for row in evaluation.rows if not (row.role == "without" and row.same_as_blend)]
+    groups = (
+        [row for row in shown if row.role in roles]
+        for roles in (("blend", "baseline"), ("alone",), ("without",))
+    )
+    return [group for group in groups if group]
+
+
+def ranking_table(evaluation: Evaluation) -> Table:
+    others = [metric for metric in evaluation.rows[0].ranking if metric != "ndcg"]
+
+    def cells(row: Row) -> list[str]:
+        lead = "" if row.role == "blend" else _span(row.blend_lead, "+")
+        return [row.name, _span(row.ranking["ndcg"]), lead, *(f"{row.ranking[m].value:.3f}" for m in others)]
+
+    header = ["", f"NDCG@{evaluation.setup.k} (95%)", "blend's lead (95%)", *map(_label, others)]
+    return Table(header, [list(map(cells, group)) for group in _by_role(evaluation)])
+
+
+def variety_table(evaluation: Evaluation) -> Table:
+    metrics = [metric for metric, value in evaluation.rows[0].variety.items() if value is not None]
+
+    def cell(value: float | None) -> str:
+        return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+
+    groups = [
+        [[row.name, *(cell(row.variety[metric]) for metric in metrics)] for row in group]
+        for group in _by_role(evaluation)
+        if group[0].role != "without"
+    ]
+    return Table(["", *map(_label, metrics)], groups)
+
+
+def errors_table(errors: Mapping[str, Mapping[str, Estimate]]) -> Table:
+    header = ["", *(f"{_label(metric)} (95%)" for metric in next(iter(errors.values())))]
+    return Table(header, [[[name, *map(_span, own.values())] for name, own in errors.items()]])
+
+
+def describe_ratings(ratings: Ratings) -> str:
+    share = ratings.from_neighbours / ratings.count
+    return (
+        f"Errors on {ratings.count:,} held-out ratings; lower is better. {share:.0%} of the predictions came "
+        "from neighbours, and the rest from damped means."
+    )
+
+
+def describe_wins(wins: Wins) -> str:
+    return (
+        f"Errors on {wins.count:,} held-out bids; lower is better. On average, a stated chance is "
+        f"{100 * wins.calibration_error:.1f} points from the share that was won."
+    )
