@@ -25,10 +25,7 @@ SHORTLISTS = {
         ("--user", "00105709", "--need", "county=HUM", "--need", "estimate=2000000"),
         ("--user", "00769989", "--need", "county=MEN"),
     ],
-    "crm-sales": [
-        ("--need", "sector=medical"),
-        ("--need", "sector=retail", "--need", "product=GTX Pro"),
-    ],
+    "crm-sales": [("--need", "sector=medical"), ("--need", "sector=retail", "--need", "product=GTX Pro")],
 }
 Needs = dict[str, object]
 

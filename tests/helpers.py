@@ -35,9 +35,7 @@ def learn(name, settings=None, **tables):
 
     dataset, config = prepare(None, None, tables)
     kind = source_kinds()[name]
-    return kind.learn(
-        index(dataset, config.signals, config.words).training(), kind.Settings(**settings or {})
-    )
+    return kind.learn(index(dataset, config.signals, config.words).training(), kind.Settings(**settings or {}))
 
 
 def asker_for(source, **query):

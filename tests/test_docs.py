@@ -150,9 +150,7 @@ def choices() -> dict[str, set[str]]:
         "config keys": keys(Config),
         "query fields": keys(Query),
         "commands": {f"whyrec {name}" for name in commands},
-        "options": {
-            option.opts[0] for one in commands.values() for option in one.params if option.opts[0][0] == "-"
-        },
+        "options": {option.opts[0] for one in commands.values() for option in one.params if option.opts[0][0] == "-"},
     }
 
 

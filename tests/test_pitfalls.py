@@ -106,9 +106,7 @@ def test_a_vast_sparse_catalogue_neither_overflows_nor_fills_memory():
     size = 100_000
     user = np.repeat(np.arange(size), 2)
     item = (user + np.tile([0, 1], size)) % size
-    events = pl.DataFrame(
-        {"user": user, "item": item, "time": 1_700_000_000 + 86_400 * np.tile([0, 9], size)}
-    )
+    events = pl.DataFrame({"user": user, "item": item, "time": 1_700_000_000 + 86_400 * np.tile([0, 9], size)})
     settings = {"bought_together": {"head": 200}, "taste": {"factors": 4, "sweeps": 1}}
     tracemalloc.start()
     try:

@@ -140,11 +140,7 @@ def test_partners_also_ask_but_never_themselves_and_a_few_are_new(market):
 def test_every_dealing_starts_with_the_askers_request(market):
     events = market["partners"]["events"]
     stories = events.group_by("user", "item").agg(pl.col("kind").str.join(" "))["kind"]
-    assert set(stories) - {"requested"} == {
-        "requested declined",
-        "requested accepted",
-        "requested accepted rated",
-    }
+    assert set(stories) - {"requested"} == {"requested declined", "requested accepted", "requested accepted rated"}
     assert (events["rating"].is_not_null() == (events["kind"] == "rated")).all()
 
 

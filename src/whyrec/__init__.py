@@ -34,16 +34,7 @@ __all__ = [
 ]
 
 # Lightest first. Names load on first use, so that `whyrec --help` imports no numerical library.
-_MODULES = (
-    "errors",
-    "reason",
-    "result",
-    "query",
-    "ranking.overlay",
-    "model.model",
-    "model.fit",
-    "evaluation.evaluate",
-)
+_MODULES = ("errors", "reason", "result", "query", "ranking.overlay", "model.model", "model.fit", "evaluation.evaluate")
 
 
 def __getattr__(name: str) -> object:

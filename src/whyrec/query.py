@@ -17,13 +17,9 @@ class Query(Options):
     history: Texts = Field((), description="Items that the asker has; these add to a user's own.")
     dislikes: Texts = Field((), description="Items that the asker dislikes.")
     without: Texts = Field((), description="Items to take out of the user's history.")
-    attributes: dict[str, Texts] = Field(
-        {}, description="The asker's attributes; these replace a user's own."
-    )
+    attributes: dict[str, Texts] = Field({}, description="The asker's attributes; these replace a user's own.")
     similar_to: Text | None = Field(None, description="List items like this one.")
-    needs: dict[str, Texts] = Field(
-        {}, description="What is wanted, in the fields of past deals or of forms."
-    )
+    needs: dict[str, Texts] = Field({}, description="What is wanted, in the fields of past deals or of forms.")
     as_of: datetime | None = Field(None, description="Count only the deals settled before this time.")
     congestion: float = Field(0, ge=0, le=1, description="How far to move down partners in heavy demand.")
     k: int = Field(10, ge=1, description="The longest list wanted.")
@@ -37,9 +33,7 @@ class Query(Options):
 
     @model_validator(mode="after")
     def _asks_one_thing(self) -> Self:
-        about_someone = (
-            self.user is not None or self.history or self.dislikes or self.attributes or self.needs
-        )
+        about_someone = self.user is not None or self.history or self.dislikes or self.attributes or self.needs
         if self.similar_to is not None and about_someone:
             raise ValueError("Ask either for items like `similar_to` or for someone's list, not both.")
         return self

@@ -35,9 +35,7 @@ class Contest:
         losses = self.importance * np.log(totals) - self._sums(self.targets * shifted)
         return losses.astype(np.float64), odds / totals[self._group]
 
-    def fit(
-        self, features: Floats, prior: Floats, pull: float, start: Floats | None = None
-    ) -> tuple[Floats, Floats]:
+    def fit(self, features: Floats, prior: Floats, pull: float, start: Floats | None = None) -> tuple[Floats, Floats]:
         """Weights for features × candidates, by projected Newton steps; and each question's loss.
 
         `pull` draws the weights toward `prior`, which decides them where the questions are few.

@@ -56,12 +56,7 @@ def test_json_has_the_documented_shape(run):
     assert body["notes"] == [] and len(body["picks"]) == 2
     pick = body["picks"][0]
     assert set(pick) == {"item", "title", "rank", "score", "why"}
-    assert (pick["item"], pick["title"], pick["rank"], pick["score"]) == (
-        "b",
-        "Brush",
-        1,
-        pick["why"]["value"],
-    )
+    assert (pick["item"], pick["title"], pick["rank"], pick["score"]) == ("b", "Brush", 1, pick["why"]["value"])
     total, source = pick["why"], pick["why"]["parts"][0]
     for reason, kind in [(total, "total"), (source, "source"), (source["parts"][0], "item")]:
         assert set(reason) - {"facts"} == {"kind", "ref", "value", "text", "parts"}
@@ -72,10 +67,7 @@ def test_json_has_the_documented_shape(run):
     ("options", "query"),
     [
         ("--history a --history Brush --dislike d", {"history": ["a", "b"], "dislikes": "d"}),
-        (
-            "--user bob --repeats --weight popular=0",
-            {"user": "bob", "repeats": True, "weights": {"popular": 0}},
-        ),
+        ("--user bob --repeats --weight popular=0", {"user": "bob", "repeats": True, "weights": {"popular": 0}}),
         ("--similar-to d --exclude e", {"similar_to": "d", "exclude": "e"}),
         ("--only c --only d", {"only": ["c", "d"]}),
         ("--where category=food --where category=plants", {"where": {"category": ["food", "plants"]}}),
@@ -92,9 +84,7 @@ def test_options_mean_what_the_library_means(run, shop, options, query):
 
 
 def test_why_gives_one_ledger_and_says_when_the_item_is_not_listed(run, shop):
-    assert (
-        json.loads(run("why shop.whyrec Chisel --user ann --json").out) == shop.why("c", user="ann").to_dict()
-    )
+    assert json.loads(run("why shop.whyrec Chisel --user ann --json").out) == shop.why("c", user="ann").to_dict()
     done = run("why shop.whyrec a --user ann")
     assert done.code == 0 and "Anvil" in done.out and "already has" in done.err
 
@@ -117,9 +107,7 @@ def test_batch_writes_every_users_list(run, shop, name, read):
     assert written.rows() == [(user, p.item, p.title, p.rank, p.score, p.reason) for user, p in picks]
 
 
-@pytest.mark.parametrize(
-    "content", ["user\nbob\nann\nbob\n", "bob\nann\n", "note,CustomerID\nx,bob\ny,ann\n"]
-)
+@pytest.mark.parametrize("content", ["user\nbob\nann\nbob\n", "bob\nann\n", "note,CustomerID\nx,bob\ny,ann\n"])
 def test_batch_takes_a_file_of_users(run, content):
     Path("some.csv").write_text(content)
     assert run("batch shop.whyrec --users some.csv -k 1 -o out.csv").code == 0

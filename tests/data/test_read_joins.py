@@ -64,10 +64,7 @@ def test_repeated_keys_never_multiply_rows(tmp_path: Path, step: int) -> None:
 def test_several_columns_make_a_key_and_an_id(tmp_path: Path) -> None:
     data = read_folder(
         tmp_path,
-        {
-            "deals": "item,won,x,y\na,1,p|q,r\nb,0,p,q|r\nc,0,p,s\n",
-            "lots": "x,y,z\np|q,r,A\np,q|r,B\np,s,C\n",
-        },
+        {"deals": "item,won,x,y\na,1,p|q,r\nb,0,p,q|r\nc,0,p,s\n", "lots": "x,y,z\np|q,r,A\np,q|r,B\np,s,C\n"},
         deals={"columns": {"deal": ["x", "y"]}, "lookups": [{"file": "lots.csv", "on": ["x", "y"]}]},
     )
     assert data.deals["z"].to_list() == ["A", "B", "C"]

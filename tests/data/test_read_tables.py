@@ -31,11 +31,7 @@ LINES = [
 def test_a_flat_file_is_split_into_events_users_and_items(tmp_path: Path) -> None:
     data = read_one(tmp_path, HEADER + "".join(LINES))
     assert data.users.rows() == [("501", "Peru"), ("502", "Chile")]
-    assert data.items.rows() == [
-        ("K1", "Big kettle", "Kitchen"),
-        ("L2", "Lamp", "Lighting"),
-        ("P", "Postage", None),
-    ]
+    assert data.items.rows() == [("K1", "Big kettle", "Kitchen"), ("L2", "Lamp", "Lighting"), ("P", "Postage", None)]
     assert data.attributes["events"] == {"Channel": "category"}
     assert sorted(data.events["quantity"]) == [-1, 1, 1, 1, 1, 2, 5]
     events = data.reading.tables[0]
@@ -99,12 +95,7 @@ def test_later_lines_of_an_order_belong_to_its_buyer(tmp_path: Path) -> None:
 
 @pytest.mark.parametrize(
     ("column", "won", "lost"),
-    [
-        ("won", "1", "0"),
-        ("Won", "yes", "No"),
-        ("IsWon", "TRUE", "false"),
-        ("Stage", "Closed Won", "6 - Closed Lost"),
-    ],
+    [("won", "1", "0"), ("Won", "yes", "No"), ("IsWon", "TRUE", "false"), ("Stage", "Closed Won", "6 - Closed Lost")],
 )
 def test_a_lone_file_of_deals(tmp_path: Path, column: str, won: str, lost: str) -> None:
     data = read_one(tmp_path, f"Partner,{column},Size\np,{won},$5\nq,{lost},$7\nr,Proposal,$9\n")
@@ -125,14 +116,7 @@ def test_attribute_kinds_are_inferred_and_can_be_declared(tmp_path: Path) -> Non
         "y,EU,c| a,n/a,13,02,A lamp with a long arm that clamps to any desk\n"
     )
     data = read_folder(tmp_path, {"events": EVENTS, "items": items})
-    assert list(data.attributes["items"].values()) == [
-        "category",
-        "list",
-        "number",
-        "category",
-        "category",
-        "text",
-    ]
+    assert list(data.attributes["items"].values()) == ["category", "list", "number", "category", "category", "text"]
     assert data.items.drop("story").rows() == [
         ("x", "NA", ["a", "b"], 1.5, "12", "01"),
         ("y", "EU", ["a", "c"], None, "13", "02"),
@@ -195,12 +179,7 @@ def test_sensitive_names_are_matched_as_whole_words() -> None:
     assert not any(map(is_sensitive, ["trace", "Essex", "account_age", "headphones", "health score"]))
 
 
-COLUMNS = {
-    "userId": [42, 7],
-    "movieId": [17850.0, None],
-    "time": [datetime(2026, 1, 2, 3)] * 2,
-    "price": [1.234, 2.0],
-}
+COLUMNS = {"userId": [42, 7], "movieId": [17850.0, None], "time": [datetime(2026, 1, 2, 3)] * 2, "price": [1.234, 2.0]}
 
 
 @pytest.mark.parametrize("make", [pl.DataFrame, pl.LazyFrame, pd.DataFrame, pa.table])
@@ -211,9 +190,7 @@ def test_frames_of_any_library(make: type) -> None:
 
 def test_pandas_indexes_zones_lists_and_mixed_ids() -> None:
     times = pd.to_datetime(["2026-01-02 03:00+01:00"] * 2)
-    events = pd.DataFrame(
-        {"user": [42, "b"], "item": pd.array([2**60 + 1, None], dtype="Int64"), "time": times}
-    )
+    events = pd.DataFrame({"user": [42, "b"], "item": pd.array([2**60 + 1, None], dtype="Int64"), "time": times})
     items = pd.DataFrame({"item": [2**60 + 1], "uses": [["tea"]]}).set_index("item")
     data = read(None, DataConfig(), {"events": events, "items": items})
     assert data.events.rows() == [("42", str(2**60 + 1), datetime(2026, 1, 2, 2))]

@@ -69,14 +69,10 @@ def test_an_item_only_viewed_can_still_be_offered():
 
 def test_old_events_count_less_by_default():
     rows = [(f"u{n}", "old", 0) for n in range(5)] + [(f"v{n}", "recent", 700) for n in range(3)]
-    assert (
-        whyrec.fit(events=table("user item day", *rows), sources="popular").recommend().items[0] == "recent"
-    )
+    assert whyrec.fit(events=table("user item day", *rows), sources="popular").recommend().items[0] == "recent"
 
 
 def test_a_history_item_counts_half_once_enough_others_are_newer():
     rows = [("me", "a", 0), ("me", "b", 1), ("u1", "a", 0), ("u1", "x", 0), ("u2", "b", 0), ("u2", "y", 0)]
-    scores = raw_scores(
-        learn("similar_items", {"memory": 1}, events=table("user item day", *rows)), user="me"
-    )
+    scores = raw_scores(learn("similar_items", {"memory": 1}, events=table("user item day", *rows)), user="me")
     assert scores["x"] == approx(scores["y"] / 2)

@@ -89,9 +89,7 @@ def test_remotes_are_left_out_and_never_called(sales):
 
 
 def test_the_sample_of_users_is_seeded(sales):
-    first, again, other = (
-        whyrec.evaluate(events=sales, sources=FEW, max_users=25, seed=n) for n in (0, 0, 1)
-    )
+    first, again, other = (whyrec.evaluate(events=sales, sources=FEW, max_users=25, seed=n) for n in (0, 0, 1))
     assert first.setup.scored == 25 < first.setup.eligible
     assert first == again
     assert first.rows != other.rows

@@ -86,9 +86,7 @@ def test_changing_only_test_rows_changes_no_fitted_value(sales):
         "price": pl.lit(999.0),
         "rating": pl.lit(90),
     }
-    changed = sales.with_columns(
-        pl.when(later).then(new).otherwise(name).alias(name) for name, new in changes.items()
-    )
+    changed = sales.with_columns(pl.when(later).then(new).otherwise(name).alias(name) for name, new in changes.items())
     saved = []
     for events in (sales, changed):
         tags = events.select("user", "item", tag="item").unique()

@@ -43,9 +43,7 @@ def test_a_protected_trait_is_no_evidence_unless_allowed():
     model = whyrec.fit(**tables)
     assert "demographic" not in model.settings
     assert any("gender" in note for note in model.report.reading.notes)
-    assert (
-        whyrec.fit(**tables, allow_sensitive="gender").recommend(attributes={"gender": "m"}).items[0] == "b"
-    )
+    assert whyrec.fit(**tables, allow_sensitive="gender").recommend(attributes={"gender": "m"}).items[0] == "b"
 
 
 @pytest.mark.parametrize(

@@ -53,9 +53,7 @@ def install(tmp_path, monkeypatch):
     source_kinds.cache_clear()
 
 
-def test_it_is_fitted_explained_saved_and_missed_when_uninstalled(
-    install, shop_tables, tmp_path, monkeypatch
-):
+def test_it_is_fitted_explained_saved_and_missed_when_uninstalled(install, shop_tables, tmp_path, monkeypatch):
     install(MODULE)
     whyrec.fit(**shop_tables, sources=["long_titles"]).save(tmp_path / "model.whyrec")
     result = whyrec.load(tmp_path / "model.whyrec").recommend(k=2)

@@ -45,9 +45,7 @@ def planted(rows=2400, seed=0):
         for row, pair in enumerate(drawn)
     ]
     thin = [("fern", "paving", "Kent", True, rows // 3)] * 3
-    return table("item work county won day", *deals, *thin).with_columns(
-        deal=pl.format("d{}", pl.int_range(pl.len()))
-    )
+    return table("item work county won day", *deals, *thin).with_columns(deal=pl.format("d{}", pl.int_range(pl.len())))
 
 
 def line(reason, source):

@@ -54,9 +54,7 @@ def test_it_spreads_a_batch_over_more_partners(partners):
         for country in ("DE", "GB", "NL", "US", "FR", "AU")
     }
     plain, spread = (
-        Counter(
-            item for _, result in partners.answer(requests, congestion=share, k=3) for item in result.items
-        )
+        Counter(item for _, result in partners.answer(requests, congestion=share, k=3) for item in result.items)
         for share in (0, 1)
     )
     assert len(spread) > len(plain)

@@ -35,8 +35,7 @@ def test_old_deals_fade():
     rows = [(item, won, day, "Kent") for item, day in (("old", 0), ("young", 300)) for won in (True, False)]
     deals = table("item won day county", *rows)
     level, aged = (
-        raw_scores(learn("track_record", {"half_life_days": days}, deals=deals), needs=KENT)
-        for days in (0, 100)
+        raw_scores(learn("track_record", {"half_life_days": days}, deals=deals), needs=KENT) for days in (0, 100)
     )
     assert level["old"] == level["young"]
     assert aged["old"] < aged["young"]

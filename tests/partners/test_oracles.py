@@ -43,9 +43,7 @@ def test_form_cosine_and_overlaps():
     assert "67%" in match.text
 
 
-@pytest.mark.parametrize(
-    ("formula", "expected"), [("classic", (1.4938, 0.2899, 0)), ("current", (2.5815, 1.2877, 0))]
-)
+@pytest.mark.parametrize(("formula", "expected"), [("classic", (1.4938, 0.2899, 0)), ("current", (2.5815, 1.2877, 0))])
 def test_lucene_scores(formula, expected):
     source = learn("expertise", {"formula": formula}, deals=HISTORIES)
     assert list(raw_scores(source, needs=US_BANK).values()) == approx(expected, abs=5e-5)
@@ -97,8 +95,7 @@ def test_equal_blend_is_the_mean_of_scores_over_their_best():
     raws = {"profile_match": (0.9, 0.6, 0.3), "expertise": (1.0, 3.0, 0.0)}
     model = whyrec.fit(deals=DEALS, items=FORMS[:3], sources=list(raws), blend="equal")
     sources = {
-        name: type(name, (Stated,), {"name": name})(model.engine.corpus, Options(), raw)
-        for name, raw in raws.items()
+        name: type(name, (Stated,), {"name": name})(model.engine.corpus, Options(), raw) for name, raw in raws.items()
     }
     model = replace(model, engine=replace(model.engine, sources=sources))
     result = model.recommend(needs={"work": "paving"})

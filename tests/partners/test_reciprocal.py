@@ -9,9 +9,7 @@ import whyrec
 from tests.helpers import asker_for, assert_sound, learn, raw_scores, table
 
 USERS = table(
-    "user industry",
-    *((f"bank{n}", "banking") for n in range(5)),
-    *((f"shop{n}", "retail") for n in range(5)),
+    "user industry", *((f"bank{n}", "banking") for n in range(5)), *((f"shop{n}", "retail") for n in range(5))
 )
 ITEMS = table("item technology", ("ada", "cloud"), ("bix", "cloud"), ("cog", "iot"), ("dun", "iot"))
 ACCEPTED = {"ada": "bank1 bank2 bank3 shop1", "bix": "shop1 shop2 shop3", "cog": "bank1 bank2"}
@@ -38,9 +36,7 @@ def headline(source, item, **query):
 
 def test_the_worked_case():
     def crowd(key, size, shares):
-        rows = [
-            (f"{key}{n}", *("yes" if n < share * size else "no" for share in shares)) for n in range(size)
-        ]
+        rows = [(f"{key}{n}", *("yes" if n < share * size else "no" for share in shares)) for n in range(size)]
         return table(f"{key} colour shape style", *rows)
 
     items, users = crowd("item", 10, (0.9, 0.6, 0.5)), crowd("user", 20, (0.95, 0.7, 0.5))
@@ -54,9 +50,7 @@ def test_the_worked_case():
 
 def test_a_share_of_zero_rules_a_pair_out_only_when_unsmoothed():
     query = {"user": "bank0", "history": ["bix"]}
-    assert raw_scores(connected(prior=0), **query) == pytest.approx(
-        {"ada": 6 / 7, "bix": 0, "cog": 0, "dun": 0}
-    )
+    assert raw_scores(connected(prior=0), **query) == pytest.approx({"ada": 6 / 7, "bix": 0, "cog": 0, "dun": 0})
     smoothed = raw_scores(connected(), **query)
     assert smoothed["ada"] > smoothed["cog"] > 0
 
@@ -110,9 +104,7 @@ def test_erased_companies_are_not_counted():
 def test_companies_that_a_partner_asked_count_once():
     users = table("user industry", *((name, "banking") for name in ("ada", "bix", "cog", "dun", "eve")))
     asked = [("ada", other, "requested") for other in ("bix", "cog", "dun")]
-    source = learn(
-        "reciprocal", events=table("user item kind", *asked, ("bix", "ada", "accepted")), users=users
-    )
+    source = learn("reciprocal", events=table("user item kind", *asked, ("bix", "ada", "accepted")), users=users)
     assert "3 of the 3 companies they accepted or asked" in headline(source, "ada", user="eve").text
 
 

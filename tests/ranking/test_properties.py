@@ -127,9 +127,7 @@ def test_a_reloaded_model_answers_alike(model, queries, tmp_path):
 
 
 def test_row_order_does_not_matter(model, queries, seed):
-    shuffled = {
-        name: rows.sample(fraction=1, shuffle=True, seed=1) for name, rows in random_tables(seed).items()
-    }
+    shuffled = {name: rows.sample(fraction=1, shuffle=True, seed=1) for name, rows in random_tables(seed).items()}
     assert answers(whyrec.fit(**shuffled), queries) == answers(model, queries)
 
 

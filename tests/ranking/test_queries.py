@@ -45,11 +45,7 @@ def test_a_shortened_list_of_terms_ends_in_a_remainder(level, shown):
 
 @pytest.mark.parametrize(
     ("item", "rank", "verdict"),
-    [
-        ("e", 3, "ranks 3, so it is not among the top 2"),
-        ("a", None, "already has"),
-        ("z", None, "no evidence"),
-    ],
+    [("e", 3, "ranks 3, so it is not among the top 2"), ("a", None, "already has"), ("z", None, "no evidence")],
 )
 def test_why_says_where_an_unlisted_item_stands(bestsellers, item, rank, verdict):
     standing = bestsellers.why(item, user="bob", k=2)
@@ -81,9 +77,7 @@ def test_a_query_object_and_keywords_ask_the_same(shop):
 
 
 def test_titles_stay_text_in_a_notebook_and_a_terminal():
-    items = table(
-        "item title", ("a", "<script>x</script>\x1b[31m{yours}"), ("b", "<script>y</script>\x1b[0m")
-    )
+    items = table("item title", ("a", "<script>x</script>\x1b[31m{yours}"), ("b", "<script>y</script>\x1b[0m"))
     result = whyrec.fit(events=baskets("u1:a,b u2:a,b u3:a"), items=items).recommend(similar_to="a")
     assert_sound(result)
     assert "<script>" not in result._repr_html_() and "&lt;script&gt;" in result._repr_html_()

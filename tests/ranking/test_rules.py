@@ -27,11 +27,7 @@ def rule(name, **fields):
         ({"where": {"weight": {"at_least": 20, "below": 50}}}, "cde", ("only", 4)),
         ({"where": {"weight": {"above": 20, "at_most": 50}}}, "bcd", ("only", 4)),
         (rule("share", field="region") | {"user": "new"}, "bdf", ("share", 3)),
-        (
-            rule("share", field="region") | {"user": "new", "attributes": {"region": "north"}},
-            "ace",
-            ("share", 4),
-        ),
+        (rule("share", field="region") | {"user": "new", "attributes": {"region": "north"}}, "ace", ("share", 4)),
         (rule("boost", items="e", by=10), "eabcdf", ("boost", 1)),
         (rule("boost", where={"category": "tools"}, by=-10), "defabc", ("boost", 3)),
         (rule("pin", items=["z", "e"]), "zeabcdf", ("pin", 2)),
@@ -93,9 +89,7 @@ def test_a_cap_looks_as_deep_as_it_must():
     assert model.recommend(k=2, **rule("cap", field="category", most=1)).items == ["i00", "i49"]
 
 
-@pytest.mark.parametrize(
-    "asker", [{}, {"user": "ann"}, {"user": "new"}, {"history": "z"}, {"similar_to": "a"}]
-)
+@pytest.mark.parametrize("asker", [{}, {"user": "ann"}, {"user": "new"}, {"history": "z"}, {"similar_to": "a"}])
 def test_standing_rules_hold_on_every_path_and_cannot_be_lifted(shop_tables, tmp_path, asker):
     whyrec.fit(**shop_tables, **rule("exclude", items="b")).save(tmp_path / "model.whyrec")
     model = whyrec.load(tmp_path / "model.whyrec")

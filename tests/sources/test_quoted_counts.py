@@ -13,9 +13,7 @@ from tests.helpers import baskets, learn, sentences, table
 
 def test_quoted_counts_are_those_of_the_frame():
     dice = np.random.default_rng(0)
-    rows = zip(
-        dice.integers(40, size=300), dice.integers(15, size=300), dice.integers(200, size=300), strict=True
-    )
+    rows = zip(dice.integers(40, size=300), dice.integers(15, size=300), dice.integers(200, size=300), strict=True)
     events = table("user item day", *((f"u{user}", f"i{item}", int(day)) for user, item, day in rows))
     model = whyrec.fit(events=events, users=table("user team", *((f"u{n}", f"t{n % 3}") for n in range(40))))
 

@@ -105,9 +105,7 @@ def test_one_line_in_its_own_words_from_one_call(serve, fit):
     assert [lines(result)[item].value for item in "zf"] == pytest.approx([2, 0.5], abs=1e-4)
     assert "In bloom" in repr(result)
     history = [{"item": "a", "strength": 1}]
-    assert server.questions == [
-        {"user": "ann", "history": history, "attributes": {"region": ["north"]}, "needs": {}}
-    ]
+    assert server.questions == [{"user": "ann", "history": history, "attributes": {"region": ["north"]}, "needs": {}}]
 
 
 def test_filters_change_neither_the_question_nor_a_score(serve, fit):
@@ -140,12 +138,7 @@ def test_a_function_gets_live_users_stated_values_and_needs(bestsellers):
     assert lines(live.recommend(user="zed", attributes={"Region": "west"}, needs={"category": "plants"}))
     history = [{"item": "c", "strength": 1}, {"item": "b", "strength": -1}]
     assert asked == [
-        {
-            "user": "zed",
-            "history": history,
-            "attributes": {"region": ["west"]},
-            "needs": {"category": ["plants"]},
-        }
+        {"user": "zed", "history": history, "attributes": {"region": ["west"]}, "needs": {"category": ["plants"]}}
     ]
 
 

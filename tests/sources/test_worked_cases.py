@@ -57,10 +57,7 @@ def test_bought_together_is_ease():
     links = ease(MATRIX, 2, 0.5)
     assert vector(source, history=["a", "c"]) == approx(links[0] + links[2], abs=1e-6)
     assert vector(source, history="a", dislikes="c") == approx(links[0] - links[2], abs=1e-6)
-    assert (
-        sentences(source, "b", user="u5")[0]
-        == "You chose a, and 3 of the 5 users who chose it also chose this"
-    )
+    assert sentences(source, "b", user="u5")[0] == "You chose a, and 3 of the 5 users who chose it also chose this"
 
 
 def test_bought_together_is_ease_across_several_blocks_of_the_inverse():
@@ -100,9 +97,7 @@ def test_taste_folds_the_asker_in_by_the_normal_equations():
     source = learn("taste", {"factors": 3, "ridge": 0.5, "confidence": 4}, events=OWNED)
     factors, liked = source.factors.T.astype(float), np.array([1.0, 0, 1, 0])
     confidence = np.diag(1 + 4 * liked)
-    taste = np.linalg.solve(
-        factors.T @ confidence @ factors + 0.5 * np.eye(3), factors.T @ confidence @ liked
-    )
+    taste = np.linalg.solve(factors.T @ confidence @ factors + 0.5 * np.eye(3), factors.T @ confidence @ liked)
     assert (factors @ taste)[[0, 2]].min() > 0.8
     assert vector(source, history=["a", "c"]) == approx(factors @ taste, abs=1e-5)
 
@@ -130,9 +125,7 @@ def test_content_is_the_cosine_of_rarity_weighted_features():
     source = learn("content", events=baskets("u1:a"), items=table("item colour shape", *rows))
     red, round_ = log(4 / 3), log(4 / 2)
     assert raw_scores(source, user="u1") == approx({"a": 1, "b": red / np.hypot(red, round_), "c": 1, "d": 0})
-    assert sentences(source, "c", user="u1") == [
-        "You chose a, and this shares shape round and colour red with it"
-    ]
+    assert sentences(source, "c", user="u1") == ["You chose a, and this shares shape round and colour red with it"]
 
 
 def test_demographic_is_a_groups_share_beyond_the_expected():

@@ -11,9 +11,7 @@ from whyrec.cli.demo import demo
 from whyrec.cli.evaluate import evaluate
 from whyrec.cli.fit import fit
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _print_version(asked: bool) -> None:
@@ -26,9 +24,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _whyrec(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Recommendations that show their work. Start with `whyrec demo`."""
 

@@ -28,9 +28,7 @@ def batch(
     query: Fields,
     output: OutputPath,
     users: Annotated[Path | None, Option(help="A table of user ids. [default: all known users]")] = None,
-    requests: Annotated[
-        Path | None, Option(help="A table with a `request` column, and one for each need.")
-    ] = None,
+    requests: Annotated[Path | None, Option(help="A table with a `request` column, and one for each need.")] = None,
 ) -> None:
     """A list for each of many users or requests, written to one table."""
     from whyrec.cli.terminal import note_counts, progress_bar, say
@@ -39,9 +37,7 @@ def batch(
 
     check_apart(output, model, users, requests)
     if users and requests:
-        raise QueryError(
-            "--users and --requests do not go together. Give a `user` column in the requests instead."
-        )
+        raise QueryError("--users and --requests do not go together. Give a `user` column in the requests instead.")
     fitted = whyrec.load(model)
     corpus, key = fitted.engine.corpus, "request" if requests else "user"
     notes: Counter[str] = Counter()

@@ -13,9 +13,7 @@ from whyrec.cli.query_options import ModelPath
 
 def chances(
     model: ModelPath,
-    deals: Annotated[
-        Path, Argument(metavar="DEALS", help="A table with a partner and a deal's fields in each row.")
-    ],
+    deals: Annotated[Path, Argument(metavar="DEALS", help="A table with a partner and a deal's fields in each row.")],
     output: OutputPath,
 ) -> None:
     """The chance that each row's partner wins its deal."""
@@ -35,9 +33,7 @@ def chances(
             chance = fitted.win_chance(partner, needs=query["needs"], as_of=query.get("as_of"))
             notes.update(chance.notes)
             rows.append((*row, chance.chance, chance.baseline))
-    write_table(
-        output, dict.fromkeys(table.columns, str) | {"win_chance": float, "baseline": float}, iter(rows)
-    )
+    write_table(output, dict.fromkeys(table.columns, str) | {"win_chance": float, "baseline": float}, iter(rows))
     note([f"Copied, and not used: {', '.join(unused)}."] * bool(unused))
     note_counts(notes, "row")
     say(f"Wrote the chances of {len(rows):,} rows to {output}.", stderr=True)

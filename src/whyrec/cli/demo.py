@@ -10,9 +10,7 @@ import whyrec
 
 
 def demo(
-    save: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Also keep the data and the model here.")
-    ] = None,
+    save: Annotated[Path | None, Option(metavar="FOLDER", help="Also keep the data and the model here.")] = None,
 ) -> None:
     """Try whyrec on a generated software marketplace."""
     from whyrec import sample
@@ -40,7 +38,4 @@ def demo(
         partners.save(save / "partners.whyrec")
         say(f"Next: whyrec why {shlex.quote(str(save / 'apps.whyrec'))} backup --user acme", stderr=True)
     else:
-        say(
-            "Next: `whyrec demo --save demo` keeps the files to explore, and `whyrec fit` takes your own.",
-            stderr=True,
-        )
+        say("Next: `whyrec demo --save demo` keeps the files to explore, and `whyrec fit` takes your own.", stderr=True)

@@ -21,9 +21,7 @@ def evaluate(
         Option(help="What to hold out. [default: deals, time or tail, as the data allows]"),
     ] = None,
     k: Annotated[int | None, Option("-k", metavar="N", help="The length of the lists. [default: 10]")] = None,
-    test_share: Annotated[
-        float | None, Option(metavar="0..1", help="The share held out. [default: 0.2]")
-    ] = None,
+    test_share: Annotated[float | None, Option(metavar="0..1", help="The share held out. [default: 0.2]")] = None,
     max_users: Annotated[
         int | None, Option(metavar="N", help="The most users or deals to score. [default: 2000]")
     ] = None,

@@ -8,13 +8,10 @@ from typer import Argument, Option
 
 import whyrec
 
-DataPath = Annotated[
-    Path, Argument(metavar="DATA", help="A folder of tables, one events file, or a whyrec.toml.")
-]
+DataPath = Annotated[Path, Argument(metavar="DATA", help="A folder of tables, one events file, or a whyrec.toml.")]
 ConfigPath = Annotated[Path | None, Option(help="A whyrec.toml that is not in the data's folder.")]
 Holdout = Annotated[
-    Literal["time", "tail"] | None,
-    Option(help="Learn weights on the latest events, or on each user's latest."),
+    Literal["time", "tail"] | None, Option(help="Learn weights on the latest events, or on each user's latest.")
 ]
 Sources = Annotated[str | None, Option(metavar="A,B", help="Fit only these sources.")]
 
@@ -37,17 +34,10 @@ def fit(
 
     check_target(output)
     with progress_bar() as progress:
-        model = whyrec.fit(
-            data, config=config, holdout=holdout, sources=source_names(sources), progress=progress
-        )
+        model = whyrec.fit(data, config=config, holdout=holdout, sources=source_names(sources), progress=progress)
     model.save(output)
     print_account(model)
     deals = model.engine.corpus.deals.attributes
     needs = [f"--need={name}={value}" for name in deals.fields for value in deals.exact(0, name)[:1]]
-    example = [
-        "whyrec",
-        "recommend",
-        str(output),
-        *(needs[:2] or [f"--user={user}" for user in model.users[:1]]),
-    ]
+    example = ["whyrec", "recommend", str(output), *(needs[:2] or [f"--user={user}" for user in model.users[:1]])]
     say(f"Saved {output}. Try: {shlex.join(example)}", "bold")

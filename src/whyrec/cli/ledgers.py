@@ -26,9 +26,7 @@ def print_result(result: "Result", level: str) -> None:
 
 
 def print_ledger(place: str, item: str, why: Reason, level: str, full: float) -> None:
-    figures = "".join(
-        f"  {why.facts[key]:.0%} {label}" for key, label in _FIGURES.items() if key in why.facts
-    )
+    figures = "".join(f"  {why.facts[key]:.0%} {label}" for key, label in _FIGURES.items() if key in why.facts)
     name = f" ({item})" * (item != why.text)
     console().print(
         text(f"{place} {why.text}", "bold") + text(name, "dim") + text(f"  {why.value:.2f}{figures}", "cyan")

@@ -24,24 +24,16 @@ _BOUNDS = {"<=": "at_most", ">=": "at_least", "<": "below", ">": "above"}
 def query_fields(
     user: Annotated[str | None, Option(metavar="ID", help="A user that the model knows.")] = None,
     history: Annotated[Many, Option(metavar="ITEM", help="An item that the asker has. Repeatable.")] = None,
-    dislike: Annotated[
-        Many, Option(metavar="ITEM", help="An item that the asker dislikes. Repeatable.")
-    ] = None,
+    dislike: Annotated[Many, Option(metavar="ITEM", help="An item that the asker dislikes. Repeatable.")] = None,
     attribute: Annotated[Many, Option(metavar="FIELD=VALUE", help="An attribute of the asker.")] = None,
     similar_to: Annotated[str | None, Option(metavar="ITEM", help="List items like this one.")] = None,
     without: Annotated[Many, Option(metavar="ITEM", help="Take an item out of the user's history.")] = None,
-    need: Annotated[
-        Many, Option(metavar="FIELD=VALUE", help="What is wanted of a partner. Repeatable.")
-    ] = None,
+    need: Annotated[Many, Option(metavar="FIELD=VALUE", help="What is wanted of a partner. Repeatable.")] = None,
     as_of: Annotated[str | None, Option(metavar="DATE", help="Count only deals before this date.")] = None,
-    congestion: Annotated[
-        float | None, Option(metavar="0..1", help="Move down partners in heavy demand.")
-    ] = None,
+    congestion: Annotated[float | None, Option(metavar="0..1", help="Move down partners in heavy demand.")] = None,
     k: Annotated[int | None, Option("-k", metavar="N", help="The longest list wanted. [default: 10]")] = None,
     weight: Annotated[Many, Option(metavar="SOURCE=W", help="Multiply a source's weight; 0 is off.")] = None,
-    where: Annotated[
-        Many, Option(metavar="FIELD=VALUE", help="A condition on items; also != < <= > >=.")
-    ] = None,
+    where: Annotated[Many, Option(metavar="FIELD=VALUE", help="A condition on items; also != < <= > >=.")] = None,
     exclude: Annotated[Many, Option(metavar="ITEM", help="Never list this item. Repeatable.")] = None,
     only: Annotated[Many, Option(metavar="ITEM", help="Choose among these items. Repeatable.")] = None,
     boost: Annotated[Many, Option(metavar="ITEM=AMOUNT", help="Add to an item's score.")] = None,
@@ -101,9 +93,7 @@ def _conditions(given: Many) -> tuple[Fields, list[Fields]]:
     rules = []
     for condition in given or ():
         if not (match := _CONDITION.fullmatch(condition)):
-            raise QueryError(
-                f"--where cannot read {condition!r}. Write it like category=sales or 'price<=20'."
-            )
+            raise QueryError(f"--where cannot read {condition!r}. Write it like category=sales or 'price<=20'.")
         field, sign, value = match.groups()
         if sign == "=":
             wanted.setdefault(field, []).append(value)

@@ -56,12 +56,7 @@ def progress_bar() -> Iterator[Progress]:
         return
     from rich import progress as rich
 
-    columns = (
-        rich.SpinnerColumn(),
-        rich.BarColumn(),
-        rich.TimeElapsedColumn(),
-        rich.TextColumn("{task.description}"),
-    )
+    columns = (rich.SpinnerColumn(), rich.BarColumn(), rich.TimeElapsedColumn(), rich.TextColumn("{task.description}"))
     with rich.Progress(*columns, console=console(stderr=True), transient=True) as bar:
         handle = bar.add_task("")
         yield lambda task, done, total: bar.update(handle, description=task, completed=done, total=total)

@@ -34,8 +34,7 @@ def match_columns(
     """
     schema = TABLES[table]
     matched = {
-        role: find_column(role_column(names), raw, f"{table}.columns.{role}")
-        for role, names in config.columns.items()
+        role: find_column(role_column(names), raw, f"{table}.columns.{role}") for role, names in config.columns.items()
     }
     free = {name_key(name): name for name in reversed(offered) if name not in matched.values()}
     for role, usual in schema.roles.items():

@@ -20,8 +20,7 @@ class TableConfig(Options):
 
     file: str | None = Field(None, description="The table's file, relative to the data folder.")
     columns: dict[str, Texts] = Field(
-        default_factory=dict,
-        description="whyrec's name for a column -> its name in the file; several for an id.",
+        default_factory=dict, description="whyrec's name for a column -> its name in the file; several for an id."
     )
     date_order: DateOrder | None = Field(None, description="How to read dates such as 03/04/2026.")
     decimal: DecimalMark | None = Field(None, description="The decimal mark in numbers such as 1,200.")
@@ -31,9 +30,7 @@ class TableConfig(Options):
     ignore: Texts = Field((), description="Columns to leave unread.")
     only: Texts | None = Field(None, description="The only columns that become attributes.")
     separator: Separator | None = Field(None, description="The character between a text file's columns.")
-    encoding: Encoding | None = Field(
-        None, description="A text file's encoding, if it is not Unicode or Windows-1252."
-    )
+    encoding: Encoding | None = Field(None, description="A text file's encoding, if it is not Unicode or Windows-1252.")
     maps: ValueMaps = Field(default_factory=dict, description="A column -> a value in it -> its replacement.")
     lookups: tuple[Lookup, ...] = Field((), description="Columns to fetch from other files, in this order.")
     filters: tuple[Filter, ...] = Field((), description="Tests that a row must pass.")

@@ -22,11 +22,7 @@ def deals_of(table: pl.DataFrame, kinds: Mapping[str, str], partner_count: int) 
     table = table.with_columns(deal=deal.cast(pl.Int64), time=seconds(table))
     # A deal is settled when its last row is. Without times, deals take an arbitrary but repeatable order.
     timed = table["time"].n_unique() > 1
-    order = (
-        pl.col("time").max().over("deal")
-        if timed
-        else pl.Series(scramble(table["deal"].to_numpy())[: len(table)])
-    )
+    order = pl.col("time").max().over("deal") if timed else pl.Series(scramble(table["deal"].to_numpy())[: len(table)])
     table = table.with_columns(_order=order).sort("_order", "deal", maintain_order=True)
     return Deals(
         partner=table["item"].to_numpy(),
@@ -34,9 +30,7 @@ def deals_of(table: pl.DataFrame, kinds: Mapping[str, str], partner_count: int) 
         time=table["_order" if timed else "time"].to_numpy(),
         moment=table["_order"].rank("dense").cast(pl.Int32).to_numpy(),
         deal=table["deal"].to_numpy(),
-        user=table["user"].fill_null(-1).to_numpy()
-        if "user" in table.columns
-        else np.full(len(table), -1, np.int32),
+        user=table["user"].fill_null(-1).to_numpy() if "user" in table.columns else np.full(len(table), -1, np.int32),
         attributes=encode(table, kinds),
         partner_count=partner_count,
     )

@@ -34,9 +34,7 @@ class Deals:
         return float(self.time[-1] - self.time[0]) / DAY if len(self) else 0.0
 
     def first(self, count: int) -> "Deals":
-        rows = {
-            name: getattr(self, name)[:count] for name in ("partner", "won", "time", "moment", "deal", "user")
-        }
+        rows = {name: getattr(self, name)[:count] for name in ("partner", "won", "time", "moment", "deal", "user")}
         numbers = {name: values[:count] for name, values in self.attributes.numbers.items()}
         attributes = replace(self.attributes, matrix=self.attributes.matrix[:count], numbers=numbers)
         return Deals(**rows, attributes=attributes, partner_count=self.partner_count)
@@ -107,9 +105,7 @@ class Record:
     @cached_property
     def of(self) -> Callable[[int], Tally]:
         """The tally of the deals that have a feature."""
-        return lru_cache(CACHED_CELLS // self.deals.partner_count + 32)(
-            lambda at: self.tally(self.rows_with(at))
-        )
+        return lru_cache(CACHED_CELLS // self.deals.partner_count + 32)(lambda at: self.tally(self.rows_with(at)))
 
     def of_any(self, features: list[int]) -> Tally:
         return self.of(features[0]) if len(features) == 1 else self.tally(self.rows_with_any(features))

@@ -74,9 +74,7 @@ def _records(lines: io.StringIO, separator: str, origin: str) -> Iterator[list[s
 
 
 def _unclosed_quote(origin: str) -> DataError:
-    return DataError(
-        f'{origin} has a quotation mark (") that never closes. Mend it, or export the file again.'
-    )
+    return DataError(f'{origin} has a quotation mark (") that never closes. Mend it, or export the file again.')
 
 
 def _split_header(text: str, separator: str, config: TableConfig, origin: str) -> tuple[list[str], str]:
@@ -131,9 +129,7 @@ def _cells(body: str, separator: str, width: int, origin: str) -> pl.DataFrame:
 def _is_regular(body: str, separator: str) -> bool:
     """Polars needs every quotation mark to open a cell, close it or be doubled."""
     cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\n]*)'
-    return '"' not in body or bool(
-        pl.Series([body]).str.contains(rf"\A{cell}(?:[{separator}\n]{cell})*\z")[0]
-    )
+    return '"' not in body or bool(pl.Series([body]).str.contains(rf"\A{cell}(?:[{separator}\n]{cell})*\z")[0])
 
 
 def _requoted(body: str, separator: str, origin: str) -> str:
@@ -165,7 +161,5 @@ def _is_total(cells: list[str], width: int) -> bool:
     return (
         len(cells) < width
         and bool(_TOTAL.fullmatch(cells[0]))
-        and all(
-            parse_number(cell, ".") is not None or parse_number(cell, ",") is not None for cell in cells[1:]
-        )
+        and all(parse_number(cell, ".") is not None or parse_number(cell, ",") is not None for cell in cells[1:])
     )

@@ -2,14 +2,7 @@
 
 import polars as pl
 
-from whyrec.data.signals import (
-    RETURN_KINDS,
-    USUAL_KINDS,
-    Signals,
-    SignalSettings,
-    kind_name,
-    usual_scale,
-)
+from whyrec.data.signals import RETURN_KINDS, USUAL_KINDS, Signals, SignalSettings, kind_name, usual_scale
 from whyrec.errors import ConfigError, suggestion
 
 _OPTIONAL = {"rating": pl.Float64, "quantity": pl.Float64, "kind": pl.String, "basket": pl.String}

@@ -18,9 +18,7 @@ def read_frame(frame: Any, table: str) -> RawTable:
     elif hasattr(frame, "__arrow_c_stream__"):
         frame = pl.DataFrame(frame)
     if not isinstance(frame, pl.DataFrame):
-        raise DataError(
-            f"The {table} table is a {type(frame).__name__}. Pass a pandas, Polars or Arrow frame."
-        )
+        raise DataError(f"The {table} table is a {type(frame).__name__}. Pass a pandas, Polars or Arrow frame.")
     return RawTable("frame", tidy(frame))
 
 
@@ -39,9 +37,7 @@ def _tidy_column(values: pl.Series) -> pl.Series:
     if isinstance(dtype, pl.List | pl.Array) and not dtype.inner.is_nested():
         return values.cast(pl.List(pl.String))
     if dtype.is_nested() or dtype in (pl.Object, pl.Duration, pl.Binary):
-        values = pl.Series(
-            [None if cell is None else str(cell) for cell in values.to_list()], dtype=pl.String
-        )
+        values = pl.Series([None if cell is None else str(cell) for cell in values.to_list()], dtype=pl.String)
     return pl.select(trimmed(pl.lit(values.cast(pl.String)).str.normalize("NFC"))).to_series()
 
 

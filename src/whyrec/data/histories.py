@@ -72,8 +72,7 @@ class Histories:
     def edited(self, added: "Histories", removed: Ints) -> "Histories":
         """This one row, with entries added (a later one replaces an earlier) and then items removed."""
         joined = {
-            name: np.concatenate((column, getattr(added, name)))[::-1]
-            for name, column in self._columns().items()
+            name: np.concatenate((column, getattr(added, name)))[::-1] for name, column in self._columns().items()
         }
         standing = np.argsort(~joined["held"], kind="stable")  # a glance never replaces a purchase or dislike
         items, newest = np.unique(joined["item"][standing], return_index=True)

@@ -14,9 +14,7 @@ def on_both_sides(dataset: Dataset, item_ids: pl.Series, two_sided: bool, stated
         return item_ids if stated else item_ids.clear()
     is_name = item_ids.str.contains(r"\p{L}{3}")
     return (
-        item_ids
-        if two_sided and not _numbered_apart(dataset, item_ids.filter(~is_name))
-        else item_ids.filter(is_name)
+        item_ids if two_sided and not _numbered_apart(dataset, item_ids.filter(~is_name)) else item_ids.filter(is_name)
     )
 
 

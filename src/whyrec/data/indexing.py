@@ -35,15 +35,11 @@ class Indexed:
         user_count, item_count = len(self.blank.users), len(self.blank.items)
         histories = histories_of(events, user_count)
         took = np.flatnonzero(histories.held & (histories.strength > 0)).astype(np.int32)
-        takers = sparse(
-            np.ones(len(took)), histories.item[took], histories.row[took], (item_count, user_count)
-        )
+        takers = sparse(np.ones(len(took)), histories.item[took], histories.row[took], (item_count, user_count))
         entries = took[np.argsort(histories.item[took], kind="stable")]
         times = events["time"].to_numpy()
         start, now = (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
-        corpus = replace(
-            self.blank, histories=histories, takers=takers, taker_entries=entries, start=start, now=now
-        )
+        corpus = replace(self.blank, histories=histories, takers=takers, taker_entries=entries, start=start, now=now)
         return Training(corpus, occasions_of(events, item_count), connections_of(events, corpus.signals))
 
 
@@ -59,13 +55,9 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     users = _roster("user", user_table, dict(dataset.attributes.get("users", {})))
     items = _roster("item", *_described(item_table, dataset))
 
-    placed = with_won_deals(dataset.events, dataset.deals).with_columns(
-        _place("user", users), _place("item", items)
-    )
+    placed = with_won_deals(dataset.events, dataset.deals).with_columns(_place("user", users), _place("item", items))
     events, signals, notes = weigh(placed, settings)
-    deals = dataset.deals.with_columns(
-        _place(r.noun, r) for r in (users, items) if r.noun in dataset.deals.columns
-    )
+    deals = dataset.deals.with_columns(_place(r.noun, r) for r in (users, items) if r.noun in dataset.deals.columns)
     if returns := int((events["quantity"] < 0).sum()):
         cancelled = events.height - returns - net_of_returns(events).height
         notes.append(f"{returns:,} events are returns. They cancel {cancelled:,} purchases in full.")
@@ -149,7 +141,5 @@ def _usual_words(dataset: Dataset, signals: Signals) -> Words:
         return words.SHOP
     if signals.rating_scale:
         return words.RATINGS
-    verbs = [
-        verb for verb, weight in zip(signals.verbs, signals.weights, strict=True) if verb and weight == 1
-    ]
+    verbs = [verb for verb, weight in zip(signals.verbs, signals.weights, strict=True) if verb and weight == 1]
     return Words(took=verbs[0]) if verbs else Words()

@@ -25,13 +25,9 @@ _MOST_UNREADABLE = 0.2  # a larger share of a column means that the column is mi
 def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[str, str]) -> Table:
     section = config.section(name)
     ignored = {find_column(column, raw, f"{name}.ignore") for column in section.ignore}
-    declared = {
-        find_column(column, raw, f"{name}.attributes"): kind for column, kind in section.attributes.items()
-    }
+    declared = {find_column(column, raw, f"{name}.attributes"): kind for column, kind in section.attributes.items()}
     readable = [column for column in raw.frame.columns if column not in ignored]
-    columns = match_columns(
-        name, raw, section, [column for column in readable if column not in declared], id_columns
-    )
+    columns = match_columns(name, raw, section, [column for column in readable if column not in declared], id_columns)
 
     frame = pl.DataFrame([_as_role(role, raw.frame[column]) for role, column in columns.items()])
     table = Table(name, raw.origin, frame, columns, left_out=Counter(raw.left_out), notes=list(raw.notes))
@@ -56,18 +52,14 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
     return table
 
 
-def _offered_as_attributes(
-    name: str, raw: RawTable, config: DataConfig, declared: Collection[str]
-) -> set[str]:
+def _offered_as_attributes(name: str, raw: RawTable, config: DataConfig, declared: Collection[str]) -> set[str]:
     section = config.section(name)
     asked_for = {*declared, *(find_column(column, raw, f"{name}.only") for column in section.only or ())}
     if name == "deals":
         asked_for |= {find_column(column, raw, "deals.keep_columns") for column in config.deals.keep_columns}
     if section.only is not None:
         return asked_for
-    id_parts = {
-        find_column(part, raw, f"{name}.columns") for parts in section.columns.values() for part in parts
-    }
+    id_parts = {find_column(part, raw, f"{name}.columns") for parts in section.columns.values() for part in parts}
     return asked_for | (set(raw.frame.columns) - id_parts)
 
 
@@ -96,9 +88,7 @@ def _add_attributes(table: Table, raw: RawTable, others: list[str], config: Data
         )
     reserved = {*TABLES[table.name].roles, "user", "item"}
     names = {
-        f"{column} (attribute)" if column in reserved else column: column
-        for column in filled
-        if column not in refused
+        f"{column} (attribute)" if column in reserved else column: column for column in filled if column not in refused
     }
     table.frame = table.frame.with_columns(raw.frame[given].alias(kept) for kept, given in names.items())
     return names
@@ -115,15 +105,11 @@ def _complete_order_lines(table: Table) -> None:
     later_lines = frame.filter(is_later_line)
     if later_lines.is_empty():
         return
-    for column in [
-        name for name in frame.columns if name not in _OF_ONE_LINE and not later_lines[name].count()
-    ]:
+    for column in [name for name in frame.columns if name not in _OF_ONE_LINE and not later_lines[name].count()]:
         of_order = frame.select("basket").join(
             commonest(frame, "basket", column), on="basket", how="left", maintain_order="left"
         )[column]
-        completed = frame.select(
-            pl.when(is_later_line).then(of_order).otherwise(pl.col(column)).alias(column)
-        )
+        completed = frame.select(pl.when(is_later_line).then(of_order).otherwise(pl.col(column)).alias(column))
         table.frame = table.frame.with_columns(completed)
     table.notes.append(f"{len(later_lines):,} lines without a user took the user of their basket.")
 
@@ -147,8 +133,7 @@ def _read_flags(table: Table) -> None:
         flags = to_flags(given)
         if unclear := examples(given.filter(flags.is_null())):
             raise DataError(
-                f"The column {table.columns['private']!r} of {table.origin} holds {unclear}. "
-                "Write yes or no there."
+                f"The column {table.columns['private']!r} of {table.origin} holds {unclear}. Write yes or no there."
             )
         table.frame = table.frame.with_columns(flags.fill_null(False))
 
@@ -164,9 +149,7 @@ def _read_times(table: Table, section: TableConfig) -> None:
             del table.columns["time"]
 
 
-def _read_numbers(
-    table: Table, kinds: dict[str, AttributeKind], section: TableConfig, point_is_usual: bool
-) -> None:
+def _read_numbers(table: Table, kinds: dict[str, AttributeKind], section: TableConfig, point_is_usual: bool) -> None:
     names = [name for name in table.frame.columns if name in NUMBER_ROLES and name in table.columns]
     names += [name for name, kind in kinds.items() if kind == "number"]
     shown: dict[str, DecimalMark | None] = {name: shown_decimal([table.frame[name]]) for name in names}
@@ -197,9 +180,7 @@ def _store(table: Table, name: str, given: pl.Series, parsed: pl.Series, what: s
         raise DataError(f"{fault} Correct them, or set {setting('ignore', [given.name], table.name)}.")
     if name in table.columns:
         table.leave_out(unreadable, f"unreadable {name}")
-    table.notes.append(
-        f"{fault} {'Those rows were left out' if name in table.columns else 'They count as empty'}."
-    )
+    table.notes.append(f"{fault} {'Those rows were left out' if name in table.columns else 'They count as empty'}.")
 
 
 def _read_attributes(table: Table, kinds: dict[str, AttributeKind]) -> None:
@@ -218,11 +199,7 @@ def _merge_repeats(table: Table, key: str) -> None:
         return
     for column in frame.columns[1:]:
         # One row that asks for privacy is enough.
-        values = (
-            frame.group_by(key).agg(pl.col(column).any())
-            if column == "private"
-            else commonest(frame, key, column)
-        )
+        values = frame.group_by(key).agg(pl.col(column).any()) if column == "private" else commonest(frame, key, column)
         merged = merged.join(values, on=key, how="left")
     table.left_out["repeated id"] += len(frame) - len(merged)
     table.frame = merged

@@ -84,9 +84,7 @@ def _counts_rows(frame: pl.DataFrame, column: str) -> bool:
     # A quantity that is mostly 1 matches deals that mostly have one row; the other deals tell.
     unusual = deals.filter(pl.col("rows") != deals["rows"].mode().min())
     return len(unusual) >= _FEWEST_UNUSUAL_DEALS and any(
-        all(
-            int((part["value"] + own == part["rows"]).sum()) >= _MOST * len(part) for part in (deals, unusual)
-        )
+        all(int((part["value"] + own == part["rows"]).sum()) >= _MOST * len(part) for part in (deals, unusual))
         for own in (0, 1)  # a count of rivals leaves out the row's own partner
     )
 

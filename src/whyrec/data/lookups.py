@@ -113,9 +113,7 @@ def _dispute_note(disputed: dict[str, pl.Series], lookup: Lookup, origin: str, k
     return f"{fault} Each such key took {_RULES[lookup.repeated]}."
 
 
-def _unmatched_notes(
-    asked: pl.Series, offered: pl.Series, columns: list[str], origin: str, table: str
-) -> list[str]:
+def _unmatched_notes(asked: pl.Series, offered: pl.Series, columns: list[str], origin: str, table: str) -> list[str]:
     unknown = asked.filter(~asked.is_in(offered.drop_nulls().unique().implode())).drop_nulls()
     name = " + ".join(columns)
     causes = []

@@ -13,9 +13,7 @@ class Need:
     visible: int  # how many rows of the deals precede the request
     deal: dict[str, list[int]] = field(default_factory=dict)  # deal field -> the features wanted
     numbers: dict[str, float] = field(default_factory=dict)  # deal field -> the exact figure
-    form: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # item field -> values, even if no form offers them
+    form: dict[str, list[str]] = field(default_factory=dict)  # item field -> values, even if no form offers them
     untried: dict[str, list[str]] = field(default_factory=dict)  # deal field -> values that only forms have
     stated: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as the request put it
 
@@ -44,9 +42,7 @@ def resolve_need(corpus: Corpus, stated: Mapping[str, Sequence[str]], visible: i
                 if deal_field and not features:
                     need.untried.setdefault(deal_field, []).append(value)
             elif not features:
-                notes.append(
-                    deals.unseen(deal_field, value) if deal_field else forms.unseen(form_field or "", value)
-                )
+                notes.append(deals.unseen(deal_field, value) if deal_field else forms.unseen(form_field or "", value))
     return need
 
 
@@ -56,8 +52,6 @@ def _members(values: Sequence[str], deals: Attributes, deal_field: str | None) -
     members = [
         member.strip()
         for value in values
-        for member in (
-            [value] if whole and deals.find(deal_field or "", value) else value.replace("|", ";").split(";")
-        )
+        for member in ([value] if whole and deals.find(deal_field or "", value) else value.replace("|", ";").split(";"))
     ]
     return sorted({member.casefold(): member for member in members if member}.values())

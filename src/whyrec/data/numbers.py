@@ -49,11 +49,7 @@ def shown_decimal(columns: Iterable[pl.Series]) -> DecimalMark | None:
 
 
 def parse_numbers(
-    values: pl.Series,
-    decimal: DecimalMark | None = None,
-    *,
-    table: str = "events",
-    point_is_usual: bool = True,
+    values: pl.Series, decimal: DecimalMark | None = None, *, table: str = "events", point_is_usual: bool = True
 ) -> pl.Series:
     """Finite floats, with null where a cell holds no number.
 

@@ -25,9 +25,7 @@ from whyrec.errors import DataError
 _EVIDENCE = ("events", "deals")
 
 
-def read(
-    path: Path | None, config: DataConfig, frames: Mapping[str, object] = MappingProxyType({})
-) -> Dataset:
+def read(path: Path | None, config: DataConfig, frames: Mapping[str, object] = MappingProxyType({})) -> Dataset:
     """Read a folder of tables or one events or deals file, and any `frames`, keyed by table name."""
     raws = {
         name: reshape(name, raw, config.section(name), data_folder(path))
@@ -89,6 +87,4 @@ def _in_fixed_order(table: Table) -> pl.DataFrame:
 
 
 def _empty(name: str) -> pl.DataFrame:
-    return pl.DataFrame(
-        schema={role: pl.Boolean if role == "won" else pl.String for role in TABLES[name].required}
-    )
+    return pl.DataFrame(schema={role: pl.Boolean if role == "won" else pl.String for role in TABLES[name].required})

@@ -41,6 +41,4 @@ def replay(corpus: Corpus, first_row: int, most: int) -> list[Replayed]:
 
 def need_of(corpus: Corpus, row: int, visible: int) -> Need:
     attributes = corpus.deals.attributes
-    return resolve_need(
-        corpus, {name: attributes.exact(row, name) for name in attributes.fields}, visible, []
-    )
+    return resolve_need(corpus, {name: attributes.exact(row, name) for name in attributes.fields}, visible, [])

@@ -15,9 +15,7 @@ _IDENTIFIERS = (
     r"|(?:first|last|full|given|family|sur|billing|shipping|contact|reviewer) ?name"
 )
 # Sensitive alone, but not in `account age` or `mobile app`.
-_WHOLE_NAMES = (
-    r"(?:(?:user|customer) )?(?:age(?: (?:group|band|range|bracket|desc))?|mobile(?: number| no)?|tel)"
-)
+_WHOLE_NAMES = r"(?:(?:user|customer) )?(?:age(?: (?:group|band|range|bracket|desc))?|mobile(?: number| no)?|tel)"
 _SENSITIVE = re.compile(rf"\b(?:{_TRAITS}|{_IDENTIFIERS})\b|^{_WHOLE_NAMES}$")
 _HARMLESS = re.compile(r"\b(?:(?:account|customer|deal) health|health score|(?:email|phone) support)\b")
 

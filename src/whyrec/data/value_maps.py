@@ -20,9 +20,7 @@ def apply_maps(raw: RawTable, maps: Mapping[str, Mapping[str, str]], key: str) -
         # The other cells stay as written, since 1.000 may be a thousand.
         mended = mapped.zip_with(cells.is_in(list(changes)), to_text(values))
         raw = replace(
-            raw,
-            frame=raw.frame.with_columns(mended),
-            notes=(*raw.notes, *unseen_notes(list(changes), cells, key)),
+            raw, frame=raw.frame.with_columns(mended), notes=(*raw.notes, *unseen_notes(list(changes), cells, key))
         )
     return raw
 
@@ -39,6 +37,4 @@ def unseen_notes(named: list[str], cells: pl.Series, key: str) -> list[str]:
     if not unseen or seen.is_empty():
         return []
     listed = ", ".join(map(repr, unseen[:5])) + ", ..." * (len(unseen) > 5)
-    return [
-        f"{key} names {listed}, which no row has in {cells.name!r}. {suggestion(unseen[0], seen.to_list())}"
-    ]
+    return [f"{key} names {listed}, which no row has in {cells.name!r}. {suggestion(unseen[0], seen.to_list())}"]

@@ -33,17 +33,13 @@ class Count(Source[Options]):
         return self.counts[None].astype(np.float32)
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
-        return [
-            Terms("users", np.zeros(0), lambda _: Said(None, ""), headline=Said(None, self.heading))
-        ] * len(items)
+        return [Terms("users", np.zeros(0), lambda _: Said(None, ""), headline=Said(None, self.heading))] * len(items)
 
 
 def baselines(engine: Engine, for_deals: bool) -> dict[str, Engine]:
     corpus, deals = engine.corpus, engine.corpus.deals
     if for_deals:
-        return {
-            "most wins": _by_count(engine, np.bincount(deals.partner[deals.won], minlength=len(corpus.items)))
-        }
+        return {"most wins": _by_count(engine, np.bincount(deals.partner[deals.won], minlength=len(corpus.items)))}
     return {"most popular": _by_count(engine, corpus.taker_counts)}
 
 

@@ -110,6 +110,4 @@ def _text(x: float, y: float, words: str, anchor: str, **more: object) -> Markup
 
 def _svg(title: str, height: int, parts: Iterable[Markup]) -> Markup:
     content = _tag("title", title) + Markup().join(parts)
-    return _tag(
-        "svg", content, viewBox=f"0 0 {WIDTH} {height}", role="img", font_size=12, fill="currentColor"
-    )
+    return _tag("svg", content, viewBox=f"0 0 {WIDTH} {height}", role="img", font_size=12, fill="currentColor")

@@ -56,15 +56,10 @@ def contenders_for(model: Model, situation: str) -> list[Contender]:
     names = [name for name, source in engine.sources.items() if source.reads in READABLE[situation]]
     return [
         Contender("blend", "blend", engine),
-        *(
-            Contender(name, "baseline", own)
-            for name, own in baselines(engine, situation == "request").items()
-        ),
+        *(Contender(name, "baseline", own) for name, own in baselines(engine, situation == "request").items()),
         *(Contender(f"{name} alone", "alone", _alone(engine, name), name) for name in names),
         *(
-            Contender(
-                f"without {name}", "without", _without(engine, name, model.report.without.get(name, {})), name
-            )
+            Contender(f"without {name}", "without", _without(engine, name, model.report.without.get(name, {})), name)
             for name in names
             if len(names) > 1
         ),
@@ -114,11 +109,7 @@ def serve(
         blended = None
         for own, engine in zip(served, engines, strict=True):
             contender = own.contender
-            if (
-                blended
-                and contender.role == "without"
-                and not _had_a_say(contender.source, engines[0], blended)
-            ):
+            if blended and contender.role == "without" and not _had_a_say(contender.source, engines[0], blended):
                 own.lists.append(blended.listed)
                 continue
             try:

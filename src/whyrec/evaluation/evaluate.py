@@ -40,19 +40,13 @@ def evaluate(
 
     Also takes `split`, `k`, `test_share`, `max_users` and `seed`.
     """
-    own = {
-        name: value
-        for name in EvaluationSettings.model_fields
-        if (value := given.pop(name, None)) is not None
-    }
+    own = {name: value for name in EvaluationSettings.model_fields if (value := given.pop(name, None)) is not None}
     settings = parse(EvaluationSettings, own, ConfigError)
     progress("Reading", 0, 1)
     split, fitting = read_split(data, config, given, settings)
     notes = list(split.notes)
     if fitting.remotes:
-        notes.append(
-            f"Left out, as a remote may have seen the held-out data: {listed(list(fitting.remotes))}."
-        )
+        notes.append(f"Left out, as a remote may have seen the held-out data: {listed(list(fitting.remotes))}.")
     model = Model(*fit_engine(split.training, _without_remotes(fitting), progress, ablate=True))
     with single_threaded_blas():
         return _examine(model, split, settings, progress, notes)
@@ -80,21 +74,15 @@ def _examine(
 ) -> Evaluation:
     corpus, for_deals, seed = model.engine.corpus, split.name == "deals", settings.seed
     questions, eligible = sample_questions(split, corpus, settings, pl.col("right"))
-    served, refusals = serve(
-        contenders_for(model, SITUATIONS.get(split.name, "history")), questions, progress
-    )
-    notes += [
-        f"{count:,} questions were refused, and score 0: {why}" for why, count in refusals.most_common(3)
-    ]
+    served, refusals = serve(contenders_for(model, SITUATIONS.get(split.name, "history")), questions, progress)
+    notes += [f"{count:,} questions were refused, and score 0: {why}" for why, count in refusals.most_common(3)]
     progress("Measuring", 0, 1)
     rows = score_lists(served, questions, corpus, settings, for_deals)
     if empty := rows[0].empty_lists:
         notes.append(f"{empty:,} of the blend's lists are empty, and score 0.")
     answers = [item for question in questions for item in question.answers]
     if unseen := sum(corpus.items.find(item) is None for item in answers):
-        notes.append(
-            f"{unseen:,} of the {len(answers):,} right answers are not in the training data: all misses."
-        )
+        notes.append(f"{unseen:,} of the {len(answers):,} right answers are not in the training data: all misses.")
 
     # Forecasts are judged on disappointments too, so their samples are not limited to right answers.
     having = pl.col("right" if for_deals else "rating").is_not_null()
@@ -127,6 +115,5 @@ def _in_order(rows: list[Row]) -> list[Row]:
     """By role, then with the most useful sources first."""
     roles = [row.role for row in rows]
     return sorted(
-        rows,
-        key=lambda row: (roles.index(row.role), row.blend_lead.value * (-1 if row.role == "without" else 1)),
+        rows, key=lambda row: (roles.index(row.role), row.blend_lead.value * (-1 if row.role == "without" else 1))
     )

@@ -13,10 +13,7 @@ from whyrec.evaluation.tables import describe
 
 def render(evaluation: Evaluation) -> str:
     templates = Environment(
-        loader=PackageLoader("whyrec.evaluation"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
+        loader=PackageLoader("whyrec.evaluation"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     return templates.get_template("report.html").render(
         evaluation=evaluation, summary=describe(evaluation.setup), sections=sections_of(evaluation)

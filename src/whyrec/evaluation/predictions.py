@@ -16,9 +16,7 @@ from whyrec.validation.forecasts import calibration, calibration_error, chance_e
 RATING_PREDICTORS = ("predict_rating", "damped means", "user's mean", "item's mean", "overall mean")
 
 
-def score_ratings(
-    model: Model, questions: Sequence[Question], seed: int, progress: Progress
-) -> Ratings | None:
+def score_ratings(model: Model, questions: Sequence[Question], seed: int, progress: Progress) -> Ratings | None:
     corpus = model.engine.corpus
     if not questions or np.isnan(corpus.histories.rating).all():
         return None
@@ -35,13 +33,10 @@ def score_ratings(
             item_mean = others.mean() if len(others) else table.mean
             predicted = rater.predict(item)
             from_neighbours += predicted.basis == "neighbours"
-            rows.append(
-                (asker, rating, predicted.rating, rater.from_means(item), user_mean, item_mean, table.mean)
-            )
+            rows.append((asker, rating, predicted.rating, rater.from_means(item), user_mean, item_mean, table.mean))
     askers, given, *guesses = np.array(rows).T
     errors = {
-        name: rating_errors(own, given, askers, seed)
-        for name, own in zip(RATING_PREDICTORS, guesses, strict=True)
+        name: rating_errors(own, given, askers, seed) for name, own in zip(RATING_PREDICTORS, guesses, strict=True)
     }
     return Ratings(len(given), from_neighbours, errors)
 

@@ -38,9 +38,7 @@ def sample_questions(
     rows = split.test.filter(pl.col(key).is_in(chosen["asker"].implode()))
     stated = {row[key]: row for row in rows.group_by(key).agg(pl.all().drop_nulls().first()).to_dicts()}
     questions = [
-        Question(
-            _query(split, corpus, stated[row["asker"]], settings.k), row["item"], row["right"], row["rating"]
-        )
+        Question(_query(split, corpus, stated[row["asker"]], settings.k), row["item"], row["right"], row["rating"])
         for row in chosen.to_dicts()
     ]
     return questions, askers.height

@@ -35,8 +35,7 @@ class Records:
     def dataset(self, **kept: pl.DataFrame) -> Dataset:
         """What reading would have given, had these tables held only these rows."""
         tables = {
-            name: replace(deepcopy(table), frame=kept.get(name, table.frame))
-            for name, table in self.tables.items()
+            name: replace(deepcopy(table), frame=kept.get(name, table.frame)) for name, table in self.tables.items()
         }
         if "events" in tables:
             move_to_owners(tables)
@@ -44,9 +43,7 @@ class Records:
             move_from_deals(tables, self.config.deals)
             leave_out_leaks(tables["deals"], self.config.deals)
         return Dataset(
-            **{
-                name: tables[name].frame.sort(pl.all()) if name in tables else _empty(name) for name in TABLES
-            },
+            **{name: tables[name].frame.sort(pl.all()) if name in tables else _empty(name) for name in TABLES},
             attributes={name: tables[name].attributes if name in tables else {} for name in TABLES},
             reading=Reading(),
         )

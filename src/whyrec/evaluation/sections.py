@@ -36,11 +36,7 @@ def _error_bars(errors: Mapping[str, Mapping[str, Estimate]], metric: str) -> li
 
 def _accuracy(evaluation: Evaluation) -> Section:
     colours = {"blend": charts.ACCENT, "baseline": charts.WARM, "alone": charts.MUTED}
-    levels = [
-        _bar(row.name, row.ranking["ndcg"], colours[row.role])
-        for row in evaluation.rows
-        if row.role in colours
-    ]
+    levels = [_bar(row.name, row.ranking["ndcg"], colours[row.role]) for row in evaluation.rows if row.role in colours]
     losses = [
         _bar(row.name, lead, charts.GOOD if lead.low > 0 else charts.BAD if lead.high < 0 else charts.MUTED)
         for row in evaluation.rows
@@ -67,9 +63,7 @@ def _variety(evaluation: Evaluation) -> Section:
 def _ratings(evaluation: Evaluation) -> Section | None:
     if not (ratings := evaluation.ratings):
         return None
-    figures = _figures(
-        {tables.LABELS[metric]: _error_bars(ratings.errors, metric) for metric in ("mae", "rmse")}
-    )
+    figures = _figures({tables.LABELS[metric]: _error_bars(ratings.errors, metric) for metric in ("mae", "rmse")})
     return Section("Ratings", tables.describe_ratings(ratings), tables.errors_table(ratings.errors), figures)
 
 
@@ -81,9 +75,7 @@ def _wins(evaluation: Evaluation) -> Section | None:
         "Calibration": charts.calibration("Calibration", {"win_chance": points}),
         **_figures({"Log loss": _error_bars(wins.errors, "log_loss")}),
     }
-    return Section(
-        "Chances of winning", tables.describe_wins(wins), tables.errors_table(wins.errors), figures
-    )
+    return Section("Chances of winning", tables.describe_wins(wins), tables.errors_table(wins.errors), figures)
 
 
 SECTIONS: list[Callable[[Evaluation], Section | None]] = [_accuracy, _variety, _ratings, _wins]

@@ -37,17 +37,11 @@ class Split:
 def split_records(records: Records, settings: EvaluationSettings, signals: SignalSettings) -> Split:
     """The split asked for, or else the first that suits the data and leaves enough to test on."""
     events, has_deals = records.rows("events"), bool(records.rows("deals").height)
-    suited: dict[SplitName, bool] = {
-        "deals": has_deals,
-        "time": _is_timed(events),
-        "tail": bool(events.height),
-    }
+    suited: dict[SplitName, bool] = {"deals": has_deals, "time": _is_timed(events), "tail": bool(events.height)}
     faults: list[TooLittleDataError] = []
     for name in [settings.split] if settings.split else [name for name in suited if suited[name]]:
         try:
-            split = (
-                _deals(records, settings) if name == "deals" else _events(records, name, settings, signals)
-            )
+            split = _deals(records, settings) if name == "deals" else _events(records, name, settings, signals)
         except TooLittleDataError as fault:
             faults.append(fault)
             continue
@@ -65,9 +59,7 @@ def _is_timed(table: pl.DataFrame) -> bool:
     return "time" in table.columns and table["time"].n_unique() > 1
 
 
-def _events(
-    records: Records, name: SplitName, settings: EvaluationSettings, signals: SignalSettings
-) -> Split:
+def _events(records: Records, name: SplitName, settings: EvaluationSettings, signals: SignalSettings) -> Split:
     events, deals = records.rows("events"), records.rows("deals")
     if events.is_empty():
         raise DataError(f"The {name} split needs events, and the data has only deals. Use the deals split.")
@@ -88,9 +80,7 @@ def _events(
     return Split(name, held_out, records.dataset(events=training, deals=deals, tags=tags), test, outcomes)
 
 
-def _held_events(
-    events: pl.DataFrame, name: SplitName, settings: EvaluationSettings
-) -> tuple[pl.Series, str]:
+def _held_events(events: pl.DataFrame, name: SplitName, settings: EvaluationSettings) -> tuple[pl.Series, str]:
     share, seed, timed = settings.test_share, settings.seed, _is_timed(events)
     match name:
         case "time" if timed:
@@ -145,10 +135,7 @@ def _deals(records: Records, settings: EvaluationSettings) -> Split:
         if "time" in events.columns:
             earlier = events.filter(pl.col("time") <= cutoff)
     else:
-        held, held_out = (
-            whole_groups(numbered["deal"], share, settings.seed),
-            f"a random {share:.0%} of the deals",
-        )
+        held, held_out = (whole_groups(numbered["deal"], share, settings.seed), f"a random {share:.0%} of the deals")
     training, test = deals.filter(~held), numbered.filter(held)
     outcomes = test.select("item", asker="deal", right="won", rating=pl.lit(None, pl.Float64))
     _require_enough("deals", outcomes, training, "won deals")

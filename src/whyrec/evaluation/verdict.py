@@ -41,8 +41,6 @@ def _worth_keeping(without: Sequence[Row]) -> list[str]:
     helpful, harmful, unclear, idle = groups.values()
     for row in sorted(without, key=lambda row: -row.blend_lead.value):
         lead = row.blend_lead
-        group = (
-            idle if row.same_as_blend else helpful if lead.low > 0 else harmful if lead.high < 0 else unclear
-        )
+        group = idle if row.same_as_blend else helpful if lead.low > 0 else harmful if lead.high < 0 else unclear
         group.append(row.source or row.name)
     return [sentence.format(listed(names)) for sentence, names in groups.items() if names]

@@ -112,9 +112,7 @@ class Rater:
         return round(float(min(max(rating, low), high)), 4)
 
 
-def rater_for(
-    engine: Engine, table: RatingTable, query: Query, stated: Mapping[str, float], hidden: int = -1
-) -> Rater:
+def rater_for(engine: Engine, table: RatingTable, query: Query, stated: Mapping[str, float], hidden: int = -1) -> Rater:
     """The query's history counts as top ratings, and its dislikes as bottom ones."""
     asker, items = resolve(engine.corpus, query, engine.overlay).asker, engine.corpus.items
     past, (low, high) = asker.histories, table.scale

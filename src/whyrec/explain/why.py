@@ -35,9 +35,7 @@ def why(engine: Engine, item: str, query: Query) -> Standing:
     ranking = engine.rank(query)
     rank, verdict = standing_of(engine, ranking, place)
     ledger = engine.ledgers(ranking, np.array([place]), query.explain)[0]
-    return Standing(
-        items.ids[place], items.title(place), rank, ledger.value, ledger, (*ranking.notes, *verdict)
-    )
+    return Standing(items.ids[place], items.title(place), rank, ledger.value, ledger, (*ranking.notes, *verdict))
 
 
 def standing_of(engine: Engine, ranking: Ranking, item: int) -> tuple[int | None, list[str]]:

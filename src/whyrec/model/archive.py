@@ -44,9 +44,7 @@ def check_target(path: Path) -> None:
         with path.open("rb") as file:
             if b'{"__metadata__":{"whyrec"' in file.read(64):
                 return
-    raise ModelFileError(
-        f"{path} exists and is not a whyrec model. Choose another name, such as model.whyrec."
-    )
+    raise ModelFileError(f"{path} exists and is not a whyrec model. Choose another name, such as model.whyrec.")
 
 
 def read_archive(path: Path) -> tuple[Any, dict[str, Floats]]:
@@ -59,8 +57,7 @@ def read_archive(path: Path) -> tuple[Any, dict[str, Floats]]:
         del header["__metadata__"]
         if int(version) > FORMAT:
             raise ModelFileError(
-                f"{path} has format {version}, and this whyrec reads up to {FORMAT}. "
-                "Upgrade whyrec, or fit again."
+                f"{path} has format {version}, and this whyrec reads up to {FORMAT}. Upgrade whyrec, or fit again."
             )
         arrays = {
             name: body[slice(*entry["data_offsets"])].view(_TYPES[entry["dtype"]]).reshape(entry["shape"])
@@ -70,13 +67,9 @@ def read_archive(path: Path) -> tuple[Any, dict[str, Floats]]:
             raise ValueError("checksum")
         return json.loads(arrays.pop(_MANIFEST).tobytes()), arrays
     except OSError as error:
-        raise ModelFileError(
-            f"Cannot read {path}: {error.strerror}. Give a file that `whyrec fit` wrote."
-        ) from None
+        raise ModelFileError(f"Cannot read {path}: {error.strerror}. Give a file that `whyrec fit` wrote.") from None
     except (ValueError, KeyError, TypeError, SafetensorError):
-        raise ModelFileError(
-            f"{path} is damaged, or is not a whyrec model. Restore it, or fit again."
-        ) from None
+        raise ModelFileError(f"{path} is damaged, or is not a whyrec model. Restore it, or fit again.") from None
 
 
 def _header(whole: Floats) -> tuple[Any, Floats]:
@@ -89,7 +82,6 @@ def _checksum(arrays: dict[str, Floats]) -> str:
     crc = 0
     for name, array in sorted(arrays.items()):
         crc = zlib.crc32(
-            array.reshape(-1).view(np.uint8).data,
-            zlib.crc32(f"{name}{array.dtype}{array.shape}".encode(), crc),
+            array.reshape(-1).view(np.uint8).data, zlib.crc32(f"{name}{array.dtype}{array.shape}".encode(), crc)
         )
     return f"{crc:08x}"

@@ -23,9 +23,7 @@ def read_users(path: Path, known: Roster) -> list[str]:
     by_key = {name_key(column): column for column in table.columns}
     column = next((by_key[key] for key in TABLES["users"].roles["user"] if key in by_key), None)
     if column is None and table.width > 1:
-        raise DataError(
-            f"{path.name} has no column of user ids among {', '.join(table.columns)}. Name it 'user'."
-        )
+        raise DataError(f"{path.name} has no column of user ids among {', '.join(table.columns)}. Name it 'user'.")
     ids = table[column or table.columns[0]].drop_nulls().to_list()
     if column is None:
         ids.insert(0, table.columns[0])
@@ -55,9 +53,7 @@ def read_requests(path: Path, corpus: Corpus, notes: Counter[str]) -> dict[str, 
     rows = _rows(table, corpus, path)
     names = [row.pop("request", None) for row in rows]
     if None in names:
-        raise DataError(
-            f"Row {names.index(None) + 1} of {path.name} has no name under 'request'. Give it one."
-        )
+        raise DataError(f"Row {names.index(None) + 1} of {path.name} has no name under 'request'. Give it one.")
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
         raise DataError(f"{path.name} has several rows named {twice!r}. Give each request its own name.")
@@ -106,9 +102,7 @@ def _read_column(column: pl.Series, role: str | None, corpus: Corpus, path: Path
     kinds = [holder.kinds[field] for holder in holders if (field := holder.find_field(column.name))]
     if not role and not kinds:
         advice = suggestion(column.name, need_fields(corpus))
-        raise DataError(
-            f"{path.name} has a column {column.name!r}, but no deal or form has that field. {advice}"
-        )
+        raise DataError(f"{path.name} has a column {column.name!r}, but no deal or form has that field. {advice}")
     if role != "as_of" and (role or kinds[0] != "number"):
         return column if role == "request" else to_ids(column)
     what, example = ("date", "2026-03-31") if role else ("number", "1200.5")

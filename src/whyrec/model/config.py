@@ -20,9 +20,7 @@ FILE_NAME = "whyrec.toml"
 
 
 class Config(DataConfig):
-    sources: Texts | None = Field(
-        None, description="The sources to fit; by default all that the data can feed."
-    )
+    sources: Texts | None = Field(None, description="The sources to fit; by default all that the data can feed.")
     holdout: Literal["time", "tail"] | None = Field(
         None, description="What weights are learned on: the latest events, or each user's latest."
     )
@@ -30,12 +28,9 @@ class Config(DataConfig):
         "learned", description="With `equal`, a score is the mean of each source's score over its best."
     )
     same_ids: bool | None = Field(
-        None,
-        description="Whether a user and an item with one id are one company; by default, where it seems so.",
+        None, description="Whether a user and an item with one id are one company; by default, where it seems so."
     )
-    settings: dict[str, dict[str, Any]] = Field(
-        {}, description="By source, settings that `fit` must not choose."
-    )
+    settings: dict[str, dict[str, Any]] = Field({}, description="By source, settings that `fit` must not choose.")
     weights: dict[str, Weight] = Field({}, description="By source, a standing factor on its learned weight.")
     remotes: dict[str, HttpSettings] = Field({}, description="By name, recommenders to ask over HTTP.")
     rules: tuple[Rule, ...] = Field((), description="Rules for every request.")

@@ -29,16 +29,12 @@ def write_lists(path: str | PathLike[str], lists: Iterable[tuple[str, Result]], 
 def write_table(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:
     """The file's ending chooses the format."""
     if (write := _WRITERS.get(path.suffix.lower())) is None:
-        raise DataError(
-            f"Cannot tell which format {path} should have. End its name in {', '.join(_WRITERS)}."
-        )
+        raise DataError(f"Cannot tell which format {path} should have. End its name in {', '.join(_WRITERS)}.")
     try:
         with replacing(path) as draft:
             write(draft, columns, rows)
     except OSError as error:
-        raise DataError(
-            f"Cannot write {path}: {error.strerror}. Choose another place, or make room."
-        ) from None
+        raise DataError(f"Cannot write {path}: {error.strerror}. Choose another place, or make room.") from None
 
 
 def _inert(cell: object) -> object:

@@ -25,9 +25,7 @@ from whyrec.ranking.resolve import resolve
 from whyrec.sources.registry import source_kinds
 
 
-def fit_engine(
-    dataset: Dataset, config: Config, progress: Progress, ablate: bool = False
-) -> tuple[Engine, Report]:
+def fit_engine(dataset: Dataset, config: Config, progress: Progress, ablate: bool = False) -> tuple[Engine, Report]:
     fixed = _fixed_settings(config)
     with single_threaded_blas():
         progress("Indexing", 0, 1)
@@ -59,9 +57,7 @@ def _fixed_settings(config: Config) -> dict[str, dict[str, object]]:
         if name not in kinds and name not in config.remotes:
             raise ConfigError(f"There is no source {name!r}. {suggestion(name, list(kinds))}")
     return {
-        name: parse(kinds[name].Settings, stated, ConfigError, f"In settings.{name}: ").model_dump(
-            exclude_unset=True
-        )
+        name: parse(kinds[name].Settings, stated, ConfigError, f"In settings.{name}: ").model_dump(exclude_unset=True)
         for name, stated in config.settings.items()
     }
 
@@ -81,9 +77,7 @@ def _usable(data: Training, config: Config) -> tuple[Kinds, dict[str, str]]:
     if config.sources == ():
         raise ConfigError("The list of sources is empty. Name at least one, or leave the setting out.")
     if not kinds:
-        raise DataError(
-            "Nobody in the data took or liked anything, so there is nothing to learn. Add such events."
-        )
+        raise DataError("Nobody in the data took or liked anything, so there is nothing to learn. Add such events.")
     return kinds, unfitted
 
 
@@ -91,9 +85,7 @@ def _check_steering(data: Training, kinds: Kinds, unfitted: Mapping[str, str], c
     """A rule or weight that would fail every request should fail now, before the long work."""
     for name, factor in config.weights.items():
         if factor and name not in kinds and name not in config.remotes:
-            raise ConfigError(
-                f"weights names {name}, which is not fitted: {unfitted[name]}. Remove that weight."
-            )
+            raise ConfigError(f"weights names {name}, which is not fitted: {unfitted[name]}. Remove that weight.")
     if all(config.weights.get(name) == 0 for name in (*kinds, *config.remotes)):
         raise ConfigError("weights turns every source off. Leave at least one on.")
     try:

@@ -17,9 +17,7 @@ def demand_for_partners(engine: Engine) -> Floats:
     corpus = engine.corpus
     if len(corpus.deals) and "request" in engine.blend.weights:
         recent = replay(corpus, len(corpus.deals) * 4 // 5, min(ASKERS, affordable(corpus, ASKERS)))
-        queries = [
-            Query(needs={name: tuple(own) for name, own in past.need.stated.items()}) for past in recent
-        ]
+        queries = [Query(needs={name: tuple(own) for name, own in past.need.stated.items()}) for past in recent]
     elif corpus.two_sided:
         users = np.flatnonzero(corpus.on_record)
         users = users[np.argsort(scramble(users))[:ASKERS]]

@@ -45,9 +45,7 @@ class Model:
     def weights(self) -> dict[str, dict[str, float]]:
         """By situation, the learned weight of every fitted source."""
         learned = self.engine.blend.weights
-        return {
-            when: {name: learned[when].get(name, 0.0) for name in self.engine.sources} for when in learned
-        }
+        return {when: {name: learned[when].get(name, 0.0) for name in self.engine.sources} for when in learned}
 
     @property
     def settings(self) -> dict[str, dict[str, Any]]:
@@ -76,10 +74,7 @@ class Model:
         common = as_query(query, fields)
         for name, own in requests.items():
             try:
-                yield (
-                    name,
-                    self.recommend(common, **{**own, "needs": {**common.needs, **own.get("needs", {})}}),
-                )
+                yield (name, self.recommend(common, **{**own, "needs": {**common.needs, **own.get("needs", {})}}))
             except QueryError as error:
                 raise QueryError(f"In request {name!r}: {error}") from None
 
@@ -88,13 +83,7 @@ class Model:
         return win_chance(self.engine, str(as_text(partner)), as_query(query, fields))
 
     def predict_rating(
-        self,
-        item: object,
-        query: Query | None = None,
-        /,
-        *,
-        ratings: Mapping[Any, float] | None = None,
-        **fields: Any,
+        self, item: object, query: Query | None = None, /, *, ratings: Mapping[Any, float] | None = None, **fields: Any
     ) -> PredictedRating:
         """The rating that the asker would give. `ratings`, by item, add to those of a known user."""
         stated = {} if ratings is None else ratings
@@ -115,18 +104,11 @@ class Model:
         return replace(self, engine=replace(self.engine, overlay=overlay))
 
     def with_remote(
-        self,
-        name: str,
-        function: Recommender,
-        *,
-        weight: float = DEFAULT_WEIGHT,
-        timeout: float = DEFAULT_TIMEOUT,
+        self, name: str, function: Recommender, *, weight: float = DEFAULT_WEIGHT, timeout: float = DEFAULT_TIMEOUT
     ) -> "Model":
         """The same model, with another recommender as one more source. It cannot be saved."""
         if not callable(function) or iscoroutinefunction(function):
-            raise ConfigError(
-                "`with_remote` takes a plain function. An address goes in the config's remotes."
-            )
+            raise ConfigError("`with_remote` takes a plain function. An address goes in the config's remotes.")
         settings = parse(RemoteSettings, {"weight": weight, "timeout": timeout}, ConfigError)
         return replace(self, engine=attach(self.engine, name, function, settings))
 

@@ -16,11 +16,7 @@ from whyrec.sources.base import AnySource
 Kinds = Mapping[str, type[AnySource]]
 Fixed = Mapping[str, Mapping[str, object]]
 _NEWCOMER = ("nothing", "attributes", "asker")
-READABLE = {
-    "history": (*_NEWCOMER, "history"),
-    "newcomer": _NEWCOMER,
-    "request": (*_NEWCOMER, "history", "needs"),
-}
+READABLE = {"history": (*_NEWCOMER, "history"), "newcomer": _NEWCOMER, "request": (*_NEWCOMER, "history", "needs")}
 BESIDE_DEALS = 0.25  # by default, what a request needs matters more than what its asker did before
 
 
@@ -55,33 +51,25 @@ class Planner:
     def plan(self, config: Config) -> Plan:
         plan = Plan({name: self._starting(name) for name in self.kinds}, {})
         if config.blend == "equal":
-            plan.weights = {
-                situation: dict.fromkeys(self._readable(situation), 1.0) for situation in READABLE
-            }
+            plan.weights = {situation: dict.fromkeys(self._readable(situation), 1.0) for situation in READABLE}
             plan.accounts.append("Every source has the same weight, as the config asks.")
             return plan
 
         for situation in ("history", "newcomer"):
-            plan.weights[situation] = {
-                name: kind.default_weight for name, kind in self._readable(situation).items()
-            }
+            plan.weights[situation] = {name: kind.default_weight for name, kind in self._readable(situation).items()}
         if (
             self.indexed.events.height
             and plan.weights["history"]
             and not self._examine(plan, events_quiz(self.indexed, config.holdout), "history", "newcomer")
         ):
-            plan.accounts.append(
-                "There are too few events to hold some out, so their weights are the defaults."
-            )
+            plan.accounts.append("There are too few events to hold some out, so their weights are the defaults.")
 
         share = BESIDE_DEALS if len(self.everything.corpus.deals) else 1.0
         answering = {name: kind.default_weight for name, kind in self.kinds.items() if kind.reads == "needs"}
         if answering:
             general = {name: round(share * weight, 3) for name, weight in plan.weights["history"].items()}
             plan.weights["request"] = general | answering
-            if len(self.everything.corpus.deals) and not self._examine(
-                plan, deals_quiz(self.indexed), "request"
-            ):
+            if len(self.everything.corpus.deals) and not self._examine(plan, deals_quiz(self.indexed), "request"):
                 plan.accounts.append("There are too few deals to replay, so their weights are the defaults.")
         return plan
 
@@ -97,14 +85,12 @@ class Planner:
         """Improve the plan on one quiz, if it has enough questions."""
         if not quiz:
             return False
-        kinds = {
-            name: kind
-            for name, kind in self._readable(situations[0]).items()
-            if not kind.missing(quiz.training)
-        }
-        sources = learn_all(
-            quiz.training, kinds, plan.settings, self.progress, "Learning from the earlier data"
-        )
+        kinds = {name: kind for name, kind in self._readable(situations[0]).items() if not kind.missing(quiz.training)}
+        for name, kind in kinds.items():
+            ladder = kind.choices(self.everything).get("half_life_days", (0, ()))[1]
+            if quiz.timeless and ladder and "half_life_days" not in self.fixed.get(name, {}):
+                plan.settings[name] = plan.settings[name].model_copy(update={"half_life_days": ladder[-1]})
+        sources = learn_all(quiz.training, kinds, plan.settings, self.progress, "Learning from the earlier data")
         self.progress("Gathering candidates", 0, 1)
         if not (shortlists := shortlist(quiz, sources)):
             return False
@@ -112,16 +98,10 @@ class Planner:
         untuned = [name for name in kinds if name not in plan.knees]
         for done, name in enumerate(untuned):
             self.progress(f"Choosing settings: {name}", done, len(untuned))
-            ladders = {
-                setting: ladder for setting, (_, ladder) in kinds[name].choices(self.everything).items()
-            }
-            tuner.tune(
-                name, {key: ladder for key, ladder in ladders.items() if key not in self.fixed.get(name, {})}
-            )
+            ladders = {setting: ladder for setting, (_, ladder) in kinds[name].choices(self.everything).items()}
+            tuner.tune(name, {key: ladder for key, ladder in ladders.items() if key not in self.fixed.get(name, {})})
             chosen = tuner.entrants[name].source.settings
-            plan.settings[name] = plan.settings[name].model_copy(
-                update={key: getattr(chosen, key) for key in ladders}
-            )
+            plan.settings[name] = plan.settings[name].model_copy(update={key: getattr(chosen, key) for key in ladders})
             plan.knees[name] = tuner.entrants[name].scale.knee
 
         for situation in situations:
@@ -129,24 +109,15 @@ class Planner:
             for name in self.kinds if self.ablate else ():
                 others = self._weights(tuner, situation, plan.weights[situation], absent=name)
                 plan.without.setdefault(name, {})[situation] = others
-        subject, method = (
-            "requests" if quiz.askers.needs else "lists",
-            quiz.method.format(len(shortlists.askers)),
-        )
+        subject, method = ("requests" if quiz.askers.needs else "lists", quiz.method.format(len(shortlists.askers)))
         plan.accounts.append(f"Weights for {subject} were learned by {method}.")
         return True
 
-    def _weights(
-        self, tuner: Tuner, situation: str, usual: Mapping[str, float], absent: str = ""
-    ) -> dict[str, float]:
+    def _weights(self, tuner: Tuner, situation: str, usual: Mapping[str, float], absent: str = "") -> dict[str, float]:
         usual = {name: weight for name, weight in usual.items() if name != absent}
         tested = [name for name in self._readable(situation) if tuner.can_judge(name) and name != absent]
         if not (learned := tuner.learned_weights(tested)):
             return usual
         # Past deals may never have stated the needs that a source answers.
-        untested = {
-            name: usual[name] for name in usual if name not in tested and self.kinds[name].reads == "needs"
-        }
-        return untested | {
-            name: max(learned.get(name, 0.0), self.kinds[name].least_weight) for name in tested
-        }
+        untested = {name: usual[name] for name in usual if name not in tested and self.kinds[name].reads == "needs"}
+        return untested | {name: max(learned.get(name, 0.0), self.kinds[name].least_weight) for name in tested}

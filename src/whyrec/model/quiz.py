@@ -30,6 +30,7 @@ class Quiz:
     askers: Askers
     answers: Sparse  # askers × items
     pool: Mask  # the items that can be candidates
+    timeless: bool = False  # the answers come from all periods, so recent events are no better a guide
 
     def seat(self, source: AnySource) -> AnySource:
         return source if source.corpus is self.corpus else replace(source, corpus=self.corpus)
@@ -69,6 +70,7 @@ def _quiz(indexed: Indexed, holdout: Holdout, held: pl.Series) -> Quiz | None:
         known_askers(corpus, users),
         answers[users],
         pool,
+        timeless=holdout == "tail",
     )
 
 

@@ -19,8 +19,7 @@ from whyrec.sources.remote_settings import HttpSettings, RemoteSettings
 def check_remote_name(name: str, taken: Container[str] = ()) -> None:
     if not isinstance(name, str) or not re.fullmatch("[A-Za-z][A-Za-z0-9_-]{0,39}", name):
         raise ConfigError(
-            f"A remote cannot be called {name!r:.60}. "
-            "Use up to 40 letters, digits, _ and -, starting with a letter."
+            f"A remote cannot be called {name!r:.60}. Use up to 40 letters, digits, _ and -, starting with a letter."
         )
     if name in taken or name in source_kinds():
         raise ConfigError(f"There is already a source {name!r}. Give the remote another name.")
@@ -28,9 +27,7 @@ def check_remote_name(name: str, taken: Container[str] = ()) -> None:
 
 def attach(engine: Engine, name: str, recommender: Recommender, settings: RemoteSettings) -> Engine:
     check_remote_name(name, engine.sources)
-    remote = Remote(
-        engine.corpus, settings, name=name, recommender=recommender, caller=Caller(settings.timeout)
-    )
+    remote = Remote(engine.corpus, settings, name=name, recommender=recommender, caller=Caller(settings.timeout))
     # A situation with no weights of its own borrows those of "history", and must go on doing so.
     weights = {
         situation: own | {name: settings.weight} if own or situation == "history" else own

@@ -25,15 +25,11 @@ def scale_of(source: AnySource, knee: float = 1.0) -> Scale:
     corpus = source.corpus
     if source.scaling != "spread" or source.reads in ("nothing", "needs") or not len(corpus.taker_entries):
         return Scale(source.scaling, 0.0, knee)
-    entries = np.sort(
-        corpus.taker_entries[(scramble(np.arange(PROBES)) * len(corpus.taker_entries)).astype(int)]
-    )
+    entries = np.sort(corpus.taker_entries[(scramble(np.arange(PROBES)) * len(corpus.taker_entries)).astype(int)])
     single = Histories.stated(corpus.histories.item[entries], np.ones(PROBES), np.zeros(PROBES))
     askers = known_askers(corpus, corpus.histories.row[entries])
     spreads = spread(source.score(replace(askers, histories=replace(single, starts=np.arange(PROBES + 1)))))
-    return Scale(
-        "spread", float(f"{np.median(spreads[spreads > 0]) / 2:.4g}") if spreads.any() else 0.0, knee
-    )
+    return Scale("spread", float(f"{np.median(spreads[spreads > 0]) / 2:.4g}") if spreads.any() else 0.0, knee)
 
 
 @dataclass(frozen=True)
@@ -76,9 +72,7 @@ def shortlist(quiz: Quiz, sources: Mapping[str, AnySource]) -> Shortlists | None
         rows, items = np.divmod(np.flatnonzero(chosen), size)
         return rows + span[0], items
 
-    rows, items = (
-        np.concatenate(side) for side in zip(*_in_batches(candidates, quiz.askers, size), strict=True)
-    )
+    rows, items = (np.concatenate(side) for side in zip(*_in_batches(candidates, quiz.askers, size), strict=True))
     if not len(rows):
         return None
     right = quiz.answers[rows, items]

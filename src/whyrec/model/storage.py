@@ -115,18 +115,12 @@ def _rebuild(path: Path, manifest: Any, arrays: Mapping[str, Floats]) -> tuple[E
 
 
 def _fields(record: Any) -> dict[str, Any]:
-    return (
-        dict(record)
-        if isinstance(record, Options)
-        else {f.name: getattr(record, f.name) for f in fields(record)}
-    )
+    return dict(record) if isinstance(record, Options) else {f.name: getattr(record, f.name) for f in fields(record)}
 
 
 def _pack_source(source: AnySource, arrays: dict[str, Floats]) -> dict[str, Any]:
     learned = {
-        field: _pack(
-            value, f"{'people' if field in source.per_person else 'sources'}/{source.name}/{field}", arrays
-        )
+        field: _pack(value, f"{'people' if field in source.per_person else 'sources'}/{source.name}/{field}", arrays)
         for field, value in _fields(source).items()
         if field not in ("corpus", "settings")
     }
@@ -147,9 +141,7 @@ def _pack(value: Any, name: str, arrays: dict[str, Floats]) -> Any:
         packed = {field: _pack(part, f"{name}/{field}", arrays) for field, part in _fields(value).items()}
         return {"record": type(value).__name__, "fields": packed}
     if isinstance(value, Mapping):
-        return {
-            "map": {key: _pack(part, f"{name}/{at}", arrays) for at, (key, part) in enumerate(value.items())}
-        }
+        return {"map": {key: _pack(part, f"{name}/{at}", arrays) for at, (key, part) in enumerate(value.items())}}
     if isinstance(value, list) and value and not isinstance(value[0], str | int | float):
         return {"list": [_pack(part, f"{name}/{at}", arrays) for at, part in enumerate(value)]}
     return value

@@ -13,7 +13,8 @@ from whyrec.ranking.blend import Scale
 from whyrec.sources.base import AnySource
 
 KNEES = (0.25, 1.0, 4.0, 16.0)
-PULL = 3.0  # the default weights count as much as a few questions
+PULL = 25.0  # how firmly the default weights hold where questions are few
+THOROUGH_UP_TO = 400_000  # user-item pairs and deals
 SURE = 1.0  # standard errors by which a change must lower the loss, or it may be luck
 SLIGHT = 0.02  # a source with less than this share of the weight is not worth its time
 
@@ -39,7 +40,7 @@ class Tuner:
         self.quiz, self.shortlists = quiz, shortlists
         self.entrants = {name: self._enter(source, knees.get(name, 1.0)) for name, source in sources.items()}
         self.features = np.array([one.scale.bend(one.standard) for one in self.entrants.values()], np.float32)
-        self.prior = np.array([source.default_weight for source in sources.values()]) / 4
+        self.prior = np.array([source.default_weight for source in sources.values()]) / 2
         self.weights, self.losses = shortlists.contest.fit(self.features, self.prior, PULL)
 
     def _enter(self, source: AnySource, knee: float) -> Entrant:
@@ -61,9 +62,7 @@ class Tuner:
         self.entrants[name], self.features, self.weights, self.losses = entrant, features, weights, losses
         return True
 
-    def _climb(
-        self, name: str, now: float, ladder: Sequence[float], make: Callable[[float], Entrant]
-    ) -> None:
+    def _climb(self, name: str, now: float, ladder: Sequence[float], make: Callable[[float], Entrant]) -> None:
         """Go down the ladder while that helps; if the first step does not, go up."""
         for rungs in ([v for v in reversed(ladder) if v < now], [v for v in ladder if v > now]):
             moved = False
@@ -75,13 +74,16 @@ class Tuner:
                 return
 
     def tune(self, name: str, ladders: Mapping[str, Sequence[float]]) -> None:
+        """On large data, where more events already make up for imperfect settings, only cheap ones are tried."""
+        source, corpus = self.entrants[name].source, self.quiz.corpus
+        if source.reads != "nothing" and len(corpus.histories.item) + len(corpus.deals) > THOROUGH_UP_TO:
+            counts = self.weights[list(self.entrants).index(name)] > 0
+            ladders = {key: ladders[key] for key in list(ladders)[:1] if counts and key in source.query_settings}
         if self.entrants[name].scale.method == "spread":
             self._climb(name, self.entrants[name].scale.knee, KNEES, self.entrants[name].with_knee)
         for setting, ladder in ladders.items():
             now = self.entrants[name]
-            self._climb(
-                name, getattr(now.source.settings, setting), ladder, partial(self._variant, now, setting)
-            )
+            self._climb(name, getattr(now.source.settings, setting), ladder, partial(self._variant, now, setting))
 
     def _variant(self, entrant: Entrant, setting: str, value: float) -> Entrant:
         source = entrant.source
@@ -98,8 +100,6 @@ class Tuner:
             sway = weights * self.features[places].std(axis=1)
             if (earning := sway > SLIGHT * sway.sum()).all():
                 every = list(self.entrants)
-                return {
-                    every[at]: round(float(weight), 3) for at, weight in zip(places, weights, strict=True)
-                }
+                return {every[at]: round(float(weight), 3) for at, weight in zip(places, weights, strict=True)}
             places = places[earning]
         return {}

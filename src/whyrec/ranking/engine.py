@@ -53,12 +53,8 @@ class Engine:
         if not asker.needs or not len(items):
             return ledgers
         factors = {**self.factors, **ranking.request.query.weights}
-        facts = [
-            source.facts(asker, items) for name, source in self.sources.items() if factors.get(name) != 0
-        ]
-        return [
-            replace(why, facts=dict(ChainMap(*(own[at] for own in facts)))) for at, why in enumerate(ledgers)
-        ]
+        facts = [source.facts(asker, items) for name, source in self.sources.items() if factors.get(name) != 0]
+        return [replace(why, facts=dict(ChainMap(*(own[at] for own in facts)))) for at, why in enumerate(ledgers)]
 
     def rank(self, query: Query) -> Ranking:
         request = resolve(self.corpus, query, self.overlay)
@@ -78,9 +74,7 @@ class Engine:
         scores = scores.round(DECIMALS)
 
         listed, capped = _top(scores, supported & policy.allowed(), policy, query.k)
-        ranking = Ranking(
-            request, lines, adjustments, scores, supported, policy.removals + capped, listed, notes
-        )
+        ranking = Ranking(request, lines, adjustments, scores, supported, policy.removals + capped, listed, notes)
         notes += shortfall_notes(ranking, self.corpus.items, policy.pins)
         return ranking
 
@@ -89,11 +83,7 @@ class Engine:
             raise QueryError(
                 "congestion needs a model of partners, fitted on deals or requests to connect. Leave it out."
             )
-        return (
-            [Adjustment("congestion", "Moved down: in heavy demand", -share * self.blend.demand)]
-            if share
-            else []
-        )
+        return [Adjustment("congestion", "Moved down: in heavy demand", -share * self.blend.demand)] if share else []
 
     def _lines(self, request: Request, notes: list[str]) -> list[Line]:
         asker, situation = request.asker, situation_of(request.asker)
@@ -101,18 +91,12 @@ class Engine:
         self.check_factors(factors)
         earned, weights = self.blend.earned(situation), self.blend.steered(situation, factors)
         if not weights and any(earned.values()):
-            raise QueryError(
-                f"Every source is turned off. Give a weight to one of {', '.join(self.sources)}."
-            )
+            raise QueryError(f"Every source is turned off. Give a weight to one of {', '.join(self.sources)}.")
         lines = self._speaking(asker, weights, notes)
 
         personal = [name for name, source in self.sources.items() if source.reads == "history"]
         turned_off = any(earned.get(name) and name not in weights for name in personal)
-        if (
-            situation == "history"
-            and not turned_off
-            and not any(line.source.name in personal for line in lines)
-        ):
+        if situation == "history" and not turned_off and not any(line.source.name in personal for line in lines):
             # The weighted sources know nothing of these items; one that earned no weight still may.
             spare = {name: 1.0 for name in personal if name not in factors and name not in weights}
             steered = self.blend.steered(situation, factors | spare)
@@ -141,9 +125,7 @@ class Engine:
         for name, weight in weights.items():
             if not silent[self.sources[name].reads]:
                 try:
-                    lines.append(
-                        Line(self.sources[name], weight, np.float32(weight) * self._scaled(name, asker))
-                    )
+                    lines.append(Line(self.sources[name], weight, np.float32(weight) * self._scaled(name, asker)))
                 except UnavailableError as error:
                     notes.append(str(error))
         return [line for line in lines if line.values.any()]

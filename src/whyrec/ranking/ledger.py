@@ -36,13 +36,9 @@ def write_ledgers(
 ) -> list[Reason]:
     titles = [corpus.items.title(item) for item in items]
     if level == "score" or not len(items) or not (lines or adjustments):
-        return [
-            Reason("total", None, score, title) for score, title in zip(scores.tolist(), titles, strict=True)
-        ]
+        return [Reason("total", None, score, title) for score, title in zip(scores.tolist(), titles, strict=True)]
 
-    table = np.array(
-        [line.values[items] for line in lines] + [rule.values[items] for rule in adjustments], np.float64
-    )
+    table = np.array([line.values[items] for line in lines] + [rule.values[items] for rule in adjustments], np.float64)
     # A score is rounded, so that equal evidence ties. Its largest line takes up the difference.
     table[np.abs(table).argmax(axis=0), np.arange(len(items))] += scores - table.sum(axis=0)
     parts: list[list[Reason]] = [[] for _ in items]
@@ -67,9 +63,7 @@ def write_ledgers(
 def _headings(source: AnySource, asker: Askers) -> tuple[str, str]:
     """For a positive line, and for a negative one."""
     corpus = source.corpus
-    yours = (
-        corpus.items.title(asker.histories.item[0]) if asker.about_item else f"what you {corpus.words.took}"
-    )
+    yours = corpus.items.title(asker.histories.item[0]) if asker.about_item else f"what you {corpus.words.took}"
     words = dict(corpus.words, yours=yours)
     return source.heading.format(**words), (source.heading_against or source.heading).format(**words)
 
@@ -90,9 +84,7 @@ def _split(corpus: Corpus, asker: Askers, terms: Terms, value: float, count: int
     parts = []
     for term in _chosen(nameable, terms.background, count):
         said = terms.say(term)
-        parts.append(
-            Reason(terms.kind, said.ref, terms.values.item(term) * value / total, said.text, (), said.facts)
-        )
+        parts.append(Reason(terms.kind, said.ref, terms.values.item(term) * value / total, said.text, (), said.facts))
     if others := int(np.count_nonzero(terms.values)) - len(parts):
         rest = value - fsum([part.value for part in parts])
         parts.append(Reason("remainder", None, rest, _remainder(corpus, terms, others, bool(parts))))

@@ -34,9 +34,7 @@ def fallback_notes(asker: Askers, lines: Sequence[Line]) -> Iterator[str]:
     else:
         return
     basis = "attributes and general demand" if "attributes" in reads else "what does well with everyone"
-    yield (
-        f"{lack}, so this list falls back on {basis}." if lines else f"{lack}, and no source can do without."
-    )
+    yield (f"{lack}, so this list falls back on {basis}." if lines else f"{lack}, and no source can do without.")
 
 
 def shortfall_notes(ranking: Ranking, items: Roster, pins: Sequence[int]) -> Iterator[str]:

@@ -63,9 +63,7 @@ class Policy:
         kept: list[int] = []
         for item in ranked:
             values = [[(name, value) for value in attributes.exact(item, name)] for name, _ in self.caps]
-            full = [
-                at for at, (_, most) in enumerate(self.caps) if any(listed[v] >= most for v in values[at])
-            ]
+            full = [at for at, (_, most) in enumerate(self.caps) if any(listed[v] >= most for v in values[at])]
             if full:
                 passed[full[0]][item] = True
                 continue
@@ -149,9 +147,7 @@ def _own_values(corpus: Corpus, rule: Share, request: Request) -> list[str]:
     query, asker, name = request.query, request.asker, rule.user_field or rule.field
     forms, users = corpus.items.attributes, corpus.users.attributes
     for stated in (query.needs, query.attributes):
-        if given := [
-            value for key, values in stated.items() if plain(key) == plain(name) for value in values
-        ]:
+        if given := [value for key, values in stated.items() if plain(key) == plain(name) for value in values]:
             return [member.strip() for value in given for member in {value, *re.split("[;|]", value)}]
     if rule.user_field:
         users.field(name, "users")

@@ -28,9 +28,7 @@ class Request:
 
 def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
     user = _user(corpus, query.user, overlay)
-    added = (
-        overlay.added.get(query.user or "", ()) if user < 0 else overlay.added.get(corpus.users.ids[user], ())
-    )
+    added = overlay.added.get(query.user or "", ()) if user < 0 else overlay.added.get(corpus.users.ids[user], ())
     notes: list[str] = []
     asker = Askers(
         users=np.array([user]),
@@ -74,16 +72,12 @@ def _needs(corpus: Corpus, query: Query, notes: list[str]) -> tuple[Need, ...]:
         notes.append("The as-of date changes nothing, because there are no deals with times.")
     elif _in_the_past(corpus, query):
         visible = int(deals.time.searchsorted(_as_of(query)))
-        notes.append(
-            "Only forms, and deals before the as-of date, count. The weights were learned from all the data."
-        )
+        notes.append("Only forms, and deals before the as-of date, count. The weights were learned from all the data.")
     return (resolve_need(corpus, query.needs, visible, notes),)
 
 
 def _user(corpus: Corpus, user: str | None, overlay: Overlay) -> int:
-    if user is None or (
-        user in overlay.added and user not in overlay.erased and corpus.users.find(user) is None
-    ):
+    if user is None or (user in overlay.added and user not in overlay.erased and corpus.users.find(user) is None):
         return -1
     return corpus.users.place(user, absent=overlay.erased)
 

@@ -23,13 +23,7 @@ def dealing_table(dice: Random, companies: Sequence[Company], partners: Sequence
         for kind, time, rating in _exchange(dice, asker, partner)
         if time < END  # the latest requests still await an answer
     ]
-    schema = {
-        "user": pl.String,
-        "item": pl.String,
-        "kind": pl.String,
-        "time": pl.Datetime,
-        "rating": pl.Int64,
-    }
+    schema = {"user": pl.String, "item": pl.String, "kind": pl.String, "time": pl.Datetime, "rating": pl.Int64}
     return pl.DataFrame(rows, schema=schema, orient="row").sort("time", maintain_order=True)
 
 

@@ -27,9 +27,7 @@ class _Suitability:
 
     def __init__(self, partners: Sequence[Partner]) -> None:
         self._log_sizes = np.log([partner.usual_deal_size for partner in partners])
-        self._offers: dict[tuple[str, str], NDArray[np.float64]] = defaultdict(
-            lambda: np.zeros(len(partners))
-        )
+        self._offers: dict[tuple[str, str], NDArray[np.float64]] = defaultdict(lambda: np.zeros(len(partners)))
         for position, partner in enumerate(partners):
             for field, values in partner.form.items():
                 for value in values:
@@ -73,9 +71,7 @@ def deal_table(
         deal, time = f"D-{number:04}", moment(progress)
         needs = [";".join(request[field]) for field in FIELDS]
         for pursuer in pursuers.tolist():
-            rows.append(
-                (deal, asker.id, active[pursuer].company.id, time, bool(pursuer == winner), *needs, size)
-            )
+            rows.append((deal, asker.id, active[pursuer].company.id, time, bool(pursuer == winner), *needs, size))
     return pl.DataFrame(rows, schema=["deal", "user", "item", "time", "won", *FIELDS, "size"], orient="row")
 
 

@@ -37,9 +37,7 @@ def write(folder: str | PathLike[str], seed: int = 0) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(contents[path])
     except OSError as error:
-        raise DataError(
-            f"Cannot write the sample to {root}: {error.strerror}. Choose another folder."
-        ) from error
+        raise DataError(f"Cannot write the sample to {root}: {error.strerror}. Choose another folder.") from error
 
 
 def _already_holds(path: Path, content: bytes) -> bool:

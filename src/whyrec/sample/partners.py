@@ -87,17 +87,10 @@ def draw_technologies(dice: Random, at_most: int) -> list[str]:
 
 
 def _known(
-    title: str,
-    employees: int,
-    skill: float,
-    technologies: list[str],
-    industries: list[str],
-    countries: list[str],
+    title: str, employees: int, skill: float, technologies: list[str], industries: list[str], countries: list[str]
 ) -> Partner:
     form = _form(technologies, industries, ["implementation", "consulting"], countries)
-    return Partner(
-        Company(title.split()[0].lower(), title, countries[0], industries[0], employees), form, skill
-    )
+    return Partner(Company(title.split()[0].lower(), title, countries[0], industries[0], employees), form, skill)
 
 
 def _drawn(dice: Random, name: str, new: bool) -> Partner:

@@ -16,9 +16,7 @@ OWN_ANSWER, THEIR_REQUEST = 0.5, 1.0  # in log-odds
 
 
 class BehaviourSettings(Options):
-    prior: float = Field(
-        5, gt=0, description="Requests at the usual acceptance rate added to each partner's."
-    )
+    prior: float = Field(5, gt=0, description="Requests at the usual acceptance rate added to each partner's.")
 
 
 @dataclass(frozen=True)
@@ -87,12 +85,7 @@ class Behaviour(Source[BehaviourSettings]):
         terms = self._terms(asker.users[0], asker.erased)[:, items].T
         # What passed between the asker and the partner is the asker's own knowledge.
         return [
-            Terms(
-                "users",
-                own,
-                partial(self._say, item, own),
-                np.array([self.asked[item], *[SMALLEST_CROWD] * 2]),
-            )
+            Terms("users", own, partial(self._say, item, own), np.array([self.asked[item], *[SMALLEST_CROWD] * 2]))
             for item, own in zip(items, terms, strict=True)
         ]
 

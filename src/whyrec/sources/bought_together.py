@@ -19,9 +19,7 @@ TAIL_LINKS = 10
 class BoughtTogetherSettings(AgeingSettings):
     ridge: float = Field(200, ge=0.01, description="The penalty on large links.")
     dropout: float = Field(0.5, ge=0, description="A further penalty, in step with an item's popularity.")
-    head: int = Field(
-        4000, ge=1, le=20_000, description="How many of the most taken items are solved jointly."
-    )
+    head: int = Field(4000, ge=1, le=20_000, description="How many of the most taken items are solved jointly.")
 
 
 @dataclass(frozen=True)
@@ -76,9 +74,7 @@ class BoughtTogether(ItemLinks[BoughtTogetherSettings]):
         own = asker.histories.item
         links = block(self.tail_links, own, items)
         rows, columns = self._head_place[own], self._head_place[items]
-        links[np.ix_(rows >= 0, columns >= 0)] = self.head_links[
-            np.ix_(rows[rows >= 0], columns[columns >= 0])
-        ]
+        links[np.ix_(rows >= 0, columns >= 0)] = self.head_links[np.ix_(rows[rows >= 0], columns[columns >= 0])]
         terms: Floats = history_weights(asker, self.settings)[:, None] * links
         return terms
 

@@ -53,9 +53,7 @@ class Certifications(NeedSource[CertificationSettings]):
         """By certificate, the wanted values that its name holds."""
         forms, deals = self.corpus.items.attributes, self.corpus.deals.attributes
         wanted = {value for values in need.form.values() for value in values}
-        wanted |= {
-            deals.values[at] for name, own in need.deal.items() if name not in need.numbers for at in own
-        }
+        wanted |= {deals.values[at] for name, own in need.deal.items() if name not in need.numbers for at in own}
         words = {value.casefold(): words_of(value) for value in sorted(wanted)}
         return {
             feature: [value for value, own in words.items() if own and own <= words_of(forms.values[feature])]
@@ -75,11 +73,7 @@ class Certifications(NeedSource[CertificationSettings]):
         bearing, forms = self._bearing(asker.needs[0]), self.corpus.items.attributes
         held = [forms.of_row(item, self.field).tolist() for item in items]
         return [
-            Terms(
-                "feature",
-                np.array([self._worth(bearing, at) for at in own]),
-                partial(self._say, bearing, own),
-            )
+            Terms("feature", np.array([self._worth(bearing, at) for at in own]), partial(self._say, bearing, own))
             for own in held
         ]
 

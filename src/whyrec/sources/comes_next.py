@@ -9,7 +9,7 @@ from pydantic import Field
 from whyrec.arrays import Ints, row_numbers, shared, sparse, with_values
 from whyrec.data.corpus import Training
 from whyrec.sources.base import SMALLEST_CROWD, Choices, half_lives, lacks_times
-from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices
+from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
 
 
 class ComesNextSettings(AgeingSettings):
@@ -42,7 +42,7 @@ class ComesNext(Neighbours[ComesNextSettings]):
         # Single ratings follow each other far more closely than baskets do.
         reach = 10 if data.occasions.items.nnz < 3 * len(data.occasions.user) else 3
         ageing = half_lives(data, 1 / 2, [1 / 8, 1 / 2, 4])
-        return {**history_choices(data, 10), **ageing, "reach": (reach, [1, 3, 10, 30])}
+        return {**history_choices(data, 10), **ageing, **shrink_choices(data), "reach": (reach, [1, 3, 10, 30])}
 
     @classmethod
     def learn(cls, data: Training, settings: ComesNextSettings) -> Self:

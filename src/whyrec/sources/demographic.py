@@ -82,6 +82,4 @@ class Demographic(Source[DemographicSettings]):
         rate = f"{times_usual(ratio)} the usual rate" if ratio >= 1.05 else "a little over the usual rate"
         group = f"{words.users} {attributes.qualifier(feature)}"
         text = f"{count:,} of the {size:,} {group} {words.took} this, {rate}"
-        return Said(
-            attributes.ref(feature), text, {"users": count, "of": size, "ratio": round(float(ratio), 2)}
-        )
+        return Said(attributes.ref(feature), text, {"users": count, "of": size, "ratio": round(float(ratio), 2)})

@@ -21,16 +21,10 @@ from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals
 
 
 class ExpertiseSettings(Options):
-    formula: Literal["classic", "current"] = Field(
-        "classic", description="Lucene's, up to release 5 or since."
-    )
-    norm: bool = Field(
-        True, description="Divide by the number of deals, which rewards specialists over volume."
-    )
+    formula: Literal["classic", "current"] = Field("classic", description="Lucene's, up to release 5 or since.")
+    norm: bool = Field(True, description="Divide by the number of deals, which rewards specialists over volume.")
     wins_only: bool = Field(False, description="Count only the deals that were won.")
-    main_field: str | None = Field(
-        None, description="The field that names a line of work; by default the likeliest."
-    )
+    main_field: str | None = Field(None, description="The field that names a line of work; by default the likeliest.")
 
 
 _LINES_OF_WORK = ("product", "technology", "work", "service", "category", "sector", "industry")
@@ -96,10 +90,7 @@ class Expertise(NeedSource[ExpertiseSettings]):
         in_line = (record.of_any(asked) if asked else record.total).pursued
         return [
             Terms(
-                "feature",
-                values,
-                partial(self._say, wanted, own),
-                headline=self._headline(need, main, item, in_line),
+                "feature", values, partial(self._say, wanted, own), headline=self._headline(need, main, item, in_line)
             )
             for item, values, own in zip(items.tolist(), self._terms(need)[:, items].T, counts, strict=False)
         ]
@@ -118,9 +109,7 @@ class Expertise(NeedSource[ExpertiseSettings]):
         commonest = self._record(need).commonest(item, main)
         if commonest is None:
             return Said(None, text, {"deals": count})
-        text += (
-            ", its main line of work" if asked == [commonest] else f", and works mainly in {names[commonest]}"
-        )
+        text += ", its main line of work" if asked == [commonest] else f", and works mainly in {names[commonest]}"
         return Said(None, text, {"deals": count, "main": names[commonest]})
 
     def _say(self, wanted: list[int], counts: Floats, term: int) -> Said:

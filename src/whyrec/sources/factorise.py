@@ -36,14 +36,7 @@ def _solve_side(confidence: Sparse, solved: Floats, fixed: Floats, ridge: float)
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _solve_rows(
-    first: int,
-    last: int,
-    starts: Ints,
-    columns: Ints,
-    extra: Floats,
-    fixed: Floats,
-    diagonal: Floats,
-    solved: Floats,
+    first: int, last: int, starts: Ints, columns: Ints, extra: Floats, fixed: Floats, diagonal: Floats, solved: Floats
 ) -> None:
     size = len(diagonal)
     residual, direction = np.empty(size, np.float32), np.empty(size, np.float32)

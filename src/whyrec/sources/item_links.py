@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, TypeVar
 
+import numpy as np
 from pydantic import Field
 
 from whyrec.arrays import Floats, Ints, Sparse, block, mix_rows, shared
@@ -35,6 +36,13 @@ def history_choices(data: Training, memory: float = 100) -> Choices:
     if data.corpus.histories.intensity.std() > 0.01:
         choices["emphasis"] = (1, [0, 0.5, 1, 2, 4])
     return choices
+
+
+def shrink_choices(data: Training) -> Choices:
+    """The longer the catalogue's tail, the more links arise by chance."""
+    items_per_user = np.count_nonzero(data.corpus.taker_counts) / max(data.corpus.active_users, 1)
+    start = float(f"{np.clip(2 * items_per_user, 4, 50):.1g}")
+    return {"shrink": (start, [start / 25, start / 5, start, start * 5])}
 
 
 def history_weights(askers: Askers, settings: HistorySettings) -> Floats:
@@ -79,9 +87,7 @@ class ItemLinks(Source[H]):
         if asker.histories.strength[entry] < 0:
             return Said(ref, f"{did}, and this is unlike it")
         clause, facts = self.connection(own, item, title if asker.about_item else "it")
-        return Said(
-            ref, clause[0].upper() + clause[1:] if asker.about_item else f"{did}, and {clause}", facts
-        )
+        return Said(ref, clause[0].upper() + clause[1:] if asker.about_item else f"{did}, and {clause}", facts)
 
     def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
         """How a history item, here called `it`, leads to this item; and the figures quoted."""

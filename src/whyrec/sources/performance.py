@@ -77,9 +77,7 @@ class Performance(NeedSource[PerformanceSettings]):
             terms = slope * self.wins.pooled.log_odds(inputs, split)
             terms[:, 0] += shift
             # A few lucky deals must not outshine a long record, so a thin one keeps only part of its lead.
-            doubt = 1 - (deals.record(need.visible, 0).total.pursued[partners] * (partners >= 0) / THIN).clip(
-                max=1
-            )
+            doubt = 1 - (deals.record(need.visible, 0).total.pursued[partners] * (partners >= 0) / THIN).clip(max=1)
             if doubt.any():
                 terms[:, 0] -= doubt * (terms.sum(axis=1) - logit(self.baseline(need))).clip(0)
             return terms
@@ -107,9 +105,7 @@ class Performance(NeedSource[PerformanceSettings]):
         need = asker.needs[0]
         pursued = self.corpus.deals.record(need.visible, 0).total.pursued[items]
         chances = self.chances(need, items).round(4).tolist()
-        return [
-            {"win_chance": chance} if count else {} for chance, count in zip(chances, pursued, strict=True)
-        ]
+        return [{"win_chance": chance} if count else {} for chance, count in zip(chances, pursued, strict=True)]
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
         if not len(items):
@@ -119,28 +115,19 @@ class Performance(NeedSource[PerformanceSettings]):
         chances = _chance(terms.sum(axis=1)).tolist()
         terms[:, 0] -= logit(baseline)
         # What the trees make of a field that was not stated belongs to the overall record.
-        unstated = [
-            1 + at for at, name in enumerate(self.corpus.deals.attributes.fields) if name not in need.deal
-        ]
+        unstated = [1 + at for at, name in enumerate(self.corpus.deals.attributes.fields) if name not in need.deal]
         terms[:, 0] += terms[:, unstated].sum(axis=1)
         terms[:, unstated] = 0
         terms[self.corpus.deals.record(need.visible, 0).total.pursued[items] == 0] = 0
         return [
-            Terms(
-                "feature",
-                own,
-                partial(self._say, need, item),
-                headline=self._headline(need, item, chance, baseline),
-            )
+            Terms("feature", own, partial(self._say, need, item), headline=self._headline(need, item, chance, baseline))
             for item, own, chance in zip(items.tolist(), terms, chances, strict=True)
         ]
 
     def _headline(self, need: Need, item: int, chance: float, baseline: float) -> Said:
         lift, words = chance / baseline - 1, self.corpus.words
         pursued = round(self.corpus.deals.record(need.visible, 0).total.pursued[item])
-        against = (
-            f"{abs(lift):.0%} {'above' if lift > 0 else 'below'}" if abs(lift) >= 0.005 else "level with"
-        )
+        against = f"{abs(lift):.0%} {'above' if lift > 0 else 'below'}" if abs(lift) >= 0.005 else "level with"
         text = f"A {chance:.0%} chance of winning, {against} the {baseline:.0%} usual for such {words.deals}"
         if pursued < THIN:
             text += f" (thin history: {words.count_deals(pursued)})"
@@ -157,9 +144,7 @@ class Performance(NeedSource[PerformanceSettings]):
         tally, ref = record.of(feature), corpus.deals.attributes.ref(feature)
         won, pursued = round(tally.won[item]), round(tally.pursued[item])
         if not pursued:
-            return Said(
-                ref, f"No {corpus.words.deals} with the {spoken(name)} wanted", {"won": 0, "deals": 0}
-            )
+            return Said(ref, f"No {corpus.words.deals} with the {spoken(name)} wanted", {"won": 0, "deals": 0})
         usual = tally.sums[1] / tally.sums[0]
         text = f"{won_of(corpus, won, pursued)} {deal_phrase(corpus, feature)}, where {usual:.0%} is usual"
         return Said(ref, text, {"won": won, "deals": pursued, "usual": round(usual, 4)})

@@ -70,7 +70,5 @@ class Popular(Source[PopularSettings]):
             text = f"{words.count_users(recent)} {words.took} this in the last {period(self.recent_days)}"
             return Said(None, text, {"users": recent, "days": self.recent_days})
         count = int(self.corpus.taker_counts[item])
-        count, verb = (
-            (count, words.took) if count >= SMALLEST_CROWD else (int(self.audience[item]), "looked at")
-        )
+        count, verb = (count, words.took) if count >= SMALLEST_CROWD else (int(self.audience[item]), "looked at")
         return Said(None, f"{words.count_users(count)} {verb} this", {"users": count})

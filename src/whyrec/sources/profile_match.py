@@ -25,9 +25,7 @@ class ProfileSettings(Options):
 
 def _form_fields(corpus: Corpus) -> list[str]:
     forms = corpus.items.attributes
-    return [
-        name for name, kind in forms.kinds.items() if kind != "text" and name != certification_field(corpus)
-    ]
+    return [name for name, kind in forms.kinds.items() if kind != "text" and name != certification_field(corpus)]
 
 
 @dataclass(frozen=True)
@@ -83,23 +81,18 @@ class ProfileMatch(NeedSource[ProfileSettings]):
 
     def facts(self, asker: Askers, items: Ints) -> list[Facts]:
         return [
-            {"match": round(match, 4)} if match else {}
-            for match in self.score_need(asker.needs[0])[items].tolist()
+            {"match": round(match, 4)} if match else {} for match in self.score_need(asker.needs[0])[items].tolist()
         ]
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
         offers = self._offers(asker.needs[0])
         explained = []
         for item, values in zip(items, self._terms(offers)[:, items].T, strict=True):
-            overlaps = {
-                name: float(np.mean([at[item] for at in wanted.values()])) for name, wanted in offers.items()
-            }
+            overlaps = {name: float(np.mean([at[item] for at in wanted.values()])) for name, wanted in offers.items()}
             text = f"Its profile matches the request by {values.sum():.0%}"
             if lacking := [spoken(name) for name, overlap in overlaps.items() if not overlap]:
                 text += f", with nothing in common on {listed(lacking)}"
-            facts = {"match": round(float(values.sum()), 4)} | {
-                f"overlap:{k}": v for k, v in overlaps.items()
-            }
+            facts = {"match": round(float(values.sum()), 4)} | {f"overlap:{k}": v for k, v in overlaps.items()}
             explained.append(
                 Terms("feature", values, partial(self._say, offers, item), headline=Said(None, text, facts))
             )

@@ -21,9 +21,7 @@ from whyrec.sources.you_want import FormTaste, contacts, described_fields
 
 class ReciprocalSettings(Options):
     prior: float = Field(
-        10,
-        ge=0,
-        description="Typical choices added to each side's. With 0, one share of 0 rules a pair out.",
+        10, ge=0, description="Typical choices added to each side's. With 0, one share of 0 rules a pair out."
     )
     one_sided: bool = Field(False, description="Score only how well the partner suits the asker.")
 
@@ -115,9 +113,7 @@ class Reciprocal(Source[ReciprocalSettings]):
             return Sides(nothing, nothing, nothing, evidence, personal)
         you = self._taste.of(contacted) if self._taste.fields else self._standing(need.visible if need else 0)
         they = appetite(evidence, self.settings.prior) if evidence else nothing
-        return Sides(
-            you, they, you if self.settings.one_sided else harmonic_mean(you, they), evidence, personal
-        )
+        return Sides(you, they, you if self.settings.one_sided else harmonic_mean(you, they), evidence, personal)
 
     def _contacted(self, askers: Askers) -> list[Ints]:
         past = askers.histories
@@ -180,15 +176,12 @@ class Reciprocal(Source[ReciprocalSettings]):
         predicate = {"in": "are in ", "with": "have ", "that": ""}[first] + rest
         text = f"{self.heading}: {count:,} of the {choices} {predicate}"
         if round(count / total, 2) < round(usual, 2):
-            text = (
-                f"They may be less keen: {count:,} of the {choices} {predicate}, where {usual:.0%} is usual"
-            )
+            text = f"They may be less keen: {count:,} of the {choices} {predicate}, where {usual:.0%} is usual"
         return Said(None, text, {noun: count, "of": total, "usual": round(usual, 4)})
 
     @cached_property
     def _asks(self) -> Ints:
         """By partner, whether it is also a user, and so may have asked others."""
         return np.bincount(
-            self.corpus.as_item[(self.corpus.as_item >= 0) & self.corpus.on_record],
-            minlength=len(self.approaches),
+            self.corpus.as_item[(self.corpus.as_item >= 0) & self.corpus.on_record], minlength=len(self.approaches)
         )

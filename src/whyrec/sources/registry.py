@@ -12,13 +12,16 @@ from whyrec.sources.comes_next import ComesNext
 from whyrec.sources.content import Content
 from whyrec.sources.demographic import Demographic
 from whyrec.sources.expertise import Expertise
+from whyrec.sources.newly_taken import NewlyTaken
 from whyrec.sources.performance import Performance
 from whyrec.sources.popular import Popular
 from whyrec.sources.profile_match import ProfileMatch
 from whyrec.sources.reciprocal import Reciprocal
 from whyrec.sources.rising import Rising
+from whyrec.sources.same_basket import SameBasket
 from whyrec.sources.similar_items import SimilarItems
 from whyrec.sources.similar_users import SimilarUsers
+from whyrec.sources.social import Social
 from whyrec.sources.taste import Taste
 from whyrec.sources.track_record import TrackRecord
 from whyrec.sources.well_rated import WellRated
@@ -26,14 +29,17 @@ from whyrec.sources.well_rated import WellRated
 BUILT_IN: list[type[AnySource]] = [
     Popular,
     Rising,
+    NewlyTaken,
     WellRated,
     BoughtTogether,
     SimilarItems,
     SimilarUsers,
     Taste,
     ComesNext,
+    SameBasket,
     Content,
     Demographic,
+    Social,
     TrackRecord,
     Expertise,
     Performance,
@@ -52,7 +58,6 @@ def source_kinds() -> dict[str, type[AnySource]]:
             kinds.append(point.load())
         except (ImportError, AttributeError) as error:
             raise ConfigError(
-                f"The source {point.name!r} ({point.value}) cannot be loaded: {error}. "
-                "Mend or remove its package."
+                f"The source {point.name!r} ({point.value}) cannot be loaded: {error}. Mend or remove its package."
             ) from error
     return {kind.name: kind for kind in kinds}

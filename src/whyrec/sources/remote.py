@@ -60,9 +60,7 @@ class Remote(Source[RemoteSettings]):
         try:
             return self._call(asker).offers()
         except RemoteError as error:
-            raise UnavailableError(
-                f"The remote source {self.name} {error}, so this list does without it."
-            ) from None
+            raise UnavailableError(f"The remote source {self.name} {error}, so this list does without it.") from None
 
     def _call(self, asker: Askers) -> Call:
         if self.name not in asker.begun:

@@ -43,8 +43,7 @@ def question_of(corpus: Corpus, asker: Askers) -> Question:
     return {
         "user": asker.user_id,
         "history": [
-            {"item": corpus.items.ids[past.item[at]], "strength": round(float(past.strength[at]), 4)}
-            for at in latest
+            {"item": corpus.items.ids[past.item[at]], "strength": round(float(past.strength[at]), 4)} for at in latest
         ],
         "attributes": _attributes(corpus, asker),
         "needs": {name: list(needs[name]) for name in sorted(needs)},

@@ -9,13 +9,14 @@ from pydantic import Field
 from whyrec.arrays import row_numbers, with_values
 from whyrec.data.corpus import Training
 from whyrec.sources.base import Choices, half_lives
-from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices
+from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
 
 
 class SimilarItemsSettings(AgeingSettings):
     neighbours: int = Field(100, ge=1, le=2000, description="Links kept for each item.")
     shrink: float = Field(2, ge=0, description="Added to the divisor, or one shared user is a perfect match.")
-    damping: float = Field(0.5, ge=0, le=2, description="A user with n items counts n to minus this power.")
+    asymmetry: float = Field(0.5, ge=0, le=1, description="Under 0.5 favours common items, over it rare ones.")
+    damping: float = Field(0.75, ge=0, le=2, description="A user with n items counts n to minus this power.")
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class SimilarItems(Neighbours[SimilarItemsSettings]):
     @classmethod
     def choices(cls, data: Training) -> Choices:
         ageing = half_lives(data, 1 / 2, [1 / 8, 1 / 2, 4])
-        return {**history_choices(data, 30), **ageing, "shrink": (2, [0, 2, 20])}
+        return {**history_choices(data, 30), **ageing, **shrink_choices(data), "neighbours": (100, [25, 100, 400])}
 
     @classmethod
     def learn(cls, data: Training, settings: SimilarItemsSettings) -> Self:
@@ -42,5 +43,12 @@ class SimilarItems(Neighbours[SimilarItemsSettings]):
         values = np.sqrt(likes.data * counts**-settings.damping)
         likes = with_values(likes, values / np.sqrt(np.mean(values**2)))
         norms = np.sqrt(likes.power(2).sum(axis=0))
-        links = strongest_links(likes.T.tocsr(), likes, settings.neighbours, norms, norms, settings.shrink)
+        links = strongest_links(
+            likes.T.tocsr(),
+            likes,
+            settings.neighbours,
+            norms ** (2 - 2 * settings.asymmetry),
+            norms ** (2 * settings.asymmetry),
+            settings.shrink,
+        )
         return cls(data.corpus, settings, links)

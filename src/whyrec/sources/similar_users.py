@@ -40,7 +40,7 @@ class SimilarUsers(Source[SimilarUsersSettings]):
     @classmethod
     def choices(cls, data: Training) -> Choices:
         ageing = half_lives(data, 1 / 8, [1 / 32, 1 / 16, 1 / 8, 1 / 2, 4])
-        return {**history_choices(data), **ageing, "neighbours": (100, [30, 100, 300])}
+        return {**history_choices(data), **ageing, "neighbours": (100, [30, 100, 300]), "sharpness": (2, [1, 2, 4])}
 
     @classmethod
     def learn(cls, data: Training, settings: SimilarUsersSettings) -> Self:
@@ -69,9 +69,7 @@ class SimilarUsers(Source[SimilarUsersSettings]):
             chosen.append(users[nearest])
             weights.append((values[nearest] / values.max(initial=1e-30)) ** self.settings.sharpness)
         rows = np.repeat(np.arange(len(askers)), list(map(len, chosen)))
-        return sparse(
-            np.concatenate(weights), rows, np.concatenate(chosen), (len(askers), len(self.corpus.users))
-        )
+        return sparse(np.concatenate(weights), rows, np.concatenate(chosen), (len(askers), len(self.corpus.users)))
 
     def score(self, askers: Askers) -> Floats:
         return mix_rows(self.neighbours(askers), self.opinions)
@@ -90,7 +88,5 @@ class SimilarUsers(Source[SimilarUsersSettings]):
         who = "most like you"
         if asker.about_item:
             who = f"keenest on {self.corpus.items.title(asker.histories.item[0])}"
-        text = (
-            f"{count:,} of the {neighbours:,} {words.users} {who} {'disliked' if term else words.took} this"
-        )
+        text = f"{count:,} of the {neighbours:,} {words.users} {who} {'disliked' if term else words.took} this"
         return Said(None, text, {"users": count, "of": neighbours})

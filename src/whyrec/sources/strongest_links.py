@@ -38,11 +38,7 @@ def best_of_rows(scores: Floats, allowed: Mask, count: int, chosen: Mask) -> Non
 
 def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
     # One set of types, so that the kernel is compiled once; unsigned indices skip the wrap-around check.
-    return (
-        matrix.indptr.astype(np.int64),
-        matrix.indices.astype(np.int32, copy=False).view(np.uint32),
-        matrix.data,
-    )
+    return (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False).view(np.uint32), matrix.data)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -104,8 +100,7 @@ def _offer(columns: Ints, values: Floats, column: np.uint32, value: float) -> No
     while 2 * place + 1 < size:
         child, other = 2 * place + 1, 2 * place + 2
         if other < size and (
-            values[other] < values[child]
-            or (values[other] == values[child] and columns[other] > columns[child])
+            values[other] < values[child] or (values[other] == values[child] and columns[other] > columns[child])
         ):
             child = other
         if values[child] > value or (values[child] == value and columns[child] < column):

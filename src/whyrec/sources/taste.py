@@ -36,8 +36,14 @@ class Taste(ItemLinks[TasteSettings]):
         # A penalty beyond the data's largest singular values would leave nothing.
         typical = float(f"{len(data.corpus.histories.item) ** 0.5 / 10:.1g}")
         ridges = [typical * factor for factor in (1 / 4, 1 / 2, 1, 2, 4)]
+        factors = 64 if len(data.corpus.histories.item) > 30_000 else 16
         ageing = half_lives(data, 1 / 2, [1 / 8, 1 / 4, 1 / 2, 4])
-        return {**history_choices(data), "ridge": (typical, ridges), **ageing}
+        return {
+            **history_choices(data),
+            "factors": (factors, [8, 16, 32, 64, 128]),
+            "ridge": (typical, ridges),
+            **ageing,
+        }
 
     @classmethod
     def learn(cls, data: Training, settings: TasteSettings) -> Self:
@@ -63,9 +69,7 @@ class Taste(ItemLinks[TasteSettings]):
             matrix, pulls = self._fold_in(past.item[first:last], weights[first:last])
             tastes[row] = np.linalg.solve(matrix, pulls.sum(axis=1))
         # What is served avoids BLAS, whose rounding varies with its thread count.
-        scores: Floats = (
-            np.einsum("af,fi->ai", tastes, self.factors) if len(askers) == 1 else tastes @ self.factors
-        )
+        scores: Floats = np.einsum("af,fi->ai", tastes, self.factors) if len(askers) == 1 else tastes @ self.factors
         return scores
 
     def terms(self, asker: Askers, items: Ints) -> Floats:

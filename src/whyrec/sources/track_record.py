@@ -26,9 +26,7 @@ SHARES = (0.4, 0.2)  # and for each field: pursued and won
 
 class TrackRecordSettings(Options):
     half_life_days: float = Field(0, ge=0, description="The age at which a deal counts half. 0: never.")
-    prior: float = Field(
-        3, gt=0, description="Typical deals added to each partner's, so that few say little."
-    )
+    prior: float = Field(3, gt=0, description="Typical deals added to each partner's, so that few say little.")
 
 
 @dataclass(frozen=True)
@@ -85,17 +83,12 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
 
     def _activity(self, need: Need) -> Floats:
         half_life = self.settings.half_life_days
-        totals = [
-            self.corpus.deals.record(need.visible, days).total for days in (half_life * RECENT, half_life)
-        ]
+        totals = [self.corpus.deals.record(need.visible, days).total for days in (half_life * RECENT, half_life)]
         return np.log1p([counts for total in totals for counts in (total.pursued, total.won)])
 
     def _lifts(self, need: Need, name: str) -> Floats:
         """Wanted values × (pursued, won) × partners. A field's values share one vote."""
-        record, prior = (
-            self.corpus.deals.record(need.visible, self.settings.half_life_days),
-            self.settings.prior,
-        )
+        record, prior = (self.corpus.deals.record(need.visible, self.settings.half_life_days), self.settings.prior)
         totals = np.array([record.total.pursued, record.total.won])
         counts = np.array([(tally.pursued, tally.won) for tally in map(record.of, need.deal[name])])
         usual = counts.sum(axis=2, keepdims=True) / totals.sum(axis=1, keepdims=True).clip(1e-30)
@@ -121,16 +114,12 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         total = self.corpus.deals.record(need.visible, self.settings.half_life_days).total
         untried = [
             -np.einsum(
-                "o,op->p",
-                self.field_weights[fields.index(name)].clip(SHARES),
-                np.log1p([total.pursued, total.won]),
+                "o,op->p", self.field_weights[fields.index(name)].clip(SHARES), np.log1p([total.pursued, total.won])
             )
             for name in need.untried
             if name not in need.deal
         ]
-        return np.vstack(
-            [np.einsum("a,ap->p", self.activity_weights, self._activity(need)), *by_value, *untried]
-        )
+        return np.vstack([np.einsum("a,ap->p", self.activity_weights, self._activity(need)), *by_value, *untried])
 
     def score_need(self, need: Need) -> Floats:
         scores: Floats = self._terms(need).sum(axis=0)
@@ -151,15 +140,9 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         if term > len(wanted):
             name = [name for name in need.untried if name not in need.deal][term - 1 - len(wanted)]
             values_wanted = " or ".join(need.untried[name])
-            return Said(
-                f"{name}={values_wanted}", f"No {corpus.words.deals} with {spoken(name)} {values_wanted}"
-            )
+            return Said(f"{name}={values_wanted}", f"No {corpus.words.deals} with {spoken(name)} {values_wanted}")
         feature = wanted[term - 1]
-        ref, phrase, tally = (
-            corpus.deals.attributes.ref(feature),
-            deal_phrase(corpus, feature),
-            record.of(feature),
-        )
+        ref, phrase, tally = (corpus.deals.attributes.ref(feature), deal_phrase(corpus, feature), record.of(feature))
         won, pursued = round(tally.won[item]), round(tally.pursued[item])
         if not pursued:
             return Said(ref, f"No {corpus.words.deals} {phrase}", {"won": 0, "deals": 0})
@@ -182,8 +165,4 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         recent = rows[deals.time[rows] > deals.time[need.visible - 1] - days * DAY]
         counted, when = (recent, f"in the last {period(days)}") if len(recent) else (rows, "in all")
         won = int(deals.won[counted].sum())
-        return Said(
-            "activity",
-            f"{won_of(self.corpus, won, len(counted))} {when}",
-            {"won": won, "deals": len(counted)},
-        )
+        return Said("activity", f"{won_of(self.corpus, won, len(counted))} {when}", {"won": won, "deals": len(counted)})

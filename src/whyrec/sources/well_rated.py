@@ -14,9 +14,7 @@ from whyrec.sources.base import Askers, Choices, Said, Source, Terms
 
 
 class WellRatedSettings(Options):
-    prior: float = Field(
-        10, ge=0, description="Average ratings added to each item's, so that few say little."
-    )
+    prior: float = Field(10, ge=0, description="Average ratings added to each item's, so that few say little.")
 
 
 @dataclass(frozen=True)
@@ -52,9 +50,7 @@ class WellRated(Source[WellRatedSettings]):
         overall = float(sums.sum() / max(counts.sum(), 1))
         margin = (sums - counts * overall).round(9) / np.maximum(counts + settings.prior, 1)
         means = sums / np.maximum(counts, 1)
-        return cls(
-            data.corpus, settings, margin.astype(np.float32), means.astype(np.float32), counts, overall
-        )
+        return cls(data.corpus, settings, margin.astype(np.float32), means.astype(np.float32), counts, overall)
 
     def score(self, askers: Askers) -> Floats:
         return self.margin[None]

@@ -65,7 +65,5 @@ def _own_guesses(deals: Deals, cut: int) -> Floats:
     guesses = np.full(len(deals) - cut, np.nan)
     for partner in _able(deals, cut)[:SAMPLED_PARTNERS]:
         if len(later := np.flatnonzero(deals.partner[cut:] == partner)):
-            guesses[later] = OwnModel.train(deals, deals.rows_of(partner, cut)).log_odds_of_rows(
-                deals, cut + later
-            )
+            guesses[later] = OwnModel.train(deals, deals.rows_of(partner, cut)).log_odds_of_rows(deals, cut + later)
     return guesses

@@ -35,11 +35,7 @@ class _Form:
     def in_field(self, own: Tally, everyone: Tally, number: Floats | float) -> list[Floats]:
         here = smoothed(everyone.won, everyone.pursued, self.usual)
         rate = smoothed(own.won, own.pursued, (self.rate * here / self.usual).clip(max=1))
-        shares = (
-            own.pursued / (everyone.pursued + 1),
-            own.won / (everyone.won + 1),
-            own.pursued / (self.pursued + 1),
-        )
+        shares = (own.pursued / (everyone.pursued + 1), own.won / (everyone.won + 1), own.pursued / (self.pursued + 1))
         edges = [logit(rate) - self.columns[0], logit(here) - logit(self.usual)]
         return [*edges, *(np.log(share + 0.01) for share in shares), np.asarray(np.arcsinh(number))]
 
@@ -59,9 +55,7 @@ def request_inputs(deals: Deals, need: Need, half_life_days: float, partners: In
     for place, name in enumerate(deals.attributes.fields):
         if name in need.deal:
             tallies = split([record.of(feature) for feature in need.deal[name]])
-            columns.update(
-                enumerate(form.in_field(*tallies, need.numbers.get(name, 0)), OVERALL + PER_FIELD * place)
-            )
+            columns.update(enumerate(form.in_field(*tallies, need.numbers.get(name, 0)), OVERALL + PER_FIELD * place))
     for place, column in columns.items():
         inputs[place] = column
     return np.ascontiguousarray(inputs.T)
@@ -96,16 +90,8 @@ def history_inputs(deals: Deals, half_life_days: float) -> Floats:
         columns = inputs[:, OVERALL + PER_FIELD * place :][:, :PER_FIELD]
         if len(row):
             own, everyone = (
-                Tally(
-                    *(
-                        np.bincount(row, side, len(deals)) / counts.clip(1)
-                        for side in (tally.pursued, tally.won)
-                    )
-                )
-                for tally in (
-                    earlier(row, feature * deals.partner_count + deals.partner[row]),
-                    earlier(row, feature),
-                )
+                Tally(*(np.bincount(row, side, len(deals)) / counts.clip(1) for side in (tally.pursued, tally.won)))
+                for tally in (earlier(row, feature * deals.partner_count + deals.partner[row]), earlier(row, feature))
             )
             number = attributes.numbers.get(name, np.zeros(len(deals)))
             columns[:] = np.transpose(form.in_field(own, everyone, number))

@@ -12,20 +12,8 @@ from whyrec.data.deals import Deals
 from whyrec.data.needs import Need
 from whyrec.sources.win_inputs import OVERALL, PER_FIELD, with_gaps
 
-_REPEATABLE = {
-    "objective": "binary",
-    "verbose": -1,
-    "num_threads": 1,
-    "deterministic": True,
-    "force_col_wise": True,
-}
-_POOLED = {
-    "num_leaves": 8,
-    "learning_rate": 0.1,
-    "feature_fraction": 0.5,
-    "lambda_l2": 30,
-    "extra_trees": True,
-}
+_REPEATABLE = {"objective": "binary", "verbose": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}
+_POOLED = {"num_leaves": 8, "learning_rate": 0.1, "feature_fraction": 0.5, "lambda_l2": 30, "extra_trees": True}
 _OWN = {"max_depth": 3, "num_leaves": 8, "learning_rate": 0.1, "min_data_in_leaf": 3}
 MOST_TREES = 80
 MOST_ROWS = 200_000  # the latest; more adds time and no accuracy
@@ -47,7 +35,9 @@ def calibration(raw: Floats, won: Mask) -> list[float]:
     """The slope and shift that turn raw log-odds into honest ones (Platt). Few deals change little."""
     centre = float(raw.mean())
     inputs = np.column_stack((raw - centre, np.ones(len(raw))))
-    slope, level = logistic(inputs, won, np.array([1, centre]), np.array([5, 50])).tolist()
+    # One period's win rate follows the market of its day, so only about half of its shift is kept.
+    pull = np.array([5, 50 + len(won) / 5])
+    slope, level = logistic(inputs, won, np.array([1, centre]), pull).tolist()
     return [round(max(slope, 0), 4), round(level - max(slope, 0) * centre, 4)]
 
 
@@ -95,9 +85,7 @@ class PooledModel:
         booster = lightgbm.train(
             _REPEATABLE | _POOLED | {"min_data_in_leaf": 100}, data, min(MOST_TREES, 1 + len(won) // 250)
         )
-        return PooledModel(
-            centres, weights[:-1] / spreads, float(weights[-1]), Trees(booster.model_to_string())
-        )
+        return PooledModel(centres, weights[:-1] / spreads, float(weights[-1]), Trees(booster.model_to_string()))
 
     def log_odds(self, inputs: Floats, split: bool = False) -> Floats:
         """Rows × one column or, if split, the overall record and then each field."""
@@ -109,9 +97,7 @@ class PooledModel:
             return total[:, None]
         parts = centred * self.slopes + raw[:, :-1]
         by_field = (
-            parts[:, OVERALL:]
-            .reshape(len(inputs), (inputs.shape[1] - OVERALL) // PER_FIELD, PER_FIELD)
-            .sum(axis=2)
+            parts[:, OVERALL:].reshape(len(inputs), (inputs.shape[1] - OVERALL) // PER_FIELD, PER_FIELD).sum(axis=2)
         )
         return np.column_stack((parts[:, :OVERALL].sum(axis=1) + raw[:, -1] + self.level, by_field))
 

@@ -34,9 +34,7 @@ def calibration(chances: Floats, won: Mask, bins: int = 10) -> list[CalibrationB
     edges = np.quantile(chances, np.arange(1, bins) / bins)
     places = edges.searchsorted(chances, side="right")
     members = (places == place for place in np.unique(places))
-    return [
-        CalibrationBin(float(chances[own].mean()), float(won[own].mean()), int(own.sum())) for own in members
-    ]
+    return [CalibrationBin(float(chances[own].mean()), float(won[own].mean()), int(own.sum())) for own in members]
 
 
 def calibration_error(bins: list[CalibrationBin]) -> float:

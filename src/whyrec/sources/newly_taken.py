@@ -1,0 +1,59 @@
+"""What people are taking for the first time. A staple is popular; this is what wins new customers."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints
+from whyrec.data.corpus import Training
+from whyrec.data.histories import DAY
+from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms, half_lives, lacks_times
+from whyrec.sources.popular import PopularSettings
+from whyrec.sources.wording import period, round_period
+
+
+@dataclass(frozen=True)
+class NewlyTaken(Source[PopularSettings]):
+    """Recent first-time takers, as a share of the people who did not have the item yet."""
+
+    uptake: Floats
+    recent_days: float
+    recent: Ints
+
+    name = "newly_taken"
+    Settings = PopularSettings
+    heading = "Winning new {users}"
+    reads = "nothing"
+    default_weight = 0.2
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        past = data.corpus.histories
+        return lacks_times(data) or (None if (past.first < past.last).any() else "items that people take again")
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        return half_lives(data, 1 / 32, [1 / 128, 1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4])
+
+    @classmethod
+    def learn(cls, data: Training, settings: PopularSettings) -> Self:
+        corpus, past, size = data.corpus, data.corpus.histories, len(data.corpus.items)
+        item, first = past.item[corpus.taker_entries], past.first[corpus.taker_entries]
+        uptake = np.bincount(item, corpus.freshness(first, settings.half_life_days), size)
+        without = 1 - corpus.taker_counts / (corpus.active_users + SMALLEST_CROWD)
+        days = round_period(2 * settings.half_life_days or corpus.span_days)
+        recent = np.bincount(item[first > corpus.now - days * DAY], minlength=size)
+        return cls(corpus, settings, (uptake / without).astype(np.float32), days, recent.astype(np.int32))
+
+    def score(self, askers: Askers) -> Floats:
+        return self.uptake[None]
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        return [Terms("users", self.uptake[[at]], partial(self._say, at), self.recent[[at]]) for at in items]
+
+    def _say(self, item: int, _: int) -> Said:
+        words, count = self.corpus.words, int(self.recent[item])
+        text = f"{words.count_users(count)} {words.took} this for the first time in the last {period(self.recent_days)}"
+        return Said(None, text, {"users": count, "days": self.recent_days})

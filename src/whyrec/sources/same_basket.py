@@ -1,0 +1,48 @@
+"""What is bought in one basket with the items in the history."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import row_numbers, with_values
+from whyrec.data.corpus import Training
+from whyrec.sources.base import Choices, half_lives, lacks_times
+from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
+
+
+class SameBasketSettings(AgeingSettings):
+    neighbours: int = Field(100, ge=1, le=2000, description="Links kept for each item.")
+    shrink: float = Field(2, ge=0, description="Added to the divisor, so that a single basket says little.")
+
+
+@dataclass(frozen=True)
+class SameBasket(Neighbours[SameBasketSettings]):
+    """The cosine of two items over baskets, or over moments where there are no baskets."""
+
+    name = "same_basket"
+    Settings = SameBasketSettings
+    default_weight = 0.1
+    heading = "Often taken at the same time as {yours}"
+    heading_against = "Often taken at the same time as what you disliked"
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return lacks_times(data) or (None if (np.diff(data.occasions.items.indptr) > 1).any() else "baskets")
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        return {**history_choices(data, 30), **half_lives(data, 1 / 2, [1 / 8, 1 / 2, 4]), **shrink_choices(data)}
+
+    @classmethod
+    def learn(cls, data: Training, settings: SameBasketSettings) -> Self:
+        from whyrec.sources.strongest_links import strongest_links
+
+        taken = data.occasions.items
+        weights = data.corpus.freshness(data.occasions.time, settings.half_life_days) / np.sqrt(np.diff(taken.indptr))
+        values = np.sqrt(taken.data * weights[row_numbers(taken.indptr)])
+        taken = with_values(taken, values / np.sqrt(np.mean(values**2)))
+        norms = np.sqrt(taken.power(2).sum(axis=0))
+        links = strongest_links(taken.T.tocsr(), taken, settings.neighbours, norms, norms, settings.shrink)
+        return cls(data.corpus, settings, links)

@@ -1,0 +1,132 @@
+"""What the asker's own contacts think, each weighted by their influence on the asker.
+
+The idea is Lombardi and Vernero's (2017); the formulas are our own.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints, Sparse, block, gather, row_numbers, row_of, with_values
+from whyrec.data.corpus import Corpus, Training
+from whyrec.data.histories import Histories
+from whyrec.options import Options
+from whyrec.sources.base import Askers, Choices, Said, Source, Terms, lacks_likes
+
+NEUTRAL = 0.5  # an opinion above this is positive
+
+
+class SocialSettings(Options):
+    likeness: float = Field(0.5, ge=0, le=1, description="Shared taste's part in influence; the rest is closeness.")
+
+
+def opinions_of(corpus: Corpus, past: Histories) -> Floats:
+    """By entry, from 0 to 1. A rating has its place on the scale; taking more of a thing is liking it more."""
+    opinions: Floats = NEUTRAL + NEUTRAL * past.strength * past.held * past.intensity / (past.intensity + 0.25)
+    if corpus.signals.rating_scale:
+        low, high = corpus.signals.rating_scale
+        opinions = np.where(np.isnan(past.rating), opinions, ((past.rating - low) / (high - low)).clip(0, 1))
+    return opinions.clip(1e-6)  # an entry of exactly 0 would pass for no opinion
+
+
+@dataclass(frozen=True)
+class Circle:
+    """An asker's contacts."""
+
+    users: Ints
+    similarity: Floats  # the cosine of their opinions and the asker's
+    relevance: Floats  # the link's strength against the asker's strongest, or the overlap of their contacts
+    influence: Floats
+
+
+@dataclass(frozen=True)
+class Social(Source[SocialSettings]):
+    """The sum of the contacts' positive and negative opinions, over the influence of all contacts."""
+
+    opinions: Sparse  # users × items
+
+    name = "social"
+    Settings = SocialSettings
+    heading = "Your contacts like it"
+    heading_against = "Your contacts dislike it"
+    reads = "asker"
+    default_weight = 0.2
+    per_person = ("opinions",)
+    query_settings = ("likeness",)
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return lacks_likes(data) or (None if data.corpus.links.nnz else "links between users")
+
+    @classmethod
+    def choices(cls, data: Training) -> Choices:
+        return {"likeness": (0.5, [0, 0.5, 0.9, 1])}
+
+    @classmethod
+    def learn(cls, data: Training, settings: SocialSettings) -> Self:
+        corpus, past = data.corpus, data.corpus.histories
+        opinions = past.matrix(opinions_of(corpus, past) * past.held, len(corpus.items)).copy()
+        opinions.eliminate_zeros()
+        return cls(corpus, settings, opinions)
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        lengths: Floats = np.sqrt(self.opinions.power(2).sum(axis=1))
+        return lengths
+
+    @cached_property
+    def _leanings(self) -> Sparse:
+        return with_values(self.opinions, 2 * (self.opinions.data - NEUTRAL))
+
+    def circle(self, askers: Askers, row: int = 0) -> Circle:
+        """Private contacts are left out: with few contacts, even a sum would give one away."""
+        links, user = self.corpus.links, int(askers.users[row])
+        linked, strengths = row_of(links, user) if user >= 0 else (np.zeros(0, int), np.zeros(0))
+        usable = ~self.corpus.private[linked] & ~np.isin(linked, askers.erased)
+        users = linked[usable]
+        if not len(users):
+            return Circle(users, *np.zeros((3, 0)))
+        past = askers.histories.take(np.array([row]))
+        own = np.zeros(len(self.corpus.items), np.float32)
+        own[past.item] = opinions_of(self.corpus, past) * past.held
+        similarity = (
+            self.opinions[users] @ own / (self._lengths[users] * np.sqrt(np.sum(own[past.item] ** 2))).clip(1e-9)
+        )
+        relevance = strengths[usable] / strengths.max() if self._has_strengths else self._overlaps(user, linked, users)
+        likeness = self.settings.likeness
+        return Circle(users, similarity, relevance, likeness * similarity + (1 - likeness) * relevance)
+
+    @cached_property
+    def _has_strengths(self) -> bool:
+        return bool(np.ptp(self.corpus.links.data))
+
+    def _overlaps(self, user: int, linked: Ints, users: Ints) -> Floats:
+        """Jaccard's measure of two people's contacts, each including themselves."""
+        entries, starts = gather(self.corpus.links.indptr, users)
+        known = np.isin(self.corpus.links.indices[entries], np.append(linked, user))
+        both = 1 + np.bincount(row_numbers(starts), known, len(users))
+        overlaps: Floats = both / (len(linked) + np.diff(starts) + 2 - both)
+        return overlaps
+
+    def score(self, askers: Askers) -> Floats:
+        scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
+        for row in range(len(askers)):
+            circle = self.circle(askers, row)
+            if total := circle.influence.sum():
+                scores[row] = self._leanings[circle.users].T @ (circle.influence / total).astype(np.float32)
+        return scores
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        circle = self.circle(asker)
+        shares = circle.influence / max(circle.influence.sum(), 1e-30)
+        votes = shares[:, None] * block(self._leanings, circle.users, items)
+        return [Terms("users", own, partial(self._say, circle, own)) for own in votes.T]
+
+    def _say(self, circle: Circle, votes: Floats, term: int) -> Said:
+        """A contact is no stranger: the asker made the link."""
+        users, contact = self.corpus.users, int(circle.users[term])
+        verb = self.corpus.words.took if votes[term] > 0 else "disliked"
+        return Said(users.ids[contact], f"Your contact {users.title(contact)} {verb} this")
