@@ -149,3 +149,23 @@ def test_mistakes(run, options, words):
     done = run(f"evaluate {options}")
     assert (done.code, done.out) == (2, "")
     assert words in done.err
+
+
+def test_a_deal_that_opened_before_the_cutoff_does_not_silence_the_baseline():
+    """Each deal's loser drops out long before its winner is known."""
+    rows = [(f"d{n}", *bid) for n in range(150) for bid in (("alder", False, n), ("birch", True, n + 100))]
+    found = whyrec.evaluate(deals=table("deal item won day", *rows), sources=["track_record"])
+    assert found.row("most wins").ranking["ndcg"].value == 1
+
+
+def test_a_link_does_not_cost_a_newcomer_their_attributes(sales):
+    links = table("user contact", *((f"u{n}", f"u{(n + 1) % 150}") for n in range(150)))
+    plain, linked = (
+        whyrec.evaluate(events=sales, **more, split="cold", sources=["demographic"]) for more in ({}, {"links": links})
+    )
+    assert linked.rows[0].ranking == plain.rows[0].ranking
+
+
+def test_the_share_held_out_is_stated_as_given(sales):
+    found = whyrec.evaluate(events=sales, sources=["popular"], split="random", test_share=0.125)
+    assert "12.5%" in found.setup.held_out

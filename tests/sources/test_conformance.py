@@ -128,16 +128,31 @@ def test_a_reloaded_model_gives_the_same_ledgers(case, tmp_path):
     assert [result.to_dict() for result in reloaded] == [result.to_dict() for result in case.lists()]
 
 
+def names_of(users, places):
+    return {name for at in places for name in (users.ids[at], users.title(at))}
+
+
+def nameable_contacts(case, query):
+    """Only `social` may name anyone: those whom the asker links to, unless they are private."""
+    corpus = case.source.corpus
+    if case.source.name != "social" or "user" not in query:
+        return set()
+    linked = corpus.links[[corpus.users.place(query["user"])]].indices
+    return set(linked[~corpus.private[linked]].tolist())
+
+
 def test_no_reason_identifies_a_stranger_or_a_small_crowd(case):
     users = case.source.corpus.users
     # A company that is also on offer is named as an item, which anyone may see.
-    strangers = [at for at, id_ in enumerate(users.ids) if id_ not in case.model.items]
-    names = {name for at in strangers for name in (users.ids[at], users.title(at))}
-    anyone = re.compile("|".join(rf"(?<![\w-]){re.escape(name)}(?![\w-])" for name in names))
+    others = [at for at, id_ in enumerate(users.ids) if id_ not in case.model.items]
+    # Longest first, as a stranger's title may be the start of a contact's.
+    names = sorted(names_of(users, others), key=len, reverse=True)
+    anyone = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, names))})(?![\w-])")
     words = case.source.corpus.words
     small = re.compile(rf"(?<![\d,.])[12] (of the [\d,]+ )?({words.user}|{words.users})\b")
-    for result in case.lists():
+    for query, result in zip(case.queries, case.lists(), strict=True):
+        allowed = names_of(users, nameable_contacts(case, query))
         for reason in (reason for pick in result[::4] for reason in pick.why.walk()):
-            assert not anyone.search(f"{reason.text} {reason.ref} {dict(reason.facts)}")
+            assert set(anyone.findall(f"{reason.text} {reason.ref} {dict(reason.facts)}")) <= allowed
             assert not small.search(reason.text)
             assert all(reason.facts.get(crowd, 3) >= 3 for crowd in ("users", "both"))

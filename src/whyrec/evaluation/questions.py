@@ -36,6 +36,9 @@ def sample_questions(
     chosen = askers[np.sort(np.argsort(draws)[: settings.max_users])]
     key = "deal" if split.name == "deals" else "user"
     rows = split.test.filter(pl.col(key).is_in(chosen["asker"].implode()))
+    if key == "deal" and "time" in rows.columns:
+        # An earlier row's time may precede the cutoff, and a past date silences the baseline and event sources.
+        rows = rows.with_columns(pl.col("time").max().over("deal"))
     stated = {row[key]: row for row in rows.group_by(key).agg(pl.all().drop_nulls().first()).to_dicts()}
     questions = [
         Question(_query(split, corpus, stated[row["asker"]], settings.k), row["item"], row["right"], row["rating"])
@@ -46,11 +49,12 @@ def sample_questions(
 
 def _query(split: Split, corpus: Corpus, row: Mapping[str, Any], k: int) -> Query:
     user = row.get("user")
-    known = user is not None and corpus.users.find(user) is not None
-    fields: dict[str, Any] = {"user": user if known else None, "k": k, "explain": "score"}
+    place = None if user is None else corpus.users.find(user)
+    fields: dict[str, Any] = {"user": None if place is None else user, "k": k, "explain": "score"}
     if split.name == "deals":
         fields |= {"needs": _values(row, corpus.deals.attributes.fields), "as_of": row.get("time")}
-    elif not known:  # a flat sales file describes a newcomer only on their own rows
+    elif place is None or (split.name == "cold" and not len(corpus.users.attributes.of_row(place))):
+        # A flat sales file describes a newcomer only on their own rows, even if a link makes their id known.
         fields["attributes"] = _values(row, corpus.users.attributes.fields)
     return Query(**fields)
 

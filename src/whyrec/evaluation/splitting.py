@@ -90,13 +90,13 @@ def _held_events(events: pl.DataFrame, name: SplitName, settings: EvaluationSett
             raise DataError("The time split needs events at several times. Add times, or use the tail split.")
         case "tail":
             part = "the last" if timed else "a random"
-            return each_tail(events, share, seed), f"{part} {share:.0%} of each user's items"
+            return each_tail(events, share, seed), f"{part} {100 * share:g}% of each user's items"
         case "last":
             return each_last(events, seed), "each user's last item" if timed else "one item of each user"
         case "random":
-            return random_pairs(events, share, seed), f"a random {share:.0%} of the pairs of user and item"
+            return random_pairs(events, share, seed), f"a random {100 * share:g}% of the pairs of user and item"
         case _:
-            return whole_groups(events["user"], share, seed), f"every event of {share:.0%} of the users"
+            return whole_groups(events["user"], share, seed), f"every event of {100 * share:g}% of the users"
 
 
 def _outcomes(events: pl.DataFrame, test: pl.DataFrame, signals: SignalSettings) -> pl.DataFrame:
@@ -135,7 +135,10 @@ def _deals(records: Records, settings: EvaluationSettings) -> Split:
         if "time" in events.columns:
             earlier = events.filter(pl.col("time") <= cutoff)
     else:
-        held, held_out = (whole_groups(numbered["deal"], share, settings.seed), f"a random {share:.0%} of the deals")
+        held, held_out = (
+            whole_groups(numbered["deal"], share, settings.seed),
+            f"a random {100 * share:g}% of the deals",
+        )
     training, test = deals.filter(~held), numbered.filter(held)
     outcomes = test.select("item", asker="deal", right="won", rating=pl.lit(None, pl.Float64))
     _require_enough("deals", outcomes, training, "won deals")
