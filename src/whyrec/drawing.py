@@ -26,6 +26,23 @@ def widest(reason: Reason) -> float:
     return max((abs(part.value) for part in reason.parts), default=0.0)
 
 
+def marked(retold: Reason) -> str:
+    return f"{retold.text} ({'approximate' if retold.approximate else 'exact'})"
+
+
+def size_of(part: Reason) -> float:
+    """How long a bar a part of a retelling gets."""
+    return float(part.facts.get("size", 0))
+
+
+def retelling_rows(reason: Reason) -> list[tuple[str, str]]:
+    """A bar and words for the style's sentence, and for each of its parts."""
+    if not (retold := reason.retelling):
+        return []
+    full = max((abs(size_of(part)) for part in retold.parts), default=0.0)
+    return [(bar(0, 0), marked(retold)), *((bar(size_of(part), full), f"  {part.text}") for part in retold.parts)]
+
+
 def reason_as_text(reason: Reason) -> str:
     full = widest(reason)
 
@@ -35,7 +52,8 @@ def reason_as_text(reason: Reason) -> str:
         return [line, *(below for part in node.parts for below in lines(part, depth + 1))]
 
     head = f"{printable(reason.text)}: {reason.value:.2f}"
-    return "\n".join([head, *(line for part in reason.parts for line in lines(part, 1))])
+    retold = [f"{drawn}  {printable(words)}" for drawn, words in retelling_rows(reason)]
+    return "\n".join([head, *(line for part in reason.lines for line in lines(part, 1)), *retold])
 
 
 def reason_as_html(reason: Reason) -> str:
@@ -53,5 +71,9 @@ def reason_as_html(reason: Reason) -> str:
         parts = "".join(map(draw, node.parts))
         return f'<details style="margin-left:1.1em"><summary>{line}</summary>{parts}</details>'
 
-    parts = "".join(map(draw, reason.parts))
+    parts = "".join(map(draw, reason.lines))
+    parts += "".join(
+        f'<div style="margin-left:2.2em"><code style="white-space:pre">{drawn}</code> {escape(words)}</div>'
+        for drawn, words in retelling_rows(reason)
+    )
     return f"<div><b>{escape(reason.text)}</b> <code>{reason.value:.2f}</code>{parts}</div>"

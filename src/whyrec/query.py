@@ -9,6 +9,7 @@ from whyrec.options import Options, Text, Texts
 from whyrec.rules import Condition, Exclude, Only, Rule
 
 Level = Literal["score", "short", "detailed"]
+Style = Literal["neighbours", "rules", "tags", "precedents", "lime", "global"]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 
 
@@ -30,6 +31,7 @@ class Query(Options):
     repeats: bool | None = Field(None, description="Whether items that the asker has may be listed.")
     rules: tuple[Rule, ...] = Field((), description="Rules to apply beside the model's own.")
     explain: Level = Field("short", description="How much of each ledger to return.")
+    style: Style | None = Field(None, description="Another way to tell each pick, beside its ledger.")
 
     @model_validator(mode="after")
     def _asks_one_thing(self) -> Self:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Kind = Literal["total", "source", "item", "users", "feature", "rule", "remainder"]
+Kind = Literal["total", "source", "item", "users", "feature", "rule", "remainder", "style"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +13,8 @@ class Reason:
 
     `ref` names the subject: a source, an item's id, `field=value`, or a rule. It never names a stranger.
     `facts` holds the figures that the text quotes; they stay outside the sums.
+    So does a part of kind "style", which retells a pick in another way: it and its own parts have the value 0.
+    `approximate` marks a reason that was found after the scoring, and may differ from how the score came about.
     """
 
     kind: Kind
@@ -21,6 +23,17 @@ class Reason:
     text: str
     parts: tuple["Reason", ...] = ()
     facts: Mapping[str, float | str] = field(default_factory=dict)
+    approximate: bool = False
+
+    @property
+    def lines(self) -> tuple["Reason", ...]:
+        """The parts that add up to the value."""
+        return tuple(part for part in self.parts if part.kind != "style")
+
+    @property
+    def retelling(self) -> "Reason | None":
+        """The part that the request's `style` added."""
+        return next((part for part in self.parts if part.kind == "style"), None)
 
     def walk(self) -> Iterator["Reason"]:
         """This reason and all below it, parents first."""
@@ -32,6 +45,8 @@ class Reason:
         body: dict[str, Any] = {"kind": self.kind, "ref": self.ref, "value": self.value, "text": self.text}
         if self.facts:
             body["facts"] = dict(self.facts)
+        if self.approximate:
+            body["approximate"] = True
         return body | {"parts": [part.to_dict() for part in self.parts]}
 
     def __repr__(self) -> str:

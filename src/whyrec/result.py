@@ -19,7 +19,9 @@ class Pick:
 
     @property
     def reason(self) -> str:
-        """One sentence: the leading term of each of the two lines that add the most."""
+        """One sentence: the leading term of each of the two lines that add the most, or the style's."""
+        if (retold := self.why.retelling) and retold.parts:
+            return retold.text
         lines = [line for line in self.why.parts if line.value > 0]
         leads: dict[tuple[str, str | None], str] = {}
         for line in lines:

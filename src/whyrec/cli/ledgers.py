@@ -8,7 +8,7 @@ from rich.table import Table
 
 from whyrec.cli.terminal import console, say, text
 from whyrec.data.attributes import spoken
-from whyrec.drawing import bar
+from whyrec.drawing import bar, retelling_rows
 from whyrec.reason import Reason
 
 if TYPE_CHECKING:
@@ -33,6 +33,9 @@ def print_ledger(place: str, item: str, why: Reason, level: str, full: float) ->
     )
     if level != "score":
         print_rows(_rows(why, level), full)
+    for at, (drawn, words) in enumerate(retelling_rows(why)):
+        console().print(text(f"    {drawn}", "blue") + text(f" {words}", "dim" if at else "italic"))
+    if level != "score" or why.retelling:
         say()
 
 
@@ -53,12 +56,12 @@ def print_rows(rows: Sequence[Row], full: float) -> None:
 
 
 def _rows(why: Reason, level: str) -> list[Row]:
-    return list(_short(why) if level == "short" else _detailed(why.parts, 0))
+    return list(_short(why) if level == "short" else _detailed(why.lines, 0))
 
 
 def _short(why: Reason) -> Iterator[Row]:
     """The largest lines, each with its leading term."""
-    by_size = sorted(why.parts, key=lambda line: -abs(line.value))
+    by_size = sorted(why.lines, key=lambda line: -abs(line.value))
     # A line with figures of its own is worth reading even when it adds little.
     shown = [line for at, line in enumerate(by_size) if at < SHORT_LINES or line.facts or line.kind == "rule"]
     if len(shown) == len(by_size) - 1:

@@ -17,6 +17,7 @@ Many = list[str] | None
 Fields = dict[str, Any]
 Command = Callable[..., None]
 
+_STYLES = "neighbours, rules, tags, precedents, lime or global"
 _CONDITION = re.compile(r"(.+?)\s*(<=|>=|!=|<|>|=)\s*(.*)", re.DOTALL)
 _BOUNDS = {"<=": "at_most", ">=": "at_least", "<": "below", ">": "above"}
 
@@ -42,6 +43,7 @@ def query_fields(
     share: Annotated[Many, Option(metavar="FIELD", help="Items must share this with the asker.")] = None,
     repeats: Annotated[bool | None, Option(help="Allow items that the asker already has.")] = None,
     explain: Annotated[Literal["score", "short", "detailed"] | None, Option(help="How much to show.")] = None,
+    style: Annotated[str | None, Option(metavar="NAME", help=f"Also tell each pick by {_STYLES}.")] = None,
 ) -> Fields:
     wanted, rules = _conditions(where)
     rules += [{"rule": "boost", "items": item, "by": by} for item, by in pairs("--boost", boost, last=True)]
@@ -66,6 +68,7 @@ def query_fields(
         "rules": rules,
         "repeats": repeats,
         "explain": explain,
+        "style": style,
     }
     return {name: value for name, value in fields.items() if value is not None}
 

@@ -69,6 +69,17 @@ class Histories:
         none = np.zeros(0)
         return Histories(np.zeros(rows + 1, np.int64), **Histories.stated(none, none, none)._columns())
 
+    def subsets(self, kept: Mask) -> "Histories":
+        """This one row many times over: `kept` is rows × entries, and says which entries each row keeps."""
+        rows, entries = np.nonzero(kept)
+        columns = {name: column[entries] for name, column in self._columns().items()}
+        order = np.argsort(self.last, kind="stable")
+        up_to = kept[:, order].cumsum(axis=1)
+        last_peer = self.last[order].searchsorted(self.last, side="right") - 1
+        counts = kept.sum(axis=1)
+        columns["later"] = counts[rows] - up_to[rows, last_peer[entries]]
+        return Histories(np.concatenate(([0], counts.cumsum())), **columns)
+
     def edited(self, added: "Histories", removed: Ints) -> "Histories":
         """This one row, with entries added (a later one replaces an earlier) and then items removed."""
         joined = {

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from whyrec.drawing import printable
+from whyrec.explain.styles.retell import ledgers
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
@@ -34,7 +35,7 @@ def why(engine: Engine, item: str, query: Query) -> Standing:
     place = items.place(item)
     ranking = engine.rank(query)
     rank, verdict = standing_of(engine, ranking, place)
-    ledger = engine.ledgers(ranking, np.array([place]), query.explain)[0]
+    ledger = ledgers(engine, ranking, np.array([place]))[0]
     return Standing(items.ids[place], items.title(place), rank, ledger.value, ledger, (*ranking.notes, *verdict))
 
 

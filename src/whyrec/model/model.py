@@ -11,6 +11,7 @@ from typing import Any
 
 from whyrec.errors import ConfigError, QueryError
 from whyrec.explain.rating import PredictedRating, RatingTable, predict_rating
+from whyrec.explain.styles.retell import recommend
 from whyrec.explain.why import Standing, why
 from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.model import storage
@@ -53,7 +54,7 @@ class Model:
         return {name: source.settings.model_dump() for name, source in self.engine.sources.items()}
 
     def recommend(self, query: Query | None = None, /, **fields: Any) -> Result:
-        return self.engine.recommend(as_query(query, fields))
+        return recommend(self.engine, as_query(query, fields))
 
     def batch(
         self, users: Iterable[object] | None = None, query: Query | None = None, /, **fields: Any
@@ -65,7 +66,7 @@ class Model:
         if users is not None and (isinstance(users, str) or not isinstance(users, Iterable)):
             users = [users]
         ids = self.users if users is None else [str(as_text(user)) for user in users]
-        return ((user, self.engine.recommend(common.model_copy(update={"user": user}))) for user in ids)
+        return ((user, recommend(self.engine, common.model_copy(update={"user": user}))) for user in ids)
 
     def answer(
         self, requests: Mapping[str, Mapping[str, Any]], query: Query | None = None, /, **fields: Any

@@ -2,7 +2,9 @@
 
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -35,15 +37,16 @@ class Engine:
     factors: Mapping[str, float] = field(default_factory=dict)  # standing factors on the learned weights
     overlay: Overlay = field(default_factory=Overlay)
     _constant: dict[str, Floats] = field(default_factory=dict, repr=False, compare=False)
+    memo: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)  # what styles work out only once
 
     def recommend(self, query: Query) -> Result:
         ranking = self.rank(query)
-        items, listed = self.corpus.items, ranking.listed
+        return self.result(ranking, self.ledgers(ranking, ranking.listed, query.explain))
+
+    def result(self, ranking: Ranking, ledgers: Sequence[Reason]) -> Result:
         picks = (
-            Pick(items.ids[item], why.text, rank, why.value, why)
-            for rank, (item, why) in enumerate(
-                zip(listed, self.ledgers(ranking, listed, query.explain), strict=True), 1
-            )
+            Pick(self.corpus.items.ids[item], why.text, rank, why.value, why)
+            for rank, (item, why) in enumerate(zip(ranking.listed, ledgers, strict=True), 1)
         )
         return Result(tuple(picks), tuple(ranking.notes), tuple(actions(ranking)))
 
@@ -78,6 +81,34 @@ class Engine:
         notes += shortfall_notes(ranking, self.corpus.items, policy.pins)
         return ranking
 
+    def rescore(self, ranking: Ranking, askers: Askers) -> Floats:
+        """Askers × items: the scores that variants of a ranking's asker get under its weights, boosts and dials.
+
+        It is quicker than ranking each. It knows nothing of filters and pins, so check a claim with `rank`.
+        """
+        scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
+        together = askers.histories.matrix(askers.histories.strength != 0, scores.shape[1]).sum(axis=1) > 0
+        together &= situation_of(ranking.request.asker) == "history" and not askers.needs
+        if together.any():
+            group, spoke = askers.take(np.flatnonzero(together)), np.zeros(np.count_nonzero(together), bool)
+            factors, sums = {**self.factors, **ranking.request.query.weights}, scores[together]
+            for name, weight in self.blend.steered("history", factors).items():
+                source = self.sources[name]
+                if not _silent(group)[source.reads]:
+                    with suppress(UnavailableError):
+                        scaled = self.blend.scales[name](source.score(group))
+                        sums += np.float32(weight) * scaled
+                        spoke |= source.reads == "history" and scaled.any(axis=1)
+            scores[together] = sums
+            together[together] = spoke
+        for row in np.flatnonzero(~together):  # these may need other weights, or a fallback
+            lines = self._lines(replace(ranking.request, asker=askers.take(np.array([row]))), [])
+            scores[row] = sum(line.values for line in lines)
+        for adjustment in ranking.adjustments:
+            if adjustment.rule != "pin":
+                scores += adjustment.values
+        return scores
+
     def _congestion(self, share: float) -> list[Adjustment]:
         if share and not len(self.blend.demand):
             raise QueryError(
@@ -108,16 +139,7 @@ class Engine:
 
     def _speaking(self, asker: Askers, weights: Mapping[str, float], notes: list[str]) -> list[Line]:
         """The lines of those sources that have anything to say."""
-        silent = {
-            "nothing": asker.about_item,
-            "attributes": not asker.features.nnz,
-            "history": not asker.histories.strength.any(),
-            "asker": asker.about_item,
-            "needs": not asker.needs,
-            "request": asker.about_item,
-        }
-        if asker.in_the_past:  # only deals can be wound back; what was learned from events knows the future
-            silent |= dict.fromkeys(("nothing", "attributes", "history", "asker"), True)
+        silent = _silent(asker)
         for name in weights:
             if not silent[self.sources[name].reads]:
                 self.sources[name].begin(asker)
@@ -144,6 +166,21 @@ class Engine:
                 raise QueryError(f"This model has no {name}: {self.unfitted[name]}. Fit again to add it.")
             if name not in self.sources and name not in self.unfitted:
                 raise QueryError(f"There is no source {name!r}. {suggestion(name, list(self.sources))}")
+
+
+def _silent(askers: Askers) -> dict[str, bool]:
+    """By what a source reads, whether these askers give it nothing to go on."""
+    silent = {
+        "nothing": askers.about_item,
+        "attributes": not askers.features.nnz,
+        "history": not askers.histories.strength.any(),
+        "asker": askers.about_item,
+        "needs": not askers.needs,
+        "request": askers.about_item,
+    }
+    if askers.in_the_past:  # only deals can be wound back; what was learned from events knows the future
+        silent |= dict.fromkeys(("nothing", "attributes", "history", "asker"), True)
+    return silent
 
 
 def _top(scores: Floats, eligible: Mask, policy: Policy, count: int) -> tuple[Ints, list[Removal]]:

@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
-from whyrec.arrays import Floats, Ints, Sparse
+import numpy as np
+
+from whyrec.arrays import Floats, Ints, Mask, Sparse
 from whyrec.data.corpus import Corpus, Training
 from whyrec.data.histories import Histories
 from whyrec.data.needs import Need
@@ -46,6 +48,10 @@ class Askers:
             features=self.features[rows],
             needs=tuple(self.needs[row] for row in rows) if self.needs else (),
         )
+
+    def keeping(self, kept: Mask) -> "Askers":
+        """This one asker many times over. `kept` is rows × the entries of its history."""
+        return replace(self.take(np.zeros(len(kept), int)), histories=self.histories.subsets(kept))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Other ways to tell why an item is listed, one a file."""

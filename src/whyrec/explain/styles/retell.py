@@ -1,0 +1,32 @@
+"""Add the request's style to ledgers."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+
+from whyrec.arrays import Ints
+from whyrec.query import Query
+from whyrec.ranking.engine import Engine
+from whyrec.ranking.ranking import Ranking
+from whyrec.reason import Reason
+from whyrec.result import Result
+
+# One part of kind "style" for each item. It raises a QueryError if the data or the request cannot support it.
+Teller = Callable[[Engine, Ranking, Ints], list[Reason]]
+
+_MODULES = {"global": "tree"}
+
+
+def recommend(engine: Engine, query: Query) -> Result:
+    ranking = engine.rank(query)
+    return engine.result(ranking, ledgers(engine, ranking, ranking.listed))
+
+
+def ledgers(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
+    query = ranking.request.query
+    plain = engine.ledgers(ranking, items, query.explain)
+    if query.style is None:
+        return plain
+    tell: Teller = import_module(f"{__package__}.{_MODULES.get(query.style, query.style)}").tell
+    retold = tell(engine, ranking, items)
+    return [replace(why, parts=(*why.parts, part)) for why, part in zip(plain, retold, strict=True)]
