@@ -1,6 +1,6 @@
 """The data in indexed form: what every source learns from, and what a model keeps to answer queries."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
@@ -32,6 +32,8 @@ class Corpus:
     words: Words
     start: float  # the first and the latest time in the data, in seconds since 1970; 0 without times
     now: float
+    # By item: never evidence, never named, and listed only on request. Left empty, it marks none.
+    sensitive: Mask = field(default_factory=lambda: np.zeros(0, bool))
 
     PER_PERSON: ClassVar = (
         "users",
@@ -44,6 +46,10 @@ class Corpus:
         "on_record",
         "deals",
     )
+
+    def __post_init__(self) -> None:
+        if not len(self.sensitive):
+            object.__setattr__(self, "sensitive", np.zeros(len(self.items), bool))
 
     @property
     def span_days(self) -> float:
