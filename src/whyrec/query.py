@@ -10,6 +10,7 @@ from whyrec.rules import Condition, Exclude, Only, Rule
 
 Level = Literal["score", "short", "detailed"]
 Style = Literal["neighbours", "rules", "tags", "precedents", "lime", "global"]
+Precedent = Literal["eor", "sim_miss", "global_sim", "attr_sim"]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 
 
@@ -32,12 +33,19 @@ class Query(Options):
     rules: tuple[Rule, ...] = Field((), description="Rules to apply beside the model's own.")
     explain: Level = Field("short", description="How much of each ledger to return.")
     style: Style | None = Field(None, description="Another way to tell each pick, beside its ledger.")
+    precedent: Precedent | None = Field(None, description="How the precedents style chooses its deal.")
 
     @model_validator(mode="after")
     def _asks_one_thing(self) -> Self:
         about_someone = self.user is not None or self.history or self.dislikes or self.attributes or self.needs
         if self.similar_to is not None and about_someone:
             raise ValueError("Ask either for items like `similar_to` or for someone's list, not both.")
+        return self
+
+    @model_validator(mode="after")
+    def _precedent_has_its_style(self) -> Self:
+        if self.precedent and self.style != "precedents":
+            raise ValueError("`precedent` is a setting of one style. Set `style` to precedents as well.")
         return self
 
     def all_rules(self) -> list[Rule]:

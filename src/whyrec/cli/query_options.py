@@ -18,6 +18,7 @@ Fields = dict[str, Any]
 Command = Callable[..., None]
 
 _STYLES = "neighbours, rules, tags, precedents, lime or global"
+_PRECEDENTS = "eor, sim_miss, global_sim or attr_sim"
 _CONDITION = re.compile(r"(.+?)\s*(<=|>=|!=|<|>|=)\s*(.*)", re.DOTALL)
 _BOUNDS = {"<=": "at_most", ">=": "at_least", "<": "below", ">": "above"}
 
@@ -44,6 +45,7 @@ def query_fields(
     repeats: Annotated[bool | None, Option(help="Allow items that the asker already has.")] = None,
     explain: Annotated[Literal["score", "short", "detailed"] | None, Option(help="How much to show.")] = None,
     style: Annotated[str | None, Option(metavar="NAME", help=f"Also tell each pick by {_STYLES}.")] = None,
+    precedent: Annotated[str | None, Option(metavar="METHOD", help=f"Choose precedents by {_PRECEDENTS}.")] = None,
 ) -> Fields:
     wanted, rules = _conditions(where)
     rules += [{"rule": "boost", "items": item, "by": by} for item, by in pairs("--boost", boost, last=True)]
@@ -69,6 +71,7 @@ def query_fields(
         "repeats": repeats,
         "explain": explain,
         "style": style,
+        "precedent": precedent,
     }
     return {name: value for name, value in fields.items() if value is not None}
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of
+from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of, sparse
 from whyrec.data.deals import Deals
 from whyrec.data.histories import DAY, Histories
 from whyrec.data.roster import Roster
@@ -62,6 +62,20 @@ class Corpus:
     @cached_property
     def active_users(self) -> int:
         return int(np.count_nonzero(np.bincount(self.takers.indices)))
+
+    @cached_property
+    def ratings(self) -> Sparse:
+        """Items × users: standing ratings, dislikes included."""
+        past = self.histories
+        rated = ~np.isnan(past.rating)
+        return sparse(past.rating[rated], past.item[rated], past.row[rated], (len(self.items), len(self.users)))
+
+    @cached_property
+    def mean_ratings(self) -> Floats:
+        """By user; 0 for one who has rated nothing."""
+        raters, count = self.ratings.indices, len(self.users)
+        means: Floats = np.bincount(raters, self.ratings.data, count) / np.bincount(raters, minlength=count).clip(1)
+        return means
 
     def takers_of(self, item: int) -> Ints:
         return row_of(self.takers, item)[0]
