@@ -8,6 +8,7 @@ from whyrec.cli.ask import recommend, why
 from whyrec.cli.batch import batch
 from whyrec.cli.chances import chances
 from whyrec.cli.demo import demo
+from whyrec.cli.describe import describe
 from whyrec.cli.evaluate import evaluate
 from whyrec.cli.fit import fit
 
@@ -29,5 +30,5 @@ def _whyrec(
     """Recommendations that show their work. Start with `whyrec demo`."""
 
 
-for command in (demo, fit, recommend, batch, why, chances, evaluate):
+for command in (demo, fit, recommend, batch, why, chances, describe, evaluate):
     app.command()(command)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from whyrec.errors import ConfigError, QueryError
+from whyrec.explain.description import Description, describe
 from whyrec.explain.rating import PredictedRating, RatingTable, predict_rating
 from whyrec.explain.styles.retell import recommend
 from whyrec.explain.why import Standing, why
@@ -99,6 +100,10 @@ class Model:
         if query is None:
             fields = {"explain": "detailed", **fields}
         return why(asking_once(self.engine), str(as_text(item)), as_query(query, fields))
+
+    def describe(self) -> Description:
+        """The whole model in brief: its weights, its strongest item links, and a decision tree that mimics it."""
+        return describe(self.engine, self.weights)
 
     def with_overlay(self, overlay: Overlay) -> "Model":
         """The same model, answering as if these changes were in its data. `save` does not store them."""

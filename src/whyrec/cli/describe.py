@@ -1,0 +1,20 @@
+"""`whyrec describe`."""
+
+import whyrec
+from whyrec.cli.query_options import AsJson, ModelPath
+
+
+def describe(model: ModelPath, as_json: AsJson = False) -> None:
+    """The whole model in brief: weights, links and a decision tree."""
+    from whyrec.cli.terminal import note, print_json, say
+
+    description = whyrec.load(model).describe()
+    if as_json:
+        print_json(description.to_dict())
+        return
+    for title, lines in description.sections():
+        say(title, "bold")
+        for line in lines:
+            say(f"  {line}")
+        say()
+    note(description.notes)

@@ -1,0 +1,137 @@
+"""Plain figures about an asker and an item, counted from the data, for a decision tree to ask about."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints, Sparse, largest, row_numbers, row_of, with_values
+from whyrec.data.attributes import spoken
+from whyrec.data.histories import DAY
+from whyrec.explain.naming import nameable
+from whyrec.ranking.engine import Engine
+from whyrec.sources.base import SMALLEST_CROWD, Askers
+from whyrec.sources.wording import period, round_period
+
+LATEST = 5
+LONGEST_HISTORY = 200
+RECENT_SHARE = 1 / 12  # of the time that the data covers
+
+
+@dataclass(frozen=True)
+class Clue:
+    name: str
+    wording: str  # a clause; {} stands for an amount such as "at least 40"
+    share: bool = False
+
+    def figure(self, value: float) -> str:
+        value = float(f"{value * 100 if self.share else value:.6g}")
+        return (f"{value:,.0f}" if value >= 100 else f"{value:.3g}") + "%" * self.share
+
+    def words(self, amount: str) -> str:
+        return self.wording.replace("{}", amount, 1)
+
+
+@dataclass(frozen=True)
+class Clues:
+    """Erased users count nowhere, and a crowd of fewer than 3 counts as none."""
+
+    engine: Engine
+
+    def of(self, asker: Askers, items: Ints) -> dict[Clue, Floats]:
+        """The same clues for every asker in one situation."""
+        return self._of_partners(asker, items) if asker.needs else self._of_products(asker, items)
+
+    @cached_property
+    def erased(self) -> Ints:
+        users = self.engine.corpus.users
+        return np.array([at for id_ in self.engine.overlay.erased if (at := users.find(id_)) is not None], int)
+
+    @cached_property
+    def takers(self) -> Sparse:
+        """Items × users: 1, or 0 for someone erased."""
+        takers = self.engine.corpus.takers
+        return with_values(takers, ~np.isin(takers.indices, self.erased))
+
+    @cached_property
+    def counts(self) -> Floats:
+        return _crowd(self.takers.sum(axis=1))
+
+    @cached_property
+    def _recent(self) -> tuple[str, Floats]:
+        corpus = self.engine.corpus
+        days = round_period(max(corpus.span_days * RECENT_SHARE, 1))
+        lately = corpus.histories.last[corpus.taker_entries] >= corpus.now - days * DAY
+        counts = np.bincount(row_numbers(self.takers.indptr), lately * self.takers.data, len(corpus.items))
+        return period(days), _crowd(counts * (corpus.span_days > days))
+
+    def both(self, own: Ints, items: Ints) -> Floats:
+        """Own × items: how many took the two."""
+        return _crowd((self.takers[own] @ self.takers[items].T).toarray())
+
+    def _of_products(self, asker: Askers, items: Ints) -> dict[Clue, Floats]:
+        corpus, past, words = self.engine.corpus, asker.histories, self.engine.corpus.words
+        liked = np.flatnonzero((past.strength > 0) & nameable(self.engine)[past.item])
+        own = past.item[liked[largest(past.last[liked], LONGEST_HISTORY)]]
+        shares = self.both(own, items) / self.counts[own, None].clip(1)
+        usual = self.counts[items].clip(1) / max(corpus.active_users, 1)
+        mean = shares.sum(axis=0) / max(len(own), 1)
+        latest = shares[:LATEST].mean(axis=0) if len(own) and corpus.span_days else np.zeros(len(items))
+        when, recent = self._recent
+        took, fellows = f"{words.took} it", f"{words.users} who {words.took}"
+        return {
+            Clue("takers", f"{{}} {words.users} {took}"): self.counts[items],
+            Clue("recent_takers", f"{{}} {words.users} {took} in the last {when}"): recent[items],
+            Clue("overlap", f"{{}} of the {fellows} a typical {words.item} of yours {took}", True): mean,
+            Clue("latest_overlap", f"{{}} of the {fellows} one of your latest {words.items} {took}", True): latest,
+            Clue("lift", f"{fellows} your {words.items} {took} at {{}} times the usual rate"): mean / usual,
+            Clue("profile", f"{{}} of the {words.users} with an attribute of yours {took}", True): self._profile(
+                asker, items
+            ),
+            Clue("likeness", f"{{}} of its attributes are found in your {words.items}", True): self._alike(own, items),
+            Clue("history", f"you {words.took} {{}} {words.items}"): np.full(len(items), len(liked)),
+        }
+
+    def _profile(self, asker: Askers, items: Ints) -> Floats:
+        groups = self.engine.corpus.users.attributes.holders[row_of(asker.features, 0)[0]]
+        present = ~np.isin(groups.indices, self.erased)
+        groups = with_values(groups, present)
+        shares = _crowd((groups @ self.takers[items].T).toarray()) / groups.sum(axis=1).clip(1)[:, None]
+        mean: Floats = shares.sum(axis=0) / max(len(shares), 1)
+        return mean
+
+    def _alike(self, own: Ints, items: Ints) -> Floats:
+        attributes = self.engine.corpus.items.attributes
+        rows, features = attributes.of_rows(items)
+        found = np.bincount(rows, np.isin(features, attributes.of_rows(own)[1]), len(items))
+        return found / np.bincount(rows, minlength=len(items)).clip(1)
+
+    def _of_partners(self, asker: Askers, items: Ints) -> dict[Clue, Floats]:
+        corpus, need = self.engine.corpus, asker.needs[0]
+        deals, forms, noun = corpus.deals, corpus.items.attributes, corpus.words.deals
+        record, counted = deals.record(need.visible, 0), ~np.isin(deals.user[: need.visible], self.erased)
+        total, days = record.tally(np.flatnonzero(counted)), round_period(max(deals.span_days * RECENT_SHARE, 1))
+        times = deals.time[: need.visible]
+        lately = counted & (times >= times.max(initial=0) - days * DAY) & (deals.span_days > days)
+        offers = [forms.rows_near(field, value)[items] for field, values in need.form.items() for value in values]
+        clues = {
+            Clue("won", f"it won {{}} {noun}"): total.won[items],
+            Clue("pursued", f"it pursued {{}} {noun}"): total.pursued[items],
+            Clue("win_rate", f"it won {{}} of its {noun}", True): (total.won / total.pursued.clip(1))[items],
+            Clue("recent_wins", f"it won {{}} {noun} in the last {period(days)}"): record.tally(
+                np.flatnonzero(lately)
+            ).won[items],
+            Clue("offered", "its form offers {} of the needs", True): sum(offers, np.zeros(len(items)))
+            / max(len(offers), 1),
+        }
+        for field in deals.attributes.fields:
+            alike = record.tally(np.flatnonzero(counted & record.having_any(need.deal.get(field, []))))
+            same = "a matching" if deals.attributes.kinds[field] == "category" else "similar"
+            such = f"{noun} with {same} {spoken(field)}"
+            clues[Clue(f"won:{field}", f"it won {{}} {such}")] = alike.won[items]
+            clues[Clue(f"pursued:{field}", f"it pursued {{}} {such}")] = alike.pursued[items]
+        return clues
+
+
+def _crowd(counts: Floats) -> Floats:
+    return np.where(counts >= SMALLEST_CROWD, counts, 0).astype(float)

@@ -1,0 +1,137 @@
+"""A global account of a model: its weights, its strongest item links, and a decision tree that mimics it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from whyrec.arrays import largest
+from whyrec.drawing import bar, printable
+from whyrec.errors import QueryError
+from whyrec.explain.clues import Clues
+from whyrec.explain.mimic import FEWEST_ASKERS, Mimic, mimic_of
+from whyrec.explain.naming import nameable
+from whyrec.query import Query
+from whyrec.ranking.blend import Situation
+from whyrec.ranking.engine import Engine
+from whyrec.sources.remote import Remote
+from whyrec.sources.wording import listed
+
+LINKS = 10
+ITEMS_TRIED = 100
+_WHOSE = {"history": "users with a history", "newcomer": "newcomers", "request": "requests"}
+
+
+@dataclass(frozen=True)
+class Link:
+    item: str
+    leads_to: str
+    score: float  # of `leads_to`, among the items like `item`
+    both: int  # how many took the two
+    of: int  # how many took `item`
+    text: str
+
+
+@dataclass(frozen=True)
+class Branch:
+    conditions: list[str]
+    listed: float  # the share of its cases that the model listed
+    cases: int
+    people: int
+
+
+@dataclass(frozen=True)
+class Tree:
+    situation: Situation
+    k: int
+    agreement: float  # with the model, on held-out askers
+    baseline: float  # the agreement of always giving the commoner answer
+    fitted_on: int
+    tested_on: int
+    leaves: list[Branch]
+
+
+@dataclass(frozen=True, repr=False)
+class Description:
+    weights: Mapping[str, Mapping[str, float]]  # by situation, then by source
+    links: list[Link]
+    trees: list[Tree]
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def sections(self) -> Iterator[tuple[str, list[str]]]:
+        """Headings, each with its lines."""
+        for situation, weights in self.weights.items():
+            if used := sorted((name for name in weights if weights[name]), key=lambda name: -weights[name]):
+                rows = [f"{bar(weights[name], weights[used[0]])} {weights[name]:4.2f}  {name}" for name in used]
+                yield f"Weights for {_WHOSE[situation]}", rows
+        if self.links:
+            yield "Strongest links", [f"{link.score:4.2f}  {link.text}" for link in self.links]
+        for tree in self.trees:
+            yield f"What reaches the top {tree.k} for {_WHOSE[tree.situation]} (approximate)", list(_drawn(tree))
+
+    def __repr__(self) -> str:
+        lines = [line for title, own in self.sections() for line in (title, *(f"  {line}" for line in own))]
+        return "\n".join(map(printable, [*lines, *self.notes]))
+
+
+def describe(engine: Engine, weights: Mapping[str, Mapping[str, float]]) -> Description:
+    corpus, trees, notes = engine.corpus, [], []
+    present: dict[Situation, object] = {
+        "history": len(corpus.histories.item),
+        "request": corpus.two_sided or len(corpus.deals),
+    }
+    for situation in (situation for situation, found in present.items() if found):
+        if mimic := mimic_of(engine, situation)[1]:
+            trees.append(_tree(situation, mimic))
+        else:
+            notes.append(f"There is no tree for {_WHOSE[situation]}: it needs at least {FEWEST_ASKERS} with a list.")
+    if remotes := [name for name, source in engine.sources.items() if isinstance(source, Remote)]:
+        notes.append(f"The links and trees leave out {listed(remotes)}, so that no one's data is sent.")
+    if factors := [f"{name} by {factor:g}" for name, factor in engine.factors.items() if factor != 1]:
+        notes.append(f"The config multiplies the weight of {listed(factors)}.")
+    return Description(weights, _links(engine, remotes), trees, notes)
+
+
+def _links(engine: Engine, remotes: list[str]) -> list[Link]:
+    """From each of the most taken items, to what the model finds most like it."""
+    items, words, clues, allowed = engine.corpus.items, engine.corpus.words, Clues(engine), nameable(engine)
+    found: dict[frozenset[int], Link] = {}
+    for item in largest(clues.counts * allowed, ITEMS_TRIED).tolist():
+        if not allowed[item] or not clues.counts[item]:
+            break
+        try:
+            ranking = engine.rank(Query(similar_to=items.ids[item], k=3, weights=dict.fromkeys(remotes, 0.0)))
+        except QueryError:
+            continue
+        evidence = sum((line.values for line in ranking.lines), np.zeros(len(items)))
+        count = int(clues.counts[item])
+        for other, both in zip(ranking.listed.tolist(), clues.both(np.array([item]), ranking.listed)[0], strict=True):
+            pair, score = frozenset((item, other)), round(float(evidence[other]), 4)
+            if both and allowed[other] and score > (found[pair].score if pair in found else 0):
+                text = (
+                    f"{items.title(item)} leads to {items.title(other)}: "
+                    f"{both:,.0f} of its {words.count_users(count)} {words.took} both"
+                )
+                found[pair] = Link(items.ids[item], items.ids[other], score, int(both), count, text)
+    return sorted(found.values(), key=lambda link: -link.score)[:LINKS]
+
+
+def _tree(situation: Situation, mimic: Mimic) -> Tree:
+    leaves = [Branch(list(map(mimic.words, leaf.path)), leaf.share, leaf.cases, leaf.people) for leaf in mimic.leaves]
+    return Tree(situation, mimic.k, mimic.agreement, mimic.baseline, mimic.fitted_on, mimic.tested_on, leaves)
+
+
+def _drawn(tree: Tree) -> Iterator[str]:
+    for leaf in sorted(tree.leaves, key=lambda leaf: -leaf.listed):
+        first, *rest = leaf.conditions or ["nothing else is known"]
+        yield f"{bar(leaf.listed, 1)} {leaf.listed:4.0%}  if {first}"
+        yield from (f"{'':17}and {condition}" for condition in rest)
+    yield "The shares are of items listed, in a sample with one item passed over for each that was listed."
+    yield (
+        f"Fitted on {tree.fitted_on:,} lists. On {tree.tested_on:,} others it agrees with the model "
+        f"{tree.agreement:.0%} of the time; always giving the commoner answer agrees {tree.baseline:.0%}."
+    )
