@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from whyrec.errors import ConfigError, DataError, ModelFileError, QueryError, WhyrecError
     from whyrec.evaluation.evaluate import evaluate
     from whyrec.evaluation.results import Evaluation
+    from whyrec.explain.changes import Changes
     from whyrec.model.fit import fit
     from whyrec.model.model import Model, load
     from whyrec.query import Query
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from whyrec.result import Pick, Result
 
 __all__ = [
+    "Changes",
     "ConfigError",
     "DataError",
     "Evaluation",

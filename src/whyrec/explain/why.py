@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from whyrec.arrays import Ints, Mask
 from whyrec.drawing import printable
 from whyrec.explain.styles.retell import ledgers
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
+from whyrec.ranking.policy import Removal, policy_for
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
 
@@ -41,13 +43,51 @@ def why(engine: Engine, item: str, query: Query) -> Standing:
 
 def standing_of(engine: Engine, ranking: Ranking, item: int) -> tuple[int | None, list[str]]:
     """The item's rank in a list of any length and, if it is not in this list, a sentence that says so."""
-    title, query = engine.corpus.items.title(item), ranking.request.query
+    rank, removal = rank_of(engine, ranking, item)
+    return rank, [] if item in ranking.listed else [absence(engine, ranking, item, rank, removal)]
+
+
+def absence(engine: Engine, ranking: Ranking, item: int, rank: int | None, removal: Removal | None) -> str:
+    title = engine.corpus.items.title(item)
+    if rank:
+        return f"{title} ranks {rank:,}, so it is not among the top {ranking.request.query.k:,}."
+    if removal:
+        return f"{title} is not listed, because the list leaves out {removal.text}."
+    return f"{title} is not listed, because no evidence speaks for it."
+
+
+def rank_of(engine: Engine, ranking: Ranking, item: int) -> tuple[int | None, Removal | None]:
+    """The item's rank in a list of any length, or the rule that removes it. Neither, if nothing speaks for it."""
     if item in ranking.listed:
-        return ranking.listed.tolist().index(item) + 1, []
-    whole = engine.rank(query.model_copy(update={"k": len(ranking.scores)}))
-    if item in whole.listed:
-        rank = whole.listed.tolist().index(item) + 1
-        return rank, [f"{title} ranks {rank:,}, so it is not among the top {query.k:,}."]
-    if removal := whole.removal_of(item):
-        return None, [f"{title} is not listed, because the list leaves out {removal.text}."]
-    return None, [f"{title} is not listed, because no evidence speaks for it."]
+        return ranking.listed.tolist().index(item) + 1, None
+    if (removal := ranking.removal_of(item)) or not ranking.supported[item]:
+        return None, removal
+    ahead = ahead_of(ranking, item)
+    if not has_caps(ranking):
+        return len(ahead) + 1, None
+    policy = policy_for(engine.corpus, ranking.request, engine.rules)
+    kept, capped = policy.within_caps([*ahead.tolist(), item], len(ahead) + 1)
+    return (len(kept), None) if kept[-1] == item else (None, next(cap for cap in capped if cap.items[item]))
+
+
+def ahead_of(ranking: Ranking, item: int) -> Ints:
+    """The items that beat this one, best first, before any cap passes over some."""
+    scores = ranking.scores
+    beats = scores > scores[item]
+    beats[:item] |= scores[:item] == scores[item]
+    ahead = np.flatnonzero(beats & ranking.supported & unfiltered(ranking))
+    ordered: Ints = ahead[np.argsort(-scores[ahead], kind="stable")]
+    return ordered
+
+
+def unfiltered(ranking: Ranking, *lifted: str) -> Mask:
+    """The items that no rule removes, were the `lifted` rules not there. Caps depend on the order, so do not count."""
+    left = np.ones(len(ranking.scores), bool)
+    for removal in ranking.removals:
+        if removal.rule not in ("cap", *lifted):
+            left &= ~removal.items
+    return left
+
+
+def has_caps(ranking: Ranking) -> bool:
+    return any(removal.rule == "cap" for removal in ranking.removals)

@@ -11,9 +11,14 @@ from typing import Any
 
 from whyrec.errors import ConfigError, QueryError
 from whyrec.explain.description import Description, describe
+from whyrec.explain.changes import Changes
+from whyrec.explain.compare import Comparison, compare
+from whyrec.explain.counterfactual import Counterfactual, counterfactual
 from whyrec.explain.rating import PredictedRating, RatingTable, predict_rating
 from whyrec.explain.styles.retell import recommend
+from whyrec.explain.what_if import WhatIf, what_if
 from whyrec.explain.why import Standing, why
+from whyrec.explain.why_not import WhyNot, why_not
 from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.model import storage
 from whyrec.model.remotes import asking_once, attach
@@ -104,6 +109,22 @@ class Model:
     def describe(self) -> Description:
         """The whole model in brief: its weights, its strongest item links, and a decision tree that mimics it."""
         return describe(self.engine, self.weights)
+
+    def why_not(self, item: object, query: Query | None = None, /, **fields: Any) -> WhyNot:
+        """The rule that removed an item; or its gap to the last place, and small changes that would bring it in."""
+        return why_not(asking_once(self.engine), str(as_text(item)), as_query(query, fields))
+
+    def compare(self, a: object, b: object, query: Query | None = None, /, **fields: Any) -> Comparison:
+        """The difference of two items' ledgers, which adds up to a's score less b's."""
+        return compare(asking_once(self.engine), str(as_text(a)), str(as_text(b)), as_query(query, fields))
+
+    def what_if(self, changes: Changes | Mapping[str, Any], query: Query | None = None, /, **fields: Any) -> WhatIf:
+        """What enters, leaves and moves when the changes are made to the query."""
+        return what_if(asking_once(self.engine), parse(Changes, changes, QueryError), as_query(query, fields))
+
+    def counterfactual(self, item: object, query: Query | None = None, /, **fields: Any) -> Counterfactual:
+        """The fewest history items and stated needs without which a listed item would drop out."""
+        return counterfactual(asking_once(self.engine), str(as_text(item)), as_query(query, fields))
 
     def with_overlay(self, overlay: Overlay) -> "Model":
         """The same model, answering as if these changes were in its data. `save` does not store them."""

@@ -45,7 +45,7 @@ def write_ledgers(
     for line, values in zip(lines, table, strict=False):
         speaks = np.flatnonzero(line.values[items])
         if len(speaks):
-            headings = _headings(line.source, asker)
+            headings = headings_of(line.source, asker)
             for at, terms in zip(speaks, line.source.explain(asker, items[speaks]), strict=True):
                 value = float(values[at])
                 split = _split(corpus, asker, terms, value, TERMS_SHOWN[level])
@@ -60,7 +60,7 @@ def write_ledgers(
     ]
 
 
-def _headings(source: AnySource, asker: Askers) -> tuple[str, str]:
+def headings_of(source: AnySource, asker: Askers) -> tuple[str, str]:
     """For a positive line, and for a negative one."""
     corpus = source.corpus
     yours = corpus.items.title(asker.histories.item[0]) if asker.about_item else f"what you {corpus.words.took}"

@@ -1,0 +1,159 @@
+"""Why one item is ahead of another: the difference of their ledgers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import fsum
+from typing import Any
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints, largest
+from whyrec.data.corpus import Corpus
+from whyrec.drawing import printable
+from whyrec.errors import QueryError
+from whyrec.explain.shares import line_shares
+from whyrec.explain.why import standing_of
+from whyrec.query import Query
+from whyrec.ranking.engine import DECIMALS, Engine
+from whyrec.ranking.ledger import TERMS_SHOWN, Line, headings_of, write_ledgers
+from whyrec.ranking.ranking import Ranking
+from whyrec.reason import Reason
+from whyrec.sources.base import Askers
+from whyrec.sources.wording import what_you_did
+
+
+@dataclass(frozen=True)
+class Place:
+    item: str
+    title: str
+    rank: int | None  # among all that could be listed; None if it could not be
+    score: float
+
+    @staticmethod
+    def of(corpus: Corpus, ranking: Ranking, item: int, rank: int | None) -> "Place":
+        return Place(corpus.items.ids[item], corpus.items.title(item), rank, float(ranking.scores[item]))
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """`why.value` is a's score less b's. A positive part favours a, and a negative one b."""
+
+    a: Place
+    b: Place
+    text: str
+    why: Reason
+    notes: tuple[str, ...]
+
+    @property
+    def gap(self) -> float:
+        return self.why.value
+
+    def to_dict(self) -> dict[str, Any]:
+        sides = {"a": self.a.to_dict(), "b": self.b.to_dict()}
+        return sides | {"gap": self.gap, "text": self.text, "why": self.why.to_dict(), "notes": list(self.notes)}
+
+    def __repr__(self) -> str:
+        return "\n".join([printable(self.text), repr(self.why), *map(printable, self.notes)])
+
+
+def compare(engine: Engine, a: str, b: str, query: Query) -> Comparison:
+    corpus = engine.corpus
+    pair = corpus.items.place(a), corpus.items.place(b)
+    if pair[0] == pair[1]:
+        raise QueryError(f"Both are {corpus.items.named(pair[0])}. Name two different items.")
+    ranking = engine.rank(query)
+    places, notes = [], list(ranking.notes)
+    for item in pair:
+        rank, verdict = standing_of(engine, ranking, item)
+        places.append(Place.of(corpus, ranking, item, rank))
+        notes += () if rank else verdict
+    why = difference(corpus, ranking, *pair)
+    return Comparison(places[0], places[1], _verdict(places[0], places[1], why.value), why, tuple(notes))
+
+
+def amount(gap: float) -> str:
+    """Two decimals, unless they would show a real gap as none."""
+    return f"{abs(gap):.2f}" if abs(gap) >= 0.005 else f"{abs(gap):.{DECIMALS}f}".rstrip("0")
+
+
+def _verdict(a: Place, b: Place, gap: float) -> str:
+    first, second = (f"{side.title} ({f'rank {side.rank:,}' if side.rank else 'not listed'})" for side in (a, b))
+    if not gap:
+        return f"{first} and {second} have the same score, and ties go by id."
+    return f"{first} scores {amount(gap)} {'more' if gap > 0 else 'less'} than {second}."
+
+
+def difference(corpus: Corpus, ranking: Ranking, a: int, b: int) -> Reason:
+    """A tree that adds up to a's score less b's."""
+    pair, level = np.array([a, b]), ranking.request.query.explain
+    gap = round(float(ranking.scores[a] - ranking.scores[b]), DECIMALS)
+    title = f"{corpus.items.title(a)} less {corpus.items.title(b)}"
+    if level == "score":
+        return Reason("total", None, gap, title)
+    parts = [_line(corpus, ranking, line, pair) for line in ranking.lines if line.values[pair].any()]
+    for rule in ranking.adjustments:
+        if value := float(rule.values[a] - rule.values[b]):
+            subject = a if abs(rule.values[a]) > abs(rule.values[b]) else b
+            parts.append(Reason("rule", rule.rule, value, f"{corpus.items.title(subject)}: {rule.text}"))
+    return summing_to(gap, title, parts)
+
+
+def summing_to(total: float, text: str, parts: Sequence[Reason]) -> Reason:
+    """Scores are rounded. As in a ledger, the largest part takes up the difference."""
+    ordered = sorted(parts, key=lambda part: -part.value)
+    return _nudged(Reason("total", None, fsum(part.value for part in parts), text, tuple(ordered)), total)
+
+
+def _nudged(reason: Reason, value: float) -> Reason:
+    parts = list(reason.parts)
+    if parts:
+        at = max(range(len(parts)), key=lambda at: abs(parts[at].value))
+        parts[at] = _nudged(parts[at], value - fsum(part.value for part in parts[:at] + parts[at + 1 :]))
+    return replace(reason, value=value, parts=tuple(parts))
+
+
+def _line(corpus: Corpus, ranking: Ranking, line: Line, pair: Ints) -> Reason:
+    asker, level = ranking.request.asker, ranking.request.query.explain
+    values = line.values[pair].astype(np.float64)
+    gap = float(values[0] - values[1])
+    if (shares := line_shares(line, asker, pair)) is not None and not asker.about_item:
+        parts = tuple(_by_history(corpus, asker, shares, gap, TERMS_SHOWN[level]))
+    else:
+        ledgers = write_ledgers(corpus, asker, [line], [], pair, values, level)
+        sides = zip(pair, ledgers, (1, -1), strict=True)
+        parts = tuple(_side(corpus.items.ids[item], ledger, sign) for item, ledger, sign in sides if ledger.parts)
+    heading = headings_of(line.source, asker)[0]
+    return Reason("source", line.source.name, gap, heading, parts, {"a": float(values[0]), "b": float(values[1])})
+
+
+def _by_history(corpus: Corpus, asker: Askers, shares: Floats, gap: float, count: int) -> Iterator[Reason]:
+    own, gaps = asker.histories.item, shares[:, 0] - shares[:, 1]
+    sizes = np.abs(gaps) * ~corpus.unquoted[own]
+    shown = [entry for entry in largest(sizes, count).tolist() if sizes[entry]]
+    for entry in shown:
+        for_a, for_b = shares[entry].tolist()
+        did = what_you_did(corpus, asker, entry, corpus.items.title(own[entry]))
+        text = f"{did} ({for_a:z.2f} against {for_b:z.2f})"
+        yield Reason("item", corpus.items.ids[own[entry]], float(gaps[entry]), text, (), {"a": for_a, "b": for_b})
+    rest = gap - fsum(gaps[shown])
+    if others := int(np.count_nonzero(gaps)) - len(shown):
+        noun = corpus.words.item if others == 1 else corpus.words.items
+        yield Reason("remainder", None, rest, f"{others:,} {'other ' * bool(shown)}{noun} in the history")
+    elif abs(rest) > 1e-6 * np.abs(gaps).sum():
+        yield Reason("remainder", None, rest, "Evidence that nearly cancels out")
+
+
+def _side(item: str, ledger: Reason, sign: int) -> Reason:
+    """One item's line, where its terms do not pair off with the other's."""
+    (line,) = ledger.parts
+    if not line.facts and len(line.parts) == 1:
+        line = line.parts[0]
+    text = f"{ledger.text}: {line.text}" if line.facts or not line.parts else ledger.text
+    return _signed(Reason("total", item, line.value, text, line.parts, line.facts), sign)
+
+
+def _signed(reason: Reason, sign: int) -> Reason:
+    return replace(reason, value=sign * reason.value, parts=tuple(_signed(part, sign) for part in reason.parts))

@@ -1,0 +1,31 @@
+"""What each item of the history adds to a score: the ledger's terms, whole and unworded."""
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints
+from whyrec.ranking.ledger import Line
+from whyrec.ranking.ranking import Ranking
+from whyrec.sources.base import Askers
+
+
+def line_shares(line: Line, asker: Askers, items: Ints) -> Floats | None:
+    """History × items, scaled as the ledger scales them. None if the line does not split by history."""
+    if line.source.reads != "history":
+        return None
+    explained = line.source.explain(asker, items)
+    if any(terms.kind != "item" or len(terms.values) != len(asker.histories.item) for terms in explained):
+        return None
+    values = np.array([terms.values for terms in explained], np.float64).T
+    totals, scores = values.sum(axis=0), line.values[items]
+    shares: Floats = values * np.divide(scores, totals, out=np.zeros(len(items)), where=totals * scores > 0)
+    return shares
+
+
+def history_shares(ranking: Ranking, items: Ints) -> Floats:
+    """History × items, over all lines."""
+    asker = ranking.request.asker
+    total = np.zeros((len(asker.histories.item), len(items)))
+    for line in ranking.lines:
+        if (shares := line_shares(line, asker, items)) is not None:
+            total += shares
+    return total

@@ -1,0 +1,129 @@
+"""What enters, leaves and moves when a request changes."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from whyrec.data.attributes import spoken
+from whyrec.drawing import printable
+from whyrec.errors import QueryError
+from whyrec.explain.changes import Changes, opening
+from whyrec.explain.compare import summing_to
+from whyrec.explain.styles.retell import ledgers
+from whyrec.explain.why import rank_of
+from whyrec.query import Query
+from whyrec.ranking.engine import DECIMALS, Engine
+from whyrec.ranking.ranking import Ranking
+from whyrec.reason import Kind, Reason
+from whyrec.result import Result
+
+Shift = Literal["enters", "leaves", "rises", "falls", "stays"]
+
+
+@dataclass(frozen=True)
+class Move:
+    """One item of either list. A rank is None where the item could not be listed at all."""
+
+    item: str
+    title: str
+    shift: Shift
+    before: int | None
+    after: int | None
+    text: str
+    why: Reason  # the change in its score, by source and rule
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"why": self.why.to_dict()}
+
+
+@dataclass(frozen=True, repr=False)
+class WhatIf:
+    changes: Changes
+    text: str
+    moves: tuple[Move, ...]  # the new list in order, then the items that left
+    before: Result
+    after: Result
+
+    @property
+    def entered(self) -> list[str]:
+        return [move.item for move in self.moves if move.shift == "enters"]
+
+    @property
+    def left(self) -> list[str]:
+        return [move.item for move in self.moves if move.shift == "leaves"]
+
+    @property
+    def moved(self) -> list[str]:
+        return [move.item for move in self.moves if move.shift in ("rises", "falls")]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        gone = (f"Before the change: {note}" for note in self.before.notes if note not in self.after.notes)
+        return (*gone, *self.after.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "changes": self.changes.to_dict(),
+            "text": self.text,
+            "moves": [move.to_dict() for move in self.moves],
+            "before": self.before.to_dict(),
+            "after": self.after.to_dict(),
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        rows = [f"{' -' if m.shift == 'leaves' else f'{m.after}.':>3} {m.title}  {m.text}" for m in self.moves]
+        return "\n".join(map(printable, [self.text, *rows, *self.notes]))
+
+
+def what_if(engine: Engine, changes: Changes, query: Query) -> WhatIf:
+    if not changes.to_dict():
+        raise QueryError("Nothing is changed. Add or take out an item, or change an attribute, a need or a weight.")
+    before, after = engine.rank(query), engine.rank(changes.applied_to(query))
+    items = dict.fromkeys([*after.listed.tolist(), *before.listed.tolist()])
+    moves = tuple(_move(engine, before, after, item) for item in items)
+    shifts = [move.shift for move in moves]
+    counts = (shifts.count("enters"), shifts.count("leaves"), shifts.count("rises") + shifts.count("falls"))
+    outcome = "the list keeps its items and their order"
+    if any(counts):
+        enter, leave, move = (
+            f"{count or 'none':} {verb}{'s' * (count <= 1)}"
+            for count, verb in zip(counts, ("enter", "leave", "move"), strict=True)
+        )
+        outcome = f"{enter}, {leave} and {move}"
+    text = f"{opening(changes.in_words(engine.corpus.items))}: {outcome}."
+    results = [engine.result(ranking, ledgers(engine, ranking, ranking.listed)) for ranking in (before, after)]
+    return WhatIf(changes, text, moves, *results)
+
+
+def _move(engine: Engine, before: Ranking, after: Ranking, item: int) -> Move:
+    (was, kept_out), (now, put_out) = rank_of(engine, before, item), rank_of(engine, after, item)
+    shift: Shift
+    if item not in before.listed:
+        shift, text = "enters", f"Enters, from rank {was:,}" if was else "Enters; before, no evidence spoke for it"
+        text = f"Enters; before, the list left out {kept_out.text}" if kept_out else text
+    elif item not in after.listed:
+        shift, text = "leaves", f"Leaves, from rank {was} to {now:,}" if now else "Leaves: no evidence speaks for it"
+        text = f"Leaves: the list leaves out {put_out.text}" if put_out else text
+    elif was == now:
+        shift, text = "stays", "Stays"
+    else:
+        shift = "rises" if (now or 0) < (was or 0) else "falls"
+        text = f"{opening(shift)} from rank {was}"
+    old, new = _lines(before, item), _lines(after, item)
+    parts = [
+        Reason(kind, ref, value, opening(spoken(ref)))
+        for kind, ref in old | new
+        if (value := new.get((kind, ref), 0.0) - old.get((kind, ref), 0.0))
+    ]
+    title = engine.corpus.items.title(item)
+    change = round(float(after.scores[item] - before.scores[item]), DECIMALS)
+    return Move(engine.corpus.items.ids[item], title, shift, was, now, text, summing_to(change, title, parts))
+
+
+def _lines(ranking: Ranking, item: int) -> dict[tuple[Kind, str], float]:
+    lines: dict[tuple[Kind, str], float] = {
+        ("source", line.source.name): float(line.values[item]) for line in ranking.lines
+    }
+    for rule in ranking.adjustments:
+        lines["rule", rule.rule] = lines.get(("rule", rule.rule), 0.0) + float(rule.values[item])
+    return lines
