@@ -30,6 +30,7 @@ class Query(Options):
     exclude: Texts = Field((), description="Items never to list.")
     only: Texts | None = Field(None, description="The items to choose among.")
     repeats: bool | None = Field(None, description="Whether items that the asker has may be listed.")
+    sensitive: bool = Field(False, description="Whether items marked sensitive may be listed.")
     rules: tuple[Rule, ...] = Field((), description="Rules to apply beside the model's own.")
     explain: Level = Field("short", description="How much of each ledger to return.")
     style: Style | None = Field(None, description="Another way to tell each pick, beside its ledger.")

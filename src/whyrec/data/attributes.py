@@ -3,6 +3,7 @@
 import math
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -33,6 +34,7 @@ class Attributes:
     matrix: Sparse  # rows × features: how many times the row has the feature
     numbers: dict[str, Floats]  # a number field's exact values, NaN where missing
     edges: dict[str, list[float]]  # where each of its bins but the first begins
+    unspoken: Sequence[int] = ()  # features of sensitive rows alone, which advice must not offer
 
     @cached_property
     def fields(self) -> list[str]:
@@ -90,8 +92,8 @@ class Attributes:
 
     def unseen(self, field: str, value: str) -> str:
         """A note on a value that no row has."""
-        span = self.span(field)
-        advice = "" if field in self.numbers else suggestion(value, self.values[span.start : span.stop])
+        offered = [self.values[feature] for feature in sorted(set(self.span(field)).difference(self.unspoken))]
+        advice = "" if field in self.numbers else suggestion(value, offered)
         return f"No {field} is {value!r}. {advice}".strip()
 
     def of_row(self, row: int, field: str | None = None) -> Ints:

@@ -10,6 +10,7 @@ from whyrec.data.reshaping_config import Encoding, Filter, Lookup, Separator, Va
 from whyrec.data.schema import ID_ROLES, TABLES, AttributeKind
 from whyrec.errors import suggestion
 from whyrec.options import Options, Texts
+from whyrec.rules import Condition
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 DecimalMark = Literal[".", ","]
@@ -41,6 +42,14 @@ class DealsConfig(TableConfig):
     keep_columns: Texts = Field((), description="Columns that stay attributes of a deal in any case.")
 
 
+class SensitiveConfig(Options):
+    """What must not serve as evidence or be named. An item is marked if any one entry covers it."""
+
+    items: Texts = Field((), description="Ids of sensitive items.")
+    where: dict[str, Condition] = Field({}, description="Conditions on items, each of which marks those that meet it.")
+    attributes: Texts = Field((), description="Attributes to leave out, of any table.")
+
+
 class DataConfig(Options):
     """One section for each table, and the choices that apply to all of them."""
 
@@ -54,6 +63,7 @@ class DataConfig(Options):
     allow_sensitive: Texts = Field(
         (), description="Columns to use although they are named like protected traits or personal details."
     )
+    sensitive: SensitiveConfig = Field(SensitiveConfig(), description="Items and attributes to treat with discretion.")
 
     def section(self, table: str) -> TableConfig:
         section: TableConfig = getattr(self, table)

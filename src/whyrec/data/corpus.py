@@ -14,6 +14,10 @@ from whyrec.data.signals import Signals
 from whyrec.data.words import Words
 
 
+def _nothing(rows: int, columns: int) -> Sparse:
+    return sparse(np.zeros(0), np.zeros(0), np.zeros(0), (rows, columns))
+
+
 @dataclass(frozen=True)
 class Corpus:
     users: Roster
@@ -34,12 +38,15 @@ class Corpus:
     now: float
     # By item: never evidence, never named, and listed only on request. Left empty, it marks none.
     sensitive: Mask = field(default_factory=lambda: np.zeros(0, bool))
+    # Users × sensitive items: 1 had, -1 disliked. Their events are in no other field, so no source can learn from them.
+    withheld: Sparse = field(default_factory=lambda: _nothing(0, 0))
 
     PER_PERSON: ClassVar = (
         "users",
         "histories",
         "takers",
         "taker_entries",
+        "withheld",
         "links",
         "private",
         "as_item",
@@ -50,6 +57,8 @@ class Corpus:
     def __post_init__(self) -> None:
         if not len(self.sensitive):
             object.__setattr__(self, "sensitive", np.zeros(len(self.items), bool))
+        if not self.withheld.nnz:
+            object.__setattr__(self, "withheld", _nothing(len(self.users), len(self.items)))
 
     @property
     def span_days(self) -> float:
@@ -76,6 +85,11 @@ class Corpus:
         raters, count = self.ratings.indices, len(self.users)
         means: Floats = np.bincount(raters, self.ratings.data, count) / np.bincount(raters, minlength=count).clip(1)
         return means
+
+    @cached_property
+    def withheld_counts(self) -> Ints:
+        """By sensitive item, how many people took it."""
+        return np.bincount(self.withheld.indices[self.withheld.data > 0], minlength=len(self.items))
 
     def takers_of(self, item: int) -> Ints:
         return row_of(self.takers, item)[0]

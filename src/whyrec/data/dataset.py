@@ -1,14 +1,22 @@
 """The six tables, validated and under whyrec's own column names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from whyrec.data.reading import Reading
 from whyrec.data.schema import AttributeKind
 
-__all__ = ["AttributeKind", "Dataset"]
+__all__ = ["AttributeKind", "Dataset", "Marks"]
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What is marked sensitive."""
+
+    items: list[str] = field(default_factory=list)
+    attributes: list[str] = field(default_factory=list)  # in whichever tables have them
 
 
 @dataclass(frozen=True)
@@ -16,7 +24,7 @@ class Dataset:
     """Every table is present, empty if it was not given. Optional columns appear only if given.
 
     Ids, `kind`, `basket`, `review`, `title` and `tag` are strings; `time` is a naive UTC datetime;
-    `rating`, `quantity`, `price` and `strength` are finite floats; `won` and `private` are booleans.
+    `rating`, `quantity`, `price` and `strength` are finite floats; `won`, `private` and `sensitive` are booleans.
     Required columns and `time` hold no nulls. A negative `quantity` is a return.
     `users` and `items` have one row an id, and need not list every id that other tables use.
     """
@@ -30,3 +38,4 @@ class Dataset:
     # table -> column -> kind. A list is List(String), a number Float64, the others String.
     attributes: Mapping[str, Mapping[str, AttributeKind]]
     reading: Reading
+    marks: Marks = field(default_factory=Marks)

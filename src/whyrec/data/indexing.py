@@ -1,5 +1,6 @@
 """From a Dataset to the Corpus that sources learn from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,7 +27,7 @@ class Indexed:
     """A dataset whose ids have become places. Its events can still be split before anything is learned."""
 
     blank: Corpus  # everything that does not depend on which events are used
-    events: pl.DataFrame
+    events: pl.DataFrame  # without those of sensitive items
     notes: list[str]
 
     def training(self, events: pl.DataFrame | None = None) -> Training:
@@ -46,14 +47,15 @@ class Indexed:
 def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: bool | None = None) -> Indexed:
     kinds = map(kind_name, dataset.events.get_column("kind", default=pl.Series([""])).drop_nulls().unique())
     two_sided = bool(dataset.deals.height) or not {"accepted", "requested"}.isdisjoint(kinds)
-    item_table = _everyone(dataset, "item", dataset.items)
+    item_table, item_kinds = described_items(dataset)
+    sensitive = item_table["item"].is_in(dataset.marks.items).to_numpy()
     user_table = _everyone(dataset, "user", dataset.users, dataset.links.select(user="contact"))
     on_record = user_table["user"].implode()
     both = on_both_sides(dataset, item_table["item"], two_sided, same_ids)
     if two_sided:  # a partner may ask too, although it never has
         user_table = _everyone(dataset, "user", user_table, both.to_frame("user"))
-    users = _roster("user", user_table, dict(dataset.attributes.get("users", {})))
-    items = _roster("item", *_described(item_table, dataset))
+    users = roster_of("user", user_table, _unmarked(dataset.attributes.get("users", {}), dataset))
+    items = roster_of("item", item_table, _unmarked(item_kinds, dataset)).discreet_about(sensitive)
 
     placed = with_won_deals(dataset.events, dataset.deals).with_columns(_place("user", users), _place("item", items))
     events, signals, notes = weigh(placed, settings)
@@ -61,6 +63,7 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     if returns := int((events["quantity"] < 0).sum()):
         cancelled = events.height - returns - net_of_returns(events).height
         notes.append(f"{returns:,} events are returns. They cancel {cancelled:,} purchases in full.")
+    withheld = sensitive[events["item"].to_numpy()]
 
     blank = Corpus(
         users=users,
@@ -73,7 +76,7 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
         .fill_null(False)
         .to_numpy(),
         unquoted=item_table["item"].is_in(dataset.reading.suspect_items).to_numpy(),
-        deals=deals_of(deals, dataset.attributes.get("deals", {}), len(items)),
+        deals=deals_of(deals, _unmarked(dataset.attributes.get("deals", {}), dataset), len(items)),
         two_sided=two_sided,
         as_item=user_table.select(pl.when(pl.col("user").is_in(both.implode())).then("user").alias("user"))
         .select(_place("user", items).fill_null(-1))["user"]
@@ -83,8 +86,21 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
         words=(words.PARTNERS if two_sided else _usual_words(dataset, signals)).overridden(chosen),
         start=0.0,
         now=0.0,
+        sensitive=sensitive,
+        withheld=_verdicts(events.filter(withheld), len(users), len(items)),
     )
-    return Indexed(blank, events, notes)
+    return Indexed(blank, events.filter(~withheld), notes)
+
+
+def _unmarked(kinds: Mapping[str, str], dataset: Dataset) -> dict[str, str]:
+    return {field: kind for field, kind in kinds.items() if field not in dataset.marks.attributes}
+
+
+def _verdicts(events: pl.DataFrame, user_count: int, item_count: int) -> Sparse:
+    """Users × items: 1 had, -1 disliked."""
+    past = histories_of(net_of_returns(events), user_count)
+    verdicts = np.where(past.strength < 0, -1, 1)
+    return sparse(verdicts[past.held], past.row[past.held], past.item[past.held], (user_count, item_count))
 
 
 def _everyone(dataset: Dataset, key: str, table: pl.DataFrame, *more: pl.DataFrame) -> pl.DataFrame:
@@ -95,8 +111,9 @@ def _everyone(dataset: Dataset, key: str, table: pl.DataFrame, *more: pl.DataFra
     return ids.drop_nulls().unique().join(table, on=key, how="left").sort(key)
 
 
-def _described(table: pl.DataFrame, dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:
+def described_items(dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:
     """Items are also described by the words of their titles, their usual price and their tags."""
+    table = _everyone(dataset, "item", dataset.items)
     kinds: dict[str, str] = dict(dataset.attributes.get("items", {}))
     if "title" in table.columns:
         kinds["title"] = "text"
@@ -112,7 +129,7 @@ def _described(table: pl.DataFrame, dataset: Dataset) -> tuple[pl.DataFrame, dic
     return table, kinds
 
 
-def _roster(noun: str, table: pl.DataFrame, kinds: dict[str, str]) -> Roster:
+def roster_of(noun: str, table: pl.DataFrame, kinds: Mapping[str, str]) -> Roster:
     titles = table["title"].fill_null("").to_list() if "title" in table.columns else [""] * table.height
     return Roster(noun, table[noun].to_list(), titles, encode(table, kinds))
 

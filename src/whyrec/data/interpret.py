@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 import polars as pl
+from rapidfuzz.distance import OSA
 
 from whyrec.data.cells import examples, is_missing, to_flags, to_ids, to_text
 from whyrec.data.columns import find_column, match_columns
@@ -18,7 +19,8 @@ from whyrec.data.spellings import unify_spellings
 from whyrec.data.table import Table, commonest
 from whyrec.errors import DataError
 
-_OF_ONE_LINE = ("item", "title", "quantity", "price", "rating", "review")
+_OF_ONE_LINE = ("item", "title", "quantity", "price", "rating", "review", "sensitive")
+_DISCREET = frozenset(("private", "sensitive"))  # flags that must not be misread
 _MOST_UNREADABLE = 0.2  # a larger share of a column means that the column is misunderstood
 
 
@@ -33,6 +35,8 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
     table = Table(name, raw.origin, frame, columns, left_out=Counter(raw.left_out), notes=list(raw.notes))
     offered = _offered_as_attributes(name, raw, config, declared)
     others = [column for column in readable if column in offered and column not in columns.values()]
+    if "sensitive" in TABLES[name].roles:
+        _refuse_stray_marks(table, [c for c in readable if c not in declared and c not in columns.values()])
     attributes = _add_attributes(table, raw, others, config) if TABLES[name].has_attributes else {}
 
     if "basket" in columns:
@@ -61,6 +65,17 @@ def _offered_as_attributes(name: str, raw: RawTable, config: DataConfig, declare
         return asked_for
     id_parts = {find_column(part, raw, f"{name}.columns") for parts in section.columns.values() for part in parts}
     return asked_for | (set(raw.frame.columns) - id_parts)
+
+
+def _refuse_stray_marks(table: Table, unmatched: list[str]) -> None:
+    """A column of marks that passed for an attribute would leave its items unmarked."""
+    for column in unmatched:
+        if any(OSA.distance(name_key(column), usual) <= 2 for usual in TABLES[table.name].roles["sensitive"]):
+            raise DataError(
+                f"The column {column!r} of {table.origin} is named almost like 'sensitive'. If it marks sensitive "
+                f"items, set {setting('columns.sensitive', column, table.name)}; if not, name it in `attributes` "
+                "or `ignore` there."
+            )
 
 
 def _as_role(role: str, values: pl.Series) -> pl.Series:
@@ -128,12 +143,12 @@ def _read_flags(table: Table) -> None:
         if len(undecided):
             table.notes.append(f"Deals marked like {examples(undecided)} count as open and were left out.")
         table.leave_out(pl.col("won").is_null(), "open deal")
-    if "private" in table.columns:
-        given = table.frame["private"]
+    for role in _DISCREET.intersection(table.columns):
+        given = table.frame[role]
         flags = to_flags(given)
         if unclear := examples(given.filter(flags.is_null())):
             raise DataError(
-                f"The column {table.columns['private']!r} of {table.origin} holds {unclear}. Write yes or no there."
+                f"The column {table.columns[role]!r} of {table.origin} holds {unclear}. Write yes or no there."
             )
         table.frame = table.frame.with_columns(flags.fill_null(False))
 
@@ -198,8 +213,8 @@ def _merge_repeats(table: Table, key: str) -> None:
     if len(merged) == len(frame):
         return
     for column in frame.columns[1:]:
-        # One row that asks for privacy is enough.
-        values = frame.group_by(key).agg(pl.col(column).any()) if column == "private" else commonest(frame, key, column)
+        # One row that asks for discretion is enough.
+        values = frame.group_by(key).agg(pl.col(column).any()) if column in _DISCREET else commonest(frame, key, column)
         merged = merged.join(values, on=key, how="left")
     table.left_out["repeated id"] += len(frame) - len(merged)
     table.frame = merged

@@ -1,6 +1,7 @@
 """Files and frames in; one validated Dataset out."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
@@ -13,6 +14,7 @@ from whyrec.data.id_checks import id_notes
 from whyrec.data.interpret import interpret
 from whyrec.data.leaks import leave_out_leaks
 from whyrec.data.locate import data_folder, raw_tables
+from whyrec.data.marking import mark
 from whyrec.data.owners import move_to_owners
 from whyrec.data.raw import RawTable
 from whyrec.data.reading import Reading
@@ -46,11 +48,13 @@ def read(path: Path | None, config: DataConfig, frames: Mapping[str, object] = M
     suspects = find_suspects(result["events"], result["items"])
     if suspects:
         notes.append(suspects_note(suspects, config))
-    return Dataset(
+    dataset = Dataset(
         **result,
         attributes={name: tables[name].attributes if name in tables else {} for name in TABLES},
         reading=Reading([tables[name].reading() for name in TABLES if name in tables], notes, list(suspects)),
     )
+    marks, on_marks = mark(dataset, config.sensitive)
+    return replace(dataset, marks=marks, reading=replace(dataset.reading, notes=notes + on_marks))
 
 
 def _interpret_all(raws: dict[str, RawTable], config: DataConfig) -> dict[str, Table]:

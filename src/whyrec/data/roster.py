@@ -1,10 +1,13 @@
 """Users or items: their ids, titles and attributes. Ids become places here, once."""
 
 from bisect import bisect_left
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 
+import numpy as np
+
+from whyrec.arrays import Mask
 from whyrec.data.attributes import Attributes
 from whyrec.errors import QueryError, nearest
 
@@ -15,6 +18,7 @@ class Roster:
     ids: list[str]  # sorted, so that a lower place is a lower id
     titles: list[str]  # empty where there is none
     attributes: Attributes
+    unspoken: Sequence[int] = ()  # places that advice must not offer
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -37,18 +41,29 @@ class Roster:
             raise QueryError(f"There is no {self.noun} {id_!r}. {self._advice(id_, absent)}")
         return place
 
+    def discreet_about(self, marked: Mask) -> "Roster":
+        """The same roster, whose advice names neither these rows nor the values that only they have."""
+        if not marked.any():
+            return self
+        theirs_alone = np.flatnonzero(self.attributes.holders @ ~marked == 0)
+        attributes = replace(self.attributes, unspoken=theirs_alone.tolist())
+        return replace(self, attributes=attributes, unspoken=np.flatnonzero(marked).tolist())
+
     def named(self, place: int) -> str:
         return repr(self.ids[place]) + f" ({self.titles[place]})" * bool(self.titles[place])
 
     def _advice(self, id_: str, absent: Container[str]) -> str:
-        close = [bisect_left(self.ids, known) for known in nearest(id_, self.ids)]
-        titles = nearest(id_, filter(None, self.titles))
-        close += [at for title in titles for at, own in enumerate(self.titles) if own == title]
+        unspoken = set(self.unspoken)
+        titles = {at: title for at, title in enumerate(self.titles) if at not in unspoken}
+        ids = [self.ids[at] for at in titles]
+        close = [bisect_left(self.ids, known) for known in nearest(id_, ids)]
+        near = nearest(id_, filter(None, titles.values()))
+        close += [at for title in near for at, own in titles.items() if own == title]
         if len(id_) >= 3:
-            containing = (at for at, own in enumerate(self.titles) if id_.casefold() in own.casefold())
+            containing = (at for at, own in titles.items() if id_.casefold() in own.casefold())
             close = [*islice(containing, 2), *close] if not id_.isdigit() else close
         if offered := [self.named(at) for at in dict.fromkeys(close) if self.ids[at] not in absent]:
             return f"Did you mean {' or '.join(offered[:3])}?"
         if self.noun == "user":
             return "For someone new, give a history or attributes instead."
-        return f"Give an id as it is in the data, such as {self.ids[0]!r}."
+        return f"Give an id as it is in the data, such as {ids[0]!r}."

@@ -9,7 +9,7 @@ AttributeKind = Literal["category", "list", "number", "text"]
 
 ID_ROLES = ("user", "item", "contact", "basket", "deal")
 NUMBER_ROLES = ("rating", "quantity", "price", "strength")
-FLAG_ROLES = ("won", "private")
+FLAG_ROLES = ("won", "private", "sensitive")
 
 
 def name_key(name: str) -> str:
@@ -47,6 +47,7 @@ _ITEM_CODE = _usual("item itemid sku lineitemsku productsku stockcode materialnu
 _ITEM_TITLE = ["title", *_names(f"{_GOODS} lineitem"), "productdescription", "itemdescription"]
 # A vendor is the item only where nothing names a product.
 _ITEM = [*_ITEM_CODE, *_ids(_GOODS), *_ITEM_TITLE, *_ids(_PARTNERS), *_names(_PARTNERS)]
+_SENSITIVE = _usual("sensitive issensitive sensitiveflag sensitiveitem")
 _TIME = _usual("""time timestamp datetime eventtime transactiontimestamp invoicedate orderdate transactiondate
     purchasedate saledate eventdate createdat date unixreviewtime reviewtime reviewdate ordertime
     createddate installdate postingdate ts""")
@@ -76,6 +77,7 @@ TABLES = {
             "basket": ["basket", *_ids("basket invoice order transaction receipt cart")],
             "review": _usual("review reviewtext reviewbody"),
             "title": [*_ITEM_TITLE, "description"],
+            "sensitive": _SENSITIVE,
         },
     ),
     "users": TableSchema(
@@ -91,6 +93,7 @@ TABLES = {
         {
             "item": ["item", "id", *_ITEM, "name"],
             "title": ["title", "name", *_ITEM_TITLE, "product", "partner", "partnername", "description"],
+            "sensitive": _SENSITIVE,
         },
     ),
     "deals": TableSchema(

@@ -58,10 +58,10 @@ def read_split(
     given: Mapping[str, Any],
     settings: EvaluationSettings,
 ) -> tuple[Split, Config]:
-    fitting = prepare(data, config, given)[1]  # also refuses whatever `fit` would refuse
+    whole, fitting = prepare(data, config, given)  # also refuses whatever `fit` would refuse
     folder = locate(None if data is None else Path(data), None)[0]
     frames = {name: frame for name, frame in given.items() if name in TABLES and frame is not None}
-    return split_records(read_records(folder, fitting, frames), settings, fitting.signals), fitting
+    return split_records(read_records(folder, fitting, frames, whole.marks), settings, fitting.signals), fitting
 
 
 def _without_remotes(config: Config) -> Config:

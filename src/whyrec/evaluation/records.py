@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from whyrec.data.config import DataConfig
-from whyrec.data.dataset import Dataset
+from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
 from whyrec.data.leaks import leave_out_leaks
 from whyrec.data.locate import data_folder, raw_tables
@@ -28,6 +28,7 @@ from whyrec.data.table import Table
 class Records:
     tables: Mapping[str, Table]
     config: DataConfig
+    marks: Marks
 
     def rows(self, name: str) -> pl.DataFrame:
         return self.tables[name].frame if name in self.tables else _empty(name)
@@ -46,14 +47,17 @@ class Records:
             **{name: tables[name].frame.sort(pl.all()) if name in tables else _empty(name) for name in TABLES},
             attributes={name: tables[name].attributes if name in tables else {} for name in TABLES},
             reading=Reading(),
+            marks=self.marks,
         )
 
 
-def read_records(path: Path | None, config: DataConfig, frames: Mapping[str, object]) -> Records:
+def read_records(path: Path | None, config: DataConfig, frames: Mapping[str, object], marks: Marks) -> Records:
     raws = {
         name: reshape(name, raw, config.section(name), data_folder(path))
         for name, raw in raw_tables(path, config, frames).items()
     }
     tables = _interpret_all(raws, config)
+    for name in tables.keys() & {"events", "deals"}:  # no list would offer these, so they are no test of one
+        tables[name].leave_out(pl.col("item").is_in(marks.items), "sensitive")
     # A split must not depend on the order of the file's rows.
-    return Records({name: replace(t, frame=t.frame.sort(pl.all())) for name, t in tables.items()}, config)
+    return Records({name: replace(t, frame=t.frame.sort(pl.all())) for name, t in tables.items()}, config, marks)

@@ -40,7 +40,9 @@ def fallback_notes(asker: Askers, lines: Sequence[Line]) -> Iterator[str]:
 def shortfall_notes(ranking: Ranking, items: Roster, pins: Sequence[int]) -> Iterator[str]:
     for item in dict.fromkeys(pins):
         if removal := ranking.removal_of(item):
-            yield f"{items.title(item)} is pinned, but the list leaves out {removal.text}."
+            # A standing rule may pin it, and then the asker has not named it.
+            unnamed = item in items.unspoken and not ranking.request.query.sensitive
+            yield f"{'An item' if unnamed else items.title(item)} is pinned, but the list leaves out {removal.text}."
     if len(ranking.listed) >= ranking.request.query.k:
         return
     left = np.ones(len(items), bool)
@@ -59,6 +61,8 @@ def actions(ranking: Ranking) -> Iterator[Action]:
     for removal in ranking.removals:
         yield Action(removal.rule, f"Left out {removal.text}", int(np.count_nonzero(removal.items)))
     for adjustment in ranking.adjustments:
+        if adjustment.rule == "sensitive" and not ranking.request.query.sensitive:
+            continue
         moved = adjustment.values[ranking.listed] if adjustment.rule == "pin" else adjustment.values
         if count := int(np.count_nonzero(moved)):
             yield Action(adjustment.rule, adjustment.text, count)

@@ -13,6 +13,7 @@ from whyrec.data.corpus import Corpus
 from whyrec.ranking.resolve import Request
 from whyrec.ranking.selection import describe, select
 from whyrec.rules import Boost, Cap, Exclude, Only, Pin, Repeats, Rule, Share
+from whyrec.sources.base import SMALLEST_CROWD
 
 PIN_STEP = 0.01
 
@@ -90,17 +91,34 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Po
             policy.removals.append(Removal(rule, text, mask))
 
     remove("hidden", "items hidden since the fit", request.hidden)
+    # Until sensitive items are asked for, one removal covers them all, so no count tells who has one.
+    withheld = request.withheld if request.query.sensitive else {}
+    had, disliked = (np.array([at for at in withheld if withheld[at] * sign > 0], int) for sign in (1, -1))
+    if corpus.sensitive.any():
+        if not request.query.sensitive:
+            policy.removals.append(Removal("sensitive", "sensitive items, which were not asked for", corpus.sensitive))
+        if not (request.asker.about_item or request.asker.in_the_past):
+            policy.boosts.append(_general_demand(corpus))
     if (user := request.asker.users[0]) >= 0 and corpus.as_item[user] >= 0:
         remove("self", "the asker itself", corpus.as_item[[user]])
     if request.asker.about_item:
         remove("seen", "the item asked about", past.item)
     else:
-        remove("disliked", "items that the user disliked", past.item[past.strength < 0])
+        remove("disliked", "items that the user disliked", np.append(past.item[past.strength < 0], disliked))
         if not repeats:
-            remove("seen", "items that the user already has", past.item[past.held & (past.strength >= 0)])
+            remove(
+                "seen", "items that the user already has", np.append(past.item[past.held & (past.strength >= 0)], had)
+            )
     for rule in rules:
         _apply(policy, rule, request)
     return policy
+
+
+def _general_demand(corpus: Corpus) -> Adjustment:
+    """No source learns from the events of sensitive items, so this line orders them, alike for everyone."""
+    takers = corpus.withheld_counts
+    shares = takers * (takers >= SMALLEST_CROWD) / max(takers.max(), corpus.taker_counts.max(), 1)
+    return Adjustment("sensitive", "Sensitive, and in general demand", shares)
 
 
 def _apply(policy: Policy, rule: Rule, request: Request) -> None:

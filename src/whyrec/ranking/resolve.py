@@ -6,7 +6,7 @@ from datetime import UTC
 
 import numpy as np
 
-from whyrec.arrays import Ints, Sparse, sparse
+from whyrec.arrays import Ints, Sparse, row_of, sparse
 from whyrec.data.attributes import Attributes
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import Histories
@@ -24,15 +24,17 @@ class Request:
     asker: Askers  # one row
     hidden: Ints  # items
     notes: tuple[str, ...]
+    withheld: Mapping[int, float]  # the asker's sensitive items, which only the policy reads: 1 had, -1 disliked
 
 
 def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
     user = _user(corpus, query.user, overlay)
     added = overlay.added.get(query.user or "", ()) if user < 0 else overlay.added.get(corpus.users.ids[user], ())
     notes: list[str] = []
+    history, withheld = _history(corpus, query, user, added)
     asker = Askers(
         users=np.array([user]),
-        histories=_history(corpus, query, user, added),
+        histories=history,
         features=_features(corpus.users.attributes, user, query.attributes, notes),
         erased=_known(corpus.users, overlay.erased),
         about_item=query.similar_to is not None,
@@ -41,7 +43,7 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         user_id=corpus.users.ids[user] if user >= 0 else query.user,
         stated_attributes=query.attributes,
     )
-    return Request(query, asker, _known(corpus.items, overlay.hidden), tuple(notes))
+    return Request(query, asker, _known(corpus.items, overlay.hidden), tuple(notes), withheld)
 
 
 def known_askers(corpus: Corpus, users: Ints) -> Askers:
@@ -86,22 +88,35 @@ def _known(roster: Roster, ids: Iterable[str]) -> Ints:
     return np.array(sorted(place for id_ in ids if (place := roster.find(id_)) is not None), int)
 
 
-def _history(corpus: Corpus, query: Query, user: int, added: Sequence[Event]) -> Histories:
-    own = corpus.histories.take(np.array([user]))
-    items = corpus.items
+def _history(corpus: Corpus, query: Query, user: int, added: Sequence[Event]) -> tuple[Histories, dict[int, float]]:
+    """The history that sources read and, apart from it, the asker's verdicts on sensitive items."""
+    own, items, sensitive = corpus.histories.take(np.array([user])), corpus.items, corpus.sensitive
     live = [(at, event.strength) for event in added if (at := items.find(event.item)) is not None]
-    liked = query.history if query.similar_to is None else (query.similar_to,)
-    stated = [(items.place(id_), 1.0) for id_ in liked] + [(items.place(id_), -1.0) for id_ in query.dislikes]
-    if not (live or stated or query.without):
-        return own
-    without = np.array([items.place(id_) for id_ in query.without], int)
+    stated = [(items.place(id_), 1.0) for id_ in query.history] + [(items.place(id_), -1.0) for id_ in query.dislikes]
+    without = [items.place(id_) for id_ in query.without]
+    withheld = _withheld(corpus, user, [*live, *stated], without)
+    live, stated = ([entry for entry in entries if not sensitive[entry[0]]] for entries in (live, stated))
+    if query.similar_to is not None:  # about an item and no person, so it may be sensitive
+        stated = [(items.place(query.similar_to), 1.0)]
+    if not (live or stated or without):
+        return own, withheld
     places, strengths = np.array([*live, *stated]).reshape(-1, 2).T
     # Live events keep their order. The items that a request lists are a set, so they share one moment.
     when = corpus.now + 1 + np.arange(len(places)).clip(max=len(live))
     for id_, place in zip(query.without, without, strict=True):
-        if place not in own.item and place not in places:
+        # To refuse a sensitive item would tell who has it.
+        if place not in own.item and place not in places and not sensitive[place]:
             raise QueryError(f"{id_!r} is not in the history, so it cannot be taken out. Check the id.")
-    return own.edited(Histories.stated(places, strengths, when), without)
+    return own.edited(Histories.stated(places, strengths, when), np.array(without, int)), withheld
+
+
+def _withheld(corpus: Corpus, user: int, added: Sequence[tuple[int, float]], without: list[int]) -> dict[int, float]:
+    recorded = zip(*(side.tolist() for side in row_of(corpus.withheld, user)), strict=True) if user >= 0 else ()
+    return {
+        item: strength
+        for item, strength in (*recorded, *added)
+        if corpus.sensitive[item] and not 0 <= strength < 1 and item not in without
+    }
 
 
 def _features(known: Attributes, user: int, stated: Mapping[str, Sequence[str]], notes: list[str]) -> Sparse:
