@@ -46,7 +46,8 @@ def parse(kind: type[T], values: object, error: type[WhyrecError], where: str = 
 def _describe(fault: ErrorDetails, kind: type[Options]) -> str:
     path = ".".join(str(step) for step in fault["loc"])
     if fault["type"] == "extra_forbidden":
-        close = nearest(str(fault["loc"][-1]), sorted(set(_keys(kind))), limit=1)
+        key = str(fault["loc"][-1])  # it may be right in another section, and is still no advice
+        close = nearest(key, sorted(set(_keys(kind)) - {key}), limit=1)
         advice = f"Did you mean {close[0]!r}?" if close else "Remove it, or check its spelling and place."
         return f"Unknown setting {path!r}. {advice}"
     if fault["type"] == "missing":

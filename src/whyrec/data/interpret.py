@@ -36,7 +36,8 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
     offered = _offered_as_attributes(name, raw, config, declared)
     others = [column for column in readable if column in offered and column not in columns.values()]
     if "sensitive" in TABLES[name].roles:
-        _refuse_stray_marks(table, [c for c in readable if c not in declared and c not in columns.values()])
+        unmatched = [column for column in readable if column not in declared and column not in columns.values()]
+        _refuse_stray_marks(table, [column for column in unmatched if raw.frame[column].count()])
     attributes = _add_attributes(table, raw, others, config) if TABLES[name].has_attributes else {}
 
     if "basket" in columns:

@@ -45,6 +45,8 @@ def mark(dataset: Dataset, config: SensitiveConfig) -> tuple[Marks, list[str]]:
     if attributes:
         notes.append(f"Left out of every table, as marked sensitive: {', '.join(attributes)}.")
     others = table.filter(~marked)
+    if "sensitive" in others and (rowless := others["sensitive"].null_count()):
+        notes.append(f"Items with no row in items are not marked by its sensitive column: {rowless:,}. Check them.")
     for field in kinds:
         if kinds[field] != "list" and plain(field) in map(plain, config.where) and others[field].has_nulls():
             notes.append(f"Items with no {field} are not marked by it: {others[field].null_count():,}. Check them.")
