@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, gather, largest, row_numbers, row_of, sparse
+from whyrec.arrays import Floats, Ints, Sparse, gather, largest, row_numbers, row_of
 from whyrec.data.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.options import Options, Text, parse
@@ -20,6 +20,7 @@ from whyrec.sources.base import SMALLEST_CROWD
 
 NEIGHBOURS = 50
 FULL_TRUST = 50  # a correlation over fewer shared items counts in proportion
+GOOD = 0.75  # this far up the scale: 4 of 5
 DAMPING = 5  # typical ratings added to each user's and item's, so that few say little
 
 
@@ -43,19 +44,16 @@ class RatingTable:
     """Everyone's standing ratings, dislikes included."""
 
     def __init__(self, corpus: Corpus) -> None:
-        past = corpus.histories
-        rated = ~np.isnan(past.rating)
-        if not rated.any():
+        if not corpus.ratings.nnz:
             raise QueryError("This model has no ratings to predict from. Fit it on events with ratings.")
-        user, item, rating = past.row[rated], past.item[rated], past.rating[rated]
-        users, items = len(corpus.users), len(corpus.items)
         self.scale = corpus.signals.rating_scale
-        self.by_item: Sparse = sparse(rating, item, user, (items, users))
-        self.mean = float(rating.mean(dtype=np.float64))
-        self.user_means = np.bincount(user, rating, users) / np.bincount(user, minlength=users).clip(1)
-        raters = np.bincount(item, minlength=items)
+        self.by_item: Sparse = corpus.ratings
+        self.user_means = corpus.mean_ratings
+        self.good = self.scale[0] + GOOD * (self.scale[1] - self.scale[0])
+        sums, raters = self.by_item @ np.ones(len(corpus.users)), np.diff(self.by_item.indptr)
+        self.mean = float(sums.sum() / raters.sum())
         # An offset from one or two raters could be worked back to their ratings.
-        self.item_offsets = np.bincount(item, rating - self.mean, items) / (raters + DAMPING)
+        self.item_offsets = (sums - self.mean * raters) / (raters + DAMPING)
         self.item_offsets[raters < SMALLEST_CROWD] = 0
 
 
@@ -67,6 +65,15 @@ class Rater:
     items: Ints
     ratings: Floats
     absent: Ints  # users who cannot be neighbours: the asker, and the erased
+
+    @property
+    def discerning(self) -> bool:
+        """Ratings that are all alike correlate with nobody's."""
+        return len(np.unique(self.ratings)) > 1
+
+    def without(self, item: int) -> "Rater":
+        kept = self.items != item
+        return self if kept.all() else replace(self, items=self.items[kept], ratings=self.ratings[kept])
 
     @cached_property
     def similarities(self) -> Floats:
@@ -94,16 +101,21 @@ class Rater:
         offset = table.item_offsets[item] if item >= 0 else 0.0
         return self._on_scale(table.mean + offset + surplus / (len(self.items) + DAMPING))
 
-    def predict(self, item: int) -> PredictedRating:
+    def neighbours(self, item: int) -> tuple[Ints, Floats]:
+        """The users whose ratings of the item count, and those ratings."""
         users, given = row_of(self.table.by_item, item) if item >= 0 else (np.zeros(0, int), np.zeros(0))
         weights = self.similarities[users]
         nearest = largest(weights, NEIGHBOURS)
         nearest = nearest[weights[nearest] > 0]
+        return users[nearest], given[nearest]
+
+    def predict(self, item: int) -> PredictedRating:
+        nearest, given = self.neighbours(item)
         if len(nearest) < SMALLEST_CROWD:
             return PredictedRating(self.from_means(item), "means", 0, {}, 0)
-        deviations = given[nearest] - self.table.user_means[users[nearest]]
-        rating = self._on_scale(self.ratings.mean() + np.average(deviations, weights=weights[nearest]))
-        counts = Counter(round(star, 4) for star in given[nearest].tolist())
+        deviations = given - self.table.user_means[nearest]
+        rating = self._on_scale(self.ratings.mean() + np.average(deviations, weights=self.similarities[nearest]))
+        counts = Counter(round(star, 4) for star in given.tolist())
         stars = {star: counts[star] for star in sorted(counts) if counts[star] >= SMALLEST_CROWD}
         return PredictedRating(rating, "neighbours", len(nearest), stars, len(nearest) - sum(stars.values()))
 
@@ -114,7 +126,8 @@ class Rater:
 
 def rater_for(engine: Engine, table: RatingTable, query: Query, stated: Mapping[str, float], hidden: int = -1) -> Rater:
     """The query's history counts as top ratings, and its dislikes as bottom ones."""
-    asker, items = resolve(engine.corpus, query, engine.overlay).asker, engine.corpus.items
+    request = resolve(engine.corpus, query, engine.overlay)
+    asker, items = request.asker, engine.corpus.items
     past, (low, high) = asker.histories, table.scale
     rated = ~np.isnan(past.rating)
     own = dict(zip(past.item[rated].tolist(), past.rating[rated].tolist(), strict=True))
@@ -123,7 +136,8 @@ def rater_for(engine: Engine, table: RatingTable, query: Query, stated: Mapping[
             raise QueryError(f"The rating of {id_!r} cannot be {rating:g}. Give {low:g} to {high:g}.")
     named = {**dict.fromkeys(query.history, high), **dict.fromkeys(query.dislikes, low), **stated}
     own |= {items.place(id_): rating for id_, rating in named.items()}
-    places = sorted(own.keys() - {hidden, *map(items.place, query.without)})
+    left_out = {hidden, *map(items.place, query.without), *request.hidden.tolist()}
+    places = [place for place in sorted(own.keys() - left_out) if not engine.corpus.sensitive[place]]
     absent = np.concatenate((asker.users[asker.users >= 0], asker.erased))
     return Rater(table, np.array(places, int), np.array([own[place] for place in places], float), absent)
 

@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import whyrec
+from tests.helpers import assert_sound, table
+from whyrec.explain.styles.neighbours import Bar, histogram
+
+GIVEN = [5, 5, 5, 4, 4, 4, 4, 1]
+RATINGS = {
+    "me": {"a": 5, "b": 1},
+    "plain": {"a": 5},
+    "opposite": {"a": 1, "b": 5, "x": 1, "rare": 5},
+    **{f"n{at}": {"a": 5, "b": 1, "x": rating} for at, rating in enumerate(GIVEN)},
+}
+
+
+@pytest.fixture(scope="module")
+def films():
+    rows = [(user, item, rating) for user, own in RATINGS.items() for item, rating in own.items()]
+    return whyrec.fit(events=table("user item rating", *rows), sources=["popular"])
+
+
+def told(model, item="x", **query):
+    return model.why(item, style="neighbours", **query).why.retelling
+
+
+def test_the_histogram_counts_the_neighbours_behind_the_prediction(films):
+    retold = told(films, user="me")
+    assert retold.facts == {"rating": films.predict_rating("x", user="me").rating, "neighbours": 8}
+    assert retold.text == (
+        "You may give this about 3.7 of 5, going by 8 people who rate as you do; 7 of them gave it 4 or more"
+    )
+    assert [(part.text, part.facts.get("size")) for part in retold.parts] == [
+        ("3 rated it 5", 3),
+        ("4 rated it 4", 4),
+        ("The rest, too few to show, rated it lower", None),
+    ]
+    assert all(reason.approximate and reason.value == 0 for reason in retold.walk())
+
+
+def test_the_list_is_the_same_and_the_sentence_is_its_reason(films):
+    plain, styled = films.recommend(user="me"), films.recommend(user="me", style="neighbours")
+    assert_sound(styled)
+    assert styled.items == plain.items
+    assert styled[0].reason.startswith("You may give this")
+
+
+def test_small_crowds_are_pooled():
+    assert histogram(np.array([5, 4.5, 4.5, 4, 4, 4, 2]), [1, 5]) == [Bar(4.5, 5, 3), Bar(4, 4, 3)]
+    ratings = np.random.default_rng(0).uniform(0, 100, 50)
+    bars = histogram(ratings, [0, 100])
+    assert 2 < len(bars) <= 11
+    assert all(bar.count == ((ratings > bar.low - 1e-3) & (ratings < bar.high + 1e-3)).sum() >= 3 for bar in bars)
+
+
+def test_nothing_to_go_on_is_said(films):
+    assert not told(films, "rare", user="me").parts
+    assert "too few or too alike" in told(films, user="plain").text
+    assert not told(films, "a", user="me").parts  # an item's own rating finds no neighbours for it
+
+
+def test_the_erased_the_hidden_and_the_sensitive_do_not_count(films):
+    fewer = films.with_overlay(whyrec.Overlay(erased=frozenset({"n0", "n1"})))
+    assert [part.text for part in told(fewer, user="me").parts[:-1]] == ["5 rated it 4 to 5"]
+    assert not told(films.with_overlay(whyrec.Overlay(hidden=frozenset("b"))), user="me").parts
+    corpus = films.engine.corpus
+    corpus = replace(corpus, sensitive=np.array(corpus.items.ids) == "b")
+    discreet = replace(films, engine=replace(films.engine, corpus=corpus))
+    assert told(films, history=["a"], dislikes=["b"]).parts
+    assert not told(discreet, history=["a"], dislikes=["b"]).parts
+
+
+def test_what_it_needs(films, shop):
+    with pytest.raises(whyrec.QueryError, match="needs events with ratings"):
+        shop.recommend(user="ann", style="neighbours")
+    with pytest.raises(whyrec.QueryError, match="ratings that differ"):
+        told(films, history=["a"])
+    with pytest.raises(whyrec.QueryError, match="Give a user or a history"):
+        told(films, similar_to="a")
