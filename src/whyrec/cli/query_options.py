@@ -114,6 +114,7 @@ def _conditions(given: Many) -> tuple[Fields, list[Fields]]:
 
 def takes_query(*omitted: str) -> Callable[[Command], Command]:
     """Show Typer the query's options in place of a command's `query` parameter."""
+    omitted += ("precedent",) * ("style" in omitted)
     options = {n: p for n, p in inspect.signature(query_fields).parameters.items() if n not in omitted}
 
     def decorate(command: Command) -> Command:
