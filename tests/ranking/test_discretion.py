@@ -1,6 +1,8 @@
 """Sensitive items and attributes are not evidence, are not named, and are listed only on request."""
 
 import json
+from contextlib import suppress
+from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -10,6 +12,7 @@ import whyrec
 from tests.helpers import alone, assert_sound, baskets, random_tables, scores, table
 from whyrec.cli.query_options import query_fields
 from whyrec.errors import ConfigError, DataError, QueryError
+from whyrec.query import Style
 from whyrec.ranking.overlay import Event
 from whyrec.sources.registry import source_kinds
 
@@ -65,6 +68,26 @@ def test_no_source_can_tell_who_took_a_sensitive_item(worlds):
             answers = [told(model, user=user, weights=alone(one, name), **stated) for model in (one, other)]
             assert answers[0] == answers[1], name
             assert not [title for title in titles if title in json.dumps(answers[0], ensure_ascii=False)], name
+
+
+def test_no_style_or_question_can_tell_either(worlds):
+    models, secret, takers = worlds
+    corpus = models[0].engine.corpus
+    titles = [corpus.items.title(corpus.items.place(item)) for item in secret]
+    query = {"user": takers.min(), "k": 1, **({"needs": {"country": "DE"}} if len(corpus.deals) else {})}
+    first, *_, missed = models[0].recommend(**query | {"k": 6}).items
+
+    def answers(model):
+        for style in get_args(Style):
+            with suppress(QueryError):  # no data set supports them all
+                yield model.recommend(**query, style=style)
+        yield from (model.why_not(missed, **query), model.compare(first, missed, **query))
+        yield from (model.counterfactual(first, **query), model.describe())
+
+    one, other = ([json.dumps(own.to_dict(), ensure_ascii=False) for own in answers(model)] for model in models)
+    assert one == other
+    assert len(one) > 5
+    assert not [title for title in titles if title in " ".join(one)]
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 3])

@@ -38,4 +38,4 @@ class Dataset:
     # table -> column -> kind. A list is List(String), a number Float64, the others String.
     attributes: Mapping[str, Mapping[str, AttributeKind]]
     reading: Reading
-    marks: Marks = field(default_factory=Marks)
+    marks: Marks

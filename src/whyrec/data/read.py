@@ -8,7 +8,7 @@ from types import MappingProxyType
 import polars as pl
 
 from whyrec.data.config import DataConfig
-from whyrec.data.dataset import Dataset
+from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
 from whyrec.data.id_checks import id_notes
 from whyrec.data.interpret import interpret
@@ -52,6 +52,7 @@ def read(path: Path | None, config: DataConfig, frames: Mapping[str, object] = M
         **result,
         attributes={name: tables[name].attributes if name in tables else {} for name in TABLES},
         reading=Reading([tables[name].reading() for name in TABLES if name in tables], notes, list(suspects)),
+        marks=Marks(),
     )
     marks, on_marks = mark(dataset, config.sensitive)
     return replace(dataset, marks=marks, reading=replace(dataset.reading, notes=notes + on_marks))
