@@ -20,7 +20,8 @@ _SENSITIVE = re.compile(rf"\b(?:{_TRAITS}|{_IDENTIFIERS})\b|^{_WHOLE_NAMES}$")
 _HARMLESS = re.compile(r"\b(?:(?:account|customer|deal) health|health score|(?:email|phone) support)\b")
 _TOPICS = re.compile(
     r"\b(?:pregnan\w+|maternity|prenatal|(?:in)?fertility|contracepti\w+|condoms?|family planning|abortion"
-    r"|adult(?=$| (?:only|content|toys?|products?|films?|books?))|erotic\w*|porn\w*|sex|sexual\w*|lgbt\w*|gay|lesbian|queer|transgender"
+    r"|adult(?=$| (?:only|content|toys?|products?|films?|books?))"
+    r"|erotic\w*|porn\w*|sex|sexual\w*|lgbt\w*|gay|lesbian|queer|transgender"
     r"|health|healthcare|medical|medicines?|medications?|pharmac\w+|prescriptions?|incontinence|disabilit\w+"
     r"|hiv|cancer|diabet\w+|mental illness|addiction|weight loss"
     r"|religio\w+|kosher|halal|politic\w+|gambling|payday|debt|bankruptcy|divorce)\b"
