@@ -9,6 +9,7 @@ import polars as pl
 from whyrec.data.schema import TABLES
 from whyrec.errors import ConfigError
 from whyrec.evaluation.contenders import contenders_for, serve
+from whyrec.evaluation.fidelity import score_fidelity
 from whyrec.evaluation.predictions import score_ratings, score_wins
 from whyrec.evaluation.questions import sample_questions
 from whyrec.evaluation.records import read_records
@@ -106,6 +107,7 @@ def _examine(
         verdict=verdict(rows, settings.k),
         ratings=None if for_deals else score_ratings(model, forecast, seed, progress),
         wins=score_wins(model, forecast, seed, progress) if for_deals else None,
+        fidelity=score_fidelity(model.engine, [question.query for question in questions], seed, progress),
         weights=model.weights,
         notes=[*notes, model.report.validation],
     )

@@ -55,6 +55,24 @@ class Wins:
     calibration_error: float
 
 
+@dataclass(frozen=True)
+class Counterfactuals:
+    tried: int  # first picks
+    found: int
+    mean_size: float | None  # of those found
+    median_size: float | None
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    causes: Literal["history", "needs"]  # what the explanations name
+    named: int  # how many of them
+    askers: int
+    picks: int
+    explainers: dict[str, dict[str, Estimate]]  # by explainer, then by metric
+    counterfactuals: Counterfactuals
+
+
 @dataclass(frozen=True, repr=False)
 class Evaluation:
     setup: Setup
@@ -63,6 +81,7 @@ class Evaluation:
     verdict: list[str]
     ratings: Ratings | None
     wins: Wins | None
+    fidelity: Fidelity | None
     weights: dict[str, dict[str, float]]  # of the model that was tested
     notes: list[str]
 

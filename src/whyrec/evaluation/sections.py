@@ -78,7 +78,17 @@ def _wins(evaluation: Evaluation) -> Section | None:
     return Section("Chances of winning", tables.describe_wins(wins), tables.errors_table(wins.errors), figures)
 
 
-SECTIONS: list[Callable[[Evaluation], Section | None]] = [_accuracy, _variety, _ratings, _wins]
+def _fidelity(evaluation: Evaluation) -> Section | None:
+    if not (fidelity := evaluation.fidelity):
+        return None
+    k = evaluation.setup.k
+    captions = {"deletion": "Deletion (lower is better)", "pos": f"POS@{k} (lower is better)"}
+    figures = _figures({caption: _error_bars(fidelity.explainers, metric) for metric, caption in captions.items()})
+    text = tables.describe_fidelity(fidelity, evaluation.setup)
+    return Section("Fidelity", text, tables.fidelity_table(fidelity, k), figures)
+
+
+SECTIONS: list[Callable[[Evaluation], Section | None]] = [_accuracy, _variety, _ratings, _wins, _fidelity]
 
 
 def sections_of(evaluation: Evaluation) -> list[Section]:

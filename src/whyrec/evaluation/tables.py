@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from whyrec.evaluation.results import Evaluation, Ratings, Row, Setup, Wins
+from whyrec.evaluation.results import Evaluation, Fidelity, Ratings, Row, Setup, Wins
 from whyrec.validation.bootstrap import Estimate
 
 LABELS = {
@@ -21,6 +21,7 @@ LABELS = {
     "rmse": "RMSE",
     "log_loss": "log loss",
     "brier": "Brier",
+    "cdcg": "CDCG",
 }
 
 
@@ -87,6 +88,24 @@ def variety_table(evaluation: Evaluation) -> Table:
 def errors_table(errors: Mapping[str, Mapping[str, Estimate]]) -> Table:
     header = ["", *(f"{_label(metric)} (95%)" for metric in next(iter(errors.values())))]
     return Table(header, [[[name, *map(_span, own.values())] for name, own in errors.items()]])
+
+
+def fidelity_table(fidelity: Fidelity, k: int) -> Table:
+    table = errors_table(fidelity.explainers)
+    return Table([label.replace("pos ", f"POS@{k} ") for label in table.header], table.groups)
+
+
+def describe_fidelity(fidelity: Fidelity, setup: Setup) -> str:
+    causes = f"{fidelity.named} items of the history" if fidelity.causes == "history" else "one field of the needs"
+    sought = fidelity.counterfactuals
+    sizes = f", taking out a median of {sought.median_size:g} (mean {sought.mean_size:.1f})" if sought.found else ""
+    return (
+        f"Each explainer names {causes}, for {fidelity.picks:,} picks of {fidelity.askers:,} {setup.askers}. "
+        "Soundness is the share of those that really raise the score, completeness their share of the evidence, and "
+        "insertion the share of the score that they give alone: higher is better. Without them, POS is the share of "
+        "picks still listed, CDCG their discounted rank and deletion the share of the score left: lower is better. "
+        f"A counterfactual was found for {sought.found} of {sought.tried} first picks{sizes}."
+    )
 
 
 def describe_ratings(ratings: Ratings) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -21,15 +22,36 @@ RECENT_SHARE = 1 / 12  # of the time that the data covers
 @dataclass(frozen=True)
 class Clue:
     name: str
-    wording: str  # a clause; {} stands for an amount such as "at least 40"
-    share: bool = False
+    wording: str  # a clause; {} stands for an amount such as "40 or more"
+    unit: Literal["count", "crowd", "share", "ratio"] = "count"
+    one: str = ""  # the clause for a count of 1
 
     def figure(self, value: float) -> str:
-        value = float(f"{value * 100 if self.share else value:.6g}")
-        return (f"{value:,.0f}" if value >= 100 else f"{value:.3g}") + "%" * self.share
+        value *= 100 if self.unit == "share" else 1
+        return (f"{value:,.0f}" if value >= 100 else f"{value:.3g}") + "%" * (self.unit == "share")
 
     def words(self, amount: str) -> str:
         return self.wording.replace("{}", amount, 1)
+
+    def between(self, least: float | None, limit: float | None) -> str:
+        """The clause for values from `least` up to, but without, `limit`."""
+        whole = self.unit in ("count", "crowd")
+        if whole and limit == 1:
+            return self.exactly(0)
+        if limit is None:
+            return self.words(f"{self.figure(least or 0)} or more")
+        if least is None:
+            return self.words(f"under {self.figure(limit)}")
+        if least == limit - whole:
+            return self.exactly(least)
+        return self.words(f"{self.figure(least)} to {self.figure(limit - whole)}")
+
+    def exactly(self, value: float) -> str:
+        """0 may stand for a crowd too small to describe, so it is not quoted as such."""
+        if value == 1 and self.unit == "count" and self.one:
+            return self.one
+        nothing = {"count": "no", "crowd": f"fewer than {SMALLEST_CROWD}", "share": "few or none", "ratio": "about 0"}
+        return self.words(self.figure(value) if value else nothing[self.unit])
 
 
 @dataclass(frozen=True)
@@ -80,16 +102,18 @@ class Clues:
         when, recent = self._recent
         took, fellows = f"{words.took} it", f"{words.users} who {words.took}"
         return {
-            Clue("takers", f"{{}} {words.users} {took}"): self.counts[items],
-            Clue("recent_takers", f"{{}} {words.users} {took} in the last {when}"): recent[items],
-            Clue("overlap", f"{{}} of the {fellows} a typical {words.item} of yours {took}", True): mean,
-            Clue("latest_overlap", f"{{}} of the {fellows} one of your latest {words.items} {took}", True): latest,
-            Clue("lift", f"{fellows} your {words.items} {took} at {{}} times the usual rate"): mean / usual,
-            Clue("profile", f"{{}} of the {words.users} with an attribute of yours {took}", True): self._profile(
+            Clue("takers", f"{{}} {words.users} {took}", "crowd"): self.counts[items],
+            Clue("recent_takers", f"{{}} {words.users} {took} in the last {when}", "crowd"): recent[items],
+            Clue("overlap", f"{{}} of the {fellows} a typical {words.item} of yours {took}", "share"): mean,
+            Clue("latest_overlap", f"{{}} of the {fellows} one of your latest {words.items} {took}", "share"): latest,
+            Clue("lift", f"{fellows} your {words.items} {took} at {{}} times the usual rate", "ratio"): mean / usual,
+            Clue("profile", f"{{}} of the {words.users} with your profile {took}", "share"): self._profile(
                 asker, items
             ),
-            Clue("likeness", f"{{}} of its attributes are found in your {words.items}", True): self._alike(own, items),
-            Clue("history", f"you {words.took} {{}} {words.items}"): np.full(len(items), len(liked)),
+            Clue("likeness", f"{{}} of its attributes are found in your {words.items}", "share"): self._alike(
+                own, items
+            ),
+            _count("history", f"you {words.took}", words.item, words.items): np.full(len(items), len(liked)),
         }
 
     def _profile(self, asker: Askers, items: Ints) -> Floats:
@@ -108,29 +132,31 @@ class Clues:
 
     def _of_partners(self, asker: Askers, items: Ints) -> dict[Clue, Floats]:
         corpus, need = self.engine.corpus, asker.needs[0]
-        deals, forms, noun = corpus.deals, corpus.items.attributes, corpus.words.deals
+        deals, forms, nouns = corpus.deals, corpus.items.attributes, (corpus.words.deal, corpus.words.deals)
         record, counted = deals.record(need.visible, 0), ~np.isin(deals.user[: need.visible], self.erased)
         total, days = record.tally(np.flatnonzero(counted)), round_period(max(deals.span_days * RECENT_SHARE, 1))
         times = deals.time[: need.visible]
         lately = counted & (times >= times.max(initial=0) - days * DAY) & (deals.span_days > days)
+        recent = record.tally(np.flatnonzero(lately))
         offers = [forms.rows_near(field, value)[items] for field, values in need.form.items() for value in values]
         clues = {
-            Clue("won", f"it won {{}} {noun}"): total.won[items],
-            Clue("pursued", f"it pursued {{}} {noun}"): total.pursued[items],
-            Clue("win_rate", f"it won {{}} of its {noun}", True): (total.won / total.pursued.clip(1))[items],
-            Clue("recent_wins", f"it won {{}} {noun} in the last {period(days)}"): record.tally(
-                np.flatnonzero(lately)
-            ).won[items],
-            Clue("offered", "its form offers {} of the needs", True): sum(offers, np.zeros(len(items)))
-            / max(len(offers), 1),
+            _count("won", "it won", *nouns): total.won[items],
+            _count("pursued", "it pursued", *nouns): total.pursued[items],
+            Clue("win_rate", f"it won {{}} of its {nouns[1]}", "share"): (total.won / total.pursued.clip(1))[items],
+            _count("recent_wins", "it won", *nouns, f" in the last {period(days)}"): recent.won[items],
+            Clue("offered", "its form offers {} of the needs", "share"): np.mean(offers or [np.zeros(len(items))], 0),
         }
         for field in deals.attributes.fields:
             alike = record.tally(np.flatnonzero(counted & record.having_any(need.deal.get(field, []))))
-            same = "a matching" if deals.attributes.kinds[field] == "category" else "similar"
-            such = f"{noun} with {same} {spoken(field)}"
-            clues[Clue(f"won:{field}", f"it won {{}} {such}")] = alike.won[items]
-            clues[Clue(f"pursued:{field}", f"it pursued {{}} {such}")] = alike.pursued[items]
+            same = "the same" if deals.attributes.kinds[field] == "category" else "similar"
+            such = f" with {same} {spoken(field)}"
+            clues[_count(f"won:{field}", "it won", *nouns, such)] = alike.won[items]
+            clues[_count(f"pursued:{field}", "it pursued", *nouns, such)] = alike.pursued[items]
         return clues
+
+
+def _count(name: str, before: str, one: str, many: str, after: str = "") -> Clue:
+    return Clue(name, f"{before} {{}} {many}{after}", one=f"{before} 1 {one}{after}")
 
 
 def _crowd(counts: Floats) -> Floats:

@@ -54,7 +54,7 @@ def grow(values: Floats, labels: Mask, people: Ints) -> list[Leaf]:
                     if gain > best and large(above) and large(below):
                         best, split = gain, (column, threshold, above, below)
         if split is None:
-            yield Leaf(_tightest(path), float(labels[rows].mean()), len(rows), len(np.unique(people[rows])))
+            yield Leaf(path, float(labels[rows].mean()), len(rows), len(np.unique(people[rows])))
         else:
             column, threshold, above, below = split
             yield from leaves(above, (*path, Step(column, threshold, True)))
@@ -71,8 +71,3 @@ def leaf_places(leaves: list[Leaf], values: Floats) -> Ints:
 def _thresholds(values: Floats) -> list[float]:
     cuts = np.quantile(values, np.arange(1, THRESHOLDS + 1) / THRESHOLDS, method="higher")
     return sorted({float(f"{cut:.2g}") for cut in cuts})
-
-
-def _tightest(path: tuple[Step, ...]) -> tuple[Step, ...]:
-    """A later step makes an earlier one on the same side of the same column needless."""
-    return tuple({(step.column, step.reached): step for step in path}.values())

@@ -121,7 +121,7 @@ def _links(engine: Engine, remotes: list[str]) -> list[Link]:
 
 
 def _tree(situation: Situation, mimic: Mimic) -> Tree:
-    leaves = [Branch(list(map(mimic.words, leaf.path)), leaf.share, leaf.cases, leaf.people) for leaf in mimic.leaves]
+    leaves = [Branch([*mimic.conditions(leaf).values()], leaf.share, leaf.cases, leaf.people) for leaf in mimic.leaves]
     return Tree(situation, mimic.k, mimic.agreement, mimic.baseline, mimic.fitted_on, mimic.tested_on, leaves)
 
 
@@ -130,8 +130,8 @@ def _drawn(tree: Tree) -> Iterator[str]:
         first, *rest = leaf.conditions or ["nothing else is known"]
         yield f"{bar(leaf.listed, 1)} {leaf.listed:4.0%}  if {first}"
         yield from (f"{'':17}and {condition}" for condition in rest)
-    yield "The shares are of items listed, in a sample with one item passed over for each that was listed."
+    yield "Each share says how many such items were listed, in a sample of as many passed over as listed."
     yield (
         f"Fitted on {tree.fitted_on:,} lists. On {tree.tested_on:,} others it agrees with the model "
-        f"{tree.agreement:.0%} of the time; always giving the commoner answer agrees {tree.baseline:.0%}."
+        f"{tree.agreement:.0%} of the time; always giving the commoner answer, {tree.baseline:.0%}."
     )

@@ -9,7 +9,7 @@ from whyrec.arrays import Ints, largest
 from whyrec.data.attributes import Attributes
 from whyrec.errors import QueryError
 from whyrec.explain.clues import Clue, Clues
-from whyrec.explain.decision_tree import Leaf, Step, grow, leaf_places
+from whyrec.explain.decision_tree import Leaf, grow, leaf_places
 from whyrec.query import Query
 from whyrec.ranking.blend import Situation, situation_of
 from whyrec.ranking.engine import Engine
@@ -34,9 +34,10 @@ class Mimic:
     fitted_on: int  # askers
     tested_on: int
 
-    def words(self, step: Step) -> str:
-        clue = self.clues[step.column]
-        return clue.words(f"{'at least' if step.reached else 'under'} {clue.figure(step.threshold)}")
+    def conditions(self, leaf: Leaf) -> dict[int, str]:
+        """A clause for each clue on the leaf's path. A later threshold is the tighter one."""
+        bounds = {(step.column, step.reached): step.threshold for step in leaf.path}
+        return {at: self.clues[at].between(bounds.get((at, True)), bounds.get((at, False))) for at, _ in bounds}
 
 
 def mimic_of(engine: Engine, situation: Situation) -> tuple[Clues, Mimic | None]:

@@ -71,8 +71,8 @@ class Pieces:
     def _without_idle(self) -> Ranking:
         """A remote that had no say in the ranking has none in its variants."""
         request, speaking = self.ranking.request, {remote.name for remote in self.remotes}
-        idle = {name: 0.0 for name, own in self.engine.sources.items() if isinstance(own, Remote)}
-        weights = request.query.weights | {name: 0.0 for name in idle.keys() - speaking}
+        idle = {name for name, own in self.engine.sources.items() if isinstance(own, Remote)}
+        weights = request.query.weights | dict.fromkeys(idle - speaking, 0.0)
         query = request.query.model_copy(update={"weights": weights})
         return replace(self.ranking, request=replace(request, query=query))
 

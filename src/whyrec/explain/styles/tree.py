@@ -6,6 +6,7 @@ from whyrec.arrays import Floats, Ints
 from whyrec.errors import QueryError
 from whyrec.explain.decision_tree import Leaf, leaf_places
 from whyrec.explain.mimic import FEWEST_ASKERS, Mimic, mimic_of
+from whyrec.explain.styles.telling import capital, part, told
 from whyrec.ranking.blend import situation_of
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
@@ -32,18 +33,15 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
 
 
 def _tell_one(mimic: Mimic, leaf: Leaf, values: Floats) -> Reason:
-    parts = []
-    for column in dict.fromkeys(step.column for step in leaf.path):
-        clue, value = mimic.clues[column], float(values[column])
-        # A crowd too small to describe was counted as none, so 0 is not quoted.
-        text = clue.words(clue.figure(value) if value else "few or no" if not clue.share else "few or none")
-        facts = {"value": round(value, 4)}
-        parts.append(Reason("style", clue.name, 0.0, text[0].upper() + text[1:], facts=facts, approximate=True))
-    path = listed([mimic.words(step) for step in leaf.path] or ["no plain figure tells lists apart"])
+    conditions = mimic.conditions(leaf)
+    parts = [
+        part("feature", clue.name, capital(clue.exactly(value)), value=round(value, 4))
+        for clue, value in ((mimic.clues[at], float(values[at])) for at in conditions)
+    ]
+    path = listed([*conditions.values()] or ["no plain figure tells the listed items from the others"])
     text = (
-        f"{path[0].upper()}{path[1:]}: {leaf.share:.0%} of such cases reach the top {mimic.k}, "
-        f"by a tree that agrees with the model {mimic.agreement:.0%} of the time (guessing: {mimic.baseline:.0%})"
+        f"{capital(path)}: {leaf.share:.0%} of such cases reach the top {mimic.k}, "
+        f"in a tree that agrees with the model {mimic.agreement:.0%} of the time (a guess: {mimic.baseline:.0%})"
     )
     figures = {"listed": leaf.share, "agreement": mimic.agreement, "baseline": mimic.baseline, "people": leaf.people}
-    rounded = {name: round(figure, 4) for name, figure in figures.items()}
-    return Reason("style", "global", 0.0, text, tuple(parts), rounded, approximate=True)
+    return told("global", text, parts, **{name: round(figure, 4) for name, figure in figures.items()})
