@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -16,10 +14,14 @@ RATINGS = {
 }
 
 
+def fitted(**tables):
+    rows = [(user, item, rating) for user, own in RATINGS.items() for item, rating in own.items()]
+    return whyrec.fit(events=table("user item rating", *rows), sources=["popular"], **tables)
+
+
 @pytest.fixture(scope="module")
 def films():
-    rows = [(user, item, rating) for user, own in RATINGS.items() for item, rating in own.items()]
-    return whyrec.fit(events=table("user item rating", *rows), sources=["popular"])
+    return fitted()
 
 
 def told(model, item="x", **query):
@@ -65,9 +67,7 @@ def test_the_erased_the_hidden_and_the_sensitive_do_not_count(films):
     fewer = films.with_overlay(whyrec.Overlay(erased=frozenset({"n0", "n1"})))
     assert [part.text for part in told(fewer, user="me").parts[:-1]] == ["5 rated it 4 to 5"]
     assert not told(films.with_overlay(whyrec.Overlay(hidden=frozenset("b"))), user="me").parts
-    corpus = films.engine.corpus
-    corpus = replace(corpus, sensitive=np.array(corpus.items.ids) == "b")
-    discreet = replace(films, engine=replace(films.engine, corpus=corpus))
+    discreet = fitted(items=table("item sensitive", ("b", True)))
     assert told(films, history=["a"], dislikes=["b"]).parts
     assert not told(discreet, history=["a"], dislikes=["b"]).parts
 

@@ -47,6 +47,7 @@ DEALS = table(
     ("d1", "loner", "cedar", True, 420, "Rutland", 777),
     ("d2", "c0", "birch", True, 800, "Kent", 1000),
 )
+SIZES = (100, 110, 1000, 120, 8000, 9000, 9500)
 NEEDS = {"county": "Kent", "size": 1000}
 
 
@@ -66,8 +67,14 @@ def test_a_harder_deal_that_they_won(model):
         "Size: about 1200 then, 1000 now",
         "County: Essex, with 0 deals behind them then; they have 3 now for Kent",
         "Nearest miss: in 2025 they lost a larger deal in Kent",
-        "They won 1 of their 3 most similar deals",
+        "They won none of their 3 most similar deals",
     ]
+
+
+def test_the_partners_losses_say_which_way_is_harder():
+    rows = [("ash", size > 4000 or size == 1000, day, "Kent", size) for day, size in enumerate(SIZES)]
+    retold = told(whyrec.fit(deals=table("item won day county size", *rows)), needs={"county": "Kent", "size": 2000})
+    assert retold.text == "In 2024 they won a smaller, harder-to-win deal in Kent, when they knew Kent less well"
 
 
 def test_only_the_asker_is_identified(model):
@@ -77,6 +84,14 @@ def test_only_the_asker_is_identified(model):
     own = told(model, "cedar", user="loner")
     assert own.text == "In 2025 they won a smaller deal of yours in Rutland"
     assert own.parts[0].facts["then"] == 777
+
+
+def test_a_sensitive_field_is_not_compared():
+    discreet = whyrec.fit(deals=DEALS, sources=["track_record"], sensitive={"attributes": ["county"]})
+    retold = told(discreet, needs={"size": 1000})
+    assert retold.text == "In 2024 they won a larger deal"
+    with pytest.raises(whyrec.QueryError, match="county"):
+        told(discreet)
 
 
 def test_later_deals_and_erased_companies_do_not_count(model):

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import whyrec
-from tests.helpers import assert_sound, baskets
+from tests.helpers import assert_sound, baskets, table
 from whyrec.explain.styles.mining import Miner
 
 
@@ -29,11 +29,15 @@ def test_a_rule_rests_on_a_crowd_and_beats_no_rule():
     assert miner(["ABY"] * 3 + ["AY"] * 87 + ["A"] * 10 + ["C"] * 99, least=3).best([0]).conditions == (0,)
 
 
-@pytest.fixture(scope="module")
-def model():
+def fitted(**tables):
     crowds = {"a,b,y": 6, "a,y": 1, "a": 3, "b": 5, "c": 5}
     people = [f"u{own.replace(',', '')}{at}:{own}" for own, count in crowds.items() for at in range(count)]
-    return whyrec.fit(events=baskets(" ".join(["me:a,b", *people])), sources=["similar_users", "popular"])
+    return whyrec.fit(events=baskets(" ".join(["me:a,b", *people])), sources=["similar_users", "popular"], **tables)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fitted()
 
 
 def told(model, item="y", **query):
@@ -50,11 +54,12 @@ def test_the_rule_in_words_leaves_the_asker_out(model):
     assert "a" not in [part.ref for part in told(model, "a", user="me").parts]
 
 
-@pytest.mark.parametrize("mask", ["sensitive", "unquoted"])
-def test_some_items_are_never_conditions(model, mask):
-    corpus = replace(model.engine.corpus, **{mask: np.array(model.items) == "a"})
-    discreet = replace(model, engine=replace(model.engine, corpus=corpus))
-    assert told(discreet, user="me").text == "6 of the 11 users who chose b also chose this"
+def test_sensitive_and_unquoted_items_are_never_conditions(model):
+    corpus = replace(model.engine.corpus, unquoted=np.array(model.items) == "a")
+    unquoting = replace(model, engine=replace(model.engine, corpus=corpus))
+    for discreet in (unquoting, fitted(items=table("item sensitive", ("a", True)))):
+        assert told(discreet, user="me").text == "6 of the 11 users who chose b also chose this"
+        assert [part.ref for part in told(discreet, history=["a", "b"]).parts] == [None, "b"]
 
 
 def test_the_overlay_counts(model):

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -25,10 +23,15 @@ RATINGS = {
 }
 
 
+def fitted(*sensitive):
+    rows = [(user, item, rating) for user, own in RATINGS.items() for item, rating in own.items()]
+    items = ITEMS.with_columns(sensitive=ITEMS["item"].is_in(sensitive))
+    return whyrec.fit(events=table("user item rating", *rows), items=items, sources=["popular"])
+
+
 @pytest.fixture(scope="module")
 def films():
-    rows = [(user, item, rating) for user, own in RATINGS.items() for item, rating in own.items()]
-    return whyrec.fit(events=table("user item rating", *rows), items=ITEMS, sources=["popular"])
+    return fitted()
 
 
 def told(model, item="x", **query):
@@ -70,13 +73,10 @@ def test_without_ratings():
     assert retold.parts[0].text.startswith("crime: 2 of your 3 items, 1.1 times the usual share")
 
 
-def test_sensitive_items_give_no_preference_and_their_own_tags_are_not_named(films):
-    def discreet(*items):
-        corpus = replace(films.engine.corpus, sensitive=np.isin(films.items, items))
-        return replace(films, engine=replace(films.engine, corpus=corpus, memo={}))
-
-    assert [part.facts["items"] for part in told(discreet("tenth"), user="me").parts] == [1, 1]
-    assert "drama" not in repr(told(discreet("half", "weepy", "x"), user="me").to_dict())
+def test_sensitive_items_give_no_preference_and_their_own_tags_are_not_named():
+    assert [part.facts["items"] for part in told(fitted("tenth"), user="me").parts] == [1, 1]
+    retold = told(fitted("half", "weepy", "x"), history=["weepy", "noir"], sensitive=True)
+    assert [part.ref for part in retold.parts] == ["genres=crime"]
 
 
 def test_what_it_needs(films):

@@ -34,7 +34,9 @@ class Number:
 
     def utility(self) -> Floats:
         """Highest a quarter of the range towards the other class, and falling fast on the wrong side."""
-        return np.nan_to_num(np.interp(self.harder * self._steps(QUERY), (-0.45, 0, 0.25, 1), (0, 0.9, 1, 0.85)))
+        curve = np.interp(self.harder * self._steps(QUERY), (-0.45, 0, 0.25, 1), (0, 0.9, 1, 0.85))
+        useful: Floats = np.nan_to_num(curve)
+        return useful
 
     def between(self, miss: int) -> Mask:
         inside: Mask = self._steps(QUERY) * self._steps(miss) < 0

@@ -32,6 +32,7 @@ class Contrast:
     detail: Reason
     clause: str = ""  # follows "a deal"
     adjective: str = ""  # goes before it
+    newer: str = ""  # a value that both have, and that the partner then knew less well
 
 
 def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
@@ -66,6 +67,8 @@ def _tell(archive: Archive, partner: int, method: Precedent, words: Words) -> Re
         text = f"They won {won or 'none'} of their {count} most similar {words.deals}"
         parts.append(part("feature", "nearest", text, won=won, deals=count, vote=round(cases.support, 4)))
     text = capital(_sentence(archive, rows[case], "won", contrasts, words))
+    if newer := [contrast.newer for contrast in contrasts if contrast.newer]:
+        text += f", when they knew {listed(newer)} less well"
     return told(STYLE, text, parts, method=method, similarity=round(float(cases.closeness[case]), 4))
 
 
@@ -77,7 +80,7 @@ def _sentence(archive: Archive, row: int, verb: str, contrasts: list[Contrast], 
     if shared := [clause.removeprefix("with ") for clause in clauses if clause.startswith("with ")]:
         clauses = [*(clause for clause in clauses if not clause.startswith("with ")), f"with {listed(shared)}"]
     deal = _a(f"{adjective}{words.deal}") + " of yours" * bool(archive.own[row])
-    return f"{when}they {verb} {deal} {' '.join(clauses)}".strip()
+    return f"{when}they {verb} {deal} {', '.join(clauses)}".strip()
 
 
 def _contrasts(archive: Archive, rows: Ints, case: int, words: Words) -> list[Contrast]:
@@ -98,11 +101,12 @@ def _number(archive: Archive, rows: Ints, case: int, name: str, is_size: bool) -
     shown = then if own else float(f"{then:.2g}")
     step = 0 if abs(then - now) <= ALIKE * abs(now) else 1 if then > now else -1
     text = f"{capital(spoken(name))}: {'' if own else 'about '}{figure(shown)} then, {figure(now)} now"
-    aside = " (they lose those more often)" * (step == archive.number(rows, name).harder == -1)
+    if harder := step == archive.number(rows, name).harder == -1:
+        text += "; they lose more often when it is lower"
     detail = part("feature", name, text, then=shown, now=now)
     if is_size:
-        return Contrast(detail, aside.strip(), ("smaller", "similar-sized", "larger")[step + 1])
-    return Contrast(detail, f"with {('lower', 'about the same', 'higher')[step + 1]} {spoken(name)}{aside}")
+        return Contrast(detail, adjective=("smaller", "similar-sized", "larger")[step + 1] + ", harder-to-win" * harder)
+    return Contrast(detail, f"with {('lower', 'about the same', 'higher')[step + 1]} {spoken(name)}")
 
 
 def _category(archive: Archive, rows: Ints, case: int, name: str, words: Words) -> Contrast | None:
@@ -123,9 +127,8 @@ def _category(archive: Archive, rows: Ints, case: int, name: str, words: Words) 
     if then < LESS_WELL * now and feature not in wanted:
         is_place = clause.startswith("in ")
         clause = f"in {_a(spoken(name))} they knew less well" if is_place else f"{clause} (less familiar to them)"
-    elif then < LESS_WELL * now and archive.deals.span_days:
-        clause += " (then newer to them)"
-    return Contrast(part("feature", attributes.ref(feature), text, then=then, now=now), clause)
+    newer = attributes.values[feature] * (then < LESS_WELL * now and feature in wanted and archive.deals.span_days > 0)
+    return Contrast(part("feature", attributes.ref(feature), text, then=then, now=now), clause, newer=newer)
 
 
 def _set(archive: Archive, rows: Ints, case: int, name: str) -> Contrast | None:

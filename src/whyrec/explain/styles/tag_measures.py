@@ -30,8 +30,7 @@ def tag_shares(corpus: Corpus) -> Sparse:
     attributes = corpus.items.attributes
     kinds = np.array(list(attributes.kinds.values()), str)[attributes.field_numbers]
     items, features = row_numbers(attributes.matrix.indptr), attributes.matrix.indices
-    # A value that only sensitive items have is itself sensitive.
-    harmless = np.bincount(features[~corpus.sensitive[items]], minlength=len(kinds)) > 0
+    harmless = ~np.isin(np.arange(len(kinds)), attributes.unspoken)
     is_tag = harmless & np.isin(kinds, ("category", "list"))
     kept = (is_tag if is_tag.any() else harmless & (kinds == "text"))[features]
     items, counts = items[kept], attributes.matrix.data[kept]

@@ -95,6 +95,9 @@ def _by_taking(crowd: Crowd, own: Ints, item: int, tags: Ints) -> list[Liking]:
 
 def _word(attributes: Attributes, likings: list[Liking], most: int) -> Reason:
     shown = sorted(likings, key=lambda liking: (-(liking.relevance or 0), -liking.preference))
+    values = [attributes.values[liking.tag].casefold() for liking in shown]
+    # A tag often repeats a category.
+    shown = [liking for at, liking in enumerate(shown) if values[at] not in values[:at]]
     named = sorted((liking for liking in shown if liking.liked), key=lambda liking: liking.items == 1)[:NAMED]
     shown = [liking for at, liking in enumerate(shown) if at < most or liking in named]
     parts = []
