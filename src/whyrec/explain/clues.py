@@ -80,6 +80,10 @@ class Clues:
         return _crowd(self.takers.sum(axis=1))
 
     @cached_property
+    def _active(self) -> int:
+        return max(int(np.count_nonzero(self.takers.sum(axis=0))), 1)
+
+    @cached_property
     def _recent(self) -> tuple[str, Floats]:
         corpus = self.engine.corpus
         days = round_period(max(corpus.span_days * RECENT_SHARE, 1))
@@ -96,7 +100,7 @@ class Clues:
         liked = np.flatnonzero((past.strength > 0) & nameable(self.engine)[past.item])
         own = past.item[liked[largest(past.last[liked], LONGEST_HISTORY)]]
         shares = self.both(own, items) / self.counts[own, None].clip(1)
-        usual = self.counts[items].clip(1) / max(corpus.active_users, 1)
+        usual = self.counts[items].clip(1) / self._active
         mean = shares.sum(axis=0) / max(len(own), 1)
         latest = shares[:LATEST].mean(axis=0) if len(own) and corpus.span_days else np.zeros(len(items))
         when, recent = self._recent
@@ -128,7 +132,8 @@ class Clues:
         attributes = self.engine.corpus.items.attributes
         rows, features = attributes.of_rows(items)
         found = np.bincount(rows, np.isin(features, attributes.of_rows(own)[1]), len(items))
-        return found / np.bincount(rows, minlength=len(items)).clip(1)
+        shares: Floats = found / np.bincount(rows, minlength=len(items)).clip(1)
+        return shares
 
     def _of_partners(self, asker: Askers, items: Ints) -> dict[Clue, Floats]:
         corpus, need = self.engine.corpus, asker.needs[0]
