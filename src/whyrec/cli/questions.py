@@ -60,7 +60,7 @@ def what_if(
     from whyrec.cli.terminal import print_json
 
     values = grouped("--without-need", [need for need in without_need or () if "=" in need])
-    changes = {
+    changes: Fields = {
         "history": added or (),
         "dislikes": with_dislike or (),
         "without": without or (),

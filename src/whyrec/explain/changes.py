@@ -52,7 +52,8 @@ class Changes(Options):
         phrases += [f"without {titles(self.without)}"] if self.without else []
         phrases += [f"with{'' if v else 'out'} {_field(name, v)}" for name, v in self.attributes.items()]
         phrases += [f"with {'a' if v else 'no'} need for {_field(name, v)}" for name, v in self.needs.items()]
-        phrases += [f"without the need for {_field(name, v)}" for name, v in self.without_needs.items()]
+        if dropped := [_field(name, values) for name, values in self.without_needs.items()]:
+            phrases.append(f"without the need for {' or for '.join(dropped)}")
         phrases += [
             f"with {name} at {factor:g} times its weight" if factor else f"with {name} turned off"
             for name, factor in self.weights.items()

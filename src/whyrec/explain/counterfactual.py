@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 from math import comb
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from whyrec.arrays import largest
 from whyrec.drawing import printable
 from whyrec.errors import QueryError
-from whyrec.explain.changes import Changes, opening
+from whyrec.explain.changes import Changes
 from whyrec.explain.shares import history_shares
 from whyrec.explain.trials import Actions, Trials
 from whyrec.explain.why import absence, rank_of, unfiltered
@@ -79,10 +79,10 @@ def counterfactual(engine: Engine, item: str, query: Query) -> Counterfactual:
 
     changes, rank_after = trials.changes(actions), rank_of(engine, after, place)[0]
     entered = [other for other in after.listed.tolist() if other not in ranking.listed]
-    fate = f"fall from rank {rank} to {rank_after:,}, out of the top {query.k:,}" if rank_after else "not be listed"
-    text = f"{opening(_in_words(engine, changes))}, {title} would {fate}."
+    fate = f"fall from rank {rank} to {rank_after:,}, out of the top {query.k:,}," if rank_after else "not be listed"
+    text = f"{title} would {fate} {_in_words(engine, changes)}."
     if entered:
-        text += f" {_some([items.title(other) for other in entered], 3)} would come in."
+        text += f" In would come {_some([items.title(other) for other in entered], 3)}."
     if not proven:
         text += " A smaller set may exist."
     ids = tuple(items.ids[other] for other in entered)
@@ -104,7 +104,7 @@ def _in_words(engine: Engine, changes: Changes) -> str:
 def _search(trials: Trials) -> tuple[Actions | None, bool]:
     """A greedy set first; then every smaller set, most promising first, for as long as the budget lasts."""
     count = trials.count
-    budget = 60 + 4500 // (25 + count)  # a longer history makes each trial dearer
+    budget = 55 + 4000 // (25 + count)  # a longer history makes each trial dearer
     order, leaning = _orders(trials)
     if single := trials.first_that_drops(frozenset([action]) for action in order[:_MEASURED]):
         return single, True
@@ -117,6 +117,9 @@ def _search(trials: Trials) -> tuple[Actions | None, bool]:
     if count <= _MEASURED and sum(comb(count, size) for size in sizes) <= budget:
         every = (frozenset(some) for size in sizes for some in combinations(order, size))
         return trials.first_that_drops(every) or best, True
+    if not best:  # an item can survive the loss of everything, yet not the loss of a part
+        small = chain(_best_first(order[:_MEASURED], 2), _best_first(order[:_MEASURED], 3))
+        best = trials.first_that_drops(islice(small, max(budget - len(trials.tried), 0)))
     while best and len(best) > 1 and (left := budget - len(trials.tried)) > 0:
         pool = list(dict.fromkeys([*(action for action in order if action in best), *order]))
         smaller = trials.first_that_drops(islice(_best_first(pool, len(best) - 1), left))

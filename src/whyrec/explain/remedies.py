@@ -79,7 +79,7 @@ class Remedies:
             return one
         if not (several := self._tried(Changes(history=best))):
             return None
-        fewer = dict.fromkeys(ids for ids in (best[1:2], best[:2]) if ids != best)
+        fewer = dict.fromkeys(ids for ids in (best[1:2], best[2:], best[:2]) if ids and ids != best)
         return self._first(Changes(history=ids) for ids in fewer) or several
 
     def _leading_here(self) -> Ints:
@@ -94,7 +94,7 @@ class Remedies:
         back = np.sum([w * engine.blend.scales[n](engine.sources[n].score(alone))[0] for n, w in weights.items()], 0)
         back *= self._nameable()
         back[asker.histories.item] = 0
-        related = np.sort(largest(back, _RELATED))
+        related: Ints = np.sort(largest(back, _RELATED))
         related = related[back[related] > 0]
         if not len(related):
             return related
@@ -103,7 +103,7 @@ class Remedies:
             (terms,) = engine.sources[name].explain(having, np.array([self.item]))
             if terms.kind == "item" and terms.values.max(initial=0) > 0:
                 pulls += weight * terms.values / terms.values.max()
-        return related[largest(pulls, MOST_ITEMS)]
+        return related.take(largest(pulls, MOST_ITEMS))
 
     def _having(self, items: Ints) -> Askers:
         when = np.full(len(items), self.engine.corpus.now + 1)
@@ -127,7 +127,8 @@ class Remedies:
         gaps = ranking.scores[rivals] - ranking.scores[self.item]
         # The shares leave out how the scales shift, so a change that closes half of each gap is worth a try.
         hopeful = np.flatnonzero((gains[order].cumsum(axis=0) >= gaps / 2).all(axis=1))
-        for size in hopeful[:2] + 1:
+        # A short history is cheap to try, and its scales shift the most.
+        for size in range(1, len(order) + 1) if len(own) <= _RIVALS else hopeful[:2] + 1:
             yield Changes(without=tuple(self.engine.corpus.items.ids[item] for item in own[order[:size]]))
 
     def _weights(self) -> Iterator[Changes]:

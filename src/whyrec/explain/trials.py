@@ -76,9 +76,10 @@ class Trials:
         for rule in ranking.adjustments:
             if rule.rule == "pin":
                 scores[:, rule.values != 0] = np.finfo(np.float32).max / 4
+        rivals = np.tile(unfiltered(ranking), (len(sets), 1))
         # What is taken out of the history can be listed again.
-        rivals = (scores != 0) & unfiltered(ranking, "seen", "disliked")
-        rivals[:, self.history] &= ~kept | unfiltered(ranking)[self.history]
+        rivals[:, self.history] |= ~kept & unfiltered(ranking, "seen", "disliked")[self.history]
+        rivals &= scores != 0
         rivals[:, self.item] = False
         if k >= scores.shape[1]:
             return own
