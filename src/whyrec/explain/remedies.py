@@ -94,16 +94,17 @@ class Remedies:
         back = np.sum([w * engine.blend.scales[n](engine.sources[n].score(alone))[0] for n, w in weights.items()], 0)
         back *= self._nameable()
         back[asker.histories.item] = 0
-        related: Ints = np.sort(largest(back, _RELATED))
+        related = np.sort(largest(back, _RELATED))
         related = related[back[related] > 0]
         if not len(related):
-            return related
+            return np.zeros(0, int)
         pulls, having = 0.01 * back[related] / back.max(), self._having(related)
         for name, weight in weights.items():
             (terms,) = engine.sources[name].explain(having, np.array([self.item]))
             if terms.kind == "item" and terms.values.max(initial=0) > 0:
                 pulls += weight * terms.values / terms.values.max()
-        return related.take(largest(pulls, MOST_ITEMS))
+        strongest: Ints = related[largest(pulls, MOST_ITEMS)]
+        return strongest
 
     def _having(self, items: Ints) -> Askers:
         when = np.full(len(items), self.engine.corpus.now + 1)
