@@ -16,15 +16,31 @@ from whyrec.parallel import single_threaded_blas
 from whyrec.validation.bootstrap import grouped_means, paired
 
 TASKS = ("retail", "movies")
+SHORTLIST = 6
+UNTIMED = ("LIME, all weights", "chance")
 METRICS = ("deletion", "pos", "cdcg", "insertion")
 HEADER = ("task", "explainer", "deletion", "POS@10", "CDCG", "insertion", "time")
 LEADS = ("deletion less the ledger's", "POS@10 less the ledger's")
 
 
-def by_lime(samples: int, case: Case, items: np.ndarray) -> np.ndarray:
-    """One set of variants serves all the picks, and no weight is left out: both favour LIME."""
-    found = lime(partial(case.pieces.scores, items=items), case.causes, samples=samples, most=None)
-    return np.array([surrogate.weights for surrogate in found]).T
+def by_lime(samples: int, most: int | None, scored: dict, case: Case, items: np.ndarray) -> np.ndarray:
+    """One set of variants serves all the picks. `scored` keeps their scores for a second fit."""
+
+    def scorer(kept: np.ndarray) -> np.ndarray:
+        if id(case) not in scored:
+            scored[id(case)] = case.pieces.scores(kept, items)
+        return scored[id(case)]
+
+    return np.array([surrogate.weights for surrogate in lime(scorer, case.causes, samples=samples, most=most)]).T
+
+
+def by_ledger_rescored(case: Case, items: np.ndarray) -> np.ndarray:
+    """The ledger's leading items, each taken out once: this sees what a removal does to the sources' scales."""
+    leading = np.unique(np.argsort(-by_ledger(case, items), axis=0)[:SHORTLIST])
+    whole, *without = case.pieces.scores(np.append(-1, leading)[:, None] != np.arange(case.causes), items)
+    falls = np.full((case.causes, len(items)), -np.inf)
+    falls[leading] = whole - np.array(without)
+    return falls
 
 
 def sample(model: whyrec.Model, users: int, longest: int) -> list[Case]:
@@ -33,7 +49,15 @@ def sample(model: whyrec.Model, users: int, longest: int) -> list[Case]:
 
 
 def compare(task: str, cases: list[Case], samples: int) -> list[list[str]]:
-    explainers = {"ledger": by_ledger, "LIME": partial(by_lime, samples), "cosine": by_cosine, "chance": by_chance(0)}
+    scored = {}
+    explainers = {
+        "ledger": by_ledger,
+        "ledger, rescored": by_ledger_rescored,
+        "LIME": partial(by_lime, samples, 10, scored),
+        "LIME, all weights": partial(by_lime, samples, None, scored),
+        "cosine": by_cosine,
+        "chance": by_chance(0),
+    }
     means, seconds = {}, dict.fromkeys(explainers, 0.0)
     for name, explainer in explainers.items():
         common.log(f"Explaining {task} by {name}")
@@ -51,7 +75,7 @@ def compare(task: str, cases: list[Case], samples: int) -> list[list[str]]:
         gaps = [paired(own[at], means["ledger"][at]) for at in range(len(LEADS))]
         leads = [f"{gap.value:+.3f} ({gap.low:+.3f} to {gap.high:+.3f})" * (name != "ledger") for gap in gaps]
         ratio = seconds[name] / seconds["ledger"]
-        took = "" if name == "chance" else f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.1f}×"
+        took = "" if name in UNTIMED else f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.1f}×"
         table.append([task, name, *(f"{figure:.3f}" for figure in own[:, 0]), took, *leads])
     return table
 
