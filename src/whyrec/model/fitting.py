@@ -8,6 +8,7 @@ from whyrec.data.dataset import Dataset
 from whyrec.data.indexing import index
 from whyrec.errors import ConfigError, DataError, QueryError, suggestion
 from whyrec.model.config import Config
+from whyrec.model.exposure import exposure_of
 from whyrec.model.market import demand_for_partners
 from whyrec.model.planning import Kinds, Planner, learn_all
 from whyrec.model.remotes import attach_services, check_remote_name
@@ -41,7 +42,7 @@ def fit_engine(dataset: Dataset, config: Config, progress: Progress, ablate: boo
             for name, source in sources.items()
         }
         engine = Engine(everything.corpus, sources, unfitted, Blend(scales, plan.weights, averaged=equal))
-        blend = replace(engine.blend, demand=demand_for_partners(engine))
+        blend = replace(engine.blend, demand=demand_for_partners(engine), dials={"exposure": exposure_of(engine)})
     engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)
     engine = attach_services(engine, config.remotes)  # last, so that no step of the fit calls them
     return engine, Report(dataset.reading, " ".join(plan.accounts), notes, plan.without)

@@ -25,6 +25,7 @@ from whyrec.model.report import Report
 from whyrec.options import Options, parse
 from whyrec.ranking.blend import Blend, Scale
 from whyrec.ranking.engine import Engine
+from whyrec.ranking.exposure import Exposure
 from whyrec.rules import Rule
 from whyrec.sources.base import AnySource
 from whyrec.sources.registry import source_kinds
@@ -40,6 +41,7 @@ _RECORDS: dict[str, type] = {
         Blend,
         Corpus,
         Deals,
+        Exposure,
         Histories,
         Reading,
         Report,

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from whyrec.arrays import Floats
+from whyrec.ranking.dial import DialMethod
 from whyrec.sources.base import Askers, Scaling
 
 Situation = Literal["history", "newcomer", "request"]
@@ -59,6 +60,7 @@ class Blend:
     weights: dict[str, dict[str, float]]  # situation -> source -> weight
     averaged: bool = False  # the weights in use are made to add up to 1
     demand: Floats = field(default_factory=lambda: np.zeros(0))  # by partner, if the items are partners
+    dials: dict[str, DialMethod] = field(default_factory=dict)  # the methods of the diversity dial
 
     def earned(self, situation: Situation) -> dict[str, float]:
         return self.weights.get(situation) or self.weights["history"]

@@ -13,6 +13,7 @@ from whyrec.data.corpus import Corpus
 from whyrec.errors import QueryError, suggestion
 from whyrec.query import Level, Query
 from whyrec.ranking.blend import Blend, situation_of
+from whyrec.ranking.dial import RULES, DialMethod, dial_lines, shifts
 from whyrec.ranking.ledger import Line, write_ledgers
 from whyrec.ranking.notes import actions, fallback_notes, shortfall_notes, stand_in_note
 from whyrec.ranking.overlay import Overlay
@@ -66,10 +67,17 @@ class Engine:
         lines = self._lines(request, notes)
 
         scores, supported = np.zeros(len(self.corpus.items)), np.zeros(len(self.corpus.items), bool)
-        adjustments = [*self._congestion(query.congestion), *policy.boosts]
-        for values in [line.values for line in lines] + [boost.values for boost in adjustments]:
-            scores += values
-            supported |= values > 0
+        for line in lines:
+            scores += line.values
+            supported |= line.values > 0
+        adjustments = []
+        if query.diversity:
+            adjustments += dial_lines(self.dial(query.dial), self.corpus, query, request.asker, scores)
+        adjustments += [*self._congestion(query.congestion), *policy.boosts]
+        for adjustment in adjustments:
+            scores += adjustment.values
+        for boost in policy.boosts:
+            supported |= boost.values > 0
         if policy.pins:
             adjustments.append(policy.pinning(scores))
             scores += adjustments[-1].values
@@ -104,10 +112,18 @@ class Engine:
         for row in np.flatnonzero(~together):  # these may need other weights, or a fallback
             lines = self._lines(replace(ranking.request, asker=askers.take(np.array([row]))), [])
             scores[row] = sum(line.values for line in lines)
+        if (query := ranking.request.query).diversity:
+            scores += sum(shifts(self.dial(query.dial), self.corpus, query, askers, scores))
         for adjustment in ranking.adjustments:
-            if adjustment.rule != "pin":
+            if adjustment.rule not in ("pin", *RULES):
                 scores += adjustment.values
         return scores
+
+    def dial(self, name: str) -> DialMethod:
+        if name not in self.blend.dials:
+            advice = suggestion(name, list(self.blend.dials)) if self.blend.dials else "Fit the model again."
+            raise QueryError(f"This model has no dial {name!r}. {advice}")
+        return self.blend.dials[name]
 
     def _congestion(self, share: float) -> list[Adjustment]:
         if share and not len(self.blend.demand):

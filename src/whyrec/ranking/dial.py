@@ -1,0 +1,71 @@
+"""The diversity dial: a method gives each item a mean shift and a spread, and the request's seed gives the draw."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Protocol
+
+import numpy as np
+from scipy.special import ndtri
+
+from whyrec.arrays import Floats, scramble
+from whyrec.data.corpus import Corpus
+from whyrec.query import Query
+from whyrec.ranking.policy import Adjustment
+from whyrec.sources.base import Askers
+
+RULES = ("diversity", "chance")
+_OFFSETS = 2**12
+
+
+@dataclass(frozen=True)
+class Moves:
+    """In the units of the score. Each is askers × items, or broadcasts to that."""
+
+    mean: Floats
+    spread: Floats
+
+
+class DialMethod(Protocol):
+    """A record that the model file holds, in `Blend.dials`. `Query.dial` chooses one by name."""
+
+    def moves(self, corpus: Corpus, askers: Askers, scores: Floats, setting: float) -> Moves:
+        """`scores` is askers × items: the sum of the sources' lines. `setting` is above 0 and at most 1."""
+
+    def wording(self, corpus: Corpus) -> tuple[str, str]:
+        """The ledger's line for a mean shift down, and for one up."""
+
+
+def shifts(method: DialMethod, corpus: Corpus, query: Query, askers: Askers, scores: Floats) -> tuple[Floats, Floats]:
+    """Askers × items: the mean shift, and the draw around it. Variants of one asker share their draws."""
+    moves = method.moves(corpus, askers, scores, query.diversity)
+    evidence = scores != 0  # no evidence, no line
+    return moves.mean * evidence, moves.spread * draws(query.seed, askers.user_id, scores.shape[1]) * evidence
+
+
+def dial_lines(method: DialMethod, corpus: Corpus, query: Query, asker: Askers, scores: Floats) -> list[Adjustment]:
+    (mean,), (drawn,) = shifts(method, corpus, query, asker, scores[None])
+    down, up = method.wording(corpus)
+    return [
+        Adjustment("diversity", down, np.minimum(mean, 0)),
+        Adjustment("diversity", up, np.maximum(mean, 0)),
+        Adjustment("chance", f"Moved by chance, to explore (seed {query.seed})", drawn),
+    ]
+
+
+def draws(seed: int, user: str | None, items: int) -> Floats:
+    """By item, a standard normal number that depends on the seed, the user and the item alone.
+
+    The seed and the user choose a window on each of two fixed tables. That costs far less than fresh draws.
+    """
+    key = int.from_bytes(blake2b(repr((seed, user)).encode(), digest_size=4).digest(), "big")
+    first, second = key % _OFFSETS, key // _OFFSETS % _OFFSETS
+    tables = _tables(items)
+    drawn: Floats = tables[0, first : first + items] + tables[1, second : second + items]
+    return drawn
+
+
+@lru_cache(maxsize=4)
+def _tables(items: int) -> Floats:
+    uniform = np.array([scramble(table, np.arange(items + _OFFSETS)) for table in range(2)])
+    return np.asarray(ndtri(uniform.clip(1e-9)) / np.sqrt(2), np.float32)
