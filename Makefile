@@ -26,5 +26,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.everything: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --editable '.[neural,dev]'
 	touch $@ .venv/.core

@@ -1,0 +1,1 @@
+"""Networks: trained with JAX, which only `training` imports, and scored with NumPy."""
