@@ -167,6 +167,6 @@ def test_held_out_rows_change_nothing_that_is_learned_from_the_rest():
     first, second = (events_quiz(indexed(tables | {"events": rows}), "time") for rows in (events, changed))
     assert first.answers.toarray().tolist() != second.answers.toarray().tolist()
     for kind in source_kinds().values():
-        if not kind.missing(first.training):
+        if not kind.missing(first.training) and not kind.opt_in:
             one, other = (kind.learn(quiz.training, kind.Settings()) for quiz in (first, second))
             np.testing.assert_array_equal(one.score(first.askers), other.score(first.askers))

@@ -48,6 +48,10 @@ def queries_for(model, data_set):
 
 @pytest.fixture(scope="module", params=list(source_kinds()))
 def case(request):
+    if source_kinds()[request.param].opt_in:
+        tables, brief = request.getfixturevalue("marketplace")["apps"], {request.param: {"epochs": 1}}
+        model = whyrec.fit(**tables, sources=[request.param], blend="equal", settings=brief)
+        return Case(model, model.engine.sources[request.param], queries_for(model, "apps"))
     reads_needs = source_kinds()[request.param].reads == "needs"
     for data_set in ("partners",) if reads_needs else ("apps", "partners"):
         model = request.getfixturevalue(data_set)
@@ -67,6 +71,8 @@ def test_terms_add_up_to_the_raw_score(case):
             continue
         for score, terms in zip(scores, source.explain(asker, items), strict=True):
             values = terms.values.astype(float)
+            if terms.headline and not len(values):  # a score that does not split
+                continue
             assert abs(values.sum() - score) <= 1e-5 * np.abs(values).sum() + 1e-6 * np.abs(scores).max()
             if terms.kind == "item":
                 assert len(values) == len(asker.histories.item)
@@ -94,7 +100,7 @@ def test_scores_are_finite_and_cover_the_catalogue(case):
 
 def test_an_empty_request_is_no_evidence_for_a_personal_source(case):
     scores = case.source.score(asker_for(case.source))
-    if case.source.reads != "asker":  # such a source may also know what holds for everyone
+    if case.source.reads != "asker" and not case.source.serves_newcomers:  # such may know what holds for everyone
         assert scores.any() == (case.source.reads == "nothing")
 
 

@@ -13,7 +13,7 @@ ConfigPath = Annotated[Path | None, Option(help="A whyrec.toml that is not in th
 Holdout = Annotated[
     Literal["time", "tail"] | None, Option(help="Learn weights on the latest events, or on each user's latest.")
 ]
-Sources = Annotated[str | None, Option(metavar="A,B", help="Fit only these sources.")]
+Sources = Annotated[str | None, Option(metavar="A,B", help="Fit only these sources. Add one as in default,relevance.")]
 
 
 def source_names(sources: str | None) -> list[str] | None:

@@ -13,7 +13,7 @@ from whyrec.evaluation.baselines import baselines
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Role
 from whyrec.model.model import Model
-from whyrec.model.planning import READABLE
+from whyrec.model.planning import can_answer
 from whyrec.progress import Progress
 from whyrec.ranking.blend import situation_of
 from whyrec.ranking.engine import Engine
@@ -53,7 +53,7 @@ class _Sharing(Engine):
 def contenders_for(model: Model, situation: str) -> list[Contender]:
     """The blend comes first. Sources that cannot read this kind of question take no part."""
     engine = model.engine
-    names = [name for name, source in engine.sources.items() if source.reads in READABLE[situation]]
+    names = [name for name, source in engine.sources.items() if can_answer(type(source), situation)]
     return [
         Contender("blend", "blend", engine),
         *(Contender(name, "baseline", own) for name, own in baselines(engine, situation == "request").items()),

@@ -20,7 +20,7 @@ FILE_NAME = "whyrec.toml"
 
 
 class Config(DataConfig):
-    sources: Texts | None = Field(None, description="The sources to fit; by default all that the data can feed.")
+    sources: Texts | None = Field(None, description="The sources to fit; `default` is all that the data can feed.")
     holdout: Literal["time", "tail"] | None = Field(
         None, description="What weights are learned on: the latest events, or each user's latest."
     )

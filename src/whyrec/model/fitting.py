@@ -25,6 +25,8 @@ from whyrec.ranking.policy import policy_for
 from whyrec.ranking.resolve import resolve
 from whyrec.sources.registry import source_kinds
 
+DEFAULT = "default"  # in a list of sources, stands for those that are fitted without one
+
 
 def fit_engine(dataset: Dataset, config: Config, progress: Progress, ablate: bool = False) -> tuple[Engine, Report]:
     fixed = _fixed_settings(config)
@@ -54,7 +56,7 @@ def _fixed_settings(config: Config) -> dict[str, dict[str, object]]:
         check_remote_name(name)
         if name in (config.sources or ()) or name in config.settings:
             raise ConfigError(f"{name} is a remote, and is not fitted. Leave it out of sources and settings.")
-    for name in (*(config.sources or ()), *config.settings, *config.weights):
+    for name in (*(name for name in config.sources or () if name != DEFAULT), *config.settings, *config.weights):
         if name not in kinds and name not in config.remotes:
             raise ConfigError(f"There is no source {name!r}. {suggestion(name, list(kinds))}")
     return {
@@ -65,16 +67,20 @@ def _fixed_settings(config: Config) -> dict[str, dict[str, object]]:
 
 def _usable(data: Training, config: Config) -> tuple[Kinds, dict[str, str]]:
     kinds, unfitted = {}, {}
+    asked = (DEFAULT,) if config.sources is None else config.sources
     for name, kind in source_kinds().items():
         lack = kind.missing(data)
-        if lack and name in (config.sources or ()):
+        if lack and name in asked:
             raise DataError(f"The source {name} needs {lack}. Add that to the data, or leave the source out.")
         if lack:
             unfitted[name] = f"it needs {lack}"
-        elif config.sources is not None and name not in config.sources:
-            unfitted[name] = "it was not among the sources asked for"
-        else:
+        elif name in asked or (DEFAULT in asked and not kind.opt_in):
+            kind.check_installed()
             kinds[name] = kind
+        elif DEFAULT in asked:
+            unfitted[name] = f"it is fitted only on request, as in --sources {DEFAULT},{name}"
+        else:
+            unfitted[name] = "it was not among the sources asked for"
     if config.sources == ():
         raise ConfigError("The list of sources is empty. Name at least one, or leave the setting out.")
     if not kinds:

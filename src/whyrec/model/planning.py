@@ -29,13 +29,17 @@ class Plan:
     accounts: list[str] = field(default_factory=list)
 
 
+def can_answer(kind: type[AnySource], situation: str) -> bool:
+    return kind.serves_newcomers or kind.reads in READABLE[situation]
+
+
 def learn_all(
     data: Training, kinds: Kinds, settings: Mapping[str, Options], progress: Progress, task: str
 ) -> dict[str, AnySource]:
     sources: dict[str, AnySource] = {}
     for name, kind in kinds.items():
         progress(f"{task}: {name}", len(sources), len(kinds))
-        sources[name] = kind.learn(data, settings[name])
+        sources[name] = kind.learn_aloud(data, settings[name], progress)
     return sources
 
 
@@ -74,7 +78,7 @@ class Planner:
         return plan
 
     def _readable(self, situation: str) -> Kinds:
-        return {name: kind for name, kind in self.kinds.items() if kind.reads in READABLE[situation]}
+        return {name: kind for name, kind in self.kinds.items() if can_answer(kind, situation)}
 
     def _starting(self, name: str) -> Options:
         kind = self.kinds[name]
@@ -105,6 +109,8 @@ class Planner:
             plan.knees[name] = tuner.entrants[name].scale.knee
 
         for situation in situations:
+            if situation == "newcomer":
+                tuner.forget_histories()
             plan.weights[situation] = self._weights(tuner, situation, plan.weights[situation])
             for name in self.kinds if self.ablate else ():
                 others = self._weights(tuner, situation, plan.weights[situation], absent=name)

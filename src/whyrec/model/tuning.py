@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from whyrec.arrays import Floats
+from whyrec.data.histories import Histories
 from whyrec.model.quiz import Quiz
 from whyrec.model.shortlists import Shortlists, scale_of
 from whyrec.ranking.blend import Scale
@@ -91,6 +92,15 @@ class Tuner:
         if setting in source.query_settings:
             return self._enter(replace(source, settings=settings), entrant.scale.knee)
         return self._enter(source.learn(self.quiz.training, settings), entrant.scale.knee)
+
+    def forget_histories(self) -> None:
+        """From now on, a source that can do without a history is judged on what it says without one."""
+        askers = self.shortlists.askers
+        blind = replace(self.shortlists, askers=replace(askers, histories=Histories.blank(len(askers))))
+        for at, (name, entrant) in enumerate(self.entrants.items()):
+            if entrant.source.serves_newcomers:
+                self.entrants[name] = replace(entrant, standard=blind.standard_scores(entrant.source, entrant.scale))
+                self.features[at] = entrant.scale.bend(self.entrants[name].standard)
 
     def learned_weights(self, names: Sequence[str]) -> dict[str, float]:
         """The best weights for a blend of these sources alone."""

@@ -102,7 +102,7 @@ class Engine:
             factors, sums = {**self.factors, **ranking.request.query.weights}, scores[together]
             for name, weight in self.blend.steered("history", factors).items():
                 source = self.sources[name]
-                if not _silent(group)[source.reads]:
+                if not _silent(group)[source.reading(group)]:
                     with suppress(UnavailableError):
                         scaled = self.blend.scales[name](source.score(group))
                         sums += np.float32(weight) * scaled
@@ -157,11 +157,11 @@ class Engine:
         """The lines of those sources that have anything to say."""
         silent = _silent(asker)
         for name in weights:
-            if not silent[self.sources[name].reads]:
+            if not silent[self.sources[name].reading(asker)]:
                 self.sources[name].begin(asker)
         lines = []
         for name, weight in weights.items():
-            if not silent[self.sources[name].reads]:
+            if not silent[self.sources[name].reading(asker)]:
                 try:
                     lines.append(Line(self.sources[name], weight, np.float32(weight) * self._scaled(name, asker)))
                 except UnavailableError as error:

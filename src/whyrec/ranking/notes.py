@@ -20,7 +20,7 @@ def stand_in_note(names: list[str], weight: float) -> str:
 def fallback_notes(asker: Askers, lines: Sequence[Line]) -> Iterator[str]:
     if asker.about_item:
         return
-    reads = {line.source.reads for line in lines}
+    reads = {line.source.reading(asker) for line in lines}
     if "request" in reads:  # a remote saw the whole request, and may know more than the model
         return
     if asker.needs:

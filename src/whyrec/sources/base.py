@@ -12,6 +12,7 @@ from whyrec.data.corpus import Corpus, Training
 from whyrec.data.histories import Histories
 from whyrec.data.needs import Need
 from whyrec.options import Options
+from whyrec.progress import Progress
 
 SMALLEST_CROWD = 3
 
@@ -98,6 +99,12 @@ class Source(ABC, Generic[S]):
     scaling: ClassVar[Scaling] = "spread"  # see `Scale`
     per_person: ClassVar[tuple[str, ...]] = ()  # fields that hold individuals' data
     query_settings: ClassVar[tuple[str, ...]] = ()  # settings that `learn` does not read
+    opt_in: ClassVar[bool] = False  # fitted only if `sources` names it
+    serves_newcomers: ClassVar[bool] = False  # it reads a history, but can do without; see `reading`
+
+    @classmethod
+    def check_installed(cls) -> None:
+        """Raise a `ConfigError` if `learn` needs a package that is absent. It is called before the long work."""
 
     @classmethod
     @abstractmethod
@@ -112,6 +119,15 @@ class Source(ABC, Generic[S]):
     @classmethod
     @abstractmethod
     def learn(cls, data: Training, settings: S) -> Self: ...
+
+    @classmethod
+    def learn_aloud(cls, data: Training, settings: S, progress: Progress) -> Self:
+        """What `fit` calls. A source that is slow to learn overrides it, to report how far it has got."""
+        return cls.learn(data, settings)
+
+    def reading(self, askers: Askers) -> Reads:
+        """What it reads of these askers. It is not asked to score if they lack that."""
+        return self.reads
 
     def begin(self, asker: Askers) -> None:
         """Start slow work before any source scores. `asker.begun` can hold it, under the source's name."""

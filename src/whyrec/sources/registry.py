@@ -17,6 +17,8 @@ from whyrec.sources.performance import Performance
 from whyrec.sources.popular import Popular
 from whyrec.sources.profile_match import ProfileMatch
 from whyrec.sources.reciprocal import Reciprocal
+from whyrec.sources.relevance import Relevance
+from whyrec.sources.relevance_baselines import Din, Logistic, WideAndDeep
 from whyrec.sources.rising import Rising
 from whyrec.sources.same_basket import SameBasket
 from whyrec.sources.similar_items import SimilarItems
@@ -47,6 +49,10 @@ BUILT_IN: list[type[AnySource]] = [
     Certifications,
     Behaviour,
     Reciprocal,
+    Relevance,
+    Logistic,
+    WideAndDeep,
+    Din,
 ]
 
 

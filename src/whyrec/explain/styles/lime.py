@@ -54,6 +54,7 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
 def _pieces(engine: Engine, ranking: Ranking) -> Pieces:
     asker, known = ranking.request.asker, engine.corpus.users.attributes
     reading = {line.source.reads for line in ranking.lines}
+    reading |= {"attributes" for line in ranking.lines if line.source.serves_newcomers}
     entries = np.flatnonzero(nameable(engine)[asker.histories.item] & bool(reading & {"history", "asker", "request"}))
     fields = {known.field_of(feature) for feature in row_of(asker.features, 0)[0]}
     if "request" in reading:  # a remote may know values that the model does not

@@ -1,0 +1,32 @@
+"""The models that `relevance` is measured against."""
+
+from dataclasses import dataclass
+
+from whyrec.neural.baselines import DinNetwork, WideAndDeepNetwork
+from whyrec.neural.networks import Linear
+from whyrec.neural.settings import DeepSettings, DinSettings, TrainingSettings
+from whyrec.sources.trained import TrainedSource
+
+
+@dataclass(frozen=True)
+class Logistic(TrainedSource[TrainingSettings]):
+    name = "logistic"
+    Settings = TrainingSettings
+    Architecture = Linear
+    heading = "A logistic regression's estimate"
+
+
+@dataclass(frozen=True)
+class WideAndDeep(TrainedSource[DeepSettings]):
+    name = "wide_and_deep"
+    Settings = DeepSettings
+    Architecture = WideAndDeepNetwork
+    heading = "A Wide & Deep network's estimate"
+
+
+@dataclass(frozen=True)
+class Din(TrainedSource[DinSettings]):
+    name = "din"
+    Settings = DinSettings
+    Architecture = DinNetwork
+    heading = "A Deep Interest Network's estimate"

@@ -1,0 +1,126 @@
+"""What the sources that are networks share: training with JAX, and scoring with NumPy."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints
+from whyrec.data.corpus import Corpus, Training
+from whyrec.neural.examples import Batch, Examples, examples_of
+from whyrec.neural.inputs import Encoder, recent
+from whyrec.neural.layers import Params, sigmoid
+from whyrec.neural.networks import Network
+from whyrec.neural.settings import TrainingSettings
+from whyrec.neural.training import Array, Namespace, SideLoss, Trained, require_jax, train_network
+from whyrec.parallel import spans
+from whyrec.progress import Progress, silent
+from whyrec.sources.base import Askers, Reads, Said, Source, Terms, lacks_likes
+from whyrec.sources.wording import listed
+
+ITEMS_AT_ONCE = 512  # so that the layers stay in the processor's cache
+LARGEST_LOGIT = 15
+S = TypeVar("S", bound=TrainingSettings)
+
+
+@dataclass(frozen=True)
+class TrainedSource(Source[S]):
+    """The score is the odds that the asker takes the item. It does not split, so its line has no parts."""
+
+    params: Params
+    losses: list[float]  # on held-out examples: before training, then after each pass
+
+    Architecture: ClassVar[type[Network[Any]]]
+    reads = "history"
+    serves_newcomers = True
+    opt_in = True
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return lacks_likes(data)
+
+    @classmethod
+    def check_installed(cls) -> None:
+        require_jax(cls.name)
+
+    @classmethod
+    def learn(cls, data: Training, settings: S) -> Self:
+        return cls.learn_aloud(data, settings, silent)
+
+    @classmethod
+    def learn_aloud(cls, data: Training, settings: S, progress: Progress) -> Self:
+        examples = examples_of(data.corpus, settings.history, settings.negatives)
+        trained = cls.train(data.corpus, examples, settings, progress)
+        return cls(data.corpus, settings, trained.params["network"], trained.losses)
+
+    @classmethod
+    def train(
+        cls,
+        corpus: Corpus,
+        examples: Examples,
+        settings: S,
+        progress: Progress,
+        sides: dict[str, SideLoss] | None = None,
+    ) -> Trained:
+        network = cls._network(corpus, settings)
+        params = network.start(np.random.default_rng(settings.seed))
+        params["base"] -= np.float32(np.log(settings.negatives))
+
+        def logits(xp: Namespace, own: Params, batch: Batch) -> Array:
+            return network.logits(xp, network.prepare(xp, own), batch.profiles, batch.recent, batch.items)
+
+        return train_network(cls.name, params, logits, examples, settings, progress, sides)
+
+    @classmethod
+    def _network(cls, corpus: Corpus, settings: S) -> Network[S]:
+        return cls.Architecture(settings, Encoder(corpus.users.attributes), corpus.items.titles)
+
+    @cached_property
+    def network(self) -> Network[S]:
+        return self._network(self.corpus, self.settings)
+
+    @cached_property
+    def _prepared(self) -> Params:
+        """In double precision, so that BLAS's rounding, which varies with its thread count, does not show."""
+        return self.network.prepare(np, {name: array.astype(np.float64) for name, array in self.params.items()})
+
+    def reading(self, askers: Askers) -> Reads:
+        if self.settings.history and askers.histories.strength.any():
+            return "history"
+        return "attributes" if askers.features.nnz else "nothing"
+
+    def logits(self, askers: Askers, items: Ints | None = None) -> Floats:
+        """Askers × these items, by default all."""
+        items = np.arange(len(self.corpus.items)) if items is None else items
+        profiles = self.network.encoder.profiles(askers.features, askers.users, askers.stated_attributes)
+        logits = np.empty((len(askers), len(items)), np.float32)
+        for row in range(len(askers)):
+            profile = profiles.take(slice(row, row + 1))
+            past = recent(askers.histories.take(np.array([row])), self.settings.history)
+            for first, last in spans(len(items), ITEMS_AT_ONCE):
+                logits[row, first:last] = self.network.logits(
+                    np, self._prepared, profile, past, items[None, first:last]
+                )
+        return logits
+
+    def probabilities(self, askers: Askers, items: Ints | None = None) -> Floats:
+        """Of an item's being taken and not sampled, in training. They rank items, and are not rates of uptake."""
+        chances: Floats = sigmoid(np, self.logits(askers, items))
+        return chances
+
+    def score(self, askers: Askers) -> Floats:
+        odds: Floats = np.exp(self.logits(askers).clip(-LARGEST_LOGIT, LARGEST_LOGIT)) * ~self.corpus.sensitive
+        return odds
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        said = Said(None, f"{self.heading}, {self._grounds(asker)}")
+        return [Terms("feature", np.zeros(0), lambda _: said, headline=said) for _ in items]
+
+    def _grounds(self, asker: Askers) -> str:
+        """What the network was given. Which part of that counted is more than the line can know."""
+        corpus, read = self.corpus, self.reading(asker)
+        if asker.about_item:
+            return f"for someone who {corpus.words.took} {corpus.items.title(asker.histories.item[0])}"
+        given = [f"what you {corpus.words.took}"] * (read == "history") + ["your profile"] * bool(asker.features.nnz)
+        return f"given {listed(given)}" if given else f"for a new {corpus.words.user}"
