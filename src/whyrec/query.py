@@ -27,6 +27,8 @@ class Query(Options):
     diversity: float = Field(0, ge=0, le=1, description="How far to move down items that many others are shown.")
     dial: str = Field("exposure", description="The method behind `diversity`.")
     seed: int = Field(0, ge=0, lt=2**32, description="Decides the draws of `diversity`; another seed explores.")
+    spread: str | None = Field(None, description="A field of the items, to spread the list across its values.")
+    spread_strength: float = Field(0.5, ge=0, le=1, description="How hard `spread` pushes.")
     k: int = Field(10, ge=1, description="The longest list wanted.")
     weights: dict[str, Weight] = Field({}, description="Per source, a factor on its learned weight.")
     where: dict[str, Condition] = Field({}, description="Conditions on the items' attributes.")

@@ -21,7 +21,7 @@ def recommend(model: ModelPath, query: Fields, as_json: AsJson = False) -> None:
         print_json(result.to_dict())
         return
     print_result(result, query.get("explain", "short"))
-    usual = ("seen", "disliked", "sensitive")
+    usual = ("seen", "disliked", "sensitive", "diversity", "chance", "spread")
     note([f"{action.text} ({action.count:,})." for action in result.actions if action.rule not in usual])
     note(result.notes)
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from whyrec.arrays import Floats, scramble
+from whyrec.arrays import Floats, Mask, scramble
+from whyrec.data.corpus import Corpus
 from whyrec.data.replay import affordable, replay
 from whyrec.errors import QueryError
 from whyrec.query import Query
@@ -16,15 +17,23 @@ def demand_for_partners(engine: Engine) -> Floats:
     """Empty unless the items are partners: products do not run out of time for their buyers."""
     corpus = engine.corpus
     if len(corpus.deals) and "request" in engine.blend.weights:
-        recent = replay(corpus, len(corpus.deals) * 4 // 5, min(ASKERS, affordable(corpus, ASKERS)))
-        queries = [Query(needs={name: tuple(own) for name, own in past.need.stated.items()}) for past in recent]
-    elif corpus.two_sided:
-        users = np.flatnonzero(corpus.on_record)
-        users = users[np.argsort(scramble(users))[:ASKERS]]
-        queries = [Query(user=corpus.users.ids[user]) for user in users]
+        queries = recent_requests(engine, ASKERS)
     else:
-        queries = []
+        queries = some_users(corpus, corpus.on_record, ASKERS) if corpus.two_sided else []
     try:
         return demand(np.array([engine.rank(query).scores for query in queries])) if queries else np.zeros(0)
     except QueryError:  # the sources that were asked for cannot answer these askers
         return np.zeros(0)
+
+
+def recent_requests(engine: Engine, most: int) -> list[Query]:
+    corpus = engine.corpus
+    if not len(corpus.deals) or "request" not in engine.blend.weights:
+        return []
+    recent = replay(corpus, len(corpus.deals) * 4 // 5, affordable(corpus, most))
+    return [Query(needs={name: tuple(own) for name, own in past.need.stated.items()}) for past in recent]
+
+
+def some_users(corpus: Corpus, among: Mask, most: int) -> list[Query]:
+    users = np.flatnonzero(among & corpus.on_record)
+    return [Query(user=corpus.users.ids[user]) for user in users[np.argsort(scramble(users))[:most]]]

@@ -1,7 +1,7 @@
 """The one path from a query to a list."""
 
 from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,6 +20,7 @@ from whyrec.ranking.overlay import Overlay
 from whyrec.ranking.policy import Adjustment, Policy, Removal, policy_for
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.resolve import Request, resolve
+from whyrec.ranking.spreading import spreading
 from whyrec.reason import Reason
 from whyrec.result import Pick, Result
 from whyrec.rules import Rule
@@ -61,11 +62,23 @@ class Engine:
         return [replace(why, facts=dict(ChainMap(*(own[at] for own in facts)))) for at, why in enumerate(ledgers)]
 
     def rank(self, query: Query) -> Ranking:
+        return self._ranked(*self._evidence(query))
+
+    def dialled(self, query: Query, settings: Iterable[tuple[str, float]]) -> Iterator[Ranking]:
+        """The ranking at each method and setting of the dial. The sources score only once."""
+        request, policy, lines, notes = self._evidence(query)
+        for dial, diversity in settings:
+            turned = query.model_copy(update={"dial": dial, "diversity": diversity})
+            yield self._ranked(replace(request, query=turned), policy, lines, list(notes))
+
+    def _evidence(self, query: Query) -> tuple[Request, Policy, list[Line], list[str]]:
         request = resolve(self.corpus, query, self.overlay)
         policy = policy_for(self.corpus, request, self.rules)
         notes = [*request.notes, *policy.notes]
-        lines = self._lines(request, notes)
+        return request, policy, self._lines(request, notes), notes
 
+    def _ranked(self, request: Request, policy: Policy, lines: list[Line], notes: list[str]) -> Ranking:
+        query = request.query
         scores, supported = np.zeros(len(self.corpus.items)), np.zeros(len(self.corpus.items), bool)
         for line in lines:
             scores += line.values
@@ -78,6 +91,9 @@ class Engine:
             scores += adjustment.values
         for boost in policy.boosts:
             supported |= boost.values > 0
+        if query.spread:
+            adjustments.append(self._spreading(request, request.asker, scores))
+            scores += adjustments[-1].values
         if policy.pins:
             adjustments.append(policy.pinning(scores))
             scores += adjustments[-1].values
@@ -115,8 +131,10 @@ class Engine:
         if (query := ranking.request.query).diversity:
             scores += sum(shifts(self.dial(query.dial), self.corpus, query, askers, scores))
         for adjustment in ranking.adjustments:
-            if adjustment.rule not in ("pin", *RULES):
+            if adjustment.rule not in ("pin", "spread", *RULES):
                 scores += adjustment.values
+        for row in range(len(askers)) if query.spread else ():
+            scores[row] += self._spreading(ranking.request, askers.take(np.array([row])), scores[row]).values
         return scores
 
     def dial(self, name: str) -> DialMethod:
@@ -124,6 +142,11 @@ class Engine:
             advice = suggestion(name, list(self.blend.dials)) if self.blend.dials else "Fit the model again."
             raise QueryError(f"This model has no dial {name!r}. {advice}")
         return self.blend.dials[name]
+
+    def _spreading(self, request: Request, asker: Askers, scores: Floats) -> Adjustment:
+        query, past = request.query, asker.histories
+        unlisted = np.append(request.hidden, past.item[past.held & (not asker.needs)])
+        return spreading(self.corpus, query.spread or "", query.spread_strength, scores.round(DECIMALS), unlisted)
 
     def _congestion(self, share: float) -> list[Adjustment]:
         if share and not len(self.blend.demand):
