@@ -30,6 +30,9 @@ def evaluate(
     config: ConfigPath = None,
     holdout: Holdout = None,
     sources: Sources = None,
+    baselines: Annotated[
+        str | None, Option(metavar="A,B", help="Also test these sources, each alone, such as logistic,din.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Test a fit on held-out data, beside baselines."""
@@ -49,6 +52,7 @@ def evaluate(
             config=config,
             holdout=holdout,
             sources=source_names(sources),
+            baselines=source_names(baselines),
             progress=progress,
         )
     if as_json:

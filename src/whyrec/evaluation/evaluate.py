@@ -8,12 +8,13 @@ import polars as pl
 
 from whyrec.data.schema import TABLES
 from whyrec.errors import ConfigError
-from whyrec.evaluation.contenders import contenders_for, serve
+from whyrec.evaluation.contenders import Contender, contenders_for, serve
 from whyrec.evaluation.fidelity import score_fidelity
 from whyrec.evaluation.predictions import score_ratings, score_wins
 from whyrec.evaluation.questions import sample_questions
 from whyrec.evaluation.records import read_records
 from whyrec.evaluation.results import Evaluation, Row, Setup
+from whyrec.evaluation.rivals import check_rivals, fit_rivals
 from whyrec.evaluation.scoring import score_lists
 from whyrec.evaluation.settings import EvaluationSettings
 from whyrec.evaluation.splitting import Split, split_records
@@ -39,7 +40,7 @@ def evaluate(
 ) -> Evaluation:
     """Test what `fit` would learn from the same arguments, on data that it has not seen.
 
-    Also takes `split`, `k`, `test_share`, `max_users` and `seed`.
+    Also takes `split`, `k`, `test_share`, `max_users`, `baselines` and `seed`.
     """
     own = {name: value for name in EvaluationSettings.model_fields if (value := given.pop(name, None)) is not None}
     settings = parse(EvaluationSettings, own, ConfigError)
@@ -48,9 +49,11 @@ def evaluate(
     notes = list(split.notes)
     if fitting.remotes:
         notes.append(f"Left out, as a remote may have seen the held-out data: {listed(list(fitting.remotes))}.")
+    check_rivals(settings.baselines, SITUATIONS.get(split.name, "history"))
     model = Model(*fit_engine(split.training, _without_remotes(fitting), progress, ablate=True))
+    rivals = fit_rivals(settings.baselines, split.training, fitting, progress)
     with single_threaded_blas():
-        return _examine(model, split, settings, progress, notes)
+        return _examine(model, rivals, split, settings, progress, notes)
 
 
 def read_split(
@@ -71,11 +74,17 @@ def _without_remotes(config: Config) -> Config:
 
 
 def _examine(
-    model: Model, split: Split, settings: EvaluationSettings, progress: Progress, notes: list[str]
+    model: Model,
+    rivals: list[Contender],
+    split: Split,
+    settings: EvaluationSettings,
+    progress: Progress,
+    notes: list[str],
 ) -> Evaluation:
     corpus, for_deals, seed = model.engine.corpus, split.name == "deals", settings.seed
     questions, eligible = sample_questions(split, corpus, settings, pl.col("right"))
-    served, refusals = serve(contenders_for(model, SITUATIONS.get(split.name, "history")), questions, progress)
+    contenders = [*contenders_for(model, SITUATIONS.get(split.name, "history")), *rivals]
+    served, refusals = serve(contenders, questions, progress)
     notes += [f"{count:,} questions were refused, and score 0: {why}" for why, count in refusals.most_common(3)]
     progress("Measuring", 0, 1)
     rows = score_lists(served, questions, corpus, settings, for_deals)

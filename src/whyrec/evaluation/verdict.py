@@ -16,7 +16,8 @@ def verdict(rows: Sequence[Row], k: int) -> list[str]:
     sentences = [_against(blend, best, "the best baseline", k)]
     simple = [row for row in rows if row.role == "baseline" and row is not best]
     if simple and best.role == "alone":
-        sentences.append(_against(blend, best_baseline(simple), "the simple baseline", k))
+        description = "the simple baseline" if len(simple) == 1 else "the best of the other baselines"
+        sentences.append(_against(blend, best_baseline(simple), description, k))
     return sentences + _worth_keeping([row for row in rows if row.role == "without"])
 
 
