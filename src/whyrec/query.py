@@ -9,7 +9,7 @@ from whyrec.options import Options, Text, Texts
 from whyrec.rules import Condition, Exclude, Only, Rule
 
 Level = Literal["score", "short", "detailed"]
-Style = Literal["neighbours", "rules", "tags", "precedents", "lime", "global"]
+Style = Literal["neighbours", "rules", "tags", "precedents", "lime", "global", "dae"]
 Precedent = Literal["eor", "sim_miss", "global_sim", "attr_sim"]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 

@@ -26,6 +26,9 @@ def fit(
     config: ConfigPath = None,
     holdout: Holdout = None,
     sources: Sources = None,
+    dae: Annotated[
+        str | None, Option(metavar="SCORER", help="Also train DAE models: against blend or a source, or joint.")
+    ] = None,
 ) -> None:
     """Learn sources and weights from data."""
     from whyrec.cli.account import print_account
@@ -34,7 +37,8 @@ def fit(
 
     check_target(output)
     with progress_bar() as progress:
-        model = whyrec.fit(data, config=config, holdout=holdout, sources=source_names(sources), progress=progress)
+        names = source_names(sources)
+        model = whyrec.fit(data, config=config, holdout=holdout, sources=names, dae=dae, progress=progress)
     model.save(output)
     print_account(model)
     deals = model.engine.corpus.deals.attributes

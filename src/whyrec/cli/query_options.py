@@ -17,7 +17,7 @@ Many = list[str] | None
 Fields = dict[str, Any]
 Command = Callable[..., None]
 
-_STYLES = "neighbours, rules, tags, precedents, lime or global"
+_STYLES = "neighbours, rules, tags, precedents, lime, global or dae"
 _PRECEDENTS = "eor, sim_miss, global_sim or attr_sim"
 _CONDITION = re.compile(r"(.+?)\s*(<=|>=|!=|<|>|=)\s*(.*)", re.DOTALL)
 _BOUNDS = {"<=": "at_most", ">=": "at_least", "<": "below", ">": "above"}

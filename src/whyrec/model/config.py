@@ -11,6 +11,7 @@ from whyrec.data.config import DataConfig
 from whyrec.data.signals import SignalSettings
 from whyrec.data.words import Words
 from whyrec.errors import ConfigError
+from whyrec.neural.dae_settings import DaeSettings
 from whyrec.options import Texts, parse
 from whyrec.query import Weight
 from whyrec.rules import Rule
@@ -33,6 +34,10 @@ class Config(DataConfig):
     settings: dict[str, dict[str, Any]] = Field({}, description="By source, settings that `fit` must not choose.")
     weights: dict[str, Weight] = Field({}, description="By source, a standing factor on its learned weight.")
     remotes: dict[str, HttpSettings] = Field({}, description="By name, recommenders to ask over HTTP.")
+    dae: str | None = Field(
+        None, description="Train DAE models: against `blend` or a source, or `joint` with a network."
+    )
+    dae_settings: DaeSettings = Field(DaeSettings(), description="The settings of the DAE models.")
     rules: tuple[Rule, ...] = Field((), description="Rules for every request.")
     signals: SignalSettings = Field(SignalSettings(), description="What kinds of event and ratings mean.")
     words: Words = Field(Words(), description="The nouns and the verb that reasons use.")

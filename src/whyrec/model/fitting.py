@@ -8,9 +8,10 @@ from whyrec.data.dataset import Dataset
 from whyrec.data.indexing import index
 from whyrec.errors import ConfigError, DataError, QueryError, suggestion
 from whyrec.model.config import Config
+from whyrec.model.dae import check_dae, learn_sources, with_dae
 from whyrec.model.exposure import exposure_of
 from whyrec.model.market import demand_for_partners
-from whyrec.model.planning import Kinds, Planner, learn_all
+from whyrec.model.planning import Kinds, Planner
 from whyrec.model.remotes import attach_services, check_remote_name
 from whyrec.model.report import Report
 from whyrec.model.shortlists import scale_of
@@ -36,8 +37,9 @@ def fit_engine(dataset: Dataset, config: Config, progress: Progress, ablate: boo
         everything = indexed.training()
         kinds, unfitted = _usable(everything, config)
         notes = indexed.notes + _check_steering(everything, kinds, unfitted, config)
+        check_dae(everything, kinds, config)
         plan = Planner(indexed, everything, kinds, fixed, progress, ablate).plan(config)
-        sources = learn_all(everything, kinds, plan.settings, progress, "Learning from all the data")
+        sources, joint = learn_sources(everything, kinds, plan.settings, config, progress)
         equal = config.blend == "equal"
         scales = {
             name: Scale("top") if equal else scale_of(source, plan.knees.get(name, 1.0))
@@ -46,6 +48,8 @@ def fit_engine(dataset: Dataset, config: Config, progress: Progress, ablate: boo
         engine = Engine(everything.corpus, sources, unfitted, Blend(scales, plan.weights, averaged=equal))
         blend = replace(engine.blend, demand=demand_for_partners(engine), dials={"exposure": exposure_of(engine)})
     engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)
+    with single_threaded_blas():
+        engine = with_dae(engine, config.dae, config.dae_settings, joint, progress)
     engine = attach_services(engine, config.remotes)  # last, so that no step of the fit calls them
     return engine, Report(dataset.reading, " ".join(plan.accounts), notes, plan.without)
 

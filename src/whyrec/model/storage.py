@@ -24,6 +24,7 @@ from whyrec.model.remotes import attach_services, remotes_of
 from whyrec.model.report import Report
 from whyrec.options import Options, parse
 from whyrec.ranking.blend import Blend, Scale
+from whyrec.ranking.dae import Dae
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.exposure import Exposure
 from whyrec.rules import Rule
@@ -40,6 +41,7 @@ _RECORDS: dict[str, type] = {
         Attributes,
         Blend,
         Corpus,
+        Dae,
         Deals,
         Exposure,
         Histories,

@@ -30,7 +30,10 @@ class Dae:
 
     def wording(self, corpus: Corpus) -> tuple[str, str]:
         users = corpus.words.users
-        return f"Moved down: an obvious pick for {users} like you", f"Moved up: a less obvious pick for {users} like you"
+        return (
+            f"Moved down: an obvious pick for {users} like you",
+            f"Moved up: a less obvious pick for {users} like you",
+        )
 
     def means(self, corpus: Corpus, askers: Askers) -> Floats:
         """Askers × items: μ, averaged over the models."""

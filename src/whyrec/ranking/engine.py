@@ -12,6 +12,7 @@ from whyrec.arrays import Floats, Ints, Mask, largest
 from whyrec.data.corpus import Corpus
 from whyrec.errors import QueryError, suggestion
 from whyrec.query import Level, Query
+from whyrec.ranking import dae
 from whyrec.ranking.blend import Blend, situation_of
 from whyrec.ranking.dial import RULES, DialMethod, dial_lines, shifts
 from whyrec.ranking.ledger import Line, write_ledgers
@@ -138,6 +139,8 @@ class Engine:
         return scores
 
     def dial(self, name: str) -> DialMethod:
+        if name == dae.NAME and name not in self.blend.dials:
+            raise QueryError(f"The dae dial needs the DAE models, and this model has none. {dae.HOW_TO_TRAIN}")
         if name not in self.blend.dials:
             advice = suggestion(name, list(self.blend.dials)) if self.blend.dials else "Fit the model again."
             raise QueryError(f"This model has no dial {name!r}. {advice}")
