@@ -11,6 +11,7 @@ from whyrec.data.corpus import Corpus
 from whyrec.neural.inputs import Encoder, Profiles, Recent, in_order, window
 
 MOST_TARGETS = 4  # of one moment; they and their negatives share the work on its history
+TILT = 0.75  # negatives follow popularity to this power, or little but popularity would be learned
 
 
 class Batch(NamedTuple):
@@ -21,6 +22,7 @@ class Batch(NamedTuple):
     items: Ints
     labels: Floats  # 1 if taken; 0 if disliked or sampled
     weights: Floats  # 0 for padding; average a loss as `(weights * losses).sum() / weights.sum()`
+    offsets: Floats  # ln of how many times more often than an average item each is sampled
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class Examples:
     items: Ints  # the entries of all histories, by user and then by time
     strengths: Floats
     taken: Ints  # user × the size of the catalogue + item, sorted
-    pool: Ints  # the items that can be negatives
+    pool: Ints  # the items that can be negatives, the popular ones many times over
+    offsets: Floats  # by item; see `Batch`
     item_count: int
     width: int  # of a history
     targets: int  # the most that a moment has
@@ -40,6 +43,11 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.moments)
+
+    @property
+    def weight(self) -> float:
+        """Of a whole pass."""
+        return float(np.abs(self.strengths).sum()) * (1 + self.negatives)
 
     def take(self, rows: Ints) -> "Examples":
         return replace(self, moments=self.moments[rows])
@@ -60,12 +68,14 @@ class Examples:
         keys = user[:, None] * self.item_count + sampled
         untaken = self.taken.take(self.taken.searchsorted(keys), mode="clip") != keys
         weights = np.abs(targets.strengths)
+        items = np.hstack((targets.items, sampled)).astype(np.int32)
         return Batch(
             self.profiles.take(user),
             past,
-            np.hstack((targets.items, sampled)).astype(np.int32),
+            items,
             np.hstack((targets.strengths > 0, np.zeros(sampled.shape))).astype(np.float32),
             np.hstack((weights, weights.repeat(self.negatives, axis=1) * untaken)).astype(np.float32),
+            self.offsets[items],
         )
 
 
@@ -85,12 +95,14 @@ def examples_of(corpus: Corpus, history: int, negatives: int) -> Examples:
 
     targets = int(np.clip(np.median(stop - start) // 12, 1, MOST_TARGETS))
     moments = np.column_stack((user, start, end, place, np.minimum(place + targets, stop)))
+    copies = np.rint((corpus.taker_counts + 1.0) ** TILT).astype(int)
     return Examples(
         Encoder(corpus.users.attributes).everyone(),
         past.item[order],
         past.strength[order].astype(np.float32),
         np.sort(user * len(corpus.items) + past.item[order]),
-        np.flatnonzero(~corpus.sensitive),
+        np.repeat(np.arange(len(copies)), copies * ~corpus.sensitive),
+        np.log(copies / copies.mean()).astype(np.float32),
         len(corpus.items),
         min(history, int((stop - start).max())),
         targets,

@@ -12,6 +12,7 @@ from whyrec.neural.settings import DeepSettings, TrainingSettings
 from whyrec.neural.training import Array, Namespace
 
 MOST_CROSSES = 2**20
+MATCH = 4  # embeddings are small, and so their products are smaller
 SPREAD = 0.05  # of the first embeddings
 S = TypeVar("S", bound=TrainingSettings)
 D = TypeVar("D", bound=DeepSettings)
@@ -89,11 +90,12 @@ class Deep(Network[D]):
         user = xp.concatenate((fields.reshape(len(items), -1), profiles.numbers, profiles.known), axis=1)
         own, past = params["items"][items], params["items"][recent.items]
         summary = xp.broadcast_to(self.summary(xp, params, own, past, recent.strengths), own.shape)
-        # An MLP is slow to learn a product from its factors, so it is given the product too.
-        pair = xp.concatenate((params["described"][items], summary, own * summary), axis=2)
+        # An MLP is slow to learn a product from its factors, so the product goes to it and to the logit.
+        match = own * summary
+        pair = xp.concatenate((params["described"][items], summary, match), axis=2)
         weights, split = params["top.0.weights"], user.shape[1]
         first = (user @ weights[:split])[:, None, :] + dense(pair, weights[split:])
-        return params["base"] + params["appeal"][items] + self._finish(xp, params, first)
+        return params["base"] + params["appeal"][items] + MATCH * match.sum(axis=2) + self._finish(xp, params, first)
 
     def _finish(self, xp: Namespace, params: Params, first: Array) -> Array:
         return finish_mlp(xp, params, "top", first)

@@ -14,9 +14,10 @@ class TrainingSettings(Options):
     negatives: int = Field(4, ge=1, le=100, description="Items sampled as not taken, for each one taken.")
     learning_rate: float = Field(0.01, gt=0, description="The size of Adam's steps.")
     weight_decay: float = Field(0.05, ge=0, le=10, description="How strongly parameters shrink towards 0.")
+    ridge: float = Field(3, ge=0, description="The penalty on large parameters, against the summed loss.")
     dropout: float = Field(0.3, ge=0, lt=1, description="The share of a history that each step hides.")
     batch: int = Field(256, ge=1, le=65_536, description="The most histories in one step.")
-    epochs: int = Field(15, ge=1, le=10_000, description="The most passes over the data.")
+    epochs: int = Field(10, ge=1, le=10_000, description="The most passes over the data.")
     patience: int = Field(2, ge=1, description="Passes without a lower held-out loss, after which training stops.")
     seed: int = Field(0, ge=0, description="Decides the first parameters, the order and the samples.")
 

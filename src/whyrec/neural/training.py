@@ -22,6 +22,7 @@ Logits = Callable[[Namespace, Tree, Batch], Array]
 HELD_OUT = 0.05
 FEWEST_HELD_OUT, MOST_HELD_OUT = 20, 4096
 FEWEST_STEPS = 20  # in a pass; small data gets small batches
+LARGEST_PENALTY = 2e-4  # or on small data no hidden layer would survive
 DIVERGED = 100  # a loss this many times the first will not come back
 
 
@@ -52,6 +53,8 @@ def require_jax(name: str) -> None:
 
 
 def log_loss(xp: Namespace, logits: Array, batch: Batch) -> Array:
+    """The offsets undo the sampling, so the logits learned are those against negatives drawn evenly."""
+    logits = logits - batch.offsets
     losses = xp.logaddexp(0, logits) - batch.labels * logits
     return (batch.weights * losses).sum() / batch.weights.sum()
 
@@ -65,14 +68,14 @@ def train_network(
     progress: Progress = silent,
     sides: Mapping[str, SideLoss] | None = None,
 ) -> Trained:
-    """Minimise the log loss plus the side losses. The parameters come back under "network" and each side's name.
+    """Minimise the log loss, the ridge and the side losses. Parameters come back under "network" and sides' names.
 
     The log loss alone decides when to stop, so a detached side leaves the network as it would have been.
     """
     require_jax(name)
     import jax
 
-    beside = sides or {}
+    beside, penalty = sides or {}, min(settings.ridge / examples.weight, LARGEST_PENALTY)
 
     def own_loss(xp: Namespace, tree: Tree, batch: Batch) -> Array:
         return log_loss(xp, logits(xp, tree["network"], batch), batch)
@@ -80,6 +83,7 @@ def train_network(
     def joint_loss(xp: Namespace, tree: Tree, batch: Batch) -> Array:
         values = logits(xp, tree["network"], batch)
         total, chances = log_loss(xp, values, batch), jax.nn.sigmoid(values)
+        total += penalty / 2 * sum((array**2).sum() for array in jax.tree.leaves(tree["network"]))
         for key, side in beside.items():
             total += side.loss(xp, tree[key], batch, jax.lax.stop_gradient(chances) if side.detached else chances)
         return total

@@ -66,6 +66,7 @@ class TrainedSource(Source[S]):
         network = cls._network(corpus, settings)
         params = network.start(np.random.default_rng(settings.seed))
         params["base"] -= np.float32(np.log(settings.negatives))
+        params["appeal"] += examples.offsets
 
         def logits(xp: Namespace, own: Params, batch: Batch) -> Array:
             return network.logits(xp, network.prepare(xp, own), batch.profiles, batch.recent, batch.items)
