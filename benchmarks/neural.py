@@ -1,6 +1,8 @@
 """The relevance model beside its baselines and ablations, and what it adds to the default blend."""
 
 import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ from whyrec.validation.bootstrap import paired, resampled_means
 from whyrec.validation.ranking_metrics import ranking_metrics
 
 K = 10
-TIMED = 100
+TIMED = 50
 HOLDOUTS = {"retail": "time", "movies": "tail"}
 HEADER = ("task", "model", "hit ratio", "NDCG", "NDCG less the first's", "fit", "÷ first", "request", "÷ first")
 
@@ -43,57 +45,61 @@ class Trial:
     request_seconds: float
 
 
-def trial(folder: Path, truth: dict[str, list[str]], options: dict[str, Any]) -> Trial:
-    started, on_the_clock = time.process_time(), time.perf_counter()
-    model = whyrec.fit(folder / "data", **options)
+def trial(shared: Path, task: str, name: str, options: dict[str, Any]) -> Trial:
+    folder = common.prepare(shared, task)
+    answers = common.yardstick(shared).text_csv(folder / "truth.csv").group_by("user").agg("item").sort("user")
+    users, right = answers["user"].to_list(), [set(items) for items in answers["item"]]
+    started = time.process_time()
+    model = whyrec.fit(folder / "data", holdout=HOLDOUTS[task], **options)
     fit_seconds = time.process_time() - started
-    common.log(f"  {time.perf_counter() - on_the_clock:.0f} s on the clock; weights {model.weights['history']}")
 
-    lists = [result.items for _, result in model.batch(list(truth), k=K, explain="score")]
-    answers = [set(items) for items in truth.values()]
-    hits = np.array([not right.isdisjoint(listed) for listed, right in zip(lists, answers, strict=True)], float)
-    times = []
-    for user in np.random.default_rng(0).permutation(list(truth))[:TIMED].tolist():
+    lists = [result.items for _, result in model.batch(users, k=K, explain="score")]
+    hits = np.array([not own.isdisjoint(listed) for listed, own in zip(lists, right, strict=True)], float)
+    ndcg, times = ranking_metrics(lists, right, K, 1)["ndcg"], []
+    for user in np.random.default_rng(0).permutation(users)[:TIMED].tolist():
         started = time.process_time()
         model.recommend(user=user, k=K)
         times.append(time.process_time() - started)
-    return Trial(hits, ranking_metrics(lists, answers, K, 1)["ndcg"], fit_seconds, float(np.median(times)))
+    found = Trial(hits, ndcg, fit_seconds, float(np.median(times)))
+    weights = {source: weight for source, weight in model.weights["history"].items() if weight}
+    common.log(f"{task}, {name}: {', '.join(figures(found))}; weights {weights}")
+    return found
 
 
-def measure(shared: Path, task: str, part: str) -> list[list[str]]:
-    folder = common.prepare(shared, task)
-    truth = common.yardstick(shared).text_csv(folder / "truth.csv").group_by("user").agg("item").sort("user")
-    trials = []
-    for name, options in PARTS[part].items():
-        common.log(f"Fitting {name} on {task}")
-        trials.append(trial(folder, dict(truth.iter_rows()), {"holdout": HOLDOUTS[task], **options}))
-        common.log(f"  hit ratio {trials[-1].hits.mean():.4f}, NDCG {trials[-1].ndcg.mean():.4f}")
-    first, means = trials[0], resampled_means(np.array([own.ndcg for own in trials]))
-    return [
-        [
-            f"`{task}`",
-            name,
-            f"{own.hits.mean():.4f}",
-            f"{own.ndcg.mean():.4f}",
-            "" if own is first else with_interval(paired(resampled, means[0]), "+"),
-            f"{own.fit_seconds:.0f} s",
-            f"{own.fit_seconds / first.fit_seconds:.1f}",
-            f"{own.request_seconds * 1000:.1f} ms",
-            f"{own.request_seconds / first.request_seconds:.1f}",
-        ]
-        for name, own, resampled in zip(PARTS[part], trials, means, strict=True)
-    ]
+def figures(own: Trial) -> tuple[str, str, str, str]:
+    times = f"{own.fit_seconds:.0f} s", f"{own.request_seconds * 1000:.1f} ms"
+    return f"{own.hits.mean():.4f}", f"{own.ndcg.mean():.4f}", *times
+
+
+def rows(task: str, trials: dict[str, Trial]) -> Iterator[list[str]]:
+    first, means = next(iter(trials.values())), resampled_means(np.array([own.ndcg for own in trials.values()]))
+    for (name, own), resampled in zip(trials.items(), means, strict=True):
+        hits, ndcg, fit, request = figures(own)
+        lead = "" if own is first else with_interval(paired(resampled, means[0]), "+")
+        ratios = f"{own.fit_seconds / first.fit_seconds:.1f}", f"{own.request_seconds / first.request_seconds:.1f}"
+        yield [f"`{task}`", name, hits, ndcg, lead, fit, ratios[0], request, ratios[1]]
 
 
 def main() -> None:
     parser = common.parser(__doc__)
     parser.add_argument("--task", action="append", choices=list(HOLDOUTS), help="repeatable; default: all")
     parser.add_argument("--part", action="append", choices=list(PARTS), help="repeatable; default: all")
+    parser.add_argument("--jobs", type=int, default=1, help="fits to run at once; default: 1")
     given = parser.parse_args()
-    for part in given.part or PARTS:
-        common.print_table(
-            HEADER, [row for task in given.task or HOLDOUTS for row in measure(given.shared, task, part)]
-        )
+    if given.jobs < 1:
+        parser.error("--jobs must be at least 1.")
+    tasks = given.task or list(HOLDOUTS)
+    for task in tasks:
+        common.prepare(given.shared, task)
+    # A process for each fit, so that none is charged for another's work.
+    with ProcessPoolExecutor(given.jobs, max_tasks_per_child=1) as pool:
+        for part in given.part or PARTS:
+            begun = {
+                task: {name: pool.submit(trial, given.shared, task, name, own) for name, own in PARTS[part].items()}
+                for task in tasks
+            }
+            done = {task: {name: one.result() for name, one in own.items()} for task, own in begun.items()}
+            common.print_table(HEADER, [row for task, trials in done.items() for row in rows(task, trials)])
 
 
 if __name__ == "__main__":
