@@ -27,7 +27,10 @@ def widest(reason: Reason) -> float:
 
 
 def marked(retold: Reason) -> str:
-    return f"{retold.text} ({'approximate' if retold.approximate else 'exact'})"
+    """A sentence that only says there is nothing to tell needs no mark."""
+    if not (retold.parts or retold.facts):
+        return retold.text
+    return f"{retold.text} ({'approximate' if retold.approximate else 'exact, but not what ranked it'})"
 
 
 def size_of(part: Reason) -> float:
@@ -37,13 +40,16 @@ def size_of(part: Reason) -> float:
 
 def retelling_rows(reason: Reason) -> list[tuple[str, str]]:
     """A bar and words for the style's sentence, and for each of its parts."""
-    if not (retold := reason.retelling):
+    if not (retold := reason if reason.kind == "style" else reason.retelling):
         return []
     full = max((abs(size_of(part)) for part in retold.parts), default=0.0)
     return [(bar(0, 0), marked(retold)), *((bar(size_of(part), full), f"  {part.text}") for part in retold.parts)]
 
 
 def reason_as_text(reason: Reason) -> str:
+    retold = [f"{drawn}  {printable(words)}" for drawn, words in retelling_rows(reason)]
+    if reason.kind == "style":  # its values are all 0, and say nothing
+        return "\n".join([retold[0].lstrip(), *retold[1:]])
     full = widest(reason)
 
     def lines(node: Reason, depth: int) -> list[str]:
@@ -52,7 +58,6 @@ def reason_as_text(reason: Reason) -> str:
         return [line, *(below for part in node.parts for below in lines(part, depth + 1))]
 
     head = f"{printable(reason.text)}: {reason.value:.2f}"
-    retold = [f"{drawn}  {printable(words)}" for drawn, words in retelling_rows(reason)]
     return "\n".join([head, *(line for part in reason.lines for line in lines(part, 1)), *retold])
 
 
@@ -71,9 +76,11 @@ def reason_as_html(reason: Reason) -> str:
         parts = "".join(map(draw, node.parts))
         return f'<details style="margin-left:1.1em"><summary>{line}</summary>{parts}</details>'
 
-    parts = "".join(map(draw, reason.lines))
-    parts += "".join(
+    retold = "".join(
         f'<div style="margin-left:2.2em"><code style="white-space:pre">{drawn}</code> {escape(words)}</div>'
         for drawn, words in retelling_rows(reason)
     )
-    return f"<div><b>{escape(reason.text)}</b> <code>{reason.value:.2f}</code>{parts}</div>"
+    if reason.kind == "style":
+        return f"<div>{retold}</div>"
+    parts = "".join(map(draw, reason.lines))
+    return f"<div><b>{escape(reason.text)}</b> <code>{reason.value:.2f}</code>{parts}{retold}</div>"

@@ -14,7 +14,7 @@ class Reason:
     `ref` names the subject: a source, an item's id, `field=value`, or a rule. It never names a stranger.
     `facts` holds the figures that the text quotes; they stay outside the sums.
     So does a part of kind "style", which retells a pick in another way: it and its own parts have the value 0.
-    `approximate` marks a reason that was found after the scoring, and may differ from how the score came about.
+    `approximate` marks a reason that was found afterwards, and may differ from how its figure came about.
     """
 
     kind: Kind

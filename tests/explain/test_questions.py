@@ -5,7 +5,7 @@ import json
 import pytest
 
 import whyrec
-from tests.helpers import assert_adds_up, lines, random_tables, scores
+from tests.helpers import assert_adds_up, lines, random_tables, scores, table
 from tests.partners.partner_data import DEALS, FORMS
 from whyrec import Changes, Overlay, Query, QueryError
 
@@ -168,3 +168,26 @@ def test_what_if_is_the_changed_request(shop, builders):
 def test_mistakes(shop, ask, words):
     with pytest.raises(QueryError, match=words):
         ask(shop)
+
+
+def test_a_difference_says_whose_evidence_it_is_and_which_way_it_counts():
+    ratings = [("me", "a", 5), ("pal", "a", 5), ("pal", "x", 5), ("pal", "y", 1), ("kin", "y", 4), ("kin", "a", 1)]
+    ratings.append(("stranger", "unmet", 5))
+    links = table("user contact", ("me", "pal"), ("me", "kin"))
+    model = whyrec.fit(events=table("user item rating", *ratings), links=links, sources=["social"])
+    (line,) = model.compare("x", "y", user="me").why.parts
+    assert line.text == "Your contacts like it (true of x)"
+    against = line.parts[1]
+    assert (against.text, against.value > 0) == ("Against y", True)
+    assert [term.text for term in against.parts] == [
+        "Your contact pal disliked this",
+        "For it: Your contact kin liked this",
+    ]
+    (line,) = model.compare("y", "unmet", user="me").why.parts
+    assert (line.text, line.value < 0) == ("Your contacts dislike it (true of y)", True)
+
+
+def test_a_change_meets_the_query_by_id_or_title(bestsellers):
+    assert bestsellers.what_if({"history": "Anvil"}, user="ann", without="a").left == ["a"]
+    with pytest.raises(QueryError, match="changed in two ways"):
+        bestsellers.what_if({"history": "Anvil", "without": "a"}, user="ann")

@@ -39,7 +39,12 @@ def test_the_histogram_counts_the_neighbours_behind_the_prediction(films):
         ("4 rated it 4", 4),
         ("The rest, too few to show, rated it lower", None),
     ]
-    assert all(reason.approximate and reason.value == 0 for reason in retold.walk())
+    assert all(not reason.approximate and reason.value == 0 for reason in retold.walk())
+    assert repr(retold).splitlines()[:2] == [
+        f"{retold.text} (exact, but not what ranked it)",
+        "███████▌      3 rated it 5",
+    ]
+    assert "0.00" not in retold._repr_html_()
 
 
 def test_the_list_is_the_same_and_the_sentence_is_its_reason(films):
@@ -57,17 +62,27 @@ def test_small_crowds_are_pooled():
     assert all(bar.count == ((ratings > bar.low - 1e-3) & (ratings < bar.high + 1e-3)).sum() >= 3 for bar in bars)
 
 
+@pytest.mark.parametrize("query", [{"user": "plain"}, {"history": ["a"]}])
+def test_ratings_that_cannot_correlate_fall_back_on_histories(films, query):
+    retold = told(films, **query)
+    assert retold.facts == {"mean": 4.0, "neighbours": 8}  # not "opposite", who disliked a
+    assert retold.text.startswith("Rated 4.0 of 5 on average by 8 people whose history overlaps yours; 7 of them")
+    assert all(reason.approximate for reason in retold.walk())
+    fewer = films.with_overlay(whyrec.Overlay(erased=frozenset({"n0", "n1"})))
+    assert told(fewer, **query).facts["neighbours"] == 6
+
+
 def test_nothing_to_go_on_is_said(films):
-    assert not told(films, "rare", user="me").parts
-    assert "too few or too alike" in told(films, user="plain").text
+    assert repr(told(films, "rare", user="me")) == "Too few people like you have rated this"
+    assert not told(films, history=["rare"]).parts  # shared with one rater only
     assert not told(films, "a", user="me").parts  # an item's own rating finds no neighbours for it
 
 
 def test_the_erased_the_hidden_and_the_sensitive_do_not_count(films):
     fewer = films.with_overlay(whyrec.Overlay(erased=frozenset({"n0", "n1"})))
     assert [part.text for part in told(fewer, user="me").parts[:-1]] == ["5 rated it 4 to 5"]
-    assert not told(films.with_overlay(whyrec.Overlay(hidden=frozenset("b"))), user="me").parts
-    discreet = fitted(items=table("item sensitive", ("b", True)))
+    assert not told(films.with_overlay(whyrec.Overlay(hidden=frozenset("a"))), user="me").parts
+    discreet = fitted(items=table("item sensitive", ("a", True)))
     assert told(films, history=["a"], dislikes=["b"]).parts
     assert not told(discreet, history=["a"], dislikes=["b"]).parts
 
@@ -75,7 +90,5 @@ def test_the_erased_the_hidden_and_the_sensitive_do_not_count(films):
 def test_what_it_needs(films, shop):
     with pytest.raises(whyrec.QueryError, match="needs events with ratings"):
         shop.recommend(user="ann", style="neighbours")
-    with pytest.raises(whyrec.QueryError, match="ratings that differ"):
-        told(films, history=["a"])
     with pytest.raises(whyrec.QueryError, match="Give a user or a history"):
         told(films, similar_to="a")

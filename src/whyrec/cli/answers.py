@@ -42,7 +42,7 @@ def print_what_if(answer: WhatIf) -> None:
         line = text(f"{place} {move.title}") + text(name, "dim") + text(f"  {move.text}", _COLOURS.get(move.shift, ""))
         if abs(move.why.value) >= 0.005:
             main = max(move.why.parts, key=lambda part: part.value * move.why.value)
-            line += text(f"  {move.why.value:+.2f}", "cyan") + text(f", chiefly {main.text.lower()}", "dim")
+            line += text(f"  {move.why.value:+.2f}", "cyan") + text(f", chiefly from {main.text.lower()}", "dim")
         console().print(line)
         if move.shift == "enters" and retold[move.item]:
             say(f"      {retold[move.item]}", "dim")

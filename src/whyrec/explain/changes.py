@@ -28,7 +28,7 @@ class Changes(Options):
     def applied_to(self, query: Query) -> Query:
         added = {*self.history, *self.dislikes}
         changed = {
-            "history": (*query.history, *self.history),
+            "history": (*(item for item in query.history if item not in self.dislikes), *self.history),
             "dislikes": (*(item for item in query.dislikes if item not in self.history), *self.dislikes),
             "without": (*(item for item in query.without if item not in added), *self.without),
             "attributes": _replaced(query.attributes, self.attributes),
@@ -73,11 +73,6 @@ class Changes(Options):
 
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
-
-
-def opening(phrase: str) -> str:
-    """The phrase at the start of a sentence. `str.capitalize` would lower the titles in it."""
-    return phrase[:1].upper() + phrase[1:]
 
 
 def _field(name: str, values: Sequence[str]) -> str:

@@ -125,8 +125,18 @@ def _line(corpus: Corpus, ranking: Ranking, line: Line, pair: Ints) -> Reason:
         ledgers = write_ledgers(corpus, asker, [line], [], pair, values, level)
         sides = zip(pair, ledgers, (1, -1), strict=True)
         parts = tuple(_side(corpus.items.ids[item], ledger, sign) for item, ledger, sign in sides if ledger.parts)
-    heading = headings_of(line.source, asker)[0]
+    heading = _heading(corpus, asker, line, pair)
     return Reason("source", line.source.name, gap, heading, parts, {"a": float(values[0]), "b": float(values[1])})
+
+
+def _heading(corpus: Corpus, asker: Askers, line: Line, pair: Ints) -> str:
+    """The heading of the larger of the two lines, which decides the sign of their difference, and whose it is."""
+    main, other = sorted(pair.tolist(), key=lambda item: -abs(line.values[item]))
+    heading = headings_of(line.source, asker)[bool(line.values[main] < 0)]
+    if line.values[main] == line.values[other]:
+        return f"{heading} (equally true of both)"
+    both = line.values[main] * line.values[other] > 0
+    return f"{heading} ({'truer' if both else 'true'} of {corpus.items.title(main)})"
 
 
 def _by_history(corpus: Corpus, asker: Askers, shares: Floats, gap: float, count: int) -> Iterator[Reason]:
@@ -151,8 +161,16 @@ def _side(item: str, ledger: Reason, sign: int) -> Reason:
     (line,) = ledger.parts
     if not line.facts and len(line.parts) == 1:
         line = line.parts[0]
-    text = f"{ledger.text}: {line.text}" if line.facts or not line.parts else ledger.text
-    return _signed(Reason("total", item, line.value, text, line.parts, line.facts), sign)
+    # Negated, what counts against the second item is a plus, so the sign alone would mislead.
+    whose = f"{'Against' if line.value < 0 else 'For'} {ledger.text}"
+    text = f"{whose}: {line.text}" if line.facts or not line.parts else whose
+    terms = tuple(
+        replace(term, text=f"{'Against' if term.value < 0 else 'For'} it: {term.text}")
+        if term.value * line.value < 0
+        else term
+        for term in line.parts
+    )
+    return _signed(Reason("total", item, line.value, text, terms, line.facts), sign)
 
 
 def _signed(reason: Reason, sign: int) -> Reason:

@@ -1,4 +1,4 @@
-"""Which items an explanation may name."""
+"""Which items an explanation may name, and how its sentences open."""
 
 from whyrec.arrays import Mask
 from whyrec.ranking.engine import Engine
@@ -10,3 +10,8 @@ def nameable(engine: Engine) -> Mask:
     allowed: Mask = ~(corpus.unquoted | corpus.sensitive)
     allowed[[at for id_ in engine.overlay.hidden if (at := corpus.items.find(id_)) is not None]] = False
     return allowed
+
+
+def capital(phrase: str) -> str:
+    """`str.capitalize` would lower the titles in the phrase."""
+    return phrase[:1].upper() + phrase[1:]

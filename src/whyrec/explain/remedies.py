@@ -9,7 +9,8 @@ import numpy as np
 
 from whyrec.arrays import Ints, Mask, largest
 from whyrec.data.histories import Histories
-from whyrec.explain.changes import Changes, opening
+from whyrec.explain.changes import Changes
+from whyrec.explain.naming import capital, nameable
 from whyrec.explain.need_changes import need_changes
 from whyrec.explain.shares import history_shares
 from whyrec.explain.why import ahead_of, unfiltered
@@ -60,16 +61,15 @@ class Remedies:
         if self.item not in listed:
             return None
         rank = listed.index(self.item) + 1
-        return Remedy(changes, rank, f"{opening(changes.in_words(self.engine.corpus.items))}, it would rank {rank:,}.")
+        return Remedy(changes, rank, f"{capital(changes.in_words(self.engine.corpus.items))}, it would rank {rank:,}.")
 
     def _first(self, changes: Iterable[Changes]) -> Remedy | None:
         return next(filter(None, map(self._tried, changes)), None)
 
     def _nameable(self) -> Mask:
-        corpus = self.engine.corpus
-        nameable: Mask = ~(corpus.unquoted | corpus.sensitive)
-        nameable[self.ranking.request.hidden] = nameable[self.item] = False
-        return nameable
+        others = nameable(self.engine)
+        others[self.item] = False
+        return others
 
     def _added(self) -> Remedy | None:
         best = tuple(self.engine.corpus.items.ids[item] for item in self._leading_here())

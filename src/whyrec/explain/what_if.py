@@ -1,13 +1,15 @@
 """What enters, leaves and moves when a request changes."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from whyrec.data.attributes import spoken
+from whyrec.data.roster import Roster
 from whyrec.drawing import printable
 from whyrec.errors import QueryError
-from whyrec.explain.changes import Changes, opening
+from whyrec.explain.changes import Changes
 from whyrec.explain.compare import summing_to
+from whyrec.explain.naming import capital
 from whyrec.explain.styles.retell import ledgers
 from whyrec.explain.why import rank_of
 from whyrec.query import Query
@@ -17,6 +19,7 @@ from whyrec.reason import Kind, Reason
 from whyrec.result import Result
 
 Shift = Literal["enters", "leaves", "rises", "falls", "stays"]
+_Stated = TypeVar("_Stated", Query, Changes)
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,12 @@ class WhatIf:
 def what_if(engine: Engine, changes: Changes, query: Query) -> WhatIf:
     if not changes.to_dict():
         raise QueryError("Nothing is changed. Add or take out an item, or change an attribute, a need or a weight.")
+    roster = engine.corpus.items
+    query, changes = _by_id(roster, query), _by_id(roster, changes)
+    added, disliked, removed = set(changes.history), set(changes.dislikes), set(changes.without)
+    if twice := added & disliked | (added | disliked) & removed:
+        named = roster.named(roster.place(min(twice)))
+        raise QueryError(f"{named} is changed in two ways. Add it, dislike it or take it out, but only one of them.")
     before, after = engine.rank(query), engine.rank(changes.applied_to(query))
     items = dict.fromkeys([*after.listed.tolist(), *before.listed.tolist()])
     moves = tuple(_move(engine, before, after, item) for item in items)
@@ -90,9 +99,16 @@ def what_if(engine: Engine, changes: Changes, query: Query) -> WhatIf:
             for count, verb in zip(counts, ("enter", "leave", "move"), strict=True)
         )
         outcome = f"{enter}, {leave} and {move}"
-    text = f"{opening(changes.in_words(engine.corpus.items))}: {outcome}."
+    text = f"{capital(changes.in_words(roster))}: {outcome}."
     results = [engine.result(ranking, ledgers(engine, ranking, ranking.listed)) for ranking in (before, after)]
     return WhatIf(changes, text, moves, *results)
+
+
+def _by_id(items: Roster, stated: _Stated) -> _Stated:
+    """A title and an id of one item must meet, for a change to undo what the query says."""
+    fields = ("history", "dislikes", "without")
+    ids = {field: tuple(items.ids[items.place(name)] for name in getattr(stated, field)) for field in fields}
+    return stated.model_copy(update=ids)
 
 
 def _move(engine: Engine, before: Ranking, after: Ranking, item: int) -> Move:
@@ -108,10 +124,10 @@ def _move(engine: Engine, before: Ranking, after: Ranking, item: int) -> Move:
         shift, text = "stays", "Stays"
     else:
         shift = "rises" if (now or 0) < (was or 0) else "falls"
-        text = f"{opening(shift)} from rank {was}"
+        text = f"{capital(shift)} from rank {was}"
     old, new = _lines(before, item), _lines(after, item)
     parts = [
-        Reason(kind, ref, value, opening(spoken(ref)))
+        Reason(kind, ref, value, capital(spoken(ref)))
         for kind, ref in old | new
         if (value := new.get((kind, ref), 0.0) - old.get((kind, ref), 0.0))
     ]

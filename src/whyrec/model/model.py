@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from whyrec.errors import ConfigError, QueryError
-from whyrec.explain.description import Description, describe
 from whyrec.explain.changes import Changes
 from whyrec.explain.compare import Comparison, compare
 from whyrec.explain.counterfactual import Counterfactual, counterfactual
+from whyrec.explain.description import Description, describe
 from whyrec.explain.rating import PredictedRating, RatingTable, predict_rating
 from whyrec.explain.styles.retell import recommend
 from whyrec.explain.what_if import WhatIf, what_if

@@ -9,8 +9,9 @@ from whyrec.data.attributes import spoken
 from whyrec.data.features import figure
 from whyrec.data.words import Words
 from whyrec.errors import QueryError
+from whyrec.explain.naming import capital
 from whyrec.explain.styles.deal_cases import Archive
-from whyrec.explain.styles.telling import capital, part, told
+from whyrec.explain.styles.telling import part, told
 from whyrec.query import Precedent
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking

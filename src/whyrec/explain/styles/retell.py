@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 
 from whyrec.arrays import Ints
-from whyrec.query import Query
+from whyrec.explain.styles import dae, lime, neighbours, precedents, rules, tags, tree
+from whyrec.query import Query, Style
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
@@ -14,7 +14,15 @@ from whyrec.result import Result
 # One part of kind "style" for each item. It raises a QueryError if the data or the request cannot support it.
 Teller = Callable[[Engine, Ranking, Ints], list[Reason]]
 
-_MODULES = {"global": "tree"}
+TELLERS: dict[Style, Teller] = {
+    "neighbours": neighbours.tell,
+    "rules": rules.tell,
+    "tags": tags.tell,
+    "precedents": precedents.tell,
+    "lime": lime.tell,
+    "global": tree.tell,
+    "dae": dae.tell,
+}
 
 
 def recommend(engine: Engine, query: Query) -> Result:
@@ -27,6 +35,5 @@ def ledgers(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
     plain = engine.ledgers(ranking, items, query.explain)
     if query.style is None:
         return plain
-    tell: Teller = import_module(f"{__package__}.{_MODULES.get(query.style, query.style)}").tell
-    retold = tell(engine, ranking, items)
+    retold = TELLERS[query.style](engine, ranking, items)
     return [replace(why, parts=(*why.parts, part)) for why, part in zip(plain, retold, strict=True)]

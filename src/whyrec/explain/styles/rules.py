@@ -5,8 +5,9 @@ import numpy as np
 from whyrec.arrays import Ints, gather, largest, row_numbers, row_of, sparse
 from whyrec.data.corpus import Corpus
 from whyrec.errors import QueryError
+from whyrec.explain.naming import nameable
 from whyrec.explain.styles.mining import ItemRule, Miner
-from whyrec.explain.styles.telling import part, percent, quotable, require_history, told
+from whyrec.explain.styles.telling import part, percent, require_history, told
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
@@ -27,7 +28,7 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
         require_history(STYLE, request)
 
     past = asker.histories
-    own = past.item[past.held & (past.strength > 0) & quotable(corpus, request)[past.item]]
+    own = past.item[past.held & (past.strength > 0) & nameable(engine)[past.item]]
     if not len(own):
         return [told(STYLE, "There is nothing in the history to build a rule on") for _ in items]
     counted = np.bincount(corpus.takers.indices, minlength=len(corpus.users)) > 0

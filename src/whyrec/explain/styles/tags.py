@@ -8,9 +8,10 @@ import numpy as np
 from whyrec.arrays import Floats, Ints, row_of
 from whyrec.data.attributes import Attributes
 from whyrec.errors import QueryError
+from whyrec.explain.naming import nameable
 from whyrec.explain.rating import Rater, RatingTable, rater_for
 from whyrec.explain.styles.tag_measures import Crowd, preference, tag_shares
-from whyrec.explain.styles.telling import part, quotable, require_history, told
+from whyrec.explain.styles.telling import part, require_history, told
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
@@ -45,7 +46,7 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
 
     counted = np.ones(len(corpus.users), bool)
     counted[asker.erased] = counted[asker.users[asker.users >= 0]] = False
-    crowd = Crowd(corpus, shares, quotable(corpus, request), counted)
+    crowd = Crowd(corpus, shares, nameable(engine), counted)
     rater = rater_for(engine, RatingTable(corpus), request.query, {}) if corpus.ratings.nnz else None
     past = asker.histories
     own = past.item[past.held & (past.strength > 0) & crowd.usable[past.item]]
@@ -88,6 +89,7 @@ def _by_taking(crowd: Crowd, own: Ints, item: int, tags: Ints) -> list[Liking]:
     ):
         share, usual = count / len(own), crowd.usual_part(tag)
         brief = f"{count:,} of your {crowd.corpus.words.count_items(len(own))}"
+        brief = f"your only {crowd.corpus.words.item}" if len(own) == 1 else brief
         full = f"{brief}, {times_usual(share / usual)} the usual share" if usual else brief
         likings.append(Liking(tag, relevance, share, count, share >= usual, brief, full))
     return likings

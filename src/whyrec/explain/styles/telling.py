@@ -1,9 +1,7 @@
-"""What the styles that argue from the data share. None retraces the score, so all are approximate."""
+"""What the styles share. A retelling is approximate unless its style marks it exact."""
 
 from collections.abc import Iterable
 
-from whyrec.arrays import Mask
-from whyrec.data.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.ranking.resolve import Request
 from whyrec.reason import Kind, Reason
@@ -17,13 +15,6 @@ def part(kind: Kind, ref: str | None, text: str, **facts: float | str) -> Reason
     return Reason(kind, ref, 0.0, text, facts=facts, approximate=True)
 
 
-def quotable(corpus: Corpus, request: Request) -> Mask:
-    """By item, whether a style may name it or argue from it."""
-    allowed: Mask = ~(corpus.unquoted | corpus.sensitive)
-    allowed[request.hidden] = False
-    return allowed
-
-
 def require_history(style: str, request: Request) -> None:
     """A known user always passes, so that one with no history does not stop a batch."""
     if request.asker.in_the_past:
@@ -34,7 +25,3 @@ def require_history(style: str, request: Request) -> None:
 
 def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.095 else f"{share:.1%}" if share >= 0.001 else "under 0.1%"
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -6,7 +6,8 @@ from whyrec.arrays import Floats, Ints
 from whyrec.errors import QueryError
 from whyrec.explain.decision_tree import Leaf, leaf_places
 from whyrec.explain.mimic import FEWEST_ASKERS, Mimic, mimic_of
-from whyrec.explain.styles.telling import capital, part, told
+from whyrec.explain.naming import capital
+from whyrec.explain.styles.telling import part, told
 from whyrec.ranking.blend import situation_of
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
@@ -40,8 +41,9 @@ def _tell_one(mimic: Mimic, leaf: Leaf, values: Floats) -> Reason:
     ]
     path = listed([*conditions.values()] or ["no plain figure tells the listed items from the others"])
     text = (
-        f"{capital(path)}: {leaf.share:.0%} of such cases reach the top {mimic.k}, "
-        f"in a tree that agrees with the model {mimic.agreement:.0%} of the time (a guess: {mimic.baseline:.0%})"
+        f"{capital(path)}: {leaf.share:.0%} of such sampled cases reach the top {mimic.k}, "
+        f"in a tree that agrees with the model {mimic.agreement:.0%} of the time, "
+        f"against {mimic.baseline:.0%} for a guess"
     )
     figures = {"listed": leaf.share, "agreement": mimic.agreement, "baseline": mimic.baseline, "people": leaf.people}
     return told("global", text, parts, **{name: round(figure, 4) for name, figure in figures.items()})
