@@ -19,10 +19,10 @@ def fewest(model, item, history, **query):
     return None
 
 
-def test_sets_are_as_small_as_brute_force_finds():
+def test_a_short_history_is_searched_in_full():
     rules = [[], [], [{"rule": "cap", "field": "colour", "most": 2}], [{"rule": "pin", "items": "i2"}]]
     sizes = []
-    for seed in range(7):
+    for seed in range(4):
         model, dice = whyrec.fit(**random_tables(seed)), np.random.default_rng(seed)
         for case, rule in enumerate(rules):
             history = dice.choice(model.items, min(3 + case, len(model.items) - 3), replace=False).tolist()
@@ -32,12 +32,47 @@ def test_sets_are_as_small_as_brute_force_finds():
                     model.counterfactual(item, history=history, **query),
                     fewest(model, item, history, **query),
                 )
-                sizes.append((answer.size, least))
-                assert answer.size == least or not answer.proven
+                sizes.append(least)
+                assert (answer.size, answer.proven) == (least, True)
                 if answer.changes:
                     assert item not in model.recommend(history=history, without=answer.changes.without, **query).items
-    assert len({least for _, least in sizes}) >= 4
-    assert np.mean([ours == least for ours, least in sizes]) >= 0.95
+    assert len(set(sizes)) >= 4
+
+
+def fewest_for_each(model, history, **query):
+    """Brute force for the whole list at once."""
+    least = dict.fromkeys(model.engine.rank(whyrec.Query(history=history, **query)).listed.tolist())
+    for size in range(len(history), 0, -1):
+        for without in combinations(history, size):
+            after = model.engine.rank(whyrec.Query(history=history, without=without, **query)).listed
+            least |= {item: size for item in least if item not in after}
+    return {model.items[item]: size for item, size in least.items()}
+
+
+def test_the_heuristic_search_matches_brute_force(monkeypatch):
+    """With trials for a sixth of the sets, as for a long history; brute force could not check one of those."""
+    monkeypatch.setattr("whyrec.explain.counterfactual._budget", lambda actions: 2**actions // 6)
+    cases = []
+    for seed in (19, 23, 27):
+        model = whyrec.fit(**random_tables(seed), sources=["popular", "similar_items"])
+        dice = np.random.default_rng(seed)
+        for case in range(4):
+            history = dice.choice(model.items, 8, replace=False).tolist()
+            query = {"k": 5, "exclude": history if case % 2 else []}
+            for item, least in fewest_for_each(model, history, **query).items():
+                answer = model.counterfactual(item, history=history, **query)
+                assert answer.size == least or not answer.proven
+                cases.append((answer.size == least, answer.size is not None and not answer.proven))
+    right, unproven = np.sum(cases, axis=0)
+    assert right >= 0.95 * len(cases)
+    assert unproven >= 10  # or the search was exhaustive after all
+
+
+def test_it_says_when_an_item_taken_out_takes_the_place(shop):
+    answer = shop.counterfactual("c", history=["a", "b"], k=1)
+    assert set(answer.entered) <= set(answer.changes.without)
+    assert "Only being in the history keeps" in answer.text
+    assert "Only being" not in shop.counterfactual("c", history=["a", "b"], exclude=["a", "b"], k=1).text
 
 
 def test_a_long_history_gives_a_set_that_works(apps):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, combinations, islice
+from itertools import chain, combinations, islice, zip_longest
 from math import comb
 from typing import Any
 
@@ -83,6 +83,9 @@ def counterfactual(engine: Engine, item: str, query: Query) -> Counterfactual:
     text = f"{title} would {fate} {_in_words(engine, changes)}."
     if entered:
         text += f" In would come {_some([items.title(other) for other in entered], 3)}."
+    held = ranking.request.asker.histories.item
+    if freed := [items.title(other) for other in entered if other in held and ranking.removal_of(other)]:
+        text += f" Only being in the history keeps {_some(freed, 3)} out now."
     if not proven:
         text += " A smaller set may exist."
     ids = tuple(items.ids[other] for other in entered)
@@ -101,10 +104,14 @@ def _in_words(engine: Engine, changes: Changes) -> str:
     return " and ".join(phrases)
 
 
+def _budget(actions: int) -> int:
+    """In trials. A longer history makes each one dearer."""
+    return 55 + 4000 // (25 + actions)
+
+
 def _search(trials: Trials) -> tuple[Actions | None, bool]:
     """A greedy set first; then every smaller set, most promising first, for as long as the budget lasts."""
-    count = trials.count
-    budget = 55 + 4000 // (25 + count)  # a longer history makes each trial dearer
+    count, budget = trials.count, _budget(trials.count)
     order, leaning = _orders(trials)
     if single := trials.first_that_drops(frozenset([action]) for action in order[:_MEASURED]):
         return single, True
@@ -117,9 +124,8 @@ def _search(trials: Trials) -> tuple[Actions | None, bool]:
     if count <= _MEASURED and sum(comb(count, size) for size in sizes) <= budget:
         every = (frozenset(some) for size in sizes for some in combinations(order, size))
         return trials.first_that_drops(every) or best, True
-    if not best:  # an item can survive the loss of everything, yet not the loss of a part
-        small = chain(_best_first(order[:_MEASURED], 2), _best_first(order[:_MEASURED], 3))
-        best = trials.first_that_drops(islice(small, max(budget - len(trials.tried), 0)))
+    if not best and (best := trials.first_that_drops(islice(_parts(order), max(budget - len(trials.tried), 0)))):
+        best = _pruned(trials, best, order, budget)
     while best and len(best) > 1 and (left := budget - len(trials.tried)) > 0:
         pool = list(dict.fromkeys([*(action for action in order if action in best), *order]))
         smaller = trials.first_that_drops(islice(_best_first(pool, len(best) - 1), left))
@@ -165,6 +171,15 @@ def _pruned(trials: Trials, actions: Actions, order: list[int], budget: int) -> 
         if action in actions and len(actions) > 1 and len(trials.tried) < budget and trials.drops(actions - {action}):
             actions -= {action}
     return actions
+
+
+def _parts(order: list[int]) -> Iterator[Actions]:
+    """A popular item can survive the loss of everything, yet not of a part: of the few actions that do most for it,
+    or of all but the few that do most for its rivals."""
+    everything = frozenset(order)
+    streams: list[Iterator[Actions]] = [_best_first(order[:_MEASURED], size) for size in (2, 3)]
+    streams += [(everything - kept for kept in _best_first(order[::-1][:_MEASURED], size)) for size in (1, 2, 3)]
+    return filter(None, chain.from_iterable(zip_longest(*streams)))
 
 
 def _best_first(pool: list[int], size: int) -> Iterator[Actions]:
