@@ -22,6 +22,7 @@ from whyrec.sources.base import AnySource, lacks_likes
 from whyrec.sources.trained import TrainedSource
 
 BLEND, JOINT = "blend", "joint"
+EMBEDDING, JOINT_EMBEDDING = 128, 32  # a network has short vectors itself, so there is less to match
 MOST_FOR_EACH_USER = 200  # requests; more would only repeat themselves
 NEEDS = {"features": "users with categories, lists or text", "continuous": "users with numbers"}
 
@@ -67,7 +68,8 @@ def train_jointly(
     """`own` holds the network's settings. The models get their unit from `with_dae`."""
     encoder = Encoder(corpus.users.attributes)
     parts = [part for part in _parts(corpus, settings) if own.history or part != "history"] or _parts(corpus, settings)
-    side = dae.side_loss(dae.start(parts, encoder, len(corpus.items), settings), dae.bin_columns(encoder), settings)
+    first = dae.start(parts, encoder, len(corpus.items), settings.embedding or JOINT_EMBEDDING, settings.seed)
+    side = dae.side_loss(first, dae.bin_columns(encoder), settings)
     trained = host.train(corpus, examples_of(corpus, own.history, own.negatives), own, progress, {NAME: side})
     source = host(corpus, own, trained.params["network"], trained.losses)
     return source, Dae(trained.params[NAME], host.name, own.history, unit=1.0)
@@ -91,7 +93,8 @@ def _train_afterwards(engine: Engine, against: str, settings: DaeSettings, progr
         engine = replace(engine, factors={name: float(name == against) for name in engine.sources})
     unit, samples = unit_of(engine), min(settings.samples, MOST_FOR_EACH_USER * len(corpus.users))
     lessons = lessons_from(engine, unit, samples, settings.seed, progress)
-    first = dae.start(_parts(corpus, settings), encoder, len(corpus.items), settings)
+    size = settings.embedding or EMBEDDING
+    first = dae.start(_parts(corpus, settings), encoder, len(corpus.items), size, settings.seed)
     return Dae(distil(first, lessons, dae.bin_columns(encoder), settings, progress), against, len(corpus.items), unit)
 
 
@@ -100,7 +103,8 @@ def _host(kinds: Kinds) -> type[TrainedSource[Any]]:
         if issubclass(kind, TrainedSource):
             return kind
     raise ConfigError(
-        "Joint training needs a network among the sources. Add one, as in --sources default,relevance, or set dae to blend."
+        "Joint training needs a network among the sources. Add one, as in --sources default,relevance, "
+        "or set dae to blend."
     )
 
 

@@ -19,6 +19,7 @@ from whyrec.neural.training import Array, Namespace, SideLoss
 Models = dict[str, Params]  # by part
 
 LEAST_SPREAD = 1e-3
+SMALL_EMBEDDING = 8  # for all but the history model, which has a whole catalogue of inputs to tell apart
 _PRODUCT_BEATS_GATHER = 32  # up to this many items for each candidate
 
 
@@ -54,19 +55,19 @@ def past_of(histories: Histories, width: int) -> Past:
     return Past(histories.item[entries], strengths.astype(np.float32), traits.astype(np.float32))
 
 
-def start(parts: Sequence[Part], encoder: Encoder, items: int, settings: DaeSettings) -> Models:
+def start(parts: Sequence[Part], encoder: Encoder, items: int, size: int, seed: int) -> Models:
     """What the inputs add starts at 0, so an input that training never meets is never a reason."""
-    dice, size = np.random.default_rng(settings.seed), settings.embedding
+    dice, small = np.random.default_rng(seed), min(size, SMALL_EMBEDDING)
     bins = sum(len(encoder.attributes.span(field)) for field in encoder.continuous)
     own: dict[str, Params] = {
         "hot": {},
-        "features": {"input": zeros(encoder.feature_count, size), "dense": zeros(size) + 1},
+        "features": {"input": zeros(encoder.feature_count, small), "dense": zeros(small) + 1},
         "history": {"input": zeros(items, size), "dense": zeros(size) + 1, "traits": zeros(2)},
         "continuous": {"alpha": zeros(items, bins)},
     }
     models = {}
     for part in parts:
-        width = size if "input" in own[part] else min(size, 8)
+        width = size if part == "history" else small
         # Column 0 of the head gives the item's own level, and column 1 its spread.
         head = {"head": normal(dice, 0.1, width, 2), "bias": np.array([-1, -1.5], np.float32)}
         models[str(part)] = {"item": normal(dice, 0.1, items, width), **head, **own[part]}
@@ -105,7 +106,7 @@ def keys(own: Params) -> Array:
 
 
 def levels(xp: Namespace, own: Params) -> tuple[Array, Array]:
-    """By item: the log-odds before any input counts, and the spread σ."""
+    """By item: the log-odds before any input counts, and the spread."""
     heads = own["item"] @ own["head"] + own["bias"]
     return heads[:, 0], LEAST_SPREAD + sigmoid(xp, heads[:, 1])
 

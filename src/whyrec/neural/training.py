@@ -1,13 +1,14 @@
 """Minimise any loss over a tree of parameters, with Adam and early stopping."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from whyrec.arrays import Ints
 from whyrec.errors import ConfigError
 from whyrec.neural.examples import Batch, Examples
 from whyrec.neural.settings import TrainingSettings
@@ -16,7 +17,7 @@ from whyrec.progress import Progress, silent
 Array = Any  # NumPy's or JAX's
 Tree = Any  # arrays in nested dicts
 Namespace = Any  # `numpy` or `jax.numpy`
-Loss = Callable[[Namespace, Tree, Batch], Array]
+Loss = Callable[[Namespace, Tree, Any], Array]  # the last argument is a batch
 Logits = Callable[[Namespace, Tree, Batch], Array]
 
 HELD_OUT = 0.05
@@ -24,6 +25,16 @@ FEWEST_HELD_OUT, MOST_HELD_OUT = 20, 4096
 FEWEST_STEPS = 20  # in a pass; small data gets small batches
 LARGEST_PENALTY = 2e-4  # or on small data no hidden layer would survive
 DIVERGED = 100  # a loss this many times the first will not come back
+
+
+class Rows(Protocol):
+    """What training passes over, such as `Examples`."""
+
+    def __len__(self) -> int: ...
+
+    def take(self, rows: Ints) -> "Rows": ...
+
+    def batches(self, size: int, dice: np.random.Generator, dropout: float = 0) -> Iterator[Any]: ...
 
 
 @dataclass(frozen=True)
@@ -96,7 +107,7 @@ def train(
     name: str,
     params: Tree,
     loss: Loss,
-    examples: Examples,
+    examples: Rows,
     settings: TrainingSettings,
     progress: Progress = silent,
     judge: Loss | None = None,
@@ -141,7 +152,7 @@ def train(
     return Trained(jax.tree.map(np.array, best), losses)
 
 
-def _split(examples: Examples, dice: np.random.Generator) -> tuple[Examples, Examples]:
+def _split(examples: Rows, dice: np.random.Generator) -> tuple[Rows, Rows]:
     """With too few examples to spare any, all are used for both."""
     count = min(int(len(examples) * HELD_OUT), MOST_HELD_OUT)
     if count < FEWEST_HELD_OUT:

@@ -46,7 +46,7 @@ class Dae:
 
     @cached_property
     def spreads(self) -> Floats:
-        """By item: σ, averaged over the models."""
+        """By item: the spread, averaged over the models."""
         spreads: Floats = np.mean([dae.levels(np, own)[1] for own in self.models.values()], axis=0)
         return spreads
 

@@ -1,9 +1,11 @@
 """Tell each pick by the DAE models: these features, these items of the history, or its popularity."""
 
+import re
+
 import numpy as np
 
 from whyrec.arrays import Floats, Ints, Mask, largest, row_of
-from whyrec.data.attributes import spoken
+from whyrec.data.attributes import Attributes, spoken
 from whyrec.data.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.explain.dae_importance import hot_list, of_features, of_history
@@ -64,10 +66,8 @@ def _tell_one(
     clauses, parts = [], []
     for at, leads in _strongest(by_feature, count):
         feature = int(features[at])
-        field, value = known.field_of(feature), known.values[feature]
-        verb = {"list": f"includes {value}", "text": f"mentions “{value}”"}.get(known.kinds[field], f"is {value}")
-        clause = f"your {spoken(field)} {verb}"
-        model = "continuous" if known.kinds[field] == "number" else "features"
+        clause = _holding(known, feature)
+        model = "continuous" if known.field_of(feature) in known.numbers else "features"
         parts.append(part("feature", known.ref(feature), capital(clause), model=model, size=_size(by_feature[at])))
         clauses += [clause] * leads
 
@@ -89,6 +89,14 @@ def _tell_one(
     plain = len(clauses) <= 2 and not any(" and " in clause for clause in clauses)
     joined = listed(clauses) if plain or len(clauses) == 1 else f"{', '.join(clauses[:-1])}, and {clauses[-1]}"
     return told(NAME, f"Because {joined}", parts)
+
+
+def _holding(known: Attributes, feature: int) -> str:
+    """`your region is USA`, `your employees are 50 to 200`, `your tools include Conga`."""
+    field, value = known.field_of(feature), known.values[feature]
+    plural = re.search(r"[^isu]s$", spoken(field)) is not None
+    verbs = {"list": ("includes", "include"), "text": ("mentions", "mention")}.get(known.kinds[field], ("is", "are"))
+    return f"your {spoken(field)} {verbs[plural]} {f'“{value}”' if known.kinds[field] == 'text' else value}"
 
 
 def _strongest(lifts: Floats, count: int) -> list[tuple[int, bool]]:
