@@ -110,7 +110,7 @@ def test_the_page_stands_alone_and_escapes_text(evaluated_partners):
     assert odd not in page
     assert page.count("&lt;b&gt;R&amp;D") == 4  # a chart, two tables and the note
     assert not re.search(r"<script|<link|src=|href=|url\(|https?:", page)
-    assert len([ElementTree.fromstring(svg) for svg in re.findall("<svg.*?</svg>", page)]) == 6
+    assert len([ElementTree.fromstring(svg) for svg in re.findall("<svg.*?</svg>", page)]) == 8
 
 
 def test_charts_of_next_to_nothing():

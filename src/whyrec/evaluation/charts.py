@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 ACCENT, MUTED, GOOD, BAD, WARM = "#3b5bdb", "#9aa5b8", "#2b9a66", "#d6453d", "#e08a1e"
-SERIES_COLOURS = (ACCENT, WARM, GOOD, BAD, MUTED)
+SERIES_COLOURS = (ACCENT, WARM, GOOD, BAD, MUTED, "#9c4dcc")
 WIDTH, ROW_HEIGHT = 520, 26
 Point = tuple[float, float]
 
@@ -53,9 +53,17 @@ def bars(title: str, rows: Sequence[Bar], digits: int = 3) -> Markup:
 
 
 def lines(
-    title: str, series: Mapping[str, Sequence[Point]], x_label: str, y_label: str, diagonal: bool = False
+    title: str,
+    series: Mapping[str, Sequence[Point]],
+    x_label: str,
+    y_label: str,
+    diagonal: bool = False,
+    marks: Mapping[str, Sequence[str]] | None = None,
 ) -> Markup:
-    """With `diagonal`, both axes share a scale from 0, and a dashed line marks where they agree."""
+    """With `diagonal`, both axes share a scale from 0, and a dashed line marks where they agree.
+
+    `marks` label the points of some series.
+    """
     xs, ys = ([point[side] for points in series.values() for point in points] for side in (0, 1))
     if diagonal:
         xs = ys = [0, *xs, *ys]
@@ -70,13 +78,17 @@ def lines(
     ]
     if diagonal:
         parts.append(_line(x.start, y.start, x.end, y.end, 0.5, stroke_dasharray="4 4"))
+    key = 20.0
     for place, (name, points) in enumerate(series.items()):
         colour = SERIES_COLOURS[place % len(SERIES_COLOURS)]
         path = " ".join(f"{x(across)},{y(up)}" for across, up in points)
         parts.append(_tag("polyline", points=path, fill="none", stroke=colour, stroke_width=2))
         parts += [_tag("circle", cx=x(across), cy=y(up), r=3.5, fill=colour) for across, up in points]
-        parts.append(_text(x.start + 12, y.end + 18 * (place + 1), name, "start", fill=colour))
-    return _svg(title, 350, parts)
+        for (across, up), mark in zip(points, (marks or {}).get(name, ()), strict=False):
+            parts.append(_text(x(across) + 3, y(up) - 7, mark, "start", fill=colour, font_size=10))
+        parts.append(_text(key, y.start + 62, f"● {name}", "start", fill=colour))
+        key += 7 * len(name) + 26
+    return _svg(title, 372, parts)
 
 
 def calibration(title: str, series: Mapping[str, Sequence[Point]]) -> Markup:

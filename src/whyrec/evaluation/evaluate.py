@@ -18,6 +18,7 @@ from whyrec.evaluation.rivals import check_rivals, fit_rivals
 from whyrec.evaluation.scoring import score_lists
 from whyrec.evaluation.settings import EvaluationSettings
 from whyrec.evaluation.splitting import Split, split_records
+from whyrec.evaluation.tradeoff import score_tradeoff
 from whyrec.evaluation.verdict import best_baseline, verdict
 from whyrec.model.config import Config, locate
 from whyrec.model.fit import Location, prepare
@@ -114,6 +115,7 @@ def _examine(
         rows=_in_order(rows),
         best_baseline=best_baseline(rows).name,
         verdict=verdict(rows, settings.k),
+        tradeoff=score_tradeoff(model.engine, questions, progress),
         ratings=None if for_deals else score_ratings(model, forecast, seed, progress),
         wins=score_wins(model, forecast, seed, progress) if for_deals else None,
         fidelity=score_fidelity(model.engine, [question.query for question in questions], seed, progress),

@@ -73,12 +73,38 @@ class Fidelity:
     counterfactuals: Counterfactuals
 
 
+@dataclass(frozen=True)
+class Point:
+    setting: float  # of a dial; for a re-ranker, its threshold
+    hit_ratio: float
+    ndcg: float
+    distinct_items: int
+    list_distance: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    name: str
+    kind: Literal["dial", "reranker"]
+    points: list[Point]  # from the mildest to the strongest
+
+
+@dataclass(frozen=True)
+class Tradeoff:
+    """What more varied lists cost in accuracy."""
+
+    askers: int
+    start: Point  # the blend as it is
+    curves: list[Curve]
+
+
 @dataclass(frozen=True, repr=False)
 class Evaluation:
     setup: Setup
     rows: list[Row]  # the blend first
     best_baseline: str  # the name of a row
     verdict: list[str]
+    tradeoff: Tradeoff | None
     ratings: Ratings | None
     wins: Wins | None
     fidelity: Fidelity | None

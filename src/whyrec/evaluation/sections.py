@@ -60,6 +60,26 @@ def _variety(evaluation: Evaluation) -> Section:
     return Section("Variety", text, tables.variety_table(evaluation))
 
 
+def _tradeoff(evaluation: Evaluation) -> Section | None:
+    if not (tradeoff := evaluation.tradeoff):
+        return None
+    names = {
+        curve.name: f"diversity ({curve.name})" if curve.kind == "dial" else curve.name for curve in tradeoff.curves
+    }
+    dial = tradeoff.curves[0]
+    marks = {names[dial.name]: ["0", *(f"{point.setting:g}" for point in dial.points)]} if dial.kind == "dial" else {}
+    figures = {}
+    for measure, label in (("distinct_items", "distinct items listed"), ("list_distance", "distance between lists")):
+        series = {
+            names[curve.name]: [(getattr(point, measure), point.hit_ratio) for point in (tradeoff.start, *curve.points)]
+            for curve in tradeoff.curves
+        }
+        caption = f"Hit ratio against {label}"
+        figures[caption] = charts.lines(caption, series, label, f"hit ratio at {evaluation.setup.k}", marks=marks)
+    text = tables.describe_tradeoff(tradeoff, evaluation.setup)
+    return Section("The diversity dial", text, tables.tradeoff_table(tradeoff), figures)
+
+
 def _ratings(evaluation: Evaluation) -> Section | None:
     if not (ratings := evaluation.ratings):
         return None
@@ -88,7 +108,7 @@ def _fidelity(evaluation: Evaluation) -> Section | None:
     return Section("Fidelity", text, tables.fidelity_table(fidelity, k), figures)
 
 
-SECTIONS: list[Callable[[Evaluation], Section | None]] = [_accuracy, _variety, _ratings, _wins, _fidelity]
+SECTIONS: list[Callable[[Evaluation], Section | None]] = [_accuracy, _variety, _tradeoff, _ratings, _wins, _fidelity]
 
 
 def sections_of(evaluation: Evaluation) -> list[Section]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from whyrec.evaluation.results import Evaluation, Fidelity, Ratings, Row, Setup, Wins
+from whyrec.evaluation.results import Evaluation, Fidelity, Point, Ratings, Row, Setup, Tradeoff, Wins
 from whyrec.validation.bootstrap import Estimate
 
 LABELS = {
@@ -83,6 +83,33 @@ def variety_table(evaluation: Evaluation) -> Table:
         if group[0].role != "without"
     ]
     return Table(["", *map(_label, metrics)], groups)
+
+
+def tradeoff_table(tradeoff: Tradeoff) -> Table:
+    start = tradeoff.start
+
+    def cells(name: str, point: Point) -> list[str]:
+        change = f"{point.hit_ratio / start.hit_ratio - 1:+z.1%}" if start.hit_ratio else "-"
+        items = f"{point.distinct_items:,}", f"{point.distinct_items / start.distinct_items:.2f}"
+        return [name, f"{point.hit_ratio:.3f}", change, f"{point.ndcg:.3f}", *items, f"{point.list_distance:.3f}"]
+
+    several = sum(curve.kind == "dial" for curve in tradeoff.curves) > 1
+    groups = []
+    for curve in tradeoff.curves:
+        dial = f"{curve.name}, " * several + "diversity {:g}"
+        label = dial if curve.kind == "dial" else f"{curve.name} above {{:.2f}}"
+        groups.append([cells(label.format(point.setting), point) for point in curve.points])
+    groups[0].insert(0, cells("diversity 0", start))
+    return Table(["", "hit", "change", "NDCG", "items", "times", "distance"], groups)
+
+
+def describe_tradeoff(tradeoff: Tradeoff, setup: Setup) -> str:
+    return (
+        f"What each setting of `diversity` costs and brings, in the lists of {tradeoff.askers:,} {setup.askers}. "
+        "Items counts the distinct items listed, and distance is how much two lists differ. For comparison, three "
+        "re-rankers reorder the items above a score: lowest score first (RPR), least taken first (RCC), or by how "
+        "unusually well they suit the asker (5D)."
+    )
 
 
 def errors_table(errors: Mapping[str, Mapping[str, Estimate]]) -> Table:

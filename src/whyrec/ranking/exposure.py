@@ -13,21 +13,24 @@ from whyrec.sources.base import Askers
 
 DEVIATIONS = 4  # an item's reach, the score that its keenest askers give it, is this far above its mean
 LIFT = 0.6  # of the gap in reach, at the dial's end; near 1, chance would fill the lists
-DROP = 0.4  # less, since the items most shown earn most of the hits
+DROP = 0.3  # less, since the items most shown earn most of the hits
 CHANCE = 0.1  # of a move
+LEAST_REACH = 1e-3
 
 
 @dataclass(frozen=True)
 class Exposure:
-    """By item, the move at the dial's end, in units of the asker's spread of scores."""
+    """What `levelling` gives, for each kind of asker."""
 
     for_users: Floats
     for_needs: Floats
 
     def moves(self, corpus: Corpus, askers: Askers, scores: Floats, setting: float) -> Moves:
-        # In the asker's own units, so that the dial is as strong under any weights.
-        units = (setting * spread(scores)).astype(np.float32)
-        mean = units[:, None] * (self.for_needs if askers.needs else self.for_users)
+        reach, lift, drop = self.for_needs if askers.needs else self.for_users
+        scores = scores.astype(np.float32, copy=False)
+        units = spread(scores)[:, None]  # the asker's own, so that the dial is as strong under any weights
+        # Only an asker who is keen on an item gives it the whole lift, so weak evidence stays weak.
+        mean = np.float32(setting) * (lift * (scores / reach).clip(0, units) - drop * units)
         return Moves(mean, np.float32(CHANCE) * np.abs(mean))
 
     def wording(self, corpus: Corpus) -> tuple[str, str]:
@@ -36,7 +39,10 @@ class Exposure:
 
 
 def levelling(offers: Iterable[tuple[Floats, Ints]], items: int) -> Floats:
-    """By item, the move towards a common reach. An offer is one asker's scores, and the list that they led to."""
+    """Three rows by item: its reach, and the lift or the drop towards a common reach at the dial's end.
+
+    An offer is one asker's scores, and the list that they led to. The unit is each asker's spread of scores.
+    """
     count, sums, squares, shown = 0, np.zeros(items), np.zeros(items), np.zeros(items)
     for scores, listed in offers:
         if unit := spread(scores[None])[0]:
@@ -46,7 +52,7 @@ def levelling(offers: Iterable[tuple[Floats, Ints]], items: int) -> Floats:
             squares += standard * standard
             shown[listed] += 1
     if not shown.any():
-        return np.zeros(items, np.float32)
+        return np.array([np.ones(items), shown, shown], np.float32)
     means = sums / count
     reach = means + DEVIATIONS * np.sqrt((squares / count - means**2).clip(0))
     shares = shown[shown > 0] / shown.sum()
@@ -54,4 +60,5 @@ def levelling(offers: Iterable[tuple[Floats, Ints]], items: int) -> Floats:
     gaps = reach[largest(reach, head)[-1]] - reach
     # An item moves only if the line that says why is true of it.
     often = shown >= shown[largest(shown, head)[-1]]
-    return np.where(gaps > 0, LIFT * gaps * ~(often & (shown > 1)), DROP * gaps * often).round(4).astype(np.float32)
+    lift, drop = LIFT * gaps.clip(0) * ~(often & (shown > 1)), DROP * (-gaps).clip(0) * often
+    return np.array([reach.clip(LEAST_REACH), lift, drop]).round(4).astype(np.float32)
