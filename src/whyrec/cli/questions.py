@@ -53,6 +53,7 @@ def what_if(
     with_need: Annotated[Many, Option(metavar="FIELD=VALUE", help="Change: set a need.")] = None,
     without_need: Annotated[Many, Option(metavar="FIELD[=VALUE]", help="Change: drop a need.")] = None,
     with_weight: Annotated[Many, Option(metavar="SOURCE=W", help="Change: set a weight's factor.")] = None,
+    with_diversity: Annotated[float | None, Option(metavar="0..1", help="Change: set the dial.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """What enters, leaves and moves if the request changes."""
@@ -68,6 +69,7 @@ def what_if(
         "needs": grouped("--with-need", with_need),
         "without_needs": values | {need: [] for need in without_need or () if "=" not in need},
         "weights": dict(pairs("--with-weight", with_weight)),
+        "diversity": with_diversity,
     }
     answer = whyrec.load(model).what_if(changes, **query)
     if as_json:

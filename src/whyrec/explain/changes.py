@@ -24,6 +24,7 @@ class Changes(Options):
     needs: dict[str, Texts] = Field({}, description="New values for the request's fields.")
     without_needs: dict[str, Texts] = Field({}, description="Values no longer needed; none drops the whole field.")
     weights: dict[str, Weight] = Field({}, description="Per source, a factor in place of the request's.")
+    diversity: float | None = Field(None, ge=0, le=1, description="A new setting of the dial.")
 
     def applied_to(self, query: Query) -> Query:
         added = {*self.history, *self.dislikes}
@@ -38,6 +39,7 @@ class Changes(Options):
                 if values
             },
             "weights": query.weights | self.weights,
+            "diversity": query.diversity if self.diversity is None else self.diversity,
         }
         return parse(Query, dict(query) | changed, QueryError)
 
@@ -58,6 +60,7 @@ class Changes(Options):
             f"with {name} at {factor:g} times its weight" if factor else f"with {name} turned off"
             for name, factor in self.weights.items()
         ]
+        phrases += [] if self.diversity is None else [f"with diversity at {self.diversity:g}"]
         return listed(phrases) if phrases else "with no change"
 
     def as_options(self) -> str:
@@ -69,6 +72,7 @@ class Changes(Options):
         options += _field_options("--with-need", "--without-need", self.needs)
         options += _field_options("--without-need", "--without-need", self.without_needs)
         options += [("--with-weight", f"{name}={factor:g}") for name, factor in self.weights.items()]
+        options += [] if self.diversity is None else [("--with-diversity", f"{self.diversity:g}")]
         return shlex.join(word for option in options for word in option)
 
     def to_dict(self) -> dict[str, Any]:

@@ -80,7 +80,7 @@ class WhatIf:
 
 def what_if(engine: Engine, changes: Changes, query: Query) -> WhatIf:
     if not changes.to_dict():
-        raise QueryError("Nothing is changed. Add or take out an item, or change an attribute, a need or a weight.")
+        raise QueryError("Nothing is changed. Add or take out an item, or set an attribute, need, weight or dial.")
     roster = engine.corpus.items
     query, changes = _by_id(roster, query), _by_id(roster, changes)
     added, disliked, removed = set(changes.history), set(changes.dislikes), set(changes.without)
