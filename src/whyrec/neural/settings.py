@@ -22,6 +22,13 @@ class TrainingSettings(Options):
     seed: int = Field(0, ge=0, description="Decides the first parameters, the order and the samples.")
 
 
+class LogisticSettings(TrainingSettings):
+    """Each cross is met rarely, so it needs longer steps and a lighter penalty than a shared weight does."""
+
+    learning_rate: float = Field(0.05, gt=0, description="The size of Adam's steps.")
+    ridge: float = Field(0.3, ge=0, description="The penalty on large parameters, against the summed loss.")
+
+
 class DeepSettings(TrainingSettings):
     embedding: int = Field(16, ge=1, le=1024, description="The size of each embedding.")
     hidden: Layers = Field((50, 50), description="The sizes of the hidden layers.")

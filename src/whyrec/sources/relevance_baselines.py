@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from whyrec.neural.baselines import DinNetwork, WideAndDeepNetwork
 from whyrec.neural.networks import Linear
-from whyrec.neural.settings import DeepSettings, DinSettings, TrainingSettings
+from whyrec.neural.settings import DeepSettings, DinSettings, LogisticSettings
 from whyrec.sources.trained import TrainedSource
 
 
 @dataclass(frozen=True)
-class Logistic(TrainedSource[TrainingSettings]):
+class Logistic(TrainedSource[LogisticSettings]):
     name = "logistic"
-    Settings = TrainingSettings
+    Settings = LogisticSettings
     Architecture = Linear
     heading = "A logistic regression's estimate"
 
