@@ -68,7 +68,7 @@ def run_whyrec(arguments: list[str]) -> None:
 def check_config(text: str) -> None:
     config = parse(Config, tomllib.loads(text), ConfigError)
     kinds = source_kinds()
-    assert {*(config.sources or ()), *config.weights, *config.settings} <= kinds.keys()
+    assert {*(config.sources or ()), *config.weights, *config.settings} <= {*kinds, "default"}
     for name, settings in config.settings.items():
         parse(kinds[name].Settings, settings, ConfigError)
 
