@@ -12,7 +12,7 @@ from whyrec.neural import dae
 from whyrec.ranking.dial import draws
 from whyrec.ranking.resolve import known_askers
 
-QUICK = {"samples": 640, "epochs": 6, "embedding": 8}
+QUICK = {"samples": 640, "epochs": 6, "embedding": 8, "learning_rate": 0.03}
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +152,7 @@ def test_they_learn_jointly_with_a_network(tables):
 
 def test_a_model_without_them_says_what_it_needs(bestsellers):
     for asked in ({"style": "dae"}, {"dial": "dae", "diversity": 0.2}):
-        with pytest.raises(QueryError, match="needs the DAE models.*--dae blend"):
+        with pytest.raises(QueryError, match=r"needs the DAE models.*--dae blend"):
             bestsellers.recommend(user="ann", **asked)
 
 

@@ -1,5 +1,6 @@
 """Ask a fitted engine about a sample of requests, so that the DAE models can learn from its scores."""
 
+from collections.abc import Sequence
 from dataclasses import fields, replace
 
 import numpy as np
@@ -53,7 +54,7 @@ def lessons_from(engine: Engine, unit: float, samples: int, seed: int, progress:
     return Lesson(seen, *_joined(marked))
 
 
-def _joined(chunks: list[tuple[Floats, ...]] | list[Profiles] | list[Past]) -> list[Floats]:
+def _joined(chunks: Sequence[tuple[Floats, ...]]) -> list[Floats]:
     return [np.concatenate(column) for column in zip(*chunks, strict=True)]
 
 

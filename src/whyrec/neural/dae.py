@@ -79,7 +79,8 @@ def bin_columns(encoder: Encoder) -> Ints:
     is_bin = np.zeros(encoder.feature_count, bool)
     for field in encoder.continuous:
         is_bin[encoder.attributes.span(field)] = True
-    return (is_bin.cumsum() - 1).clip(0)
+    columns: Ints = (is_bin.cumsum() - 1).clip(0)
+    return columns
 
 
 def inputs(xp: Namespace, part: str, own: Params, seen: Seen) -> tuple[Array, Array]:
