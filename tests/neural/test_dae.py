@@ -119,7 +119,7 @@ def test_the_dial_adds_a_share_of_one_draw(model):
     plain, turned = (engine.rank(whyrec.Query(user="u5", dial="dae", diversity=w, seed=3)) for w in (0, 0.4))
     q = trained.means(engine.corpus, plain.request.asker)[0] + trained.spreads * draws(3, "u5", len(plain.scores))
     scored = (plain.scores != 0) & ~engine.corpus.sensitive
-    assert np.allclose(turned.scores[scored], (plain.scores + 0.4 * trained.unit * q)[scored], atol=1e-4)
+    assert np.allclose(turned.scores[scored], (plain.scores + 0.4 * trained.unit * (q - 0.5))[scored], atol=1e-4)
 
 
 def test_the_dial_takes_lists_from_the_favourites(model):

@@ -26,14 +26,12 @@ class Dae:
 
     def moves(self, corpus: Corpus, askers: Askers, scores: Floats, setting: float) -> Moves:
         size = np.float32(setting * self.unit)
-        return Moves(size * self.means(corpus, askers), size * self.spreads)
+        # The 0.5 in every mean changes no order, and would show even a favourite as moved up.
+        return Moves(size * (self.means(corpus, askers) - 0.5), size * self.spreads)
 
     def wording(self, corpus: Corpus) -> tuple[str, str]:
-        users = corpus.words.users
-        return (
-            f"Moved down: an obvious pick for {users} like you",
-            f"Moved up: a less obvious pick for {users} like you",
-        )
+        said = f"Moved down by how obvious a pick it is for {corpus.words.users} like you"
+        return said, said  # no mean shift is upward
 
     def means(self, corpus: Corpus, askers: Askers) -> Floats:
         """Askers × items: μ, averaged over the models."""
