@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 ACCENT, MUTED, GOOD, BAD, WARM = "#3b5bdb", "#9aa5b8", "#2b9a66", "#d6453d", "#e08a1e"
 SERIES_COLOURS = (ACCENT, WARM, GOOD, BAD, MUTED, "#9c4dcc")
-WIDTH, ROW_HEIGHT = 520, 26
+WIDTH, ROW_HEIGHT, MARK_ROOM = 520, 26, 20
 Point = tuple[float, float]
 
 
@@ -62,7 +62,7 @@ def lines(
 ) -> Markup:
     """With `diagonal`, both axes share a scale from 0, and a dashed line marks where they agree.
 
-    `marks` label the points of some series.
+    `marks` label the points of some series, where there is room.
     """
     xs, ys = ([point[side] for points in series.values() for point in points] for side in (0, 1))
     if diagonal:
@@ -84,8 +84,11 @@ def lines(
         path = " ".join(f"{x(across)},{y(up)}" for across, up in points)
         parts.append(_tag("polyline", points=path, fill="none", stroke=colour, stroke_width=2))
         parts += [_tag("circle", cx=x(across), cy=y(up), r=3.5, fill=colour) for across, up in points]
+        last = (0.0, 0.0)
         for (across, up), mark in zip(points, (marks or {}).get(name, ()), strict=False):
-            parts.append(_text(x(across) + 3, y(up) - 7, mark, "start", fill=colour, font_size=10))
+            if math.dist(last, (x(across), y(up))) > MARK_ROOM:
+                last = x(across), y(up)
+                parts.append(_text(last[0] + 4, last[1] - 8, mark, "middle", fill=colour, font_size=10))
         parts.append(_text(key, y.start + 62, f"● {name}", "start", fill=colour))
         key += 7 * len(name) + 26
     return _svg(title, 372, parts)

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from whyrec.evaluation import charts, tables
 from whyrec.evaluation.charts import Bar
-from whyrec.evaluation.results import Evaluation
+from whyrec.evaluation.results import Evaluation, Point
 from whyrec.validation.bootstrap import Estimate
 
 
@@ -60,6 +60,12 @@ def _variety(evaluation: Evaluation) -> Section:
     return Section("Variety", text, tables.variety_table(evaluation))
 
 
+def _up_to_peak(points: list[Point], measure: str) -> list[charts.Point]:
+    """Pushed too far, a re-ranker loses variety again. Nobody would choose those points, and they crowd the chart."""
+    values = [getattr(point, measure) for point in points]
+    return [(values[at], points[at].hit_ratio) for at in range(values.index(max(values)) + 1)]
+
+
 def _tradeoff(evaluation: Evaluation) -> Section | None:
     if not (tradeoff := evaluation.tradeoff):
         return None
@@ -70,10 +76,7 @@ def _tradeoff(evaluation: Evaluation) -> Section | None:
     marks = {names[dial.name]: ["0", *(f"{point.setting:g}" for point in dial.points)]} if dial.kind == "dial" else {}
     figures = {}
     for measure, label in (("distinct_items", "distinct items listed"), ("list_distance", "distance between lists")):
-        series = {
-            names[curve.name]: [(getattr(point, measure), point.hit_ratio) for point in (tradeoff.start, *curve.points)]
-            for curve in tradeoff.curves
-        }
+        series = {names[curve.name]: _up_to_peak([tradeoff.start, *curve.points], measure) for curve in tradeoff.curves}
         caption = f"Hit ratio against {label}"
         figures[caption] = charts.lines(caption, series, label, f"hit ratio at {evaluation.setup.k}", marks=marks)
     text = tables.describe_tradeoff(tradeoff, evaluation.setup)

@@ -134,8 +134,8 @@ class Engine:
         for adjustment in ranking.adjustments:
             if adjustment.rule not in ("pin", "spread", *RULES):
                 scores += adjustment.values
-        for row in range(len(askers)) if query.spread else ():
-            scores[row] += self._spreading(ranking.request, askers.take(np.array([row])), scores[row]).values
+        for at, own in enumerate(scores if query.spread else ()):
+            own += self._spreading(ranking.request, askers.take(np.array([at])), own).values
         return scores
 
     def dial(self, name: str) -> DialMethod:
