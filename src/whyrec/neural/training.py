@@ -25,6 +25,7 @@ FEWEST_HELD_OUT, MOST_HELD_OUT = 20, 4096
 FEWEST_STEPS = 20  # in a pass; small data gets small batches
 LARGEST_PENALTY = 2e-4  # or on small data no hidden layer would survive
 DIVERGED = 100  # a loss this many times the first will not come back
+ASTRAY = 2  # nor is a model worth keeping if its best loss is this many times the first
 
 
 class Rows(Protocol):
@@ -144,11 +145,16 @@ def train(
             progress(task, done, steps * settings.epochs)
             params, state = step(params, state, batch)
         losses.append(held_out_loss(params))
-        _check_course(name, losses, jax.tree.leaves(params), settings)
+        if not _within(DIVERGED, losses[-1], losses[0]) or not all(
+            np.isfinite(a).all() for a in jax.tree.leaves(params)
+        ):
+            raise _diverged(name, losses, settings)
         since_best = epoch - int(np.argmin(losses[1:]))
         best = best if since_best else params
         if since_best >= settings.patience:
             break
+    if not _within(ASTRAY, min(losses[1:]), losses[0]):
+        raise _diverged(name, losses, settings)
     return Trained(jax.tree.map(np.array, best), losses)
 
 
@@ -161,9 +167,13 @@ def _split(examples: Rows, dice: np.random.Generator) -> tuple[Rows, Rows]:
     return examples.take(rows[count:]), examples.take(rows[:count])
 
 
-def _check_course(name: str, losses: list[float], arrays: list[Array], settings: TrainingSettings) -> None:
-    if not (losses[-1] <= DIVERGED * max(abs(losses[0]), 0.1) and all(np.isfinite(one).all() for one in arrays)):
-        raise ConfigError(
-            f"Training {name} diverged: by pass {len(losses) - 1}, its loss went from {losses[0]:.3g} to "
-            f"{losses[-1]:.3g}. Lower its learning_rate, which is {settings.learning_rate:g}, and fit again."
-        )
+def _within(times: float, loss: float, first: float) -> bool:
+    """False for NaN."""
+    return loss <= times * max(abs(first), 0.1)
+
+
+def _diverged(name: str, losses: list[float], settings: TrainingSettings) -> ConfigError:
+    return ConfigError(
+        f"Training {name} diverged: by pass {len(losses) - 1}, its loss went from {losses[0]:.3g} to "
+        f"{losses[-1]:.3g}. Lower its learning_rate, which is {settings.learning_rate:g}, and fit again."
+    )
