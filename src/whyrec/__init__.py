@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from whyrec.explain.changes import Changes
     from whyrec.model.fit import fit
     from whyrec.model.model import Model, load
+    from whyrec.packages.group import GroupQuery
+    from whyrec.packages.leaders import LeadersQuery
+    from whyrec.packages.together import TogetherQuery
     from whyrec.query import Query
     from whyrec.ranking.overlay import Event, Overlay
     from whyrec.reason import Reason
@@ -21,6 +24,8 @@ __all__ = [
     "DataError",
     "Evaluation",
     "Event",
+    "GroupQuery",
+    "LeadersQuery",
     "Model",
     "ModelFileError",
     "Overlay",
@@ -29,6 +34,7 @@ __all__ = [
     "QueryError",
     "Reason",
     "Result",
+    "TogetherQuery",
     "WhyrecError",
     "evaluate",
     "fit",

@@ -11,6 +11,7 @@ from whyrec.cli.demo import demo
 from whyrec.cli.describe import describe
 from whyrec.cli.evaluate import evaluate
 from whyrec.cli.fit import fit
+from whyrec.cli.people import group, leaders, together
 from whyrec.cli.questions import compare, counterfactual, what_if, why_not
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -31,5 +32,21 @@ def _whyrec(
     """Recommendations that show their work. Start with `whyrec demo`."""
 
 
-for command in (demo, fit, recommend, batch, why, why_not, compare, what_if, counterfactual, chances, describe, evaluate):
+for command in (
+    demo,
+    fit,
+    recommend,
+    batch,
+    why,
+    why_not,
+    compare,
+    what_if,
+    counterfactual,
+    together,
+    group,
+    leaders,
+    chances,
+    describe,
+    evaluate,
+):
     app.command()(command)

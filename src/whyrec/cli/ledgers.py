@@ -20,7 +20,7 @@ Row = tuple[float | None, bool, str, str]  # value, whether it gets a bar, text,
 
 
 def print_result(result: "Result", level: str) -> None:
-    full = max((abs(row[0] or 0) for pick in result for row in _rows(pick.why, level)), default=0.0)
+    full = max((abs(row[0] or 0) for pick in result for row in ledger_rows(pick.why, level)), default=0.0)
     for pick in result:
         print_ledger(f"{pick.rank:2}.", pick.item, pick.why, level, full)
 
@@ -32,7 +32,7 @@ def print_ledger(place: str, item: str, why: Reason, level: str, full: float) ->
         text(f"{place} {why.text}", "bold") + text(name, "dim") + text(f"  {why.value:.2f}{figures}", "cyan")
     )
     if level != "score":
-        print_rows(_rows(why, level), full)
+        print_rows(ledger_rows(why, level), full)
     for at, (drawn, words) in enumerate(retelling_rows(why)):
         console().print(text(f"    {drawn}", "blue") + text(f" {words}", "dim" if at else "italic"))
     if level != "score" or why.retelling:
@@ -55,7 +55,7 @@ def print_rows(rows: Sequence[Row], full: float) -> None:
         print(line.rstrip())
 
 
-def _rows(why: Reason, level: str) -> list[Row]:
+def ledger_rows(why: Reason, level: str) -> list[Row]:
     return list(_short(why) if level == "short" else _detailed(why.lines, 0))
 
 

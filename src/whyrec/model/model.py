@@ -23,7 +23,11 @@ from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.model import storage
 from whyrec.model.remotes import asking_once, attach
 from whyrec.model.report import Report
-from whyrec.options import as_text, parse
+from whyrec.options import Options, as_text, parse
+from whyrec.packages.company import GroupResult
+from whyrec.packages.group import GroupQuery, for_group
+from whyrec.packages.leaders import Leaders, LeadersQuery, leaders
+from whyrec.packages.together import TogetherQuery, together
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
@@ -126,6 +130,18 @@ class Model:
         """The fewest history items and stated needs without which a listed item would drop out."""
         return counterfactual(asking_once(self.engine), str(as_text(item)), as_query(query, fields))
 
+    def together(self, query: Query | None = None, /, **fields: Any) -> GroupResult:
+        """Items, each with the user's contacts to enjoy it with. The fields are those of `TogetherQuery`."""
+        return together(self.engine, parse(TogetherQuery, _merged(query, fields), QueryError))
+
+    def for_group(self, query: Query | None = None, /, **fields: Any) -> GroupResult:
+        """Items for several `members` at once. The fields are those of `GroupQuery`."""
+        return for_group(self.engine, parse(GroupQuery, _merged(query, fields, "members"), QueryError))
+
+    def leaders(self, query: LeadersQuery | None = None, /, **fields: Any) -> Leaders:
+        """The opinion leaders for a subject. Without `user` it names strangers, so it is for the data's owner."""
+        return leaders(self.engine, parse(LeadersQuery, _merged(query, fields, "items"), QueryError))
+
     def with_overlay(self, overlay: Overlay) -> "Model":
         """The same model, answering as if these changes were in its data. `save` does not store them."""
         return replace(self, engine=replace(self.engine, overlay=overlay))
@@ -154,6 +170,12 @@ def as_query(query: Query | None, fields: dict[str, Any]) -> Query:
     if query is not None and not fields:
         return query
     return parse(Query, {**(dict(query) if query else {}), **fields}, QueryError)
+
+
+def _merged(query: Options | None, fields: dict[str, Any], likeliest: str = "user") -> dict[str, Any]:
+    if query is not None and not isinstance(query, Options):
+        raise QueryError(f"Name what {query!r:.60} is, as in {likeliest}={query!r:.60}.")
+    return {**(dict(query) if query else {}), **fields}
 
 
 def load(path: str | PathLike[str]) -> Model:

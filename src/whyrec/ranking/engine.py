@@ -63,22 +63,27 @@ class Engine:
         return [replace(why, facts=dict(ChainMap(*(own[at] for own in facts)))) for at, why in enumerate(ledgers)]
 
     def rank(self, query: Query) -> Ranking:
-        return self._ranked(*self._evidence(query))
+        return self.ranked(*self.evidence(query))
 
     def dialled(self, query: Query, settings: Iterable[tuple[str, float]]) -> Iterator[Ranking]:
         """The ranking at each method and setting of the dial. The sources score only once."""
-        request, policy, lines, notes = self._evidence(query)
+        request, policy, lines, notes = self.evidence(query)
         for dial, diversity in settings:
             turned = query.model_copy(update={"dial": dial, "diversity": diversity})
-            yield self._ranked(replace(request, query=turned), policy, lines, list(notes))
+            yield self.ranked(replace(request, query=turned), policy, lines, list(notes))
 
-    def _evidence(self, query: Query) -> tuple[Request, Policy, list[Line], list[str]]:
+    def evidence(self, query: Query) -> tuple[Request, Policy, list[Line], list[str]]:
+        """The first half of `rank`: what the sources say, what the rules will do, and the notes so far."""
+        if query.rank_by is not None:
+            alone = {**dict.fromkeys(self.sources, 0.0), query.rank_by: 1.0}
+            query = query.model_copy(update={"weights": alone | query.weights})
         request = resolve(self.corpus, query, self.overlay)
         policy = policy_for(self.corpus, request, self.rules)
         notes = [*request.notes, *policy.notes]
         return request, policy, self._lines(request, notes), notes
 
-    def _ranked(self, request: Request, policy: Policy, lines: list[Line], notes: list[str]) -> Ranking:
+    def ranked(self, request: Request, policy: Policy, lines: list[Line], notes: list[str]) -> Ranking:
+        """The second half: add up the lines, then apply the dial and the rules."""
         query = request.query
         scores, supported = np.zeros(len(self.corpus.items)), np.zeros(len(self.corpus.items), bool)
         for line in lines:

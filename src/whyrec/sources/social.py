@@ -17,18 +17,20 @@ from whyrec.options import Options
 from whyrec.sources.base import Askers, Choices, Said, Source, Terms, lacks_likes
 
 NEUTRAL = 0.5  # an opinion above this is positive
+ALL = slice(None)
 
 
 class SocialSettings(Options):
     likeness: float = Field(0.5, ge=0, le=1, description="Shared taste's part in influence; the rest is closeness.")
 
 
-def opinions_of(corpus: Corpus, past: Histories) -> Floats:
+def opinions_of(corpus: Corpus, past: Histories, entries: Ints | slice = ALL) -> Floats:
     """By entry, from 0 to 1. A rating has its place on the scale; taking more of a thing is liking it more."""
-    opinions: Floats = NEUTRAL + NEUTRAL * past.strength * past.held * past.intensity / (past.intensity + 0.25)
+    rating, intensity = past.rating[entries], past.intensity[entries]
+    opinions: Floats = NEUTRAL + NEUTRAL * past.strength[entries] * past.held[entries] * intensity / (intensity + 0.25)
     if corpus.signals.rating_scale:
         low, high = corpus.signals.rating_scale
-        opinions = np.where(np.isnan(past.rating), opinions, ((past.rating - low) / (high - low)).clip(0, 1))
+        opinions = np.where(np.isnan(rating), opinions, ((rating - low) / (high - low)).clip(0, 1))
     return opinions.clip(1e-6)  # an entry of exactly 0 would pass for no opinion
 
 
@@ -85,7 +87,9 @@ class Social(Source[SocialSettings]):
         """Private contacts are left out: with few contacts, even a sum would give one away."""
         links, user = self.corpus.links, int(askers.users[row])
         linked, strengths = row_of(links, user) if user >= 0 else (np.zeros(0, int), np.zeros(0))
-        usable = ~self.corpus.private[linked] & ~np.isin(linked, askers.erased)
+        present = ~np.isin(linked, askers.erased)
+        linked, strengths = linked[present], strengths[present]
+        usable = ~self.corpus.private[linked]
         users = linked[usable]
         if not len(users):
             return Circle(users, *np.zeros((3, 0)))
@@ -95,7 +99,10 @@ class Social(Source[SocialSettings]):
         similarity = (
             self.opinions[users] @ own / (self._lengths[users] * np.sqrt(np.sum(own[past.item] ** 2))).clip(1e-9)
         )
-        relevance = strengths[usable] / strengths.max() if self._has_strengths else self._overlaps(user, linked, users)
+        if self._has_strengths:
+            relevance = strengths[usable] / strengths.max()
+        else:
+            relevance = self._overlaps(np.append(linked, user), users, askers.erased)
         likeness = self.settings.likeness
         return Circle(users, similarity, relevance, likeness * similarity + (1 - likeness) * relevance)
 
@@ -103,12 +110,13 @@ class Social(Source[SocialSettings]):
     def _has_strengths(self) -> bool:
         return bool(np.ptp(self.corpus.links.data))
 
-    def _overlaps(self, user: int, linked: Ints, users: Ints) -> Floats:
+    def _overlaps(self, own: Ints, users: Ints, erased: Ints) -> Floats:
         """Jaccard's measure of two people's contacts, each including themselves."""
         entries, starts = gather(self.corpus.links.indptr, users)
-        known = np.isin(self.corpus.links.indices[entries], np.append(linked, user))
-        both = 1 + np.bincount(row_numbers(starts), known, len(users))
-        overlaps: Floats = both / (len(linked) + np.diff(starts) + 2 - both)
+        theirs, rows = self.corpus.links.indices[entries], row_numbers(starts)
+        both = 1 + np.bincount(rows, np.isin(theirs, own), len(users))
+        sizes = 1 + np.bincount(rows, ~np.isin(theirs, erased), len(users))
+        overlaps: Floats = both / (len(own) + sizes - both)
         return overlaps
 
     def score(self, askers: Askers) -> Floats:

@@ -1,0 +1,72 @@
+"""What the two answers about several people share: their picks, and how a ledger is closed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from math import fsum
+from typing import TYPE_CHECKING, Any, overload
+
+from whyrec.query import Query
+from whyrec.ranking.ranking import Ranking
+from whyrec.reason import Reason
+from whyrec.result import Pick, Result
+
+
+@dataclass(frozen=True)
+class Member:
+    user: str
+    title: str
+
+
+@dataclass(frozen=True)
+class GroupPick(Pick):
+    """An item, with the people that it is for."""
+
+    group: tuple[Member, ...]
+    text: str
+
+    @property
+    def reason(self) -> str:
+        return self.text
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"group": [asdict(member) for member in self.group], "text": self.text}
+
+
+@dataclass(frozen=True, repr=False)
+class GroupResult(Result):
+    picks: tuple[GroupPick, ...]
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __getitem__(self, index: int) -> GroupPick: ...
+        @overload
+        def __getitem__(self, index: slice) -> Sequence[GroupPick]: ...
+        def __getitem__(self, index: int | slice) -> GroupPick | Sequence[GroupPick]: ...
+        def __iter__(self) -> Iterator[GroupPick]: ...
+
+
+def refuse(query: Query, fields: Sequence[str], why: str) -> None:
+    """For a validator: a field that would do nothing, or harm, is a mistake."""
+    for name in fields:
+        if getattr(query, name) != Query.model_fields[name].default:
+            raise ValueError(f"Leave `{name}` out: {why}.")
+
+
+def scaled(reason: Reason, factor: float) -> Reason:
+    return replace(reason, value=reason.value * factor, parts=tuple(scaled(part, factor) for part in reason.parts))
+
+
+def closed(title: str, score: float, lines: Sequence[Reason]) -> Reason:
+    """A score is rounded, so that equal evidence ties. Its largest line takes up the difference."""
+    ordered = sorted(lines, key=lambda line: -line.value)
+    if any(line.value for line in ordered):
+        at = max(range(len(ordered)), key=lambda at: abs(ordered[at].value))
+        ordered[at] = scaled(ordered[at], 1 + (score - fsum(line.value for line in ordered)) / ordered[at].value)
+    return Reason("total", None, score, title, tuple(ordered))
+
+
+def ledger_with_rules(title: str, ranking: Ranking, item: int, lines: Sequence[Reason]) -> Reason:
+    moving = (rule for rule in ranking.adjustments if rule.values[item])
+    rules = [Reason("rule", rule.rule, float(rule.values[item]), rule.text) for rule in moving]
+    return closed(title, float(ranking.scores[item]), [*lines, *rules])

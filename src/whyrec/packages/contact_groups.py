@@ -1,0 +1,88 @@
+"""For every item, the asker's contacts to enjoy it with, and the words for them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints, Mask, gather, row_numbers
+from whyrec.data.corpus import Corpus
+from whyrec.errors import QueryError, suggestion
+from whyrec.sources.social import NEUTRAL, Circle, Social
+from whyrec.sources.wording import listed
+
+NAMES_SAID = 4
+
+
+@dataclass(frozen=True)
+class Groups:
+    """An entry for each member of each item's group; by item, then the most influential first."""
+
+    circle: Circle
+    item: Ints
+    contact: Ints  # a place in the circle
+    fans: Ints  # by item, the contacts who like it, even if the group has no room for them
+    complete: Mask  # by item: all who must be included like it
+    sizes: Ints
+    scores: Floats  # by item, the members' mean influence
+
+    @classmethod
+    def of(cls, social: Social, circle: Circle, included: Sequence[int], most: int | None) -> Self:
+        count = len(social.corpus.items)
+        by_influence = np.argsort(-circle.influence, kind="stable")
+        entries, starts = gather(social.opinions.indptr, circle.users[by_influence])
+        liked = social.opinions.data[entries] > NEUTRAL
+        item, contact = social.opinions.indices[entries][liked], by_influence[row_numbers(starts)][liked]
+        wanted = np.isin(contact, included)
+        fans, complete = np.bincount(item, minlength=count), np.bincount(item, wanted, count) == len(included)
+        kept = np.arange(len(item))
+        if most is not None:
+            queue = np.lexsort((~wanted, item))
+            kept = np.sort(queue[np.arange(len(item)) - (fans.cumsum() - fans)[item[queue]] < most])
+        kept = kept[np.argsort(item[kept], kind="stable")]
+        item, contact = item[kept], contact[kept]
+        sizes = np.bincount(item, minlength=count)
+        scores = np.bincount(item, circle.influence[contact], count) / sizes.clip(1)
+        return cls(circle, item, contact, fans, complete, sizes, scores)
+
+    def members(self, item: int) -> Ints:
+        return self.contact[slice(*self.item.searchsorted([item, item + 1]))]
+
+    def same_as(self, item: int) -> Mask:
+        """The items that have just this item's group."""
+        members = self.members(item)
+        common = np.bincount(self.item, np.isin(self.contact, members), len(self.sizes))
+        same: Mask = (common == len(members)) & (self.sizes == len(members))
+        return same
+
+
+def place_in(circle: Circle, corpus: Corpus, name: str) -> int:
+    """A stranger, a private contact and an unknown id get the same answer, which offers only contacts."""
+    ids, titles = [corpus.users.ids[user] for user in circle.users], [corpus.users.title(user) for user in circle.users]
+    if name in ids:
+        return ids.index(name)
+    if titles.count(name) == 1:
+        return titles.index(name)
+    raise QueryError(f"{name!r} is not among the contacts who can be included. {suggestion(name, ids)}")
+
+
+def invitation(corpus: Corpus, groups: Groups, item: int) -> str:
+    """`Go with Ann and Bo: both liked it`."""
+    members = groups.circle.users[groups.members(item)]
+    said = len(members) if len(members) <= NAMES_SAID else NAMES_SAID - 1
+    names = [corpus.users.title(user) for user in members[:said]]
+    names += [f"{len(members) - said:,} more"] * (said < len(members))
+    who = {1: ", who", 2: ": both"}.get(len(members), f": all {len(members):,}")
+    others = int(groups.fans[item]) - len(members)
+    also = f", as did {others:,} other contact{'s' * (others != 1)}" * bool(others)
+    return f"Go with {listed(names)}{who} {corpus.words.took} it{also}"
+
+
+def bond(social: Social, circle: Circle, contact: int) -> str:
+    """What most of a contact's influence comes from."""
+    name, likeness = social.corpus.users.title(circle.users[contact]), social.settings.likeness
+    taste, closeness = circle.similarity[contact], circle.relevance[contact]
+    if likeness * taste > (1 - likeness) * closeness:
+        return f"{name} shares {'' if taste >= 0.5 else 'some of '}your taste"
+    return f"{name} is {'a close contact' if closeness >= 0.5 else 'one of your contacts'}"

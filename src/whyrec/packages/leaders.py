@@ -1,0 +1,176 @@
+"""Opinion leaders: who knows a subject, is followed by those who like it, and came to it early."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from whyrec.arrays import Floats, Ints, Mask, gather, largest, row_numbers, row_of
+from whyrec.data.corpus import Corpus
+from whyrec.drawing import printable
+from whyrec.options import Options, Text, Texts
+from whyrec.packages.company import closed
+from whyrec.query import Level, Query
+from whyrec.ranking.engine import DECIMALS, Engine
+from whyrec.ranking.resolve import resolve
+from whyrec.ranking.selection import select
+from whyrec.reason import Reason
+from whyrec.rules import Condition, Selection
+from whyrec.sources.base import SMALLEST_CROWD, Said
+from whyrec.sources.social import NEUTRAL, opinions_of
+
+
+class LeadersQuery(Options):
+    """The subject is the items that are named, if any are, and that meet every condition."""
+
+    items: Texts | None = Field(None, description="The items that make up the subject.")
+    where: dict[str, Condition] = Field({}, description="Conditions on the items' attributes; `tag` is their tags.")
+    user: Text | None = Field(None, description="List only this user's contacts. Without it, strangers are named.")
+    k: int = Field(10, ge=1, description="The longest list wanted.")
+    explain: Level = Field("short", description="How much of each ledger to return.")
+
+    @model_validator(mode="after")
+    def _has_a_subject(self) -> Self:
+        if not (self.items or self.where):
+            raise ValueError("Give a subject: an item, a tag, or a field's value such as category=sales.")
+        return self
+
+
+@dataclass(frozen=True)
+class Leader:
+    user: str
+    title: str
+    rank: int
+    score: float
+    why: Reason
+
+    @property
+    def reason(self) -> str:
+        texts = [line.text for line in self.why.parts]
+        return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
+
+    def to_dict(self) -> dict[str, Any]:
+        named = {"user": self.user, "title": self.title, "rank": self.rank, "score": self.score}
+        return named | {"why": self.why.to_dict()}
+
+
+@dataclass(frozen=True, repr=False)
+class Leaders:
+    """People, best first. `notes` say why the list is short, or what it could not go by."""
+
+    picks: tuple[Leader, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def users(self) -> list[str]:
+        return [pick.user for pick in self.picks]
+
+    def __getitem__(self, index: int) -> Leader:
+        return self.picks[index]
+
+    def __iter__(self) -> Iterator[Leader]:
+        return iter(self.picks)
+
+    def __len__(self) -> int:
+        return len(self.picks)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"picks": [pick.to_dict() for pick in self.picks], "notes": list(self.notes)}
+
+    def __repr__(self) -> str:
+        picks = [f"{pick.rank}. {pick.title} ({pick.score:.2f})  {pick.reason}" for pick in self.picks]
+        return "\n".join(map(printable, [*picks, *self.notes]))
+
+
+@dataclass(frozen=True)
+class _Measure:
+    name: str
+    amounts: Floats  # by user
+    say: Callable[[int], Said]
+
+
+def leaders(engine: Engine, query: LeadersQuery) -> Leaders:
+    corpus, words = engine.corpus, engine.corpus.words
+    request = resolve(corpus, Query(user=query.user), engine.overlay)
+    notes: list[str] = []
+    subject = select(corpus.items, Selection(items=query.items or None, where=query.where), notes) & ~corpus.sensitive
+    subject[request.hidden] = False
+    if not subject.any():
+        return Leaders((), (*notes, "No item is in this subject. Hidden and sensitive items have no leaders."))
+    counted = ~corpus.private
+    counted[request.asker.erased] = False
+
+    measures = list(_measures(corpus, np.flatnonzero(subject), counted))
+    table = np.array([np.log1p(measure.amounts) for measure in measures])
+    table /= table.max(axis=1, keepdims=True).clip(1e-30) * len(measures)
+    scores = table.sum(axis=0).round(DECIMALS)
+    people = np.flatnonzero(scores)
+    if query.user is not None:
+        asker = int(request.asker.users[0])
+        people = people[np.isin(people, row_of(corpus.links, asker)[0] if asker >= 0 else [])]
+
+    picks = []
+    for rank, user in enumerate(people[largest(scores[people], query.k)].tolist(), 1):
+        lines = []
+        for measure, value in zip(measures, table[:, user].tolist(), strict=True):
+            if value and query.explain != "score":
+                said = measure.say(user)
+                lines.append(Reason("source", measure.name, value, said.text, facts=said.facts))
+        why = closed(corpus.users.title(user), float(scores[user]), lines)
+        picks.append(Leader(corpus.users.ids[user], why.text, rank, why.value, why))
+    if len(picks) < query.k:
+        who = words.users if query.user is None else f"contacts of {request.asker.user_id!r}"
+        notes.append(f"Of the {who} who may be named, {len(picks) or 'none'} {words.took} anything in this subject.")
+    if picks and len(measures) == 1:
+        notes.append("The data has no links between users and no times, so this list goes by experience alone.")
+    return Leaders(tuple(picks), tuple(notes))
+
+
+def _measures(corpus: Corpus, items: Ints, counted: Mask) -> Iterator[_Measure]:
+    """Those that the data can feed. A crowd too small to describe adds nothing, or the score would give it away."""
+    words, size = corpus.words, len(corpus.users)
+    places, starts = gather(corpus.takers.indptr, items)
+    entries, users = corpus.taker_entries[places], corpus.takers.indices[places]
+    opinions = opinions_of(corpus, corpus.histories, entries)
+    liked = (opinions > NEUTRAL) & counted[users]
+    entries, users, columns = entries[liked], users[liked], row_numbers(starts)[liked]
+    counts = np.bincount(users, minlength=size)
+    it, them = ("it", "it") if len(items) == 1 else (f"such {words.items}", f"the same {words.items}")
+
+    def experience(user: int) -> Said:
+        what = "it" if len(items) == 1 else f"{counts[user]:,} of the {words.count_items(len(items))}"
+        return Said(None, f"{words.took.capitalize()} {what}", {"items": int(counts[user]), "of": len(items)})
+
+    yield _Measure("experience", np.bincount(users, 2 * (opinions[liked] - NEUTRAL), size), experience)
+
+    if corpus.links.nnz:
+        followers = np.bincount(corpus.links[np.flatnonzero(counts)].indices, minlength=size)
+
+        def following(user: int) -> Said:
+            count = int(followers[user])
+            return Said(None, f"Is a contact of {words.count_users(count)} who {words.took} {it}", {"users": count})
+
+        yield _Measure("following", followers * (followers >= SMALLEST_CROWD) * (counts > 0), following)
+
+    if corpus.span_days:
+        behind = _later_takers(columns, corpus.histories.first[entries])
+        later = np.bincount(users, behind * (behind >= SMALLEST_CROWD), size)
+
+        def early(user: int) -> Said:
+            count = int(later[user])
+            others = f"{words.count_users(count)} {words.took} it later"
+            if len(items) > 1:
+                others = f"others later {words.took} {them} {count:,} times"
+            return Said(None, f"Came early: {others}", {"later": count})
+
+        yield _Measure("early", later, early)
+
+
+def _later_takers(items: Ints, times: Floats) -> Ints:
+    """By entry, how many of the same item came strictly later. The entries are in order of item."""
+    moments = np.unique(times, return_inverse=True)[1]
+    keys = items.astype(np.int64) * len(times) + moments
+    later: Ints = items.searchsorted(items, "right") - np.sort(keys).searchsorted(keys, "right")
+    return later

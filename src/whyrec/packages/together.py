@@ -1,0 +1,172 @@
+"""An item with the asker's contacts to enjoy it with.
+
+The idea is Lombardi and Vernero's (2017), and the methods are named after Vernero's (2011). The formulas are our own.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import fsum
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from whyrec.arrays import Floats, Mask, largest
+from whyrec.errors import QueryError
+from whyrec.options import Texts
+from whyrec.packages.company import GroupPick, GroupResult, Member, ledger_with_rules, refuse
+from whyrec.packages.contact_groups import Groups, bond, invitation, place_in
+from whyrec.query import Query
+from whyrec.ranking.engine import DECIMALS, Engine
+from whyrec.ranking.ledger import TERMS_SHOWN, Line
+from whyrec.ranking.notes import actions
+from whyrec.ranking.policy import Removal, policy_for
+from whyrec.ranking.ranking import Ranking
+from whyrec.ranking.resolve import resolve
+from whyrec.reason import Reason
+from whyrec.sources.base import Terms
+from whyrec.sources.social import NEUTRAL, Social
+
+Method = Literal["balanced", "equal", "item_first", "group_first"]
+EVEN = 0.5
+NO_LINKS = "There is nobody to go with, because the data has no links between users. Add a links table and fit again."
+
+
+class TogetherQuery(Query):
+    method: Method = Field("balanced", description="How the item and its group decide the list.")
+    balance: float = Field(EVEN, ge=0, le=1, description="The item score's part; the rest is the group score's.")
+    min_size: int = Field(1, ge=1, description="The fewest contacts who must like an item.")
+    max_size: int | None = Field(None, ge=1, description="The most contacts in a group; the most influential stay.")
+    including: Texts = Field((), description="Contacts who must be in the group.")
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.user is None:
+            raise ValueError("Say whose contacts to choose from, with `user`.")
+        refuse(self, ["sensitive"], "nobody is named beside a sensitive item")
+        refuse(self, ["style", "needs", "as_of"], "it has no bearing on what contacts like")
+        if self.method != "item_first":
+            refuse(self, ["weights"], "of the methods, only item_first blends sources")
+        if self.method != "balanced" and self.balance != EVEN:
+            raise ValueError(f"`balance` is a setting of the balanced method. Leave it out of {self.method}.")
+        if self.max_size is not None and self.max_size < (least := max(self.min_size, len(set(self.including)))):
+            raise ValueError(f"A group of at most {self.max_size} cannot hold {least} contacts. Raise `max_size`.")
+        return self
+
+
+@dataclass(frozen=True)
+class _Weights:
+    """A score is neutral + opinions × the `social` score + group × the group score."""
+
+    neutral: float
+    opinions: float
+    group: float
+
+
+def together(engine: Engine, query: TogetherQuery) -> GroupResult:
+    corpus, social = engine.corpus, engine.sources.get(Social.name)
+    request = resolve(corpus, query, engine.overlay)
+    if not corpus.links.nnz:
+        return GroupResult((), (NO_LINKS,))
+    if not isinstance(social, Social):
+        raise QueryError(f"Groups of contacts need the source social: {engine.unfitted['social']}. Fit again with it.")
+    if not len((circle := social.circle(request.asker)).users):
+        lack = f"{request.asker.user_id!r} has no contacts who may be named"
+        return GroupResult((), (f"There is nobody to go with, because {lack}. Add links from them and fit again.",))
+    included = sorted({place_in(circle, corpus, name) for name in query.including})
+    groups = Groups.of(social, circle, included, query.max_size)
+    limits = list(_limits(groups, query))
+
+    if query.method == "item_first":
+        request, policy, lines, notes = engine.evidence(query)
+        policy.removals += limits
+        ranking = engine.ranked(request, policy, lines, notes)
+        return _result(social, groups, ranking, engine.ledgers(ranking, ranking.listed, query.explain))
+
+    policy = policy_for(corpus, request, engine.rules)
+    policy.removals += limits
+    if query.method == "group_first" and (allowed := policy.allowed()).any():
+        policy.removals.append(Removal("group", "items for other groups", ~_of_best_group(groups, allowed)))
+    leanings = social.score(request.asker)[0].astype(np.float64)
+    weights = _weights(query, leanings, groups.scores)
+    parts = (weights.neutral + weights.opinions * leanings) * (groups.sizes > 0), weights.group * groups.scores
+    lines = [Line(social, 1.0, values) for values in parts]
+    ranking = engine.ranked(request, policy, lines, [*request.notes, *policy.notes])
+    return _result(social, groups, ranking, _ledgers(social, groups, ranking, weights))
+
+
+def _limits(groups: Groups, query: TogetherQuery) -> Iterator[Removal]:
+    """Removals, so that no boost or pin can list an item without its group."""
+    yield Removal("group", "items that no contact likes", groups.fans == 0)
+    if query.min_size > 1:
+        few = (groups.fans > 0) & (groups.fans < query.min_size)
+        yield Removal("min_size", f"items that fewer than {query.min_size:,} contacts like", few)
+    if query.including:
+        text = "items not liked by all who must be included"
+        yield Removal("including", text, (groups.fans > 0) & ~groups.complete)
+
+
+def _of_best_group(groups: Groups, allowed: Mask) -> Mask:
+    return groups.same_as(int(np.where(allowed, groups.scores.round(DECIMALS), -1).argmax()))
+
+
+def _weights(query: TogetherQuery, leanings: Floats, group_scores: Floats) -> _Weights:
+    if query.method == "equal":
+        tops = (float(np.abs(scores).max()) or 1.0 for scores in (leanings, group_scores))
+        return _Weights(0.0, *(EVEN / top for top in tops))
+    balance = 1.0 if query.method == "group_first" else query.balance
+    # `social` runs from -1 to 1, and the item score is the same on the opinions' scale of 0 to 1.
+    return _Weights(balance * NEUTRAL, balance * (1 - NEUTRAL), 1 - balance)
+
+
+def _ledgers(social: Social, groups: Groups, ranking: Ranking, weights: _Weights) -> list[Reason]:
+    asker, items, level = ranking.request.asker, ranking.listed, ranking.request.query.explain
+    titles = [social.corpus.items.title(item) for item in items]
+    if level == "score":
+        return [
+            Reason("total", None, float(ranking.scores[item]), title) for item, title in zip(items, titles, strict=True)
+        ]
+    ledgers = []
+    for item, title, votes in zip(items, titles, social.explain(asker, items), strict=True):
+        lines = [
+            _opinions_line(votes, weights, TERMS_SHOWN[level]),
+            _group_line(social, groups, item, weights.group, TERMS_SHOWN[level]),
+        ]
+        ledgers.append(ledger_with_rules(title, ranking, item, [line for line in lines if line.value]))
+    return ledgers
+
+
+def _opinions_line(votes: Terms, weights: _Weights, count: int) -> Reason:
+    values = weights.opinions * votes.values.astype(np.float64)
+    shown = {at: votes.say(at) for at in largest(np.abs(values), count).tolist() if values[at]}
+    parts = [Reason("users", said.ref, float(values[at]), said.text) for at, said in shown.items()]
+    if weights.neutral:
+        parts.append(Reason("feature", "neutral", weights.neutral, "Every item starts from a neutral opinion"))
+    return _line("social", "What your contacts think of it", parts, np.delete(values, list(shown)))
+
+
+def _group_line(social: Social, groups: Groups, item: int, weight: float, count: int) -> Reason:
+    circle, members = groups.circle, groups.members(item)
+    values = weight * circle.influence[members] / len(members)
+    parts = []
+    for contact, value in zip(members[:count], values.tolist(), strict=False):
+        facts = {name: float(getattr(circle, name)[contact]) for name in ("similarity", "relevance", "influence")}
+        user = social.corpus.users.ids[circle.users[contact]]
+        parts.append(Reason("users", user, value, bond(social, circle, contact), facts=facts))
+    return _line("group", "How well the group suits you", parts, values[count:])
+
+
+def _line(ref: str, text: str, parts: list[Reason], rest: Floats) -> Reason:
+    if others := np.count_nonzero(rest):
+        parts = [*parts, Reason("remainder", None, float(rest.sum()), f"{others:,} other contact{'s' * (others != 1)}")]
+    return Reason("source", ref, fsum(part.value for part in parts), text, tuple(parts))
+
+
+def _result(social: Social, groups: Groups, ranking: Ranking, ledgers: Sequence[Reason]) -> GroupResult:
+    corpus, picks = social.corpus, []
+    for rank, (item, why) in enumerate(zip(ranking.listed, ledgers, strict=True), 1):
+        users = groups.circle.users[groups.members(item)]
+        group = tuple(Member(corpus.users.ids[user], corpus.users.title(user)) for user in users)
+        text = invitation(corpus, groups, item)
+        picks.append(GroupPick(corpus.items.ids[item], why.text, rank, why.value, why, group, text))
+    return GroupResult(tuple(picks), tuple(ranking.notes), tuple(actions(ranking)))
