@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from math import fsum
 from typing import TYPE_CHECKING, Any, overload
 
+from whyrec.data.words import Words
 from whyrec.query import Query
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
@@ -44,6 +45,16 @@ class GroupResult(Result):
         def __getitem__(self, index: slice) -> Sequence[GroupPick]: ...
         def __getitem__(self, index: int | slice) -> GroupPick | Sequence[GroupPick]: ...
         def __iter__(self) -> Iterator[GroupPick]: ...
+
+
+def called(title: str, words: Words) -> str:
+    """A bare number does not read as a person."""
+    return f"{words.user} {title}" if title.isdigit() else title
+
+
+def opening(title: str, words: Words) -> str:
+    """The same at the start of a sentence."""
+    return called(title, words).capitalize() if title.isdigit() else title
 
 
 def refuse(query: Query, fields: Sequence[str], why: str) -> None:

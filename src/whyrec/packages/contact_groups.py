@@ -9,6 +9,7 @@ import numpy as np
 from whyrec.arrays import Floats, Ints, Mask, gather, row_numbers
 from whyrec.data.corpus import Corpus
 from whyrec.errors import QueryError, suggestion
+from whyrec.packages.company import called, opening
 from whyrec.sources.social import NEUTRAL, Circle, Social
 from whyrec.sources.wording import listed
 
@@ -71,7 +72,7 @@ def invitation(corpus: Corpus, groups: Groups, item: int) -> str:
     """`Go with Ann and Bo: both liked it`."""
     members = groups.circle.users[groups.members(item)]
     said = len(members) if len(members) <= NAMES_SAID else NAMES_SAID - 1
-    names = [corpus.users.title(user) for user in members[:said]]
+    names = [called(corpus.users.title(user), corpus.words) for user in members[:said]]
     names += [f"{len(members) - said:,} more"] * (said < len(members))
     who = {1: ", who", 2: ": both"}.get(len(members), f": all {len(members):,}")
     others = int(groups.fans[item]) - len(members)
@@ -81,8 +82,9 @@ def invitation(corpus: Corpus, groups: Groups, item: int) -> str:
 
 def bond(social: Social, circle: Circle, contact: int) -> str:
     """What most of a contact's influence comes from."""
-    name, likeness = social.corpus.users.title(circle.users[contact]), social.settings.likeness
+    name = opening(social.corpus.users.title(circle.users[contact]), social.corpus.words)
+    likeness = social.settings.likeness
     taste, closeness = circle.similarity[contact], circle.relevance[contact]
     if likeness * taste > (1 - likeness) * closeness:
-        return f"{name} shares {'' if taste >= 0.5 else 'some of '}your taste"
-    return f"{name} is {'a close contact' if closeness >= 0.5 else 'one of your contacts'}"
+        return f"{name} shares {'' if taste >= 0.5 else 'some of '}your taste ({taste:.0%} alike)"
+    return f"{name} is a {'close ' * bool(closeness >= 0.5)}contact (closeness {closeness:.0%})"

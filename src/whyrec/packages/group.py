@@ -10,9 +10,10 @@ from pydantic import Field, model_validator
 
 from whyrec.arrays import Floats
 from whyrec.data.corpus import Corpus
+from whyrec.data.words import Words
 from whyrec.errors import QueryError
 from whyrec.options import Texts
-from whyrec.packages.company import GroupPick, GroupResult, Member, ledger_with_rules, refuse, scaled
+from whyrec.packages.company import GroupPick, GroupResult, Member, called, ledger_with_rules, opening, refuse, scaled
 from whyrec.query import Query
 from whyrec.ranking.engine import DECIMALS, Engine
 from whyrec.ranking.ledger import Line, write_ledgers
@@ -44,7 +45,7 @@ class GroupQuery(Query):
 
 
 def for_group(engine: Engine, query: GroupQuery) -> GroupResult:
-    corpus = engine.corpus
+    corpus, words = engine.corpus, engine.corpus.words
     evidence = [engine.evidence(query.model_copy(update={"user": member})) for member in query.members]
     members = [_member(corpus, request) for request, *_ in evidence]
     if twice := [member for member, count in Counter(members).items() if count > 1]:
@@ -78,11 +79,11 @@ def for_group(engine: Engine, query: GroupQuery) -> GroupResult:
         why = Reason("total", None, score, title)
         if query.explain != "score":
             shares = [
-                _share(member, own.item(at, column), counts.item(at, column), told[column] if told else None)
+                _share(words, member, own.item(at, column), counts.item(at, column), told[column] if told else None)
                 for at, (member, told) in enumerate(zip(members, reasons, strict=True))
             ]
             why = ledger_with_rules(title, ranking, item, shares)
-        text = _verdict(members, own[:, column])
+        text = _verdict(words, members, own[:, column])
         picks.append(GroupPick(corpus.items.ids[item], title, column + 1, score, why, tuple(members), text))
     return GroupResult(tuple(picks), tuple(ranking.notes), tuple(actions(ranking)))
 
@@ -139,17 +140,20 @@ def _reasons(corpus: Corpus, evidence: Evidence, ranking: Ranking, scores: Float
     ]
 
 
-def _share(member: Member, score: float, count: float, ledger: Reason | None) -> Reason:
-    text = f"{member.title} scores it {score:z.2f}" if score else f"Nothing speaks for or against it for {member.title}"
-    if score and not count:
-        text += ", and only the lowest score counts"
+def _share(words: Words, member: Member, score: float, count: float, ledger: Reason | None) -> Reason:
+    text = f"{opening(member.title, words)} scores it {score:z.2f}" + ", but only the lowest score counts" * (not count)
+    if not score:
+        text = f"Nothing says whether {called(member.title, words)} would like it"
     parts = scaled(ledger, count).parts if ledger and count else ()
-    return Reason("users", member.user, score * count, text, parts, {"score": score})
+    return Reason(
+        "users", member.user, score * count, text + ", and would be told:" * bool(parts), parts, {"score": score}
+    )
 
 
-def _verdict(members: Sequence[Member], scores: Floats) -> str:
+def _verdict(words: Words, members: Sequence[Member], scores: Floats) -> str:
     best, worst = int(scores.argmax()), int(scores.argmin())
     high, low = f"{scores[best]:z.2f}", f"{scores[worst]:z.2f}"
     if high == low:
         return f"Suits everyone alike ({high})"
-    return f"Suits {members[best].title} most ({high}) and {members[worst].title} least ({low})"
+    most, least = (called(members[at].title, words) for at in (best, worst))
+    return f"Suits {most} most ({high}) and {least} least ({low})"

@@ -136,14 +136,16 @@ def _measures(corpus: Corpus, items: Ints, counted: Mask) -> Iterator[_Measure]:
     opinions = opinions_of(corpus, corpus.histories, entries)
     liked = (opinions > NEUTRAL) & counted[users]
     entries, users, columns = entries[liked], users[liked], row_numbers(starts)[liked]
-    counts = np.bincount(users, minlength=size)
+    counts, keenness = np.bincount(users, minlength=size), np.bincount(users, 2 * (opinions[liked] - NEUTRAL), size)
     it, them = ("it", "it") if len(items) == 1 else (f"such {words.items}", f"the same {words.items}")
 
     def experience(user: int) -> Said:
         what = "it" if len(items) == 1 else f"{counts[user]:,} of the {words.count_items(len(items))}"
-        return Said(None, f"{words.took.capitalize()} {what}", {"items": int(counts[user]), "of": len(items)})
+        mean = float(keenness[user] / counts[user])
+        text = f"{words.took.capitalize()} {what}, with {'a mean ' if counts[user] > 1 else 'a '}keenness of {mean:.0%}"
+        return Said(None, text, {"items": int(counts[user]), "of": len(items), "keenness": mean})
 
-    yield _Measure("experience", np.bincount(users, 2 * (opinions[liked] - NEUTRAL), size), experience)
+    yield _Measure("experience", keenness, experience)
 
     if corpus.links.nnz:
         followers = np.bincount(corpus.links[np.flatnonzero(counts)].indices, minlength=size)

@@ -157,7 +157,7 @@ def _group_line(social: Social, groups: Groups, item: int, weight: float, count:
 
 
 def _line(ref: str, text: str, parts: list[Reason], rest: Floats) -> Reason:
-    if others := np.count_nonzero(rest):
+    if others := int(np.count_nonzero(rest)):
         parts = [*parts, Reason("remainder", None, float(rest.sum()), f"{others:,} other contact{'s' * (others != 1)}")]
     return Reason("source", ref, fsum(part.value for part in parts), text, tuple(parts))
 
