@@ -49,7 +49,8 @@ def queries_for(model, data_set):
 @pytest.fixture(scope="module", params=list(source_kinds()))
 def case(request):
     if source_kinds()[request.param].opt_in:
-        tables, brief = request.getfixturevalue("marketplace")["apps"], {request.param: {"epochs": 1}}
+        tables, trains = request.getfixturevalue("marketplace")["apps"], source_kinds()[request.param].Settings
+        brief = {request.param: {"epochs": 1} if "epochs" in trains.model_fields else {}}
         model = whyrec.fit(**tables, sources=[request.param], blend="equal", settings=brief)
         return Case(model, model.engine.sources[request.param], queries_for(model, "apps"))
     reads_needs = source_kinds()[request.param].reads == "needs"

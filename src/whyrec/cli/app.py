@@ -13,6 +13,7 @@ from whyrec.cli.evaluate import evaluate
 from whyrec.cli.fit import fit
 from whyrec.cli.people import group, leaders, together
 from whyrec.cli.questions import compare, counterfactual, what_if, why_not
+from whyrec.cli.ratings import ask_about, predict
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -45,6 +46,8 @@ for command in (
     together,
     group,
     leaders,
+    predict,
+    ask_about,
     chances,
     describe,
     evaluate,

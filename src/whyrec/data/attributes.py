@@ -143,6 +143,11 @@ class Attributes:
         field, value = self.field_of(feature), self.values[feature]
         return f"“{value}”" if self.kinds[field] == "text" else f"{spoken(field)} {value}"
 
+    def name(self, feature: int) -> str:
+        """A member of a list, such as a genre, reads well alone; a category's value may not."""
+        is_list = self.kinds[self.field_of(feature)] == "list"
+        return self.values[feature] if is_list and not self.values[feature].isdigit() else self.phrase(feature)
+
     def qualifier(self, feature: int) -> str:
         """What follows a plural noun: `in Germany`, `with size 50 to 200`, `that mention “bridge”`."""
         field = self.field_of(feature)

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from whyrec.arrays import Floats
 from whyrec.options import Options
 
 # Verb, weight and spellings. A weight under 1 is a glance: it is evidence, but the item is not yet had.
@@ -65,6 +66,11 @@ class Signals:
     def neutral_rating(self) -> float:
         low, high = self.rating_scale
         return low + NEUTRAL_SHARE * (high - low)
+
+    def strength_of(self, ratings: Floats) -> Floats:
+        neutral = self.neutral_rating
+        strengths: Floats = ((ratings - neutral) / (self.rating_scale[1] - neutral)).clip(-1, 1)
+        return strengths
 
 
 def usual_scale(lowest: float, highest: float) -> list[float]:

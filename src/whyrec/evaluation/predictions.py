@@ -7,6 +7,7 @@ import numpy as np
 from whyrec.arrays import row_of
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Ratings, Wins
+from whyrec.explain.prediction import Predictor
 from whyrec.explain.rating import RatingTable, rater_for
 from whyrec.model.model import Model
 from whyrec.progress import Progress
@@ -23,7 +24,8 @@ def score_ratings(model: Model, questions: Sequence[Question], seed: int, progre
     table, rows, from_neighbours = RatingTable(corpus), [], 0
     for asker, question in enumerate(questions):
         progress("Predicting ratings", asker, len(questions))
-        rater = rater_for(model.engine, table, question.query, {})
+        rater = rater_for(model.engine, table, question.query)
+        predictor = Predictor(model.engine, rater)
         user_mean = rater.ratings.mean() if len(rater.ratings) else table.mean
         for id_, rating in zip(question.items, question.ratings, strict=True):
             if rating is None:
@@ -31,9 +33,9 @@ def score_ratings(model: Model, questions: Sequence[Question], seed: int, progre
             item = -1 if (place := corpus.items.find(id_)) is None else place
             others = row_of(table.by_item, item)[1] if item >= 0 else np.zeros(0)
             item_mean = others.mean() if len(others) else table.mean
-            predicted = rater.predict(item)
-            from_neighbours += predicted.basis == "neighbours"
-            rows.append((asker, rating, predicted.rating, rater.from_means(item), user_mean, item_mean, table.mean))
+            predicted, basis = predictor.rating(item)
+            from_neighbours += basis != "means"
+            rows.append((asker, rating, predicted, rater.from_means(item), user_mean, item_mean, table.mean))
     askers, given, *guesses = np.array(rows).T
     errors = {
         name: rating_errors(own, given, askers, seed) for name, own in zip(RATING_PREDICTORS, guesses, strict=True)

@@ -31,6 +31,7 @@ class Changes(Options):
         changed = {
             "history": (*(item for item in query.history if item not in self.dislikes), *self.history),
             "dislikes": (*(item for item in query.dislikes if item not in self.history), *self.dislikes),
+            "ratings": {item: rating for item, rating in query.ratings.items() if item not in added},
             "without": (*(item for item in query.without if item not in added), *self.without),
             "attributes": _replaced(query.attributes, self.attributes),
             "needs": {

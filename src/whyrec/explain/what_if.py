@@ -83,6 +83,8 @@ def what_if(engine: Engine, changes: Changes, query: Query) -> WhatIf:
         raise QueryError("Nothing is changed. Add or take out an item, or set an attribute, need, weight or dial.")
     roster = engine.corpus.items
     query, changes = _by_id(roster, query), _by_id(roster, changes)
+    ratings = {roster.ids[roster.place(name)]: rating for name, rating in query.ratings.items()}
+    query = query.model_copy(update={"ratings": ratings})
     added, disliked, removed = set(changes.history), set(changes.dislikes), set(changes.without)
     if twice := added & disliked | (added | disliked) & removed:
         named = roster.named(roster.place(min(twice)))

@@ -14,7 +14,9 @@ from whyrec.explain.changes import Changes
 from whyrec.explain.compare import Comparison, compare
 from whyrec.explain.counterfactual import Counterfactual, counterfactual
 from whyrec.explain.description import Description, describe
-from whyrec.explain.rating import PredictedRating, RatingTable, predict_rating
+from whyrec.explain.interview import ask_about
+from whyrec.explain.prediction import PredictedRating, predict_rating
+from whyrec.explain.rating import RatingTable
 from whyrec.explain.styles.retell import recommend
 from whyrec.explain.what_if import WhatIf, what_if
 from whyrec.explain.why import Standing, why
@@ -93,12 +95,13 @@ class Model:
         """The calibrated chance that the partner wins a deal with these `needs`, if it pursues it."""
         return win_chance(self.engine, str(as_text(partner)), as_query(query, fields))
 
-    def predict_rating(
-        self, item: object, query: Query | None = None, /, *, ratings: Mapping[Any, float] | None = None, **fields: Any
-    ) -> PredictedRating:
-        """The rating that the asker would give. `ratings`, by item, add to those of a known user."""
-        stated = {} if ratings is None else ratings
-        return predict_rating(self.engine, self._ratings, str(as_text(item)), as_query(query, fields), stated)
+    def predict_rating(self, item: object, query: Query | None = None, /, **fields: Any) -> PredictedRating:
+        """The rating that the asker would give, with a ledger in points of the scale."""
+        return predict_rating(self.engine, self._ratings, str(as_text(item)), as_query(query, fields))
+
+    def ask_about(self, query: Query | None = None, /, **fields: Any) -> Result:
+        """The items most worth asking a newcomer to rate, in the order to ask."""
+        return ask_about(self.engine, self._ratings, as_query(query, fields))
 
     @cached_property
     def _ratings(self) -> RatingTable:

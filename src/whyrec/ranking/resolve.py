@@ -1,7 +1,7 @@
 """Turn a query's ids and values into what sources read."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC
 
 import numpy as np
@@ -42,8 +42,9 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         needs=_needs(corpus, query, notes),
         user_id=corpus.users.ids[user] if user >= 0 else query.user,
         stated_attributes=query.attributes,
+        hidden=_known(corpus.items, overlay.hidden),
     )
-    return Request(query, asker, _known(corpus.items, overlay.hidden), tuple(notes), withheld)
+    return Request(query, asker, asker.hidden, tuple(notes), withheld)
 
 
 def known_askers(corpus: Corpus, users: Ints) -> Askers:
@@ -94,7 +95,13 @@ def _history(corpus: Corpus, query: Query, user: int, added: Sequence[Event]) ->
     live = [(at, event.strength) for event in added if (at := items.find(event.item)) is not None]
     stated = [(items.place(id_), 1.0) for id_ in query.history] + [(items.place(id_), -1.0) for id_ in query.dislikes]
     without = [items.place(id_) for id_ in query.without]
-    withheld = _withheld(corpus, user, [*live, *stated], without)
+    ratings = _ratings(corpus, query)
+    verdicts = [(at, -1.0 if rating < corpus.signals.neutral_rating else 1.0) for at, rating in ratings.items()]
+    withheld = _withheld(corpus, user, [*live, *stated, *verdicts], without)
+    if ratings := {at: rating for at, rating in ratings.items() if not sensitive[at]}:
+        own = own.edited(_rated(corpus, ratings, corpus.now + 1 + len(live)), np.zeros(0, int))
+        # A rating says more than a mention of the same item.
+        live, stated = ([entry for entry in entries if entry[0] not in ratings] for entries in (live, stated))
     live, stated = ([entry for entry in entries if not sensitive[entry[0]]] for entries in (live, stated))
     if query.similar_to is not None:  # about an item and no person, so it may be sensitive
         stated = [(items.place(query.similar_to), 1.0)]
@@ -108,6 +115,23 @@ def _history(corpus: Corpus, query: Query, user: int, added: Sequence[Event]) ->
         if place not in own.item and place not in places and not sensitive[place]:
             raise QueryError(f"{id_!r} is not in the history, so it cannot be taken out. Check the id.")
     return own.edited(Histories.stated(places, strengths, when), np.array(without, int)), withheld
+
+
+def _ratings(corpus: Corpus, query: Query) -> dict[int, float]:
+    scale = corpus.signals.rating_scale
+    if query.ratings and not scale:
+        raise QueryError("This model was fitted without ratings. Give the items as history or dislikes instead.")
+    for id_, rating in query.ratings.items():
+        # Half a star lies under the usual scale of 1 to 5, and is in many data sets.
+        if not scale[0] <= rating <= scale[1] and rating not in corpus.histories.rating:
+            raise QueryError(f"The rating of {id_!r} cannot be {rating:g}. Give {scale[0]:g} to {scale[1]:g}.")
+    return {corpus.items.place(id_): rating for id_, rating in query.ratings.items()}
+
+
+def _rated(corpus: Corpus, ratings: Mapping[int, float], when: float) -> Histories:
+    given = np.array(list(ratings.values()), np.float32)
+    entries = Histories.stated(np.array(list(ratings)), corpus.signals.strength_of(given), np.full(len(given), when))
+    return replace(entries, rating=given, held=np.ones(len(given), bool))
 
 
 def _withheld(corpus: Corpus, user: int, added: Sequence[tuple[int, float]], without: list[int]) -> dict[int, float]:

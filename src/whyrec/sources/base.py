@@ -36,6 +36,7 @@ class Askers:
     needs: tuple[Need, ...] = ()  # one a row if these are requests, else none
     user_id: str | None = None  # of a single asker, even one whom only the overlay knows
     stated_attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as that asker put them
+    hidden: Ints = field(default_factory=lambda: np.zeros(0, int))  # items hidden since the fit
     begun: dict[str, Any] = field(default_factory=dict, init=False, compare=False)  # see `Source.begin`
 
     def __len__(self) -> int:

@@ -50,7 +50,7 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
     if not corpus.ratings.nnz:
         raise QueryError("The neighbours style needs events with ratings, and this model has none. Try style rules.")
     require_history(STYLE, request)
-    rater, past = rater_for(engine, RatingTable(corpus), request.query, {}), request.asker.histories
+    rater, past = rater_for(engine, RatingTable(corpus), request.query), request.asker.histories
     own = past.item[past.held & (past.strength > 0) & nameable(engine)[past.item]]
     return [
         _by_ratings(rater.without(item), item, corpus.words) or _by_history(corpus, rater, own[own != item], item)
@@ -60,15 +60,16 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
 
 def _by_ratings(rater: Rater, item: int, words: Words) -> Reason | None:
     """Exact: the bars count the very ratings that the prediction is computed from."""
-    predicted = rater.predict(item)
-    if predicted.basis != "neighbours":
+    given = rater.neighbours(item)[1]
+    if len(given) < SMALLEST_CROWD:
         return None
-    parts, praise = _drawn(rater.neighbours(item)[1], rater.table)
+    rating = rater.table.on_scale(rater.ratings.mean() + rater.shift(item))
+    parts, praise = _drawn(given, rater.table)
     text = (
-        f"You may give this about {predicted.rating:.1f} of {rater.table.scale[1]:g}, "
-        f"going by {words.count_users(predicted.neighbours)} who rate as you do{f'; {praise}' * bool(praise)}"
+        f"You may give this about {rating:.1f} of {rater.table.scale[1]:g}, "
+        f"going by {words.count_users(len(given))} who rate as you do{f'; {praise}' * bool(praise)}"
     )
-    retold = told(STYLE, text, rating=predicted.rating, neighbours=predicted.neighbours)
+    retold = told(STYLE, text, rating=rating, neighbours=len(given))
     return replace(retold, approximate=False, parts=tuple(replace(bar, approximate=False) for bar in parts))
 
 

@@ -47,7 +47,7 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
     counted = np.ones(len(corpus.users), bool)
     counted[asker.erased] = counted[asker.users[asker.users >= 0]] = False
     crowd = Crowd(corpus, shares, nameable(engine), counted)
-    rater = rater_for(engine, RatingTable(corpus), request.query, {}) if corpus.ratings.nnz else None
+    rater = rater_for(engine, RatingTable(corpus), request.query) if corpus.ratings.nnz else None
     past = asker.histories
     own = past.item[past.held & (past.strength > 0) & crowd.usable[past.item]]
     judge = partial(_by_ratings, crowd, rater) if rater and rater.discerning else partial(_by_taking, crowd, own)
@@ -105,17 +105,11 @@ def _word(attributes: Attributes, likings: list[Liking], most: int) -> Reason:
     parts = []
     for liking in shown:
         facts = {"size": round(liking.preference, 4), "preference": round(liking.preference, 4), "items": liking.items}
-        text = f"{_name(attributes, liking.tag)}: {liking.full}"
+        text = f"{attributes.name(liking.tag)}: {liking.full}"
         if liking.relevance is not None:
             facts["relevance"] = round(liking.relevance, 4)
             text += f"; relevance {liking.relevance:z.2f}"
         parts.append(part("feature", attributes.ref(liking.tag), text, **facts))
-    phrases = listed([f"{_name(attributes, liking.tag)} ({liking.brief})" for liking in named or shown[:NAMED]])
+    phrases = listed([f"{attributes.name(liking.tag)} ({liking.brief})" for liking in named or shown[:NAMED]])
     lead = "Fits your taste for" if named else "Outside your usual taste:"
     return told(STYLE, f"{lead} {phrases}", parts)
-
-
-def _name(attributes: Attributes, tag: int) -> str:
-    """A member of a list, such as a genre, reads well alone; a category's value may not."""
-    is_list = attributes.kinds[attributes.field_of(tag)] == "list"
-    return attributes.values[tag] if is_list and not attributes.values[tag].isdigit() else attributes.phrase(tag)

@@ -19,7 +19,7 @@ def require_history(style: str, request: Request) -> None:
     """A known user always passes, so that one with no history does not stop a batch."""
     if request.asker.in_the_past:
         raise QueryError(f"The {style} style reads events, which `as_of` cannot wind back. Leave one of them out.")
-    if request.query.user is None and not request.query.history:
+    if request.query.user is None and not (request.query.history or request.query.ratings):
         raise QueryError(f"The {style} style needs someone's history. Give a user or a history.")
 
 

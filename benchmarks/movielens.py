@@ -1,0 +1,36 @@
+"""What the benchmarks of chains and of cold start share: MovieLens with its tags, and the timing of requests."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+TIME_HEADER = ("request", "median", "95th percentile", "÷ one recommendation")
+REPEATS = 3
+
+
+def tables(shared: Path) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Events, items and tags."""
+    folder = shared / "data" / "movielens-small"
+    events, items, tags = (
+        pl.read_csv(folder / name, infer_schema=False).rename({"userId": "user", "movieId": "item"}, strict=False)
+        for name in ("ratings.csv.gz", "movies.csv", "tags.csv")
+    )
+    when = pl.from_epoch(pl.col("timestamp").cast(int))
+    return events.select("user", "item", pl.col("rating").cast(float), time=when), items, tags.drop("timestamp")
+
+
+def timings(requests: Mapping[str, Callable[..., object]], askers: Sequence[Mapping]) -> list[tuple[str, ...]]:
+    """Processor time, after one round to warm up. The first request is the unit."""
+    seconds = np.zeros((REPEATS + 1, len(askers), len(requests)))
+    for round_, row, column in np.ndindex(seconds.shape):
+        ask, started = list(requests.values())[column], time.process_time()
+        ask(**askers[row])
+        seconds[round_, row, column] = time.process_time() - started
+    taken = 1000 * seconds[1:].reshape(-1, len(requests))
+    return [
+        (name, f"{np.median(own):.1f} ms", f"{np.percentile(own, 95):.1f} ms", f"{np.median(own / taken[:, 0]):.1f}")
+        for name, own in zip(requests, taken.T, strict=True)
+    ]

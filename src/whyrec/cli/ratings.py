@@ -1,0 +1,36 @@
+"""`whyrec predict` and `whyrec ask-about`."""
+
+import whyrec
+from whyrec.cli.ask import Item
+from whyrec.cli.query_options import AsJson, Fields, ModelPath, takes_only
+
+_ASKER = ("user", "rating", "history", "dislike", "without", "explain")
+
+
+@takes_only(*_ASKER)
+def predict(model: ModelPath, item: Item, query: Fields, as_json: AsJson = False) -> None:
+    """The rating that someone would give an item, and why."""
+    from whyrec.cli.ledgers import print_ledger
+    from whyrec.cli.terminal import note, print_json
+    from whyrec.drawing import widest
+
+    found = whyrec.load(model).predict_rating(item, **query)
+    if as_json:
+        print_json(found.to_dict())
+        return
+    print_ledger("   ", found.item, found.why, "detailed" if found.why.parts else "score", widest(found.why))
+    note(found.notes)
+
+
+@takes_only(*_ASKER, "k", "where", "exclude", "only")
+def ask_about(model: ModelPath, query: Fields, as_json: AsJson = False) -> None:
+    """The items most worth asking a newcomer to rate."""
+    from whyrec.cli.ledgers import print_result
+    from whyrec.cli.terminal import note, print_json
+
+    result = whyrec.load(model).ask_about(**query)
+    if as_json:
+        print_json(result.to_dict())
+        return
+    print_result(result, query.get("explain", "short"))
+    note(result.notes)

@@ -1,0 +1,170 @@
+"""Recommendation by explanation: the items to which the best chains of liked items lead."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints, Sparse, row_numbers, row_of, shared, sparse
+from whyrec.data.corpus import Corpus, Training
+from whyrec.errors import ConfigError, QueryError
+from whyrec.options import Options, Texts
+from whyrec.sources.base import Askers, Said, Source, Terms, lacks_likes
+from whyrec.sources.chain_kernels import grow, pick
+from whyrec.sources.wording import listed, what_you_did
+
+LIKED = 0.5  # the least strength: 4 of 5 is a like, and 3.5 is not
+KEYWORDS_NAMED = 3
+KEYWORD_KINDS = (("category", "list"), ("text",), ("number",))  # the first that links any items
+
+
+class ChainsSettings(Options):
+    longest: int = Field(4, ge=1, le=10, description="The most liked items in one chain.")
+    likes: int = Field(100, ge=1, le=2000, description="Chains use this many likes: the strongest, then the latest.")
+    least_link: float = Field(0.03, ge=0, lt=1, description="The Jaccard similarity that a link must exceed.")
+    least_reward: float = Field(0.03, ge=0, lt=2, description="The reward that a member must exceed.")
+    fields: Texts = Field((), description="The items' fields that give keywords; by default, categories and tags.")
+
+
+def keywords_of(corpus: Corpus, fields: tuple[str, ...] = ()) -> Sparse:
+    """Items × features, holding ones. It is empty if no keyword links two items; one that all have links none."""
+    attributes = corpus.items.attributes
+    holders, features = np.diff(attributes.holders.indptr), attributes.matrix.indices
+    by_kind = ([name for name, kind in attributes.kinds.items() if kind in kinds] for kinds in KEYWORD_KINDS)
+    for names in [[attributes.field(name, "items") for name in fields]] if fields else by_kind:
+        chosen = np.isin(attributes.field_numbers, [attributes.fields.index(name) for name in names])
+        chosen &= holders < len(corpus.items)
+        if (holders[chosen] > 1).any():
+            break
+    else:
+        chosen = np.zeros(len(holders), bool)
+    kept = chosen[features]
+    items = row_numbers(attributes.matrix.indptr)[kept]
+    return sparse(np.ones(len(items)), items, features[kept], attributes.matrix.shape)
+
+
+@dataclass(frozen=True)
+class Chains(Source[ChainsSettings]):
+    """A chain is worth (its members' rewards + its members in no better chain) / (its length + 1)."""
+
+    keywords: Sparse  # items × features
+
+    name = "chains"
+    Settings = ChainsSettings
+    heading = "A chain leads here from {yours}"
+    reads = "history"
+    opt_in = True
+    query_settings = ("longest", "likes", "least_link", "least_reward")
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        return lacks_likes(data) or (None if keywords_of(data.corpus).nnz else "attributes or tags that items share")
+
+    @classmethod
+    def learn(cls, data: Training, settings: ChainsSettings) -> Self:
+        try:
+            keywords = keywords_of(data.corpus, settings.fields)
+        except QueryError as error:
+            raise ConfigError(f"In settings.chains: {error}") from None
+        if settings.fields and not keywords.nnz:
+            raise ConfigError(f"In settings.chains: {listed(list(settings.fields))} links no items. Name other fields.")
+        return cls(data.corpus, settings, keywords)
+
+    def likes(self, asker: Askers) -> Ints:
+        """The entries of one asker's history that chains may use, best first."""
+        past = asker.histories
+        usable = past.held & (past.strength >= LIKED) & (np.diff(self.keywords.indptr)[past.item] > 0)
+        if not asker.about_item:
+            usable &= ~self.corpus.unquoted[past.item] & ~np.isin(past.item, asker.hidden)
+        entries = np.flatnonzero(usable)
+        return entries[np.lexsort((-past.last[entries], -past.strength[entries]))][: self.settings.likes]
+
+    def grown(self, asker: Askers, items: Ints) -> tuple[Ints, Floats]:
+        """Items × steps from the item: each member's entry in the history, or -1; and its reward."""
+        entries, settings = self.likes(asker), self.settings
+        members, rewards = np.full((len(items), settings.longest), -1), np.zeros((len(items), settings.longest))
+        likes = asker.histories.item[entries].astype(np.int64)
+        held = self.keywords[likes]
+        holders, sizes, common = held.T.tocsr(), np.diff(held.indptr), (held @ held.T).toarray()
+        linked = common / (sizes[:, None] + sizes - common.astype(np.float64)) > settings.least_link
+        # One set of types, so that the kernel is compiled once.
+        lists = (items, self.keywords.indptr, self.keywords.indices, likes, holders.indptr, holders.indices)
+        typed = (np.array(one, np.int64) for one in lists)
+        grow(*typed, linked, float(settings.least_link), float(settings.least_reward), members, rewards)
+        return np.append(entries, -1)[members], rewards
+
+    @cached_property
+    def _by_demand(self) -> Ints:
+        """Many items have the same keywords, and so the same chain. The one that most people took is picked first."""
+        order = np.argsort(-self.corpus.taker_counts, kind="stable")
+        offered: Ints = order[~self.corpus.sensitive[order]]
+        return offered
+
+    def _shares(self, asker: Askers) -> tuple[Ints, Floats]:
+        """For every item: the members of its chain, and each one's share of the score."""
+        past = asker.histories
+        members, rewards = self.grown(asker, np.arange(len(self.corpus.items)))
+        contenders = self._by_demand[~np.isin(self._by_demand, past.item[past.held])]
+        fresh = pick(members, rewards, contenders, len(past.item))
+        return members, (rewards + fresh) / (np.count_nonzero(members >= 0, axis=1)[:, None] + 1)
+
+    def score(self, askers: Askers) -> Floats:
+        if len(askers) != 1:
+            rows = [self.score(askers.take(np.array([row]))) for row in range(len(askers))]
+            return np.array(rows, np.float32).reshape(len(askers), len(self.corpus.items))
+        askers.begun[self.name] = self._shares(askers)  # for `explain`
+        scores: Floats = askers.begun[self.name][1].sum(axis=1).astype(np.float32)[None]
+        return scores
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        members, shares = asker.begun.get(self.name) or self._shares(asker)
+        explained = []
+        for item in items.tolist():
+            chain, values = members[item][members[item] >= 0], np.zeros(len(asker.histories.item))
+            values[chain] = shares[item, : len(chain)]
+            say = partial(self.say_member, asker, item, chain)
+            explained.append(Terms("item", values, say, headline=self.say_chain(asker, item, chain)))
+        return explained
+
+    def say_chain(self, asker: Askers, item: int, chain: Ints) -> Said | None:
+        """`From what you liked: Heat → [Crime] → Fargo → [Comedy, Crime] → this`."""
+        if not len(chain):
+            return None
+        path = [*asker.histories.item[chain[::-1]].tolist(), item]
+        steps = [
+            f"{self.corpus.items.title(own)} → [{', '.join(self._names(shared(self._of(own), self._of(to))))}]"
+            for own, to in pairwise(path)
+        ]
+        lead = "" if asker.about_item else f"From what you {self.corpus.words.took}: "
+        return Said(None, lead + " → ".join([*steps, "this"]), {"length": len(chain)})
+
+    def say_member(self, asker: Askers, item: int, chain: Ints, entry: int) -> Said:
+        """What a member adds: the item's keywords that no member nearer to the item has."""
+        own = asker.histories.item
+        added = shared(self._of(item), self._of(own[entry]))
+        for nearer in chain[: chain.tolist().index(entry)]:
+            added = np.setdiff1d(added, self._of(own[nearer]))
+        title, names = self.corpus.items.title(own[entry]), listed(self._names(added))
+        subject = title if asker.about_item else f"{what_you_did(self.corpus, asker, entry, title)}, and it"
+        also = "also " * int(entry != chain[0])
+        return Said(self.corpus.items.ids[own[entry]], f"{subject} {also}shares {names} with this")
+
+    def _of(self, item: int) -> Ints:
+        return row_of(self.keywords, item)[0]
+
+    def _names(self, keywords: Ints) -> list[str]:
+        """The rarest first. A tag often repeats a category."""
+        attributes = self.corpus.items.attributes
+        starts, names = attributes.holders.indptr, {}
+        for keyword in sorted(keywords.tolist(), key=lambda keyword: starts[keyword + 1] - starts[keyword]):
+            name = attributes.name(keyword)
+            names.setdefault(name.casefold(), name)
+        shown = list(names.values())
+        return (
+            shown
+            if len(shown) <= KEYWORDS_NAMED + 1
+            else [*shown[:KEYWORDS_NAMED], f"{len(shown) - KEYWORDS_NAMED} more"]
+        )

@@ -1,0 +1,134 @@
+"""What was liked by the people whom random walks reach from the asker's ratings. One rating is enough."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints, Mask, Sparse, gather, row_numbers, sparse, with_values
+from whyrec.data.corpus import Training
+from whyrec.options import Options
+from whyrec.sources.base import Askers, Said, Source, Terms
+from whyrec.sources.walking import Walker, agreement
+from whyrec.sources.wording import what_you_did
+
+DAMPING = 5  # typical ratings added to each user's and item's, so that few say little
+SWEEPS = 10
+
+
+class WalksSettings(Options):
+    stop: float = Field(0.5, ge=0.05, lt=1, description="The chance that a walk ends before each move.")
+    walks: int = Field(200, ge=1, le=1_000_000, description="How many walks start from each user.")
+    kept: int = Field(100, ge=2, description="For each user, how many of the most visited users are stored.")
+    formula: Literal["adjusted", "plain"] = Field(
+        "adjusted", description="Whether predicted ratings allow for lenient raters and for thin evidence."
+    )
+    caution: float = Field(0.5, ge=0, description="In `adjusted`, the share of visits that counts as unsurprised.")
+
+
+@dataclass(frozen=True)
+class Walks(Source[WalksSettings]):
+    """The mean strength for an item among users, each counted by how often the asker's walks would visit them."""
+
+    visits: Sparse  # users × users
+    leniency: Floats  # by user: how far above others they rate the same items
+
+    name = "walks"
+    Settings = WalksSettings
+    heading = "Liked by {users} who rate as you do"
+    heading_against = "Disliked by {users} who rate as you do"
+    reads = "history"
+    opt_in = True
+    per_person = ("visits", "leniency")
+    query_settings = ("formula", "caution")
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        ratings = data.corpus.ratings
+        if not ratings.nnz:
+            return "ratings"
+        return None if np.diff(ratings.indptr).max() > 1 else "items that several users rated"
+
+    @classmethod
+    def learn(cls, data: Training, settings: WalksSettings) -> Self:
+        corpus, ratings = data.corpus, data.corpus.ratings
+        walker = Walker(ratings.T.tocsr(), ratings, corpus.signals.rating_scale)
+        return cls(corpus, settings, walker.visits(settings.walks, settings.stop, settings.kept), _leniency(ratings))
+
+    def counted(self, absent: Ints) -> Mask:
+        """By user; -1 among the absent is nobody."""
+        counted = np.ones(len(self.corpus.users), bool)
+        counted[absent[absent >= 0]] = False
+        return counted
+
+    def starts(self, items: Ints, ratings: Floats, counted: Mask) -> Sparse:
+        """Rated items × users: the chance that the asker's first move goes by that item to that user."""
+        table = self.corpus.ratings
+        entries, starts = gather(table.indptr, items)
+        rows, users = row_numbers(starts), table.indices[entries]
+        weights = agreement(ratings[rows], table.data[entries], self.corpus.signals.rating_scale) * counted[users]
+        totals, kept = np.bincount(rows, weights, len(items)), weights > 0
+        chances = weights[kept] / totals[rows[kept]] / max(np.count_nonzero(totals), 1)
+        return sparse(chances, rows[kept], users[kept], (len(items), len(counted)))
+
+    def closeness(self, starts: Sparse, counted: Mask) -> Floats:
+        """By user, the share of all visits."""
+        shares: Floats = self.settings.stop * (starts.sum(axis=0) @ self.visits) * counted
+        return shares
+
+    def by_rating(self, starts: Sparse, values: Floats) -> Floats:
+        """`closeness @ values`, split by the rating that each walk began with."""
+        shares: Floats = self.settings.stop * (starts @ (self.visits @ values))
+        return shares
+
+    @cached_property
+    def _opinions(self) -> Sparse:
+        """Items × users: the strength of each rating."""
+        return with_values(self.corpus.ratings, self.corpus.signals.strength_of(self.corpus.ratings.data))
+
+    def _setting_out(self, asker: Askers) -> tuple[Sparse, Mask]:
+        """An item that is had and not rated counts as a top rating, and a disliked one as a bottom one."""
+        past, (low, high) = asker.histories, self.corpus.signals.rating_scale
+        ratings = np.where(np.isnan(past.rating), np.where(past.strength < 0, low, high), past.rating)
+        counted = self.counted(np.append(asker.users, asker.erased))
+        usable = past.held & ~np.isin(past.item, asker.hidden)
+        return self.starts(np.where(usable, past.item, -1), ratings, counted), counted
+
+    def score(self, askers: Askers) -> Floats:
+        closeness = np.zeros((len(self.corpus.users), len(askers)), np.float32)
+        for row in range(len(askers)):
+            closeness[:, row] = self.closeness(*self._setting_out(askers.take(np.array([row]))))
+        scores: Floats = (self._opinions @ closeness).T
+        return scores
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        starts, counted = self._setting_out(asker)
+        opinions = self._opinions[items].toarray().T * counted[:, None]
+        reached = self.closeness(starts, counted) > 0
+        explained = []
+        for values, own in zip(self.by_rating(starts, opinions).T, opinions[reached].T, strict=True):
+            voters = np.where(values > 0, np.count_nonzero(own > 0), np.count_nonzero(own < 0))
+            crowds = np.minimum(np.diff(starts.indptr), voters)
+            explained.append(Terms("item", values, partial(self._say, asker, values), crowds))
+        return explained
+
+    def _say(self, asker: Askers, values: Floats, entry: int) -> Said:
+        items, own = self.corpus.items, int(asker.histories.item[entry])
+        verdict = f"{self.corpus.words.users} who {'liked' if values[entry] > 0 else 'disliked'} this"
+        if asker.about_item:
+            return Said(items.ids[own], f"{items.title(own)} leads to {verdict}")
+        did = what_you_did(self.corpus, asker, entry, items.title(own))
+        return Said(items.ids[own], f"{did}, which leads to {verdict}")
+
+
+def _leniency(ratings: Sparse) -> Floats:
+    """Users' and items' offsets from the mean, each fitted in turn to what the other leaves."""
+    items, users, surplus = row_numbers(ratings.indptr), ratings.indices, ratings.data - ratings.data.mean(dtype=float)
+    item_counts, user_counts = np.diff(ratings.indptr), np.bincount(users, minlength=ratings.shape[1])
+    leniency = np.zeros(ratings.shape[1])
+    for _ in range(SWEEPS):
+        standing = np.bincount(items, surplus - leniency[users], len(item_counts)) / (item_counts + DAMPING)
+        leniency = np.bincount(users, surplus - standing[items], len(user_counts)) / (user_counts + DAMPING)
+    return leniency.astype(np.float32)
