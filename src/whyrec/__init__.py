@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from whyrec.model.model import Model, load
     from whyrec.packages.group import GroupQuery
     from whyrec.packages.leaders import LeadersQuery
+    from whyrec.packages.package import Package
+    from whyrec.packages.package_queries import BundleQuery, SequenceQuery, Slot, TeamQuery
     from whyrec.packages.together import TogetherQuery
     from whyrec.query import Query
     from whyrec.ranking.overlay import Event, Overlay
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from whyrec.result import Pick, Result
 
 __all__ = [
+    "BundleQuery",
     "Changes",
     "ConfigError",
     "DataError",
@@ -29,11 +32,15 @@ __all__ = [
     "Model",
     "ModelFileError",
     "Overlay",
+    "Package",
     "Pick",
     "Query",
     "QueryError",
     "Reason",
     "Result",
+    "SequenceQuery",
+    "Slot",
+    "TeamQuery",
     "TogetherQuery",
     "WhyrecError",
     "evaluate",
@@ -42,7 +49,17 @@ __all__ = [
 ]
 
 # Lightest first. Names load on first use, so that `whyrec --help` imports no numerical library.
-_MODULES = ("errors", "reason", "result", "query", "ranking.overlay", "model.model", "model.fit", "evaluation.evaluate")
+_MODULES = (
+    "errors",
+    "reason",
+    "result",
+    "query",
+    "packages.package_queries",
+    "ranking.overlay",
+    "model.model",
+    "model.fit",
+    "evaluation.evaluate",
+)
 
 
 def __getattr__(name: str) -> object:

@@ -9,19 +9,22 @@ from whyrec.options import Options, Text, Texts
 from whyrec.rules import Condition, Exclude, Only, Rule
 
 Level = Literal["score", "short", "detailed"]
-Style = Literal["neighbours", "rules", "tags", "precedents", "lime", "global", "dae"]
+Style = Literal["neighbours", "rules", "tags", "precedents", "opinions", "lime", "global", "dae", "chain"]
 Precedent = Literal["eor", "sim_miss", "global_sim", "attr_sim"]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
+EVERY = 10**9  # as `k`, no limit
 
 
 class Query(Options):
     user: Text | None = Field(None, description="A user that the model knows.")
     history: Texts = Field((), description="Items that the asker has; these add to a user's own.")
     dislikes: Texts = Field((), description="Items that the asker dislikes.")
+    ratings: dict[Text, float] = Field({}, description="By item, the asker's rating; it replaces a user's own.")
     without: Texts = Field((), description="Items to take out of the user's history.")
     attributes: dict[str, Texts] = Field({}, description="The asker's attributes; these replace a user's own.")
     similar_to: Text | None = Field(None, description="List items like this one.")
     needs: dict[str, Texts] = Field({}, description="What is wanted, in the fields of past deals or of forms.")
+    context: dict[str, Texts] = Field({}, description="The situation, in the fields of past events.")
     as_of: datetime | None = Field(None, description="Count only the deals settled before this time.")
     congestion: float = Field(0, ge=0, le=1, description="How far to move down partners in heavy demand.")
     diversity: float = Field(0, ge=0, le=1, description="How far to move down items that many others are shown.")
@@ -30,7 +33,9 @@ class Query(Options):
     spread: str | None = Field(None, description="A field of the items, to spread the list across its values.")
     spread_strength: float = Field(0.5, ge=0, le=1, description="How hard `spread` pushes.")
     k: int = Field(10, ge=1, description="The longest list wanted.")
+    min_score: float | None = Field(None, description="List all that score this or more; `k` cuts only if stated.")
     weights: dict[str, Weight] = Field({}, description="Per source, a factor on its learned weight.")
+    rank_by: str | None = Field(None, description="The one source to rank by; it turns the others off.")
     where: dict[str, Condition] = Field({}, description="Conditions on the items' attributes.")
     exclude: Texts = Field((), description="Items never to list.")
     only: Texts | None = Field(None, description="The items to choose among.")
@@ -41,10 +46,15 @@ class Query(Options):
     style: Style | None = Field(None, description="Another way to tell each pick, beside its ledger.")
     precedent: Precedent | None = Field(None, description="How the precedents style chooses its deal.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _threshold_lifts_the_limit(cls, given: object) -> object:
+        return {"k": EVERY, **given} if isinstance(given, dict) and given.get("min_score") is not None else given
+
     @model_validator(mode="after")
     def _asks_one_thing(self) -> Self:
         about_someone = self.user is not None or self.history or self.dislikes or self.attributes or self.needs
-        if self.similar_to is not None and about_someone:
+        if self.similar_to is not None and (about_someone or self.ratings):
             raise ValueError("Ask either for items like `similar_to` or for someone's list, not both.")
         return self
 

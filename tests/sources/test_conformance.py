@@ -42,6 +42,7 @@ def queries_for(model, data_set):
         {"history": [first, second], "dislikes": [third]},
         {"attributes": {"industry": "retail"}},
         {"similar_to": first},
+        *([{"context": {"weekday": "Monday", "season": "winter"}}] if "context" in model.engine.sources else []),
         {},
     ]
 

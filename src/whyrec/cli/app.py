@@ -11,6 +11,7 @@ from whyrec.cli.demo import demo
 from whyrec.cli.describe import describe
 from whyrec.cli.evaluate import evaluate
 from whyrec.cli.fit import fit
+from whyrec.cli.packages import bundle, sequence, team
 from whyrec.cli.people import group, leaders, together
 from whyrec.cli.questions import compare, counterfactual, what_if, why_not
 from whyrec.cli.ratings import ask_about, predict
@@ -43,6 +44,9 @@ for command in (
     compare,
     what_if,
     counterfactual,
+    bundle,
+    team,
+    sequence,
     together,
     group,
     leaders,

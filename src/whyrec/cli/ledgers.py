@@ -12,7 +12,7 @@ from whyrec.drawing import bar, retelling_rows
 from whyrec.reason import Reason
 
 if TYPE_CHECKING:
-    from whyrec.result import Result
+    from whyrec.result import Pick, Result
 
 SHORT_LINES = 3
 _FIGURES = {"match": "match", "win_chance": "chance to win"}
@@ -20,9 +20,14 @@ Row = tuple[float | None, bool, str, str]  # value, whether it gets a bar, text,
 
 
 def print_result(result: "Result", level: str) -> None:
-    full = max((abs(row[0] or 0) for pick in result for row in ledger_rows(pick.why, level)), default=0.0)
+    full = fullest(result, level)
     for pick in result:
         print_ledger(f"{pick.rank:2}.", pick.item, pick.why, level, full)
+
+
+def fullest(picks: Sequence["Pick"], level: str) -> float:
+    """The value that fills a bar."""
+    return max((abs(row[0] or 0) for pick in picks for row in ledger_rows(pick.why, level)), default=0.0)
 
 
 def print_ledger(place: str, item: str, why: Reason, level: str, full: float) -> None:

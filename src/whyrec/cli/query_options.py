@@ -17,20 +17,22 @@ Many = list[str] | None
 Fields = dict[str, Any]
 Command = Callable[..., None]
 
-_STYLES = "neighbours, rules, tags, precedents, lime, global or dae"
+_STYLES = "neighbours, rules, tags, chain, precedents, opinions, lime, global or dae"
 _PRECEDENTS = "eor, sim_miss, global_sim or attr_sim"
 _CONDITION = re.compile(r"(.+?)\s*(<=|>=|!=|<|>|=)\s*(.*)", re.DOTALL)
-_BOUNDS = {"<=": "at_most", ">=": "at_least", "<": "below", ">": "above"}
+BOUNDS = {"<=": "at_most", ">=": "at_least", "<": "below", ">": "above"}
 
 
 def query_fields(
     user: Annotated[str | None, Option(metavar="ID", help="A user that the model knows.")] = None,
     history: Annotated[Many, Option(metavar="ITEM", help="An item that the asker has. Repeatable.")] = None,
     dislike: Annotated[Many, Option(metavar="ITEM", help="An item that the asker dislikes. Repeatable.")] = None,
+    rating: Annotated[Many, Option(metavar="ITEM=N", help="The asker's rating of an item. Repeatable.")] = None,
     attribute: Annotated[Many, Option(metavar="FIELD=VALUE", help="An attribute of the asker.")] = None,
     similar_to: Annotated[str | None, Option(metavar="ITEM", help="List items like this one.")] = None,
     without: Annotated[Many, Option(metavar="ITEM", help="Take an item out of the user's history.")] = None,
     need: Annotated[Many, Option(metavar="FIELD=VALUE", help="What is wanted of a partner. Repeatable.")] = None,
+    context: Annotated[Many, Option(metavar="FIELD=VALUE", help="The situation, such as weekday=Saturday.")] = None,
     as_of: Annotated[str | None, Option(metavar="DATE", help="Count only deals before this date.")] = None,
     congestion: Annotated[float | None, Option(metavar="0..1", help="Move down partners in heavy demand.")] = None,
     diversity: Annotated[float | None, Option(metavar="0..1", help="Move down items shown to many others.")] = None,
@@ -39,7 +41,9 @@ def query_fields(
     spread: Annotated[str | None, Option(metavar="FIELD", help="Spread the list across a field's values.")] = None,
     spread_strength: Annotated[float | None, Option(metavar="0..1", help="How hard to spread. [default: 0.5]")] = None,
     k: Annotated[int | None, Option("-k", metavar="N", help="The longest list wanted. [default: 10]")] = None,
+    min_score: Annotated[float | None, Option(metavar="SCORE", help="List all that score this or more.")] = None,
     weight: Annotated[Many, Option(metavar="SOURCE=W", help="Multiply a source's weight; 0 is off.")] = None,
+    rank_by: Annotated[str | None, Option(metavar="SOURCE", help="Rank by this source alone.")] = None,
     where: Annotated[Many, Option(metavar="FIELD=VALUE", help="A condition on items; also != < <= > >=.")] = None,
     exclude: Annotated[Many, Option(metavar="ITEM", help="Never list this item. Repeatable.")] = None,
     only: Annotated[Many, Option(metavar="ITEM", help="Choose among these items. Repeatable.")] = None,
@@ -62,10 +66,12 @@ def query_fields(
         "user": user,
         "history": history or None,
         "dislikes": dislike or None,
+        "ratings": dict(pairs("--rating", rating, last=True)) or None,
         "attributes": grouped("--attribute", attribute),
         "similar_to": similar_to,
         "without": without or None,
         "needs": grouped("--need", need),
+        "context": grouped("--context", context),
         "as_of": as_of,
         "congestion": congestion,
         "diversity": diversity,
@@ -74,7 +80,9 @@ def query_fields(
         "spread": spread,
         "spread_strength": spread_strength,
         "k": k,
+        "min_score": min_score,
         "weights": dict(pairs("--weight", weight)),
+        "rank_by": rank_by,
         "where": wanted,
         "exclude": exclude or None,
         "only": only or None,
@@ -118,8 +126,13 @@ def _conditions(given: Many) -> tuple[Fields, list[Fields]]:
         elif sign == "!=":
             rules.append({"rule": "exclude", "where": {field: value}})
         else:
-            rules.append({"rule": "only", "where": {field: {_BOUNDS[sign]: value}}})
+            rules.append({"rule": "only", "where": {field: {BOUNDS[sign]: value}}})
     return wanted, rules
+
+
+def takes_only(*kept: str) -> Callable[[Command], Command]:
+    """For a command that reads few of a query's options."""
+    return takes_query(*(name for name in inspect.signature(query_fields).parameters if name not in kept))
 
 
 def takes_query(*omitted: str) -> Callable[[Command], Command]:

@@ -2,16 +2,21 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of, sparse
+from whyrec.data.attributes import Attributes
+from whyrec.data.context import Takings, no_contexts
 from whyrec.data.deals import Deals
 from whyrec.data.histories import DAY, Histories
 from whyrec.data.roster import Roster
 from whyrec.data.signals import Signals
 from whyrec.data.words import Words
+
+if TYPE_CHECKING:
+    from whyrec.data.opinions import Voices
 
 
 def _nothing(rows: int, columns: int) -> Sparse:
@@ -40,6 +45,7 @@ class Corpus:
     sensitive: Mask = field(default_factory=lambda: np.zeros(0, bool))
     # Users × sensitive items: 1 had, -1 disliked. Their events are in no other field, so no source can learn from them.
     withheld: Sparse = field(default_factory=lambda: _nothing(0, 0))
+    contexts: Attributes = field(default_factory=no_contexts)  # the fields and values of events' contexts; no rows
 
     PER_PERSON: ClassVar = (
         "users",
@@ -142,3 +148,5 @@ class Training:
     corpus: Corpus
     occasions: Occasions
     connections: Connections
+    takings: Takings
+    voices: "Voices | None" = None  # reviews and opinions

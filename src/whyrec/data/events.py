@@ -5,7 +5,7 @@ import polars as pl
 from whyrec.data.signals import RETURN_KINDS, USUAL_KINDS, Signals, SignalSettings, kind_name, usual_scale
 from whyrec.errors import ConfigError, suggestion
 
-_OPTIONAL = {"rating": pl.Float64, "quantity": pl.Float64, "kind": pl.String, "basket": pl.String}
+_OPTIONAL = {"rating": pl.Float64, "quantity": pl.Float64, "kind": pl.String, "basket": pl.String, "context": pl.Int32}
 
 
 def seconds(table: pl.DataFrame) -> pl.Expr:
@@ -14,7 +14,7 @@ def seconds(table: pl.DataFrame) -> pl.Expr:
 
 
 def weigh(events: pl.DataFrame, settings: SignalSettings) -> tuple[pl.DataFrame, Signals, list[str]]:
-    """The events with all of user, item, time, kind, strength, rating, quantity and occasion; and notes."""
+    """The events with all of user, item, time, kind, strength, rating, quantity, context and occasion; and notes."""
     events = events.with_columns(
         *(pl.lit(None, dtype).alias(name) for name, dtype in _OPTIONAL.items() if name not in events.columns),
         time=seconds(events),
@@ -38,6 +38,7 @@ def weigh(events: pl.DataFrame, settings: SignalSettings) -> tuple[pl.DataFrame,
         "item",
         "time",
         "rating",
+        "context",
         strength=strength,
         kind=pl.col("kind").replace_strict(signals.kinds, range(len(signals.kinds)), return_dtype=pl.Int32),
         quantity=pl.when(pl.col("kind").is_in(RETURN_KINDS)).then(-quantity.abs()).otherwise(quantity),

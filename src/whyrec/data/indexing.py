@@ -9,6 +9,7 @@ import polars as pl
 from whyrec.arrays import Sparse, sparse
 from whyrec.data import words
 from whyrec.data.attributes import plain
+from whyrec.data.context_indexing import contexts_of, takings_of
 from whyrec.data.corpus import Corpus, Training
 from whyrec.data.dataset import Dataset
 from whyrec.data.deal_indexing import connections_of, deals_of, with_won_deals
@@ -16,6 +17,7 @@ from whyrec.data.events import weigh
 from whyrec.data.features import encode
 from whyrec.data.histories import Histories
 from whyrec.data.identity import on_both_sides
+from whyrec.data.opinions import Voices, voices_of
 from whyrec.data.pairs import histories_of, net_of_returns, occasions_of
 from whyrec.data.roster import Roster
 from whyrec.data.signals import Signals, SignalSettings, kind_name
@@ -29,9 +31,12 @@ class Indexed:
     blank: Corpus  # everything that does not depend on which events are used
     events: pl.DataFrame  # without those of sensitive items
     notes: list[str]
+    voices: Voices
+    context_features: Sparse  # a row for each value of the events' `context`
 
     def training(self, events: pl.DataFrame | None = None) -> Training:
         """What sources may learn from these events; by default from all."""
+        voices = self.voices.within(events)
         events = net_of_returns(self.events if events is None else events)
         user_count, item_count = len(self.blank.users), len(self.blank.items)
         histories = histories_of(events, user_count)
@@ -41,7 +46,8 @@ class Indexed:
         times = events["time"].to_numpy()
         start, now = (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
         corpus = replace(self.blank, histories=histories, takers=takers, taker_entries=entries, start=start, now=now)
-        return Training(corpus, occasions_of(events, item_count), connections_of(events, corpus.signals))
+        occasions, takings = occasions_of(events, item_count), takings_of(events, self.context_features)
+        return Training(corpus, occasions, connections_of(events, corpus.signals), takings, voices)
 
 
 def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: bool | None = None) -> Indexed:
@@ -58,7 +64,9 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     items = roster_of("item", item_table, _unmarked(item_kinds, dataset)).discreet_about(sensitive)
 
     placed = with_won_deals(dataset.events, dataset.deals).with_columns(_place("user", users), _place("item", items))
-    events, signals, notes = weigh(placed, settings)
+    event_kinds = _unmarked(dataset.attributes.get("events", {}), dataset)
+    context, contexts, context_features = contexts_of(placed, event_kinds, sensitive)
+    events, signals, notes = weigh(placed.with_columns(context=context), settings)
     deals = dataset.deals.with_columns(_place(r.noun, r) for r in (users, items) if r.noun in dataset.deals.columns)
     if returns := int((events["quantity"] < 0).sum()):
         cancelled = events.height - returns - net_of_returns(events).height
@@ -87,9 +95,16 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
         start=0.0,
         now=0.0,
         sensitive=sensitive,
+        contexts=contexts,
         withheld=_verdicts(events.filter(withheld), len(users), len(items)),
     )
-    return Indexed(blank, events.filter(~withheld), notes)
+    voices, on_voices = voices_of(_placed_opinions(dataset, users, items), placed, events, sensitive)
+    return Indexed(blank, events.filter(~withheld), notes + on_voices, voices, context_features)
+
+
+def _placed_opinions(dataset: Dataset, users: Roster, items: Roster) -> pl.DataFrame:
+    user = _place("user", users) if "user" in dataset.opinions.columns else pl.lit(None, pl.Int32)
+    return dataset.opinions.with_columns(_place("item", items), user=user)
 
 
 def _unmarked(kinds: Mapping[str, str], dataset: Dataset) -> dict[str, str]:
@@ -106,7 +121,7 @@ def _verdicts(events: pl.DataFrame, user_count: int, item_count: int) -> Sparse:
 def _everyone(dataset: Dataset, key: str, table: pl.DataFrame, *more: pl.DataFrame) -> pl.DataFrame:
     """The table, with a row for every id that any table uses, in order of id."""
     # Whoever only wrote a tag has nothing to be recommended from.
-    others = [dataset.events, dataset.deals, dataset.links] + [dataset.tags] * (key == "item")
+    others = [dataset.events, dataset.deals, dataset.links, dataset.opinions] + [dataset.tags] * (key == "item")
     ids = pl.concat([frame.select(key).unique() for frame in (table, *others, *more) if key in frame.columns])
     return ids.drop_nulls().unique().join(table, on=key, how="left").sort(key)
 

@@ -31,7 +31,7 @@ def resolve_need(corpus: Corpus, stated: Mapping[str, Sequence[str]], visible: i
         deal_field, form_field = deals.find_field(name), forms.find_field(name)
         if not deal_field and not form_field:
             raise QueryError(f"No deal or form has a field {name!r}. {suggestion(name, need_fields(corpus))}")
-        for value in _members(stated[name], deals, deal_field):
+        for value in members_of(stated[name], deals, deal_field):
             features = deals.find(deal_field, value) if deal_field else []
             if deal_field and features:
                 need.deal[deal_field] = sorted({*need.deal.get(deal_field, ()), *features})
@@ -46,7 +46,7 @@ def resolve_need(corpus: Corpus, stated: Mapping[str, Sequence[str]], visible: i
     return need
 
 
-def _members(values: Sequence[str], deals: Attributes, deal_field: str | None) -> list[str]:
+def members_of(values: Sequence[str], deals: Attributes, deal_field: str | None) -> list[str]:
     """`a;b` is two values, as in a table's cell, unless some deal has it as one."""
     whole = deal_field and deals.kinds[deal_field] == "category"
     members = [

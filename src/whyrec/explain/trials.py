@@ -76,13 +76,14 @@ class Trials:
         for rule in ranking.adjustments:
             if rule.rule == "pin":
                 scores[:, rule.values != 0] = np.finfo(np.float32).max / 4
-        rivals = np.tile(unfiltered(ranking), (len(sets), 1))
+        rivals = np.tile(unfiltered(ranking, "min_score"), (len(sets), 1))
         # What is taken out of the history can be listed again.
-        rivals[:, self.history] |= ~kept & unfiltered(ranking, "seen", "disliked")[self.history]
+        rivals[:, self.history] |= ~kept & unfiltered(ranking, "seen", "disliked", "min_score")[self.history]
         rivals &= scores != 0
         rivals[:, self.item] = False
+        least = ranking.request.query.min_score or 0.0
         if k >= scores.shape[1]:
-            return own
+            return own - least
         # With no score left, the item may have no evidence either.
-        margins: Floats = own - np.partition(np.where(rivals, scores, 0), -k, axis=1)[:, -k].clip(0)
+        margins: Floats = own - np.partition(np.where(rivals, scores, 0), -k, axis=1)[:, -k].clip(least)
         return margins

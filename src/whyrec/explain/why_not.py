@@ -65,6 +65,8 @@ def why_not(engine: Engine, item: str, query: Query) -> WhyNot:
             sentences.append(_behind(ranking, other, rival, gap.value, capped=bool(removal)))
         remedies = Remedies(engine, ranking, place, other).of_every_kind()
         sentences += [] if remedies else [NONE_FOUND]
+    elif rule == "min_score":
+        sentences.append(f"It scores {own.score:g}.")
     elif rule == "share":
         remedies = Remedies(engine, ranking, place, None).of_needs()
     elif rule == "seen" and not ranking.request.asker.about_item:

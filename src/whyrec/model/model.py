@@ -26,9 +26,14 @@ from whyrec.model import storage
 from whyrec.model.remotes import asking_once, attach
 from whyrec.model.report import Report
 from whyrec.options import Options, as_text, parse
+from whyrec.packages.bundle import bundle
 from whyrec.packages.company import GroupResult
 from whyrec.packages.group import GroupQuery, for_group
 from whyrec.packages.leaders import Leaders, LeadersQuery, leaders
+from whyrec.packages.package import Package
+from whyrec.packages.package_queries import BundleQuery, SequenceQuery, TeamQuery
+from whyrec.packages.sequence import sequence
+from whyrec.packages.team import team
 from whyrec.packages.together import TogetherQuery, together
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
@@ -145,6 +150,18 @@ class Model:
         """The opinion leaders for a subject. Without `user` it names strangers, so it is for the data's owner."""
         return leaders(self.engine, parse(LeadersQuery, _merged(query, fields, "items"), QueryError))
 
+    def bundle(self, query: Query | None = None, /, **fields: Any) -> Package:
+        """The best items for some `slots`, within a `budget`. The fields are those of `BundleQuery`."""
+        return bundle(self.engine, parse(BundleQuery, _merged(query, fields), QueryError))
+
+    def team(self, query: Query | None = None, /, **fields: Any) -> Package:
+        """The fewest partners that together cover the `needs`. The fields are those of `TeamQuery`."""
+        return team(self.engine, parse(TeamQuery, _merged(query, fields), QueryError))
+
+    def sequence(self, query: Query | None = None, /, **fields: Any) -> Package:
+        """What to take next, in order. The fields are those of `SequenceQuery`."""
+        return sequence(self.engine, parse(SequenceQuery, _merged(query, fields), QueryError))
+
     def with_overlay(self, overlay: Overlay) -> "Model":
         """The same model, answering as if these changes were in its data. `save` does not store them."""
         return replace(self, engine=replace(self.engine, overlay=overlay))
@@ -172,13 +189,13 @@ def as_query(query: Query | None, fields: dict[str, Any]) -> Query:
         raise QueryError(f"Name what {query!r:.60} is, as in user={query!r:.60}.")
     if query is not None and not fields:
         return query
-    return parse(Query, {**(dict(query) if query else {}), **fields}, QueryError)
+    return parse(Query, _merged(query, fields), QueryError)
 
 
 def _merged(query: Options | None, fields: dict[str, Any], likeliest: str = "user") -> dict[str, Any]:
     if query is not None and not isinstance(query, Options):
         raise QueryError(f"Name what {query!r:.60} is, as in {likeliest}={query!r:.60}.")
-    return {**(dict(query) if query else {}), **fields}
+    return {name: value for name, value in query if name in query.model_fields_set} | fields if query else fields
 
 
 def load(path: str | PathLike[str]) -> Model:

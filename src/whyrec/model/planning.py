@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from whyrec.data.corpus import Training
 from whyrec.data.indexing import Indexed
 from whyrec.model.config import Config
+from whyrec.model.context_weight import context_quiz
 from whyrec.model.quiz import Quiz, deals_quiz, events_quiz
 from whyrec.model.shortlists import shortlist
 from whyrec.model.tuning import Tuner
 from whyrec.options import Options
 from whyrec.progress import Progress
+from whyrec.ranking.blend import ON_TOP
 from whyrec.sources.base import AnySource
 
 Kinds = Mapping[str, type[AnySource]]
@@ -27,6 +29,7 @@ class Plan:
     knees: dict[str, float] = field(default_factory=dict)
     without: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
     accounts: list[str] = field(default_factory=list)
+    context: dict[str, float] = field(default_factory=dict)  # by situation, the weight that a stated context earned
 
 
 def can_answer(kind: type[AnySource], situation: str) -> bool:
@@ -53,6 +56,17 @@ class Planner:
     ablate: bool = False  # also learn the weights without each source
 
     def plan(self, config: Config) -> Plan:
+        plan = self._without_context(config)
+        if ON_TOP in self.kinds:
+            usual = 1.0 if config.blend == "equal" else plan.context.get("history", self.kinds[ON_TOP].default_weight)
+            for situation, weights in plan.weights.items():
+                if weights or situation == "history":
+                    weights[ON_TOP] = plan.context.get(situation, usual)
+            if not plan.context and config.blend != "equal":
+                plan.accounts.append("The weight of context is the default.")
+        return plan
+
+    def _without_context(self, config: Config) -> Plan:
         plan = Plan({name: self._starting(name) for name in self.kinds}, {})
         if config.blend == "equal":
             plan.weights = {situation: dict.fromkeys(self._readable(situation), 1.0) for situation in READABLE}
@@ -108,10 +122,16 @@ class Planner:
             plan.settings[name] = plan.settings[name].model_copy(update={key: getattr(chosen, key) for key in ladders})
             plan.knees[name] = tuner.entrants[name].scale.knee
 
+        in_context = None
+        if ON_TOP in self.kinds and not quiz.askers.needs and not self.kinds[ON_TOP].missing(quiz.training):
+            source = self.kinds[ON_TOP].learn(quiz.training, plan.settings[ON_TOP])
+            in_context = context_quiz(source, shortlists, self.everything.takings)
         for situation in situations:
             if situation == "newcomer":
                 tuner.forget_histories()
             plan.weights[situation] = self._weights(tuner, situation, plan.weights[situation])
+            if in_context:
+                plan.context[situation] = in_context.weight(tuner, plan.weights[situation])
             for name in self.kinds if self.ablate else ():
                 others = self._weights(tuner, situation, plan.weights[situation], absent=name)
                 plan.without.setdefault(name, {})[situation] = others

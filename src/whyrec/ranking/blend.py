@@ -12,12 +12,17 @@ from whyrec.sources.base import Askers, Scaling
 
 Situation = Literal["history", "newcomer", "request"]
 STAND_IN_SHARE = 0.25
+ON_TOP = "context"  # this source's weight comes on top, so that a request without a context is as if it had none
 
 
 def situation_of(asker: Askers) -> Situation:
     if asker.needs:
         return "request"
     return "history" if asker.histories.strength.any() else "newcomer"
+
+
+def _total(weights: Mapping[str, float]) -> float:
+    return sum(weight for name, weight in weights.items() if name != ON_TOP) or 1.0
 
 
 def spread(scores: Floats) -> Floats:
@@ -67,7 +72,7 @@ class Blend:
 
     def stand_in(self, situation: Situation) -> float:
         """The weight of a source that earned none, when a request asks for it."""
-        return STAND_IN_SHARE * (sum(self.earned(situation).values()) or 1.0)
+        return STAND_IN_SHARE * _total(self.earned(situation))
 
     def steered(self, situation: Situation, factors: Mapping[str, float]) -> dict[str, float]:
         """The learned weights times a request's factors, without the sources that are off."""
@@ -75,5 +80,5 @@ class Blend:
         weights = {name: learned.get(name, 0.0) for name in self.scales}
         for name in weights.keys() & factors.keys():
             weights[name] = factors[name] * (weights[name] or self.stand_in(situation))
-        total = sum(weights.values()) if self.averaged else 1.0
+        total = _total(weights) if self.averaged else 1.0
         return {name: weight / total for name, weight in weights.items() if weight > 0}

@@ -13,7 +13,7 @@ from whyrec.data.corpus import Corpus
 from whyrec.errors import QueryError, suggestion
 from whyrec.query import Level, Query
 from whyrec.ranking import dae
-from whyrec.ranking.blend import Blend, situation_of
+from whyrec.ranking.blend import ON_TOP, Blend, situation_of
 from whyrec.ranking.dial import RULES, DialMethod, dial_lines, shifts
 from whyrec.ranking.ledger import Line, write_ledgers
 from whyrec.ranking.notes import actions, fallback_notes, shortfall_notes, stand_in_note
@@ -77,7 +77,9 @@ class Engine:
         if query.rank_by is not None:
             alone = {**dict.fromkeys(self.sources, 0.0), query.rank_by: 1.0}
             query = query.model_copy(update={"weights": alone | query.weights})
-        request = resolve(self.corpus, query, self.overlay)
+        return self.evidence_for(resolve(self.corpus, query, self.overlay))
+
+    def evidence_for(self, request: Request) -> tuple[Request, Policy, list[Line], list[str]]:
         policy = policy_for(self.corpus, request, self.rules)
         notes = [*request.notes, *policy.notes]
         return request, policy, self._lines(request, notes), notes
@@ -106,8 +108,9 @@ class Engine:
             supported[policy.pins] = True
         scores = scores.round(DECIMALS)
 
-        listed, capped = _top(scores, supported & policy.allowed(), policy, query.k)
-        ranking = Ranking(request, lines, adjustments, scores, supported, policy.removals + capped, listed, notes)
+        eligible, low = supported & policy.allowed(), policy.under(query.min_score, scores)
+        listed, capped = _top(scores, eligible & ~low[0].items if low else eligible, policy, query.k)
+        ranking = Ranking(request, lines, adjustments, scores, supported, policy.removals + low + capped, listed, notes)
         notes += shortfall_notes(ranking, self.corpus.items, policy.pins)
         return ranking
 
@@ -166,7 +169,7 @@ class Engine:
     def _lines(self, request: Request, notes: list[str]) -> list[Line]:
         asker, situation = request.asker, situation_of(request.asker)
         factors = {**self.factors, **request.query.weights}
-        self.check_factors(factors)
+        self.check_factors(factors if asker.context is None else {ON_TOP: 1.0, **factors})
         earned, weights = self.blend.earned(situation), self.blend.steered(situation, factors)
         if not weights and any(earned.values()):
             raise QueryError(f"Every source is turned off. Give a weight to one of {', '.join(self.sources)}.")
@@ -224,9 +227,10 @@ def _silent(askers: Askers) -> dict[str, bool]:
         "asker": askers.about_item,
         "needs": not askers.needs,
         "request": askers.about_item,
+        "context": askers.context is None,
     }
     if askers.in_the_past:  # only deals can be wound back; what was learned from events knows the future
-        silent |= dict.fromkeys(("nothing", "attributes", "history", "asker"), True)
+        silent |= dict.fromkeys(("nothing", "attributes", "history", "asker", "context"), True)
     return silent
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from whyrec.data.roster import Roster
+from whyrec.query import EVERY
 from whyrec.ranking.ledger import Line
 from whyrec.ranking.ranking import Ranking
 from whyrec.result import Action
@@ -45,6 +46,14 @@ def shortfall_notes(ranking: Ranking, items: Roster, pins: Sequence[int]) -> Ite
             yield f"{'An item' if unnamed else items.title(item)} is pinned, but the list leaves out {removal.text}."
     if len(ranking.listed) >= ranking.request.query.k:
         return
+    if ranking.request.query.k == EVERY:
+        low = [removal.items for removal in ranking.removals if removal.rule == "min_score"]
+        if len(ranking.listed):
+            return
+        if low and (others := ranking.scores[low[0] & ranking.supported]).size:
+            least = ranking.request.query.min_score
+            yield f"No item scores {least:g} or more. The best scores {others.max():g}."
+            return
     left = np.ones(len(items), bool)
     causes = []
     for removal in ranking.removals:
@@ -54,6 +63,7 @@ def shortfall_notes(ranking: Ranking, items: Roster, pins: Sequence[int]) -> Ite
     if count := np.count_nonzero(left & ~ranking.supported):
         causes.append(f"items with no evidence in their favour ({count:,})")
     start = f"The list has {len(ranking.listed):,} of the {ranking.request.query.k:,} asked for"
+    start = "The list is empty" if ranking.request.query.k == EVERY else start
     yield f"{start}, from a catalogue of {len(left):,}." + f" Left out: {'; '.join(causes)}." * bool(causes)
 
 

@@ -49,6 +49,11 @@ class Policy:
             removed |= removal.items
         return ~removed
 
+    def under(self, least: float | None, scores: Floats) -> list[Removal]:
+        if least is None:
+            return []
+        return [Removal("min_score", f"items that score under {least:g}", (scores < least) & self.allowed())]
+
     def pinning(self, scores: Floats) -> Adjustment:
         """Lifts above the best of the whole catalogue, so that no filter changes a pinned item's score."""
         pins = list(dict.fromkeys(self.pins))

@@ -8,6 +8,7 @@ import numpy as np
 
 from whyrec.arrays import Ints, Sparse, row_of, sparse
 from whyrec.data.attributes import Attributes
+from whyrec.data.context import resolve_context
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import Histories
 from whyrec.data.needs import Need, resolve_need
@@ -42,6 +43,7 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         needs=_needs(corpus, query, notes),
         user_id=corpus.users.ids[user] if user >= 0 else query.user,
         stated_attributes=query.attributes,
+        context=resolve_context(corpus, query.context, notes),
         hidden=_known(corpus.items, overlay.hidden),
     )
     return Request(query, asker, asker.hidden, tuple(notes), withheld)

@@ -16,7 +16,7 @@ from whyrec.progress import Progress
 
 SMALLEST_CROWD = 3
 
-Reads = Literal["nothing", "history", "attributes", "asker", "needs", "request"]
+Reads = Literal["nothing", "history", "attributes", "asker", "needs", "request", "context"]
 Scaling = Literal["spread", "top", "own"]
 Facts = dict[str, float | str]
 Choices = Mapping[str, tuple[float, Sequence[float]]]
@@ -37,6 +37,7 @@ class Askers:
     user_id: str | None = None  # of a single asker, even one whom only the overlay knows
     stated_attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as that asker put them
     hidden: Ints = field(default_factory=lambda: np.zeros(0, int))  # items hidden since the fit
+    context: "Sparse | None" = None  # rows × the features of `Corpus.contexts`, if a context is stated
     begun: dict[str, Any] = field(default_factory=dict, init=False, compare=False)  # see `Source.begin`
 
     def __len__(self) -> int:
@@ -48,6 +49,7 @@ class Askers:
             users=self.users[rows],
             histories=self.histories.take(rows),
             features=self.features[rows],
+            context=None if self.context is None else self.context[rows],
             needs=tuple(self.needs[row] for row in rows) if self.needs else (),
         )
 

@@ -8,11 +8,14 @@ from whyrec.sources.base import AnySource
 from whyrec.sources.behaviour import Behaviour
 from whyrec.sources.bought_together import BoughtTogether
 from whyrec.sources.certifications import Certifications
+from whyrec.sources.chains import Chains
 from whyrec.sources.comes_next import ComesNext
 from whyrec.sources.content import Content
+from whyrec.sources.context import Context
 from whyrec.sources.demographic import Demographic
 from whyrec.sources.expertise import Expertise
 from whyrec.sources.newly_taken import NewlyTaken
+from whyrec.sources.opinions import Opinions
 from whyrec.sources.performance import Performance
 from whyrec.sources.popular import Popular
 from whyrec.sources.profile_match import ProfileMatch
@@ -26,6 +29,7 @@ from whyrec.sources.similar_users import SimilarUsers
 from whyrec.sources.social import Social
 from whyrec.sources.taste import Taste
 from whyrec.sources.track_record import TrackRecord
+from whyrec.sources.walks import Walks
 from whyrec.sources.well_rated import WellRated
 
 BUILT_IN: list[type[AnySource]] = [
@@ -41,7 +45,9 @@ BUILT_IN: list[type[AnySource]] = [
     SameBasket,
     Content,
     Demographic,
+    Context,
     Social,
+    Opinions,
     TrackRecord,
     Expertise,
     Performance,
@@ -49,6 +55,8 @@ BUILT_IN: list[type[AnySource]] = [
     Certifications,
     Behaviour,
     Reciprocal,
+    Chains,
+    Walks,
     Relevance,
     Logistic,
     WideAndDeep,

@@ -1,0 +1,100 @@
+"""What is taken more often than usual in the situation that a request states."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from whyrec.arrays import Floats, Ints, Sparse, block, row_of, sparse, with_values
+from whyrec.data.context import setting_of
+from whyrec.data.corpus import Training
+from whyrec.options import Options
+from whyrec.sources.base import SMALLEST_CROWD, Askers, Said, Source, Terms, lacks_likes
+from whyrec.sources.wording import times_usual
+
+
+class ContextSettings(Options):
+    prior: float = Field(10, gt=0, description="Takings added to those seen and those expected, so few say little.")
+
+
+@dataclass(frozen=True)
+class Context(Source[ContextSettings]):
+    """For each stated value, the log of how often the item was taken with it, over how often one would expect."""
+
+    counts: Sparse  # context features × items: times taken, where enough people did so
+    totals: Floats  # fields × items: times taken with any value of the field; 0 if too few people ever did
+    shares: Floats  # by feature, its share of all takings that have its field
+
+    name = "context"
+    Settings = ContextSettings
+    heading = "Suits the situation"
+    heading_against = "Less usual in this situation"
+    reads = "context"
+    scaling = "own"
+    default_weight = 0.5
+    least_weight = 0.1
+    query_settings = ("prior",)
+
+    @classmethod
+    def missing(cls, data: Training) -> str | None:
+        varies = (np.diff(data.corpus.contexts.starts) > 1).any() and len(data.takings.item)
+        return lacks_likes(data) or (None if varies else "events on different days, or a column such as channel")
+
+    @classmethod
+    def learn(cls, data: Training, settings: ContextSettings) -> Self:
+        corpus, taken, size = data.corpus, data.takings, len(data.corpus.items)
+        pairs, pair = np.unique(taken.user.astype(np.int64) * size + taken.item, return_inverse=True)
+        by_pair = sparse(np.ones(len(pair)), pair, taken.context, (len(pairs), taken.features.shape[0]))
+        of_item = sparse(np.ones(len(pairs)), pairs % size, np.arange(len(pairs)), (size, len(pairs)))
+        times = by_pair @ taken.features
+        counts, crowds = of_item @ times, of_item @ with_values(times, np.ones(times.nnz))
+
+        fields = corpus.contexts.field_numbers
+        has_field = (taken.features @ np.eye(len(corpus.contexts.fields), dtype=np.float32)[fields]) > 0
+        totals = ((of_item @ by_pair) @ has_field.astype(np.float32)).T
+        shares = counts.sum(axis=0, dtype=np.float64) / totals.sum(axis=1, dtype=np.float64).clip(1)[fields]
+        described = counts.multiply(crowds >= SMALLEST_CROWD).T.tocsr()
+        described.eliminate_zeros()
+        described.sort_indices()
+        known = np.diff(of_item.indptr) >= SMALLEST_CROWD
+        return cls(corpus, settings, described, np.ascontiguousarray(totals * known), shares.astype(np.float32))
+
+    def _lifts(self, features: Ints) -> Floats:
+        """Features × items."""
+        expected = self.totals[self.corpus.contexts.field_numbers[features]] * self.shares[features, None]
+        counts = self.counts[features].toarray()
+        # Where too few people did so to say how often, the item gets the benefit of the doubt.
+        seen = np.where(counts > 0, counts, expected.clip(max=SMALLEST_CROWD - 1))
+        lifts: Floats = np.log((seen + self.settings.prior) / (expected + self.settings.prior))
+        return lifts
+
+    def score(self, askers: Askers) -> Floats:
+        if askers.context is None:
+            return np.zeros((len(askers), len(self.corpus.items)), np.float32)
+        features = np.unique(askers.context.indices)
+        scores: Floats = askers.context[:, features] @ self._lifts(features)
+        return scores
+
+    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        features, shares = (np.zeros(0, int), np.zeros(0)) if asker.context is None else row_of(asker.context, 0)
+        values, counts = shares[:, None] * self._lifts(features)[:, items], block(self.counts, features, items)
+        return [
+            Terms("feature", values[:, at], partial(self._say, item, features, counts[:, at]))
+            for at, item in enumerate(items.tolist())
+        ]
+
+    def _say(self, item: int, features: Ints, counts: Floats, term: int) -> Said:
+        contexts, feature = self.corpus.contexts, int(features[term])
+        ref, when = contexts.ref(feature), setting_of(contexts, feature)
+        count, total = int(counts[term]), int(self.totals[contexts.field_numbers[feature], item])
+        if not count:
+            return Said(ref, f"Taken {total:,} times, but by hardly anyone {when}", {"of": total})
+        ratio = count / total / float(self.shares[feature])
+        if ratio >= 1.05 or 0.1 <= ratio < 0.95:
+            often = f"{times_usual(ratio)} as often {when} as"
+        else:
+            often = f"{'far less' if ratio < 0.1 else 'about as'} often {when} {'than' if ratio < 0.1 else 'as'}"
+        text = f"Taken {often} the usual {self.corpus.words.item}: {count:,} of its {total:,} times"
+        return Said(ref, text, {"times": count, "of": total, "ratio": round(ratio, 2)})
