@@ -145,6 +145,7 @@ def main() -> None:
             model = kept_or_fitted(given.models, f"{given.items}, {name}", partial(whyrec.fit, **tables, **config))
             with single_threaded_blas():
                 rows.append([name, *agreement(model, given.users, given.samples)])
+            common.log(", ".join(rows[-1]))
         common.print_table(("scorer and training", "median pieces", "agreement", "chance", "speed over LIME"), rows)
     if given.only != "agreement":
         folder, rows = common.prepare(given.shared, given.task), []
@@ -154,6 +155,7 @@ def main() -> None:
             model = kept_or_fitted(given.models, f"{given.task}, {name}", fit)
             with single_threaded_blas():
                 rows += [[name, *row] for row in curve(model, folder)]
+            common.log("\n".join(", ".join(row) for row in rows[-len(SETTINGS) :]))
         common.print_table(("network", "diversity", "hit ratio", "distinct items", "list distance"), rows)
 
 
