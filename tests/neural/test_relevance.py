@@ -75,7 +75,6 @@ def test_an_unseen_category_counts_as_a_missing_one(model):
     [
         ({"user": "u0"}, "given what you chose and your profile"),
         ({"attributes": {"size": 1e30}}, "given your profile"),
-        ({"similar_to": "t1"}, "for someone who chose Tool 1"),
         ({}, "for a new user"),
     ],
 )
@@ -85,6 +84,10 @@ def test_its_line_says_what_it_was_given_and_claims_no_split(model, query, groun
     (line,) = (line for line in result[0].why.lines if line.ref == "relevance")
     assert line.text == f"The relevance model's estimate, {grounds}"
     assert not line.lines
+
+
+def test_it_has_no_say_in_what_resembles_an_item(model):
+    assert not model.recommend(similar_to="t1").items
 
 
 def test_a_fit_trains_twice_and_reports_progress(fitted):

@@ -87,6 +87,8 @@ class TrainedSource(Source[S]):
         return self.network.prepare(np, {name: array.astype(np.float64) for name, array in self.params.items()})
 
     def reading(self, askers: Askers) -> Reads:
+        if askers.about_item:  # it would answer with bestsellers, as it knows what people take and not what is alike
+            return "asker"
         if self.settings.history and askers.histories.strength.any():
             return "history"
         return "attributes" if askers.features.nnz else "nothing"
@@ -121,7 +123,5 @@ class TrainedSource(Source[S]):
     def _grounds(self, asker: Askers) -> str:
         """What the network was given. Which part of that counted is more than the line can know."""
         corpus, read = self.corpus, self.reading(asker)
-        if asker.about_item:
-            return f"for someone who {corpus.words.took} {corpus.items.title(asker.histories.item[0])}"
         given = [f"what you {corpus.words.took}"] * (read == "history") + ["your profile"] * bool(asker.features.nnz)
         return f"given {listed(given)}" if given else f"for a new {corpus.words.user}"
