@@ -28,7 +28,7 @@ def ask_about(engine: Engine, table: RatingTable, query: Query) -> Result:
     policy, asker = policy_for(corpus, request, engine.rules), request.asker
     counted = np.bincount(ratings.indices, minlength=len(corpus.users)) > 0
     counted[asker.erased] = counted[asker.users[asker.users >= 0]] = False
-    weights = counted / max(np.count_nonzero(counted), 1)
+    weights = counted / (int(counted.sum()) or 1)
 
     rated, raters = with_values(ratings, np.ones(ratings.nnz)), counted.astype(float)
     counts = rated @ raters

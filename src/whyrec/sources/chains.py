@@ -1,5 +1,6 @@
 """Recommendation by explanation: the items to which the best chains of liked items lead."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
@@ -93,7 +94,8 @@ class Chains(Source[ChainsSettings]):
         # One set of types, so that the kernel is compiled once.
         lists = (items, self.keywords.indptr, self.keywords.indices, likes, holders.indptr, holders.indices)
         typed = (np.array(one, np.int64) for one in lists)
-        grow(*typed, linked, float(settings.least_link), float(settings.least_reward), members, rewards)
+        fill: Callable[..., None] = grow
+        fill(*typed, linked, float(settings.least_link), float(settings.least_reward), members, rewards)
         return np.append(entries, -1)[members], rewards
 
     @cached_property
@@ -158,7 +160,8 @@ class Chains(Source[ChainsSettings]):
     def _names(self, keywords: Ints) -> list[str]:
         """The rarest first. A tag often repeats a category."""
         attributes = self.corpus.items.attributes
-        starts, names = attributes.holders.indptr, {}
+        starts = attributes.holders.indptr
+        names: dict[str, str] = {}
         for keyword in sorted(keywords.tolist(), key=lambda keyword: starts[keyword + 1] - starts[keyword]):
             name = attributes.name(keyword)
             names.setdefault(name.casefold(), name)
