@@ -95,6 +95,7 @@ def test_a_member_with_no_history_is_noted_without_a_name(shop):
         ({"members": ["ann", "Ann"]}, "twice"),
         ({"members": ["ann", "cy"]}, "There is no user 'cy'"),
         ({"user": "ann"}, "Leave `user` out"),
+        ({"ratings": {"b": 5}}, "Leave `ratings` out"),
         ({"sensitive": True}, "sensitive item"),
         ({"reveal": "pia"}, "private"),
         ({"reveal": "bob"}, "not one member"),

@@ -112,6 +112,7 @@ def test_rules_apply_and_cannot_list_an_item_without_a_group(model):
     result = model.together(user="me", rules=[*rules, {"rule": "cap", "field": "place", "most": 1}])
     assert_sound(result)
     assert result.items == ["rink", "opera"]
+    assert scores(model.together(user="me", min_score=0.7)) == {item: at for item, at in whole.items() if at >= 0.7}
     assert "own" in model.together(user="me", repeats=True).items
     assert "gig" not in model.with_overlay(whyrec.Overlay(hidden={"gig"})).together(user="me").items
 
@@ -162,6 +163,7 @@ def test_no_contacts_is_said_plainly(model, shop):
         ({"user": None}, "whose contacts"),
         ({"sensitive": True}, "beside a sensitive item"),
         ({"weights": {"social": 2}}, "only item_first"),
+        ({"rank_by": "popular"}, "only item_first"),
         ({"method": "equal", "balance": 0.2}, "balanced method"),
         ({"balance": 2}, "balance cannot be 2"),
         ({"min_size": 3, "max_size": 2}, "cannot hold 3"),

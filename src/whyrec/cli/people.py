@@ -33,7 +33,7 @@ def together(
     _print(whyrec.load(model).together(**query, **own), query, as_json)
 
 
-@takes_query(*_NEVER, "user", "history", "dislike", "attribute", "without")
+@takes_query(*_NEVER, "user", "history", "dislike", "rating", "attribute", "without")
 def group(
     model: ModelPath,
     members: Annotated[list[str], Argument(metavar="USER...", help="Two or more users.")],

@@ -25,7 +25,7 @@ from whyrec.reason import Reason
 from whyrec.sources.social import Social
 
 MOST_MEMBERS = 100
-_ONE_PERSON = ("user", "history", "dislikes", "without", "attributes", "similar_to", "style")
+_ONE_PERSON = ("user", "history", "dislikes", "ratings", "without", "attributes", "similar_to", "style")
 _HAD = "items that a member has or disliked"
 Evidence = tuple[Request, Policy, list[Line], list[str]]
 
