@@ -30,7 +30,7 @@ def bundle(engine: Engine, query: BundleQuery) -> Package:
     shelves = [Shelf(fits & allowed & ~costs.unknown, slot.count) for slot, fits in zip(slots, fitting, strict=True)]
     for slot, fits, shelf in zip(slots, fitting, shelves, strict=True):
         if (count := np.count_nonzero(shelf.fits)) < slot.count:
-            return Package(_too_few(slot, count, removed(ranking, fits, costs)), notes=tuple(notes))
+            return Package(_too_few(slot, int(count), removed(ranking, fits, costs)), notes=tuple(notes))
 
     cheap = BundleSearch(shelves, -costs.counted, np.zeros(len(items)), np.inf, caps)
     if cheap.best is None:
