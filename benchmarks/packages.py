@@ -80,7 +80,7 @@ def users(model: whyrec.Model, task: str, count: int) -> Iterator[Asks]:
 
 
 def requests(model: whyrec.Model, folder: Path, count: int) -> Iterator[Asks]:
-    """Real later requests; and the work of five of them at once, for which it takes 3 wins to cover a need."""
+    """Real later requests; and the work of five of them at once."""
     rows = pl.read_csv(folder / "requests.csv", infer_schema=False).drop("request", "time").drop_nulls()
     dice = np.random.default_rng(0)
     for _ in range(count):
@@ -90,7 +90,7 @@ def requests(model: whyrec.Model, folder: Path, count: int) -> Iterator[Asks]:
             "`recommend`": partial(model.recommend, needs=needs),
             "`team`": partial(model.team, needs=needs),
             "`team` for five jobs": partial(
-                model.team, needs={name: drawn[name].to_list() for name in ("county", "work")}, least_wins=3
+                model.team, needs={name: drawn[name].to_list() for name in ("county", "work")}
             ),
         }
 

@@ -75,6 +75,12 @@ def test_a_crowd_of_two_is_not_counted_aloud():
     assert raw_scores(source, context={"channel": "web"})["milk"] <= 0
 
 
+def test_a_new_item_has_not_failed_in_a_season_that_it_never_saw():
+    summer = table("user item day channel", *((f"u{n}", "ice", 200, "web") for n in range(30)))
+    found = raw_scores(learn("context", events=pl.concat([week(), summer]), **OWNERS), context={"season": "winter"})
+    assert found["milk"] > 0 == found["ice"]
+
+
 def test_a_context_reorders_the_list_and_survives_saving(model, tmp_path):
     query = {"context": {"weekday": "Saturday"}, "weights": {"context": 10}}
     result = model.recommend(**query)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
-from whyrec.arrays import Ints, Sparse, row_numbers, sparse, with_values
+from whyrec.arrays import Floats, Ints, Sparse, row_numbers, sparse, with_values
 from whyrec.data.attributes import Attributes, plain, spoken
 from whyrec.errors import QueryError, suggestion
 
@@ -26,6 +26,7 @@ class Takings:
 
     user: Ints
     item: Ints
+    time: Floats
     context: Ints  # a row of `features`
     features: Sparse  # each combination of values that occurs × the features of `Corpus.contexts`
 

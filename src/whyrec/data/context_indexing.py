@@ -55,5 +55,7 @@ def contexts_of(events: pl.DataFrame, kinds: Mapping[str, str], sensitive: Mask)
 def takings_of(events: pl.DataFrame, features: Sparse) -> Takings:
     """Purchases and good ratings, once for each occasion; not glances."""
     taken = (pl.col("strength") >= 1) | ((pl.col("strength") > 0) & pl.col("rating").is_not_null())
-    rows = events.filter(taken & bool(features.nnz)).select("user", "item", "context", "occasion").unique()
-    return Takings(rows["user"].to_numpy(), rows["item"].to_numpy(), rows["context"].to_numpy(), features)
+    rows = events.filter(taken & bool(features.nnz)).group_by("occasion", "item", "context")
+    once = rows.agg(pl.col("user", "time").min())
+    user, item, time, context = (once[name].to_numpy() for name in ("user", "item", "time", "context"))
+    return Takings(user, item, time, context, features)

@@ -8,7 +8,7 @@ import numpy as np
 from whyrec.arrays import Floats, Ints, Mask
 from whyrec.packages.limits import Caps
 
-MOST_STEPS = 20_000
+MOST_STEPS = 40_000  # items looked at
 _ROUNDS = 3
 _TIE = 1e-7
 
@@ -44,7 +44,7 @@ class BundleSearch:
         ]
         self._least = [[0.0, *np.sort(costs[stock]).cumsum().tolist()] for stock in stocks]
         self._taken: dict[int, int] = {}  # item -> shelf
-        self._steps = 0
+        self._steps = -(len(shelves) ** 3)  # many slots take this many to fill even once
         self.best = known
         self._record = -np.inf if known is None else float(sum(values[items].sum() for items in known))
         if all(len(stock) >= count for stock, count in zip(stocks, self._counts, strict=True)):
@@ -63,6 +63,7 @@ class BundleSearch:
             if self._is_free(row[start][0]):
                 total, count = total + row[start][1], count - 1
             start += 1
+            self._steps += 1
         return -np.inf if count else total
 
     def _fill(self, shelf: int, start: int, left: int, net: float, value: float, cost: float) -> None:

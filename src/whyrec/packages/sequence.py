@@ -74,7 +74,7 @@ def _as_planned(corpus: Corpus, request: Request, why: Reason, taken: list[int])
     for step, item in enumerate(taken, 1):
         if not corpus.sensitive[item]:
             title, entry = corpus.items.title(item), int(asker.histories.item.searchsorted(item))
-            wording[corpus.items.ids[item]] = what_you_did(corpus, asker, entry, title), f"{title} is step {step}"
+            wording[corpus.items.ids[item]] = what_you_did(corpus, asker, entry, title), f"Step {step} is {title}"
 
     def reworded(reason: Reason) -> Reason:
         done, planned = wording.get(reason.ref or "", ("", ""))

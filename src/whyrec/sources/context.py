@@ -14,6 +14,8 @@ from whyrec.options import Options
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Said, Source, Terms, lacks_likes
 from whyrec.sources.wording import times_usual
 
+PERIODS = 64
+
 
 class ContextSettings(Options):
     prior: float = Field(10, gt=0, description="Takings added to those seen and those expected, so few say little.")
@@ -21,11 +23,15 @@ class ContextSettings(Options):
 
 @dataclass(frozen=True)
 class Context(Source[ContextSettings]):
-    """For each stated value, the log of how often the item was taken with it, over how often one would expect."""
+    """For each stated value, the log of how often the item was taken with it, over how often one would expect.
+
+    What is expected comes from the time since the item was first taken: one launched in May has not failed in winter.
+    """
 
     counts: Sparse  # context features × items: times taken, where enough people did so
     totals: Floats  # fields × items: times taken with any value of the field; 0 if too few people ever did
-    shares: Floats  # by feature, its share of all takings that have its field
+    shares: Floats  # features × periods: its share of the takings that have its field, from that period on
+    launch: Ints  # by item, the period in which it was first taken
 
     name = "context"
     Settings = ContextSettings
@@ -54,16 +60,26 @@ class Context(Source[ContextSettings]):
         fields = corpus.contexts.field_numbers
         has_field = (taken.features @ np.eye(len(corpus.contexts.fields), dtype=np.float32)[fields]) > 0
         totals = ((of_item @ by_pair) @ has_field.astype(np.float32)).T
-        shares = counts.sum(axis=0, dtype=np.float64) / totals.sum(axis=1, dtype=np.float64).clip(1)[fields]
+
+        starts = np.unique(np.quantile(taken.time, np.arange(PERIODS) / PERIODS, method="lower"))
+        period, launch = starts.searchsorted(taken.time, side="right") - 1, np.full(size, len(starts) - 1)
+        np.minimum.at(launch, taken.item, period)
+        by_period = sparse(np.ones(len(period)), period, taken.context, (len(starts), taken.features.shape[0]))
+        with_value, with_field = (
+            sums[::-1].cumsum(axis=0, dtype=np.float64)[::-1].T
+            for sums in ((by_period @ taken.features).toarray(), by_period @ has_field.astype(np.float32))
+        )
+        shares = np.ascontiguousarray(with_value / with_field.clip(1)[fields], np.float32)
+
         described = counts.multiply(crowds >= SMALLEST_CROWD).T.tocsr()
         described.eliminate_zeros()
         described.sort_indices()
         known = np.diff(of_item.indptr) >= SMALLEST_CROWD
-        return cls(corpus, settings, described, np.ascontiguousarray(totals * known), shares.astype(np.float32))
+        return cls(corpus, settings, described, np.ascontiguousarray(totals * known), shares, launch.astype(np.int32))
 
     def _lifts(self, features: Ints) -> Floats:
         """Features × items."""
-        expected = self.totals[self.corpus.contexts.field_numbers[features]] * self.shares[features, None]
+        expected = self.totals[self.corpus.contexts.field_numbers[features]] * self.shares[features][:, self.launch]
         counts = self.counts[features].toarray()
         # Where too few people did so to say how often, the item gets the benefit of the doubt.
         seen = np.where(counts > 0, counts, expected.clip(max=SMALLEST_CROWD - 1))
@@ -91,7 +107,7 @@ class Context(Source[ContextSettings]):
         count, total = int(counts[term]), int(self.totals[contexts.field_numbers[feature], item])
         if not count:
             return Said(ref, f"Taken {total:,} times, but by hardly anyone {when}", {"of": total})
-        ratio = count / total / float(self.shares[feature])
+        ratio = count / total / float(self.shares[feature, self.launch[item]])
         if ratio >= 1.05 or 0.1 <= ratio < 0.95:
             often = f"{times_usual(ratio)} as often {when} as"
         else:
