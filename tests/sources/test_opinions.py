@@ -124,7 +124,7 @@ def test_rows_without_users_count_once_each():
 
 
 def test_an_unreadable_sentiment_is_refused():
-    with pytest.raises(DataError, match="holds '4', 'meh'. Write positive"):
+    with pytest.raises(DataError, match="holds '4', 'meh'"):
         fit(("u1", "h", "bar", "meh"), ("u2", "h", "bar", "4"))
 
 

@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from xml.etree import ElementTree
 
 import polars as pl
@@ -67,7 +68,7 @@ def lexicon() -> pl.DataFrame:
 
 def _file(package: str, path: str) -> str:
     """Only the packages' word lists are read: importing TextBlob takes longer than mining does."""
-    return distribution(package).locate_file(f"{package}/{path}").read_text(encoding="utf-8")
+    return Path(str(distribution(package).locate_file(f"{package}/{path}"))).read_text(encoding="utf-8")
 
 
 def _tags() -> pl.DataFrame:
