@@ -86,7 +86,8 @@ def test_one_option_ranks_by_strength(hotels):
     result = hotels.recommend(rank_by="opinions", explain="detailed")
     assert_sound(result)
     assert result.items == ["x", "h", "y"]
-    assert result.to_dict() == hotels.recommend(weights=alone(hotels, "opinions"), explain="detailed").to_dict()
+    assert result.picks == hotels.recommend(weights=alone(hotels, "opinions"), explain="detailed").picks
+    assert not any("falls back" in note for note in result.notes)
     with pytest.raises(QueryError, match="no source 'opinion'"):
         hotels.recommend(rank_by="opinion")
 

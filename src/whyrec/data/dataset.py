@@ -1,4 +1,4 @@
-"""The six tables, validated and under whyrec's own column names."""
+"""The tables, validated and under whyrec's own column names."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -23,7 +23,8 @@ class Marks:
 class Dataset:
     """Every table is present, empty if it was not given. Optional columns appear only if given.
 
-    Ids, `kind`, `basket`, `review`, `title` and `tag` are strings; `time` is a naive UTC datetime;
+    Ids, `kind`, `basket`, `review`, `title`, `tag`, `feature` and `sentiment` are strings;
+    `time` is a naive UTC datetime;
     `rating`, `quantity`, `price` and `strength` are finite floats; `won`, `private` and `sensitive` are booleans.
     Required columns and `time` hold no nulls. A negative `quantity` is a return.
     `users` and `items` have one row an id, and need not list every id that other tables use.
@@ -35,6 +36,7 @@ class Dataset:
     deals: pl.DataFrame
     links: pl.DataFrame
     tags: pl.DataFrame
+    opinions: pl.DataFrame
     # table -> column -> kind. A list is List(String), a number Float64, the others String.
     attributes: Mapping[str, Mapping[str, AttributeKind]]
     reading: Reading

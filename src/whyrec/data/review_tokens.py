@@ -77,7 +77,7 @@ def _tag_in_context() -> pl.Expr:
         .then(pl.lit("NNS"))
         .when(_tag.is_in(["VBZ", "VBG"]) & (before == "the") & ~after.str.contains("^(?:NN|JJ)"))
         .then(pl.lit("NN"))
-        .when(_tag.is_in(["NN", "NNS"]) & before.is_in(BEFORE_VERBS))
+        .when(_tag.is_in(["NN", "NNS"]) & (before.is_in(BEFORE_VERBS) | _word.shift(-1).is_in(["me", "us"])))
         .then(pl.lit("VB"))
         .otherwise(_tag)
     )

@@ -1,4 +1,4 @@
-"""The six tables, their columns, and the names that those columns usually have in exports."""
+"""The tables, their columns, and the names that those columns usually have in exports."""
 
 import re
 import unicodedata
@@ -120,6 +120,16 @@ TABLES = {
     "tags": TableSchema(
         ("item", "tag"),
         {"item": _ITEM, "tag": _usual("tag tagvalue tagname label keyword tagid"), "user": _USER},
+        has_attributes=False,
+    ),
+    "opinions": TableSchema(
+        ("item", "feature", "sentiment"),
+        {
+            "item": _ITEM,
+            "feature": _usual("feature aspect aspectterm featurename"),
+            "sentiment": _usual("sentiment polarity sentimentscore"),
+            "user": _USER,
+        },
         has_attributes=False,
     ),
 }

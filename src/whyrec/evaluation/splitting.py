@@ -77,7 +77,9 @@ def _events(records: Records, name: SplitName, settings: EvaluationSettings, sig
     outcomes = _outcomes(events, test, signals)
     _require_enough(name, outcomes, training, "users with a new item that they liked")
     tags = _tags_without_hints(records.rows("tags"), events, training)
-    return Split(name, held_out, records.dataset(events=training, deals=deals, tags=tags), test, outcomes)
+    opinions = _tags_without_hints(records.rows("opinions"), events, training)
+    dataset = records.dataset(events=training, deals=deals, tags=tags, opinions=opinions)
+    return Split(name, held_out, dataset, test, outcomes)
 
 
 def _held_events(events: pl.DataFrame, name: SplitName, settings: EvaluationSettings) -> tuple[pl.Series, str]:
@@ -116,7 +118,7 @@ def _outcomes(events: pl.DataFrame, test: pl.DataFrame, signals: SignalSettings)
 
 
 def _tags_without_hints(tags: pl.DataFrame, events: pl.DataFrame, training: pl.DataFrame) -> pl.DataFrame:
-    """People tag what they took, so a user's tag stays only with the event that it goes with."""
+    """People tag and judge what they took, so a user's tag or opinion stays only with the event that it goes with."""
     if "user" not in tags.columns:
         return tags
     return pl.concat([tags.join(events, on="user", how="anti"), tags.join(training, on=PAIR, how="semi")])
@@ -145,7 +147,8 @@ def _deals(records: Records, settings: EvaluationSettings) -> Split:
     unordered = bool(events.height) and not (_is_timed(deals) and "time" in events.columns)
     notes = ("The events were left out: without times, they may tell how the held-out deals ended.",)
     tags = _tags_without_hints(records.rows("tags"), events, earlier)
-    dataset = records.dataset(events=earlier, deals=training, tags=tags)
+    opinions = _tags_without_hints(records.rows("opinions"), events, earlier)
+    dataset = records.dataset(events=earlier, deals=training, tags=tags, opinions=opinions)
     return Split("deals", held_out, dataset, test, outcomes, notes * unordered)
 
 

@@ -182,6 +182,8 @@ class Engine:
             spare = {name: 1.0 for name in personal if name not in factors and name not in weights}
             steered = self.blend.steered(situation, factors | spare)
             lines += self._speaking(asker, {name: steered[name] for name in spare}, notes)
+        if [line.source.name for line in lines] == [request.query.rank_by]:  # chosen, so it is no fallback
+            return lines
         if stand_ins := [line.source.name for line in lines if not earned.get(line.source.name)]:
             notes.append(stand_in_note(stand_ins, self.blend.stand_in(situation)))
         notes += fallback_notes(asker, lines)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from whyrec.arrays import Ints
-from whyrec.explain.styles import dae, lime, neighbours, precedents, rules, tags, tree
+from whyrec.explain.styles import chain, dae, lime, neighbours, opinions, precedents, rules, tags, tree
 from whyrec.query import Query, Style
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
@@ -19,9 +19,11 @@ TELLERS: dict[Style, Teller] = {
     "rules": rules.tell,
     "tags": tags.tell,
     "precedents": precedents.tell,
+    "opinions": opinions.tell,
     "lime": lime.tell,
     "global": tree.tell,
     "dae": dae.tell,
+    "chain": chain.tell,
 }
 
 
