@@ -14,7 +14,7 @@ from whyrec.errors import DataError, QueryError
 if TYPE_CHECKING:
     from whyrec.result import Result
 
-OutputPath = Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .jsonl or .parquet file to write.")]
+OutputPath = Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file to write.")]
 
 
 def check_apart(output: Path, *inputs: Path | None) -> None:

@@ -1,6 +1,7 @@
 """`whyrec chances`."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -26,14 +27,16 @@ def chances(
     table, bids, unused = read_bids(deals, fitted.engine.corpus)
     table = table.drop("win_chance", "baseline", strict=False)
     notes: Counter[str] = Counter()
-    rows: list[tuple[object, ...]] = []
     with progress_bar() as progress:
-        for row, (partner, query) in zip(table.iter_rows(), bids, strict=True):
-            progress("Scoring deals", len(rows), len(bids))
-            chance = fitted.win_chance(partner, needs=query["needs"], as_of=query.get("as_of"))
-            notes.update(chance.notes)
-            rows.append((*row, chance.chance, chance.baseline))
-    write_table(output, dict.fromkeys(table.columns, str) | {"win_chance": float, "baseline": float}, iter(rows))
+
+        def rows() -> Iterator[tuple[object, ...]]:
+            for done, (row, (partner, query)) in enumerate(zip(table.iter_rows(), bids, strict=True)):
+                progress("Scoring deals", done, len(bids))
+                chance = fitted.win_chance(partner, needs=query["needs"], as_of=query.get("as_of"))
+                notes.update(chance.notes)
+                yield (*row, chance.chance, chance.baseline)
+
+        write_table(output, dict.fromkeys(table.columns, str) | {"win_chance": float, "baseline": float}, rows())
     note([f"Copied, and not used: {', '.join(unused)}."] * bool(unused))
     note_counts(notes, "row")
-    say(f"Wrote the chances of {len(rows):,} rows to {output}.", stderr=True)
+    say(f"Wrote the chances of {len(bids):,} rows to {output}.", stderr=True)

@@ -1,58 +1,90 @@
-"""Write many lists to one table, a few thousand rows at a time."""
+"""Write rows with named columns as CSV, TSV, xlsx, JSON Lines or Parquet, without holding them all."""
 
 import csv
 import json
+import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from whyrec.atomic import replacing
+from whyrec.drawing import printable
 from whyrec.errors import DataError
 from whyrec.result import Result
 
 Row = Sequence[object]
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
+_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NUMBER = re.compile(r"[+-]?\d[\d.,]*")
+# A spreadsheet that expects semicolons starts a new cell at each, and at each line's end, whatever the quotes.
+_INNER_FORMULA = re.compile(r'([;\n])(?=[ "]*(?:=|[-+@][^\s;]*[(|]))')
 
 
 def write_lists(path: str | PathLike[str], lists: Iterable[tuple[str, Result]], key: str = "user") -> None:
     """Columns: `key`, item, title, rank, score, reason."""
     columns = {key: str, "item": str, "title": str, "rank": int, "score": float, "reason": str}
     rows = ((asker, p.item, p.title, p.rank, p.score, p.reason) for asker, result in lists for p in result)
-    write_table(Path(path), columns, rows)
+    write_table(path, columns, rows)
 
 
-def write_table(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:
-    """The file's ending chooses the format."""
-    if (write := _WRITERS.get(path.suffix.lower())) is None:
-        raise DataError(f"Cannot tell which format {path} should have. End its name in {', '.join(_WRITERS)}.")
+def write_table(
+    path: str | PathLike[str], columns: Mapping[str, type], rows: Iterable[Row], sheet_by: str | None = None
+) -> None:
+    """The file's ending chooses the format. An old file stays whole until the new one is complete.
+
+    A column is of str, int, float, bool, date or naive datetime, and any cell may be None.
+    A workbook gets a sheet for each value of the column `sheet_by`; the other formats hold one table.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise DataError(f"Cannot tell which format {path} should have. End its name in {', '.join(SUFFIXES)}.")
+    finite = ([None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in row] for row in rows)
     try:
-        with replacing(path) as draft:
-            write(draft, columns, rows)
+        with replacing(Path(path)) as draft:
+            if suffix == ".xlsx":
+                _workbook(draft, columns, finite, sheet_by)
+            elif suffix == ".parquet":
+                _parquet(draft, columns, finite)
+            elif suffix == ".jsonl":
+                _json_lines(draft, columns, finite)
+            else:
+                _delimited(draft, columns, finite, "," if suffix == ".csv" else "\t")
     except OSError as error:
-        raise DataError(f"Cannot write {path}: {error.strerror}. Choose another place, or make room.") from None
+        cause = error.strerror or error
+        raise DataError(f"Cannot write {path}: {cause}. Choose another place, or make room.") from None
+
+
+def _without_codes(text: str) -> str:
+    return text if text.isprintable() else "\n".join(map(printable, re.split(r"\r?\n", text)))
 
 
 def _inert(cell: object) -> object:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
-    risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if risky else cell
+    if not isinstance(cell, str):
+        return cell
+    text = _INNER_FORMULA.sub(r"\1'", _without_codes(cell))
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def _delimited(separator: str, path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:
+def _delimited(path: Path, columns: Mapping[str, type], rows: Iterator[Row], separator: str) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter=separator)
-        writer.writerow(map(_inert, columns))
-        writer.writerows(map(_inert, row) for row in rows)
+        csv.writer(file, delimiter=separator).writerows(map(_inert, row) for row in chain([list(columns)], rows))
+
+
+def _workbook(path: Path, columns: Mapping[str, type], rows: Iterator[Row], sheet_by: str | None) -> None:
+    from whyrec.model.workbook import write_workbook
+
+    plain = ([_without_codes(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    write_workbook(path, [printable(name) for name in columns], plain, sheet_by and printable(sheet_by))
 
 
 def _json_lines(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
+        for row in rows:
+            file.write(json.dumps(dict(zip(columns, row, strict=True)), default=lambda day: day.isoformat()) + "\n")
 
 
 def _parquet(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:
@@ -65,11 +97,3 @@ def _parquet(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> No
             pl.DataFrame(chunk, schema=columns, orient="row").write_parquet(part)
             parts.append(pl.scan_parquet(part))
         pl.concat(parts).sink_parquet(path)
-
-
-_WRITERS: dict[str, Callable[[Path, Mapping[str, type], Iterator[Row]], None]] = {
-    ".csv": partial(_delimited, ","),
-    ".tsv": partial(_delimited, "\t"),
-    ".jsonl": _json_lines,
-    ".parquet": _parquet,
-}
