@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from whyrec.evaluation.results import Evaluation
     from whyrec.explain.changes import Changes
     from whyrec.model.fit import fit
+    from whyrec.model.inspection import Inspection, inspect
     from whyrec.model.model import Model, load
+    from whyrec.model.starter import init
     from whyrec.packages.group import GroupQuery
     from whyrec.packages.leaders import LeadersQuery
     from whyrec.packages.package import Package
@@ -28,6 +30,7 @@ __all__ = [
     "Evaluation",
     "Event",
     "GroupQuery",
+    "Inspection",
     "LeadersQuery",
     "Model",
     "ModelFileError",
@@ -45,6 +48,8 @@ __all__ = [
     "WhyrecError",
     "evaluate",
     "fit",
+    "init",
+    "inspect",
     "load",
 ]
 
@@ -58,6 +63,8 @@ _MODULES = (
     "ranking.overlay",
     "model.model",
     "model.fit",
+    "model.inspection",
+    "model.starter",
     "evaluation.evaluate",
 )
 

@@ -11,6 +11,7 @@ from whyrec.cli.demo import demo
 from whyrec.cli.describe import describe
 from whyrec.cli.evaluate import evaluate
 from whyrec.cli.fit import fit
+from whyrec.cli.inspect import init, inspect
 from whyrec.cli.packages import bundle, sequence, team
 from whyrec.cli.people import group, leaders, together
 from whyrec.cli.questions import compare, counterfactual, what_if, why_not
@@ -36,6 +37,8 @@ def _whyrec(
 
 for command in (
     demo,
+    inspect,
+    init,
     fit,
     recommend,
     batch,

@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -35,6 +35,7 @@ class Attributes:
     numbers: dict[str, Floats]  # a number field's exact values, NaN where missing
     edges: dict[str, list[float]]  # where each of its bins but the first begins
     unspoken: Sequence[int] = ()  # features of sensitive rows alone, which advice must not offer
+    aliases: dict[str, str] = field(default_factory=dict)  # another spelling -> a value
 
     @cached_property
     def fields(self) -> list[str]:
@@ -55,6 +56,10 @@ class Attributes:
         found: dict[tuple[str, str], list[int]] = {}
         for feature, value in enumerate(self.values):
             found.setdefault((self.field_of(feature), value.casefold()), []).append(feature)
+        for spelling, value in self.aliases.items():
+            for name in self.fields:
+                if features := found.get((name, value.casefold())):
+                    found.setdefault((name, spelling.casefold()), features)
         return found
 
     @cached_property

@@ -60,6 +60,7 @@ class DataConfig(Options):
     links: TableConfig = Field(TableConfig(), description="Who knows whom.")
     tags: TableConfig = Field(TableConfig(), description="Tags put on items.")
     opinions: TableConfig = Field(TableConfig(), description="Praise and blame for items' features.")
+    aliases: str | None = Field(None, description="A table of spellings and their names, relative to the data folder.")
     not_products: Texts = Field((), description="Ids of items to leave out of every table, such as postage.")
     allow_sensitive: Texts = Field(
         (), description="Columns to use although they are named like protected traits or personal details."

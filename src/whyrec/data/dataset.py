@@ -41,3 +41,4 @@ class Dataset:
     attributes: Mapping[str, Mapping[str, AttributeKind]]
     reading: Reading
     marks: Marks
+    aliases: Mapping[str, str] = field(default_factory=dict)  # spelling -> the name that the tables have instead

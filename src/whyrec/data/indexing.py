@@ -8,7 +8,8 @@ import polars as pl
 
 from whyrec.arrays import Sparse, sparse
 from whyrec.data import words
-from whyrec.data.attributes import plain
+from whyrec.data.aliases import Aliases, aliases_of
+from whyrec.data.attributes import Attributes, plain
 from whyrec.data.context_indexing import contexts_of, takings_of
 from whyrec.data.corpus import Corpus, Training
 from whyrec.data.dataset import Dataset
@@ -60,8 +61,8 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     both = on_both_sides(dataset, item_table["item"], two_sided, same_ids)
     if two_sided:  # a partner may ask too, although it never has
         user_table = _everyone(dataset, "user", user_table, both.to_frame("user"))
-    users = roster_of("user", user_table, _unmarked(dataset.attributes.get("users", {}), dataset))
-    items = roster_of("item", item_table, _unmarked(item_kinds, dataset)).discreet_about(sensitive)
+    users = roster_of("user", user_table, _unmarked(dataset.attributes.get("users", {}), dataset), dataset.aliases)
+    items = roster_of("item", item_table, _unmarked(item_kinds, dataset), dataset.aliases).discreet_about(sensitive)
 
     placed = with_won_deals(dataset.events, dataset.deals).with_columns(_place("user", users), _place("item", items))
     event_kinds = _unmarked(dataset.attributes.get("events", {}), dataset)
@@ -73,6 +74,7 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
         notes.append(f"{returns:,} events are returns. They cancel {cancelled:,} purchases in full.")
     withheld = sensitive[events["item"].to_numpy()]
 
+    past_deals = deals_of(deals, _unmarked(dataset.attributes.get("deals", {}), dataset), len(items))
     blank = Corpus(
         users=users,
         items=items,
@@ -84,7 +86,7 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
         .fill_null(False)
         .to_numpy(),
         unquoted=item_table["item"].is_in(dataset.reading.suspect_items).to_numpy(),
-        deals=deals_of(deals, _unmarked(dataset.attributes.get("deals", {}), dataset), len(items)),
+        deals=replace(past_deals, attributes=_with_aliases(past_deals.attributes, dataset.aliases)),
         two_sided=two_sided,
         as_item=user_table.select(pl.when(pl.col("user").is_in(both.implode())).then("user").alias("user"))
         .select(_place("user", items).fill_null(-1))["user"]
@@ -95,7 +97,7 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
         start=0.0,
         now=0.0,
         sensitive=sensitive,
-        contexts=contexts,
+        contexts=_with_aliases(contexts, dataset.aliases),
         withheld=_verdicts(events.filter(withheld), len(users), len(items)),
     )
     voices, on_voices = voices_of(_placed_opinions(dataset, users, items), placed, events, sensitive)
@@ -144,9 +146,14 @@ def described_items(dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:
     return table, kinds
 
 
-def roster_of(noun: str, table: pl.DataFrame, kinds: Mapping[str, str]) -> Roster:
+def roster_of(noun: str, table: pl.DataFrame, kinds: Mapping[str, str], aliases: Aliases) -> Roster:
     titles = table["title"].fill_null("").to_list() if "title" in table.columns else [""] * table.height
-    return Roster(noun, table[noun].to_list(), titles, encode(table, kinds))
+    ids, attributes = table[noun].to_list(), _with_aliases(encode(table, kinds), aliases)
+    return Roster(noun, ids, titles, attributes, aliases=aliases_of([*ids, *titles], aliases))
+
+
+def _with_aliases(attributes: Attributes, aliases: Aliases) -> Attributes:
+    return replace(attributes, aliases=aliases_of(attributes.values, aliases))
 
 
 def _place(column: str, roster: Roster) -> pl.Expr:

@@ -33,6 +33,7 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
 
     frame = pl.DataFrame([_as_role(role, raw.frame[column]) for role, column in columns.items()])
     table = Table(name, raw.origin, frame, columns, left_out=Counter(raw.left_out), notes=list(raw.notes))
+    table.lines, table.left_out_lines = raw.line_numbers(), dict(raw.left_out_lines)
     offered = _offered_as_attributes(name, raw, config, declared)
     others = [column for column in readable if column in offered and column not in columns.values()]
     if "sensitive" in TABLES[name].roles:
@@ -54,6 +55,7 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
     _read_attributes(table, kinds)
     if name in ("users", "items"):
         _merge_repeats(table, TABLES[name].required[0])
+    table.lines = None
     return table
 
 
@@ -218,4 +220,5 @@ def _merge_repeats(table: Table, key: str) -> None:
         values = frame.group_by(key).agg(pl.col(column).any()) if column in _DISCREET else commonest(frame, key, column)
         merged = merged.join(values, on=key, how="left")
     table.left_out["repeated id"] += len(frame) - len(merged)
+    table.note_lines(~frame[key].is_first_distinct(), "repeated id")
     table.frame = merged

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
+from whyrec.data.aliases import Aliases, apply_aliases
 from whyrec.data.cells import examples, to_ids, to_text
 from whyrec.data.columns import find_column
 from whyrec.data.config import TableConfig
 from whyrec.data.dates import parse_dates
 from whyrec.data.files import read_file, table_name
-from whyrec.data.raw import RawTable
+from whyrec.data.raw import LookedUp, RawTable
 from whyrec.data.reshaping_config import Lookup
 from whyrec.data.schema import name_key
 from whyrec.data.table import commonest
@@ -20,9 +21,9 @@ from whyrec.errors import DataError
 _RULES = {"commonest": "the commonest value", "list": "the list of its values"}
 
 
-def look_up(raw: RawTable, lookup: Lookup, folder: Path, table: str) -> RawTable:
+def look_up(raw: RawTable, lookup: Lookup, folder: Path, table: str, aliases: Aliases) -> RawTable:
     key = f"{table}.lookups"
-    other = apply_maps(_read_other(lookup, folder, key), lookup.maps, f"{key}.maps")
+    other = apply_aliases(apply_maps(_read_other(lookup, folder, key), lookup.maps, f"{key}.maps"), aliases)
     ours = [find_column(name, raw, f"{key}.on") for name in lookup.on]
     theirs = [find_column(name, other, f"{key}.on") for name in lookup.on.values()]
     wanted = lookup.bring or {name: name for name in other.frame.columns if name not in theirs}
@@ -30,7 +31,8 @@ def look_up(raw: RawTable, lookup: Lookup, folder: Path, table: str) -> RawTable
         raise DataError(f"{other.origin} has no column to bring besides its keys. Remove it from {key}.")
     brought = {name: other.frame[find_column(given, other, f"{key}.bring")] for name, given in wanted.items()}
 
-    pairs = [_comparable(raw.frame[a], other.frame[b], table) for a, b in zip(ours, theirs, strict=True)]
+    named = apply_aliases(RawTable(raw.origin, raw.frame[list(dict.fromkeys(ours))]), aliases).frame
+    pairs = [_comparable(named[a], other.frame[b], table) for a, b in zip(ours, theirs, strict=True)]
     asked, offered = (combined_id(list(side)).alias("key") for side in zip(*pairs, strict=True))
     names, clashes = _free_names(list(brought), raw, table_name(Path(lookup.file)))
     notes = [*other.notes, *clashes, *_unmatched_notes(asked, offered, ours, other.origin, table)]
@@ -48,7 +50,8 @@ def look_up(raw: RawTable, lookup: Lookup, folder: Path, table: str) -> RawTable
         columns.append(found["cell"].alias(name))
     if disputed:
         notes.append(_dispute_note(disputed, lookup, other.origin, key))
-    return replace(raw, frame=raw.frame.with_columns(columns), notes=(*raw.notes, *notes))
+    looked_up = (*raw.looked_up, LookedUp(" + ".join(ours), other.origin, asked, offered))
+    return replace(raw, frame=raw.frame.with_columns(columns), notes=(*raw.notes, *notes), looked_up=looked_up)
 
 
 def combined_id(parts: list[pl.Series]) -> pl.Series:
@@ -130,5 +133,5 @@ def _unmatched_notes(asked: pl.Series, offered: pl.Series, columns: list[str], o
     if len(unknown) and len(unknown) == asked.count():
         note += f" Its keys are like {examples(offered) or 'nothing'}: check `on`."
     elif len(unknown):
-        note += f" Spellings can be mended under [{table}.maps]."
+        note += f" Spellings can be mended by aliases, or under [{table}.maps]."
     return [note]

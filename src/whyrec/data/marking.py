@@ -27,7 +27,7 @@ def mark(dataset: Dataset, config: SensitiveConfig) -> tuple[Marks, list[str]]:
     flagged = [rows.filter("sensitive")["item"] for rows in (dataset.items, dataset.events) if "sensitive" in rows]
     ways = {"the sensitive column": table["item"].is_in(pl.concat(flagged).implode()).to_numpy()} if flagged else {}
     try:
-        ways |= _configured(table, kinds, config)
+        ways |= _configured(table, kinds, config, dataset.aliases)
     except QueryError as error:
         raise ConfigError(f"In [sensitive]: {error}") from None
     marked = np.logical_or.reduce([np.zeros(table.height, bool), *ways.values()])
@@ -54,10 +54,12 @@ def mark(dataset: Dataset, config: SensitiveConfig) -> tuple[Marks, list[str]]:
     return Marks(table["item"].filter(marked).to_list(), attributes), notes
 
 
-def _configured(table: pl.DataFrame, kinds: Mapping[str, str], config: SensitiveConfig) -> dict[str, Mask]:
+def _configured(
+    table: pl.DataFrame, kinds: Mapping[str, str], config: SensitiveConfig, aliases: Mapping[str, str]
+) -> dict[str, Mask]:
     if not (config.items or config.where):
         return {}
-    items, ways = roster_of("item", table, kinds), {}
+    items, ways = roster_of("item", table, kinds, aliases), {}
     if config.items:
         ways["name"] = np.isin(np.arange(len(items)), [items.place(id_) for id_ in config.items])
     for name, condition in config.where.items():

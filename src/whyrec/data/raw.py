@@ -7,12 +7,28 @@ import polars as pl
 
 
 @dataclass(frozen=True)
+class LookedUp:
+    """The keys on the two sides of a lookup."""
+
+    column: str
+    origin: str  # the other file
+    asked: pl.Series
+    offered: pl.Series
+
+
+@dataclass(frozen=True)
 class RawTable:
     origin: str  # a file's name, or "frame"
     frame: pl.DataFrame  # text is trimmed, and an empty cell is null
     left_out: dict[str, int] = field(default_factory=dict)
     separator: str | None = None
     notes: tuple[str, ...] = ()
+    lines: pl.Series | None = None  # by row, its line in the file, from 1; None if rows are simply counted
+    left_out_lines: dict[str, list[int]] = field(default_factory=dict)  # reason -> its first lines
+    looked_up: tuple[LookedUp, ...] = ()
+
+    def line_numbers(self) -> pl.Series:
+        return pl.int_range(1, len(self.frame) + 1, dtype=pl.UInt32, eager=True) if self.lines is None else self.lines
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -7,6 +7,7 @@ from types import MappingProxyType
 
 import polars as pl
 
+from whyrec.data.aliases import Aliases, read_aliases
 from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
@@ -20,6 +21,7 @@ from whyrec.data.raw import RawTable
 from whyrec.data.reading import Reading
 from whyrec.data.reshape import reshape
 from whyrec.data.schema import TABLES
+from whyrec.data.spellings import rename_members
 from whyrec.data.suspects import find_suspects, suspects_note
 from whyrec.data.table import Table
 from whyrec.errors import DataError
@@ -29,11 +31,21 @@ _EVIDENCE = ("events", "deals")
 
 def read(path: Path | None, config: DataConfig, frames: Mapping[str, object] = MappingProxyType({})) -> Dataset:
     """Read a folder of tables or one events or deals file, and any `frames`, keyed by table name."""
-    raws = {
-        name: reshape(name, raw, config.section(name), data_folder(path))
+    aliases = read_aliases(data_folder(path), config.aliases)
+    return assemble(interpret_all(read_raws(path, config, frames, aliases), config, aliases), config, aliases)
+
+
+def read_raws(
+    path: Path | None, config: DataConfig, frames: Mapping[str, object], aliases: Aliases
+) -> dict[str, RawTable]:
+    return {
+        name: reshape(name, raw, config.section(name), data_folder(path), aliases)
         for name, raw in raw_tables(path, config, frames).items()
     }
-    tables = _interpret_all(raws, config)
+
+
+def assemble(tables: dict[str, Table], config: DataConfig, aliases: Aliases) -> Dataset:
+    """Move columns to the tables that own them, which changes `tables`, and check the whole."""
     _require_rows([tables[name] for name in _EVIDENCE if name in tables])
     if "events" in tables:
         move_to_owners(tables)
@@ -53,18 +65,21 @@ def read(path: Path | None, config: DataConfig, frames: Mapping[str, object] = M
         attributes={name: tables[name].attributes if name in tables else {} for name in TABLES},
         reading=Reading([tables[name].reading() for name in TABLES if name in tables], notes, list(suspects)),
         marks=Marks(),
+        aliases=aliases,
     )
     marks, on_marks = mark(dataset, config.sensitive)
     return replace(dataset, marks=marks, reading=replace(dataset.reading, notes=notes + on_marks))
 
 
-def _interpret_all(raws: dict[str, RawTable], config: DataConfig) -> dict[str, Table]:
+def interpret_all(raws: dict[str, RawTable], config: DataConfig, aliases: Aliases) -> dict[str, Table]:
     """Events and deals go first: what they call their ids shows which columns of the others join them."""
+    config = config.model_copy(update={"not_products": tuple(aliases.get(id_, id_) for id_ in config.not_products)})
     tables: dict[str, Table] = {}
     id_columns: dict[str, str] = {}
     for name in sorted(raws, key=lambda name: name not in _EVIDENCE):
         is_evidence = name in _EVIDENCE
         table = tables[name] = interpret(name, raws[name], config, {} if is_evidence else id_columns)
+        rename_members(table, aliases)
         if is_evidence:
             id_columns = {
                 key: table.columns[key] for key in ("user", "item", "won") if key in table.columns

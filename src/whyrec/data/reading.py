@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+LINES_KEPT = 20  # for each reason to leave rows out
+
 
 @dataclass(frozen=True)
 class TableReading:
@@ -12,6 +14,7 @@ class TableReading:
     columns: dict[str, str]  # whyrec's name -> the file's
     attributes: dict[str, str]  # column -> kind
     left_out: dict[str, int]  # reason -> rows; these and rows_kept add up to rows_read
+    lines: dict[str, list[int]] = field(default_factory=dict)  # reason -> its first lines; only `inspect` gives them
 
 
 @dataclass(frozen=True)

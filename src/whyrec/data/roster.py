@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
@@ -19,6 +19,7 @@ class Roster:
     titles: list[str]  # empty where there is none
     attributes: Attributes
     unspoken: Sequence[int] = ()  # places that advice must not offer
+    aliases: dict[str, str] = field(default_factory=dict)  # another spelling -> an id or a title
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -27,6 +28,7 @@ class Roster:
         return self.titles[place] or self.ids[place]
 
     def find(self, id_: str) -> int | None:
+        id_ = self.aliases.get(id_, id_)
         place = bisect_left(self.ids, id_)
         return place if place < len(self.ids) and self.ids[place] == id_ else None
 
@@ -35,8 +37,8 @@ class Roster:
         place = self.find(id_)
         if place is None:
             place = self.find(id_.strip().removesuffix(".0"))
-        if place is None and id_ and self.titles.count(id_) == 1:
-            place = self.titles.index(id_)
+        if place is None and id_ and self.titles.count(title := self.aliases.get(id_, id_)) == 1:
+            place = self.titles.index(title)
         if place is None or self.ids[place] in absent:
             raise QueryError(f"There is no {self.noun} {id_!r}. {self._advice(id_, absent)}")
         return place

@@ -6,40 +6,47 @@ from datetime import date, datetime, time
 
 import polars as pl
 
+from whyrec.data.aliases import Aliases
 from whyrec.data.cells import examples, is_missing
 from whyrec.data.columns import find_column
 from whyrec.data.config import TableConfig
 from whyrec.data.dates import parse_dates
 from whyrec.data.numbers import parse_numbers
 from whyrec.data.raw import RawTable
+from whyrec.data.reading import LINES_KEPT
 from whyrec.data.reshaping_config import Filter
 from whyrec.data.value_maps import comparable, unseen_notes
 from whyrec.errors import DataError
 
 
-def apply_filters(raw: RawTable, section: TableConfig, table: str) -> RawTable:
+def apply_filters(raw: RawTable, section: TableConfig, table: str, aliases: Aliases) -> RawTable:
     """Every filter sees the whole column, which best shows how its dates and numbers are written."""
     if not section.filters:
         return raw
     key = f"{table}.filters"
     kept = pl.repeat(True, len(raw.frame), eager=True)
     left_out, notes = Counter(raw.left_out), list(raw.notes)
+    lines, left_out_lines = raw.line_numbers(), dict(raw.left_out_lines)
     for rule in section.filters:
         values = raw.frame[find_column(rule.column, raw, key)]
         failures = {}
         if rule.keep or rule.drop:
             cells = comparable(values)
-            notes += unseen_notes([*(rule.keep or ()), *rule.drop], cells, key)
+            keep, drop = ([aliases.get(value, value) for value in named] for named in (rule.keep or (), rule.drop))
+            notes += unseen_notes([*keep, *drop], cells, key)
             if rule.keep:
-                failures[f"{values.name} is not {_listed(rule.keep)}"] = ~cells.is_in(rule.keep)
+                failures[f"{values.name} is not {_listed(rule.keep)}"] = ~cells.is_in(keep)
             if rule.drop:
-                failures[f"{values.name} is {_listed(rule.drop)}"] = cells.is_in(rule.drop)
+                failures[f"{values.name} is {_listed(rule.drop)}"] = cells.is_in(drop)
         if rule.min is not None or rule.max is not None:
             failures |= _range_failures(_measured(values, rule, raw, section, table), rule)
         for reason, fails in failures.items():
             failing = fails.fill_null(False) & kept
             left_out[reason] += int(failing.sum())
+            if failing.any():
+                left_out_lines[reason] = lines.filter(failing).head(LINES_KEPT).to_list()
             kept &= ~failing
+    raw = replace(raw, lines=lines.filter(kept), left_out_lines=left_out_lines)
     return replace(raw, frame=raw.frame.filter(kept), left_out=dict(+left_out), notes=tuple(notes))
 
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from whyrec.data.aliases import Aliases
 from whyrec.data.cells import examples
 from whyrec.data.kinds import names_a_code
 from whyrec.data.table import Table, commonest
@@ -24,6 +25,16 @@ def unify_spellings(table: Table) -> None:
         table.notes.append(
             f"In the column {column!r} of {table.origin}, spellings such as "
             f"{examples(pl.Series(list(usual)))} were read as their commonest form."
+        )
+
+
+def rename_members(table: Table, aliases: Aliases) -> None:
+    """Whole cells took their names when they were read; the members of a list exist only now."""
+    lists = [column for column, kind in table.attributes.items() if kind == "list"]
+    if aliases and lists:
+        renamed = pl.element().replace(aliases)
+        table.frame = table.frame.with_columns(
+            table.frame[c].list.eval(renamed).list.unique().list.sort() for c in lists
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from whyrec.data.reading import TableReading
+from whyrec.data.reading import LINES_KEPT, TableReading
 from whyrec.data.schema import AttributeKind
 
 
@@ -18,12 +18,20 @@ class Table:
     attributes: dict[str, AttributeKind] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    lines: pl.Series | None = None  # by row, its line in the file, for as long as the rows are the file's
+    left_out_lines: dict[str, list[int]] = field(default_factory=dict)
 
     def leave_out(self, rows: pl.Expr | pl.Series, reason: str) -> None:
         mask = self.frame.select(rows).to_series().fill_null(False)
         if count := int(mask.sum()):
             self.left_out[reason] += count
             self.frame = self.frame.filter(~mask)
+            self.note_lines(mask, reason)
+            self.lines = None if self.lines is None else self.lines.filter(~mask)
+
+    def note_lines(self, rows: pl.Series, reason: str) -> None:
+        if self.lines is not None:
+            self.left_out_lines[reason] = self.lines.filter(rows).head(LINES_KEPT).to_list()
 
     def reading(self) -> TableReading:
         return TableReading(

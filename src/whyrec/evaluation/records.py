@@ -11,15 +11,15 @@ from pathlib import Path
 
 import polars as pl
 
+from whyrec.data.aliases import Aliases, read_aliases
 from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
 from whyrec.data.leaks import leave_out_leaks
-from whyrec.data.locate import data_folder, raw_tables
+from whyrec.data.locate import data_folder
 from whyrec.data.owners import move_to_owners
-from whyrec.data.read import _empty, _interpret_all
+from whyrec.data.read import _empty, interpret_all, read_raws
 from whyrec.data.reading import Reading
-from whyrec.data.reshape import reshape
 from whyrec.data.schema import TABLES
 from whyrec.data.table import Table
 
@@ -29,6 +29,7 @@ class Records:
     tables: Mapping[str, Table]
     config: DataConfig
     marks: Marks
+    aliases: Aliases
 
     def rows(self, name: str) -> pl.DataFrame:
         return self.tables[name].frame if name in self.tables else _empty(name)
@@ -48,16 +49,16 @@ class Records:
             attributes={name: tables[name].attributes if name in tables else {} for name in TABLES},
             reading=Reading(),
             marks=self.marks,
+            aliases=self.aliases,
         )
 
 
 def read_records(path: Path | None, config: DataConfig, frames: Mapping[str, object], marks: Marks) -> Records:
-    raws = {
-        name: reshape(name, raw, config.section(name), data_folder(path))
-        for name, raw in raw_tables(path, config, frames).items()
-    }
-    tables = _interpret_all(raws, config)
+    aliases = read_aliases(data_folder(path), config.aliases)
+    tables = interpret_all(read_raws(path, config, frames, aliases), config, aliases)
     for name in tables.keys() & {"events", "deals"}:  # no list would offer these, so they are no test of one
         tables[name].leave_out(pl.col("item").is_in(marks.items), "sensitive")
     # A split must not depend on the order of the file's rows.
-    return Records({name: replace(t, frame=t.frame.sort(pl.all())) for name, t in tables.items()}, config, marks)
+    return Records(
+        {name: replace(t, frame=t.frame.sort(pl.all())) for name, t in tables.items()}, config, marks, aliases
+    )

@@ -54,13 +54,17 @@ def locate(data: Path | None, config: Path | None) -> tuple[Path | None, Path | 
     return data, config
 
 
-def load_config(path: Path | None, overrides: Mapping[str, object]) -> Config:
+def stated_in(path: Path | None) -> dict[str, Any]:
     try:
-        stated = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
+        return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise ConfigError(f"{path} is not TOML in UTF-8: {error}. Mend it and try again.") from None
+
+
+def load_config(path: Path | None, overrides: Mapping[str, object]) -> Config:
+    stated = stated_in(path)
     if path:
         parse(Config, stated, ConfigError, f"In {path}: ")
     return parse(Config, stated | dict(overrides), ConfigError)

@@ -36,6 +36,14 @@ def fit(
 def prepare(
     data: Location | None, config: Location | Mapping[str, Any] | None, given: Mapping[str, Any]
 ) -> tuple[Dataset, Config]:
+    folder, settings, frames = gather(data, config, given)
+    return read(folder, settings, frames), settings
+
+
+def gather(
+    data: Location | None, config: Location | Mapping[str, Any] | None, given: Mapping[str, Any]
+) -> tuple[Path | None, Config, dict[str, object]]:
+    """Where the tables are, the settings, and the tables that were given as frames."""
     if data is not None and not isinstance(data, str | PathLike):
         raise DataError("The first argument is a path. Give a frame by its table's name, as in events=frame.")
     given = {name: value for name, value in given.items() if value is not None}
@@ -47,5 +55,4 @@ def prepare(
     elif config is not None and not isinstance(config, str | PathLike):
         raise ConfigError("`config` is a path or a dict of settings.")
     folder, file = locate(None if data is None else Path(data), None if config is None else Path(config))
-    settings = load_config(file, overrides)
-    return read(folder, settings, frames), settings
+    return folder, load_config(file, overrides), frames

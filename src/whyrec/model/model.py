@@ -164,6 +164,9 @@ class Model:
 
     def with_overlay(self, overlay: Overlay) -> "Model":
         """The same model, answering as if these changes were in its data. `save` does not store them."""
+        users = self.engine.corpus.users
+        if ids := {spelling: name for spelling, name in users.aliases.items() if users.find(name) is not None}:
+            overlay = overlay.renamed(ids)
         return replace(self, engine=replace(self.engine, overlay=overlay))
 
     def with_remote(

@@ -30,3 +30,10 @@ class Overlay:
         object.__setattr__(self, "added", {as_text(user): events for user, events in self.added.items()})
         object.__setattr__(self, "hidden", frozenset(map(as_text, self.hidden)))
         object.__setattr__(self, "erased", frozenset(map(as_text, self.erased)))
+
+    def renamed(self, users: Mapping[str, str]) -> "Overlay":
+        """The same changes, with each spelling of a user replaced by their id."""
+        added: dict[str, list[Event]] = {}
+        for user, events in self.added.items():
+            added.setdefault(users.get(user, user), []).extend(events)
+        return Overlay(added, self.hidden, frozenset(users.get(user, user) for user in self.erased))

@@ -1,0 +1,121 @@
+"""How the data would be read, and what it could feed, without a fit."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from whyrec.data.aliases import read_aliases
+from whyrec.data.duplicates import Duplicate, Namesakes, find_duplicates, find_namesakes
+from whyrec.data.files import table_files
+from whyrec.data.indexing import index
+from whyrec.data.joins import Join, find_joins
+from whyrec.data.locate import data_folder
+from whyrec.data.raw import RawTable
+from whyrec.data.read import assemble, interpret_all, read_raws
+from whyrec.data.reading import TableReading
+from whyrec.data.survey import FileSurvey, some_values, survey
+from whyrec.data.table import Table
+from whyrec.errors import DataError
+from whyrec.model.config import Config
+from whyrec.model.fit import Location, gather
+from whyrec.sources.registry import source_kinds
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str  # in the file
+    role: str | None  # whyrec's name for it
+    kind: str | None  # as an attribute; a column with neither is not used
+    moved_to: str | None  # the table whose rows it describes, if that is another
+    empty: int
+    values: list[str]  # a few, as written
+    span: list[str]  # of times and numbers, the least and the greatest, as understood
+
+
+@dataclass(frozen=True)
+class Inspection:
+    problem: str | None = None  # what stopped the reading; `files` then shows what there is
+    files: list[FileSurvey] = field(default_factory=list)
+    tables: list[TableReading] = field(default_factory=list)  # before any column moves to another table
+    columns: dict[str, list[Column]] = field(default_factory=dict)  # by table
+    unread_files: list[str] = field(default_factory=list)
+    joins: list[Join] = field(default_factory=list)
+    duplicates: list[Duplicate] = field(default_factory=list)
+    namesakes: list[Namesakes] = field(default_factory=list)
+    sources: dict[str, str | None] = field(default_factory=dict)  # source -> what it lacks, if anything
+    notes: list[str] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def inspect(
+    data: Location | None = None, *, config: Location | Mapping[str, Any] | None = None, **given: Any
+) -> Inspection:
+    """Takes what `fit` takes. A fault in the data is not raised, but given as the `problem`."""
+    return inspect_with(*gather(data, config, given))
+
+
+def inspect_with(path: Path | None, config: Config, frames: Mapping[str, object]) -> Inspection:
+    try:
+        return _inspect(path, config, frames)
+    except DataError as error:
+        if path and not path.exists():
+            raise
+        return Inspection(problem=str(error), files=survey(path, config) if path else [])
+
+
+def _inspect(path: Path | None, config: Config, frames: Mapping[str, object]) -> Inspection:
+    aliases = read_aliases(data_folder(path), config.aliases)
+    raws = read_raws(path, config, frames, aliases)
+    tables = interpret_all(raws, config, aliases)
+    as_read = {name: replace(t, columns=dict(t.columns), attributes=dict(t.attributes)) for name, t in tables.items()}
+    dataset = assemble(tables, config, aliases)
+    indexed = index(dataset, config.signals, config.words, config.same_ids)
+    training = indexed.training()
+    return Inspection(
+        tables=[replace(table.reading(), lines=table.left_out_lines) for table in as_read.values()],
+        columns={
+            name: [_column(values, table, tables) for values in raws[name].frame] for name, table in as_read.items()
+        },
+        unread_files=_unread(path, raws, config),
+        joins=find_joins(as_read, raws),
+        duplicates=find_duplicates(as_read, raws),
+        namesakes=find_namesakes(tables),
+        sources={name: kind.missing(training) for name, kind in source_kinds().items()},
+        notes=[*dataset.reading.notes, *indexed.notes],
+    )
+
+
+def _column(values: pl.Series, as_read: Table, tables: Mapping[str, Table]) -> Column:
+    role = next((role for role, given in as_read.columns.items() if given == values.name), None)
+    own = role or (values.name if values.name in as_read.attributes else f"{values.name} (attribute)")
+    kind, moved_to = as_read.attributes.get(own), None
+    if own in as_read.frame.columns and own not in tables[as_read.name].frame.columns:
+        for owner in (tables[name] for name in ("items", "users") if name in tables and name != as_read.name):
+            if own in owner.attributes or owner.columns.get("title") == values.name:
+                moved_to = owner.name
+        kind = kind if moved_to else None
+    understood = as_read.frame.get_column(own, default=pl.Series(dtype=pl.String)).drop_nulls()
+    is_measure = len(understood) and (understood.dtype.is_float() or understood.dtype.is_temporal())
+    ends = (understood.min(), understood.max()) if is_measure and (role or kind) else ()
+    span = [str(end).removesuffix(".0").removesuffix(" 00:00:00") for end in ends]
+    return Column(values.name, role, kind, moved_to, values.null_count(), some_values(values), span)
+
+
+def _unread(path: Path | None, raws: Mapping[str, RawTable], config: Config) -> list[str]:
+    if not path or not path.is_dir():
+        return []
+    origins = [part.origin for raw in raws.values() for part in (raw, *raw.looked_up)]
+    stated = [config.section(name).model_dump()["file"] for name in raws]
+    patterns = [
+        each for files in (*stated, config.aliases) for each in ([files] if isinstance(files, str) else files or ())
+    ]
+    return [
+        file.name
+        for file in table_files(path)
+        if not any(origin.startswith(file.name) for origin in origins) and not any(map(file.match, patterns))
+    ]

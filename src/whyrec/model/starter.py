@@ -1,0 +1,145 @@
+"""`init`: write the reading down as a commented config, and propose an alias table."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from os.path import relpath
+from pathlib import Path
+from typing import Any
+
+from whyrec.atomic import replacing
+from whyrec.data.aliases import read_aliases, write_aliases
+from whyrec.data.locate import data_folder
+from whyrec.data.reading import TableReading
+from whyrec.data.schema import TABLES
+from whyrec.data.survey import FileSurvey
+from whyrec.errors import ConfigError
+from whyrec.model.config import FILE_NAME, load_config, locate, stated_in
+from whyrec.model.fit import Location
+from whyrec.model.inspection import Column, Inspection, inspect_with
+from whyrec.model.toml_text import assignment, comment, written
+
+ALIASES_NAME = "aliases.csv"
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Starter:
+    config: Path
+    aliases: Path | None  # the proposal, if one was written
+    inspection: Inspection
+
+
+def init(
+    data: Location, *, config: Location | None = None, output: Location | None = None, force: bool = False
+) -> Starter:
+    """Write `whyrec.toml` beside the data, or to `output`. It keeps every setting of the config in use."""
+    path, in_use = locate(Path(data), None if config is None else Path(config))
+    folder, settings = data_folder(path), load_config(in_use, {})
+    target = folder if output is None else Path(output)
+    target = target if target.suffix.lower() == ".toml" else target / FILE_NAME
+    if target.exists() and not force:
+        raise ConfigError(f"{target} exists. Add --force to write it anew, or -o with another place.")
+    found = inspect_with(path, settings, {})
+
+    proposal = _free_name(target.with_name(ALIASES_NAME)) if found.duplicates else None
+    if proposal:
+        standing = read_aliases(folder, settings.aliases)
+        _write(proposal, lambda draft: write_aliases(draft, _alias_rows(found, standing)))
+    text = "\n".join(_lines(found, stated_in(in_use), folder, proposal)) + "\n"
+    _write(target, lambda draft: draft.write_text(text, encoding="utf-8"))
+    return Starter(target, proposal, found)
+
+
+def _free_name(wanted: Path) -> Path:
+    """An alias table holds the user's work, so not even `force` replaces one."""
+    path, number = wanted, 1
+    while path.exists():
+        number += 1
+        path = wanted.with_stem(f"{wanted.stem}-{number}")
+    return path
+
+
+def _write(path: Path, write: Callable[[Path], object]) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as draft:
+            write(draft)
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot write {path}: {error.strerror}. Give -o with a place that you may write to."
+        ) from None
+
+
+def _alias_rows(found: Inspection, standing: Mapping[str, str]) -> list[tuple[str, str, int | None, str]]:
+    rows: list[tuple[str, str, int | None, str]] = [
+        (each.spelling, group.name, each.rows, each.difference)
+        for group in found.duplicates
+        for each in group.spellings[1:]
+    ]
+    names = {spelling: name for spelling, name, _, _ in rows}
+    return rows + [(spelling, names.get(name, name), None, "in use") for spelling, name in standing.items()]
+
+
+def _lines(found: Inspection, stated: Settings, folder: Path, proposal: Path | None) -> Iterator[str]:
+    yield from comment("How whyrec reads this data. File names are relative to the data folder.")
+    yield from comment("After a change, `whyrec inspect` shows its effect.")
+    for words in [f"The reading stopped. {found.problem}"] if found.problem else found.notes:
+        yield "#"
+        yield from comment(words)
+    yield ""
+    yield from (assignment(key, value) for key, value in stated.items() if not isinstance(value, dict))
+    if proposal:
+        is_inside = proposal.resolve().is_relative_to(folder.resolve())
+        file = relpath(proposal.resolve(), folder.resolve()) if is_inside else str(proposal.resolve())
+        step = "put this line in place of the one above" if "aliases" in stated else "remove the # below"
+        yield from comment(f"Some names seem to have several spellings. Check {proposal.name}, then {step}.")
+        yield f"# {assignment('aliases', file)}"
+    for table in found.tables:
+        yield from _table(table, found.columns[table.table], stated.get(table.table, {}), folder)
+    for name, section in stated.items():
+        if isinstance(section, dict) and name not in found.columns:
+            yield from _section(name, section)
+    for file in found.files:
+        yield from _candidate(file, is_configured=any(table in stated for table in TABLES))
+
+
+def _section(name: str, settings: Settings) -> Iterator[str]:
+    yield from ("", f"[{name}]")
+    for key, value in settings.items():
+        if key in ("lookups", "filters"):
+            yield from (f"{key} = [", *(f"  {written(part)}," for part in value), "]")
+        else:
+            yield assignment(key, value)
+
+
+def _table(table: TableReading, columns: list[Column], stated: Settings, folder: Path) -> Iterator[str]:
+    found = {"file": table.origin} if (folder / table.origin).is_file() else {}
+    yield from _section(
+        table.table, {k: v for k, v in {**found, **stated}.items() if k not in ("columns", "attributes")}
+    )
+    lost = "".join(f"; {reason}: {rows:,}" for reason, rows in table.left_out.items())
+    yield from comment(f"{table.rows_kept:,} of {table.rows_read:,} rows are kept{lost}.")
+    if unused := [column.name for column in columns if not column.role and not column.kind]:
+        yield from comment(f"Not used: {', '.join(unused)}.")
+
+    shown = {column.name: ", ".join(column.values) for column in columns}
+    yield from ("", f"[{table.table}.columns]  # whyrec's name = the file's")
+    for role, name in {**table.columns, **stated.get("columns", {})}.items():
+        yield assignment(role, name, shown.get(table.columns.get(role, ""), ""))
+    declared = stated.get("attributes", {})
+    kinds = {column.name: column.kind for column in columns if column.kind} | declared
+    if kinds:
+        yield from ("", f"[{table.table}.attributes]  # category, list, number or text")
+        yield from (assignment(name, kind, shown.get(name, "")) for name, kind in kinds.items())
+
+
+def _candidate(file: FileSurvey, is_configured: bool) -> Iterator[str]:
+    """What there is to choose from, and a section that is ready to turn on."""
+    yield ""
+    yield from comment(file.problem or f"{file.file} has {file.rows:,} rows, and these columns:")
+    for column, values in file.values.items():
+        yield from comment(f"{column}: {', '.join(values)}")
+    if file.values and not is_configured:
+        table, columns = next(iter(file.could_be.items()), ("events", {"user": "?", "item": "?"}))
+        yield from comment(f"If it holds the {table}, remove the # from these lines and check the columns:")
+        yield from (f"# [{table}]", f"# {assignment('file', file.file)}", f"# {assignment('columns', columns)}")
