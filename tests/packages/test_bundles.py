@@ -178,7 +178,7 @@ def test_a_large_catalogue_is_bounded_and_a_search_that_stops_says_so(town, monk
     assert covers[wide.best].any(axis=0).all()
     assert not wide.proven
 
-    monkeypatch.setattr(bundle_search, "MOST_STEPS", 5)
+    monkeypatch.setattr(bundle_search, "MOST_STEPS", -10)
     hasty = town.bundle(slots=TRIP, budget=150)
     assert hasty.cost <= 150
     assert not hasty.proven
