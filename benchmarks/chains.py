@@ -1,6 +1,7 @@
 """Chains beside content ranking on MovieLens with genres and tags: precision, diversity, surprise and time."""
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,13 +12,16 @@ from whyrec.arrays import Ints
 from whyrec.sources.chains import keywords_of
 from whyrec.validation.variety import diversity_and_surprise
 
-HEADER = ("candidates", "ranked by", "precision@10", "diversity", "surprise", "median takers")
+PARTS = ("all", "tagged", "speed")
+HEADER = ("ranked by", "precision@10", "diversity", "surprise", "median takers")
 WELL_TAGGED = 3
 LONG_HISTORY = 2000
 
 
 def main() -> None:
     parser = common.parser(__doc__)
+    parser.add_argument("--part", choices=PARTS, action="append", help="repeatable; default: every part")
+    parser.add_argument("--model", type=Path, help="a file to keep the model in between runs")
     given = parser.parse_args()
     folder = common.prepare(given.shared, "movies")
     events = pl.read_csv(folder / "data" / "events.csv", infer_schema=False)
@@ -26,15 +30,22 @@ def main() -> None:
     tags = tags.join(events, on=["user", "item"], how="semi")  # a tag on a held-out film would give it away
     # Without titles, so that `content` reads the same keywords as chains.
     data = {"events": events, "items": items.drop("title"), "tags": tags}
-    model = whyrec.fit(**data, sources=["default", "chains"], holdout="tail")
+    model = movielens.fitted("chains", given.model, **data)
     common.log(f"Weights: {model.weights['history']}")
 
+    parts = given.part or PARTS
     answers = {user: set(own) for user, own in truth.group_by("user").agg("item").rows()}
-    tagged = tags.group_by("item").agg(pl.col("tag").n_unique()).filter(pl.col("tag") >= WELL_TAGGED)["item"]
-    pools = {"all films": None, f"the {len(tagged)} with {WELL_TAGGED} or more tags": tagged.to_list()}
-    rows = [(name, *row) for name, only in pools.items() for row in quality(model, answers, only)]
-    common.print_table(HEADER, rows)
+    if "all" in parts:
+        common.print_table(HEADER, quality(model, answers, None))
+    if "tagged" in parts:
+        tagged = tags.group_by("item").agg(pl.col("tag").n_unique()).filter(pl.col("tag") >= WELL_TAGGED)["item"]
+        common.log(f"Among the {len(tagged)} films with {WELL_TAGGED} or more tags")
+        common.print_table(HEADER, quality(model, answers, tagged.to_list()))
+    if "speed" in parts:
+        common.print_table(("items in the history", *movielens.TIME_HEADER), speed(model, events))
 
+
+def speed(model: whyrec.Model, events: pl.DataFrame) -> list[tuple[str, ...]]:
     requests = {
         "the blend without chains": partial(model.recommend, weights={"chains": 0}),
         "the blend with chains": partial(model.recommend, weights={"chains": 1}),
@@ -42,13 +53,12 @@ def main() -> None:
         "`--style chain`": partial(model.recommend, weights={"chains": 0}, style="chain"),
     }
     longest = events["user"].value_counts().filter(pl.col("count") >= LONG_HISTORY)["user"]
-    groups = {"any": model.users[::10], f"{LONG_HISTORY:,} or more": longest.to_list() * 10}
-    rows = [
+    groups = {"any": model.users[::30], f"{LONG_HISTORY:,} or more": longest.to_list() * 5}
+    return [
         (name, *row)
         for name, users in groups.items()
         for row in movielens.timings(requests, [{"user": u} for u in users])
     ]
-    common.print_table(("items in the history", *movielens.TIME_HEADER), rows)
 
 
 def quality(model: whyrec.Model, answers: dict[str, set[str]], only: list[str] | None) -> list[tuple[str, ...]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,7 @@ Guess = Callable[[Ratings, list[str]], list[float]]
 def main() -> None:
     parser = common.parser(__doc__)
     parser.add_argument("--part", choices=PARTS, action="append", help="repeatable; default: all")
+    parser.add_argument("--model", type=Path, help="a file to keep the model in between runs")
     given = parser.parse_args()
     parts = given.part or PARTS
     events, items, tags = movielens.tables(given.shared)
@@ -32,7 +34,7 @@ def main() -> None:
     if "settings" in parts:
         common.print_table(("stop", "caution", "MAE with 3 known"), settings(training, items))
     tags = tags.join(training, on="user", how="semi")
-    model = whyrec.fit(events=training, items=items, tags=tags, sources=["default", "walks"], holdout="tail")
+    model = movielens.fitted("walks", given.model, events=training, items=items, tags=tags)
     common.log(f"{len(newcomers)} newcomers. Weights: {model.weights['history']}")
     sizes = [f"{count} known" for count in KNOWN]
     if "ratings" in parts:

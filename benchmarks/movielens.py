@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+import whyrec
+
 TIME_HEADER = ("request", "median", "95th percentile", "÷ one recommendation")
 REPEATS = 3
 
@@ -20,6 +22,16 @@ def tables(shared: Path) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     )
     when = pl.from_epoch(pl.col("timestamp").cast(int))
     return events.select("user", "item", pl.col("rating").cast(float), time=when), items, tags.drop("timestamp")
+
+
+def fitted(source: str, kept: Path | None, **data: pl.DataFrame) -> whyrec.Model:
+    """The default sources and one more. `kept` is a file that saves fitting again."""
+    if kept and kept.is_file():
+        return whyrec.load(kept)
+    model = whyrec.fit(**data, sources=["default", source], holdout="tail")
+    if kept:
+        model.save(kept)
+    return model
 
 
 def timings(requests: Mapping[str, Callable[..., object]], askers: Sequence[Mapping]) -> list[tuple[str, ...]]:
