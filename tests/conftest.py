@@ -4,6 +4,7 @@ import pytest
 
 import whyrec
 from tests.helpers import baskets, table
+from tests.postgres import postgres_server, postgres_url  # noqa: F401
 from whyrec import sample
 
 

@@ -78,9 +78,9 @@ def test_inch_marks_and_line_breaks_stay_in_their_cells(tmp_path: Path) -> None:
         ("user,itme\na,b\n", 'columns.item = "itme"'),
         ("user,item\na,x\nb,y\nSmith, Jones,z\n", "more cells"),
         ('user,item\na,x\nb,"y\nc,z\n', "never closes"),
-        (b"PK\x03\x04rest", "Save the table in it as CSV"),
+        (b"PK\x03\x04rest", "damaged workbook"),
         (gzip.compress(CLEAN.encode())[:30], "damaged gzip"),
-        ('{"user": "a", "item": "x"}\n', "is JSON"),
+        ('{"user": "a", "item": "x"}\n{"user": ', "Line 2 of export.csv is not JSON"),
         (b"PAR1 cut short", "damaged Parquet"),
     ],
 )

@@ -8,6 +8,7 @@ from whyrec.data.raw import RawTable
 from whyrec.data.schema import TABLES, name_key
 from whyrec.errors import DataError, nearest, suggestion
 
+_NO_HEADER = ' If the file has no header, name its columns there, as in column_order = ["user", "item", "rating"].'
 _LONGEST_TITLE = 60  # average characters; a longer "description" is prose
 
 
@@ -85,4 +86,6 @@ def _missing(table: str, role: str, raw: RawTable, unused: list[str]) -> str:
     return (
         f"The {table} table ({raw.origin}) has no column for {role!r}; its columns are {listed}. "
         f"Rename the right one to {role!r}, or set {setting(f'columns.{role}', guess, table)}."
+        + f" If it holds no {table}, set file = [] there." * (table not in ("events", "deals") and raw.origin != "frame")
+        + _NO_HEADER * any(name[0].isdigit() for name in columns)
     )

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, SecretStr, model_validator
 
 from whyrec.data.reshaping_config import Encoding, Filter, Lookup, Separator, ValueMaps
 from whyrec.data.schema import ID_ROLES, TABLES, AttributeKind
 from whyrec.errors import suggestion
-from whyrec.options import Options, Texts
+from whyrec.options import Options, Text, Texts
 from whyrec.rules import Condition
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
@@ -19,11 +19,17 @@ DecimalMark = Literal[".", ","]
 class TableConfig(Options):
     """Where one table is and how to read it. Whatever is not given is worked out from the file."""
 
-    file: str | None = Field(None, description="The table's file, relative to the data folder.")
+    file: Texts = Field((), description="The table's files, folders or patterns, relative to the data folder.")
+    sheet: Text | None = Field(None, description="The name of a workbook's sheet.")
+    column_order: Texts = Field((), description="The names of the columns of a file that has no header.")
+    query: str | None = Field(None, description="A SQL query that gives the table's rows.")
+    url: SecretStr | None = Field(None, description="The SQLAlchemy URL of the database to query.")
+    url_env: str | None = Field(None, description="The environment variable that holds that URL.")
     columns: dict[str, Texts] = Field(
         default_factory=dict, description="whyrec's name for a column -> its name in the file; several for an id."
     )
     date_order: DateOrder | None = Field(None, description="How to read dates such as 03/04/2026.")
+    time_zones: dict[str, float] = Field({}, description="A zone's abbreviation, such as CST -> hours ahead of UTC.")
     decimal: DecimalMark | None = Field(None, description="The decimal mark in numbers such as 1,200.")
     attributes: dict[str, AttributeKind] = Field(
         default_factory=dict, description="A column -> its kind: category, list, number or text."
@@ -35,6 +41,24 @@ class TableConfig(Options):
     maps: ValueMaps = Field(default_factory=dict, description="A column -> a value in it -> its replacement.")
     lookups: tuple[Lookup, ...] = Field((), description="Columns to fetch from other files, in this order.")
     filters: tuple[Filter, ...] = Field((), description="Tests that a row must pass.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _url_is_text(cls, given: object) -> object:
+        """Said here, since the usual message would quote the value, password and all."""
+        url = given.get("url") if isinstance(given, dict) else None
+        if isinstance(given, str) or not isinstance(url, str | SecretStr | None):
+            raise ValueError('A table takes a section of settings, such as file = "orders.csv" or url = "...".')
+        return given
+
+    @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        urls = bool(self.url) + bool(self.url_env)
+        if urls != bool(self.query) or (self.query and self.file):
+            raise ValueError("To read from a database, give `query`, one of `url` and `url_env`, and no `file`.")
+        if self.url_env and not self.url_env.isidentifier():
+            raise ValueError("`url_env` takes the name of an environment variable. A URL itself goes in `url`.")
+        return self
 
 
 class DealsConfig(TableConfig):

@@ -1,57 +1,101 @@
-"""Find each table's file, and read a file of any supported format."""
+"""Find each table's files, and read them in any supported format."""
 
+import glob
 import gzip
+import io
 import re
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
 from whyrec.data.cells import to_text
 from whyrec.data.config import TableConfig, setting
-from whyrec.data.delimited import read_delimited
+from whyrec.data.delimited import decode, read_delimited
 from whyrec.data.frames import tidy
+from whyrec.data.json_lines import JSON_START, read_json
+from whyrec.data.limits import check_shape, check_unpacked, unpacked_limit
+from whyrec.data.overlaps import combine
 from whyrec.data.raw import RawTable
+from whyrec.data.sheets import WORKBOOK_STARTS, Workbook
 from whyrec.errors import DataError, nearest
 
-_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".parquet", ".pq")
-_JSON_START = re.compile(rb'\s*\[?\s*\{\s*"')
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".parquet", ".pq", ".jsonl", ".ndjson", ".json")
+_PART = r"[\W_]*(?:(?:w|week|q|part)?[\W_]*\d+[\W_]*)+"  # as in events-2026-w03
+_URL = re.compile(r"[\w+]{2,}:/.*(?:@|password=)")
 
 
 def read_text_table(path: Path, config: TableConfig | None = None) -> pl.DataFrame:
     """Any supported file under its own column names. Cells are trimmed text; empty ones are null."""
-    return pl.DataFrame([to_text(values) for values in read_file(path, config or TableConfig()).frame])
+    return as_text_table(read_file(path, config or TableConfig()))
 
 
-def read_file(path: Path, config: TableConfig) -> RawTable:
+def as_text_table(raw: RawTable) -> pl.DataFrame:
+    return pl.DataFrame([to_text(values) for values in raw.frame])
+
+
+def read_file(path: Path, config: TableConfig, table: str | None = None) -> RawTable:
+    return read_files([path], config, table)
+
+
+def read_files(paths: Iterable[Path], config: TableConfig, table: str | None = None) -> RawTable:
+    """One table from files, folders of files and patterns such as `week-*.csv`."""
+    files = list(dict.fromkeys(file for path in paths for file in _expanded(path)))
+    are_distinct = len({file.name for file in files}) == len(files)
+    names = [file.name if are_distinct else f"{file.parent.name}/{file.name}" for file in files]
+    return combine([_read_one(file, name, config, table) for file, name in zip(files, names, strict=True)])
+
+
+def _read_one(path: Path, origin: str, config: TableConfig, table: str | None) -> RawTable:
     """The contents decide the format, since a file's name often misleads."""
     data = _bytes(path)
-    if data.startswith(_WORKBOOK_STARTS):
-        raise DataError(f"{path.name} is a workbook or a zip archive. Save the table in it as CSV.")
-    if _JSON_START.match(data):
-        raise DataError(f"{path.name} is JSON. Save the table in it as CSV or Parquet.")
-    if not data.startswith(b"PAR1"):
-        return read_delimited(data, path.name, config)
+    if data.startswith(WORKBOOK_STARTS):
+        return Workbook(data, origin).read(config, table)
+    if data.startswith(b"PAR1"):
+        return _read_parquet(data, origin)
+    text = decode(data, origin, config.encoding)
+    del data
+    return read_json(text, origin) if JSON_START.match(text) else read_delimited(text, origin, config)
+
+
+def _read_parquet(data: bytes, origin: str) -> RawTable:
     try:
-        return RawTable(path.name, tidy(pl.read_parquet(data)))
-    except (pl.exceptions.PolarsError, OSError) as error:
-        raise DataError(f"{path.name} is a damaged Parquet file. Export or copy it again.") from error
+        scan = pl.scan_parquet(data)
+        check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), origin)
+        return RawTable(origin, tidy(scan.collect(), origin))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise DataError(f"{origin} is a damaged Parquet file. Export or copy it again.") from error
 
 
-def find_table(folder: Path, table: str) -> Path | None:
-    """The file in `folder` that is named after `table`."""
-    found = [path for path in table_files(folder) if table_name(path) == table]
-    if len(found) > 1:
+def open_workbook(path: Path) -> Workbook | None:
+    is_workbook = _unzipped(path).suffix in _WORKBOOK_SUFFIXES and path.is_file()
+    data = _bytes(path) if is_workbook else b""
+    return Workbook(data, path.name) if data.startswith(WORKBOOK_STARTS) else None
+
+
+def find_table(folder: Path, table: str) -> list[Path]:
+    """The file or folder that is named after `table`, or the numbered files that are."""
+    files = table_files(folder)
+    whole = [path for path in files if table_name(path) == table]
+    whole += [path for path in folder.glob("*") if path.name.lower() == table and table_files(path, "**/*")]
+    parts = [path for path in files if re.fullmatch(table + _PART, table_name(path))]
+    if whole and len(found := whole + parts) > 1:
+        names = [path.name for path in found]
         raise DataError(
-            f"{folder} has more than one {table} table: {', '.join(path.name for path in found)}. "
-            f"Keep one, or set {setting('file', found[0].name, table)}."
+            f"{folder} has more than one {table} table: {', '.join(names[:10])}. Keep one, or set "
+            f"{setting('file', names[0], table)}. A list of files there reads them all."
         )
-    return found[0] if found else None
+    return whole or parts
 
 
-def table_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*") if _unzipped(path).suffix in _SUFFIXES and path.is_file())
+def table_files(folder: Path, pattern: str = "*") -> list[Path]:
+    return sorted(
+        path
+        for path in folder.glob(pattern)
+        if _unzipped(path).suffix in (*_SUFFIXES, *_WORKBOOK_SUFFIXES) and _is_content(path)
+    )
 
 
 def table_name(path: Path) -> str:
@@ -62,10 +106,30 @@ def _unzipped(path: Path) -> Path:
     return Path(path.name.lower().removesuffix(".gz"))
 
 
+def _is_content(path: Path) -> bool:
+    """Not one of the lock files and indexes that programs leave beside a table."""
+    return path.is_file() and not path.name.startswith((".", "~$", "_"))
+
+
+def _expanded(path: Path) -> list[Path]:
+    if _URL.search(str(path)) and not path.exists():
+        raise DataError("A database's URL is no file. Give it as `url` in whyrec.toml, with a `query`.")
+    if path.is_dir():
+        files = table_files(path, "**/*")
+    elif not path.exists() and glob.has_magic(str(path)):
+        root = next(parent for parent in path.parents if parent.is_dir())  # its own name may hold brackets
+        files = sorted(filter(_is_content, root.glob(str(path.relative_to(root)))))
+    else:
+        return [path]
+    if not files:
+        raise DataError(f"There are no table files at {path}. Check the path.")
+    return files
+
+
 def _bytes(path: Path) -> bytes:
     try:
         data = path.read_bytes()
-        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+        return _unpacked(data, path.name) if data.startswith(b"\x1f\x8b") else data
     except FileNotFoundError:
         close = nearest(path.name, [other.name for other in path.parent.glob("*")], limit=1)
         advice = f"Did you mean {close[0]!r}?" if close else "Check the path."
@@ -74,3 +138,12 @@ def _bytes(path: Path) -> bytes:
         raise DataError(f"{path.name} is a damaged gzip file. Export or copy it again.") from error
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}. Name a file that you may read.") from error
+
+
+def _unpacked(data: bytes, origin: str) -> bytes:
+    unpacked, limit = io.BytesIO(), unpacked_limit(len(data))
+    with gzip.open(io.BytesIO(data)) as stream:
+        while unpacked.tell() <= limit and (chunk := stream.read(2**22)):
+            unpacked.write(chunk)
+    check_unpacked(unpacked.tell(), len(data), origin)
+    return unpacked.getvalue()

@@ -5,11 +5,14 @@ from pathlib import Path
 
 from whyrec.data.cells import names_outcomes
 from whyrec.data.config import DataConfig, TableConfig, setting
-from whyrec.data.files import find_table, read_file, table_files, table_name
+from whyrec.data.files import find_table, open_workbook, read_file, read_files, table_files, table_name
 from whyrec.data.frames import read_frame
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import TABLES, name_key
+from whyrec.data.sheets import Workbook
 from whyrec.errors import DataError, suggestion
+
+_EVIDENCE = ("events", "deals")
 
 
 def raw_tables(path: Path | None, config: DataConfig, frames: Mapping[str, object]) -> dict[str, RawTable]:
@@ -21,12 +24,13 @@ def raw_tables(path: Path | None, config: DataConfig, frames: Mapping[str, objec
         if frame is not None:
             found[table] = read_frame(frame, table)
 
-    if path is not None and not path.is_dir():
+    book = _book_of_tables(path, config)
+    if path is not None and not path.is_dir() and book is None:
         table, raw = _lone_table(path, config)
         found.setdefault(table, raw)
     for table in TABLES:
-        if table not in found and (file := _file_of(table, path, config.section(table))):
-            found[table] = read_file(file, config.section(table))
+        if table not in found and (stored := _stored(table, path, config.section(table), book)):
+            found[table] = stored
 
     if "events" not in found and "deals" not in found:
         raise DataError(_nothing_to_learn_from(path))
@@ -38,22 +42,50 @@ def data_folder(path: Path | None) -> Path:
     return Path() if path is None else path if path.is_dir() else path.parent
 
 
-def _file_of(table: str, path: Path | None, section: TableConfig) -> Path | None:
-    if path is not None and path.is_dir():
-        return path / section.file if section.file else find_table(path, table)
-    return data_folder(path) / section.file if section.file else None
+def _stored(table: str, path: Path | None, section: TableConfig, book: Workbook | None) -> RawTable | None:
+    folder = data_folder(path)
+    if section.query:
+        from whyrec.data.sql import read_query  # SQLAlchemy is slow to import
+
+        return read_query(section, table, folder)
+    if "file" in section.model_fields_set and not section.file:
+        return None  # `file = []`: whatever is named like this table is something else
+    files = [folder / name for name in section.file]
+    if not files and path is not None and path.is_dir():
+        files = find_table(path, table)
+    if files:
+        return read_files(files, section, table)
+    if book and (section.sheet or book.sheet_named(table)):
+        return book.read(section, table)
+    if section.sheet:
+        raise DataError(f"{table}.sheet names a sheet, but of no workbook. Set {setting('file', 'book.xlsx', table)}.")
+    return None
+
+
+def _book_of_tables(path: Path | None, config: DataConfig) -> Workbook | None:
+    """The workbook whose sheets are the tables: the one given, or the only one in a folder with no other evidence."""
+    if path is None:
+        return None
+    sections = {table: config.section(table) for table in _EVIDENCE}
+    if path.is_dir() and any(one.file or one.query or find_table(path, table) for table, one in sections.items()):
+        return None
+    books = [book for file in (table_files(path) if path.is_dir() else [path]) if (book := open_workbook(file))]
+    books = [book for book in books if any(one.sheet or book.sheet_named(table) for table, one in sections.items())]
+    return books[0] if len(books) == 1 else None
 
 
 def _lone_table(path: Path, config: DataConfig) -> tuple[str, RawTable]:
     configured = [
         table
-        for table in ("events", "deals")
-        if (section := config.section(table)) != type(section)() and section.file in (None, path.name)
+        for table in _EVIDENCE
+        if (section := config.section(table)) != type(section)()
+        and section.file in ((), (path.name,))
+        and not section.query
     ]
-    if table_name(path) in ("events", "deals"):
+    if table_name(path) in _EVIDENCE:
         configured = [table_name(path)]
     table = configured[0] if configured else "events"
-    raw = read_file(path, config.section(table))
+    raw = read_file(path, config.section(table), table)
     return "deals" if not configured and _holds_deals(raw) else table, raw
 
 
@@ -75,4 +107,6 @@ def _nothing_to_learn_from(path: Path | None) -> str:
     return (
         f"{path} has no events or deals table; it holds {', '.join(names[:10])}. Call one events.csv or "
         f"deals.csv, or name it with a line such as {setting('file', names[0], 'events')}."
+        + f' To read them all as one table, write file = "*{Path(names[0]).suffix}".'
+        * (len(names) > 1)
     )

@@ -11,6 +11,7 @@ from whyrec.data.columns import find_column
 from whyrec.data.config import TableConfig
 from whyrec.data.dates import parse_dates
 from whyrec.data.files import read_file, table_name
+from whyrec.data.id_joining import fuller_forms
 from whyrec.data.raw import LookedUp, RawTable
 from whyrec.data.reshaping_config import Lookup
 from whyrec.data.schema import name_key
@@ -66,7 +67,7 @@ def combined_id(parts: list[pl.Series]) -> pl.Series:
 def _read_other(lookup: Lookup, folder: Path, key: str) -> RawTable:
     # Naming the keys helps to find the header below any title rows.
     keys = {name: (name,) for name in lookup.on.values()}
-    config = TableConfig(columns=keys, separator=lookup.separator, encoding=lookup.encoding)
+    config = TableConfig(columns=keys, **lookup.model_dump(include={"sheet", "column_order", "separator", "encoding"}))
     try:
         return read_file(folder / lookup.file, config)
     except DataError as error:
@@ -77,7 +78,9 @@ def _comparable(ours: pl.Series, theirs: pl.Series, table: str) -> tuple[pl.Seri
     """A typed date has no spelling to compare, so both sides are then read as dates."""
     if any(values.dtype in (pl.Date, pl.Datetime) for values in (ours, theirs)):
         return parse_dates(ours, table=table), parse_dates(theirs, table=table)
-    return ours, theirs
+    ours, theirs = to_ids(ours), to_ids(theirs)
+    our_forms, their_forms = fuller_forms([ours, theirs])
+    return ours.replace(our_forms), theirs.replace(their_forms)
 
 
 def _free_names(wanted: list[str], raw: RawTable, stem: str) -> tuple[list[str], list[str]]:

@@ -26,6 +26,13 @@ class RawTable:
     lines: pl.Series | None = None  # by row, its line in the file, from 1; None if rows are simply counted
     left_out_lines: dict[str, list[int]] = field(default_factory=dict)  # reason -> its first lines
     looked_up: tuple[LookedUp, ...] = ()
+    # Of several files, each one's name -> the lines before it: `lines` run on from one file to the next.
+    files: dict[str, int] = field(default_factory=dict)
+
+    def place(self, line: int) -> tuple[str, int]:
+        """The file that one of `lines` is in, and its line there."""
+        files = reversed(self.files.items())
+        return next(((name, line - before) for name, before in files if before < line), (self.origin, line))
 
     def line_numbers(self) -> pl.Series:
         return pl.int_range(1, len(self.frame) + 1, dtype=pl.UInt32, eager=True) if self.lines is None else self.lines
@@ -33,10 +40,10 @@ class RawTable:
 
 def distinct_names(names: Iterable[str]) -> list[str]:
     """Column names with blanks filled in and repeats numbered."""
-    distinct: list[str] = []
+    distinct: dict[str, None] = {}
     for position, given in enumerate(names, start=1):
         name = " ".join(given.split()) or f"Unnamed: {position}"
         while name in distinct:
             name = f"{name} ({position})"
-        distinct.append(name)
-    return distinct
+        distinct[name] = None
+    return list(distinct)

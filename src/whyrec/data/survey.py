@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from whyrec.data.cells import to_text
+from whyrec.data.cells import names_outcomes, to_text
 from whyrec.data.columns import match_columns
 from whyrec.data.config import DataConfig, TableConfig
 from whyrec.data.files import read_file, table_files, table_name
@@ -16,6 +16,7 @@ from whyrec.data.schema import TABLES
 from whyrec.data.sensitive import is_sensitive
 from whyrec.errors import DataError
 
+UNKNOWN = "?"  # in place of a column
 _MOST_FILES = 20
 _SAMPLE_ROWS = 1000
 
@@ -38,7 +39,7 @@ def _section_of(file: Path, config: DataConfig, alone: bool) -> TableConfig:
     for table in TABLES:
         section = config.section(table)
         is_its = table == table_name(file) or (alone and section.model_fields_set)
-        if section.file == file.name or (not section.file and is_its):
+        if any(map(file.match, section.file)) or (not section.file and is_its):
             return section
     return TableConfig()
 
@@ -53,6 +54,10 @@ def _survey(file: Path, section: TableConfig) -> FileSurvey:
     for table in ("deals", "events"):
         with suppress(DataError):
             could_be[table] = match_columns(table, sample, TableConfig(), sample.frame.columns, {})
+    outcomes = [name for name in sample.frame.columns if names_outcomes(sample.frame[name])]
+    if outcomes and "deals" not in could_be:  # only the user can say which column has the partner
+        stated = TableConfig(columns={"item": (outcomes[0],), "won": (outcomes[0],)})
+        could_be = {"deals": match_columns("deals", sample, stated, sample.frame.columns, {}) | {"item": UNKNOWN}}
     return FileSurvey(file.name, len(raw.frame), {values.name: some_values(values) for values in raw.frame}, could_be)
 
 
