@@ -151,11 +151,19 @@ def scale(scratch: Path, partners: int, rows: int) -> None:
     print(f"The fit took {cost.seconds:.0f} s.")
 
 
+def with_proposed_aliases(data: Path, folder: Path) -> Path:
+    """The config that `whyrec init` writes, with its alias table turned on and unedited."""
+    config = whyrec.init(data, config=CONFIGS / f"{data.name}.toml", output=folder).config
+    config.write_text(config.read_text("utf-8").replace("\n# aliases = ", "\naliases = "), "utf-8")
+    return config
+
+
 def shortlists(shared: Path, scratch: Path) -> None:
     for name, queries in SHORTLISTS.items():
         common.log(f"Fitting {name}")
         model = scratch / f"{name}.whyrec"
-        common.run_whyrec("fit", shared / "data" / name, "--config", CONFIGS / f"{name}.toml", "-o", model)
+        data = shared / "data" / name
+        common.run_whyrec("fit", data, "--config", with_proposed_aliases(data, scratch / name), "-o", model)
         for query in queries:
             print(f"{name}: {' '.join(query)}\n")
             print(common.run_whyrec("recommend", model, *query, "-k", "5").output)

@@ -86,6 +86,7 @@ def _missing(table: str, role: str, raw: RawTable, unused: list[str]) -> str:
     return (
         f"The {table} table ({raw.origin}) has no column for {role!r}; its columns are {listed}. "
         f"Rename the right one to {role!r}, or set {setting(f'columns.{role}', guess, table)}."
-        + f" If it holds no {table}, set file = [] there." * (table not in ("events", "deals") and raw.origin != "frame")
+        + f" If it holds no {table}, set file = [] there."
+        * (table not in ("events", "deals") and raw.origin != "frame")
         + _NO_HEADER * any(name[0].isdigit() for name in columns)
     )

@@ -80,8 +80,8 @@ def _pooled(tables: Mapping[str, Table]) -> Iterator[tuple[str, pl.Series]]:
                 yield "company" if "deals" in tables else pool, table.frame[role]
         for column, kind in table.attributes.items():
             if kind in ("category", "list") and not names_a_code(column):
-                values = table.frame[column]
-                yield f"attribute {name_key(column)}", values.explode() if kind == "list" else values
+                values = table.frame[column].explode() if kind == "list" else table.frame[column]
+                yield f"attribute {name_key(column)}", values.filter(~values.str.contains(r"^\W?\d+\b"))  # no sizes
 
 
 def _counts(values: pl.Series) -> dict[str, int]:

@@ -17,7 +17,8 @@ _FAMILY = {form: family for family in (*_FAMILIES, "srl", "pty", "oy") for form 
 _ENDINGS = {*_FAMILY, "co", "company", "and"}
 _SHORT_FORMS = {"bros": "brothers", "intl": "international", "mfg": "manufacturing", "svcs": "services"}
 _NO_NAME = re.compile(r"@\S|://|^\S*\d\S*$")  # addresses and codes, where every character counts
-_WORD = re.compile(r"\d+(?:[.,/-]\d+)*|[^\W\d_]+|[^\w\s.,;:!?()\[\]/\\\"*–—-]")
+# Signs and decimal points are kept, as in .5 gal, Grade A- and C++.
+_WORD = re.compile(r"(?:(?<!\w)[.-])?\d+(?:[.,/-]\d+)*|[^\W\d_]+(?:(?<!\w\w)-$)?|[^\w\s.,;:!?()\[\]/\\\"*–—-]")
 _RARITY = 5  # a slip has at most a fifth of the rows of the right spelling
 _SHORTEST_SLIP = 6  # letters; shorter words differ by one letter all the time
 

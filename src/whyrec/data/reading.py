@@ -14,7 +14,8 @@ class TableReading:
     columns: dict[str, str]  # whyrec's name -> the file's
     attributes: dict[str, str]  # column -> kind
     left_out: dict[str, int]  # reason -> rows; these and rows_kept add up to rows_read
-    lines: dict[str, list[int]] = field(default_factory=dict)  # reason -> its first lines; only `inspect` gives them
+    # Only `inspect` gives these: reason -> its first lines, as `week-2.csv:14` if there are several files.
+    lines: dict[str, list[int | str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

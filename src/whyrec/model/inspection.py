@@ -77,7 +77,7 @@ def _inspect(path: Path | None, config: Config, frames: Mapping[str, object]) ->
     indexed = index(dataset, config.signals, config.words, config.same_ids)
     training = indexed.training()
     return Inspection(
-        tables=[replace(table.reading(), lines=table.left_out_lines) for table in as_read.values()],
+        tables=[replace(table.reading(), lines=_lines(table, raws[name])) for name, table in as_read.items()],
         columns={
             name: [_column(values, table, tables) for values in raws[name].frame] for name, table in as_read.items()
         },
@@ -106,16 +106,18 @@ def _column(values: pl.Series, as_read: Table, tables: Mapping[str, Table]) -> C
     return Column(values.name, role, kind, moved_to, values.null_count(), some_values(values), span)
 
 
+def _lines(table: Table, raw: RawTable) -> dict[str, list[int | str]]:
+    return {
+        reason: ["{}:{}".format(*raw.place(line)) if raw.files else line for line in lines]
+        for reason, lines in table.left_out_lines.items()
+    }
+
+
 def _unread(path: Path | None, raws: Mapping[str, RawTable], config: Config) -> list[str]:
     if not path or not path.is_dir():
         return []
-    origins = [part.origin for raw in raws.values() for part in (raw, *raw.looked_up)]
-    stated = [config.section(name).model_dump()["file"] for name in raws]
-    patterns = [
-        each for files in (*stated, config.aliases) for each in ([files] if isinstance(files, str) else files or ())
-    ]
-    return [
-        file.name
-        for file in table_files(path)
-        if not any(origin.startswith(file.name) for origin in origins) and not any(map(file.match, patterns))
-    ]
+    origins = [config.aliases or ""]
+    for raw in raws.values():
+        origins += [raw.origin, *raw.files, *(lookup.origin for lookup in raw.looked_up)]
+    read = {origin.partition(", sheet ")[0] for origin in origins}
+    return [file.name for file in table_files(path) if file.name not in read]

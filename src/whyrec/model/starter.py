@@ -11,7 +11,7 @@ from whyrec.data.aliases import read_aliases, write_aliases
 from whyrec.data.locate import data_folder
 from whyrec.data.reading import TableReading
 from whyrec.data.schema import TABLES
-from whyrec.data.survey import FileSurvey
+from whyrec.data.survey import UNKNOWN, FileSurvey
 from whyrec.errors import ConfigError
 from whyrec.model.config import FILE_NAME, load_config, locate, stated_in
 from whyrec.model.fit import Location
@@ -47,6 +47,8 @@ def init(
         _write(proposal, lambda draft: write_aliases(draft, _alias_rows(found, standing)))
     text = "\n".join(_lines(found, stated_in(in_use), folder, proposal)) + "\n"
     _write(target, lambda draft: draft.write_text(text, encoding="utf-8"))
+    if any(settings.section(table).url for table in TABLES):
+        target.chmod(0o600)  # a database's URL may hold a password
     return Starter(target, proposal, found)
 
 
@@ -99,8 +101,9 @@ def _lines(found: Inspection, stated: Settings, folder: Path, proposal: Path | N
     for name, section in stated.items():
         if isinstance(section, dict) and name not in found.columns:
             yield from _section(name, section)
+    is_open, has_likely = stated.keys().isdisjoint(("events", "deals")), any(file.could_be for file in found.files)
     for file in found.files:
-        yield from _candidate(file, is_configured=any(table in stated for table in TABLES))
+        yield from _candidate(file, is_offered=is_open and (bool(file.could_be) or not has_likely))
 
 
 def _section(name: str, settings: Settings) -> Iterator[str]:
@@ -113,7 +116,9 @@ def _section(name: str, settings: Settings) -> Iterator[str]:
 
 
 def _table(table: TableReading, columns: list[Column], stated: Settings, folder: Path) -> Iterator[str]:
-    found = {"file": table.origin} if (folder / table.origin).is_file() else {}
+    # To name events-1.csv would shut out the parts that come later.
+    is_part = table.origin.lower().startswith(table.table) and any(map(str.isdigit, table.origin))
+    found = {"file": table.origin} if (folder / table.origin).is_file() and not is_part else {}
     yield from _section(
         table.table, {k: v for k, v in {**found, **stated}.items() if k not in ("columns", "attributes")}
     )
@@ -133,13 +138,13 @@ def _table(table: TableReading, columns: list[Column], stated: Settings, folder:
         yield from (assignment(name, kind, shown.get(name, "")) for name, kind in kinds.items())
 
 
-def _candidate(file: FileSurvey, is_configured: bool) -> Iterator[str]:
+def _candidate(file: FileSurvey, is_offered: bool) -> Iterator[str]:
     """What there is to choose from, and a section that is ready to turn on."""
     yield ""
     yield from comment(file.problem or f"{file.file} has {file.rows:,} rows, and these columns:")
     for column, values in file.values.items():
         yield from comment(f"{column}: {', '.join(values)}")
-    if file.values and not is_configured:
-        table, columns = next(iter(file.could_be.items()), ("events", {"user": "?", "item": "?"}))
+    if file.values and is_offered:
+        table, columns = next(iter(file.could_be.items()), ("events", {"user": UNKNOWN, "item": UNKNOWN}))
         yield from comment(f"If it holds the {table}, remove the # from these lines and check the columns:")
         yield from (f"# [{table}]", f"# {assignment('file', file.file)}", f"# {assignment('columns', columns)}")
