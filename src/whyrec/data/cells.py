@@ -4,10 +4,14 @@ import polars as pl
 
 # What spreadsheets and databases write where a number or a date is missing.
 _MISSING = r"(?i)^(?:n/?a|n\.a\.|nan|nat|null|none|[-+]?inf(?:inity)?|[-–—?]|\\N|#[a-z/0]+[!?]?)$"
-_YES = ["1", "yes", "y", "true", "t"]
-_NO = ["0", "no", "n", "false", "f"]
-_WON = ["won", "win", "closed won", "closedwon", "awarded"]
-_LOST = ["lost", "loss", "lose", "closed lost", "closedlost", "not awarded"]
+# Those that no name or code is: NA is North America, and Nan and Null are people.
+_GAPS = ["NULL", "null", "(null)", "\\N", "NaN", "nan", "<NA>", "N/A", "n/a", "(blank)"]
+_GAPS += ["#N/A", "#NV", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"]
+_YES = "yes|y|true|t|ja|oui|s[ií]|sim|wahr|vrai|verdadero|waar|vero|w|win|awarded"
+_NO = "no|n|false|f|nein|non|nee|não|falsch|faux|falso|onwaar|l|loss|lose|not awarded|not won"
+_WON = "won|gewonnen|gagnée?|ganad[ao]|vint[ao]"
+_LOST = "lost|verloren|perdue?|perdid[ao]|pers[ao]"
+_CLOSED = "(?:(?:closed(?: as)?|deal|opportunity|geschlossen(?: und)?|fermée?|cerrad[ao]) ?)?"
 
 
 def trimmed(text: pl.Expr) -> pl.Expr:
@@ -27,10 +31,19 @@ def to_text(values: pl.Series) -> pl.Series:
 def to_ids(values: pl.Series) -> pl.Series:
     """Ids as text. `17850.0` is an integer that passed through a float, unless others are like `1.5`."""
     text = to_text(values)
-    if text.str.contains(".", literal=True).any() and not text.str.contains(r"^\d+\.\d*[1-9]\d*$").any():
-        whole = text.str.strip_chars_end("0").str.strip_suffix(".")
-        return whole.zip_with(text.str.contains(r"^-?\d+\.0+$").fill_null(False), text)
-    return text
+    if values.dtype.is_integer() or not text.str.contains(r"[.,]0+$|^[=']").any():
+        return text
+    # Exports write ="007" or '007 to make a spreadsheet keep the zeros.
+    text = text.str.replace(r"""^="([^"]+)"$|^'(\d{3,})$""", "${1}${2}")
+    if text.str.contains(r"^\d+[.,]\d*[1-9]\d*$").any():
+        return text
+    return text.str.replace(r"^(-?\d+)(?:\.0+|,00?)$", "$1")
+
+
+def without_gaps(text: pl.Series) -> pl.Series:
+    """Null where a database or a failed formula left a marker such as NULL or #N/A."""
+    gaps = text.is_in(_GAPS).fill_null(False)
+    return text.set(gaps, None) if gaps.any() else text
 
 
 def is_missing(values: pl.Series) -> pl.Series:
@@ -40,11 +53,19 @@ def is_missing(values: pl.Series) -> pl.Series:
 
 def to_flags(values: pl.Series) -> pl.Series:
     """True for yes or won, false for no or lost, null for anything else."""
-    words = to_ids(values).str.to_lowercase().str.replace_all(r"[\W_]+", " ")
-    # CRMs number their stages, as in "6 - Closed Won".
-    words = words.str.replace(r"^\d+ ([a-z])", "$1").str.strip_chars_end()
-    meanings = dict.fromkeys(_YES + _WON, True) | dict.fromkeys(_NO + _LOST, False)
-    return words.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+    ids = to_ids(values)
+    distinct = ids.drop_nulls().unique()
+    words = pl.lit(distinct).str.to_lowercase().str.replace_all("['’]", "").str.replace_all(r"[\W_]+", " ")
+    # CRMs number their stages and give causes, as in "6 - Closed Lost - Price".
+    words = words.str.strip_chars().str.replace(r"^\d+ (\p{L})", "$1")
+    yes = pl.lit(distinct).is_in(["1", "-1", "✓", "✔"]) | words.str.contains(
+        f"^(?:{_YES}|{_CLOSED}(?:{_WON})(?: .*)?)$"
+    )
+    no = pl.lit(distinct).is_in(["0", "✗", "✘"]) | words.str.contains(f"^(?:{_NO}|{_CLOSED}(?:{_LOST})(?: .*)?)$")
+    flags = pl.select(pl.when(yes).then(True).when(no).then(False)).to_series()
+    if distinct.is_in(["1", "-1"]).sum() > 1:  # -1 is true in Access, but a loss beside 1
+        flags = flags.set(distinct == "-1", None)
+    return ids.replace_strict(distinct, flags, default=None, return_dtype=pl.Boolean).cast(pl.Boolean)
 
 
 def names_outcomes(values: pl.Series) -> bool:

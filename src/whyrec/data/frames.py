@@ -88,7 +88,9 @@ def _tidy_column(values: pl.Series) -> pl.Series:
         return values.cast(pl.List(pl.String))
     if dtype.is_nested() or dtype in (pl.Object, pl.Duration, pl.Binary):
         values = pl.Series([None if cell is None else str(cell) for cell in values.to_list()], dtype=pl.String)
-    return pl.select(trimmed(pl.lit(values.cast(pl.String)).str.normalize("NFC"))).to_series()
+    return pl.select(
+        trimmed(pl.lit(values.cast(pl.String)).str.normalize("NFC").str.replace_all("\xa0", " ", literal=True))
+    ).to_series()
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:

@@ -6,12 +6,14 @@ from collections.abc import Collection, Mapping
 import polars as pl
 from rapidfuzz.distance import OSA
 
-from whyrec.data.cells import examples, is_missing, to_flags, to_ids, to_text
+from whyrec.data.attribute_values import plain_values
+from whyrec.data.cells import examples, is_missing, to_flags, to_ids, to_text, without_gaps
 from whyrec.data.columns import find_column, match_columns
 from whyrec.data.config import DataConfig, DecimalMark, TableConfig, setting
-from whyrec.data.dates import parse_dates
-from whyrec.data.kinds import infer_kind, to_lists
-from whyrec.data.numbers import parse_numbers, shown_decimal
+from whyrec.data.dates import are_placeholders, parse_dates
+from whyrec.data.kinds import infer_kind, nearly_numbers_note, to_lists
+from whyrec.data.numbers import mixed_currencies, parse_numbers, shown_decimal
+from whyrec.data.outcomes import read_outcomes
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import ID_ROLES, NUMBER_ROLES, TABLES, AttributeKind, name_key
 from whyrec.data.sensitive import is_sensitive
@@ -41,6 +43,7 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
         _refuse_stray_marks(table, [column for column in unmatched if raw.frame[column].count()])
     attributes = _add_attributes(table, raw, others, config) if TABLES[name].has_attributes else {}
 
+    _ungroup_ids(table)
     if "basket" in columns:
         _complete_order_lines(table)
     for role in TABLES[name].required:
@@ -50,12 +53,11 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
         table.leave_out(pl.col("item").is_in(config.not_products), "not a product")
     _read_flags(table)
     _read_times(table, section)
-    kinds = {kept: declared.get(given) or infer_kind(table.frame[kept]) for kept, given in attributes.items()}
+    kinds = {kept: declared.get(given) or _infer(table, kept, section) for kept, given in attributes.items()}
     _read_numbers(table, kinds, section, point_is_usual=raw.separator != ";")
     _read_attributes(table, kinds)
     if name in ("users", "items"):
-        _merge_repeats(table, TABLES[name].required[0])
-    table.lines = None
+        merge_repeats(table)
     return table
 
 
@@ -83,10 +85,31 @@ def _refuse_stray_marks(table: Table, unmatched: list[str]) -> None:
 
 def _as_role(role: str, values: pl.Series) -> pl.Series:
     if role in ID_ROLES:
-        values = to_ids(values)
+        values = without_gaps(to_ids(values))
     elif role not in (*NUMBER_ROLES, "time"):
         values = to_text(values)
     return values.alias(role)
+
+
+def _ungroup_ids(table: Table) -> None:
+    """A spreadsheet that takes ids for amounts writes `17,850`."""
+    grouped = r"^[1-9]\d{0,2}(?:[, ]\d{3})*$"
+    for role in [role for role in ID_ROLES if role in table.columns]:
+        ids = table.frame[role]
+        if all(part.str.contains(grouped).all() for part in (ids.head(100), ids)) and (
+            shown := examples(ids.filter(ids.str.contains("[, ]")))
+        ):
+            table.frame = table.frame.with_columns(ids.str.replace_all("[, ]", ""))
+            table.notes.append(f"Ids such as {shown} in {table.origin} were read without their thousands separators.")
+
+
+def _infer(table: Table, name: str, section: TableConfig) -> AttributeKind:
+    values = plain_values(table.frame[name], section)
+    table.frame = table.frame.with_columns(values)
+    kind = infer_kind(values)
+    if kind == "category" and values.dtype == pl.String and (note := nearly_numbers_note(values, table.name)):
+        table.notes.append(note)
+    return kind
 
 
 def _add_attributes(table: Table, raw: RawTable, others: list[str], config: DataConfig) -> dict[str, str]:
@@ -134,18 +157,7 @@ def _complete_order_lines(table: Table) -> None:
 
 def _read_flags(table: Table) -> None:
     if "won" in table.columns:
-        given = table.frame["won"]
-        table.frame = table.frame.with_columns(to_flags(given))
-        undecided = given.filter(table.frame["won"].is_null()).drop_nulls()
-        if len(given) and not table.frame["won"].count():
-            raise DataError(
-                f"No deal in {table.origin} is won or lost: the column {table.columns['won']!r} holds "
-                f"{examples(given) or 'nothing'}. Write won/lost, yes/no or 1/0 there, or set "
-                f"{setting('columns.won', 'another column', table.name)}."
-            )
-        if len(undecided):
-            table.notes.append(f"Deals marked like {examples(undecided)} count as open and were left out.")
-        table.leave_out(pl.col("won").is_null(), "open deal")
+        read_outcomes(table)
     for role in _DISCREET.intersection(table.columns):
         given = table.frame[role]
         flags = to_flags(given)
@@ -159,7 +171,9 @@ def _read_flags(table: Table) -> None:
 def _read_times(table: Table, section: TableConfig) -> None:
     if "time" in table.columns:
         given = table.frame["time"].alias(table.columns["time"])
-        _store(table, "time", given, parse_dates(given, section.date_order, table=table.name), "date")
+        times = parse_dates(given, section.date_order, table=table.name, zones=section.time_zones)
+        _store(table, "time", given, times, "date")
+        table.leave_out(are_placeholders(table.frame["time"]), "placeholder time")
         if table.frame["time"].count():
             table.leave_out(pl.col("time").is_null(), "no time")
         else:
@@ -179,6 +193,11 @@ def _read_numbers(table: Table, kinds: dict[str, AttributeKind], section: TableC
         decimal = section.decimal or shown[name] or agreed
         numbers = parse_numbers(given, decimal, table=table.name, point_is_usual=point_is_usual)
         _store(table, name, given, numbers, "number")
+        if currencies := mixed_currencies(given):
+            table.notes.append(
+                f"The column {given.name!r} of {table.origin} mixes currencies ({', '.join(currencies)}), and its "
+                "amounts are compared as they stand. Export them in one currency."
+            )
 
 
 def _store(table: Table, name: str, given: pl.Series, parsed: pl.Series, what: str) -> None:
@@ -210,8 +229,9 @@ def _read_attributes(table: Table, kinds: dict[str, AttributeKind]) -> None:
     unify_spellings(table)
 
 
-def _merge_repeats(table: Table, key: str) -> None:
-    frame = table.frame
+def merge_repeats(table: Table) -> None:
+    """Leave one row for each id of the users or the items."""
+    frame, key = table.frame, TABLES[table.name].required[0]
     merged = frame.select(key).unique()
     if len(merged) == len(frame):
         return

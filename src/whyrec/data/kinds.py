@@ -1,10 +1,12 @@
 """Infer an attribute's kind, and give its values the form of that kind."""
 
+import json
 import re
 
 import polars as pl
 
-from whyrec.data.cells import is_missing, to_text
+from whyrec.data.cells import examples, is_missing, to_text
+from whyrec.data.config import setting
 from whyrec.data.numbers import parse_number
 from whyrec.data.schema import AttributeKind
 
@@ -14,6 +16,7 @@ _CODE_NAME = re.compile(
 _TEXT_NAME = re.compile(r"(?i)description|summary|comment|notes?$|about|bio$|text$|overview|abstract")
 _PROSE_WORDS = 8  # on average, in a cell or in a member of a list
 _SAMPLE = 2000
+_BRACKETED = r"(?s)^\[.*\]$|^\{[^:]*\}$"  # as JSON, Python and PostgreSQL write lists
 
 
 def names_a_code(column: str) -> bool:
@@ -27,33 +30,83 @@ def infer_kind(values: pl.Series) -> AttributeKind:
     if values.dtype.is_numeric():
         return "category" if is_code else "number"
     distinct = to_text(values).drop_nulls().unique().sort()
-    if not is_code and _are_numbers(distinct):
+    if not is_code and _are_numbers(distinct, values):
         return "number"
+    if _are_bracketed(distinct):
+        return "list"
     members = int(distinct.str.count_matches("[;|]").sum()) + len(distinct)
     words = distinct.str.count_matches(r"[^\s;|]+").sum() / max(members, 1)
     if words >= _PROSE_WORDS or (words >= 2 and _TEXT_NAME.search(values.name)):
         return "text"
     # One stray semicolon among many categories does not make them lists.
-    return "list" if (members - len(distinct)) * 50 > len(distinct) else "category"
+    return "list" if (members - len(distinct)) * 50 > len(distinct) or _members_recur(distinct) else "category"
+
+
+def nearly_numbers_note(values: pl.Series, table: str) -> str | None:
+    """For a column that was taken as categories because of a few words among its numbers."""
+    if names_a_code(values.name):
+        return None
+    distinct = values.drop_nulls().unique().sort()
+    words = _words_among_numbers(distinct.gather_every(len(distinct) // _SAMPLE + 1))
+    if words is None or not 0 < len(words) * 5 <= min(len(distinct), _SAMPLE // 2):
+        return None
+    key = f'attributes."{values.name}"'
+    return (
+        f"The column {values.name!r} of {table} is read as categories, since among its numbers it has "
+        f"{examples(words)}. To count those as empty, set {setting(key, 'number', table)}."
+    )
 
 
 def to_lists(values: pl.Series) -> pl.Series:
     """Distinct members in sorted order; null where there are none."""
     if not isinstance(values.dtype, pl.List):
         text = to_text(values)
-        # Commas part members only in a column that was declared a list and has no other separator.
-        marks = "[;|]" if text.str.contains("[;|]").any() else ","
+        distinct = text.drop_nulls().unique()
+        if _are_bracketed(distinct):
+            text = text.replace(distinct, [";".join(_unbracketed(cell)) + ";" for cell in distinct])
+        # Commas part members only in a column that has no other separator.
+        marks = "[;|]" if text.str.contains("[;|]").any() else "[,\n]"
         values = text.str.replace_all(marks, ";").str.split(";")
     member = pl.element().str.strip_chars()
     lists = values.list.eval(member.filter(member != "")).list.unique().list.sort()
     return pl.select(pl.when(lists.list.len() > 0).then(lists)).to_series()
 
 
-def _are_numbers(distinct: pl.Series) -> bool:
-    given = distinct.filter(~is_missing(distinct))
-    if given.is_empty() or given.str.contains(r"^0\d+$").any():  # a leading zero marks a code
+def _are_bracketed(distinct: pl.Series) -> bool:
+    return not distinct.is_empty() and distinct.str.contains(_BRACKETED).all()
+
+
+def _unbracketed(cell: str) -> list[str]:
+    try:
+        return [str(member) for member in json.loads(cell) if member is not None]
+    except (ValueError, RecursionError):
+        members = re.findall(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))""", cell[1:-1])
+        return ["".join(member) for member in members]
+
+
+def _members_recur(distinct: pl.Series) -> bool:
+    """`Cloud, Security` is a list if Security also leads a cell. In `Portland, OR` the state never does."""
+    members = distinct.str.replace_all(r"\s*[,\n]\s*", ",").str.split(",")
+    last = members.filter(members.list.len() > 1).list.last()
+    leading = int(last.is_in(members.list.first().implode()).sum())
+    return leading >= 2 and leading * 2 >= len(last) and len(last) * 10 >= len(distinct)
+
+
+def _are_numbers(distinct: pl.Series, values: pl.Series) -> bool:
+    """All but 2% of the distinct values, or all but one slip of the hand."""
+    sample = distinct.gather_every(len(distinct) // _SAMPLE + 1)
+    words = _words_among_numbers(sample)
+    if words is None or distinct.str.contains(r"^0\d+$").any():  # a leading zero marks a code
         return False
+    numbers = int((~is_missing(sample)).sum()) - len(words)
+    if len(words) == 1 and numbers >= 3 and values.count() >= 10 and (to_text(values) == words[0]).sum() == 1:
+        return True
+    return len(words) <= 0.02 * (numbers + len(words))
+
+
+def _words_among_numbers(distinct: pl.Series) -> pl.Series | None:
+    """None if there are no numbers."""
+    given = distinct.filter(~is_missing(distinct))
     written = given.filter(given.cast(pl.Float64, strict=False).is_null())
-    sample = written.gather_every(len(written) // _SAMPLE + 1)
-    words = sum(parse_number(cell, ".") is None and parse_number(cell, ",") is None for cell in sample)
-    return words / max(len(sample), 1) * len(written) <= 0.02 * len(given)
+    words = [cell for cell in written if parse_number(cell, ".") is None and parse_number(cell, ",") is None]
+    return pl.Series(words, dtype=pl.String) if len(words) < len(given) else None

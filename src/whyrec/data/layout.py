@@ -17,7 +17,7 @@ from whyrec.errors import DataError
 EDGE_ROWS = 50  # how far titles and footers may reach into a file
 _TOTAL = re.compile(r"(?:(?:grand |sub ?)?totals?|sum|summe|gesamt)(?: ?\(.*\))?:?", re.IGNORECASE)
 _REMARK = re.compile(
-    r"(?:generated|exported|printed|downloaded)(?: by| on| at| from|:)|page \d+ of \d+$|end of report$"
+    r"(?:generated|exported|printed|downloaded)(?: by| on| at| from|:)|page \d+ of \d+$|end of report$|```$"
     r"|\(?\d[\d,]* (?:rows?|records?)(?: affected| selected)?[.)]?$|(?:source|notes?|filters?):",
     re.IGNORECASE,
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import polars as pl
 
 from whyrec.data.config import DealsConfig, setting
-from whyrec.data.dates import parse_date
+from whyrec.data.date_spellings import parse_date
 from whyrec.data.giveaways import giveaway
 from whyrec.data.schema import name_key, name_words
 from whyrec.data.table import Table

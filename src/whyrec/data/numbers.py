@@ -10,11 +10,14 @@ from whyrec.data.cells import examples, to_text
 from whyrec.data.config import DecimalMark, setting
 from whyrec.errors import DataError
 
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr\.?|zł)"
+_CODES = """USD EUR GBP CHF CAD AUD NZD JPY CNY RMB HKD SGD KRW INR SEK NOK DKK PLN CZK HUF RON TRY RUB UAH ILS AED SAR
+    ZAR BRL MXN ARS CLP COP THB IDR MYR PHP"""
+_CURRENCY = rf"(?:[A-Z]{{0,2}}[$€£¥₹₩₽₺₪₫₴₦₱฿]|{'|'.join(_CODES.split())}|(?:kr|Fr|Rs)\.?|zł|Kč|Ft|円|元)"
 _WRITTEN = re.compile(
-    rf"(?P<before>[-+(]?) ?{_CURRENCY}? ?(?P<sign>[-(]?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)"
-    rf"(?P<exponent>[eE][-+]?\d+)? ?(?:{_CURRENCY}|%)? ?(?P<after>[-)]?)"
+    rf"(?P<before>[-+(]?) ?(?P<currency>{_CURRENCY})? ?(?P<sign>[-(]?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)(?:[.,]--?)?"
+    rf"(?P<exponent>[eE][-+]?\d+)? ?(?P<scale>[kKM]|bn|B)? ?(?:(?P<unit>{_CURRENCY})|%)? ?(?P<after>[-)]?)"
 )
+_SCALES = {None: 1, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9}
 _DIGITS: dict[DecimalMark, re.Pattern[str]] = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?"),
@@ -30,8 +33,10 @@ def parse_number(text: str, decimal: DecimalMark = ".") -> float | None:
     signs = (match["before"] + match["sign"] + match["after"]).removeprefix("+")
     if signs not in ("", "-", "()"):
         return None
+    if match["scale"] and not (match["currency"] or match["unit"]):  # 3M and 4K are names
+        return None
     digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")
-    size = float(digits + (match["exponent"] or ""))
+    size = float(digits + (match["exponent"] or "")) * _SCALES[match["scale"]]
     if size == float("inf"):
         return None
     return -size if signs else size
@@ -54,7 +59,7 @@ def parse_numbers(
     """Finite floats, with null where a cell holds no number.
 
     If the cells fit both decimal marks, a DataError names the setting in the section `table`.
-    A plain `1.234` raises no doubt where `point_is_usual`.
+    A plain `1.234` raises no doubt where `point_is_usual`, unless the column looks like whole numbers.
     """
     if values.dtype.is_numeric():
         return _finite(values.cast(pl.Float64))
@@ -63,6 +68,16 @@ def parse_numbers(
     if decimal is None:
         _refuse_doubt(text, table, point_is_usual)
     return _read(text, decimal or ".")
+
+
+def mixed_currencies(values: pl.Series) -> list[str]:
+    """The currencies that the cells name, if they name more than one."""
+    if values.dtype != pl.String:
+        return []
+    written = values.filter(values.str.contains(r"[^-\d.,]")).unique()
+    named = written.str.extract(f"({_CURRENCY})").replace({"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"})
+    currencies = named.drop_nulls().unique().sort().to_list()
+    return currencies if len(currencies) > 1 else []
 
 
 def _finite(numbers: pl.Series) -> pl.Series:
@@ -80,8 +95,19 @@ def _read(text: pl.Series, decimal: DecimalMark) -> pl.Series:
     return plain.fill_null(text.replace_strict(written, numbers, default=None))
 
 
+def _look_whole(marked: pl.Series, text: pl.Series) -> bool:
+    """Money has no three decimals, and a program that writes `1.200` does not also write `15`."""
+    if marked.is_empty():
+        return False
+    if marked.str.contains(_CURRENCY).any() or marked.str.ends_with("00").sum() * 2 > len(marked):
+        return True
+    return text.str.contains(r"^-?\d{1,3}$").any() and (len(marked) >= 3 or marked.str.ends_with("0").any())
+
+
 def _refuse_doubt(text: pl.Series, table: str, point_is_usual: bool) -> None:
-    marked = text.filter(text.str.contains("," if point_is_usual else "[.,]")).unique()
+    marked = text.filter(text.str.contains("[.,]")).unique()
+    if point_is_usual and not _look_whole(marked, text):
+        marked = marked.filter(marked.str.contains(",", literal=True))
     doubtful = [cell for cell in marked if parse_number(cell, ".") != parse_number(cell, ",")]
     if doubtful:
         raise DataError(

@@ -12,7 +12,8 @@ from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
 from whyrec.data.id_checks import id_notes
-from whyrec.data.interpret import interpret
+from whyrec.data.id_joining import join_ids
+from whyrec.data.interpret import interpret, merge_repeats
 from whyrec.data.leaks import leave_out_leaks
 from whyrec.data.locate import data_folder, raw_tables
 from whyrec.data.marking import mark
@@ -84,6 +85,11 @@ def interpret_all(raws: dict[str, RawTable], config: DataConfig, aliases: Aliase
             id_columns = {
                 key: table.columns[key] for key in ("user", "item", "won") if key in table.columns
             } | id_columns
+    join_ids(tables)
+    for name in tables.keys() & {"users", "items"}:
+        merge_repeats(tables[name])
+    for table in tables.values():
+        table.lines = None  # from here on, rows are merged and sorted
     return tables
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from whyrec.arrays import Mask
 from whyrec.data.attributes import Attributes
+from whyrec.data.id_forms import salesforce_twin, without_number_format
 from whyrec.errors import QueryError, nearest
 
 
@@ -29,6 +30,12 @@ class Roster:
 
     def find(self, id_: str) -> int | None:
         id_ = self.aliases.get(id_, id_)
+        place = self._exactly(id_)
+        if place is None and (twin := salesforce_twin(id_)):
+            return self._exactly(twin)
+        return place
+
+    def _exactly(self, id_: str) -> int | None:
         place = bisect_left(self.ids, id_)
         return place if place < len(self.ids) and self.ids[place] == id_ else None
 
@@ -36,10 +43,14 @@ class Roster:
         """Also takes an id with a spreadsheet's `.0`, or a title that belongs to one id alone."""
         place = self.find(id_)
         if place is None:
-            place = self.find(id_.strip().removesuffix(".0"))
+            place = self.find(without_number_format(id_))
         if place is None and id_ and self.titles.count(title := self.aliases.get(id_, id_)) == 1:
             place = self.titles.index(title)
-        if place is None or self.ids[place] in absent:
+        if (
+            place is None
+            or self.ids[place] in absent
+            or (salesforce_twin(self.ids[place]) or self.ids[place]) in absent
+        ):
             raise QueryError(f"There is no {self.noun} {id_!r}. {self._advice(id_, absent)}")
         return place
 

@@ -56,7 +56,7 @@ def _listed(values: tuple[str, ...]) -> str:
 
 def _measured(values: pl.Series, rule: Filter, raw: RawTable, section: TableConfig, table: str) -> pl.Series:
     if isinstance(rule.min, date) or isinstance(rule.max, date):
-        what, parsed = "date", parse_dates(values, section.date_order, table=table)
+        what, parsed = "date", parse_dates(values, section.date_order, table=table, zones=section.time_zones)
     else:
         point_is_usual = raw.separator != ";"
         what = "number"

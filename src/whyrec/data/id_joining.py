@@ -1,0 +1,73 @@
+"""Bring the forms of one id together, where exports wrote it differently."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from whyrec.data.cells import examples
+from whyrec.data.id_forms import SALESFORCE, salesforce_twin
+from whyrec.data.table import Table
+
+_SIDES = (("user", "contact"), ("item",), ("deal",))
+_TYPOGRAPHY = {"\u2018": "'", "’": "'", "“": '"', "”": '"', "\u200b": "", "\u200e": "", "\u200f": "", "\ufeff": ""}
+
+
+def join_ids(tables: Mapping[str, Table]) -> None:
+    """Rewrite ids in the form that the data has elsewhere, with a note."""
+    for roles in _SIDES:
+        columns = [(table, role) for table in tables.values() for role in roles if role in table.columns]
+        for (table, role), changes in zip(columns, fuller_forms([t.frame[r] for t, r in columns]), strict=True):
+            if changes:
+                table.frame = table.frame.with_columns(pl.col(role).replace(changes))
+                table.notes.append(joining_note(table.columns[role], table.origin, changes))
+
+
+def fuller_forms(columns: Sequence[pl.Series]) -> list[dict[str, str]]:
+    """For each of the columns that should join: its ids that appear in a fuller form -> that form."""
+    distinct = [column.drop_nulls().unique() for column in columns]
+    if not distinct:
+        return []
+    known = pl.concat(distinct).unique()
+    shared = _long_salesforce_ids(known) | _typed_plainly(known)
+    padded = _padded(distinct)
+    changes = []
+    for ids in distinct:
+        # A column that has any leading zero has not been through a spreadsheet.
+        forms = shared if not padded or ids.str.contains(r"^0\d").any() else shared | padded
+        changes.append({id_: forms[id_] for id_ in ids.filter(ids.is_in(list(forms)))} if forms else {})
+    return changes
+
+
+def joining_note(column: str, origin: str, changes: Mapping[str, str]) -> str:
+    first = min(changes)
+    return (
+        f"In the column {column!r} of {origin}, ids such as {examples(pl.Series([first]))} were read as "
+        f"{changes[first]!r}, the form that they have elsewhere in the data ({len(changes):,} in all)."
+    )
+
+
+def _long_salesforce_ids(known: pl.Series) -> dict[str, str]:
+    length = known.str.len_bytes()
+    long = known.filter(length == 18)
+    long = long.filter(long.str.contains(SALESFORCE) & long.str.head(15).is_in(known.filter(length == 15).implode()))
+    return {short: id_ for id_ in long if (short := salesforce_twin(id_))}
+
+
+def _typed_plainly(known: pl.Series) -> dict[str, str]:
+    """Curly quotes and invisible marks come with pasting."""
+    marked = known.filter(known.str.contains_any(list(_TYPOGRAPHY)))
+    plain = marked.str.replace_many(_TYPOGRAPHY)
+    is_known = plain.is_in(known.implode())
+    return dict(zip(marked.filter(is_known), plain.filter(is_known), strict=True))
+
+
+def _padded(distinct: Sequence[pl.Series]) -> dict[str, str]:
+    """`7` -> `007`, where every column with leading zeros pads all its numbers, and all to one width."""
+    with_zeros = [ids.filter(ids.str.contains(r"^\d+$")) for ids in distinct if ids.str.contains(r"^0\d+$").any()]
+    if not with_zeros:
+        return {}
+    numbers = pl.concat(with_zeros).unique()
+    padded = numbers.filter(numbers.str.contains(r"^0\d"))
+    if (padded.str.len_bytes() != numbers.str.len_bytes().min()).any():
+        return {}
+    return dict(zip(padded.str.replace(r"^0+(\d)", "$1"), padded, strict=True))
