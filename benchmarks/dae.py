@@ -11,11 +11,14 @@ import polars as pl
 
 import whyrec
 from benchmarks import common
+from benchmarks.diversity import questions_of, slowdown
 from whyrec.arrays import largest
 from whyrec.explain.dae_importance import of_features, of_history
 from whyrec.explain.pieces import Pieces
 from whyrec.explain.surrogate import lime
+from whyrec.model.dae import with_dae
 from whyrec.neural.dae import latest_entries
+from whyrec.neural.dae_settings import DaeSettings
 from whyrec.parallel import single_threaded_blas
 from whyrec.validation.variety import exposure, list_distance
 
@@ -119,6 +122,17 @@ def curve(model: whyrec.Model, folder: Path) -> list[list[str]]:
     ]
 
 
+def overhead(shared: Path, models: Path | None) -> str:
+    """The time of a request depends on the models' size and not on what they learned, so they train only briefly."""
+    folder = common.prepare(shared, "retail")
+    model = kept_or_fitted(models, "retail", partial(whyrec.fit, folder / "data"))
+    model = replace(model, engine=with_dae(model.engine, "blend", DaeSettings(samples=200, epochs=1)))
+    questions = questions_of(shared, folder, model)[:50]
+    with single_threaded_blas():
+        slower = [slowdown(model, questions, explain, "dae") for explain in ("short", "score")]
+    return f"retail: the dial adds {slower[0]:.1%} to a request, and {slower[1]:.1%} to one for scores alone."
+
+
 def kept_or_fitted(folder: Path | None, name: str, fit: Callable[[], whyrec.Model]) -> whyrec.Model:
     path = folder and folder / f"{name.replace(', ', '-')}.whyrec"
     if path and path.is_file():
@@ -132,14 +146,14 @@ def kept_or_fitted(folder: Path | None, name: str, fit: Callable[[], whyrec.Mode
 
 def main() -> None:
     parser = common.parser(__doc__)
-    parser.add_argument("--only", choices=("agreement", "dial"))
+    parser.add_argument("--only", choices=("agreement", "dial", "overhead"))
     parser.add_argument("--items", type=int, default=1000, help="how many of grocery's products to keep")
     parser.add_argument("--users", type=int, default=20, help="how many users' lists to explain")
     parser.add_argument("--samples", type=int, default=5000, help="LIME's variants of each request")
     parser.add_argument("--task", choices=common.TASKS, default="movies", help="for the dial")
     parser.add_argument("--models", type=Path, help="a folder that keeps the fitted models between runs")
     given = parser.parse_args()
-    if given.only != "dial":
+    if given.only in (None, "agreement"):
         tables, rows = grocery(common.prepare(given.shared, "grocery"), given.items), []
         for name, config in SCORERS.items():
             model = kept_or_fitted(given.models, f"{given.items}, {name}", partial(whyrec.fit, **tables, **config))
@@ -147,7 +161,7 @@ def main() -> None:
                 rows.append([name, *agreement(model, given.users, given.samples)])
             common.log(", ".join(rows[-1]))
         common.print_table(("scorer and training", "median pieces", "agreement", "chance", "speed over LIME"), rows)
-    if given.only != "agreement":
+    if given.only in (None, "dial"):
         folder, rows = common.prepare(given.shared, given.task), []
         holdout = "tail" if given.task == "movies" else None
         for name in NETWORKS:
@@ -157,6 +171,8 @@ def main() -> None:
                 rows += [[name, *row] for row in curve(model, folder)]
             common.log("\n".join(", ".join(row) for row in rows[-len(SETTINGS) :]))
         common.print_table(("network", "diversity", "hit ratio", "distinct items", "list distance"), rows)
+    if given.only in (None, "overhead"):
+        print(overhead(given.shared, given.models))
 
 
 if __name__ == "__main__":

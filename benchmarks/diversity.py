@@ -44,13 +44,13 @@ def cost(points: Sequence[Point], measure: str, wanted: float, with_setting: boo
     return "never"
 
 
-def slowdown(model: whyrec.Model, questions: Sequence[Question], explain: str) -> float:
+def slowdown(model: whyrec.Model, questions: Sequence[Question], explain: str, dial: str = "exposure") -> float:
     """Requests with and without the dial take turns, and each counts at its least processor time."""
     seconds = np.zeros((4, len(questions), 2))
     for turn, at, on in np.ndindex(seconds.shape):
         on = (on + turn) % 2
         started = time.process_time()
-        model.recommend(questions[at].query, diversity=0.5 * on, explain=explain)
+        model.recommend(questions[at].query, diversity=0.5 * on, dial=dial, explain=explain)
         seconds[turn, at, on] = time.process_time() - started
     without, with_dial = seconds.min(axis=0).sum(axis=0)
     return float(with_dial / without - 1)

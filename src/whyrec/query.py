@@ -3,16 +3,27 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from whyrec.options import Options, Text, Texts
+from whyrec.options import Options, Text, Texts, as_text
 from whyrec.rules import Condition, Exclude, Only, Rule
 
 Level = Literal["score", "short", "detailed"]
 Style = Literal["neighbours", "rules", "tags", "precedents", "opinions", "lime", "global", "dae", "chain"]
+Offer = Literal["new", "reorders", "both"]
 Precedent = Literal["eor", "sim_miss", "global_sim", "attr_sim"]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 EVERY = 10**9  # as `k`, no limit
+DEFAULT_DIAL = "exposure"
+
+
+def _blank_as_unknown(value: object) -> object:
+    """A row of a frame has None, NaN or an empty string where a value is missing."""
+    blank = value is None or (isinstance(text := as_text(value), str) and (not text.strip() or value != value))
+    return () if blank else value
+
+
+Stated = Annotated[Texts, BeforeValidator(_blank_as_unknown)]
 
 
 class Query(Options):
@@ -21,14 +32,14 @@ class Query(Options):
     dislikes: Texts = Field((), description="Items that the asker dislikes.")
     ratings: dict[Text, float] = Field({}, description="By item, the asker's rating; it replaces a user's own.")
     without: Texts = Field((), description="Items to take out of the user's history.")
-    attributes: dict[str, Texts] = Field({}, description="The asker's attributes; these replace a user's own.")
+    attributes: dict[str, Stated] = Field({}, description="The asker's attributes; these replace a user's own.")
     similar_to: Text | None = Field(None, description="List items like this one.")
     needs: dict[str, Texts] = Field({}, description="What is wanted, in the fields of past deals or of forms.")
     context: dict[str, Texts] = Field({}, description="The situation, in the fields of past events.")
     as_of: datetime | None = Field(None, description="Count only the deals settled before this time.")
     congestion: float = Field(0, ge=0, le=1, description="How far to move down partners in heavy demand.")
     diversity: float = Field(0, ge=0, le=1, description="How far to move down items that many others are shown.")
-    dial: str = Field("exposure", description="The method behind `diversity`.")
+    dial: str = Field(DEFAULT_DIAL, description="The method behind `diversity`.")
     seed: int = Field(0, ge=0, lt=2**32, description="Decides the draws of `diversity`; another seed explores.")
     spread: str | None = Field(None, description="A field of the items, to spread the list across its values.")
     spread_strength: float = Field(0.5, ge=0, le=1, description="How hard `spread` pushes.")
@@ -39,7 +50,8 @@ class Query(Options):
     where: dict[str, Condition] = Field({}, description="Conditions on the items' attributes.")
     exclude: Texts = Field((), description="Items never to list.")
     only: Texts | None = Field(None, description="The items to choose among.")
-    repeats: bool | None = Field(None, description="Whether items that the asker has may be listed.")
+    offer: Offer | None = Field(None, description="Items new to the asker (the default), reorders, or both.")
+    worth: bool = Field(False, description="Rank by expected value: the chance of a purchase times its usual value.")
     sensitive: bool = Field(False, description="Whether items marked sensitive may be listed.")
     rules: tuple[Rule, ...] = Field((), description="Rules to apply beside the model's own.")
     explain: Level = Field("short", description="How much of each ledger to return.")
@@ -56,12 +68,20 @@ class Query(Options):
         about_someone = self.user is not None or self.history or self.dislikes or self.attributes or self.needs
         if self.similar_to is not None and (about_someone or self.ratings):
             raise ValueError("Ask either for items like `similar_to` or for someone's list, not both.")
+        if self.similar_to is not None and self.offer == "reorders":
+            raise ValueError("Reorders are someone's own items. Ask with `user`, or leave `offer` out.")
         return self
 
     @model_validator(mode="after")
     def _precedent_has_its_style(self) -> Self:
         if self.precedent and self.style != "precedents":
             raise ValueError("`precedent` is a setting of one style. Set `style` to precedents as well.")
+        return self
+
+    @model_validator(mode="after")
+    def _strength_has_its_field(self) -> Self:
+        if not self.spread and self.spread_strength != Query.model_fields["spread_strength"].default:
+            raise ValueError("`spread_strength` has no effect alone. Set `spread` to a field of the items as well.")
         return self
 
     def all_rules(self) -> list[Rule]:

@@ -23,7 +23,7 @@ def test_help_imports_no_numerical_library():
 def test_the_demo_says_its_data_is_generated_and_its_next_step_works(run):
     done = run("demo --save kept")
     assert done.code == 0 and "generated" in done.err
-    assert "Acme Works" in done.out and "█" in done.out
+    assert "Acme Works" in done.out and "█" in done.out and "--diversity 0.8 brings" in done.out
     assert run(done.err.rpartition("Next: whyrec ")[2].splitlines()[0]).code == 0
 
 
@@ -33,6 +33,7 @@ def test_fit_prints_what_it_read_and_learned_and_its_next_step_works(run):
     assert done.code == 0
     for words in ("3 of 4 rows", "user = CustomerID", "left out", "Weights", "rising: it needs events with"):
         assert words in done.out
+    assert done.out.count("asked for") == 1
     assert list(whyrec.load("sales.whyrec").settings) == ["popular", "similar_items"]
     assert run(done.out.rpartition("Try: whyrec ")[2]).code == 0
 
@@ -67,7 +68,7 @@ def test_json_has_the_documented_shape(run):
     ("options", "query"),
     [
         ("--history a --history Brush --dislike d", {"history": ["a", "b"], "dislikes": "d"}),
-        ("--user bob --repeats --weight popular=0", {"user": "bob", "repeats": True, "weights": {"popular": 0}}),
+        ("--user bob --offer both --weight popular=0", {"user": "bob", "offer": "both", "weights": {"popular": 0}}),
         ("--similar-to d --exclude e", {"similar_to": "d", "exclude": "e"}),
         ("--only c --only d", {"only": ["c", "d"]}),
         ("--where category=food --where category=plants", {"where": {"category": ["food", "plants"]}}),
@@ -125,3 +126,10 @@ def test_titles_stay_text(run):
     assert {pick["item"]: pick["title"] for pick in picks} == titles
     run("batch odd.whyrec -o out.csv")
     assert pl.read_csv("out.csv").filter(item="c")["title"].to_list() == ["'=SUM(A1:A9)"]
+
+
+def test_evaluate_draws_the_curve_of_the_dae_models(run, marketplace):
+    marketplace["apps"]["events"].write_csv("installs.csv")
+    Path("quick.toml").write_text('blend = "equal"\n[dae_settings]\nsamples = 60\nepochs = 1\nmodels = ["hot"]\n')
+    done = run("evaluate installs.csv --config quick.toml --sources popular --dae blend --max-users 20 --json")
+    assert [curve["name"] for curve in json.loads(done.out)["tradeoff"]["curves"]][:2] == ["exposure", "dae"]

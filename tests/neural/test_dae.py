@@ -7,6 +7,7 @@ import pytest
 
 import whyrec
 from tests.helpers import assert_sound, baskets, table
+from whyrec.cli.account import print_account
 from whyrec.errors import ConfigError, DataError, QueryError
 from whyrec.neural import dae
 from whyrec.ranking.dial import draws
@@ -78,9 +79,9 @@ def test_each_model_gives_its_own_kind_of_reason(model):
     asker = {"history": ["conga", "x1"], "attributes": {"region": "USA", "employees": 900}}
     for item, kind, ref, words in [
         ("tax", "features", "region=USA", "your region is USA"),
-        ("sso", "continuous", "employees=900", "your employees are 900"),
+        ("sso", "continuous", "employees=900", "you have 900 employees"),
         ("sign", "history", "conga", "you installed conga"),
-        ("mail", "hot", None, "it is popular"),
+        ("mail", "hot", None, "this app is popular"),
     ]:
         told = retold(model, item, **asker)
         assert next(part.ref for part in told.parts if part.facts["model"] == kind) == ref
@@ -93,6 +94,19 @@ def test_reasons_keep_to_what_the_request_read(model):
     asker = {"history": ["conga"], "attributes": {"region": "USA"}}
     assert "region" not in retold(model, "tax", **asker, weights={"demographic": 0}).text
     assert "conga" not in retold(model, "sign", **asker, weights={"similar_items": 0}).text
+
+
+def test_a_pick_without_evidence_gets_no_reason(model):
+    asker = {"history": ["odd"], "rank_by": "similar_items", "style": "dae"}
+    bare = next(item for item in model.items if item[0] == "x" and item not in model.recommend(**asker, k=99).items)
+    pinned = model.recommend(**asker, rules=[{"rule": "pin", "items": [bare]}])[0]
+    assert pinned.item == bare and pinned.why.retelling.text.startswith("No evidence")
+
+
+def test_the_account_of_a_fit_names_them(model, capsys):
+    print_account(model)
+    said = " ".join(capsys.readouterr().out.split())
+    assert "DAE models continuous, features, history and hot, which learned the scores of the blend" in said
 
 
 def test_reasons_are_discreet(model):
@@ -124,7 +138,7 @@ def test_the_dial_adds_a_share_of_one_draw(model):
 
 def test_the_dial_takes_lists_from_the_favourites(model):
     def share_of_mail(diversity):
-        lists = [result.items for _, result in model.batch(k=1, dial="dae", diversity=diversity, repeats=True)]
+        lists = [result.items for _, result in model.batch(k=1, dial="dae", diversity=diversity, offer="both")]
         return lists.count(["mail"]) / len(lists), len({own[0] for own in lists})
 
     (before, few), (after, many) = share_of_mail(0), share_of_mail(1)
@@ -151,7 +165,7 @@ def test_they_learn_jointly_with_a_network(tables):
 
 
 def test_a_model_without_them_says_what_it_needs(bestsellers):
-    for asked in ({"style": "dae"}, {"dial": "dae", "diversity": 0.2}):
+    for asked in ({"style": "dae"}, {"dial": "dae", "diversity": 0.2}, {"dial": "dae"}):
         with pytest.raises(QueryError, match=r"needs the DAE models.*--dae blend"):
             bestsellers.recommend(user="ann", **asked)
 

@@ -70,11 +70,18 @@ def test_an_unseen_category_counts_as_a_missing_one(model):
     assert "No region is 'Atlantis'" in unseen.notes[0]
 
 
+@pytest.mark.parametrize("blank", [None, float("nan"), " "])
+def test_a_blank_attribute_is_a_missing_one(model, blank):
+    stated = model.recommend(history=["t1"], attributes={"size": blank, "region": blank})
+    assert stated == model.recommend(history=["t1"])
+
+
 @pytest.mark.parametrize(
     ("query", "grounds"),
     [
         ({"user": "u0"}, "given what you chose and your profile"),
         ({"attributes": {"size": 1e30}}, "given your profile"),
+        ({"dislikes": ["t1"]}, "given your history"),
         ({}, "for a new user"),
     ],
 )

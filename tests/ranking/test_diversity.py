@@ -133,8 +133,18 @@ def test_spread_averages_several_values_and_groups_the_blank():
         ({"diversity": 0.5, "dial": "exposur"}, "no dial 'exposur'.*exposure"),
         ({"spread": "categry"}, "category"),
         ({"spread": "category", "spread_strength": 2}, "spread_strength cannot be 2"),
+        ({"spread_strength": 1}, "Set `spread` to a field"),
+        ({"dial": "exposur"}, "no dial 'exposur'"),
     ],
 )
 def test_mistakes(shop, fields, message):
     with pytest.raises(whyrec.QueryError, match=message):
         shop.recommend(**fields)
+
+
+def test_a_comparison_gives_both_moves_where_both_items_have_one(apps):
+    asked = {"user": "acme", "diversity": 0.8}
+    first, second = apps.recommend(**asked, k=2)
+    moves = [next(line.value for line in pick.why.lines if line.ref == "diversity") for pick in (first, second)]
+    (part,) = (part for part in apps.compare(first.item, second.item, **asked).why.parts if part.ref == "diversity")
+    assert part.text.startswith("Both: Moved") and part.text.endswith(f"({moves[0]:.2f} against {moves[1]:.2f})")

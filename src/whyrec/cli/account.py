@@ -3,8 +3,12 @@
 from whyrec.cli.terminal import note, say
 from whyrec.data.reading import TableReading
 from whyrec.drawing import bar
+from whyrec.model.dae import BLEND
+from whyrec.model.fitting import NOT_ASKED
 from whyrec.model.model import Model
+from whyrec.ranking.dae import NAME, Dae
 from whyrec.sources.registry import source_kinds
+from whyrec.sources.wording import listed
 
 
 def print_account(model: Model) -> None:
@@ -18,16 +22,29 @@ def print_account(model: Model) -> None:
     for name, settings in model.settings.items():
         if settings:
             say(f"  {name}: {', '.join(f'{key} = {_plain(value)}' for key, value in settings.items())}")
-    if model.engine.unfitted:
+    if isinstance(trained := model.engine.blend.dials.get(NAME), Dae):
+        scorer = "the blend" if trained.against == BLEND else trained.against
+        say()
+        say("DAE models", "bold")
+        say(f"  {listed(list(trained.models))}, which learned the scores of {scorer}")
+        say("  Ask with --style dae for their reasons, or with --diversity 0.3 --dial dae.")
+    if unfitted := {name: why for name in source_kinds() if (why := model.engine.unfitted.get(name))}:
         say()
         say("Not fitted", "bold")
-        for name in source_kinds():
-            if name in model.engine.unfitted:
-                say(f"  {name}: {model.engine.unfitted[name]}")
+        for name, why in unfitted.items():
+            if why != NOT_ASKED:
+                say(f"  {name}: {why}")
+        if unasked := [name for name, why in unfitted.items() if why == NOT_ASKED]:
+            say(f"  not asked for: {', '.join(unasked)}")
     say()
 
 
 def _plain(value: object) -> str:
+    """As it is written in `whyrec.toml`."""
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(_plain, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 

@@ -8,6 +8,8 @@ from typer import Option
 
 import whyrec
 
+DIVERSITY = 0.8
+
 
 def demo(
     save: Annotated[Path | None, Option(metavar="FOLDER", help="Also keep the data and the model here.")] = None,
@@ -16,6 +18,7 @@ def demo(
     from whyrec import sample
     from whyrec.cli.ledgers import print_result
     from whyrec.cli.terminal import progress_bar, say
+    from whyrec.sources.wording import listed
 
     if save:
         sample.write(save)
@@ -28,6 +31,11 @@ def demo(
     say("Which apps should we offer Acme Works?", "bold underline")
     say()
     print_result(apps.recommend(user="acme", k=3), "short")
+    usual = apps.recommend(user="acme", explain="score").items
+    varied = apps.recommend(user="acme", explain="score", diversity=DIVERSITY)
+    if fresh := [pick.title for pick in varied if pick.item not in usual]:
+        say(f"For less obvious picks, --diversity {DIVERSITY} brings {listed(fresh[:3])} into the top ten.")
+        say()
     say("Who can help Acme Works win a cloud security deal with a German bank?", "bold underline")
     say()
     needs = {"technology": ["cloud", "security"], "industry": "banking", "country": "DE", "size": 250_000}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 import whyrec
-from whyrec.cli.fit import ConfigPath, DataPath, Holdout, Sources, source_names
+from whyrec.cli.fit import ConfigPath, Dae, DataPath, Holdout, Sources, source_names
 from whyrec.cli.query_options import AsJson
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ def evaluate(
     config: ConfigPath = None,
     holdout: Holdout = None,
     sources: Sources = None,
+    dae: Dae = None,
     baselines: Annotated[
         str | None, Option(metavar="A,B", help="Also test these sources, each alone, such as logistic,din.")
     ] = None,
@@ -52,6 +53,7 @@ def evaluate(
             config=config,
             holdout=holdout,
             sources=source_names(sources),
+            dae=dae,
             baselines=source_names(baselines),
             progress=progress,
         )

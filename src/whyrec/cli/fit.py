@@ -14,6 +14,7 @@ Holdout = Annotated[
     Literal["time", "tail"] | None, Option(help="Learn weights on the latest events, or on each user's latest.")
 ]
 Sources = Annotated[str | None, Option(metavar="A,B", help="Fit only these sources. Add one as in default,relevance.")]
+Dae = Annotated[str | None, Option(metavar="SCORER", help="Train DAE models: against blend or a source, or joint.")]
 
 
 def source_names(sources: str | None) -> list[str] | None:
@@ -26,9 +27,7 @@ def fit(
     config: ConfigPath = None,
     holdout: Holdout = None,
     sources: Sources = None,
-    dae: Annotated[
-        str | None, Option(metavar="SCORER", help="Also train DAE models: against blend or a source, or joint.")
-    ] = None,
+    dae: Dae = None,
 ) -> None:
     """Learn sources and weights from data."""
     from whyrec.cli.account import print_account

@@ -97,7 +97,10 @@ def difference(corpus: Corpus, ranking: Ranking, a: int, b: int) -> Reason:
     for rule in ranking.adjustments:
         if value := float(rule.values[a] - rule.values[b]):
             subject = a if abs(rule.values[a]) > abs(rule.values[b]) else b
-            parts.append(Reason("rule", rule.rule, value, f"{corpus.items.title(subject)}: {rule.text}"))
+            text = f"{corpus.items.title(subject)}: {rule.text}"
+            if rule.values[pair].all():  # the value is what is left of two moves, and is neither item's own
+                text = f"Both: {rule.text} ({rule.values[a]:z.2f} against {rule.values[b]:z.2f})"
+            parts.append(Reason("rule", rule.rule, value, text))
     return summing_to(gap, title, parts)
 
 

@@ -7,6 +7,7 @@ from whyrec.data.corpus import Training
 from whyrec.data.dataset import Dataset
 from whyrec.data.indexing import index
 from whyrec.errors import ConfigError, DataError, QueryError, suggestion
+from whyrec.model.chance_fitting import with_chances
 from whyrec.model.config import Config
 from whyrec.model.dae import check_dae, learn_sources, with_dae
 from whyrec.model.exposure import exposure_of
@@ -27,6 +28,7 @@ from whyrec.ranking.resolve import resolve
 from whyrec.sources.registry import source_kinds
 
 DEFAULT = "default"  # in a list of sources, stands for those that are fitted without one
+NOT_ASKED = "it was not among the sources asked for"
 
 
 def fit_engine(dataset: Dataset, config: Config, progress: Progress, ablate: bool = False) -> tuple[Engine, Report]:
@@ -47,6 +49,7 @@ def fit_engine(dataset: Dataset, config: Config, progress: Progress, ablate: boo
         }
         engine = Engine(everything.corpus, sources, unfitted, Blend(scales, plan.weights, averaged=equal))
         blend = replace(engine.blend, demand=demand_for_partners(engine), dials={"exposure": exposure_of(engine)})
+        engine = with_chances(engine, dataset, indexed, plan, config.chance_days, progress)
     engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)
     with single_threaded_blas():
         engine = with_dae(engine, config.dae, config.dae_settings, joint, progress)
@@ -84,7 +87,7 @@ def _usable(data: Training, config: Config) -> tuple[Kinds, dict[str, str]]:
         elif DEFAULT in asked:
             unfitted[name] = f"it is fitted only on request, as in --sources {DEFAULT},{name}"
         else:
-            unfitted[name] = "it was not among the sources asked for"
+            unfitted[name] = NOT_ASKED
     if config.sources == ():
         raise ConfigError("The list of sources is empty. Name at least one, or leave the setting out.")
     if not kinds:

@@ -30,7 +30,7 @@ class Dae:
         return Moves(size * (self.means(corpus, askers) - 0.5), size * self.spreads)
 
     def wording(self, corpus: Corpus) -> tuple[str, str]:
-        said = f"Moved down by how obvious a pick it is for {corpus.words.users} like you"
+        said = "Moved down: the more obvious a pick, the further"
         return said, said  # no mean shift is upward
 
     def means(self, corpus: Corpus, askers: Askers) -> Floats:

@@ -11,12 +11,17 @@ import numpy as np
 from whyrec.arrays import Floats, Ints, Mask, largest
 from whyrec.data.corpus import Corpus
 from whyrec.errors import QueryError, suggestion
-from whyrec.query import Level, Query
+from whyrec.query import DEFAULT_DIAL, Level, Query
 from whyrec.ranking import dae
-from whyrec.ranking.blend import ON_TOP, Blend, situation_of
+from whyrec.ranking.blend import DUE, ON_TOP, Blend, situation_of
+from whyrec.ranking.by_chance import ListChances
+from whyrec.ranking.chance_wording import WORDED
+from whyrec.ranking.chances import Chances, Customers
 from whyrec.ranking.dial import RULES, DialMethod, dial_lines, shifts
+from whyrec.ranking.forecast import Forecaster
 from whyrec.ranking.ledger import Line, write_ledgers
 from whyrec.ranking.notes import actions, fallback_notes, shortfall_notes, stand_in_note
+from whyrec.ranking.offers import each_on_its_own, without_reorders
 from whyrec.ranking.overlay import Overlay
 from whyrec.ranking.policy import Adjustment, Policy, Removal, policy_for
 from whyrec.ranking.ranking import Ranking
@@ -39,8 +44,17 @@ class Engine:
     rules: Sequence[Rule] = ()
     factors: Mapping[str, float] = field(default_factory=dict)  # standing factors on the learned weights
     overlay: Overlay = field(default_factory=Overlay)
+    chances: Chances = field(default_factory=Chances)
+    customers: Customers = field(default_factory=Customers)
     _constant: dict[str, Floats] = field(default_factory=dict, repr=False, compare=False)
     memo: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)  # what styles work out only once
+
+    @property
+    def forecaster(self) -> Forecaster:
+        return Forecaster(self.corpus, self.chances, self.customers, self.memo)
+
+    def chances_for(self, request: Request) -> ListChances:
+        return ListChances(self.forecaster, self.sources, self._scaled, request)
 
     def recommend(self, query: Query) -> Result:
         ranking = self.rank(query)
@@ -57,7 +71,7 @@ class Engine:
         asker, scores = ranking.request.asker, ranking.scores[items]
         ledgers = write_ledgers(self.corpus, asker, ranking.lines, ranking.adjustments, items, scores, level)
         if not asker.needs or not len(items):
-            return ledgers
+            return self.chances_for(ranking.request).annotated(ranking.lines, items, ledgers)
         factors = {**self.factors, **ranking.request.query.weights}
         facts = [source.facts(asker, items) for name, source in self.sources.items() if factors.get(name) != 0]
         return [replace(why, facts=dict(ChainMap(*(own[at] for own in facts)))) for at, why in enumerate(ledgers)]
@@ -74,6 +88,8 @@ class Engine:
 
     def evidence(self, query: Query) -> tuple[Request, Policy, list[Line], list[str]]:
         """The first half of `rank`: what the sources say, what the rules will do, and the notes so far."""
+        if query.dial != DEFAULT_DIAL:
+            self.dial(query.dial)  # a wrong name is a mistake even while `diversity` is 0
         if query.rank_by is not None:
             alone = {**dict.fromkeys(self.sources, 0.0), query.rank_by: 1.0}
             query = query.model_copy(update={"weights": alone | query.weights})
@@ -82,7 +98,15 @@ class Engine:
     def evidence_for(self, request: Request) -> tuple[Request, Policy, list[Line], list[str]]:
         policy = policy_for(self.corpus, request, self.rules)
         notes = [*request.notes, *policy.notes]
-        return request, policy, self._lines(request, notes), notes
+        chances = self.chances_for(request)
+        chances.check(notes)
+        if not chances.decide:
+            return request, policy, self._lines(request, notes), notes
+        self.check_factors(request.query.weights)
+        lines = chances.as_scores(policy, {**self.factors, **request.query.weights}, notes)
+        if request.asker.context is not None:
+            lines += [line for line in self._lines(request, []) if line.source.name == ON_TOP]
+        return request, policy, lines, notes
 
     def ranked(self, request: Request, policy: Policy, lines: list[Line], notes: list[str]) -> Ranking:
         """The second half: add up the lines, then apply the dial and the rules."""
@@ -91,6 +115,9 @@ class Engine:
         for line in lines:
             scores += line.values
             supported |= line.values > 0
+        for adjustment in policy.forecast:
+            scores += adjustment.values
+        supported |= policy.vouched
         adjustments = []
         if query.diversity:
             adjustments += dial_lines(self.dial(query.dial), self.corpus, query, request.asker, scores)
@@ -106,7 +133,7 @@ class Engine:
             adjustments.append(policy.pinning(scores))
             scores += adjustments[-1].values
             supported[policy.pins] = True
-        scores = scores.round(DECIMALS)
+        scores, adjustments = scores.round(DECIMALS), policy.forecast + adjustments
 
         eligible, low = supported & policy.allowed(), policy.under(query.min_score, scores)
         listed, capped = _top(scores, eligible & ~low[0].items if low else eligible, policy, query.k)
@@ -121,7 +148,8 @@ class Engine:
         """
         scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
         together = askers.histories.matrix(askers.histories.strength != 0, scores.shape[1]).sum(axis=1) > 0
-        together &= situation_of(ranking.request.asker) == "history" and not askers.needs
+        together &= situation_of(ranking.request.asker) == "history" and askers.offer == "new" and not askers.needs
+        together &= not ranking.request.query.worth
         if together.any():
             group, spoke = askers.take(np.flatnonzero(together)), np.zeros(np.count_nonzero(together), bool)
             factors, sums = {**self.factors, **ranking.request.query.weights}, scores[together]
@@ -135,12 +163,12 @@ class Engine:
             scores[together] = sums
             together[together] = spoke
         for row in np.flatnonzero(~together):  # these may need other weights, or a fallback
-            lines = self._lines(replace(ranking.request, asker=askers.take(np.array([row]))), [])
-            scores[row] = sum(line.values for line in lines)
+            _, policy, lines, _ = self.evidence_for(replace(ranking.request, asker=askers.take(np.array([row]))))
+            scores[row] = sum(line.values for line in lines) + sum(line.values for line in policy.forecast)
         if (query := ranking.request.query).diversity:
             scores += sum(shifts(self.dial(query.dial), self.corpus, query, askers, scores))
         for adjustment in ranking.adjustments:
-            if adjustment.rule not in ("pin", "spread", *RULES):
+            if adjustment.rule not in ("pin", "spread", *RULES, *WORDED):
                 scores += adjustment.values
         for at, own in enumerate(scores if query.spread else ()):
             own += self._spreading(ranking.request, askers.take(np.array([at])), own).values
@@ -167,6 +195,19 @@ class Engine:
         return [Adjustment("congestion", "Moved down: in heavy demand", -share * self.blend.demand)] if share else []
 
     def _lines(self, request: Request, notes: list[str]) -> list[Line]:
+        asker = request.asker
+        if asker.offer == "new" or asker.needs or asker.about_item:
+            return self._situated(request, notes)
+        if DUE not in self.sources:
+            notes.append(without_reorders(asker, self.unfitted[DUE]))
+            return self._situated(request, notes)
+        if not asker.histories.taken.any() and asker.offer == "reorders":
+            notes.append("The asker has no orders on record, so there is nothing to reorder.")
+            return []
+        return each_on_its_own(asker, lambda one: self._situated(replace(request, asker=one), notes), notes)
+
+    def _situated(self, request: Request, notes: list[str]) -> list[Line]:
+        """The lines under the weights of one situation."""
         asker, situation = request.asker, situation_of(request.asker)
         factors = {**self.factors, **request.query.weights}
         self.check_factors(factors if asker.context is None else {ON_TOP: 1.0, **factors})
@@ -230,6 +271,7 @@ def _silent(askers: Askers) -> dict[str, bool]:
         "needs": not askers.needs,
         "request": askers.about_item,
         "context": askers.context is None,
+        "orders": askers.offer != "reorders" or bool(askers.needs),
     }
     if askers.in_the_past:  # only deals can be wound back; what was learned from events knows the future
         silent |= dict.fromkeys(("nothing", "attributes", "history", "asker", "context"), True)

@@ -123,5 +123,7 @@ class TrainedSource(Source[S]):
     def _grounds(self, asker: Askers) -> str:
         """What the network was given. Which part of that counted is more than the line can know."""
         corpus, read = self.corpus, self.reading(asker)
-        given = [f"what you {corpus.words.took}"] * (read == "history") + ["your profile"] * bool(asker.features.nnz)
+        past = asker.histories
+        history = f"what you {corpus.words.took}" if (past.held & (past.strength > 0)).any() else "your history"
+        given = [history] * (read == "history") + ["your profile"] * bool(asker.features.nnz)
         return f"given {listed(given)}" if given else f"for a new {corpus.words.user}"

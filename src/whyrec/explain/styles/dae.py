@@ -48,6 +48,8 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
     count = TERMS_SHOWN.get(ranking.request.query.explain, TERMS_SHOWN["short"])
     return [
         _tell_one(corpus, asker, features, by_feature[:, at], by_entry[:, at], hot.get(item, 0), item, count)
+        if any(line.values[item] > 0 for line in ranking.lines)
+        else told(NAME, "No evidence is in its favour, so there is no reason to give")
         for at, item in enumerate(items.tolist())
     ]
 
@@ -82,19 +84,21 @@ def _tell_one(
     clauses += [f"you {verb} {listed(own_titles)}" for verb, own_titles in titles.items()]
 
     if hot and np.count_nonzero(~np.isin(corpus.takers_of(item), asker.erased)) >= SMALLEST_CROWD:
-        parts.append(part("users", None, f"Popular: number {hot:,} on the hot list", model="hot", rank=hot))
-        clauses.append("it is popular")
+        parts.append(part("users", None, f"Popular: number {hot:,} in general appeal", model="hot", rank=hot))
+        clauses.append(f"this {words.item} is popular")
     if not parts or corpus.sensitive[item]:  # the models never learned about a sensitive item
-        return told(NAME, f"No one attribute or {words.item} stands out as the reason, and it is not on the hot list")
+        return told(NAME, f"No single attribute or {words.item} stands out as the reason, nor does popularity")
     plain = len(clauses) <= 2 and not any(" and " in clause for clause in clauses)
     joined = listed(clauses) if plain or len(clauses) == 1 else f"{', '.join(clauses[:-1])}, and {clauses[-1]}"
     return told(NAME, f"Because {joined}", parts)
 
 
 def _holding(known: Attributes, feature: int) -> str:
-    """`your region is USA`, `your employees are 50 to 200`, `your tools include Conga`."""
+    """`your region is USA`, `you have 50 to 200 employees`, `your tools include Conga`."""
     field, value = known.field_of(feature), known.values[feature]
     plural = re.search(r"[^isu]s$", spoken(field)) is not None
+    if plural and field in known.numbers:  # "your employees are under 43" would be about their age
+        return f"you have {value} {spoken(field)}"
     verbs = {"list": ("includes", "include"), "text": ("mentions", "mention")}.get(known.kinds[field], ("is", "are"))
     return f"your {spoken(field)} {verbs[plural]} {f'“{value}”' if known.kinds[field] == 'text' else value}"
 
