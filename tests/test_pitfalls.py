@@ -66,7 +66,7 @@ def test_a_degenerate_fit_gives_finite_scores_or_a_clear_error(events, tmp_path)
         return
     model.save(tmp_path / "model.whyrec")
     weights = dict.fromkeys(model.engine.sources, 1)
-    for query in ({}, {"user": "u1", "repeats": True}, {"history": "a"}, {"similar_to": "a"}):
+    for query in ({}, {"user": "u1", "offer": "both"}, {"history": "a"}, {"similar_to": "a"}):
         assert_sound(model.recommend(**query, weights=weights))
 
 

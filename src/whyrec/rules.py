@@ -76,10 +76,4 @@ class Cap(Options):
     most: int = Field(ge=1)
 
 
-class Repeats(Options):
-    """Allow items that the user already has."""
-
-    rule: Literal["repeats"] = "repeats"
-
-
-Rule = Annotated[Exclude | Only | Boost | Pin | Share | Cap | Repeats, Field(discriminator="rule")]
+Rule = Annotated[Exclude | Only | Boost | Pin | Share | Cap, Field(discriminator="rule")]

@@ -37,7 +37,7 @@ def test_an_outranked_item_gets_its_gap_to_the_last_place(bestsellers):
     [
         ("b", {}, "listed", None, "Brush is in the list, at rank 2."),
         ("z", {}, "no_evidence", None, "no evidence speaks for it"),
-        ("a", {"user": "ann"}, "rule", "seen", "With repeats allowed, it would rank 1."),
+        ("a", {"user": "ann"}, "rule", "seen", "Among both new items and reorders, it would rank 1."),
         ("a", {"dislikes": "a"}, "rule", "disliked", "disliked"),
         ("d", {"where": {"category": "tools"}}, "rule", "only", "all but items with category tools"),
         ("b", {"rules": [CAP]}, "rule", "cap", "behind Anvil, which holds rank 1."),

@@ -26,7 +26,7 @@ def test_a_short_history_is_searched_in_full():
         model, dice = whyrec.fit(**random_tables(seed)), np.random.default_rng(seed)
         for case, rule in enumerate(rules):
             history = dice.choice(model.items, min(3 + case, len(model.items) - 3), replace=False).tolist()
-            query = {"k": 3, "rules": rule, "repeats": case == 1}
+            query = {"k": 3, "rules": rule, "offer": "both" if case == 1 else "new"}
             for item in model.recommend(history=history, **query).items[:2]:
                 answer, least = (
                     model.counterfactual(item, history=history, **query),

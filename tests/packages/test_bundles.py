@@ -229,7 +229,7 @@ def test_a_sequence_follows_the_order_in_which_people_go_on():
 
 def test_a_sequence_honours_the_rules(bestsellers, apps):
     rules = [{"rule": "cap", "field": "category", "most": 1}, {"rule": "pin", "items": "f"}]
-    plan = bestsellers.sequence(rules=rules, exclude="a", repeats=True)
+    plan = bestsellers.sequence(rules=rules, exclude="a", offer="both")
     assert plan.items == ["f", "b", "d"]
     assert not any("pinned" in note for note in plan.notes)
     first = sound(apps.sequence(user="acme", explain="detailed")).picks[0]

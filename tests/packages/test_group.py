@@ -76,7 +76,7 @@ def test_no_history_is_quoted_unless_revealed(model):
 
 def test_what_is_left_out_does_not_say_for_whom_or_why(model):
     overlay = whyrec.Overlay(added={"bob": [whyrec.Event("d", -1)]})
-    result = model.with_overlay(overlay).for_group(members=["ann", "bob"], repeats=True)
+    result = model.with_overlay(overlay).for_group(members=["ann", "bob"], offer="both")
     assert "d" not in result.items
     assert "anvil" in result.items
     assert [action.text for action in result.actions if action.rule != "sensitive"] == [

@@ -113,7 +113,7 @@ def test_rules_apply_and_cannot_list_an_item_without_a_group(model):
     assert_sound(result)
     assert result.items == ["rink", "opera"]
     assert scores(model.together(user="me", min_score=0.7)) == {item: at for item, at in whole.items() if at >= 0.7}
-    assert "own" in model.together(user="me", repeats=True).items
+    assert "own" in model.together(user="me", offer="both").items
     assert "gig" not in model.with_overlay(whyrec.Overlay(hidden={"gig"})).together(user="me").items
 
 

@@ -31,7 +31,7 @@ def sharing(model, field, **query):
 
 def test_a_company_is_never_offered_itself(partners):
     best = partners.recommend(needs=CLOUD).items[0]
-    for query in ({}, {"needs": CLOUD}, {"repeats": True}, {"rules": [{"rule": "pin", "items": best}]}):
+    for query in ({}, {"needs": CLOUD}, {"offer": "both"}, {"rules": [{"rule": "pin", "items": best}]}):
         result = partners.recommend(user=best, k=500, **query)
         assert result and best not in result.items
 

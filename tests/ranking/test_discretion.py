@@ -136,8 +136,8 @@ def test_when_asked_for_they_go_by_demand_and_are_not_offered_twice(chemist):
     demand = {pick.item: part.value for pick in offered() for part in pick.why.parts if part.ref == "sensitive"}
     assert demand == pytest.approx({"p": 4 / 5, "v": 3 / 5})
     assert list(offered(user="ann").items) == ["v"]
-    assert list(offered(user="bea", dislikes=["v"], repeats=True).items) == ["p"]
-    assert len(offered(user="ann", repeats=True)) == len(offered(user="ann", without=["p"])) == 2
+    assert list(offered(user="bea", dislikes=["v"], offer="both").items) == ["p"]
+    assert len(offered(user="ann", offer="both")) == len(offered(user="ann", without=["p"])) == 2
     assert list(offered(chemist.with_overlay(whyrec.Overlay(added={"bea": [Event("p")]})), user="bea").items) == ["v"]
 
 

@@ -16,7 +16,7 @@ def test_an_added_event_counts_like_a_stated_one(shop):
 
 def test_the_later_of_two_added_verdicts_stands(shop):
     live = shop.with_overlay(Overlay(added={"ann": [Event("b"), Event("b", -1)]}))
-    assert "b" not in live.recommend(user="ann", repeats=True).items
+    assert "b" not in live.recommend(user="ann", offer="both").items
 
 
 def test_a_glance_does_not_undo_a_purchase(shop):

@@ -21,7 +21,6 @@ MOVES = [
     {"rule": "boost", "where": {"colour": "green"}, "by": 0.7},
     {"rule": "boost", "items": "i1", "by": -3},
     {"rule": "pin", "items": ["i5", "i2"]},
-    {"rule": "repeats"},
 ]
 
 

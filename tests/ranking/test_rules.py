@@ -15,7 +15,7 @@ def rule(name, **fields):
     ("query", "listed", "action"),
     [
         ({"user": "bob"}, "cdef", ("seen", 2)),
-        ({"dislikes": "b", "repeats": True}, "acdef", ("disliked", 1)),
+        ({"dislikes": "b", "offer": "both"}, "acdef", ("disliked", 1)),
         ({"exclude": ["a", "Chisel"]}, "bdef", ("exclude", 2)),
         (rule("exclude", where={"category": "tools"}), "def", ("exclude", 3)),
         (rule("exclude", items=["a", "d"], where={"category": "tools"}), "bcdef", ("exclude", 1)),
@@ -42,10 +42,9 @@ def test_a_rule_shapes_the_list_and_records_what_it_did(bestsellers, query, list
     assert_sound(result)
 
 
-def test_repeats_can_be_allowed_by_a_rule_or_a_request(bestsellers):
-    assert bestsellers.recommend(user="bob", repeats=True).items == list("abcdef")
-    assert bestsellers.recommend(user="bob", **rule("repeats")).items == list("abcdef")
-    assert bestsellers.recommend(user="bob", repeats=False, **rule("repeats")).items == list("cdef")
+def test_a_request_can_ask_for_items_that_the_user_has(bestsellers):
+    assert bestsellers.recommend(user="bob", offer="both").items == list("abcdef")
+    assert bestsellers.recommend(user="bob", offer="new").items == list("cdef")
 
 
 def test_a_boost_is_its_own_ledger_line(bestsellers):

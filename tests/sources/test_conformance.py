@@ -38,7 +38,8 @@ def queries_for(model, data_set):
     return [
         *(requests if data_set == "partners" else []),
         *({"user": user} for user in users),
-        {"user": users[0], "repeats": True},
+        {"user": users[0], "offer": "both"},
+        *({"user": user, "offer": "reorders"} for user in users if "reorder" in model.engine.sources),
         {"history": [first, second], "dislikes": [third]},
         {"attributes": {"industry": "retail"}},
         {"similar_to": first},

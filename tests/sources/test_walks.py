@@ -99,7 +99,7 @@ def test_the_erased_and_small_crowds_do_not_count(camps):
 
 def test_stated_ratings_are_a_history_like_any_other(camps):
     assert "alien" not in camps.recommend(ratings={"alien": 3}).items
-    assert camps.recommend(user="foe0", ratings={"alien": 5, "blade": 5}, repeats=True).items[0] in ("alien", "blade")
+    assert camps.recommend(user="foe0", ratings={"alien": 5, "blade": 5}, offer="both").items[0] in ("alien", "blade")
     assert camps.recommend(ratings={"alien": 5, "emma": 4}, without=["emma"]) == camps.recommend(ratings={"alien": 5})
     assert camps.what_if({"dislikes": ["alien"]}, ratings={"alien": 5}).after.items[0] == "emma"
 

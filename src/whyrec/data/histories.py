@@ -34,6 +34,11 @@ class Histories:
     def row(self) -> Ints:
         return row_numbers(self.starts)
 
+    @cached_property
+    def taken(self) -> Mask:
+        """Had, and not disliked."""
+        return self.held & (self.strength >= 0)
+
     def _columns(self) -> dict[str, Floats]:
         return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
 

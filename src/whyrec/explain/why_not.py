@@ -69,10 +69,10 @@ def why_not(engine: Engine, item: str, query: Query) -> WhyNot:
         sentences.append(f"It scores {own.score:g}.")
     elif rule == "share":
         remedies = Remedies(engine, ranking, place, None).of_needs()
-    elif rule == "seen" and not ranking.request.asker.about_item:
-        again = engine.rank(query.model_copy(update={"repeats": True}))
-        if repeat_rank := rank_of(engine, again, place)[0]:
-            sentences.append(f"With repeats allowed, it would rank {repeat_rank:,}.")
+    elif rule in ("seen", "new") and not ranking.request.asker.about_item:
+        again = engine.rank(query.model_copy(update={"offer": "both"}))
+        if rank_in_both := rank_of(engine, again, place)[0]:
+            sentences.append(f"Among both new items and reorders, it would rank {rank_in_both:,}.")
     return WhyNot(*start, cause, rule, " ".join(sentences), rival, gap, tuple(remedies), notes)
 
 

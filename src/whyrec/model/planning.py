@@ -3,22 +3,28 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from whyrec.data.corpus import Training
+from whyrec.data.corpus import Corpus, Training
 from whyrec.data.indexing import Indexed
 from whyrec.model.config import Config
 from whyrec.model.context_weight import context_quiz
 from whyrec.model.quiz import Quiz, deals_quiz, events_quiz
+from whyrec.model.reorder_quiz import reorder_quiz, reorder_tuner
 from whyrec.model.shortlists import shortlist
 from whyrec.model.tuning import Tuner
 from whyrec.options import Options
 from whyrec.progress import Progress
-from whyrec.ranking.blend import ON_TOP
+from whyrec.ranking.blend import DUE, ON_TOP
 from whyrec.sources.base import AnySource
 
 Kinds = Mapping[str, type[AnySource]]
 Fixed = Mapping[str, Mapping[str, object]]
 _NEWCOMER = ("nothing", "attributes", "asker")
-READABLE = {"history": (*_NEWCOMER, "history"), "newcomer": _NEWCOMER, "request": (*_NEWCOMER, "history", "needs")}
+READABLE = {
+    "history": (*_NEWCOMER, "history"),
+    "newcomer": _NEWCOMER,
+    "request": (*_NEWCOMER, "history", "needs"),
+    "reorder": (*_NEWCOMER, "history", "orders"),
+}
 BESIDE_DEALS = 0.25  # by default, what a request needs matters more than what its asker did before
 
 
@@ -30,6 +36,7 @@ class Plan:
     without: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
     accounts: list[str] = field(default_factory=list)
     context: dict[str, float] = field(default_factory=dict)  # by situation, the weight that a stated context earned
+    earlier: tuple[Corpus, dict[str, AnySource]] | None = None  # the data before a holdout by time, and its sources
 
 
 def can_answer(kind: type[AnySource], situation: str) -> bool:
@@ -69,7 +76,8 @@ class Planner:
     def _without_context(self, config: Config) -> Plan:
         plan = Plan({name: self._starting(name) for name in self.kinds}, {})
         if config.blend == "equal":
-            plan.weights = {situation: dict.fromkeys(self._readable(situation), 1.0) for situation in READABLE}
+            situations = [situation for situation in READABLE if situation != "reorder" or DUE in self.kinds]
+            plan.weights = {situation: dict.fromkeys(self._readable(situation), 1.0) for situation in situations}
             plan.accounts.append("Every source has the same weight, as the config asks.")
             return plan
 
@@ -81,6 +89,8 @@ class Planner:
             and not self._examine(plan, events_quiz(self.indexed, config.holdout), "history", "newcomer")
         ):
             plan.accounts.append("There are too few events to hold some out, so their weights are the defaults.")
+        if DUE in self.kinds and "reorder" not in plan.weights:
+            plan.weights["reorder"] = {DUE: self.kinds[DUE].default_weight}
 
         share = BESIDE_DEALS if len(self.everything.corpus.deals) else 1.0
         answering = {name: kind.default_weight for name, kind in self.kinds.items() if kind.reads == "needs"}
@@ -122,6 +132,8 @@ class Planner:
             plan.settings[name] = plan.settings[name].model_copy(update={key: getattr(chosen, key) for key in ladders})
             plan.knees[name] = tuner.entrants[name].scale.knee
 
+        if not (quiz.timeless or quiz.askers.needs):
+            plan.earlier = quiz.corpus, {name: one.source for name, one in tuner.entrants.items()}
         in_context = None
         if ON_TOP in self.kinds and not quiz.askers.needs and not self.kinds[ON_TOP].missing(quiz.training):
             source = self.kinds[ON_TOP].learn(quiz.training, plan.settings[ON_TOP])
@@ -137,7 +149,25 @@ class Planner:
                 plan.without.setdefault(name, {})[situation] = others
         subject, method = ("requests" if quiz.askers.needs else "lists", quiz.method.format(len(shortlists.askers)))
         plan.accounts.append(f"Weights for {subject} were learned by {method}.")
+        if DUE in self.kinds and (again := reorder_quiz(quiz, self.everything.corpus)):
+            self._examine_reorders(plan, again, {name: one.source for name, one in tuner.entrants.items()})
         return True
+
+    def _examine_reorders(self, plan: Plan, quiz: Quiz, sources: Mapping[str, AnySource]) -> None:
+        """The other sources keep the settings and scales that suit new items; only their weights differ."""
+        kind = self.kinds[DUE]
+        self.progress("Learning the weights for reorders", 0, 1)
+        if kind.missing(quiz.training):
+            return
+        due = kind.learn(quiz.training, plan.settings[DUE])
+        if not (tuner := reorder_tuner(quiz, {**sources, DUE: due}, plan.knees)):
+            return
+        ladders = {setting: ladder for setting, (_, ladder) in kind.choices(self.everything).items()}
+        tuner.tune(DUE, {key: ladder for key, ladder in ladders.items() if key not in self.fixed.get(DUE, {})})
+        plan.settings[DUE], plan.knees[DUE] = tuner.entrants[DUE].source.settings, tuner.entrants[DUE].scale.knee
+        plan.weights["reorder"] = self._weights(tuner, "reorder", {DUE: kind.default_weight})
+        method = quiz.method.format(len(tuner.shortlists.askers))
+        plan.accounts.append(f"Weights for reorders were learned by {method}.")
 
     def _weights(self, tuner: Tuner, situation: str, usual: Mapping[str, float], absent: str = "") -> dict[str, float]:
         usual = {name: weight for name, weight in usual.items() if name != absent}

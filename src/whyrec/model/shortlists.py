@@ -73,6 +73,11 @@ def shortlist(quiz: Quiz, sources: Mapping[str, AnySource]) -> Shortlists | None
         return rows + span[0], items
 
     rows, items = (np.concatenate(side) for side in zip(*_in_batches(candidates, quiz.askers, size), strict=True))
+    return contest_among(quiz, rows, items)
+
+
+def contest_among(quiz: Quiz, rows: Ints, items: Ints) -> Shortlists | None:
+    """`rows` and `items` are the candidates, in order of question."""
     if not len(rows):
         return None
     right = quiz.answers[rows, items]

@@ -10,14 +10,18 @@ from whyrec.arrays import Floats
 from whyrec.ranking.dial import DialMethod
 from whyrec.sources.base import Askers, Scaling
 
-Situation = Literal["history", "newcomer", "request"]
+Situation = Literal["history", "newcomer", "request", "reorder"]
 STAND_IN_SHARE = 0.25
+DUE = "reorder"  # the source without which a model knows nothing of reorders
 ON_TOP = "context"  # this source's weight comes on top, so that a request without a context is as if it had none
 
 
 def situation_of(asker: Askers) -> Situation:
+    """Where both new items and reorders are wanted, that of the new items."""
     if asker.needs:
         return "request"
+    if asker.offer == "reorders":
+        return "reorder"
     return "history" if asker.histories.strength.any() else "newcomer"
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from whyrec.data.roster import Roster
 from whyrec.query import EVERY
+from whyrec.ranking.chance_wording import WORDED
 from whyrec.ranking.ledger import Line
 from whyrec.ranking.ranking import Ranking
 from whyrec.result import Action
@@ -30,7 +31,7 @@ def fallback_notes(asker: Askers, lines: Sequence[Line]) -> Iterator[str]:
         lack = "No known need is stated"
     elif not asker.histories.strength.any():
         lack = "There is no history to go on"
-    elif "history" not in reads:
+    elif not reads & {"history", "orders"}:
         lack = "No source in use links this history to other items"
     else:
         return
@@ -71,6 +72,8 @@ def actions(ranking: Ranking) -> Iterator[Action]:
     for removal in ranking.removals:
         yield Action(removal.rule, f"Left out {removal.text}", int(np.count_nonzero(removal.items)))
     for adjustment in ranking.adjustments:
+        if adjustment.rule in WORDED:
+            continue
         if adjustment.rule == "sensitive" and not ranking.request.query.sensitive:
             continue
         moved = adjustment.values[ranking.listed] if adjustment.rule == "pin" else adjustment.values

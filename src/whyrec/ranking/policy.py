@@ -12,7 +12,7 @@ from whyrec.data.attributes import plain, spoken
 from whyrec.data.corpus import Corpus
 from whyrec.ranking.resolve import Request
 from whyrec.ranking.selection import describe, select
-from whyrec.rules import Boost, Cap, Exclude, Only, Pin, Repeats, Rule, Share
+from whyrec.rules import Boost, Cap, Exclude, Only, Pin, Rule, Share
 from whyrec.sources.base import SMALLEST_CROWD
 
 PIN_STEP = 0.01
@@ -42,6 +42,8 @@ class Policy:
     pins: list[int] = field(default_factory=list)
     caps: list[tuple[str, int]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    forecast: list[Adjustment] = field(default_factory=list)  # if chances make the score, their lines but the sources'
+    vouched: Mask | bool = False  # and the items that have a chance, even where no source speaks for them
 
     def allowed(self) -> Mask:
         removed = np.zeros(len(self.corpus.items), bool)
@@ -85,9 +87,6 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Po
     """`standing` are the model's own rules; a request can add to them, and cannot lift them."""
     rules = [*standing, *request.query.all_rules()]
     policy, past = Policy(corpus), request.asker.histories
-    repeats = request.query.repeats
-    if repeats is None:
-        repeats = bool(request.asker.needs) or any(isinstance(rule, Repeats) for rule in rules)
 
     def remove(rule: str, text: str, items: Ints) -> None:
         if len(items):
@@ -110,10 +109,13 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Po
         remove("seen", "the item asked about", past.item)
     else:
         remove("disliked", "items that the user disliked", np.append(past.item[past.strength < 0], disliked))
-        if not repeats:
-            remove(
-                "seen", "items that the user already has", np.append(past.item[past.held & (past.strength >= 0)], had)
-            )
+        own, offer = np.append(past.item[past.taken], had), request.asker.offer
+        if offer == "new":
+            remove("seen", "items that the user already has", own)
+        elif offer == "reorders":
+            remove("new", "items that are new to the user", np.delete(np.arange(len(corpus.items)), own))
+        if offer != "new" and not request.asker.needs:
+            remove("just_ordered", "items that the user has just ordered", np.intersect1d(request.just_ordered, own))
     for rule in rules:
         _apply(policy, rule, request)
     return policy

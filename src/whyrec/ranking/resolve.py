@@ -1,7 +1,7 @@
 """Turn a query's ids and values into what sources read."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC
 
 import numpy as np
@@ -26,6 +26,7 @@ class Request:
     hidden: Ints  # items
     notes: tuple[str, ...]
     withheld: Mapping[int, float]  # the asker's sensitive items, which only the policy reads: 1 had, -1 disliked
+    just_ordered: Ints = field(default_factory=lambda: np.zeros(0, int))  # items that the asker took since the fit
 
 
 def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
@@ -46,7 +47,10 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         context=resolve_context(corpus, query.context, notes),
         hidden=_known(corpus.items, overlay.hidden),
     )
-    return Request(query, asker, asker.hidden, tuple(notes), withheld)
+    # A request may go to a partner that the asker already knows.
+    asker = replace(asker, offer=query.offer or ("both" if asker.needs else "new"))
+    ordered = _known(corpus.items, {event.item for event in added if event.strength >= 1})
+    return Request(query, asker, asker.hidden, tuple(notes), withheld, ordered)
 
 
 def known_askers(corpus: Corpus, users: Ints) -> Askers:

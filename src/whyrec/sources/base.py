@@ -13,10 +13,11 @@ from whyrec.data.histories import Histories
 from whyrec.data.needs import Need
 from whyrec.options import Options
 from whyrec.progress import Progress
+from whyrec.query import Offer
 
 SMALLEST_CROWD = 3
 
-Reads = Literal["nothing", "history", "attributes", "asker", "needs", "request", "context"]
+Reads = Literal["nothing", "history", "attributes", "asker", "needs", "request", "context", "orders"]
 Scaling = Literal["spread", "top", "own"]
 Facts = dict[str, float | str]
 Choices = Mapping[str, tuple[float, Sequence[float]]]
@@ -38,6 +39,7 @@ class Askers:
     stated_attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as that asker put them
     hidden: Ints = field(default_factory=lambda: np.zeros(0, int))  # items hidden since the fit
     context: "Sparse | None" = None  # rows × the features of `Corpus.contexts`, if a context is stated
+    offer: Offer = "new"  # whether items new to them are wanted, those that they have, or both
     begun: dict[str, Any] = field(default_factory=dict, init=False, compare=False)  # see `Source.begin`
 
     def __len__(self) -> int:

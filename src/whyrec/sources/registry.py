@@ -22,6 +22,7 @@ from whyrec.sources.profile_match import ProfileMatch
 from whyrec.sources.reciprocal import Reciprocal
 from whyrec.sources.relevance import Relevance
 from whyrec.sources.relevance_baselines import Din, Logistic, WideAndDeep
+from whyrec.sources.reorder import Reorder
 from whyrec.sources.rising import Rising
 from whyrec.sources.same_basket import SameBasket
 from whyrec.sources.similar_items import SimilarItems
@@ -43,6 +44,7 @@ BUILT_IN: list[type[AnySource]] = [
     Taste,
     ComesNext,
     SameBasket,
+    Reorder,
     Content,
     Demographic,
     Context,

@@ -1,0 +1,52 @@
+"""Which of the items that they have do people take again? It reuses a quiz's cutoff, and the sources learned for it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from whyrec.arrays import Ints, scramble, sparse
+from whyrec.data.corpus import Corpus
+from whyrec.data.histories import Histories
+from whyrec.model.quiz import FEWEST_QUESTIONS, LIKED, Quiz
+from whyrec.model.shortlists import Shortlists, contest_among
+from whyrec.model.tuning import Tuner
+from whyrec.ranking.resolve import known_askers
+from whyrec.sources.base import AnySource
+
+MOST_QUESTIONS = 1500
+MOST_CANDIDATES = 150_000
+
+
+def reorder_quiz(quiz: Quiz, everything: Corpus) -> Quiz | None:
+    """None if the quiz is not split by time, or too few users took anything again after its cutoff."""
+    if quiz.timeless or quiz.askers.needs:
+        return None
+    corpus, size = quiz.corpus, len(everything.items)
+    past, whole = corpus.histories, everything.histories
+    taken_later = whole.held & (whole.strength >= LIKED) & (whole.last > corpus.now)
+    right = past.taken & np.isin(_pairs(past, size), _pairs(whole, size)[taken_later])
+    users = np.unique(past.row[right])
+    if len(users) < FEWEST_QUESTIONS:
+        return None
+    users = users[np.argsort(scramble(users))[:MOST_QUESTIONS]]
+    affordable = np.diff(past.starts)[users].cumsum().searchsorted(MOST_CANDIDATES)
+    users = np.sort(users[: max(affordable, FEWEST_QUESTIONS)])
+    answers = sparse(np.ones(right.sum()), past.row[right], past.item[right], (len(corpus.users), size))
+    askers = replace(known_askers(corpus, users), offer="reorders")
+    return replace(quiz, method="predicting what {:,} users took again", askers=askers, answers=answers[users])
+
+
+def own_items(quiz: Quiz) -> Shortlists | None:
+    """The candidates for a reorder are all that the asker has."""
+    past = quiz.askers.histories
+    return contest_among(quiz, past.row[past.taken], past.item[past.taken])
+
+
+def reorder_tuner(quiz: Quiz, sources: Mapping[str, AnySource], knees: Mapping[str, float]) -> Tuner | None:
+    shortlists = own_items(quiz)
+    return Tuner(quiz, shortlists, sources, knees) if shortlists else None
+
+
+def _pairs(histories: Histories, size: int) -> Ints:
+    return histories.row.astype(np.int64) * size + histories.item
