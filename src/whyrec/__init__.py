@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from whyrec.model.inspection import Inspection, inspect
     from whyrec.model.model import Model, load
     from whyrec.model.starter import init
+    from whyrec.packages.audience_query import Audience, AudienceQuery
     from whyrec.packages.group import GroupQuery
     from whyrec.packages.leaders import LeadersQuery
     from whyrec.packages.package import Package
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from whyrec.result import Pick, Result
 
 __all__ = [
+    "Audience",
+    "AudienceQuery",
     "BundleQuery",
     "Changes",
     "ConfigError",
@@ -59,6 +62,7 @@ _MODULES = (
     "reason",
     "result",
     "query",
+    "packages.audience_query",
     "packages.package_queries",
     "ranking.overlay",
     "model.model",

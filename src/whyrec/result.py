@@ -8,13 +8,14 @@ from typing import Any, overload
 from whyrec.drawing import printable, reason_as_html
 from whyrec.reason import Reason
 
+_FIGURES_ONLY = ("base", "levelling", "value")  # lines of a chance that give no reason to want an item
+_GENERAL = ("activity", "sales")
 
-@dataclass(frozen=True, slots=True)
-class Pick:
-    item: str
-    title: str
-    rank: int
-    score: float
+
+class Explained:
+    """What any pick says of itself, from its ledger."""
+
+    __slots__ = ()
     why: Reason
 
     @property
@@ -22,15 +23,47 @@ class Pick:
         """One sentence: the leading term of each of the two lines that add the most, or the style's."""
         if (retold := self.why.retelling) and retold.parts:
             return retold.text
-        lines = [line for line in self.why.parts if line.value > 0]
+        lines = [line for line in self.why.parts if _is_rule(line, "habit")] + [
+            line for line in self.why.parts if line.value > 0 and not _is_rule(line, "habit", *_FIGURES_ONLY)
+        ]
         leads: dict[tuple[str, str | None], str] = {}
-        for line in lines:
+        for line in sorted(lines, key=lambda line: _is_rule(line, *_GENERAL)):
             # A line with figures of its own says more than any one of its terms.
             lead = line.parts[0] if line.parts and not line.facts else line
             if lead.kind != "remainder":
                 leads.setdefault((lead.kind, lead.ref or line.ref), lead.text)
         texts = list(leads.values())[:2] or [line.text for line in lines[:1]]
         return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
+
+    @property
+    def chance(self) -> float | None:
+        """Of a purchase within `chance_days`, from 0 to 1. None where the model cannot say."""
+        return self._figure("chance")
+
+    @property
+    def chance_days(self) -> int | None:
+        return int(self.why.facts["chance_days"]) if "chance_days" in self.why.facts else None
+
+    @property
+    def expected_value(self) -> float | None:
+        """The chance times the value of a typical line. None without a chance or a price."""
+        return self._figure("expected_value")
+
+    def _figure(self, name: str) -> float | None:
+        return float(self.why.facts[name]) if name in self.why.facts else None
+
+
+def _is_rule(line: Reason, *rules: str) -> bool:
+    return line.kind == "rule" and line.ref in rules
+
+
+@dataclass(frozen=True, slots=True)
+class Pick(Explained):
+    item: str
+    title: str
+    rank: int
+    score: float
+    why: Reason
 
     def to_dict(self) -> dict[str, Any]:
         named = {"item": self.item, "title": self.title, "rank": self.rank, "score": self.score}

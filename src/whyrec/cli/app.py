@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from whyrec.cli.ask import recommend, why
+from whyrec.cli.audience import audience
 from whyrec.cli.batch import batch
 from whyrec.cli.chances import chances
 from whyrec.cli.demo import demo
@@ -42,6 +43,7 @@ for command in (
     fit,
     recommend,
     batch,
+    audience,
     why,
     why_not,
     compare,

@@ -9,10 +9,11 @@ from rich.table import Table
 from whyrec.cli.terminal import console, say, text
 from whyrec.data.attributes import spoken
 from whyrec.drawing import bar, retelling_rows
+from whyrec.ranking.chance_wording import WORDED
 from whyrec.reason import Reason
 
 if TYPE_CHECKING:
-    from whyrec.result import Pick, Result
+    from whyrec.result import Explained, Result
 
 SHORT_LINES = 3
 _FIGURES = {"match": "match", "win_chance": "chance to win"}
@@ -25,13 +26,19 @@ def print_result(result: "Result", level: str) -> None:
         print_ledger(f"{pick.rank:2}.", pick.item, pick.why, level, full)
 
 
-def fullest(picks: Sequence["Pick"], level: str) -> float:
+def fullest(picks: Sequence["Explained"], level: str) -> float:
     """The value that fills a bar."""
     return max((abs(row[0] or 0) for pick in picks for row in ledger_rows(pick.why, level)), default=0.0)
 
 
 def print_ledger(place: str, item: str, why: Reason, level: str, full: float) -> None:
     figures = "".join(f"  {why.facts[key]:.0%} {label}" for key, label in _FIGURES.items() if key in why.facts)
+    if "chance" in why.facts:
+        chance = float(why.facts["chance"])
+        figures += f"  {chance:.{0 if 0.1 <= chance < 0.99 else 1 if chance >= 0.001 else 2}%}"
+        figures += f" in {why.facts['chance_days']:,} day{'s' * (why.facts['chance_days'] != 1)}"
+    if "expected_value" in why.facts:
+        figures += f", worth {why.facts['expected_value']:,.2f}"
     name = f" ({item})" * (item != why.text)
     console().print(
         text(f"{place} {why.text}", "bold") + text(name, "dim") + text(f"  {why.value:.2f}{figures}", "cyan")
@@ -66,7 +73,7 @@ def ledger_rows(why: Reason, level: str) -> list[Row]:
 
 def _short(why: Reason) -> Iterator[Row]:
     """The largest lines, each with its leading term."""
-    by_size = sorted(why.lines, key=lambda line: -abs(line.value))
+    by_size = sorted(why.lines, key=lambda line: (line.kind == "rule" and line.ref in WORDED, -abs(line.value)))
     # A line with figures of its own is worth reading even when it adds little.
     shown = [line for at, line in enumerate(by_size) if at < SHORT_LINES or line.facts or line.kind == "rule"]
     if len(shown) == len(by_size) - 1:

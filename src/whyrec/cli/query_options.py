@@ -132,6 +132,17 @@ def _conditions(given: Many) -> tuple[Fields, list[Fields]]:
     return wanted, rules
 
 
+def customer_conditions(given: Many) -> Fields:
+    """`--where` about customers, who have no rules: each field has some values, or a range."""
+    wanted, rules = _conditions(given)
+    for rule in rules:
+        ((field, condition),) = rule["where"].items()
+        if rule["rule"] == "exclude" or isinstance(wanted.get(field), list):
+            raise QueryError(f"--where takes either = or a range for the customers' {field}. List the values wanted.")
+        wanted[field] = wanted.get(field, {}) | condition
+    return wanted
+
+
 def takes_only(*kept: str) -> Callable[[Command], Command]:
     """For a command that reads few of a query's options."""
     return takes_query(*(name for name in inspect.signature(query_fields).parameters if name not in kept))

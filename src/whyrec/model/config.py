@@ -25,6 +25,9 @@ class Config(DataConfig):
     holdout: Literal["time", "tail"] | None = Field(
         None, description="What weights are learned on: the latest events, or each user's latest."
     )
+    chance_days: int | None = Field(
+        None, ge=1, description="The period of a chance of purchase; by default as long as the holdout."
+    )
     blend: Literal["learned", "equal"] = Field(
         "learned", description="With `equal`, a score is the mean of each source's score over its best."
     )

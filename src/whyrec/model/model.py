@@ -26,6 +26,8 @@ from whyrec.model import storage
 from whyrec.model.remotes import asking_once, attach
 from whyrec.model.report import Report
 from whyrec.options import Options, as_text, parse
+from whyrec.packages.audience import audience
+from whyrec.packages.audience_query import Audience, AudienceQuery
 from whyrec.packages.bundle import bundle
 from whyrec.packages.company import GroupResult
 from whyrec.packages.group import GroupQuery, for_group
@@ -95,6 +97,10 @@ class Model:
                 yield (name, self.recommend(common, **{**own, "needs": {**common.needs, **own.get("needs", {})}}))
             except QueryError as error:
                 raise QueryError(f"In request {name!r}: {error}") from None
+
+    def audience(self, item: object, query: AudienceQuery | None = None, /, **fields: Any) -> Audience:
+        """The customers to offer an item to. It names them, so it is for the data's owner."""
+        return audience(self.engine, str(as_text(item)), parse(AudienceQuery, _merged(query, fields, "k"), QueryError))
 
     def win_chance(self, partner: object, query: Query | None = None, /, **fields: Any) -> WinChance:
         """The calibrated chance that the partner wins a deal with these `needs`, if it pursues it."""

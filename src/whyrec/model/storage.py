@@ -24,6 +24,7 @@ from whyrec.model.remotes import attach_services, remotes_of
 from whyrec.model.report import Report
 from whyrec.options import Options, parse
 from whyrec.ranking.blend import Blend, Scale
+from whyrec.ranking.chances import Chances, Customers, Odds
 from whyrec.ranking.dae import Dae
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.exposure import Exposure
@@ -40,11 +41,14 @@ _RECORDS: dict[str, type] = {
     for kind in (
         Attributes,
         Blend,
+        Chances,
         Corpus,
+        Customers,
         Dae,
         Deals,
         Exposure,
         Histories,
+        Odds,
         Reading,
         Report,
         Roster,
@@ -82,6 +86,8 @@ def save(path: Path, engine: Engine, report: Report) -> None:
         "remotes": {name: remote.settings.model_dump(mode="json") for name, remote in remotes.items()},
         "unfitted": dict(engine.unfitted),
         "blend": _pack(engine.blend, "blend", arrays),
+        "chances": _pack(engine.chances, "chances", arrays),
+        "customers": _pack(engine.customers, "people/customers", arrays),
         "rules": [rule.model_dump(mode="json") for rule in engine.rules],
         "factors": dict(engine.factors),
         "report": _pack(report, "report", arrays),
@@ -109,7 +115,8 @@ def _rebuild(path: Path, manifest: Any, arrays: Mapping[str, Floats]) -> tuple[E
         sources[name] = kinds[name](corpus, kinds[name].Settings(**stored["settings"]), **learned)
     rules = TypeAdapter(list[Rule]).validate_python(manifest["rules"])
     blend = _unpack(manifest["blend"], arrays)
-    engine = Engine(corpus, sources, manifest["unfitted"], blend, rules, manifest["factors"])
+    forecasts = {name: _unpack(manifest[name], arrays) for name in ("chances", "customers") if name in manifest}
+    engine = Engine(corpus, sources, manifest["unfitted"], blend, rules, manifest["factors"], **forecasts)
     try:
         stored = dict(manifest.get("remotes", {}))
         engine = attach_services(engine, {n: parse(HttpSettings, stored[n], ConfigError) for n in stored})

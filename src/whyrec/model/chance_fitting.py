@@ -1,0 +1,67 @@
+"""Give an engine its chances of purchase, its line values, and what an audience needs of each user."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from whyrec.data.dataset import Dataset
+from whyrec.data.histories import DAY
+from whyrec.data.indexing import Indexed
+from whyrec.errors import ConfigError
+from whyrec.model.calibrating import TOO_FEW, calibrate
+from whyrec.model.line_values import line_values
+from whyrec.model.planning import Plan, learn_all
+from whyrec.model.shortlists import scale_of
+from whyrec.progress import Progress
+from whyrec.ranking.chances import Chances, Customers
+from whyrec.ranking.columns import has_columns, measured
+from whyrec.ranking.engine import Engine
+from whyrec.sources.base import AnySource
+
+MEASURED_CELLS = 50_000_000  # with more users × items, the first audience does this work and not every fit
+
+
+def with_chances(
+    engine: Engine, dataset: Dataset, indexed: Indexed, plan: Plan, days: int | None, progress: Progress
+) -> Engine:
+    corpus = engine.corpus
+    progress("Calibrating chances", 0, 1)
+    chances = _chances(engine, indexed, plan, days, progress)
+    item_values, sizes = line_values(dataset, corpus)
+    customers = Customers(sizes)
+    if chances.new and len(corpus.users) * len(corpus.items) <= MEASURED_CELLS:
+        sources = {name: engine.sources[name] for name in chances.new.sources}
+        customers = measured(customers, sources, engine.blend.scales)
+    return replace(engine, chances=replace(chances, item_values=item_values), customers=customers)
+
+
+def _chances(engine: Engine, indexed: Indexed, plan: Plan, days: int | None, progress: Progress) -> Chances:
+    corpus, weights = engine.corpus, plan.weights["history"]
+    if not corpus.span_days:
+        return Chances(lack="events with times. Add a `time` column to the events, and fit again")
+    names = [name for name, source in engine.sources.items() if weights.get(name) and has_columns(source)]
+    sources: Mapping[str, AnySource]
+    if days is None:
+        if not plan.earlier:
+            return Chances(lack="a held-out period. Set `chance_days` in the config, and fit again")
+        before, sources = plan.earlier
+        days = int((corpus.now - before.now) // DAY)
+    elif days > corpus.span_days / 2:
+        raise ConfigError(
+            f"chance_days cannot be {days:,}: the events cover {corpus.span_days:,.0f} days. Give half of that at most."
+        )
+    else:
+        earlier = indexed.training(indexed.events.filter(pl.col("time") <= corpus.now - days * DAY))
+        kinds = {name: kind for name in names if not (kind := type(engine.sources[name])).missing(earlier)}
+        sources = learn_all(earlier, kinds, plan.settings, progress, "Learning for chances")
+        before = replace(earlier.corpus, now=corpus.now - days * DAY)
+    if not days:
+        return Chances(lack=TOO_FEW)
+    scales = engine.blend.scales
+    entrants = {
+        name: (source, scales[name] if engine.blend.averaged else scale_of(source, scales[name].knee), weights[name])
+        for name, source in sources.items()
+        if name in names
+    }
+    return calibrate(before, indexed.events, days, entrants)

@@ -1,0 +1,117 @@
+"""The customers to offer one item to, by their chance of taking it or by what that is worth."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC
+
+import numpy as np
+
+from whyrec.arrays import Floats, Mask
+from whyrec.data.conditions import meeting
+from whyrec.errors import QueryError
+from whyrec.packages.audience_query import Audience, AudienceQuery, Prospect
+from whyrec.packages.prospects import Prospects, prospects_for
+from whyrec.query import Level, Query
+from whyrec.ranking.chance_wording import worded
+from whyrec.ranking.engine import DECIMALS, Engine
+from whyrec.ranking.forecast import Forecast
+from whyrec.ranking.ledger import Line, write_ledgers
+from whyrec.ranking.policy import Adjustment, policy_for
+from whyrec.ranking.resolve import Request, resolve
+from whyrec.reason import Reason
+from whyrec.rules import Share
+
+
+def audience(engine: Engine, item_id: str, query: AudienceQuery) -> Audience:
+    corpus, item = engine.corpus, engine.corpus.items.place(item_id)
+    _check(engine, item, query)
+    anyone = resolve(corpus, Query(), engine.overlay)
+    for removal in policy_for(corpus, anyone, [rule for rule in engine.rules if not isinstance(rule, Share)]).removals:
+        if removal.items[item]:
+            return Audience((), (f"{corpus.items.title(item)} has no audience, as lists leave out {removal.text}.",))
+
+    everyone, notes = prospects_for(engine, item), list[str]()
+    forecast = everyone.forecast
+    rules = forecast.rules | ({"value": forecast.log_value} if query.worth else {})
+    scores = (forecast.log_chance + (forecast.log_value if query.worth else 0)).round(DECIMALS)
+    left, causes = forecast.known.copy(), {}
+    for cause, out in _filters(engine, everyone, query, notes):
+        causes[cause] = int(np.count_nonzero(left & out))
+        left &= ~out
+
+    picks: list[Prospect] = []
+    candidates = np.flatnonzero(left)
+    for at in candidates[np.argsort(-scores[candidates], kind="stable")].tolist():
+        request = resolve(corpus, Query(user=everyone.ids[at], offer="both"), engine.overlay)
+        if not policy_for(corpus, request, engine.rules).allowed()[item]:
+            cause = "those who dislike it, have just ordered it or are barred by a rule"
+            causes[cause] = causes.get(cause, 0) + 1
+            continue
+        title = corpus.users.title(at) if at < len(corpus.users) else everyone.ids[at]
+        why = replace(_ledger(engine, request, item, forecast, rules, at, scores[[at]], query.explain), text=title)
+        picks.append(Prospect(everyone.ids[at], title, len(picks) + 1, why.value, why))
+        if len(picks) == query.k:
+            break
+    else:
+        named = "; ".join(f"{cause} ({count:,})" for cause, count in causes.items() if count)
+        known = f"{np.count_nonzero(forecast.known):,} {corpus.words.users} with a known chance"
+        short = f"The audience has {len(picks):,} of the {query.k:,} asked for, from {known}."
+        notes.append(short + f" Left out: {named}." * bool(named))
+    if not corpus.taker_counts[item]:
+        notes.append(f"Nobody has taken {corpus.items.title(item)} yet, so its chances are rough; trust their order.")
+    return Audience(tuple(picks), tuple(notes))
+
+
+def _check(engine: Engine, item: int, query: AudienceQuery) -> None:
+    chances, title = engine.chances, engine.corpus.items.title(item)
+    engine.forecaster.require("Ranking by worth" if query.worth else "An audience", prices=query.worth)
+    if engine.corpus.sensitive[item]:
+        raise QueryError(f"{title} is sensitive, so nobody is named as likely to take it. Choose another item.")
+    if query.worth and np.isnan(chances.item_values[item]):
+        raise QueryError(f"{title} has no price. Give it one and fit again, or leave `worth` out.")
+    if query.offer == "reorders" and not chances.again:
+        raise QueryError("Too few items were taken again to learn the chance of a reorder. Set `offer` to new.")
+    if query.offer == "new" and not chances.new:
+        raise QueryError("Too few items were taken for the first time to learn that chance. Set `offer` to reorders.")
+
+
+def _filters(engine: Engine, everyone: Prospects, query: AudienceQuery, notes: list[str]) -> Iterator[tuple[str, Mask]]:
+    """Whom each leaves out."""
+    users, count = engine.corpus.users, len(everyone.ids)
+    if query.offer == "new":
+        yield "those who already have it", everyone.has_it
+    if query.offer == "reorders":
+        yield "those who are new to it", ~everyone.has_it
+    for name, condition in query.where.items():
+        met = meeting(users.attributes, users.attributes.field(name, "users"), condition, notes)
+        yield f"those who fail the condition on {name}", ~np.pad(met, (0, count - len(met)))
+    if since := query.active_since:
+        moment = (since if since.tzinfo else since.replace(tzinfo=UTC)).timestamp()
+        yield f"those not active since {since:%Y-%m-%d}", everyone.latest < moment
+    if query.exclude:
+        named = {user if (at := users.find(user)) is None else users.ids[at] for user in query.exclude}
+        yield "those excluded by name", np.array([user in named for user in everyone.ids])
+        if unknown := named.difference(everyone.ids):
+            notes.append(f"{len(unknown):,} of those to exclude are not known, such as {min(unknown)!r}.")
+
+
+def _ledger(
+    engine: Engine,
+    request: Request,
+    item: int,
+    forecast: Forecast,
+    rules: dict[str, Floats],
+    at: int,
+    score: Floats,
+    level: Level,
+) -> Reason:
+    corpus, asker, days = engine.corpus, request.asker, engine.chances.days
+
+    def own(values: Floats) -> Floats:
+        return np.broadcast_to(values[at], len(corpus.items))
+
+    lines = [Line(engine.sources[name], 1.0, own(values)) for name, values in forecast.sources.items()]
+    adjustments = [Adjustment(rule, rule, own(values)) for rule, values in rules.items()]
+    (why,) = write_ledgers(corpus, asker, lines, adjustments, np.array([item]), score, level)
+    parts = tuple(worded(corpus, days, asker.histories, item, part) for part in why.parts)
+    return replace(why, parts=parts, facts=forecast.facts(at, days))

@@ -1,0 +1,69 @@
+"""Every customer's chance of taking one item: those of the fit at once, and those with later events one by one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints, Mask
+from whyrec.query import Query
+from whyrec.ranking.columns import column, measured
+from whyrec.ranking.engine import Engine
+from whyrec.ranking.forecast import Forecast
+from whyrec.ranking.resolve import resolve
+
+
+@dataclass(frozen=True)
+class Prospects:
+    """The corpus's users in their places, then anyone whom only the overlay knows."""
+
+    ids: list[str]
+    forecast: Forecast
+    has_it: Mask
+    latest: Floats  # when each last took anything; -inf for never, and inf for since the fit
+
+
+def prospects_for(engine: Engine, item: int) -> Prospects:
+    corpus, overlay = engine.corpus, engine.overlay
+    entries = np.full(len(corpus.users), -1)
+    entries[corpus.takers_of(item)] = corpus.taker_entries[slice(*corpus.takers.indptr[item : item + 2])]
+    forecast, latest = _fitted(engine, item, entries)
+    changed = [user for user, events in overlay.added.items() if events and user not in overlay.erased]
+    newcomers = sorted(user for user in changed if corpus.users.find(user) is None)
+    ids, places = [*corpus.users.ids, *newcomers], {user: at for at, user in enumerate(newcomers, len(corpus.users))}
+    rows = np.minimum(np.arange(len(ids)), len(corpus.users) - 1)  # a newcomer's row is overwritten below
+    everyone = Prospects(ids, forecast.take(rows), entries[rows] >= 0, latest[rows])
+    for user in changed:
+        _update(everyone, engine, item, user, places[user] if user in places else corpus.users.place(user))
+    everyone.forecast.known[[at for user in overlay.erased if (at := corpus.users.find(user)) is not None]] = False
+    return everyone
+
+
+def _fitted(engine: Engine, item: int, entries: Ints) -> tuple[Forecast, Floats]:
+    corpus, past, forecaster = engine.corpus, engine.corpus.histories, engine.forecaster
+    if "audience" not in engine.memo:
+        latest = np.full(len(corpus.users), -np.inf)
+        np.maximum.at(latest, past.row[past.strength > 0], past.last[past.strength > 0])
+        customers = engine.customers
+        if engine.chances.new and not customers.factors:
+            sources = {name: engine.sources[name] for name in engine.chances.new.sources}
+            customers = measured(customers, sources, engine.blend.scales)
+        engine.memo["audience"] = latest, forecaster.activity(past), customers, {}
+    latest, activity, customers, weighted = engine.memo["audience"]
+
+    def scaled(name: str) -> Floats:
+        return column(engine.sources[name], engine.blend.scales[name], customers, weighted, item)
+
+    forecast = forecaster.forecast(np.arange(len(latest)), np.array([item]), activity, past, entries, scaled)
+    forecast.known[np.isinf(latest)] = False
+    return forecast, latest
+
+
+def _update(everyone: Prospects, engine: Engine, item: int, user: str, at: int) -> None:
+    chances = engine.chances_for(resolve(engine.corpus, Query(user=user), engine.overlay))
+    past = chances.request.asker.histories
+    everyone.forecast.known[at] = False
+    if chances.possible:
+        everyone.forecast.put(at, chances.forecast((), np.array([item])))
+        everyone.has_it[at] = item in past.item[past.held & (past.strength > 0)]
+        latest = past.last[past.strength > 0].max()
+        everyone.latest[at] = np.inf if latest > engine.corpus.now else latest

@@ -1,0 +1,54 @@
+"""What a chance of purchase reads beside the sources: the customer's activity, the item's sales, and their past.
+
+Each function returns one row a subject. Times count in periods, so the figures mean the same in any trade.
+"""
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints, Mask
+from whyrec.data.corpus import Corpus
+from whyrec.data.histories import DAY, Histories
+
+
+def purchases(past: Histories) -> Mask:
+    bought: Mask = past.held & (past.strength > 0)
+    return bought
+
+
+def periods_ago(when: Floats, now: float, days: float) -> Floats:
+    ago: Floats = np.maximum(now - when, 0) / (days * DAY)
+    return ago
+
+
+def activity(past: Histories, now: float, days: float) -> Floats:
+    """By row of the histories: how much, how often and how lately they take anything. All 0 for an empty row."""
+    figures = np.zeros((len(past), 8))
+    if not len(rows := np.flatnonzero(past.starts[1:] > past.starts[:-1])):
+        return figures
+    starts, liked = past.starts[rows], np.maximum(past.strength, 0)
+    first, last = periods_ago(past.first, now, days), periods_ago(past.last, now, days)
+    amounts = liked * np.array([np.exp(-first), np.exp(-first / 4), np.exp(-last), np.ones(len(liked)), past.times])
+    figures[rows, :5] = np.add.reduceat(amounts, starts, axis=1).T
+    figures[rows, 5] = np.maximum.reduceat(past.times, starts)
+    figures[rows, 6] = 4 * np.minimum.reduceat(last, starts)
+    figures[rows, 7] = np.maximum.reduceat(first, starts)
+    return np.log1p(figures)
+
+
+def sales(corpus: Corpus, days: float) -> Floats:
+    """By item: how many take it, lately and ever, and how many of them come back for it."""
+    past, bought = corpus.histories, purchases(corpus.histories)
+    first, last = periods_ago(past.first, corpus.now, days), periods_ago(past.last, corpus.now, days)
+    amounts = (np.exp(-4 * last), np.exp(-last), np.exp(-first), 1, past.times > 1)
+    counts = np.array([np.bincount(past.item, bought * amount, len(corpus.items)) for amount in amounts])
+    logs: Floats = np.log(counts.T + 0.5)
+    return logs
+
+
+def habit(past: Histories, entries: Ints, now: float, days: float) -> Floats:
+    """By entry: how often and how lately the customer took this very item, and whether its time has come."""
+    times = past.times[entries]
+    first, last = periods_ago(past.first[entries], now, days), periods_ago(past.last[entries], now, days)
+    gap = (first - last) / np.maximum(times - 1, 1)
+    off_beat = (times > 1) * np.abs(np.log((last + 0.5) / (gap + 0.5)))
+    return np.array([np.log(times), times > 1, np.log1p(last), np.exp(-4 * last), np.log1p(first), off_beat]).T

@@ -1,0 +1,69 @@
+"""The words of the lines that a chance or a value adds to a ledger."""
+
+from math import exp
+
+import numpy as np
+
+from whyrec.data.corpus import Corpus
+from whyrec.data.histories import DAY, Histories
+from whyrec.ranking.forecast import RULES, entries_of
+from whyrec.reason import Reason
+
+WORDED = (*RULES, "value")
+
+
+def worded(corpus: Corpus, days: int, past: Histories, item: int, line: Reason) -> Reason:
+    """The line with its sentence, if it is one of these. `past` is one customer's history."""
+    if line.kind != "rule" or line.ref not in WORDED:
+        return line
+    words, facts = corpus.words, dict[str, float | str]()
+    match line.ref:
+        case "base":
+            kind = "a reorder" if entries_of(past, np.array([item]))[0] >= 0 else f"a new {words.item}"
+            text = f"The starting point for {kind}, within {_days(days)}"
+        case "activity":
+            text = _activity(corpus, days, past)
+        case "sales":
+            text = f"In {'more' if line.value > 0 else 'less'} demand than most {words.items}"
+        case "habit":
+            text = _habit(corpus, past, int(past.item.searchsorted(item)))
+        case "value":
+            facts["line_value"] = float(f"{exp(line.value):.4g}")
+            text = f"A typical line of this is worth {exp(line.value):,.2f}"
+        case _:
+            text = "A correction from past outcomes"
+    return Reason("rule", line.ref, line.value, text, (), facts)
+
+
+def _activity(corpus: Corpus, days: int, past: Histories) -> str:
+    words, when = corpus.words, past.last[(past.strength > 0) & past.held]
+    if not len(when):
+        return f"You have only looked at {words.items} so far"
+    latest = _ago(corpus.now - when.max())
+    if not (count := int(np.count_nonzero(when > corpus.now - days * DAY))):
+        return f"You last {words.took} anything {latest}"
+    taken = f"{count:,} {words.item if count == 1 else words.items}"
+    return f"You {words.took} {taken} in the last {_days(days)}, most recently {latest}"
+
+
+def _habit(corpus: Corpus, past: Histories, entry: int) -> str:
+    took, times, latest = corpus.words.took, int(past.times[entry]), _ago(corpus.now - past.last[entry])
+    if times == 1:
+        return f"You {took} this once, {latest}"
+    gap = (past.last[entry] - past.first[entry]) / (times - 1) / DAY
+    rhythm = f", about every {_span(gap)}" if times > 2 and gap >= 1.5 else ""
+    return f"You {took} this {'twice' if times == 2 else f'{times:,} times'}{rhythm}, most recently {latest}"
+
+
+def _ago(seconds: float) -> str:
+    return "in the last day" if seconds < DAY else f"{_span(seconds / DAY)} ago"
+
+
+def _span(days: float) -> str:
+    if days < 14:
+        return _days(round(days))
+    return f"{days / 7:.0f} weeks" if days < 84 else f"{days / 30.44:.0f} months"
+
+
+def _days(days: int) -> str:
+    return f"{days:,} day{'s' * (days != 1)}"

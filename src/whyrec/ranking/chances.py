@@ -1,0 +1,53 @@
+"""The calibrated chance that a customer takes an item within a period, and what that would be worth."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints
+
+LEAST_SLOPE = 0.2  # of a curve, so that more evidence always means a greater chance
+
+
+@dataclass(frozen=True)
+class Odds:
+    """A logistic model. Its terms are 0 for the average customer and item, and a rising curve corrects their sum."""
+
+    base: float
+    sources: dict[str, float]  # the slope on each one's scaled score
+    activity: Floats  # the slopes on the columns of `chance_inputs.activity`, and last a constant
+    sales: Floats
+    habit: Floats
+    knots: Floats  # sums of terms, rising
+    levels: Floats  # the log-odds found at each knot
+
+    def log_chance(self, sums: Floats) -> Floats:
+        beyond = np.minimum(sums - self.knots[0], 0) + LEAST_SLOPE * np.maximum(sums - self.knots[-1], 0)
+        logs: Floats = -np.logaddexp(0, -np.interp(sums, self.knots, self.levels) - beyond)
+        return logs
+
+
+def term(inputs: Floats, slopes: Floats) -> Floats:
+    values: Floats = np.einsum("ri,i->r", inputs, slopes[:-1]) + slopes[-1]
+    return values
+
+
+@dataclass(frozen=True)
+class Chances:
+    days: int = 0  # the period; 0 if there are no chances
+    new: Odds | None = None
+    again: Odds | None = None  # for an item that the customer has; None if too few are taken again
+    lack: str = "a newer fit. Fit the model again"  # without chances, completes "needs"
+    item_values: Floats = field(default_factory=lambda: np.zeros(0))  # ln of a typical line; NaN without a price
+
+
+@dataclass(frozen=True)
+class Customers:
+    """What the fit keeps of each user, so that one item can be scored for all of them at once."""
+
+    sizes: Floats = field(default_factory=lambda: np.zeros(0))  # ln of their lines' values over everyone's
+    factors: dict[str, Floats] = field(default_factory=dict)  # by source, what `Scale.standard` gives each
+    tastes: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+
+    def size_of(self, users: Ints) -> Floats:
+        return np.where(users >= 0, self.sizes[users], 0.0)

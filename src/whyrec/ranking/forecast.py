@@ -1,0 +1,107 @@
+"""The log of a chance as lines that add up, for one customer's items or for one item's customers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from whyrec.arrays import Floats, Ints, Mask
+from whyrec.data.corpus import Corpus
+from whyrec.data.histories import Histories
+from whyrec.errors import QueryError
+from whyrec.ranking import chance_inputs
+from whyrec.ranking.chances import Chances, Customers, term
+
+RULES = ("base", "activity", "sales", "habit", "levelling")
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """For some pairs of a customer and an item. The sources' and the rules' lines add up to `log_chance`."""
+
+    sources: dict[str, Floats]
+    rules: dict[str, Floats]
+    log_chance: Floats
+    known: Mask  # where there is a chance at all
+    log_value: Floats  # NaN without a price
+
+    def take(self, rows: Ints) -> "Forecast":
+        sources, rules = ({name: own[rows] for name, own in lines.items()} for lines in (self.sources, self.rules))
+        return Forecast(sources, rules, self.log_chance[rows], self.known[rows], self.log_value[rows])
+
+    def put(self, at: int, one: "Forecast") -> None:
+        """Overwrite a pair's figures with those of a forecast for it alone."""
+        for lines, own in ((self.sources, one.sources), (self.rules, one.rules)):
+            for name in dict.fromkeys((*lines, *own)):
+                lines.setdefault(name, np.zeros(len(self.known)))[at] = own[name][0] if name in own else 0
+        self.log_chance[at], self.known[at], self.log_value[at] = one.log_chance[0], one.known[0], one.log_value[0]
+
+    def facts(self, at: int, days: int) -> dict[str, float | str]:
+        if not self.known[at]:
+            return {}
+        chance, value = np.exp(self.log_chance[at]), np.exp(self.log_value[at])
+        facts: dict[str, float | str] = {"chance": float(f"{chance:.4g}"), "chance_days": days}
+        return facts if np.isnan(value) else facts | {"expected_value": float(f"{chance * value:.4g}")}
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    corpus: Corpus
+    chances: Chances
+    customers: Customers
+    memo: dict[str, Any]
+
+    def require(self, subject: str, prices: bool = False) -> None:
+        if prices and not len(self.chances.item_values):
+            times = "" if self.corpus.span_days else ", and events with a `time`"
+            raise QueryError(
+                f"{subject} needs prices{times}. Add a `price` column to the events or the items, and fit again."
+            )
+        if not self.chances.days:
+            raise QueryError(f"{subject} rests on the chance of a purchase, which needs {self.chances.lack}.")
+
+    def activity(self, past: Histories) -> Floats:
+        return chance_inputs.activity(past, self.corpus.now, self.chances.days)
+
+    def forecast(
+        self,
+        users: Ints,
+        items: Ints,
+        activity: Floats,
+        past: Histories,
+        entries: Ints,
+        scaled: Callable[[str], Floats],
+    ) -> Forecast:
+        """One user or one item may stand for all. `entries` are the pairs' purchases in `past`; -1 for a new item."""
+        chances, count, again = self.chances, len(entries), entries >= 0
+        if "sales" not in self.memo:
+            inputs = chance_inputs.sales(self.corpus, chances.days)
+            self.memo["sales"] = [odds and term(inputs, odds.sales) for odds in (chances.new, chances.again)]
+        rules = {name: np.zeros(count) for name in RULES}
+        sources: dict[str, Floats] = {}
+        logs, known = np.zeros(count), np.zeros(count, bool)
+        for odds, sales, own in zip((chances.new, chances.again), self.memo["sales"], (~again, again), strict=True):
+            if odds is None or not own.any():
+                continue
+            rules["base"][own] = odds.base
+            np.copyto(rules["activity"], term(activity, odds.activity), where=own)
+            np.copyto(rules["sales"], sales[items], where=own)
+            if len(odds.habit):
+                rules["habit"][own] = term(
+                    chance_inputs.habit(past, entries[own], self.corpus.now, chances.days), odds.habit
+                )
+            sources |= {name: slope * own * scaled(name) for name, slope in odds.sources.items()}
+            sums = sum((*rules.values(), *sources.values()), np.zeros(count))[own]
+            logs[own], known[own] = odds.log_chance(sums), True
+            rules["levelling"][own] = logs[own] - sums
+        values = np.full(count, np.nan)
+        if len(chances.item_values):
+            values[:] = chances.item_values[items] + self.customers.size_of(users)
+        return Forecast(sources, rules, logs, known & ~self.corpus.sensitive[items], values)
+
+
+def entries_of(past: Histories, items: Ints) -> Ints:
+    """Where one customer's history holds a purchase of each item; -1 if it does not."""
+    places = past.item.searchsorted(items).clip(max=len(past.item) - 1)
+    return np.where((past.item[places] == items) & chance_inputs.purchases(past)[places], places, -1)
