@@ -43,12 +43,14 @@ def measure(rows: int, repeats: int) -> list[list[object]]:
         command = ("-m", "benchmarks.reading", "--rows", str(rows), "--file", path)
         run(*command)
         costs = {name: [run(*command, "--reader", name) for _ in range(repeats)] for name in READERS}
-        seconds = {name: min(float(cost.output) for cost in runs) for name, runs in costs.items()}
+        seconds = {
+            name: np.min([np.array(cost.output.split(), float) for cost in costs[name]], axis=0) for name in READERS
+        }
         for name, runs in costs.items():
-            ratio = seconds[name] / seconds["`polars.read_csv`"]
+            ratios = [f"{ratio:.1f}" for ratio in seconds[name] / seconds["`polars.read_csv`"]]
             peak = min(cost.peak_bytes for cost in runs) / 2**20
             size = path.stat().st_size / 2**20
-            table.append([f"{rows:,}", f"{size:,.0f}", name, f"{seconds[name]:.2f}", f"{ratio:.1f}", f"{peak:,.0f}"])
+            table.append([f"{rows:,}", f"{size:,.0f}", name, f"{seconds[name][0]:.2f}", *ratios, f"{peak:,.0f}"])
     return table
 
 
@@ -60,14 +62,14 @@ def main() -> None:
     parser.add_argument("--reader", choices=READERS, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.reader:
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         frame = READERS[arguments.reader](arguments.file)
-        print(time.perf_counter() - started)
+        print(time.perf_counter() - started, time.process_time() - used)
         assert len(frame) == arguments.rows[0]
     elif arguments.file:
         write_events(arguments.file, arguments.rows[0])
     else:
-        header = ["rows", "file MiB", "step", "seconds", "× Polars", "peak MiB"]
+        header = ["rows", "file MiB", "step", "seconds", "× Polars", "× its CPU time", "peak MiB"]
         print_table(header, [row for rows in arguments.rows for row in measure(rows, arguments.repeats)])
 
 

@@ -18,7 +18,8 @@ def _programs() -> Path:
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
     if initdb := debian[-1] if debian else shutil.which("initdb"):
         return Path(initdb).resolve().parent
-    (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    assert not os.environ.get("CI"), "CI needs PostgreSQL"
+    raise pytest.skip.Exception("PostgreSQL is not installed")
 
 
 def _free_port() -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from tests.data.reading_helpers import read_folder, read_one
+from tests.data.reading_helpers import notes, read_folder, read_one
 from whyrec.data.config import DataConfig
 from whyrec.data.files import read_text_table
 from whyrec.data.read import read
@@ -58,6 +58,12 @@ def test_another_encoding_can_be_named(tmp_path: Path) -> None:
     assert data.events.rows() == [("Жизнь", "щи")]
 
 
+def test_a_guessed_code_page_and_a_repeated_name_are_reported(tmp_path: Path) -> None:
+    said = notes(read_one(tmp_path, "user,item,item\nMüller,a,b\n".encode("cp1252")))
+    assert "read as Windows-1252, which gives 'Müller'" in said
+    assert "a later one is 'item (3)'" in said
+
+
 @pytest.mark.parametrize("item", ["★☆♥→©®™", "東京タワー", "ÄÖÜßéàñçøå", "😀😀", "é"])
 def test_unusual_utf8_is_not_taken_for_another_encoding(tmp_path: Path, item: str) -> None:
     assert read_one(tmp_path, f"user,item\na,{item}\n").events["item"].to_list() == [item]
@@ -78,6 +84,7 @@ def test_inch_marks_and_line_breaks_stay_in_their_cells(tmp_path: Path) -> None:
         ("user,itme\na,b\n", 'columns.item = "itme"'),
         ("user,item\na,x\nb,y\nSmith, Jones,z\n", "more cells"),
         ('user,item\na,x\nb,"y\nc,z\n', "never closes"),
+        ('user,item,review\na,x,"Good\nb,y,"Bad"\nc,z,Fair\n', "on line 2 that never closes"),
         (b"PK\x03\x04rest", "damaged workbook"),
         (gzip.compress(CLEAN.encode())[:30], "damaged gzip"),
         ('{"user": "a", "item": "x"}\n{"user": ', "Line 2 of export.csv is not JSON"),

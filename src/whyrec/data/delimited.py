@@ -24,7 +24,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _SAMPLE_CHARACTERS = 16_000
 _SEPARATOR_HINT = re.compile(r'"?sep=."?\n')  # a first line for Excel, not part of the table
 _COLONS = "\x1f"  # stands in for `::`, since parsers take one character
-_PLAIN_CHARACTERS = {"\r\n": "\n", "\r": "\n", "\xa0": " ", "\0": "", "\ufeff": ""}
+_PLAIN_CHARACTERS = {"\r\n": "\n", "\r": "\n", "\xa0": " ", "\0": "", "\x1a": "", "\ufeff": ""}
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class _Text:
     def records(self, text: str) -> Iterator[tuple[list[str], int]]:
         """Each record's cells, and the number of lines read so far."""
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-        quoting = csv.QUOTE_MINIMAL if self.has_quoting else csv.QUOTE_NONE
-        reader = csv.reader(io.StringIO(text), delimiter=self.separator, skipinitialspace=True, quoting=quoting)
+        quote = '"' if self.has_quoting else None
+        reader = csv.reader(io.StringIO(text), delimiter=self.separator, skipinitialspace=True, quotechar=quote)
         try:
             for record in reader:
                 yield record, reader.line_num
@@ -49,7 +49,8 @@ class _Text:
             raise long_cell(self.origin) from None
 
 
-def decode(data: bytes, origin: str, encoding: str | None) -> str:
+def decode(data: bytes, origin: str, encoding: str | None) -> tuple[str, list[str]]:
+    """The text, and a note if it was taken for Windows-1252, which other code pages can pass for."""
     match = charset_normalizer.from_bytes(data, cp_isolation=[encoding] if encoding else _ENCODINGS).best()
     if match is None:
         raise DataError(
@@ -60,7 +61,11 @@ def decode(data: bytes, origin: str, encoding: str | None) -> str:
     for written, plain in _PLAIN_CHARACTERS.items():
         if written[0] in text:  # far quicker than a replacement that finds nothing
             text = text.replace(written, plain)
-    return text
+    if encoding or match.encoding != "cp1252" or not (letter := re.search(r"[^\0-\x7f]", text)):
+        return text, []
+    around = text[max(letter.start() - 12, 0) : letter.end() + 12]
+    word = next(word for word in re.split(r'[\s,;|"]', around, flags=re.ASCII) if not word.isascii())
+    return text, [f"{origin} was read as Windows-1252, which gives {word!r}. If that is wrong, set `encoding`."]
 
 
 def read_delimited(text: str, origin: str, config: TableConfig) -> RawTable:
@@ -77,14 +82,15 @@ def read_delimited(text: str, origin: str, config: TableConfig) -> RawTable:
         check_shape(text.count("\n"), len(header), origin)
     grid = _grid(file, lines_above, len(header))
     lines = _first_lines(grid, lines_above + 1, may_break='"' in text)
-    grid = grid.select(trimmed(pl.col(name)).alias(name) for name in grid.columns)
-    return replace(table_below(header, grid, lines, config, origin), separator=separator)
+    return replace(table_below(header, _trimmed(grid), lines, config, origin), separator=separator)
 
 
 def _separator(text: str, spaces_too: bool) -> str:
     head = text[: 4 * _SAMPLE_CHARACTERS]
     sample = head[: head.find("\n", _SAMPLE_CHARACTERS) + 1 or None].replace("::", "¦")
-    dialect = clevercsv.Detector().detect(sample, delimiters=[*",;\t|¦", *" " * spaces_too])
+    sample = re.sub(r"(\w{20})\w+", r"\1", sample)  # the detector's time is quadratic in the length of a word
+    rare = "¦" * ("¦" in sample.lstrip().partition("\n")[0]) + " " * spaces_too
+    dialect = clevercsv.Detector().detect(sample, delimiters=[*",;\t|", *rare])
     return str((dialect and dialect.delimiter) or ",").replace("¦", "::")
 
 
@@ -135,27 +141,40 @@ def _by_the_book(file: _Text, start: int, end: int, lines_above: int, width: int
     """The same cells, written regularly: typed files have `12" pipe`, `a, "b"` and spare separators."""
     written = io.StringIO()
     writer = csv.writer(written, delimiter=file.separator, lineterminator="\n")
-    last: list[str] = []
-    line = lines_above + 1
+    line, source = lines_above + 1, (file.text[start:end] + "\n").split("\n")
     # The empty last line comes back as an empty record unless an open quote swallows it.
-    for last, lines_read in file.records(file.text[start:end] + "\n\n"):
-        if any(map(str.strip, last[width:])):
+    for cells, lines_read in file.records(file.text[start:end] + "\n\n"):
+        spanned = source[line - lines_above - 1 : lines_read]
+        # A cell may hold line breaks, but not because some later quotation mark happened to close it.
+        if len(spanned) > 1 and not _is_closed("\n".join(spanned), file.separator):
+            raise DataError(
+                f'{file.origin} has a quotation mark (") on line {line:,} that never closes. '
+                "Mend it, or export the file again."
+            )
+        if any(map(str.strip, cells[width:])):
             raise DataError(
                 f"{file.origin} has {width} column names, but line {line:,} has more cells: "
-                f"{file.separator.join(last)[:120].replace(_COLONS, '::')!r}. Quote the cells that contain "
+                f"{file.separator.join(cells)[:120].replace(_COLONS, '::')!r}. Quote the cells that contain "
                 f"{file.separator.replace(_COLONS, '::')!r}, or name every column."
             )
         if file.has_quoting:
-            writer.writerow(last[:width])
+            writer.writerow(cells[:width])
         else:
-            written.write(file.separator.join(last[:width]) + "\n")
-        opened, line = line, lines_above + lines_read + 1
-    if last:
-        raise DataError(
-            f'{file.origin} has a quotation mark (") on line {opened:,} that never closes. '
-            "Mend it, or export the file again."
-        )
+            written.write(file.separator.join(cells[:width]) + "\n")
+        line = lines_above + lines_read + 1
     return written.getvalue()[:-1].encode()
+
+
+def _is_closed(record: str, separator: str) -> bool:
+    cell = rf'(?: *"(?:[^"]|"")*+" *|(?! *")[^{separator}\n]*+)'
+    return bool(re.fullmatch(rf"{cell}(?:[{separator}]{cell})*", record))
+
+
+def _trimmed(grid: pl.DataFrame) -> pl.DataFrame:
+    """Few columns need it, and to look is quicker than to copy."""
+    length = pl.all().str.len_bytes()
+    is_loose = grid.select(((pl.all().str.strip_chars().str.len_bytes() != length).any()) | (length.min() == 0))
+    return grid.with_columns(trimmed(pl.col(flag.name)).alias(flag.name) for flag in is_loose if flag.item())
 
 
 def _first_lines(grid: pl.DataFrame, first: int, may_break: bool) -> pl.Series:

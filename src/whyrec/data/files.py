@@ -6,6 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -55,9 +56,10 @@ def _read_one(path: Path, origin: str, config: TableConfig, table: str | None) -
         return Workbook(data, origin).read(config, table)
     if data.startswith(b"PAR1"):
         return _read_parquet(data, origin)
-    text = decode(data, origin, config.encoding)
+    text, notes = decode(data, origin, config.encoding)
     del data
-    return read_json(text, origin) if JSON_START.match(text) else read_delimited(text, origin, config)
+    raw = read_json(text, origin) if JSON_START.match(text) else read_delimited(text, origin, config)
+    return replace(raw, notes=(*notes, *raw.notes))
 
 
 def _read_parquet(data: bytes, origin: str) -> RawTable:

@@ -79,12 +79,17 @@ def table_below(header: list[str], grid: pl.DataFrame, lines: pl.Series, config:
     frame, lines = frame[:end], lines[:end]
     if (unwanted := (blank | reasons["repeated header"])[:end]).any():
         frame, lines = frame.filter(~unwanted), lines.filter(~unwanted)
+    twice = [
+        f"{origin} has several columns named {given!r}. The name means the first; a later one is {name!r}."
+        for place, (given, name) in enumerate(zip(header, frame.columns, strict=True))
+        if given and given in header[:place]
+    ]
     frame, notes = _unlocked(frame, config, origin)
     return RawTable(
         origin,
         frame,
         {reason: len(rows) for reason, rows in dropped.items() if len(rows)},
-        notes=notes,
+        notes=(*twice[:3], *notes),
         lines=lines,
         left_out_lines={reason: rows.head(LINES_KEPT).to_list() for reason, rows in dropped.items() if len(rows)},
     )

@@ -17,6 +17,7 @@ from whyrec.data.interpret import interpret, merge_repeats
 from whyrec.data.leaks import leave_out_leaks
 from whyrec.data.locate import data_folder, raw_tables
 from whyrec.data.marking import mark
+from whyrec.data.open_deals import as_requests
 from whyrec.data.owners import move_to_owners
 from whyrec.data.raw import RawTable
 from whyrec.data.reading import Reading
@@ -67,6 +68,7 @@ def assemble(tables: dict[str, Table], config: DataConfig, aliases: Aliases) -> 
         reading=Reading([tables[name].reading() for name in TABLES if name in tables], notes, list(suspects)),
         marks=Marks(),
         aliases=aliases,
+        open_deals=as_requests(tables["deals"], config.deals) if "deals" in tables else pl.DataFrame(),
     )
     marks, on_marks = mark(dataset, config.sensitive)
     return replace(dataset, marks=marks, reading=replace(dataset.reading, notes=notes + on_marks))
@@ -109,7 +111,16 @@ def _why_empty(table: Table) -> str:
 
 def _in_fixed_order(table: Table) -> pl.DataFrame:
     """An order that follows from the rows' contents, so nothing downstream can depend on the file's."""
-    return table.frame.sort(pl.all())
+    frame = table.frame.rechunk()
+    if table.name != "events" or frame.is_empty():
+        return frame.sort(pl.all())
+    # The same order by user, item and the rest, but one integer sorts much faster than two strings.
+    pair = _ranks(frame["user"]) * 2**32 + _ranks(frame["item"])
+    return frame.sort(pl.lit(pair), *map(pl.nth, range(2, frame.width)))
+
+
+def _ranks(ids: pl.Series) -> pl.Series:
+    return ids.cast(pl.Enum(ids.unique().sort())).to_physical().cast(pl.UInt64)
 
 
 def _empty(name: str) -> pl.DataFrame:

@@ -35,6 +35,10 @@ class Workbook:
                 _check_size(data, name)
             self._reader = fastexcel.read_excel(data)
 
+    @property
+    def sheet_names(self) -> list[str]:
+        return self._reader.sheet_names
+
     def sheet_named(self, wanted: str) -> str | None:
         names = sorted(self._reader.sheet_names, key=lambda name: name != wanted)
         return next((name for name in names if name_key(name) == name_key(wanted)), None)

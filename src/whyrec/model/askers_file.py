@@ -7,11 +7,13 @@ from typing import Any
 import polars as pl
 
 from whyrec.data.cells import examples, is_missing, to_ids
+from whyrec.data.config import TableConfig
 from whyrec.data.corpus import Corpus
 from whyrec.data.dates import parse_dates
-from whyrec.data.files import read_text_table
+from whyrec.data.files import as_text_table, read_file, read_text_table
 from whyrec.data.needs import need_fields
 from whyrec.data.numbers import parse_numbers
+from whyrec.data.raw import RawTable
 from whyrec.data.roster import Roster
 from whyrec.data.schema import TABLES, name_key
 from whyrec.errors import DataError, QueryError, suggestion
@@ -47,10 +49,10 @@ def read_users(path: Path, known: Roster) -> list[str]:
 
 def read_requests(path: Path, corpus: Corpus, notes: Counter[str]) -> dict[str, dict[str, Any]]:
     """By request, the fields of its query: `user` asks, `time` is the as-of date, other columns are needs."""
-    table = read_text_table(path)
-    if "request" not in map(name_key, table.columns):
+    raw = read_file(path, TableConfig())
+    if "request" not in map(name_key, raw.frame.columns):
         raise DataError(f"{path.name} has no column named 'request'. Add one that names each row.")
-    rows = _rows(table, corpus, path)
+    rows = _rows(raw, raw.frame.columns, corpus, path)
     names = [row.pop("request", None) for row in rows]
     if None in names:
         raise DataError(f"Row {names.index(None) + 1} of {path.name} has no name under 'request'. Give it one.")
@@ -69,7 +71,8 @@ def read_requests(path: Path, corpus: Corpus, notes: Counter[str]) -> dict[str, 
 
 def read_bids(path: Path, corpus: Corpus) -> tuple[pl.DataFrame, list[tuple[str, dict[str, Any]]], list[str]]:
     """The table as it is; each row's partner and query; and the columns that play no part."""
-    table = read_text_table(path)
+    raw = read_file(path, TableConfig())
+    table = as_text_table(raw)
     by_key = {name_key(column): column for column in table.columns}
     column = next((by_key[key] for key in TABLES["deals"].roles["item"] if key in by_key), None)
     if column is None or table[column].has_nulls():
@@ -78,25 +81,26 @@ def read_bids(path: Path, corpus: Corpus) -> tuple[pl.DataFrame, list[tuple[str,
     used = [name for name in table.columns if name_key(name) in known]
     if not used:
         raise DataError(f"{path.name} has no field of a deal. Add some of {', '.join(need_fields(corpus))}.")
-    queries = _rows(table.select(used), corpus, path)
+    queries = _rows(raw, used, corpus, path)
     unused = [name for name in table.columns if name not in (*used, column)]
     return table, list(zip(to_ids(table[column]), queries, strict=True)), unused
 
 
-def _rows(table: pl.DataFrame, corpus: Corpus, path: Path) -> list[dict[str, Any]]:
+def _rows(raw: RawTable, columns: list[str], corpus: Corpus, path: Path) -> list[dict[str, Any]]:
+    table, point_is_usual = as_text_table(raw).select(columns), raw.separator != ";"
     if table.is_empty():
         raise DataError(f"{path.name} has column names but no rows. Add the requests.")
     own = {"request": "request", "user": "user", "time": "as_of"}
     rows: list[dict[str, Any]] = [{"needs": {}} for _ in range(table.height)]
     for column in table:
         role = own.get(name_key(column.name))
-        for row, value in zip(rows, _read_column(column, role, corpus, path), strict=True):
+        for row, value in zip(rows, _read_column(column, role, corpus, path, point_is_usual), strict=True):
             if value is not None:
                 (row if role else row["needs"])[role or column.name] = value
     return rows
 
 
-def _read_column(column: pl.Series, role: str | None, corpus: Corpus, path: Path) -> pl.Series:
+def _read_column(column: pl.Series, role: str | None, corpus: Corpus, path: Path, point_is_usual: bool) -> pl.Series:
     """Dates and numbers are read as in the data, and must be readable."""
     holders = (corpus.deals.attributes, corpus.items.attributes)
     kinds = [holder.kinds[field] for holder in holders if (field := holder.find_field(column.name))]
@@ -107,7 +111,7 @@ def _read_column(column: pl.Series, role: str | None, corpus: Corpus, path: Path
         return column if role == "request" else to_ids(column)
     what, example = ("date", "2026-03-31") if role else ("number", "1200.5")
     try:
-        parsed = parse_dates(column) if role else parse_numbers(column)
+        parsed = parse_dates(column) if role else parse_numbers(column, point_is_usual=point_is_usual)
         unreadable = column.filter(parsed.is_null() & ~is_missing(column))
     except DataError:
         unreadable = column
