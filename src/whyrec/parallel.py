@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from typing import TypeVar
+from threading import Lock
+from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -23,6 +24,35 @@ def single_threaded_blas() -> AbstractContextManager[object]:
 
     limits: AbstractContextManager[object] = threadpool_limits(1, user_api="blas")
     return limits
+
+
+class _OneBlasThread:
+    """`single_threaded_blas` for NumPy in a request: it costs microseconds, and threads may overlap in it."""
+
+    def __init__(self) -> None:
+        self._lock, self._inside = Lock(), 0
+        self._libraries: list[Any] | None = None
+        self._before: list[tuple[Any, int]] = []
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._libraries is None:
+                self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+            if not self._inside:
+                self._before = [(blas, count) for blas in self._libraries if (count := blas.num_threads or 1) > 1]
+                for blas, _ in self._before:
+                    blas.set_num_threads(1)
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                for blas, count in self._before:
+                    blas.set_num_threads(count)
+
+
+one_blas_thread = _OneBlasThread()
 
 
 def run_all(work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> list[Outcome]:

@@ -14,6 +14,7 @@ from whyrec.data.histories import DAY, Histories
 from whyrec.data.roster import Roster
 from whyrec.data.signals import Signals
 from whyrec.data.words import Words
+from whyrec.memo import Memo
 
 if TYPE_CHECKING:
     from whyrec.data.opinions import Voices
@@ -46,6 +47,7 @@ class Corpus:
     # Users × sensitive items: 1 had, -1 disliked. Their events are in no other field, so no source can learn from them.
     withheld: Sparse = field(default_factory=lambda: _nothing(0, 0))
     contexts: Attributes = field(default_factory=no_contexts)  # the fields and values of events' contexts; no rows
+    open_deals: dict[str, list[str]] = field(default_factory=dict)  # by column, the pipeline's open rows; no evidence
 
     PER_PERSON: ClassVar = (
         "users",
@@ -58,6 +60,7 @@ class Corpus:
         "as_item",
         "on_record",
         "deals",
+        "open_deals",
     )
 
     def __post_init__(self) -> None:
@@ -100,10 +103,18 @@ class Corpus:
     def takers_of(self, item: int) -> Ints:
         return row_of(self.takers, item)[0]
 
-    def taken_at(self, item: int, users: Ints) -> tuple[Floats, Floats]:
-        """When some of an item's takers took it first, and when last."""
-        entries = self.taker_entries[self.takers.indptr[item] + self.takers_of(item).searchsorted(users)]
-        return self.histories.first[entries], self.histories.last[entries]
+    def count_both(self, item: int, other: int) -> int:
+        """How many people took both."""
+        return (self._taker_bits[item] & self._taker_bits[other]).bit_count()
+
+    @cached_property
+    def _taker_bits(self) -> Memo[int, int]:
+        return Memo(self._as_bits)
+
+    def _as_bits(self, item: int) -> int:
+        took = np.zeros(len(self.users), bool)
+        took[self.takers_of(item)] = True
+        return int.from_bytes(np.packbits(took).tobytes())
 
     def freshness(self, when: Floats, half_life_days: float) -> Floats:
         """1 for the latest events, halving with each half-life. A half-life of 0 turns ageing off."""

@@ -43,6 +43,10 @@ class Histories:
         return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
 
     def take(self, rows: Ints) -> "Histories":
+        if len(rows) == 1 and rows[0] >= 0:
+            span = slice(self.starts[rows[0]], self.starts[rows[0] + 1])
+            own = {name: column[span].copy() for name, column in self._columns().items()}
+            return Histories(np.array([0, span.stop - span.start]), **own)
         entries, starts = gather(self.starts, rows)
         return Histories(starts, **{name: column[entries] for name, column in self._columns().items()})
 

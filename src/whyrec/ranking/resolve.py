@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from whyrec.arrays import Ints, Sparse, row_of, sparse
 from whyrec.data.attributes import Attributes
@@ -160,5 +161,5 @@ def _features(known: Attributes, user: int, stated: Mapping[str, Sequence[str]],
                 features.update(found)
             else:
                 notes.append(known.unseen(field, value))
-    count = len(features)
-    return sparse(np.ones(count), np.zeros(count), np.array(sorted(features)), (1, len(known.values)))
+    held, starts = np.array(sorted(features), np.int32), np.array([0, len(features)], np.int32)
+    return csr_array((np.ones(len(held), np.float32), held, starts), shape=(1, len(known.values)))

@@ -22,6 +22,7 @@ Scaling = Literal["spread", "top", "own"]
 Facts = dict[str, float | str]
 Choices = Mapping[str, tuple[float, Sequence[float]]]
 S = TypeVar("S", bound=Options)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,15 @@ class Askers:
     def __len__(self) -> int:
         return len(self.users)
 
+    def once(self, name: str, owner: object, work: Callable[[], T]) -> T:
+        """What `work` gives. A single asker keeps it for this owner, so `explain` need not repeat `score`."""
+        if len(self.users) > 1:
+            return work()
+        kept: tuple[object, T] | None = self.begun.get(name)
+        if kept is None or kept[0] is not owner:
+            kept = self.begun[name] = owner, work()
+        return kept[1]
+
     def take(self, rows: Ints) -> "Askers":
         return replace(
             self,
@@ -60,7 +70,7 @@ class Askers:
         return replace(self.take(np.zeros(len(kept), int)), histories=self.histories.subsets(kept))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # not frozen, as a list makes hundreds and freezing triples their cost
 class Said:
     """A term in words. `facts` holds the figures that the text quotes."""
 
@@ -69,7 +79,7 @@ class Said:
     facts: Mapping[str, float | str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Terms:
     """One item's score from one source, split exactly. Only the terms that are shown get worded.
 

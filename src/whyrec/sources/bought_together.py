@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, largest, mix_rows, sparse, with_values
+from whyrec.arrays import Floats, Ints, Sparse, block, largest, mix_dense_rows, sparse, with_values
 from whyrec.data.corpus import Training
 from whyrec.parallel import spans
 from whyrec.sources.base import Askers, Choices, half_lives
-from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices, history_weights
+from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
 
 TAIL_LINKS = 10
 
@@ -65,17 +65,24 @@ class BoughtTogether(ItemLinks[BoughtTogetherSettings]):
         return places
 
     def score(self, askers: Askers) -> Floats:
-        weighted = self.weighted(askers)
-        scores = mix_rows(weighted, self.tail_links)
-        scores[:, self.head] = weighted[:, self.head] @ self.head_links
+        past, scores = askers.histories, self.mixed(askers, self.tail_links)
+        rows = self._head_place.take(past.item)
+        (kept,) = (rows >= 0).nonzero()
+        of_head = mix_dense_rows(
+            kept.searchsorted(past.starts), rows[kept], self.weights(askers)[kept], self.head_links
+        )
+        for own, values in zip(scores, of_head, strict=True):
+            own[self.head] = values
         return scores
 
     def terms(self, asker: Askers, items: Ints) -> Floats:
         own = asker.histories.item
-        links = block(self.tail_links, own, items)
-        rows, columns = self._head_place[own], self._head_place[items]
-        links[np.ix_(rows >= 0, columns >= 0)] = self.head_links[np.ix_(rows[rows >= 0], columns[columns >= 0])]
-        terms: Floats = history_weights(asker, self.settings)[:, None] * links
+        rows, columns = self._head_place.take(own), self._head_place.take(items)
+        links = self.head_links.take(rows[:, None] * len(self.head) + columns, mode="clip")
+        links[rows < 0] = 0
+        if (tail := columns < 0).any():
+            links[:, tail] = block(self.tail_links, own, items[tail])
+        terms: Floats = self.weights(asker)[:, None] * links
         return terms
 
 

@@ -1,13 +1,15 @@
 """What people take soon after the items that this user took last."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Ints, row_numbers, shared, sparse, with_values
+from whyrec.arrays import Floats, Ints, row_numbers, sparse, with_values
 from whyrec.data.corpus import Training
+from whyrec.memo import Memo
 from whyrec.sources.base import SMALLEST_CROWD, Choices, half_lives, lacks_times
 from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
 
@@ -66,10 +68,31 @@ class ComesNext(Neighbours[ComesNextSettings]):
         return cls(data.corpus, settings, links)
 
     def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
-        corpus, words = self.corpus, self.corpus.words
-        both = shared(corpus.takers_of(own), corpus.takers_of(item))
-        own_first, item_last = corpus.taken_at(own, both)[0], corpus.taken_at(item, both)[1]
-        after = int((item_last > own_first).sum())
+        words, (takers, first) = self.corpus.words, self._first_taken[own]
+        after = int(np.count_nonzero(self._last_taken[item].take(takers) > first))
         if after < SMALLEST_CROWD:
             return f"this tends to follow {it}", {}
         return f"{words.count_users(after)} who {words.took} {it} later {words.took} this", {"users": after}
+
+    @cached_property
+    def _first_taken(self) -> Memo[int, tuple[Ints, Floats]]:
+        return Memo(self._firsts)
+
+    def _firsts(self, item: int) -> tuple[Ints, Floats]:
+        takers, entries = self._entries(item)
+        return takers, self.corpus.histories.first.take(entries)
+
+    @cached_property
+    def _last_taken(self) -> Memo[int, Floats]:
+        return Memo(self._lasts)
+
+    def _lasts(self, item: int) -> Floats:
+        """By user."""
+        (takers, entries), last = self._entries(item), np.full(len(self.corpus.users), -np.inf)
+        last[takers] = self.corpus.histories.last.take(entries)
+        return last
+
+    def _entries(self, item: int) -> tuple[Ints, Ints]:
+        takers = self.corpus.takers
+        span = slice(takers.indptr[item], takers.indptr[item + 1])
+        return takers.indices[span].astype(np.intp), self.corpus.taker_entries[span]

@@ -1,15 +1,17 @@
 """Items described like those in the history: by attributes, tags and words."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, largest, row_numbers, row_of, with_values
+from whyrec.arrays import Floats, Ints, Sparse, row_numbers, row_of, row_products, with_values
 from whyrec.data.corpus import Training
+from whyrec.memo import Memo
 from whyrec.sources.base import Askers, Choices, lacks_likes
-from whyrec.sources.item_links import HistorySettings, ItemLinks, history_choices, history_weights
+from whyrec.sources.item_links import HistorySettings, ItemLinks, history_choices
 from whyrec.sources.wording import listed
 
 
@@ -51,22 +53,35 @@ class Content(ItemLinks[ContentSettings]):
         return cls(data.corpus, settings, vectors)
 
     def score(self, askers: Askers) -> Floats:
-        profiles = (self.weighted(askers) @ self.vectors).toarray()
-        scores: Floats = (self.vectors @ profiles.T).T
+        profiles = self.mixed(askers, self.vectors)
+        scores: Floats = (self.vectors @ profiles[0])[None] if len(askers) == 1 else (self.vectors @ profiles.T).T
         return scores
 
     def terms(self, asker: Askers, items: Ints) -> Floats:
-        cosines = self.vectors[asker.histories.item] @ self.vectors[items].toarray().T
-        terms: Floats = history_weights(asker, self.settings)[:, None] * cosines
+        terms: Floats = self.weights(asker)[:, None] * row_products(self.vectors, asker.histories.item, items)
         return terms
 
     def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
-        features, values = row_of(self.vectors, own)
-        common = np.isin(features, row_of(self.vectors, item)[0])
+        theirs = self._features[item]
+        common = tuple([feature for feature in self._features[own] if feature in theirs][:10])
+        return f"this shares {self._phrases[common]} with {it}", {}
+
+    @cached_property
+    def _features(self) -> Memo[int, dict[int, None]]:
+        return Memo(self._strongest_first)
+
+    def _strongest_first(self, item: int) -> dict[int, None]:
+        features, values = row_of(self.vectors, item)
+        return dict.fromkeys(features[(-values).argsort(kind="stable")].tolist())
+
+    @cached_property
+    def _phrases(self) -> Memo[tuple[int, ...], str]:
+        return Memo(self._phrase)
+
+    def _phrase(self, features: tuple[int, ...]) -> str:
         attributes = self.corpus.items.attributes
         phrases: dict[str, str] = {}
-        for feature in features[common][largest(values[common], 10)]:
+        for feature in features:
             phrases.setdefault(attributes.values[feature].casefold(), attributes.phrase(feature))
         # A bare number from a title means little to a reader.
-        telling = sorted(phrases.values(), key=lambda phrase: phrase.strip("“”").isdigit())
-        return f"this shares {listed(telling[:2])} with {it}", {}
+        return listed(sorted(phrases.values(), key=lambda phrase: phrase.strip("“”").isdigit())[:2])

@@ -8,11 +8,11 @@ from typing import ClassVar, TypeVar
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, mix_rows, shared
+from whyrec.arrays import Floats, Ints, Sparse, add_rows, block, mix_rows
 from whyrec.data.corpus import Training
 from whyrec.options import Options
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Reads, Said, Source, Terms, lacks_overlap
-from whyrec.sources.wording import times_usual, what_you_did
+from whyrec.sources.wording import Entries, times_usual, what_you_did
 
 
 class HistorySettings(Options):
@@ -66,40 +66,48 @@ class ItemLinks(Source[H]):
     def weighted(self, askers: Askers) -> Sparse:
         return askers.histories.matrix(history_weights(askers, self.settings), len(self.corpus.items))
 
+    def weights(self, askers: Askers) -> Floats:
+        return askers.once(f"{self.name} weights", self, lambda: history_weights(askers, self.settings))
+
+    def mixed(self, askers: Askers, by_item: Sparse) -> Floats:
+        """For each asker, the weighted sum of the rows of their history."""
+        if len(askers) == 1:
+            return add_rows(by_item, askers.histories.item, self.weights(askers))[None]
+        return mix_rows(self.weighted(askers), by_item)
+
     @abstractmethod
     def terms(self, asker: Askers, items: Ints) -> Floats:
         """History × items."""
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+        entries = asker.once("entries", self.corpus, lambda: Entries(self.corpus, asker.histories))
         return [
-            Terms("item", values, partial(self._say, asker, int(item), values))
-            for item, values in zip(items, self.terms(asker, items).T, strict=True)
+            Terms("item", values, partial(self._say, asker, entries, item, values))
+            for item, values in zip(items.tolist(), self.terms(asker, items).T, strict=True)
         ]
 
-    def _say(self, asker: Askers, item: int, values: Floats, entry: int) -> Said:
-        own = int(asker.histories.item[entry])
-        ref, title = self.corpus.items.ids[own], self.corpus.items.title(own)
+    def _say(self, asker: Askers, entries: Entries, item: int, values: Floats, entry: int) -> Said:
+        own, ref, title, did, disliked = entries[entry]
         if own == item and not asker.about_item:
             return Said(ref, what_you_did(self.corpus, asker, entry, "this") + " before")
-        did = what_you_did(self.corpus, asker, entry, title)
-        if values[entry] < 0:
+        if values.item(entry) < 0:
             return Said(ref, f"Unlike {title}" if asker.about_item else f"{did}, which counts against this")
-        if asker.histories.strength[entry] < 0:
+        if disliked:
             return Said(ref, f"{did}, and this is unlike it")
         clause, facts = self.connection(own, item, title if asker.about_item else "it")
         return Said(ref, clause[0].upper() + clause[1:] if asker.about_item else f"{did}, and {clause}", facts)
 
     def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
         """How a history item, here called `it`, leads to this item; and the figures quoted."""
-        words, takers = self.corpus.words, self.corpus.takers_of(own)
-        both = len(shared(takers, self.corpus.takers_of(item)))
+        corpus, words = self.corpus, self.corpus.words
+        both, takers = corpus.count_both(own, item), corpus.taker_counts.item(own)
         if both < SMALLEST_CROWD:
             return f"this suits a taste for {it}", {}
-        clause = f"{both:,} of the {len(takers):,} {words.users} who {words.took} {it} also {words.took} this"
-        ratio = both / len(takers) / (self.corpus.taker_counts[item] / self.corpus.active_users)
-        if both < len(takers) / 4 and ratio >= 1.5:  # a small share persuades only beside the usual one
+        clause = f"{both:,} of the {takers:,} {words.users} who {words.took} {it} also {words.took} this"
+        ratio = both / takers / (corpus.taker_counts.item(item) / corpus.active_users)
+        if both < takers / 4 and ratio >= 1.5:  # a small share persuades only beside the usual one
             clause += f", {times_usual(ratio)} the usual rate"
-        return clause, {"both": both, "of": len(takers)}
+        return clause, {"both": both, "of": takers}
 
 
 @dataclass(frozen=True)
@@ -109,9 +117,9 @@ class Neighbours(ItemLinks[H]):
     links: Sparse  # history item × item
 
     def score(self, askers: Askers) -> Floats:
-        return mix_rows(self.weighted(askers), self.links)
+        return self.mixed(askers, self.links)
 
     def terms(self, asker: Askers, items: Ints) -> Floats:
         links = block(self.links, asker.histories.item, items)
-        terms: Floats = history_weights(asker, self.settings)[:, None] * links
+        terms: Floats = self.weights(asker)[:, None] * links
         return terms

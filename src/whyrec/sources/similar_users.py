@@ -1,13 +1,15 @@
 """What the people with the most similar histories took (user-based nearest neighbours)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, largest, mix_rows, row_of, sparse, with_values
+from whyrec.arrays import Floats, Ints, Sparse, add_rows, block, largest, with_values
 from whyrec.data.corpus import Training
 from whyrec.sources.base import Askers, Choices, Said, Source, Terms, half_lives, lacks_overlap
 from whyrec.sources.item_links import AgeingSettings, history_choices, history_weights
@@ -53,35 +55,33 @@ class SimilarUsers(Source[SimilarUsersSettings]):
         values = past.strength * past.held * corpus.freshness(past.last, settings.half_life_days)
         return cls(corpus, settings, profiles.T.tocsr(), past.matrix(values, len(corpus.items)))
 
-    def neighbours(self, askers: Askers) -> Sparse:
-        """Askers × users: how much each neighbour counts. Nobody is their own neighbour."""
-        weighted = askers.histories.matrix(history_weights(askers, self.settings), len(self.corpus.items))
-        chosen, weights = [], []
-        for row, asker in enumerate(askers.users):
-            own, values = row_of(weighted, row)
-            closeness = self.profiles[own].T @ values
+    def neighbours(self, askers: Askers) -> list[tuple[Ints, Floats]]:
+        """By asker, the nearest users in order of place, and how much each counts. Nobody is their own neighbour."""
+        return askers.once(self.name, self, lambda: list(self._nearest(askers)))
+
+    def _nearest(self, askers: Askers) -> Iterator[tuple[Ints, Floats]]:
+        past, weights = askers.histories, history_weights(askers, self.settings)
+        for asker, (first, last) in zip(askers.users, pairwise(past.starts), strict=True):
+            closeness = add_rows(self.profiles, past.item[first:last], weights[first:last])
             closeness[askers.erased] = 0
             if asker >= 0:
                 closeness[asker] = 0
             users = np.flatnonzero(closeness > 0)
+            users = np.sort(users[largest(closeness[users], self.settings.neighbours)])
             values = closeness[users]
-            nearest = largest(values, self.settings.neighbours)
-            chosen.append(users[nearest])
-            weights.append((values[nearest] / values.max(initial=1e-30)) ** self.settings.sharpness)
-        rows = np.repeat(np.arange(len(askers)), list(map(len, chosen)))
-        return sparse(np.concatenate(weights), rows, np.concatenate(chosen), (len(askers), len(self.corpus.users)))
+            yield users, (values / values.max(initial=1e-30)) ** self.settings.sharpness
 
     def score(self, askers: Askers) -> Floats:
-        return mix_rows(self.neighbours(askers), self.opinions)
+        return np.array([add_rows(self.opinions, *nearest) for nearest in self.neighbours(askers)], np.float32)
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
-        users, weights = row_of(self.neighbours(asker), 0)
-        explained = []
-        for votes in (weights[:, None] * block(self.opinions, users, items)).T:
-            values = np.array([votes[votes > 0].sum(), votes[votes < 0].sum()])
-            crowds = np.array([np.count_nonzero(votes > 0), np.count_nonzero(votes < 0)])
-            explained.append(Terms("users", values, partial(self._say, asker, crowds, len(users)), crowds))
-        return explained
+        ((users, weights),) = self.neighbours(asker)
+        votes = np.ascontiguousarray(block(self.opinions, users, items).T) * weights
+        sides = np.stack([votes.clip(min=0), votes.clip(max=0)], axis=1)
+        return [
+            Terms("users", values, partial(self._say, asker, crowds, len(users)), crowds)
+            for values, crowds in zip(sides.sum(axis=2), (sides != 0).sum(axis=2), strict=True)
+        ]
 
     def _say(self, asker: Askers, crowds: Ints, neighbours: int, term: int) -> Said:
         words, count = self.corpus.words, int(crowds[term])

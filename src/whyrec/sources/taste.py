@@ -9,8 +9,11 @@ from pydantic import Field
 
 from whyrec.arrays import Floats, Ints, with_values
 from whyrec.data.corpus import Training
+from whyrec.parallel import one_blas_thread
 from whyrec.sources.base import Askers, Choices, half_lives
-from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices, history_weights
+from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
+
+_BLOCK = 64  # items
 
 
 class TasteSettings(AgeingSettings):
@@ -62,17 +65,33 @@ class Taste(ItemLinks[TasteSettings]):
         pulls = weights.clip(-1, 1) + self.settings.confidence * weights
         return self.gram + (vectors * extra) @ vectors.T, vectors * pulls
 
+    def _folded(self, asker: Askers) -> tuple[Floats, Floats]:
+        return asker.once(self.name, self, lambda: self._fold_in(asker.histories.item, self.weights(asker)))
+
     def score(self, askers: Askers) -> Floats:
-        past, weights = askers.histories, history_weights(askers, self.settings)
-        tastes = np.zeros((len(askers), len(self.gram)), np.float32)
-        for row, (first, last) in enumerate(pairwise(past.starts)):
-            matrix, pulls = self._fold_in(past.item[first:last], weights[first:last])
-            tastes[row] = np.linalg.solve(matrix, pulls.sum(axis=1))
-        # What is served avoids BLAS, whose rounding varies with its thread count.
-        scores: Floats = np.einsum("af,fi->ai", tastes, self.factors) if len(askers) == 1 else tastes @ self.factors
+        with one_blas_thread:  # its rounding varies with its thread count
+            if len(askers) == 1:
+                matrix, pulls = self._folded(askers)
+                return self._matches(np.linalg.solve(matrix, pulls.sum(axis=1)).astype(np.float32))[None]
+            past, weights = askers.histories, self.weights(askers)
+            tastes = np.zeros((len(askers), len(self.gram)), np.float32)
+            for row, (first, last) in enumerate(pairwise(past.starts)):
+                matrix, pulls = self._fold_in(past.item[first:last], weights[first:last])
+                tastes[row] = np.linalg.solve(matrix, pulls.sum(axis=1))
+        scores: Floats = tastes @ self.factors
+        return scores
+
+    def _matches(self, taste: Floats) -> Floats:
+        """BLAS rounds the odd items at the end in another way. Only whole blocks go to it, so that twins still tie."""
+        scores = np.empty(self.factors.shape[1], np.float32)
+        if not (whole := len(scores) // _BLOCK * _BLOCK):
+            return np.einsum("f,fi->i", taste, self.factors, out=scores)
+        np.matmul(taste, self.factors[:, :whole], out=scores[:whole])
+        np.matmul(taste, self.factors[:, -_BLOCK:], out=scores[-_BLOCK:])
         return scores
 
     def terms(self, asker: Askers, items: Ints) -> Floats:
-        matrix, pulls = self._fold_in(asker.histories.item, history_weights(asker, self.settings))
-        terms: Floats = pulls.T @ np.linalg.solve(matrix, self.factors.take(items, axis=1))
+        with one_blas_thread:
+            matrix, pulls = self._folded(asker)
+            terms: Floats = pulls.T @ np.linalg.solve(matrix, self.factors.take(items, axis=1))
         return terms

@@ -1,21 +1,38 @@
 """Phrases that several sources share."""
 
 from whyrec.data.corpus import Corpus
+from whyrec.data.histories import Histories
 from whyrec.sources.base import Askers
+
+
+class Entries(dict[int, tuple[int, str, str, str, bool]]):
+    """By entry of one history, as they get quoted: the item, its id, its title, what was done, and if a dislike."""
+
+    def __init__(self, corpus: Corpus, past: Histories) -> None:
+        self._corpus, self._past = corpus, past
+
+    def __missing__(self, entry: int) -> tuple[int, str, str, str, bool]:
+        items, item = self._corpus.items, self._past.item.item(entry)
+        title, disliked = items.title(item), self._past.strength.item(entry) < 0
+        self[entry] = item, items.ids[item], title, _did(self._corpus, self._past, entry, title), disliked
+        return self[entry]
 
 
 def what_you_did(corpus: Corpus, asker: Askers, entry: int, title: str) -> str:
     """`You bought RED MUG 3 times`, for one entry of the asker's history."""
-    past = asker.histories
-    rating = float(past.rating[entry])
+    return _did(corpus, asker.histories, entry, title)
+
+
+def _did(corpus: Corpus, past: Histories, entry: int, title: str) -> str:
+    rating = past.rating.item(entry)
     if rating == rating:
         return f"You rated {title} {rating:g} of {corpus.signals.rating_scale[1]:g}"
-    verb = corpus.signals.verbs[past.kind[entry]]
-    if past.strength[entry] < 0:
+    verb = corpus.signals.verbs[past.kind.item(entry)]
+    if past.strength.item(entry) < 0:
         return f"You {verb or 'disliked'} {title}"
-    if not past.held[entry]:
+    if not past.held.item(entry):
         return f"You {verb or 'looked at'} {title}"
-    times = int(past.times[entry])
+    times = past.times.item(entry)
     often = "" if times == 1 or title == "this" else " twice" if times == 2 else f" {times:,} times"
     return f"You {verb or corpus.words.took} {title}{often}"
 

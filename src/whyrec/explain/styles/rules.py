@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whyrec.arrays import Ints, gather, largest, row_numbers, row_of, sparse
+from whyrec.arrays import Ints, gather, largest, row_numbers, sparse
 from whyrec.data.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.explain.naming import nameable
@@ -38,7 +38,7 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
     kept = counted[users]
     likers = sparse(np.ones(kept.sum()), row_numbers(starts)[kept], users[kept], (len(own), len(counted)))
     likes = likers.T.tocsr()
-    neighbours, closeness = row_of(source.neighbours(asker), 0)
+    ((neighbours, closeness),) = source.neighbours(asker)
     neighbours = neighbours[largest(closeness, len(closeness))]
 
     reasons = []
