@@ -206,6 +206,7 @@ def test_salesforce_ids_join_in_one_table_and_in_lookups(tmp_path: Path) -> None
     data = read_folder(tmp_path, tables | {"accounts": f"Id,tier\n{LONG},gold\n"}, events={"lookups": [lookup]})
     assert data.users.select("user", "private").rows() == [(LONG, True)]
     assert data.events["tier"].to_list() == ["gold"]
+    assert "'user' of a lookup for events" in notes(data)
 
 
 @pytest.mark.parametrize(("stored", "asked"), [(SHORT, LONG), (LONG, SHORT), ("17850", "17,850.0")])

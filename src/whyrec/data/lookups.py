@@ -11,7 +11,7 @@ from whyrec.data.columns import find_column
 from whyrec.data.config import TableConfig
 from whyrec.data.dates import parse_dates
 from whyrec.data.files import read_file, table_name
-from whyrec.data.id_joining import fuller_forms
+from whyrec.data.id_joining import fuller_forms, joining_note
 from whyrec.data.raw import LookedUp, RawTable
 from whyrec.data.reshaping_config import Lookup
 from whyrec.data.schema import name_key
@@ -33,10 +33,11 @@ def look_up(raw: RawTable, lookup: Lookup, folder: Path, table: str, aliases: Al
     brought = {name: other.frame[find_column(given, other, f"{key}.bring")] for name, given in wanted.items()}
 
     named = apply_aliases(RawTable(raw.origin, raw.frame[list(dict.fromkeys(ours))]), aliases).frame
-    pairs = [_comparable(named[a], other.frame[b], table) for a, b in zip(ours, theirs, strict=True)]
+    joined: list[str] = []
+    pairs = [_comparable(named[a], other.frame[b], table, joined) for a, b in zip(ours, theirs, strict=True)]
     asked, offered = (combined_id(list(side)).alias("key") for side in zip(*pairs, strict=True))
     names, clashes = _free_names(list(brought), raw, table_name(Path(lookup.file)))
-    notes = [*other.notes, *clashes, *_unmatched_notes(asked, offered, ours, other.origin, table)]
+    notes = [*other.notes, *clashes, *joined, *_unmatched_notes(asked, offered, ours, other.origin, table)]
 
     # Keys that no row asks for may disagree as they like.
     is_asked = offered.is_in(asked.drop_nulls().unique().implode())
@@ -74,12 +75,14 @@ def _read_other(lookup: Lookup, folder: Path, key: str) -> RawTable:
         raise DataError(f"In {key}: {error}") from None
 
 
-def _comparable(ours: pl.Series, theirs: pl.Series, table: str) -> tuple[pl.Series, pl.Series]:
+def _comparable(ours: pl.Series, theirs: pl.Series, table: str, notes: list[str]) -> tuple[pl.Series, pl.Series]:
     """A typed date has no spelling to compare, so both sides are then read as dates."""
     if any(values.dtype in (pl.Date, pl.Datetime) for values in (ours, theirs)):
         return parse_dates(ours, table=table), parse_dates(theirs, table=table)
     ours, theirs = to_ids(ours), to_ids(theirs)
     our_forms, their_forms = fuller_forms([ours, theirs])
+    if changes := our_forms | their_forms:
+        notes.append(joining_note(ours.name, f"a lookup for {table}", changes))
     return ours.replace(our_forms), theirs.replace(their_forms)
 
 
