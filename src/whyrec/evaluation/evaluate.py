@@ -11,6 +11,7 @@ from whyrec.errors import ConfigError
 from whyrec.evaluation.contenders import Contender, contenders_for, serve
 from whyrec.evaluation.fidelity import score_fidelity
 from whyrec.evaluation.predictions import score_ratings, score_wins
+from whyrec.evaluation.purchases import score_purchases
 from whyrec.evaluation.questions import sample_questions
 from whyrec.evaluation.records import read_records
 from whyrec.evaluation.results import Evaluation, Row, Setup
@@ -118,6 +119,7 @@ def _examine(
         tradeoff=score_tradeoff(model.engine, questions, progress),
         ratings=None if for_deals else score_ratings(model, forecast, seed, progress),
         wins=score_wins(model, forecast, seed, progress) if for_deals else None,
+        purchases=score_purchases(model.engine, split.later, settings.max_users, seed, progress),
         fidelity=score_fidelity(model.engine, [question.query for question in questions], seed, progress),
         weights=model.weights,
         notes=[*notes, model.report.validation],

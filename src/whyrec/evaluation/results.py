@@ -56,6 +56,24 @@ class Wins:
 
 
 @dataclass(frozen=True)
+class Tally:
+    """Purchases predicted and made: among all pairs of a user and an item, and the tenth with the best chances."""
+
+    predicted: float
+    actual: int
+    top_predicted: float
+    top_actual: int
+    calibration: list[CalibrationBin]
+
+
+@dataclass(frozen=True)
+class Purchases:
+    days: int
+    users: int
+    tallies: dict[str, Tally]  # for new items, and for reorders
+
+
+@dataclass(frozen=True)
 class Counterfactuals:
     tried: int  # first picks
     found: int
@@ -107,6 +125,7 @@ class Evaluation:
     tradeoff: Tradeoff | None
     ratings: Ratings | None
     wins: Wins | None
+    purchases: Purchases | None
     fidelity: Fidelity | None
     weights: dict[str, dict[str, float]]  # of the model that was tested
     notes: list[str]

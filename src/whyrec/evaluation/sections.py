@@ -101,6 +101,25 @@ def _wins(evaluation: Evaluation) -> Section | None:
     return Section("Chances of winning", tables.describe_wins(wins), tables.errors_table(wins.errors), figures)
 
 
+def _purchases(evaluation: Evaluation) -> Section | None:
+    if not (purchases := evaluation.purchases):
+        return None
+    figures, rows = {}, []
+    for name, tally in purchases.tallies.items():
+        caption = f"Calibration for {name}"
+        points = [(one.predicted, one.observed) for one in tally.calibration]
+        figures[caption] = charts.calibration(caption, {name: points})
+        counts = (tally.top_predicted, tally.top_actual, tally.predicted, tally.actual)
+        rows.append([name, *(f"{count:,.0f}" for count in counts)])
+    text = (
+        f"What {purchases.users:,} users took in the {purchases.days:,} days after the cutoff, beside the chances "
+        "stated for them on every item. Each point holds a tenth of the purchases predicted. A season that is "
+        "busier than the one before lifts all the points above the dashed line."
+    )
+    header = ["", "top tenth: predicted", "actual", "all pairs: predicted", "actual"]
+    return Section("Chances of purchase", text, tables.Table(header, [rows]), figures)
+
+
 def _fidelity(evaluation: Evaluation) -> Section | None:
     if not (fidelity := evaluation.fidelity):
         return None
@@ -111,7 +130,15 @@ def _fidelity(evaluation: Evaluation) -> Section | None:
     return Section("Fidelity", text, tables.fidelity_table(fidelity, k), figures)
 
 
-SECTIONS: list[Callable[[Evaluation], Section | None]] = [_accuracy, _variety, _tradeoff, _ratings, _wins, _fidelity]
+SECTIONS: list[Callable[[Evaluation], Section | None]] = [
+    _accuracy,
+    _variety,
+    _tradeoff,
+    _ratings,
+    _wins,
+    _purchases,
+    _fidelity,
+]
 
 
 def sections_of(evaluation: Evaluation) -> list[Section]:

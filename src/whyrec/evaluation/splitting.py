@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from whyrec.data.dataset import Dataset
-from whyrec.data.events import weigh
+from whyrec.data.events import seconds, weigh
 from whyrec.data.leaks import with_deal_ids
 from whyrec.data.pairs import histories_of, net_of_returns
 from whyrec.data.signals import SignalSettings
@@ -32,6 +32,7 @@ class Split:
     test: pl.DataFrame  # the held-out rows of the events or, numbered by deal, of the deals
     outcomes: pl.DataFrame  # asker (a user or a deal), item, whether it is `right`, and any rating
     notes: tuple[str, ...] = ()
+    later: pl.DataFrame | None = None  # of a split by time: every event after the cutoff, weighed
 
 
 def split_records(records: Records, settings: EvaluationSettings, signals: SignalSettings) -> Split:
@@ -79,7 +80,10 @@ def _events(records: Records, name: SplitName, settings: EvaluationSettings, sig
     tags = _tags_without_hints(records.rows("tags"), events, training)
     opinions = _tags_without_hints(records.rows("opinions"), events, training)
     dataset = records.dataset(events=training, deals=deals, tags=tags, opinions=opinions)
-    return Split(name, held_out, dataset, test, outcomes)
+    later = None
+    if name == "time":
+        later = weigh(events, signals)[0].filter(pl.col("time") > training.select(seconds(training).max()).item())
+    return Split(name, held_out, dataset, test, outcomes, later=later)
 
 
 def _held_events(events: pl.DataFrame, name: SplitName, settings: EvaluationSettings) -> tuple[pl.Series, str]:

@@ -14,6 +14,7 @@ from whyrec.ranking.resolve import known_askers
 from whyrec.sources.base import AnySource
 from whyrec.sources.bought_together import BoughtTogether
 from whyrec.sources.content import Content
+from whyrec.sources.demographic import Demographic
 from whyrec.sources.item_links import ItemLinks, Neighbours
 from whyrec.sources.taste import Taste
 
@@ -21,7 +22,7 @@ CELLS_AT_ONCE = 2_000_000
 
 
 def has_columns(source: AnySource) -> bool:
-    return source.reads == "nothing" or isinstance(source, Neighbours | BoughtTogether | Content | Taste)
+    return source.reads == "nothing" or isinstance(source, Neighbours | BoughtTogether | Content | Taste | Demographic)
 
 
 def measured(customers: Customers, sources: Mapping[str, AnySource], scales: Mapping[str, Scale]) -> Customers:
@@ -48,10 +49,14 @@ def _measure(source: AnySource, scale: Scale) -> tuple[Floats, Floats]:
 
 
 def column(source: AnySource, scale: Scale, customers: Customers, weighted: dict[str, Sparse], item: int) -> Floats:
-    """By user, as the corpus has them. `weighted` keeps the users' weighted histories between calls."""
+    """By user, as the corpus has them. `weighted` keeps what each source reads of the users between calls."""
     corpus = source.corpus
     if isinstance(source, Taste):
         scores = np.einsum("uf,f->u", customers.tastes, source.factors[:, item])
+    elif isinstance(source, Demographic):
+        if source.name not in weighted:
+            weighted[source.name] = known_askers(corpus, np.arange(len(corpus.users))).features
+        scores = weighted[source.name] @ source.excess[:, [item]].toarray()[:, 0]
     elif isinstance(source, ItemLinks):
         if source.name not in weighted:
             weighted[source.name] = source.weighted(known_askers(corpus, np.arange(len(corpus.users))))

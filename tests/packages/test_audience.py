@@ -1,0 +1,175 @@
+"""Chances of purchase, audiences and worth, on a shop whose true chances are known."""
+
+import json
+from datetime import datetime
+from math import log
+
+import numpy as np
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+
+import whyrec
+from tests.helpers import assert_adds_up, assert_sound, lines, table
+from whyrec.cli.app import app
+from whyrec.model import chance_fitting
+from whyrec.model.logistic import logistic
+
+USERS, ITEMS, WEEKS, DAYS = 240, 40, 24, 28
+SOURCES = ["popular", "bought_together", "similar_items", "taste", "comes_next", "content", "demographic"]
+# Weekly chances. Odd users are four times as busy, and everyone prefers the items of their own quarter.
+BUSY = np.where(np.arange(USERS) % 2, 4.0, 1.0)[:, None]
+TASTE = np.where(np.arange(USERS)[:, None] // 2 % 4 == np.arange(ITEMS) % 4, 6.0, 1.0)
+WEEKLY = 0.004 * BUSY * TASTE * np.linspace(1.5, 0.2, ITEMS)
+
+
+@pytest.fixture(scope="module")
+def tables():
+    """Item n costs n + 1, and the last has no price. u1 orders ten at a time."""
+    weeks, users, items = np.nonzero(np.random.default_rng(0).random((WEEKS, USERS, ITEMS)) < WEEKLY)
+    sales = (
+        (f"u{u}", f"i{i}", 7 * w + u % 7, i + 1.0 if i < ITEMS - 1 else None, 10 if u == 1 else 1)
+        for w, u, i in zip(weeks.tolist(), users.tolist(), items.tolist(), strict=True)
+    )
+    return {
+        "events": table("user item day price quantity", *sales),
+        "users": table("user trade staff", *((f"u{n}", f"t{n // 2 % 4}", n) for n in range(USERS + 1))),
+        "items": table("item range sensitive", *((f"i{n}", f"r{n % 4}", n == 20) for n in range(ITEMS + 1))),
+    }
+
+
+@pytest.fixture(scope="module")
+def model(tables):
+    return whyrec.fit(**tables, sources=SOURCES, chance_days=DAYS)
+
+
+def everyone(model, item, **fields):
+    return model.audience(item, k=1000, explain="score", **fields)
+
+
+def test_chances_are_close_to_the_true_ones_for_busy_and_quiet_customers_and_for_niche_items(model):
+    true, stated = 1 - (1 - WEEKLY) ** 4, np.full(WEEKLY.shape, np.nan)
+    for item in (0, 1, 2, 3, 34, 35, 36, 37):
+        for pick in everyone(model, f"i{item}", offer="both"):
+            stated[int(pick.user[1:]), item] = pick.chance
+    for group in (np.s_[1::2], np.s_[::2], np.s_[:, :4], np.s_[:, 34:]):
+        known = ~np.isnan(stated[group])
+        assert 0.6 < stated[group][known].sum() / true[group][known].sum() < 1.6
+    assert np.nanmean(stated[1::2]) > 2 * np.nanmean(stated[::2])
+
+
+@pytest.mark.parametrize("worth", [False, True])
+@pytest.mark.parametrize("offer", ["new", "reorders", "both"])
+def test_an_audience_adds_up_and_agrees_with_each_customer_s_own_list(model, offer, worth):
+    audience = model.audience("i5", offer=offer, worth=worth, k=5)
+    assert [pick.score for pick in audience] == sorted((pick.score for pick in audience), reverse=True)
+    assert len(audience) == 5
+    for pick in audience:
+        assert_adds_up(pick.why)
+        assert pick.score == pytest.approx(log(pick.expected_value if worth else pick.chance), abs=1e-3)
+        assert pick.chance == pytest.approx(model.why("i5", user=pick.user).why.facts["chance"], rel=2e-3)
+        assert pick.chance_days == DAYS and pick.reason
+
+
+def test_filters(model, tables):
+    buyers = set(tables["events"].filter(item="i5")["user"])
+    assert set(everyone(model, "i5", offer="reorders").users) == buyers
+    assert set(everyone(model, "i5").users) == set(tables["events"].filter(pl.col("item") != "i20")["user"]) - buyers
+    chosen = everyone(model, "i5", offer="both", where={"trade": "t1", "staff": {"below": 12}}, exclude="u2")
+    assert set(chosen.users) <= {"u3", "u10", "u11"} and "u3" in chosen.users
+    assert "excluded by name (1)" in chosen.notes[0]
+    lately = tables["events"].filter(pl.col("time") >= datetime(2024, 6, 10), pl.col("item") != "i20")
+    assert set(everyone(model, "i5", offer="both", active_since="2024-06-10").users) == set(lately["user"])
+
+
+def test_the_overlay_counts_at_once(model):
+    first, second, third, *_, last = everyone(model, "i5")
+    liked = [whyrec.Event(f"i{n}") for n in (1, 9, 13, 17, 21, 25)]
+    added = {second.user: [whyrec.Event("i5")], third.user: [whyrec.Event("i5", -1)], last.user: liked, "zed": liked}
+    changed = model.with_overlay(whyrec.Overlay(added, hidden={"i6"}, erased={first.user}))
+    chances = {pick.user: pick.chance for pick in everyone(changed, "i5")}
+    assert not {first.user, second.user, third.user} & chances.keys()
+    assert chances[last.user] > 2 * last.chance
+    assert chances["zed"] == changed.why("i5", user="zed").why.facts["chance"]
+    assert not changed.audience("i6") and "hidden" in changed.audience("i6").notes[0]
+
+
+def test_sensitive_items_have_no_audience_and_no_chance(model):
+    with pytest.raises(whyrec.QueryError, match="is sensitive"):
+        model.audience("i20")
+    assert "chance" not in model.why("i20", user="u1", sensitive=True).why.facts
+
+
+def test_worth_is_the_chance_times_a_typical_line(model):
+    result = model.recommend(user="u3", worth=True, k=100)
+    assert_sound(result)
+    assert f"i{ITEMS - 1}" not in result.items and "items with no price" in result.notes[-1]
+    for pick in result:
+        assert lines(pick.why).get("value", 0) == pytest.approx(log(int(pick.item[1:]) + 1), abs=1e-3)
+        assert pick.score == pytest.approx(log(pick.expected_value), abs=1e-3)
+        assert "worth" not in pick.reason
+    assert model.audience("i5", worth=True, offer="both")[0].user == "u1"
+
+
+def test_a_list_of_both_kinds_is_in_order_of_chance(model):
+    result = model.recommend(user="u1", offer="both", k=30)
+    assert_sound(result)
+    assert [pick.chance for pick in result] == sorted((pick.chance for pick in result), reverse=True)
+    assert {"habit" in lines(pick.why) for pick in result} == {True, False}
+
+
+def test_steering_leaves_chances_as_they_are(model):
+    steered = {"weights": {"taste": 0, "popular": 3}, "rules": [{"rule": "boost", "items": "i30", "by": 5}]}
+    for pick in model.recommend(user="u3", **steered):
+        assert pick.chance == pytest.approx(model.why(pick.item, user="u3").why.facts["chance"], rel=2e-3)
+
+
+def test_questions_about_a_list_by_worth_use_its_scores(model):
+    ranking = model.engine.rank(whyrec.Query(user="u3", worth=True))
+    assert model.engine.rescore(ranking, ranking.request.asker)[0] == pytest.approx(ranking.scores, abs=1e-4)
+
+
+def test_someone_without_a_history_has_no_chance(model):
+    result = model.recommend(user=f"u{USERS}", worth=True)
+    assert result[0].chance is None and "not ranked by worth" in result.notes[0]
+
+
+def test_what_is_lacking_is_named(shop, tables):
+    with pytest.raises(whyrec.QueryError, match="needs events with times"):
+        shop.audience("a")
+    with pytest.raises(whyrec.QueryError, match="needs prices"):
+        shop.recommend(user="ann", worth=True)
+    with pytest.raises(whyrec.QueryError, match="Set `chance_days`"):
+        whyrec.fit(**tables, sources=["popular"], holdout="tail").audience("i1")
+    with pytest.raises(whyrec.ConfigError, match="half of that at most"):
+        whyrec.fit(**tables, sources=["popular"], chance_days=100)
+
+
+def test_a_large_model_measures_its_customers_on_first_use(model, tables, monkeypatch):
+    monkeypatch.setattr(chance_fitting, "MEASURED_CELLS", 0)
+    lazy = whyrec.fit(**tables, sources=SOURCES, chance_days=DAYS)
+    assert not lazy.engine.customers.factors
+    assert lazy.audience("i5").users == model.audience("i5").users
+
+
+def test_the_command(model, tmp_path):
+    model.save(path := tmp_path / "shop.whyrec")
+    asked = ["audience", str(path), "i5", "-k", "3", "--where", "staff>=10", "--where", "staff<100", "--worth"]
+    expected = model.audience("i5", k=3, where={"staff": {"at_least": 10, "below": 100}}, worth=True)
+    assert json.loads(CliRunner().invoke(app, [*asked, "--json"]).stdout) == expected.to_dict()
+    assert set(expected.to_dict()["picks"][0]) == {"user", "title", "rank", "score", "why"}
+    assert f"% in {DAYS} days, worth " in CliRunner().invoke(app, asked).stdout
+
+
+def test_the_report_charts_the_calibration(tables):
+    evaluation = whyrec.evaluate(**tables, sources=["popular", "bought_together"], max_users=120)
+    for tally in evaluation.purchases.tallies.values():
+        assert tally.predicted == pytest.approx(tally.actual, rel=0.4)
+    assert "Calibration for reorders" in evaluation.to_html()
+
+
+def test_the_regression_finds_the_odds_and_keeps_its_bounds():
+    inputs, taken = np.array([[0.0], [0], [1], [1]]), np.array([True, False, True, False])
+    weights, zero = np.array([100.0, 100, 100, 900]), np.zeros(1)
+    assert logistic(inputs, taken, weights, zero - np.inf, zero, 1e-6) == pytest.approx([-log(9), 0], abs=0.02)
+    assert logistic(inputs, taken, weights, zero, zero, 1e-6) == pytest.approx([0, -log(5)], abs=0.02)
