@@ -8,7 +8,7 @@ import numpy as np
 from whyrec.arrays import Floats, Ints
 from whyrec.data.corpus import Training
 from whyrec.options import Options
-from whyrec.ranking.blend import Blend, Scale
+from whyrec.ranking.blend import DUE, Blend, Scale
 from whyrec.ranking.engine import Engine
 from whyrec.sources.base import Askers, Said, Source, Terms
 
@@ -36,6 +36,24 @@ class Count(Source[Options]):
         return [Terms("users", np.zeros(0), lambda _: Said(None, ""), headline=Said(None, self.heading))] * len(items)
 
 
+@dataclass(frozen=True)
+class OwnCount(Count):
+    """How many times the asker took each item. Ties go to the item that more people took."""
+
+    name = DUE
+    reads = "orders"
+
+    def score(self, askers: Askers) -> Floats:
+        past = askers.histories
+        ties = self.counts[past.item] / (self.counts.max() + 1)
+        scores: Floats = past.matrix((past.times + ties) * past.taken, len(self.counts)).toarray()
+        return scores
+
+
+def most_frequent(engine: Engine) -> Engine:
+    return _only(engine, OwnCount(engine.corpus, Options(), engine.corpus.taker_counts))
+
+
 def baselines(engine: Engine, for_deals: bool) -> dict[str, Engine]:
     corpus, deals = engine.corpus, engine.corpus.deals
     if for_deals:
@@ -44,6 +62,9 @@ def baselines(engine: Engine, for_deals: bool) -> dict[str, Engine]:
 
 
 def _by_count(engine: Engine, counts: Ints) -> Engine:
-    blend = Blend({Count.name: Scale("own")}, {"history": {Count.name: 1.0}})
-    source = Count(engine.corpus, Options(), counts)
-    return replace(engine, sources={Count.name: source}, blend=blend, factors={}, _constant={})
+    return _only(engine, Count(engine.corpus, Options(), counts))
+
+
+def _only(engine: Engine, source: Count) -> Engine:
+    blend = Blend({source.name: Scale("own")}, {"history": {source.name: 1.0}})
+    return replace(engine, sources={source.name: source}, blend=blend, factors={}, _constant={})

@@ -57,7 +57,7 @@ def contenders_for(model: Model, situation: str) -> list[Contender]:
     return [
         Contender("blend", "blend", engine),
         *(Contender(name, "baseline", own) for name, own in baselines(engine, situation == "request").items()),
-        *(Contender(f"{name} alone", "alone", _alone(engine, name), name) for name in names),
+        *(Contender(f"{name} alone", "alone", alone(engine, name), name) for name in names),
         *(
             Contender(f"without {name}", "without", _without(engine, name, model.report.without.get(name, {})), name)
             for name in names
@@ -66,7 +66,7 @@ def contenders_for(model: Model, situation: str) -> list[Contender]:
     ]
 
 
-def _alone(engine: Engine, name: str) -> Engine:
+def alone(engine: Engine, name: str) -> Engine:
     return replace(_keeping(engine, [name], {"history": {name: 1.0}}), factors={})
 
 

@@ -14,13 +14,14 @@ from whyrec.evaluation.predictions import score_ratings, score_wins
 from whyrec.evaluation.purchases import score_purchases
 from whyrec.evaluation.questions import sample_questions
 from whyrec.evaluation.records import read_records
+from whyrec.evaluation.reorders import score_reorders
 from whyrec.evaluation.results import Evaluation, Row, Setup
 from whyrec.evaluation.rivals import check_rivals, fit_rivals
 from whyrec.evaluation.scoring import score_lists
 from whyrec.evaluation.settings import EvaluationSettings
 from whyrec.evaluation.splitting import Split, split_records
 from whyrec.evaluation.tradeoff import score_tradeoff
-from whyrec.evaluation.verdict import best_baseline, verdict
+from whyrec.evaluation.verdict import best_baseline, verdict, verdict_on_reorders
 from whyrec.model.config import Config, locate
 from whyrec.model.fit import Location, prepare
 from whyrec.model.fitting import fit_engine
@@ -99,6 +100,7 @@ def _examine(
     # Forecasts are judged on disappointments too, so their samples are not limited to right answers.
     having = pl.col("right" if for_deals else "rating").is_not_null()
     forecast = sample_questions(split, corpus, settings, having)[0]
+    reorders = score_reorders(model.engine, split, settings, progress)
     setup = Setup(
         split=split.name,
         held_out=split.held_out,
@@ -115,7 +117,8 @@ def _examine(
         setup=setup,
         rows=_in_order(rows),
         best_baseline=best_baseline(rows).name,
-        verdict=verdict(rows, settings.k),
+        verdict=verdict(rows, settings.k) + verdict_on_reorders(reorders, settings.k),
+        reorders=reorders,
         tradeoff=score_tradeoff(model.engine, questions, progress),
         ratings=None if for_deals else score_ratings(model, forecast, seed, progress),
         wins=score_wins(model, forecast, seed, progress) if for_deals else None,

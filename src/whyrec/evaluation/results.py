@@ -41,6 +41,13 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Reorders:
+    eligible: int  # users who took again something that they had
+    scored: int
+    rows: list[Row]  # the blend, then their most frequent items
+
+
+@dataclass(frozen=True)
 class Ratings:
     count: int
     from_neighbours: int  # the rest fell back on means
@@ -122,6 +129,7 @@ class Evaluation:
     rows: list[Row]  # the blend first
     best_baseline: str  # the name of a row
     verdict: list[str]
+    reorders: Reorders | None
     tradeoff: Tradeoff | None
     ratings: Ratings | None
     wins: Wins | None

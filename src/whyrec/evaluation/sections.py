@@ -10,6 +10,8 @@ from whyrec.evaluation.charts import Bar
 from whyrec.evaluation.results import Evaluation, Point
 from whyrec.validation.bootstrap import Estimate
 
+_COLOURS = {"blend": charts.ACCENT, "baseline": charts.WARM, "alone": charts.MUTED}
+
 
 @dataclass(frozen=True)
 class Section:
@@ -35,8 +37,9 @@ def _error_bars(errors: Mapping[str, Mapping[str, Estimate]], metric: str) -> li
 
 
 def _accuracy(evaluation: Evaluation) -> Section:
-    colours = {"blend": charts.ACCENT, "baseline": charts.WARM, "alone": charts.MUTED}
-    levels = [_bar(row.name, row.ranking["ndcg"], colours[row.role]) for row in evaluation.rows if row.role in colours]
+    levels = [
+        _bar(row.name, row.ranking["ndcg"], _COLOURS[row.role]) for row in evaluation.rows if row.role in _COLOURS
+    ]
     losses = [
         _bar(row.name, lead, charts.GOOD if lead.low > 0 else charts.BAD if lead.high < 0 else charts.MUTED)
         for row in evaluation.rows
@@ -48,7 +51,21 @@ def _accuracy(evaluation: Evaluation) -> Section:
         "its NDCG less the row's, on the same questions; an interval that includes 0 could be chance."
     )
     figures = _figures({f"NDCG@{evaluation.setup.k}": levels, "NDCG lost without each source": losses})
-    return Section("Accuracy", text, tables.ranking_table(evaluation), figures)
+    return Section("Accuracy", text, tables.ranking_table(evaluation.rows, evaluation.setup.k), figures)
+
+
+def _reorders(evaluation: Evaluation) -> Section | None:
+    if not (reorders := evaluation.reorders):
+        return None
+    k = evaluation.setup.k
+    levels = [_bar(row.name, row.ranking["ndcg"], _COLOURS[row.role]) for row in reorders.rows]
+    text = (
+        f"Lists of each user's own items, for {reorders.scored:,} of the {reorders.eligible:,} users who took one "
+        "again. These are easier to get right, so the figures do not compare with those above, which are for new items."
+    )
+    return Section(
+        "Reorders", text, tables.ranking_table(reorders.rows, k), _figures({f"NDCG@{k} on reorders": levels})
+    )
 
 
 def _variety(evaluation: Evaluation) -> Section:
@@ -132,6 +149,7 @@ def _fidelity(evaluation: Evaluation) -> Section | None:
 
 SECTIONS: list[Callable[[Evaluation], Section | None]] = [
     _accuracy,
+    _reorders,
     _variety,
     _tradeoff,
     _ratings,

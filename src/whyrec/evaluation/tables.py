@@ -51,24 +51,24 @@ def _span(figure: Estimate, sign: str = "") -> str:
     return f"{figure.value:{sign}z.3f} ({figure.low:{sign}z.3f}, {figure.high:{sign}z.3f})"
 
 
-def _by_role(evaluation: Evaluation) -> list[list[Row]]:
+def _by_role(rows: list[Row]) -> list[list[Row]]:
     """Rows that would only repeat the blend's are left to the verdict."""
-    shown = [row for row in evaluation.rows if not (row.role == "without" and row.same_as_blend)]
+    shown = [row for row in rows if not (row.role == "without" and row.same_as_blend)]
     groups = (
         [row for row in shown if row.role in roles] for roles in (("blend", "baseline"), ("alone",), ("without",))
     )
     return [group for group in groups if group]
 
 
-def ranking_table(evaluation: Evaluation) -> Table:
-    others = [metric for metric in evaluation.rows[0].ranking if metric != "ndcg"]
+def ranking_table(rows: list[Row], k: int) -> Table:
+    others = [metric for metric in rows[0].ranking if metric != "ndcg"]
 
     def cells(row: Row) -> list[str]:
         lead = "" if row.role == "blend" else _span(row.blend_lead, "+")
         return [row.name, _span(row.ranking["ndcg"]), lead, *(f"{row.ranking[m].value:.3f}" for m in others)]
 
-    header = ["", f"NDCG@{evaluation.setup.k} (95%)", "blend's lead (95%)", *map(_label, others)]
-    return Table(header, [list(map(cells, group)) for group in _by_role(evaluation)])
+    header = ["", f"NDCG@{k} (95%)", "blend's lead (95%)", *map(_label, others)]
+    return Table(header, [list(map(cells, group)) for group in _by_role(rows)])
 
 
 def variety_table(evaluation: Evaluation) -> Table:
@@ -79,7 +79,7 @@ def variety_table(evaluation: Evaluation) -> Table:
 
     groups = [
         [[row.name, *(cell(row.variety[metric]) for metric in metrics)] for row in group]
-        for group in _by_role(evaluation)
+        for group in _by_role(evaluation.rows)
         if group[0].role != "without"
     ]
     return Table(["", *map(_label, metrics)], groups)

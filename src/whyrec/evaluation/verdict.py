@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from whyrec.evaluation.results import Row
+from whyrec.evaluation.results import Reorders, Row
 from whyrec.sources.wording import listed
 
 
@@ -21,13 +21,20 @@ def verdict(rows: Sequence[Row], k: int) -> list[str]:
     return sentences + _worth_keeping([row for row in rows if row.role == "without"])
 
 
-def _against(blend: Row, rival: Row, description: str, k: int) -> str:
+def verdict_on_reorders(reorders: Reorders | None, k: int) -> list[str]:
+    if not reorders:
+        return []
+    blend, frequent = reorders.rows[:2]
+    return [_against(blend, frequent, "the simple baseline", k, "On reorders, the blend")]
+
+
+def _against(blend: Row, rival: Row, description: str, k: int, subject: str = "The blend") -> str:
     lead, ours, theirs = rival.blend_lead, blend.ranking["ndcg"].value, rival.ranking["ndcg"].value
     standing = "ahead of" if lead.low > 0 else "behind" if lead.high < 0 else "level with"
     chance = "p < 0.001" if lead.p_value < 0.001 else f"p = {lead.p_value:.3f}"
     caveat = " The gap could be chance." * (standing == "level with" and ours != theirs)
     return (
-        f"The blend is {standing} {description}, {rival.name}: NDCG@{k} is {ours:.3f} against {theirs:.3f} "
+        f"{subject} is {standing} {description}, {rival.name}: NDCG@{k} is {ours:.3f} against {theirs:.3f} "
         f"({lead.value:+z.3f}, 95% interval {lead.low:+z.3f} to {lead.high:+z.3f}, {chance}).{caveat}"
     )
 

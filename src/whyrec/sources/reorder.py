@@ -1,23 +1,46 @@
 """What is due again, from each customer's rhythm and the product's."""
 
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
+from pydantic import Field
 
 from whyrec.arrays import Floats, Ints
 from whyrec.data.corpus import Training
 from whyrec.data.histories import DAY
 from whyrec.options import Options
-from whyrec.sources.base import Askers, Said, Source, Terms, lacks_times
+from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms, half_lives, lacks_times
+from whyrec.sources.reorder_rhythms import count_orders, item_rhythms, loyalty, own_gaps
+
+PRODUCT_ORDERS = 0.3  # the average product's record counts for this many fresh orders of the customer's own
+NOT_DUE = Said(None, "Ordered before, though not due yet")
+
+
+class ReorderSettings(Options):
+    half_life_days: float = Field(0, ge=0, description="The age at which an order counts half; 0 for no ageing.")
+    patience: float = Field(0.6, ge=0, le=1, description="The share of the score that waits for the item to fall due.")
+    lead_days: float = Field(14, ge=0, description="How long before its next expected order an item is due.")
 
 
 @dataclass(frozen=True)
-class Reorder(Source[Options]):
+class Reorder(Source[ReorderSettings]):
+    """The customer's aged orders plus the product's pull, held back until the usual gap has nearly passed."""
+
+    orders: Ints  # by entry of the corpus's histories
+    aged_orders: Floats
+    returners: Ints  # by item
+    usual_gaps: Floats
+
     name = "reorder"
+    Settings = ReorderSettings
     heading = "Due to reorder"
     reads = "orders"
     default_weight = 1.0
+    least_weight = 0.1  # it alone can say when an item was ordered, and how often
+    per_person = ("orders", "aged_orders")
+    query_settings = ("patience", "lead_days")
 
     @classmethod
     def missing(cls, data: Training) -> str | None:
@@ -26,15 +49,100 @@ class Reorder(Source[Options]):
         return lacks_times(data) or (None if again.any() else "items that someone took again on a later day")
 
     @classmethod
-    def learn(cls, data: Training, settings: Options) -> Self:
-        return cls(data.corpus, settings)
+    def choices(cls, data: Training) -> Choices:
+        return {"patience": (0.6, [0.1, 0.3, 0.6, 0.9]), **half_lives(data, 1 / 3, [1 / 12, 1 / 6, 1 / 3, 2 / 3])}
+
+    @classmethod
+    def learn(cls, data: Training, settings: ReorderSettings) -> Self:
+        orders, aged = count_orders(data, settings.half_life_days)
+        return cls(data.corpus, settings, orders, aged, *item_rhythms(data.corpus, orders))
+
+    @cached_property
+    def _loyalty(self) -> Floats:
+        return loyalty(self.corpus, self.returners)
+
+    @cached_property
+    def _pairs(self) -> Ints:
+        past = self.corpus.histories
+        return past.row.astype(np.int64) * len(self.corpus.items) + past.item
+
+    def _on_record(self, askers: Askers) -> tuple[Ints, Ints]:
+        """The askers' rows, and the corpus's entries, for the items that they have and have not ordered since."""
+        past = askers.histories
+        own = np.flatnonzero(past.taken & (past.last <= self.corpus.now))
+        pairs = askers.users[past.row[own]].astype(np.int64) * len(self.corpus.items) + past.item[own]
+        entries = self._pairs.searchsorted(pairs).clip(max=len(self._pairs) - 1)
+        found = self._pairs[entries] == pairs
+        return past.row[own[found]], entries[found]
+
+    def _days_since(self, entries: Ints) -> Floats:
+        days: Floats = self.corpus.now // DAY - self.corpus.histories.last[entries] // DAY
+        return days
+
+    def _ripeness(self, entries: Ints) -> Floats:
+        """1 if due. In the expected gap, the product's usual one counts as one of the customer's own."""
+        orders, usual = self.orders[entries], self.usual_gaps[self.corpus.histories.item[entries]]
+        expected = (own_gaps(self.corpus, entries, self.orders) * (orders - 1) + usual) / orders
+        ripeness: Floats = np.minimum((self._days_since(entries) + self.settings.lead_days) / expected, 1)
+        return ripeness
+
+    def _terms(self, entries: Ints) -> Floats:
+        """Entries × (the product's term, the customer's)."""
+        product = PRODUCT_ORDERS * self._loyalty[self.corpus.histories.item[entries]]
+        timing = 1 - self.settings.patience * (1 - self._ripeness(entries))
+        terms: Floats = np.column_stack((product, self.aged_orders[entries])) * timing[:, None]
+        return terms.astype(np.float32)
 
     def score(self, askers: Askers) -> Floats:
-        past = askers.histories
-        due = past.held & (past.strength > 0) & (past.last <= self.corpus.now)
-        scores: Floats = past.matrix(past.times * due, len(self.corpus.items)).toarray()
+        rows, entries = self._on_record(askers)
+        scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
+        scores[rows, self.corpus.histories.item[entries]] = self._terms(entries).sum(axis=1)
+        return scores
+
+    def score_pairs(self, users: Ints, items: Ints) -> Floats:
+        """The score of each user for their item, as the corpus has them; 0 if they never ordered it."""
+        pairs = users.astype(np.int64) * len(self.corpus.items) + items
+        entries = self._pairs.searchsorted(pairs).clip(max=len(self._pairs) - 1)
+        scores: Floats = self._terms(entries).sum(axis=1) * (self._pairs[entries] == pairs)
         return scores
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
-        scores = self.score(asker)[0]
-        return [Terms("feature", scores[[at]], lambda _: Said(None, "Ordered before")) for at in items]
+        entries = self._on_record(asker)[1]
+        entries = entries[np.isin(self.corpus.histories.item[entries], items)]
+        explained = {}
+        for entry, values, ripeness in zip(entries, self._terms(entries), self._ripeness(entries), strict=True):
+            item = int(self.corpus.histories.item[entry])
+            crowds = np.array([self.returners[item], SMALLEST_CROWD])  # the asker's own orders describe no stranger
+            headline = None if ripeness == 1 else NOT_DUE
+            explained[item] = Terms("feature", values, partial(self._say, entry), crowds, headline, background=1)
+        silence = Terms("feature", np.zeros(0), lambda _: NOT_DUE)
+        return [explained.get(item, silence) for item in items.tolist()]
+
+    def _say(self, entry: int, term: int) -> Said:
+        return self._own_rhythm(entry) if term else self._product_rhythm(int(self.corpus.histories.item[entry]))
+
+    def _own_rhythm(self, entry: int) -> Said:
+        entries, orders = np.array([entry]), int(self.orders[entry])
+        since, gap = self._days_since(entries).item(), own_gaps(self.corpus, entries, self.orders).item()
+        ago = {0: "today", 1: "yesterday"}.get(round(since), f"{_length(since)} ago")
+        facts = {"orders": orders, "days_since": since}
+        if orders == 1:
+            return Said(None, f"Ordered once, {ago}", facts)
+        every = _length(gap).removeprefix("1 ")
+        rhythm = f"Ordered twice, {_length(gap)} apart" if orders == 2 else f"Orders this about every {every}"
+        return Said(None, f"{rhythm}; last ordered {ago}", facts | {"gap_days": round(gap, 1)})
+
+    def _product_rhythm(self, item: int) -> Said:
+        words, gap = self.corpus.words, float(self.usual_gaps[item])
+        back, takers = int(self.returners[item]), int(self.corpus.taker_counts[item])
+        text = f"{back:,} of the {words.count_users(takers)} who {words.took} this came back for it"
+        facts = {"users": takers, "came_back": back, "gap_days": round(gap, 1)}
+        return Said(None, f"{text}, typically after {_length(gap)}", facts)
+
+
+def _length(days: float) -> str:
+    """`3 days`, `5 weeks`, `4 months`."""
+    for unit, size, least in (("years", 365.25, 730), ("months", 30.44, 91), ("weeks", 7, 14)):
+        if days >= least:
+            return f"{days / size:.0f} {unit}"
+    return "1 day" if round(days) <= 1 else f"{days:.0f} days"
