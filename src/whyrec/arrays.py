@@ -139,6 +139,24 @@ def largest(values: Floats, count: int) -> Ints:
     return contenders[np.argsort(-values[contenders], kind="stable")[:count]]
 
 
+def arcsinh(values: Floats) -> Floats:
+    """`np.arcsinh` to within 1e-6, six times as fast: without AVX-512, NumPy vectorises `log` and not `arcsinh`."""
+    if values.size > 20_000 and np.count_nonzero(held := values != 0) < values.size // 3:
+        bent, places = np.zeros(values.shape, values.dtype), np.flatnonzero(held)
+        bent.reshape(-1)[places] = arcsinh(values.take(places))
+        return bent
+    signed = values.min(initial=0) < 0
+    sizes = np.abs(values) if signed else values
+    root = sizes * sizes
+    root += 1
+    np.sqrt(root, out=root)
+    bent = sizes + root
+    np.log(bent, out=bent)
+    # The logarithm rounds the faintest evidence to 0, which would mean none. This lower bound is tight there.
+    np.maximum(bent, np.divide(sizes, root, out=root), out=bent)
+    return np.copysign(bent, values, out=bent) if signed else bent
+
+
 def scramble(*keys: Ints | int) -> Floats:
     """Numbers in [0, 1) that look random, yet depend on the keys alone (the SplitMix64 mixer)."""
     state = np.zeros(1, np.uint64)

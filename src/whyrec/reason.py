@@ -7,7 +7,7 @@ from typing import Any, Literal
 Kind = Literal["total", "source", "item", "users", "feature", "rule", "remainder", "style"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen: a list makes hundreds, all its own, and freezing makes each five times as dear
 class Reason:
     """A share of a score. If it has parts, their values add up to its own.
 
@@ -48,6 +48,10 @@ class Reason:
         if self.approximate:
             body["approximate"] = True
         return body | {"parts": [part.to_dict() for part in self.parts]}
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Several times as fast as the default, which counts when workers send lists back."""
+        return Reason, (self.kind, self.ref, self.value, self.text, self.parts, self.facts, self.approximate)
 
     def __repr__(self) -> str:
         from whyrec.drawing import reason_as_text

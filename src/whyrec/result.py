@@ -8,8 +8,16 @@ from typing import Any, overload
 from whyrec.drawing import printable, reason_as_html
 from whyrec.reason import Reason
 
+QUOTED = 2  # terms in a one-sentence reason
 _FIGURES_ONLY = ("base", "levelling", "value")  # lines of a chance that give no reason to want an item
 _GENERAL = ("activity", "sales")
+
+
+def lead_of(line: Reason) -> tuple[tuple[str, str | None], str] | None:
+    """What a one-sentence reason would quote of a line: its subject, and the words."""
+    # A line with figures of its own says more than any one of its terms.
+    lead = line.parts[0] if line.parts and not line.facts else line
+    return None if lead.kind == "remainder" else ((lead.kind, lead.ref or line.ref), lead.text)
 
 
 class Explained:
@@ -28,11 +36,9 @@ class Explained:
         ]
         leads: dict[tuple[str, str | None], str] = {}
         for line in sorted(lines, key=lambda line: _is_rule(line, *_GENERAL)):
-            # A line with figures of its own says more than any one of its terms.
-            lead = line.parts[0] if line.parts and not line.facts else line
-            if lead.kind != "remainder":
-                leads.setdefault((lead.kind, lead.ref or line.ref), lead.text)
-        texts = list(leads.values())[:2] or [line.text for line in lines[:1]]
+            if lead := lead_of(line):
+                leads.setdefault(*lead)
+        texts = list(leads.values())[:QUOTED] or [line.text for line in lines[:1]]
         return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
 
     @property

@@ -1,6 +1,6 @@
 """A fitted recommender."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import iscoroutinefunction
@@ -23,6 +23,10 @@ from whyrec.explain.why import Standing, why
 from whyrec.explain.why_not import WhyNot, why_not
 from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.model import storage
+from whyrec.model.calls.customers import call_list
+from whyrec.model.calls.open_deals import open_deal_lists
+from whyrec.model.calls.queries import CallQuery, OpenDealsQuery
+from whyrec.model.calls.table import CallList
 from whyrec.model.remotes import asking_once, attach
 from whyrec.model.report import Report
 from whyrec.options import Options, as_text, parse
@@ -37,10 +41,13 @@ from whyrec.packages.package_queries import BundleQuery, SequenceQuery, TeamQuer
 from whyrec.packages.sequence import sequence
 from whyrec.packages.team import team
 from whyrec.packages.together import TogetherQuery, together
+from whyrec.parallel import cores
+from whyrec.progress import Progress, silent
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.result import Result
+from whyrec.sources.registry import BUILT_IN
 from whyrec.sources.remote_messages import Recommender
 from whyrec.sources.remote_settings import DEFAULT_TIMEOUT, DEFAULT_WEIGHT, RemoteSettings
 
@@ -51,6 +58,7 @@ class Model:
 
     engine: Engine
     report: Report
+    workers: int = 1  # see `with_workers`
 
     @property
     def users(self) -> list[str]:
@@ -76,31 +84,62 @@ class Model:
         return recommend(self.engine, as_query(query, fields))
 
     def batch(
-        self, users: Iterable[object] | None = None, query: Query | None = None, /, **fields: Any
+        self, users: Iterable[object] | None = None, query: Query | None = None, /, brief: bool = False, **fields: Any
     ) -> Iterator[tuple[str, Result]]:
-        """Each user with their list, one at a time; all known users by default."""
+        """Each user with their list, one at a time; all known users by default.
+
+        If `brief`, a ledger has all its lines, but only the terms that its pick's `reason` quotes.
+        """
         common = as_query(query, fields)
         if common.user is not None or common.similar_to is not None:
             raise QueryError("A batch takes a list of users. Leave `user` and `similar_to` out of its query.")
         if users is not None and (isinstance(users, str) or not isinstance(users, Iterable)):
             users = [users]
         ids = self.users if users is None else [str(as_text(user)) for user in users]
-        return ((user, recommend(self.engine, common.model_copy(update={"user": user}))) for user in ids)
+
+        def answered(user: str) -> tuple[str, Result]:
+            return user, recommend(self.engine, common.model_copy(update={"user": user}), brief)
+
+        return self._each(answered, ids)
 
     def answer(
-        self, requests: Mapping[str, Mapping[str, Any]], query: Query | None = None, /, **fields: Any
+        self,
+        requests: Mapping[str, Mapping[str, Any]],
+        query: Query | None = None,
+        /,
+        brief: bool = False,
+        **fields: Any,
     ) -> Iterator[tuple[str, Result]]:
         """Each named request with its list. A request's fields add to those that all share."""
         common = as_query(query, fields)
-        for name, own in requests.items():
+
+        def answered(name: str) -> tuple[str, Result]:
+            own = {**requests[name], "needs": {**common.needs, **requests[name].get("needs", {})}}
             try:
-                yield (name, self.recommend(common, **{**own, "needs": {**common.needs, **own.get("needs", {})}}))
+                return name, recommend(self.engine, as_query(common, own), brief)
             except QueryError as error:
                 raise QueryError(f"In request {name!r}: {error}") from None
+
+        return self._each(answered, list(requests))
+
+    def _each(self, answered: Callable[[str], tuple[str, Result]], names: list[str]) -> Iterator[tuple[str, Result]]:
+        from whyrec.forking import in_order
+
+        # Remotes and other packages' sources may hold threads or connections, which a fork would break.
+        forkable = all(type(source) in BUILT_IN for source in self.engine.sources.values())
+        return in_order(answered, names, self.workers if forkable else 1)
 
     def audience(self, item: object, query: AudienceQuery | None = None, /, **fields: Any) -> Audience:
         """The customers to offer an item to. It names them, so it is for the data's owner."""
         return audience(self.engine, str(as_text(item)), parse(AudienceQuery, _merged(query, fields, "k"), QueryError))
+
+    def call_list(self, query: Query | None = None, /, *, progress: Progress = silent, **fields: Any) -> CallList:
+        """Whom to call, about what, and what it is worth. The fields are those of `CallQuery`."""
+        return call_list(self, parse(CallQuery, _merged(query, fields, "users"), QueryError), progress)
+
+    def open_deals(self, query: Query | None = None, /, *, progress: Progress = silent, **fields: Any) -> CallList:
+        """The best partners for each open deal of the data. The fields are those of `OpenDealsQuery`."""
+        return open_deal_lists(self, parse(OpenDealsQuery, _merged(query, fields, "by"), QueryError), progress)
 
     def win_chance(self, partner: object, query: Query | None = None, /, **fields: Any) -> WinChance:
         """The calibrated chance that the partner wins a deal with these `needs`, if it pursues it."""
@@ -167,6 +206,12 @@ class Model:
     def sequence(self, query: Query | None = None, /, **fields: Any) -> Package:
         """What to take next, in order. The fields are those of `SequenceQuery`."""
         return sequence(self.engine, parse(SequenceQuery, _merged(query, fields), QueryError))
+
+    def with_workers(self, count: int | None = None) -> "Model":
+        """The same model, whose long batches run in this many forked processes; by default one for each core."""
+        if count is not None and (not isinstance(count, int) or count < 1):
+            raise ConfigError(f"There cannot be {count!r} workers. Give a whole number from 1 up.")
+        return replace(self, workers=count or cores())
 
     def with_overlay(self, overlay: Overlay) -> "Model":
         """The same model, answering as if these changes were in its data. `save` does not store them."""

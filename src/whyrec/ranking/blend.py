@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from whyrec.arrays import Floats
+from whyrec.arrays import Floats, arcsinh
 from whyrec.ranking.dial import DialMethod
 from whyrec.sources.base import Askers, Scaling
 
@@ -56,8 +56,9 @@ class Scale:
         return factors
 
     def bend(self, standard: Floats) -> Floats:
-        bent: Floats = np.arcsinh(standard / np.float32(self.knee)) if self.method == "spread" else standard
-        return bent
+        if self.method != "spread":
+            return standard
+        return arcsinh(standard if self.knee == 1 else standard / np.float32(self.knee))
 
     def __call__(self, scores: Floats) -> Floats:
         return self.bend(scores * self.standard(scores)[:, None])

@@ -31,6 +31,7 @@ from whyrec.reason import Reason
 from whyrec.result import Pick, Result
 from whyrec.rules import Rule
 from whyrec.sources.base import AnySource, Askers, UnavailableError
+from whyrec.sources.reorder import Reorder
 
 DECIMALS = 5  # float32 noise lies below this, so items with equal evidence tie, and go by id
 
@@ -51,7 +52,8 @@ class Engine:
 
     @property
     def forecaster(self) -> Forecaster:
-        return Forecaster(self.corpus, self.chances, self.customers, self.memo)
+        due = due if isinstance(due := self.sources.get(DUE), Reorder) else None
+        return Forecaster(self.corpus, self.chances, self.customers, due, self.memo)
 
     def chances_for(self, request: Request) -> ListChances:
         return ListChances(self.forecaster, self.sources, self._scaled, request)
@@ -67,9 +69,9 @@ class Engine:
         )
         return Result(tuple(picks), tuple(ranking.notes), tuple(actions(ranking)))
 
-    def ledgers(self, ranking: Ranking, items: Ints, level: Level) -> list[Reason]:
+    def ledgers(self, ranking: Ranking, items: Ints, level: Level, brief: bool = False) -> list[Reason]:
         asker, scores = ranking.request.asker, ranking.scores[items]
-        ledgers = write_ledgers(self.corpus, asker, ranking.lines, ranking.adjustments, items, scores, level)
+        ledgers = write_ledgers(self.corpus, asker, ranking.lines, ranking.adjustments, items, scores, level, brief)
         if not asker.needs or not len(items):
             return self.chances_for(ranking.request).annotated(ranking.lines, items, ledgers)
         factors = {**self.factors, **ranking.request.query.weights}

@@ -12,6 +12,7 @@ from whyrec.query import Level
 from whyrec.ranking.policy import Adjustment
 from whyrec.ranking.splitting import choose, split
 from whyrec.reason import Reason
+from whyrec.result import QUOTED, lead_of
 from whyrec.sources.base import AnySource, Askers, Terms
 
 TERMS_SHOWN = {"short": 3, "detailed": 10}
@@ -34,7 +35,9 @@ def write_ledgers(
     items: Ints,
     scores: Floats,
     level: Level,
+    brief: bool = False,
 ) -> list[Reason]:
+    """If `brief`, lines are split only as far as a pick's one-sentence reason reads them."""
     titles = [corpus.items.title(item) for item in items.tolist()]
     if level == "score" or not len(items) or not (lines or adjustments):
         return [Reason("total", None, score, title) for score, title in zip(scores.tolist(), titles, strict=True)]
@@ -43,19 +46,25 @@ def write_ledgers(
     speaks = table != 0
     # A score is rounded, so that equal evidence ties. Its largest line takes up the difference.
     table[np.abs(table).argmax(axis=0), np.arange(len(items))] += scores - table.sum(axis=0)
-    cells: list[tuple[int, str, float, str]] = []  # the item's place in the list, a source, its value and heading
+    cells: list[tuple[float, int, str, str]] = []  # a line's value, the item's place in the list, source and heading
     explained: list[Terms] = []
     for line, values, spoken in zip(lines, table.tolist(), speaks, strict=False):
         if places := spoken.nonzero()[0].tolist():
-            headings = headings_of(line.source, asker)
-            cells += [(at, line.source.name, values[at], headings[values[at] < 0]) for at in places]
+            name, headings = line.source.name, headings_of(line.source, asker)
+            cells += [(values[at], at, name, headings[values[at] < 0]) for at in places]
             explained += line.source.explain(asker, items[spoken])
-    choices = choose(corpus, asker, explained, TERMS_SHOWN[level])
+    choices = choose(corpus, asker, explained, 1 if brief else TERMS_SHOWN[level])
 
     parts: list[list[Reason]] = [[] for _ in titles]
-    for (at, name, value, heading), terms, choice in zip(cells, explained, choices, strict=True):
+    leads: list[set[object]] = [set() for _ in titles]
+    for cell in sorted(range(len(cells)), key=[cell[0] for cell in cells].__getitem__, reverse=True):
+        (value, at, name, heading), terms = cells[cell], explained[cell]
         text, facts = (terms.headline.text, terms.headline.facts) if terms.headline else (heading, {})
-        parts[at].append(Reason("source", name, value, text, split(corpus, terms, choice, value), facts))
+        wanted = not brief or (value > 0 and len(leads[at]) < QUOTED)
+        why = Reason("source", name, value, text, split(corpus, terms, choices[cell], value) if wanted else (), facts)
+        parts[at].append(why)
+        if brief and wanted and (lead := lead_of(why)):
+            leads[at].add(lead[0])
     for adjustment, values, spoken in zip(adjustments, table[len(lines) :].tolist(), speaks[len(lines) :], strict=True):
         for at in spoken.nonzero()[0].tolist():
             parts[at].append(Reason("rule", adjustment.rule, values[at], adjustment.text))

@@ -27,14 +27,14 @@ TELLERS: dict[Style, Teller] = {
 }
 
 
-def recommend(engine: Engine, query: Query) -> Result:
+def recommend(engine: Engine, query: Query, brief: bool = False) -> Result:
     ranking = engine.rank(query)
-    return engine.result(ranking, ledgers(engine, ranking, ranking.listed))
+    return engine.result(ranking, ledgers(engine, ranking, ranking.listed, brief))
 
 
-def ledgers(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
+def ledgers(engine: Engine, ranking: Ranking, items: Ints, brief: bool = False) -> list[Reason]:
     query = ranking.request.query
-    plain = engine.ledgers(ranking, items, query.explain)
+    plain = engine.ledgers(ranking, items, query.explain, brief)
     if query.style is None:
         return plain
     retold = TELLERS[query.style](engine, ranking, items)
