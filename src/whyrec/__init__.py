@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from whyrec.evaluation.evaluate import evaluate
     from whyrec.evaluation.results import Evaluation
     from whyrec.explain.changes import Changes
+    from whyrec.model.calls.queries import CallQuery, OpenDealsQuery
+    from whyrec.model.calls.table import CallList
     from whyrec.model.fit import fit
     from whyrec.model.inspection import Inspection, inspect
     from whyrec.model.model import Model, load
@@ -27,6 +29,8 @@ __all__ = [
     "Audience",
     "AudienceQuery",
     "BundleQuery",
+    "CallList",
+    "CallQuery",
     "Changes",
     "ConfigError",
     "DataError",
@@ -37,6 +41,7 @@ __all__ = [
     "LeadersQuery",
     "Model",
     "ModelFileError",
+    "OpenDealsQuery",
     "Overlay",
     "Package",
     "Pick",

@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import whyrec
-from whyrec.cli.query_options import Fields, ModelPath, takes_query
+from whyrec.cli import call_options as calls
+from whyrec.cli.query_options import Fields, ModelPath, conditions, takes_query
 from whyrec.errors import DataError, QueryError
 
 if TYPE_CHECKING:
+    from whyrec.model.model import Model
     from whyrec.result import Result
 
 OutputPath = Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file to write.")]
+_OF_CUSTOMERS = ("users", "active_since", "top", "top_each", "no_rest")
 
 
 def check_apart(output: Path, *inputs: Path | None) -> None:
@@ -29,16 +32,43 @@ def batch(
     output: OutputPath,
     users: Annotated[Path | None, Option(help="A table of user ids. [default: all known users]")] = None,
     requests: Annotated[Path | None, Option(help="A table with a `request` column, and one for each need.")] = None,
+    customers: calls.Customers = None,
+    carry: calls.Carry = None,
+    by: calls.By = None,
+    file_format: calls.Format = None,
+    customer_where: calls.CustomerWhere = None,
+    active_since: calls.ActiveSince = None,
+    top: calls.Top = None,
+    top_each: calls.TopEach = None,
+    previous: calls.Previous = None,
+    no_rest: calls.NoRest = False,
+    open_deals: calls.OpenDeals = False,
 ) -> None:
-    """A list for each of many users or requests, written to one table."""
+    """A list for each of many users, requests or open deals, as one table or as call lists by owner."""
+    check_apart(output, model, users, requests, customers, *previous or ())
+    options = {"customers": customers, "carry": carry, "by": by, "customer_where": customer_where}
+    stated = options | {"active_since": active_since, "top": top, "top_each": top_each, "previous": previous}
+    stated |= {"format": file_format, "no_rest": no_rest or None, "open_deals": open_deals or None, "users": users}
+    given: Fields = {name: value for name, value in stated.items() if value is not None}
+    if users and requests:
+        raise QueryError("--users and --requests do not go together. Give a `user` column in the requests instead.")
+    for name in given:
+        if requests or (open_deals and name in _OF_CUSTOMERS):
+            other = "--requests" if requests else "--open-deals"
+            raise QueryError(f"--{name.replace('_', '-')} and {other} do not go together. Leave one out.")
+    if no_rest and not previous:
+        raise QueryError("--no-rest has no effect alone. Give the earlier lists as --previous.")
+    if given.keys() - {"users"} or (query.get("worth") and not requests):
+        _write_calls(model, query, output, given)
+    else:
+        _write_plain(whyrec.load(model), query, output, users, requests)
+
+
+def _write_plain(fitted: "Model", query: Fields, output: Path, users: Path | None, requests: Path | None) -> None:
     from whyrec.cli.terminal import note_counts, progress_bar, say
     from whyrec.model.askers_file import read_requests, read_users
     from whyrec.model.export import write_lists
 
-    check_apart(output, model, users, requests)
-    if users and requests:
-        raise QueryError("--users and --requests do not go together. Give a `user` column in the requests instead.")
-    fitted = whyrec.load(model)
     corpus, key = fitted.engine.corpus, "request" if requests else "user"
     notes: Counter[str] = Counter()
     if requests:
@@ -61,3 +91,53 @@ def batch(
         write_lists(output, lists(), key)
     note_counts(notes, "list")
     say(f"Wrote the lists of {count:,} {key}{'s' * (count != 1)} to {output}.", stderr=True)
+
+
+def _write_calls(model: Path, query: Fields, output: Path, given: Fields) -> None:
+    from whyrec.cli.terminal import note, note_counts, progress_bar, say
+    from whyrec.model.askers_file import read_users
+    from whyrec.model.calls.previous import files_of
+
+    file_format, of_deals = given.pop("format", None), given.pop("open_deals", False)
+    to_folder = _is_folder(output, file_format, given.get("by"))
+    for earlier in files_of(given.get("previous", ())):
+        check_apart(output, earlier, earlier.parent)
+    fitted = whyrec.load(model)
+    given["customer_where"], given["customer_rules"] = conditions(given.get("customer_where"), "--customer-where")
+    if given.pop("no_rest", False):
+        given["rest"] = False
+    if users := given.get("users"):
+        given["users"] = read_users(users, fitted.engine.corpus.users)
+        if "customers" not in given and _has_columns(users):
+            given["customers"] = users
+    with progress_bar() as progress:
+        table = (fitted.open_deals if of_deals else fitted.call_list)(progress=progress, **query, **given)
+    if not to_folder:
+        table.write(output)
+    elif others := [file.name for file in table.write_each(output, file_format or "xlsx")]:
+        note([f"{output} also holds tables that this run did not write, such as {', '.join(others[:5])}."])
+    note(table.notes)
+    note_counts(table.list_notes, "list", most=5)
+    subject = f"{table.lists:,} {'open deal' if of_deals else 'customer'}{'s' * (table.lists != 1)}"
+    parts = f", a {'file' if to_folder else 'sheet'} for each {table.by}"
+    is_parted = bool(table.by) and (to_folder or output.suffix.lower() == ".xlsx")
+    say(f"Wrote the lists of {subject} to {output}{parts * is_parted}.", stderr=True)
+
+
+def _is_folder(output: Path, file_format: str | None, by: str | None) -> bool:
+    from whyrec.model.export import SUFFIXES, format_of
+
+    if not output.is_dir() and (output.suffix.lower() in SUFFIXES or not (file_format or (by and not output.suffix))):
+        format_of(output)
+        if file_format:
+            raise QueryError("--format is for a folder of files. Leave it out, or give -o a folder's name.")
+        return False
+    if not by:
+        raise QueryError("A folder gets a file for each owner. Name the owner's column with --by, or give -o a file.")
+    return True
+
+
+def _has_columns(users: Path) -> bool:
+    from whyrec.data.files import read_text_table
+
+    return read_text_table(users).width > 1

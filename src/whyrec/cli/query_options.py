@@ -58,7 +58,7 @@ def query_fields(
     style: Annotated[str | None, Option(metavar="NAME", help=f"Also tell each pick by {_STYLES}.")] = None,
     precedent: Annotated[str | None, Option(metavar="METHOD", help=f"Choose precedents by {_PRECEDENTS}.")] = None,
 ) -> Fields:
-    wanted, rules = _conditions(where)
+    wanted, rules = conditions(where)
     rules += [{"rule": "boost", "items": item, "by": by} for item, by in pairs("--boost", boost, last=True)]
     rules += [{"rule": "pin", "items": item} for item in pin or ()]
     rules += [{"rule": "cap", "field": field, "most": most} for field, most in pairs("--cap", cap)]
@@ -115,13 +115,13 @@ def grouped(option: str, given: Many) -> dict[str, list[str]]:
     return values
 
 
-def _conditions(given: Many) -> tuple[Fields, list[Fields]]:
+def conditions(given: Many, option: str = "--where") -> tuple[Fields, list[Fields]]:
     """Several `=` on one field mean any of those values. Every other condition must hold as well."""
     wanted: Fields = {}
     rules = []
     for condition in given or ():
         if not (match := _CONDITION.fullmatch(condition)):
-            raise QueryError(f"--where cannot read {condition!r}. Write it like category=sales or 'price<=20'.")
+            raise QueryError(f"{option} cannot read {condition!r}. Write it like category=sales or 'price<=20'.")
         field, sign, value = match.groups()
         if sign == "=":
             wanted.setdefault(field, []).append(value)
@@ -134,7 +134,7 @@ def _conditions(given: Many) -> tuple[Fields, list[Fields]]:
 
 def customer_conditions(given: Many) -> Fields:
     """`--where` about customers, who have no rules: each field has some values, or a range."""
-    wanted, rules = _conditions(given)
+    wanted, rules = conditions(given)
     for rule in rules:
         ((field, condition),) = rule["where"].items()
         if rule["rule"] == "exclude" or isinstance(wanted.get(field), list):

@@ -7,7 +7,7 @@ from whyrec.data.attributes import Attributes
 from whyrec.errors import QueryError
 from whyrec.rules import Condition, Range
 
-_BOUNDS = {"at_least": np.greater_equal, "at_most": np.less_equal, "above": np.greater, "below": np.less}
+BOUNDS = {"at_least": np.greater_equal, "at_most": np.less_equal, "above": np.greater, "below": np.less}
 
 
 def meeting(attributes: Attributes, field: str, condition: Condition, notes: list[str]) -> Mask:
@@ -18,7 +18,7 @@ def meeting(attributes: Attributes, field: str, condition: Condition, notes: lis
             raise QueryError(f"{field} is not a number, so it has no range. Give the values wanted instead.")
         within: Mask = ~np.isnan(numbers)
         for bound, limit in condition.model_dump(exclude_none=True).items():
-            within &= _BOUNDS[bound](numbers, limit)
+            within &= BOUNDS[bound](numbers, limit)
         return within
     met = np.zeros(attributes.matrix.shape[0], bool)
     for value in condition:

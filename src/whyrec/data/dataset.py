@@ -42,3 +42,4 @@ class Dataset:
     reading: Reading
     marks: Marks
     aliases: Mapping[str, str] = field(default_factory=dict)  # spelling -> the name that the tables have instead
+    open_deals: pl.DataFrame = field(default_factory=pl.DataFrame)  # as text; no source learns from them

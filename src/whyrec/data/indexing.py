@@ -18,6 +18,7 @@ from whyrec.data.events import weigh
 from whyrec.data.features import encode
 from whyrec.data.histories import Histories
 from whyrec.data.identity import on_both_sides
+from whyrec.data.open_deals import for_model
 from whyrec.data.opinions import Voices, voices_of
 from whyrec.data.pairs import histories_of, net_of_returns, occasions_of
 from whyrec.data.roster import Roster
@@ -87,6 +88,7 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
         .to_numpy(),
         unquoted=item_table["item"].is_in(dataset.reading.suspect_items).to_numpy(),
         deals=replace(past_deals, attributes=_with_aliases(past_deals.attributes, dataset.aliases)),
+        open_deals=for_model(dataset.open_deals, past_deals.attributes.kinds),
         two_sided=two_sided,
         as_item=user_table.select(pl.when(pl.col("user").is_in(both.implode())).then("user").alias("user"))
         .select(_place("user", items).fill_null(-1))["user"]

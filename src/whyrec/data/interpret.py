@@ -13,6 +13,7 @@ from whyrec.data.config import DataConfig, DecimalMark, TableConfig, setting
 from whyrec.data.dates import are_placeholders, parse_dates
 from whyrec.data.kinds import infer_kind, nearly_numbers_note, to_lists
 from whyrec.data.numbers import mixed_currencies, parse_numbers, shown_decimal
+from whyrec.data.open_deals import open_rows
 from whyrec.data.outcomes import read_outcomes
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import ID_ROLES, NUMBER_ROLES, TABLES, AttributeKind, name_key
@@ -44,6 +45,8 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
     attributes = _add_attributes(table, raw, others, config) if TABLES[name].has_attributes else {}
 
     _ungroup_ids(table)
+    if name == "deals":
+        table.open_rows = open_rows(table.frame)
     if "basket" in columns:
         _complete_order_lines(table)
     for role in TABLES[name].required:
@@ -193,6 +196,7 @@ def _read_numbers(table: Table, kinds: dict[str, AttributeKind], section: TableC
         decimal = section.decimal or shown[name] or agreed
         numbers = parse_numbers(given, decimal, table=table.name, point_is_usual=point_is_usual)
         _store(table, name, given, numbers, "number")
+        table.decimals[name] = decimal or ("." if point_is_usual else ",")
         if currencies := mixed_currencies(given):
             table.notes.append(
                 f"The column {given.name!r} of {table.origin} mixes currencies ({', '.join(currencies)}), and its "

@@ -39,7 +39,7 @@ def read_outcomes(table: Table) -> None:
     if len(undecided):
         table.notes.append(
             f"Deals marked like {examples(undecided)} count as open and were left out. "
-            f'Map any that mean "won" or "lost" {by_map}.'
+            f'Map any that mean "won" or "lost" {by_map}. `whyrec batch --open-deals` lists partners for the rest.'
         )
     table.frame = table.frame.with_columns(won)
     table.leave_out(pl.col("won").is_null(), "open deal")

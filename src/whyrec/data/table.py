@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from whyrec.data.config import DecimalMark
 from whyrec.data.reading import LINES_KEPT, TableReading
 from whyrec.data.schema import AttributeKind
 
@@ -20,6 +21,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     lines: pl.Series | None = None  # by row, its line in the file, for as long as the rows are the file's
     left_out_lines: dict[str, list[int]] = field(default_factory=dict)
+    open_rows: pl.DataFrame = field(default_factory=pl.DataFrame)  # of deals; their cells are still text
+    decimals: dict[str, DecimalMark] = field(default_factory=dict)  # the mark that a column of numbers was read with
 
     def leave_out(self, rows: pl.Expr | pl.Series, reason: str) -> None:
         mask = self.frame.select(rows).to_series().fill_null(False)

@@ -31,21 +31,24 @@ def write_lists(path: str | PathLike[str], lists: Iterable[tuple[str, Result]], 
 
 
 def write_table(
-    path: str | PathLike[str], columns: Mapping[str, type], rows: Iterable[Row], sheet_by: str | None = None
+    path: str | PathLike[str],
+    columns: Mapping[str, type],
+    rows: Iterable[Row],
+    sheet_by: str | None = None,
+    formats: Mapping[str, str] | None = None,
 ) -> None:
     """The file's ending chooses the format. An old file stays whole until the new one is complete.
 
     A column is of str, int, float, bool, date or naive datetime, and any cell may be None.
     A workbook gets a sheet for each value of the column `sheet_by`; the other formats hold one table.
+    `formats` says how a workbook shows a column's numbers, in Excel's notation.
     """
-    suffix = Path(path).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise DataError(f"Cannot tell which format {path} should have. End its name in {', '.join(SUFFIXES)}.")
+    suffix = format_of(path)
     finite = ([None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in row] for row in rows)
     try:
         with replacing(Path(path)) as draft:
             if suffix == ".xlsx":
-                _workbook(draft, columns, finite, sheet_by)
+                _workbook(draft, columns, finite, sheet_by, formats or {})
             elif suffix == ".parquet":
                 _parquet(draft, columns, finite)
             elif suffix == ".jsonl":
@@ -55,6 +58,12 @@ def write_table(
     except OSError as error:
         cause = error.strerror or error
         raise DataError(f"Cannot write {path}: {cause}. Choose another place, or make room.") from None
+
+
+def format_of(path: str | PathLike[str]) -> str:
+    if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
+        raise DataError(f"Cannot tell which format {path} should have. End its name in {', '.join(SUFFIXES)}.")
+    return suffix
 
 
 def _without_codes(text: str) -> str:
@@ -74,11 +83,13 @@ def _delimited(path: Path, columns: Mapping[str, type], rows: Iterator[Row], sep
         csv.writer(file, delimiter=separator).writerows(map(_inert, row) for row in chain([list(columns)], rows))
 
 
-def _workbook(path: Path, columns: Mapping[str, type], rows: Iterator[Row], sheet_by: str | None) -> None:
+def _workbook(
+    path: Path, columns: Mapping[str, type], rows: Iterator[Row], sheet_by: str | None, formats: Mapping[str, str]
+) -> None:
     from whyrec.model.workbook import write_workbook
 
     plain = ([_without_codes(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    write_workbook(path, [printable(name) for name in columns], plain, sheet_by and printable(sheet_by))
+    write_workbook(path, [printable(name) for name in columns], plain, sheet_by and printable(sheet_by), formats)
 
 
 def _json_lines(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:

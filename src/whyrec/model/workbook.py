@@ -1,7 +1,7 @@
 """Write rows to an xlsx workbook as they come, within Excel's limits."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,9 +19,12 @@ _CELL_LENGTH = 32_767
 _NAME_LENGTH = 31
 _WIDEST = 90
 _MEASURED_ROWS = 1000
+_TOP = {"valign": "top"}  # a long reason wraps, and makes its row tall
 
 
-def write_workbook(path: Path, names: Sequence[str], rows: Iterable[Sequence[object]], sheet_by: str | None) -> None:
+def write_workbook(
+    path: Path, names: Sequence[str], rows: Iterable[Sequence[object]], sheet_by: str | None, formats: Mapping[str, str]
+) -> None:
     """One sheet, or one for each value of the column `sheet_by`. A full sheet goes on in another."""
     if len(names) > _SHEET_COLUMNS:
         raise DataError(f"A sheet holds {_SHEET_COLUMNS:,} columns, not {len(names):,}. Write a .csv file instead.")
@@ -33,26 +36,33 @@ def write_workbook(path: Path, names: Sequence[str], rows: Iterable[Sequence[obj
                 for row in rows:
                     key = "whyrec" if parting is None else row[parting]
                     if key not in sheets or sheets[key].rows == SHEET_ROWS:
-                        sheets[key] = _Sheet(book, f"No {sheet_by}" if key in (None, "") else str(key), names)
+                        sheets[key] = _Sheet(book, f"No {sheet_by}" if key in (None, "") else str(key), names, formats)
                     sheets[key].add(row)
+                for sheet in sheets.values():
+                    sheet.finish()
                 if not sheets:
-                    _Sheet(book, "whyrec", names)
+                    _Sheet(book, "whyrec", names, formats)
         except FileCreateError as error:
             raise error.args[0] from None
 
 
 class _Sheet:
-    def __init__(self, book: Workbook, title: str, names: Sequence[str]) -> None:
+    def __init__(self, book: Workbook, title: str, names: Sequence[str], formats: Mapping[str, str]) -> None:
         self.rows = 0
         self._sheet = book.add_worksheet(_free_name(title, [sheet.name for sheet in book.worksheets()]))
         self._sheet.freeze_panes(1, 0)
+        self._sheet.set_landscape()
+        self._sheet.fit_to_pages(1, 0)
+        self._sheet.repeat_rows(0)
         # Formatted as text, a cell keeps its leading zeros and stays no formula even when someone edits it.
-        self._text = book.add_format({"num_format": "@", "bold": True})
-        self._day = book.add_format({"num_format": "yyyy-mm-dd"})
-        self._moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
+        self._text = book.add_format({"num_format": "@", "bold": True, "bg_color": "#E7ECF2", "bottom": 1})
+        self._day = book.add_format({"num_format": "yyyy-mm-dd", **_TOP})
+        self._moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm", **_TOP})
+        self._formats = [formats.get(name, "General") for name in names]
+        self._numbers = [book.add_format({"num_format": shown, **_TOP}) for shown in self._formats]
         self._widths = [0] * len(names)
         self.add(names)
-        self._text = book.add_format({"num_format": "@"})
+        self._text = book.add_format({"num_format": "@", "text_wrap": True, **_TOP})
 
     def add(self, row: Sequence[object]) -> None:
         for column, cell in enumerate(row):
@@ -60,8 +70,11 @@ class _Sheet:
                 continue
             self._write(column, cell)
             if self.rows < _MEASURED_ROWS:
-                self._widen(column, f"{cell:.6f}" if isinstance(cell, float) else str(cell))
+                self._widen(column, _shown(cell, self._formats[column]))
         self.rows += 1
+
+    def finish(self) -> None:
+        self._sheet.autofilter(0, 0, self.rows - 1, len(self._widths) - 1)
 
     def _write(self, column: int, cell: object) -> None:
         if isinstance(cell, date):
@@ -69,7 +82,7 @@ class _Sheet:
                 self.rows, column, cell, self._moment if isinstance(cell, datetime) else self._day
             )
         elif isinstance(cell, int | float):
-            self._sheet.write(self.rows, column, cell)
+            self._sheet.write(self.rows, column, cell, self._numbers[column])
         else:
             text = str(cell)
             # XlsxWriter takes a string between <r> and </r> for XML of its own.
@@ -80,6 +93,13 @@ class _Sheet:
         if (width := min(cell_len(shown[:_WIDEST]) + 3, _WIDEST)) > self._widths[column]:
             self._widths[column] = width
             self._sheet.set_column(column, column, width)
+
+
+def _shown(cell: object, number_format: str) -> str:
+    """Text about as wide as the cell will be."""
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:.6f}" if number_format == "General" else max(f"{cell:,.2f}", number_format, key=len)
 
 
 def _free_name(title: str, taken: list[str]) -> str:

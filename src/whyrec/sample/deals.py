@@ -14,6 +14,7 @@ from whyrec.sample.partners import ASSISTANCE, FIELDS, NEEDS_OF, Partner, draw_t
 from whyrec.sample.period import moment
 
 DEALS = 1600  # with one to four pursuers each, about 4,000 rows
+OPEN_DEALS = 40
 
 # What offering a requested value adds to the log odds of pursuing a deal.
 _IMPORTANCE = {"technology": 1.8, "business_need": 0.5, "industry": 1.0, "assistance": 0.6, "country": 2.8}
@@ -73,6 +74,22 @@ def deal_table(
         for pursuer in pursuers.tolist():
             rows.append((deal, asker.id, active[pursuer].company.id, time, bool(pursuer == winner), *needs, size))
     return pl.DataFrame(rows, schema=["deal", "user", "item", "time", "won", *FIELDS, "size"], orient="row")
+
+
+def with_open_deals(deals: pl.DataFrame) -> pl.DataFrame:
+    """The table before its latest deals were settled. Each of those has one row, and some have no partner yet."""
+    is_open = pl.col("deal").rank("dense", descending=True) <= OPEN_DEALS
+    is_early = is_open & (pl.col("deal").rank("dense") % 3 == 0)
+    stage = pl.when(is_early).then(pl.lit("Prospecting")).when(is_open).then(pl.lit("Proposal"))
+    return (
+        deals.filter(~is_open | pl.col("deal").is_first_distinct())
+        .with_columns(
+            item=pl.when(~is_early).then("item"),
+            time=pl.when(~is_open).then("time"),
+            won=stage.when("won").then(pl.lit("Won")).otherwise(pl.lit("Lost")),
+        )
+        .rename({"won": "stage"})
+    )
 
 
 def _draw_request(dice: Random, asker: Company) -> dict[str, list[str]]:

@@ -12,6 +12,8 @@ and the patterns are planted, so it says nothing about how accurate a recommende
 
 apps/      accounts that view, install and review apps: users, items, events, links, tags
 partners/  companies that ask partners for help with deals: users, items, deals, events
+wholesale/ a supplier with prices, repeat orders and account owners: users, items, events
+pipeline/  the partners' deals as a CRM exports them, with the latest still open: users, items, deals
 
 A list in a cell is written a;b. In partners/events.csv, `user` is always the company that asked
 and `item` the partner that was asked.
@@ -19,7 +21,7 @@ and `item` the partner that was asked.
 
 
 def write(folder: str | PathLike[str], seed: int = 0) -> None:
-    """Save the marketplace in `folder/apps/` and `folder/partners/`, beside a README.txt.
+    """Save the marketplace in a folder for each data set, beside a README.txt.
 
     Writing the same sample again is harmless. If any file is there with other contents,
     nothing is written: it may be someone's real data.

@@ -1,0 +1,28 @@
+"""The options that make a batch a call list."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from whyrec.cli.query_options import Many
+
+
+def _option(text: str, metavar: str | None = None, *names: str) -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Call lists")
+
+
+Customers = Annotated[Path | None, _option("A table to take customers' columns from, as they stand.", "FILE")]
+Carry = Annotated[Many, _option("Copy a customer's column to each row. Repeatable.", "COLUMN")]
+By = Annotated[str | None, _option("A sheet for each value; a file for each if -o is a folder.", "COLUMN")]
+Format = Annotated[
+    Literal["xlsx", "csv", "tsv", "jsonl", "parquet"] | None,
+    _option("Of the files in a folder. [default: xlsx]", None, "--format"),
+]
+CustomerWhere = Annotated[Many, _option("A condition on customers; also != < <= > >=.", "FIELD=VALUE")]
+ActiveSince = Annotated[str | None, _option("Only customers active on this day or later.", "DATE")]
+Top = Annotated[int | None, _option("Only the N accounts with the highest expected value.", "N")]
+TopEach = Annotated[int | None, _option("The same, for each value of --by.", "N")]
+Previous = Annotated[list[Path] | None, _option("An earlier output, or a folder of them. Repeatable.", "FILE")]
+NoRest = Annotated[bool, _option("With --previous, mark earlier pitches and keep them.", None, "--no-rest")]
+OpenDeals = Annotated[bool, _option("List partners for the open deals in the model's data.", None, "--open-deals")]

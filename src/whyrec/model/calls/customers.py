@@ -1,0 +1,202 @@
+"""Whom to call, about what, and what it is worth."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime
+from itertools import chain
+from typing import Any, Protocol
+
+import numpy as np
+
+from whyrec.arrays import Mask
+from whyrec.data.corpus import Corpus
+from whyrec.data.histories import DAY
+from whyrec.errors import QueryError
+from whyrec.model.calls.customer_columns import Cells, CustomerColumns
+from whyrec.model.calls.previous import DATA_UNTIL, earlier_rows
+from whyrec.model.calls.queries import CallQuery
+from whyrec.model.calls.spelled_ids import Finder
+from whyrec.model.calls.table import MONEY, PERCENT, SCORE, CallList, by_owner, heading
+from whyrec.model.calls.third_person import third_person
+from whyrec.progress import Progress
+from whyrec.query import Query
+from whyrec.ranking.engine import Engine
+from whyrec.result import Result
+
+Pitched = dict[int, dict[str, bool]]  # user -> item -> whether it was taken up
+_COLUMNS: dict[str, type] = {
+    "account_value": float,
+    "rank": int,
+    "item": str,
+    "title": str,
+    "offer": str,
+    "status": str,
+    "chance": float,
+    "expected_value": float,
+    "reason": str,
+    "score": float,
+    DATA_UNTIL: date,
+}
+
+
+class Lister(Protocol):
+    """What a call list needs of a model."""
+
+    @property
+    def engine(self) -> Engine: ...
+    @property
+    def users(self) -> list[str]: ...
+    def batch(self, users: Sequence[str], query: Query, /) -> Iterator[tuple[str, Result]]: ...
+    def answer(self, requests: Mapping[str, Mapping[str, Any]], query: Query, /) -> Iterator[tuple[str, Result]]: ...
+
+
+def call_list(model: Lister, query: CallQuery, progress: Progress) -> CallList:
+    engine, corpus, notes = model.engine, model.engine.corpus, list[str]()
+    _check(engine, query)
+    known = CustomerColumns(corpus.users, query.customers, notes)
+    carried = {heading(name, ["user", *_COLUMNS]): cells for name, cells in map(known.column, query.carried)}
+    by = next(iter(carried)) if query.by else None
+    owners: Cells = carried[by] if by else [None] * len(corpus.users)
+    if (names := known.names()) and names not in carried.values():
+        carried = {"name": names} | carried
+    places = _chosen(model, query, known.kept(query))
+    pitched = _pitched(corpus, query, notes)
+
+    def lists(task: str, some: list[int], shared: Query) -> Iterator[tuple[int, Result]]:
+        for done, answer in enumerate(_lists(model, some, shared, pitched if query.rest else {})):
+            progress(task, done, len(some))
+            yield answer
+
+    if query.top or query.top_each:  # reasons cost most, so they are written only for the accounts that stay
+        valued = lists("Valuing accounts", places, query.shared().model_copy(update={"explain": "score"}))
+        places = _top({place: _worth(result) for place, result in valued if result}, owners, query)
+
+    rows_of, blocks, values = _row_maker(corpus, pitched), {}, {}
+    list_notes = Counter[str]()
+    for place, result in lists("Making lists", places, query.shared()):
+        list_notes.update(result.notes)
+        if result:
+            start = (corpus.users.ids[place], *(cells[place] for cells in carried.values()))
+            blocks[place], values[place] = [(*start, *row) for row in rows_of(place, result)], _worth(result)
+    if empty := len(places) - len(blocks):
+        notes.append(f"{empty:,} of the customers have nothing to be offered, and have no rows.")
+    order = sorted(blocks, key=lambda place: (by_owner(owners[place]), -values[place], place))
+
+    columns = dict.fromkeys(["user", *carried], str) | _COLUMNS
+    days, priced = engine.chances.days, bool(engine.chances.days and len(engine.chances.item_values))
+    wanted = {"account_value": priced, "expected_value": priced, "chance": days, DATA_UNTIL: corpus.span_days}
+    wanted |= {"offer": query.offer == "both", "status": bool(query.previous)}
+    shown = [at for at, name in enumerate(columns) if wanted.get(name, True)]
+    formats = {"chance": f'{PERCENT}" in {days} days"', "account_value": MONEY, "expected_value": MONEY, "score": SCORE}
+    return CallList(
+        {name: kind for name, kind in columns.items() if wanted.get(name, True)},
+        [[row[at] for at in shown] for place in order for row in blocks[place]],
+        len(order),
+        by,
+        tuple(notes),
+        list_notes,
+        formats,
+    )
+
+
+def _check(engine: Engine, query: CallQuery) -> None:
+    if query.top_each and not query.by:
+        raise QueryError("--top-each counts the accounts of each owner. Name the owner's column with --by.")
+    if query.active_since and not engine.corpus.span_days:
+        raise QueryError("--active-since needs times. Add a `time` column to the events, and fit again.")
+    if query.top or query.top_each:
+        engine.forecaster.require("Keeping the top accounts", prices=True)
+
+
+def _chosen(model: Lister, query: CallQuery, kept: Mask) -> list[int]:
+    corpus, overlay = model.engine.corpus, model.engine.overlay
+    if query.active_since:
+        past, active = corpus.histories, np.zeros(len(kept), bool)
+        if query.active_since > day_of(corpus.now):
+            raise QueryError(
+                f"The data ends on {day_of(corpus.now)}. Give that day or an earlier one as --active-since."
+            )
+        active[past.row[past.last >= _midnight(query.active_since)]] = True
+        active[[place for id_ in overlay.added if (place := corpus.users.find(id_)) is not None]] = True
+        kept = kept & active
+    ids = model.users if query.users is None else query.users
+    places = dict.fromkeys(corpus.users.place(id_, overlay.erased) for id_ in ids)
+    if not (chosen := [place for place in places if kept[place]]):
+        if not places:
+            raise QueryError("There are no customers to list. Fit on data with a user column, or name some.")
+        raise QueryError(f"None of the {len(places):,} customers meets every condition. Check or loosen them.")
+    return chosen
+
+
+def _pitched(corpus: Corpus, query: CallQuery, notes: list[str]) -> Pitched:
+    """A pitch was taken up if an order came after the data of the latest list that made it."""
+    users, items, past = Finder(corpus.users), Finder(corpus.items), corpus.histories
+    pitched: Pitched = {}
+    unknown = 0
+    for asker, name, id_, title, until in earlier_rows(query.previous, ["user"], day_of(corpus.now), notes):
+        user, item = users.find(asker, name), items.find(id_, title)
+        if user is None or item is None:
+            unknown += bool(asker and id_)
+            continue
+        own = slice(past.starts[user], past.starts[user + 1])
+        orders = past.last[own][(past.item[own] == item) & past.taken[own]]
+        taken = bool(until and len(orders) and orders[0] >= _midnight(until) + DAY)
+        earlier = pitched.setdefault(user, {})
+        earlier[corpus.items.ids[item]] = taken and earlier.get(corpus.items.ids[item], True)
+    if unknown:
+        notes.append(
+            f"{unknown:,} earlier rows name a customer or an item that this model lacks, and were passed over."
+        )
+    if outcomes := [taken for own in pitched.values() for taken in own.values()]:
+        rest = " The others are rested." if query.rest else ""
+        notes.append(f"Of {len(outcomes):,} earlier pitches, {sum(outcomes):,} are known to have been taken up.{rest}")
+    return pitched
+
+
+def _lists(model: Lister, places: list[int], shared: Query, pitched: Pitched) -> Iterator[tuple[int, Result]]:
+    """Rested items are excluded before a list is cut, so others take their places."""
+    ids = model.engine.corpus.users.ids
+    place_of, requests = {ids[place]: place for place in places}, {}
+    for id_, place in place_of.items():
+        if rested := [item for item, taken in pitched.get(place, {}).items() if not taken]:
+            requests[id_] = {"user": id_, "exclude": (*shared.exclude, *rested)}
+    answers = chain(
+        model.batch([id_ for id_ in place_of if id_ not in requests], shared), model.answer(requests, shared)
+    )
+    return ((place_of[id_], result) for id_, result in answers)
+
+
+def _worth(result: Result) -> float:
+    return round(sum(pick.expected_value or 0.0 for pick in result), 2)
+
+
+def _top(values: Mapping[int, float], owners: Cells, query: CallQuery) -> list[int]:
+    kept, counts = [], Counter[str | None]()
+    for place in sorted(values, key=lambda place: (-values[place], place)):
+        counts[owners[place]] += 1
+        if not query.top_each or counts[owners[place]] <= query.top_each:
+            kept.append(place)
+    return kept[: query.top]
+
+
+def _row_maker(corpus: Corpus, pitched: Pitched) -> Callable[[int, Result], Iterator[tuple[object, ...]]]:
+    retold, until, past = third_person(corpus), day_of(corpus.now), corpus.histories
+
+    def rows(place: int, result: Result) -> Iterator[tuple[object, ...]]:
+        own, earlier, worth = slice(past.starts[place], past.starts[place + 1]), pitched.get(place, {}), _worth(result)
+        had = set(past.item[own][past.taken[own]].tolist())
+        for pick in result:
+            offer = "reorder" if corpus.items.find(pick.item) in had else "first order"
+            status = "new" if pick.item not in earlier else "taken up" if earlier[pick.item] else "pitched before"
+            figures = (pick.chance, pick.expected_value, retold(pick.reason), pick.score, until)
+            yield (worth, pick.rank, pick.item, pick.title, offer, status, *figures)
+
+    return rows
+
+
+def day_of(seconds: float) -> date:
+    return datetime.fromtimestamp(seconds, UTC).date()
+
+
+def _midnight(day: date) -> float:
+    return datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp()
