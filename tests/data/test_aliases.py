@@ -115,3 +115,10 @@ def test_a_saved_model_answers_to_any_spelling(tmp_path):
 
 def test_an_item_is_marked_sensitive_by_any_spelling(tmp_path):
     assert read_folder(tmp_path, TABLES, **SETTINGS, sensitive={"items": ["Birch Inc"]}).marks.items == ["Birch"]
+
+
+def test_a_title_is_found_by_any_spelling(tmp_path):
+    read_folder(tmp_path, {"events": "user,item\nu,1\nv,2\n", "items": "item,title\n1,Birch Inc\n2,Larch\n"})
+    (tmp_path / "aliases.csv").write_text(TABLES["aliases"])
+    items = whyrec.fit(tmp_path, aliases="aliases.csv", sources=["popular"]).engine.corpus.items
+    assert items.title(items.place("Birch Inc")) == "Birch"

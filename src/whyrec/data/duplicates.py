@@ -90,11 +90,13 @@ def _counts(values: pl.Series) -> dict[str, int]:
 
 
 def _described(group: frozenset[str], rows: Mapping[str, int], listed: set[str]) -> Duplicate:
-    names = {spelling: name for spelling in group if (name := parse_name(spelling))}
+    names = {spelling: parsed for spelling in group if (parsed := parse_name(spelling))}
     by_key: Counter[str] = Counter()
-    for spelling, parsed in names.items():
-        by_key[parsed.key] += rows[spelling]
-    name = min(group, key=lambda s: (s not in listed, names[s].is_continued, -by_key[names[s].key], -rows[s], s))
+    for spelling in names:
+        by_key[names[spelling].key] += rows[spelling]
+    name = min(
+        group, key=lambda s: (s not in listed, names[s].is_continued, -by_key[names[s].key], -rows[s], s.isupper(), s)
+    )
 
     def difference(spelling: str) -> str:
         if name_key(spelling) == name_key(name):

@@ -92,10 +92,10 @@ def _lines(found: Inspection, stated: Settings, folder: Path, proposal: Path | N
     yield from (assignment(key, value) for key, value in stated.items() if not isinstance(value, dict))
     if proposal:
         is_inside = proposal.resolve().is_relative_to(folder.resolve())
-        file = relpath(proposal.resolve(), folder.resolve()) if is_inside else str(proposal.resolve())
+        place = relpath(proposal.resolve(), folder.resolve()) if is_inside else str(proposal.resolve())
         step = "put this line in place of the one above" if "aliases" in stated else "remove the # below"
         yield from comment(f"Some names seem to have several spellings. Check {proposal.name}, then {step}.")
-        yield f"# {assignment('aliases', file)}"
+        yield f"# {assignment('aliases', place)}"
     for table in found.tables:
         yield from _table(table, found.columns[table.table], stated.get(table.table, {}), folder)
     for name, section in stated.items():
