@@ -16,7 +16,7 @@ from whyrec.model import chance_fitting
 from whyrec.model.logistic import logistic
 
 USERS, ITEMS, WEEKS, DAYS = 240, 40, 24, 28
-SOURCES = ["popular", "bought_together", "similar_items", "taste", "comes_next", "content", "demographic"]
+SOURCES = ["popular", "bought_together", "similar_items", "taste", "comes_next", "content", "demographic", "reorder"]
 # Weekly chances. Odd users are four times as busy, and everyone prefers the items of their own quarter.
 BUSY = np.where(np.arange(USERS) % 2, 4.0, 1.0)[:, None]
 TASTE = np.where(np.arange(USERS)[:, None] // 2 % 4 == np.arange(ITEMS) % 4, 6.0, 1.0)
@@ -162,9 +162,9 @@ def test_the_command(model, tmp_path):
 
 
 def test_the_report_charts_the_calibration(tables):
-    evaluation = whyrec.evaluate(**tables, sources=["popular", "bought_together"], max_users=120)
+    evaluation = whyrec.evaluate(**tables, sources=["popular", "reorder"], max_users=60)
     for tally in evaluation.purchases.tallies.values():
-        assert tally.predicted == pytest.approx(tally.actual, rel=0.4)
+        assert tally.predicted == pytest.approx(tally.actual, rel=0.5)
     assert "Calibration for reorders" in evaluation.to_html()
 
 

@@ -19,7 +19,9 @@ from whyrec.ranking.chances import LEAST_SLOPE, Chances, Odds
 from whyrec.ranking.columns import CELLS_AT_ONCE
 from whyrec.ranking.resolve import known_askers
 from whyrec.sources.base import AnySource
+from whyrec.sources.reorder import Reorder
 
+Entrants = Mapping[str, tuple[AnySource, Scale, float]]  # each source with its scale and weight
 MOST_USERS = 4000
 MOST_CELLS = 20_000_000
 PAIRS = 60_000  # about how many pairs that were not taken stand for all of them
@@ -36,10 +38,8 @@ class Pairs:
     own: Floats  # pairs × the inputs that belong to the pair
 
 
-def calibrate(
-    before: Corpus, events: pl.DataFrame, days: int, sources: Mapping[str, tuple[AnySource, Scale, float]]
-) -> Chances:
-    """`sources` learned from `before`, and come with their scales and weights. The period follows it."""
+def calibrate(before: Corpus, events: pl.DataFrame, days: int, sources: Entrants, due: Reorder | None) -> Chances:
+    """The sources learned from `before`, and the period follows it."""
     past = before.histories
     period = events.filter(pl.col("time") > before.now, pl.col("time") <= before.now + days * DAY)
     later = histories_of(net_of_returns(period), len(before.users))
@@ -52,16 +52,20 @@ def calibrate(
 
     activity, sales = chance_inputs.activity(past, before.now, days), chance_inputs.sales(before, days)
     new = _odds(_new_pairs(before, users, taken, sources), taken, activity, sales, list(sources))
-    entries = np.flatnonzero(chance_inputs.purchases(past))
-    entries = entries[scramble(entries)[: len(entries)] < 2 * PAIRS / max(len(entries), 1)]
-    habits = chance_inputs.habit(past, entries, before.now, days)
-    again = _odds(Pairs(past.row[entries], past.item[entries], np.ones(len(entries)), habits), taken, activity, sales)
+    again = _odds(_old_pairs(before, due, days), taken, activity, sales) if due else None
     return Chances(days, new, again, "") if new or again else Chances(lack=TOO_FEW)
 
 
-def _new_pairs(
-    corpus: Corpus, users: Ints, taken: Sparse, sources: Mapping[str, tuple[AnySource, Scale, float]]
-) -> Pairs:
+def _old_pairs(corpus: Corpus, due: Reorder, days: int) -> Pairs:
+    past = corpus.histories
+    entries = np.flatnonzero(chance_inputs.purchases(past))
+    entries = entries[scramble(entries)[: len(entries)] < 2 * PAIRS / max(len(entries), 1)]
+    users = past.row[entries]
+    habits = chance_inputs.habit(due, users, past, entries, corpus.now, days)
+    return Pairs(users, past.item[entries], np.ones(len(entries)), habits)
+
+
+def _new_pairs(corpus: Corpus, users: Ints, taken: Sparse, sources: Entrants) -> Pairs:
     """Every pair that was taken, and a sample of the rest that favours the heads of lists, where chances are read."""
     size = len(corpus.items)
     # An item with no events yet may be listed only because it has some later.

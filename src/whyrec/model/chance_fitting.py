@@ -45,7 +45,8 @@ def _chances(engine: Engine, indexed: Indexed, plan: Plan, days: int | None, pro
     if days is None:
         if not plan.earlier:
             return Chances(lack="a held-out period. Set `chance_days` in the config, and fit again")
-        before, sources = plan.earlier
+        earlier, sources = plan.earlier
+        before = earlier.corpus
         days = int((corpus.now - before.now) // DAY)
     elif days > corpus.span_days / 2:
         raise ConfigError(
@@ -64,4 +65,6 @@ def _chances(engine: Engine, indexed: Indexed, plan: Plan, days: int | None, pro
         for name, source in sources.items()
         if name in names
     }
-    return calibrate(before, indexed.events, days, entrants)
+    due = engine.forecaster.due
+    due = due.learn(earlier, due.settings) if due and not due.missing(earlier) else None
+    return calibrate(before, indexed.events, days, entrants, due)

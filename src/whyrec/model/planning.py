@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from whyrec.data.corpus import Corpus, Training
+from whyrec.data.corpus import Training
 from whyrec.data.indexing import Indexed
 from whyrec.model.config import Config
 from whyrec.model.context_weight import context_quiz
@@ -36,7 +36,7 @@ class Plan:
     without: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
     accounts: list[str] = field(default_factory=list)
     context: dict[str, float] = field(default_factory=dict)  # by situation, the weight that a stated context earned
-    earlier: tuple[Corpus, dict[str, AnySource]] | None = None  # the data before a holdout by time, and its sources
+    earlier: tuple[Training, dict[str, AnySource]] | None = None  # the data before a holdout by time, and its sources
 
 
 def can_answer(kind: type[AnySource], situation: str) -> bool:
@@ -133,7 +133,7 @@ class Planner:
             plan.knees[name] = tuner.entrants[name].scale.knee
 
         if not (quiz.timeless or quiz.askers.needs):
-            plan.earlier = quiz.corpus, {name: one.source for name, one in tuner.entrants.items()}
+            plan.earlier = quiz.training, {name: one.source for name, one in tuner.entrants.items()}
         in_context = None
         if ON_TOP in self.kinds and not quiz.askers.needs and not self.kinds[ON_TOP].missing(quiz.training):
             source = self.kinds[ON_TOP].learn(quiz.training, plan.settings[ON_TOP])

@@ -12,6 +12,7 @@ from whyrec.errors import QueryError
 from whyrec.packages.audience_query import Audience, AudienceQuery, Prospect
 from whyrec.packages.prospects import Prospects, prospects_for
 from whyrec.query import Level, Query
+from whyrec.ranking.blend import DUE
 from whyrec.ranking.chance_wording import worded
 from whyrec.ranking.engine import DECIMALS, Engine
 from whyrec.ranking.forecast import Forecast
@@ -69,6 +70,8 @@ def _check(engine: Engine, item: int, query: AudienceQuery) -> None:
         raise QueryError(f"{title} is sensitive, so nobody is named as likely to take it. Choose another item.")
     if query.worth and np.isnan(chances.item_values[item]):
         raise QueryError(f"{title} has no price. Give it one and fit again, or leave `worth` out.")
+    if query.offer == "reorders" and DUE in engine.unfitted:
+        raise QueryError(f"This model has no reorder source: {engine.unfitted[DUE]}. Set `offer` to new.")
     if query.offer == "reorders" and not chances.again:
         raise QueryError("Too few items were taken again to learn the chance of a reorder. Set `offer` to new.")
     if query.offer == "new" and not chances.new:
@@ -113,5 +116,5 @@ def _ledger(
     lines = [Line(engine.sources[name], 1.0, own(values)) for name, values in forecast.sources.items()]
     adjustments = [Adjustment(rule, rule, own(values)) for rule, values in rules.items()]
     (why,) = write_ledgers(corpus, asker, lines, adjustments, np.array([item]), score, level)
-    parts = tuple(worded(corpus, days, asker.histories, item, part) for part in why.parts)
+    parts = tuple(worded(engine.forecaster, asker, item, part) for part in why.parts)
     return replace(why, parts=parts, facts=forecast.facts(at, days))

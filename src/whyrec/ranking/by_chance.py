@@ -60,11 +60,10 @@ class ListChances:
         """The ledgers, each with its chance and expected value."""
         if not (len(items) and self.possible):
             return ledgers
-        corpus, days = self.forecaster.corpus, self.forecaster.chances.days
-        forecast, past = self.forecast(lines, items), self.request.asker.histories
+        forecast, asker, days = self.forecast(lines, items), self.request.asker, self.forecaster.chances.days
         told, decide = [], self.decide
         for at, (item, why) in enumerate(zip(items.tolist(), ledgers, strict=True)):
-            parts = tuple(worded(corpus, days, past, item, part) for part in why.parts) if decide else why.parts
+            parts = tuple(worded(self.forecaster, asker, item, part) for part in why.parts) if decide else why.parts
             told.append(Reason(why.kind, why.ref, why.value, why.text, parts, forecast.facts(at, days)))
         return told
 

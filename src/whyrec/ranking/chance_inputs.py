@@ -8,6 +8,7 @@ import numpy as np
 from whyrec.arrays import Floats, Ints, Mask
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import DAY, Histories
+from whyrec.sources.reorder import Reorder
 
 
 def purchases(past: Histories) -> Mask:
@@ -45,10 +46,11 @@ def sales(corpus: Corpus, days: float) -> Floats:
     return logs
 
 
-def habit(past: Histories, entries: Ints, now: float, days: float) -> Floats:
+def habit(due: Reorder, users: Ints, past: Histories, entries: Ints, now: float, days: float) -> Floats:
     """By entry: how often and how lately the customer took this very item, and whether its time has come."""
     times = past.times[entries]
     first, last = periods_ago(past.first[entries], now, days), periods_ago(past.last[entries], now, days)
     gap = (first - last) / np.maximum(times - 1, 1)
     off_beat = (times > 1) * np.abs(np.log((last + 0.5) / (gap + 0.5)))
-    return np.array([np.log(times), times > 1, np.log1p(last), np.exp(-4 * last), np.log1p(first), off_beat]).T
+    score = np.log(due.score_pairs(users, past.item[entries]) + 0.1)
+    return np.array([score, np.log(times), times > 1, np.log1p(last), np.exp(-4 * last), np.log1p(first), off_beat]).T

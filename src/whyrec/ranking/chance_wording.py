@@ -6,16 +6,18 @@ import numpy as np
 
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import DAY, Histories
-from whyrec.ranking.forecast import RULES, entries_of
+from whyrec.ranking.forecast import RULES, Forecaster, entries_of
 from whyrec.reason import Reason
+from whyrec.sources.base import Askers, Said
 
 WORDED = (*RULES, "value")
 
 
-def worded(corpus: Corpus, days: int, past: Histories, item: int, line: Reason) -> Reason:
-    """The line with its sentence, if it is one of these. `past` is one customer's history."""
+def worded(forecaster: Forecaster, asker: Askers, item: int, line: Reason) -> Reason:
+    """The line with its sentence, if it is one of these."""
     if line.kind != "rule" or line.ref not in WORDED:
         return line
+    corpus, days, past = forecaster.corpus, forecaster.chances.days, asker.histories
     words, facts = corpus.words, dict[str, float | str]()
     match line.ref:
         case "base":
@@ -26,7 +28,8 @@ def worded(corpus: Corpus, days: int, past: Histories, item: int, line: Reason) 
         case "sales":
             text = f"In {'more' if line.value > 0 else 'less'} demand than most {words.items}"
         case "habit":
-            text = _habit(corpus, past, int(past.item.searchsorted(item)))
+            said = _habit(forecaster, asker, item)
+            text, facts = said.text, dict(said.facts)
         case "value":
             facts["line_value"] = float(f"{exp(line.value):.4g}")
             text = f"A typical line of this is worth {exp(line.value):,.2f}"
@@ -46,13 +49,11 @@ def _activity(corpus: Corpus, days: int, past: Histories) -> str:
     return f"You {words.took} {taken} in the last {_days(days)}, most recently {latest}"
 
 
-def _habit(corpus: Corpus, past: Histories, entry: int) -> str:
-    took, times, latest = corpus.words.took, int(past.times[entry]), _ago(corpus.now - past.last[entry])
-    if times == 1:
-        return f"You {took} this once, {latest}"
-    gap = (past.last[entry] - past.first[entry]) / (times - 1) / DAY
-    rhythm = f", about every {_span(gap)}" if times > 2 and gap >= 1.5 else ""
-    return f"You {took} this {'twice' if times == 2 else f'{times:,} times'}{rhythm}, most recently {latest}"
+def _habit(forecaster: Forecaster, asker: Askers, item: int) -> Said:
+    """In the words of the reorder source, whose last term is the customer's own rhythm."""
+    if forecaster.due and len((terms := forecaster.due.explain(asker, np.array([item]))[0]).values):
+        return terms.say(len(terms.values) - 1)
+    return Said(None, f"You {forecaster.corpus.words.took} this lately")
 
 
 def _ago(seconds: float) -> str:

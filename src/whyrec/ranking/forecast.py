@@ -12,6 +12,7 @@ from whyrec.data.histories import Histories
 from whyrec.errors import QueryError
 from whyrec.ranking import chance_inputs
 from whyrec.ranking.chances import Chances, Customers, term
+from whyrec.sources.reorder import Reorder
 
 RULES = ("base", "activity", "sales", "habit", "levelling")
 
@@ -50,6 +51,7 @@ class Forecaster:
     corpus: Corpus
     chances: Chances
     customers: Customers
+    due: Reorder | None
     memo: dict[str, Any]
 
     def require(self, subject: str, prices: bool = False) -> None:
@@ -87,10 +89,10 @@ class Forecaster:
             rules["base"][own] = odds.base
             np.copyto(rules["activity"], term(activity, odds.activity), where=own)
             np.copyto(rules["sales"], sales[items], where=own)
-            if len(odds.habit):
-                rules["habit"][own] = term(
-                    chance_inputs.habit(past, entries[own], self.corpus.now, chances.days), odds.habit
-                )
+            if len(odds.habit) and self.due:
+                whose = np.broadcast_to(users, count)[own]
+                habits = chance_inputs.habit(self.due, whose, past, entries[own], self.corpus.now, chances.days)
+                rules["habit"][own] = term(habits, odds.habit)
             sources |= {name: slope * own * scaled(name) for name, slope in odds.sources.items()}
             sums = sum((*rules.values(), *sources.values()), np.zeros(count))[own]
             logs[own], known[own] = odds.log_chance(sums), True
