@@ -20,7 +20,7 @@ NOT_DUE = Said(None, "Ordered before, though not due yet")
 
 class ReorderSettings(Options):
     half_life_days: float = Field(0, ge=0, description="The age at which an order counts half; 0 for no ageing.")
-    patience: float = Field(0.6, ge=0, le=1, description="The share of the score that waits for the item to fall due.")
+    patience: float = Field(0.9, ge=0, le=1, description="The share of the score that waits for the item to fall due.")
     lead_days: float = Field(14, ge=0, description="How long before its next expected order an item is due.")
 
 
@@ -50,7 +50,7 @@ class Reorder(Source[ReorderSettings]):
 
     @classmethod
     def choices(cls, data: Training) -> Choices:
-        return {"patience": (0.6, [0.1, 0.3, 0.6, 0.9]), **half_lives(data, 1 / 3, [1 / 12, 1 / 6, 1 / 3, 2 / 3])}
+        return {"patience": (0.9, [0.1, 0.3, 0.6, 0.9]), **half_lives(data, 1 / 3, [1 / 12, 1 / 6, 1 / 3, 2 / 3])}
 
     @classmethod
     def learn(cls, data: Training, settings: ReorderSettings) -> Self:

@@ -1,4 +1,4 @@
-"""How often each customer orders each item, and how often the item's customers do. An order is a day with a purchase."""
+"""How often each customer orders each item, and how often its customers do. An order is a day with a purchase."""
 
 import numpy as np
 
