@@ -43,6 +43,7 @@ def batch(
     previous: calls.Previous = None,
     no_rest: calls.NoRest = False,
     open_deals: calls.OpenDeals = False,
+    workers: Annotated[int | None, Option(help="Processes that make lists. [default: one a core]")] = None,
 ) -> None:
     """A list for each of many users, requests or open deals, as one table or as call lists by owner."""
     check_apart(output, model, users, requests, customers, *previous or ())
@@ -59,9 +60,9 @@ def batch(
     if no_rest and not previous:
         raise QueryError("--no-rest has no effect alone. Give the earlier lists as --previous.")
     if given.keys() - {"users"} or (query.get("worth") and not requests):
-        _write_calls(model, query, output, given)
+        _write_calls(model, query, output, given, workers)
     else:
-        _write_plain(whyrec.load(model), query, output, users, requests)
+        _write_plain(whyrec.load(model).with_workers(workers), query, output, users, requests)
 
 
 def _write_plain(fitted: "Model", query: Fields, output: Path, users: Path | None, requests: Path | None) -> None:
@@ -73,10 +74,10 @@ def _write_plain(fitted: "Model", query: Fields, output: Path, users: Path | Non
     notes: Counter[str] = Counter()
     if requests:
         asked = read_requests(requests, corpus, notes)
-        count, answers = len(asked), fitted.answer(asked, **query)
+        count, answers = len(asked), fitted.answer(asked, brief=True, **query)
     else:
         ids = read_users(users, corpus.users) if users else fitted.users
-        count, answers = len(ids), fitted.batch(ids, **query)
+        count, answers = len(ids), fitted.batch(ids, brief=True, **query)
     if not count:
         raise QueryError("This model knows no users. Give a file of requests with --requests.")
 
@@ -93,7 +94,7 @@ def _write_plain(fitted: "Model", query: Fields, output: Path, users: Path | Non
     say(f"Wrote the lists of {count:,} {key}{'s' * (count != 1)} to {output}.", stderr=True)
 
 
-def _write_calls(model: Path, query: Fields, output: Path, given: Fields) -> None:
+def _write_calls(model: Path, query: Fields, output: Path, given: Fields, workers: int | None) -> None:
     from whyrec.cli.terminal import note, note_counts, progress_bar, say
     from whyrec.model.askers_file import read_users
     from whyrec.model.calls.previous import files_of
@@ -102,7 +103,7 @@ def _write_calls(model: Path, query: Fields, output: Path, given: Fields) -> Non
     to_folder = _is_folder(output, file_format, given.get("by"))
     for earlier in files_of(given.get("previous", ())):
         check_apart(output, earlier, earlier.parent)
-    fitted = whyrec.load(model)
+    fitted = whyrec.load(model).with_workers(workers)
     given["customer_where"], given["customer_rules"] = conditions(given.get("customer_where"), "--customer-where")
     if given.pop("no_rest", False):
         given["rest"] = False

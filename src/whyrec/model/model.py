@@ -84,7 +84,13 @@ class Model:
         return recommend(self.engine, as_query(query, fields))
 
     def batch(
-        self, users: Iterable[object] | None = None, query: Query | None = None, /, brief: bool = False, **fields: Any
+        self,
+        users: Iterable[object] | None = None,
+        query: Query | None = None,
+        /,
+        *,
+        brief: bool = False,
+        **fields: Any,
     ) -> Iterator[tuple[str, Result]]:
         """Each user with their list, one at a time; all known users by default.
 
@@ -107,6 +113,7 @@ class Model:
         requests: Mapping[str, Mapping[str, Any]],
         query: Query | None = None,
         /,
+        *,
         brief: bool = False,
         **fields: Any,
     ) -> Iterator[tuple[str, Result]]:

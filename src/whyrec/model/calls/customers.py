@@ -46,8 +46,10 @@ class Lister(Protocol):
     def engine(self) -> Engine: ...
     @property
     def users(self) -> list[str]: ...
-    def batch(self, users: Sequence[str], query: Query, /) -> Iterator[tuple[str, Result]]: ...
-    def answer(self, requests: Mapping[str, Mapping[str, Any]], query: Query, /) -> Iterator[tuple[str, Result]]: ...
+    def batch(self, users: Sequence[str], query: Query, /, *, brief: bool) -> Iterator[tuple[str, Result]]: ...
+    def answer(
+        self, requests: Mapping[str, Mapping[str, Any]], query: Query, /, *, brief: bool
+    ) -> Iterator[tuple[str, Result]]: ...
 
 
 def call_list(model: Lister, query: CallQuery, progress: Progress) -> CallList:
@@ -161,7 +163,8 @@ def _lists(model: Lister, places: list[int], shared: Query, pitched: Pitched) ->
         if rested := [item for item, taken in pitched.get(place, {}).items() if not taken]:
             requests[id_] = {"user": id_, "exclude": (*shared.exclude, *rested)}
     answers = chain(
-        model.batch([id_ for id_ in place_of if id_ not in requests], shared), model.answer(requests, shared)
+        model.batch([id_ for id_ in place_of if id_ not in requests], shared, brief=True),
+        model.answer(requests, shared, brief=True),
     )
     return ((place_of[id_], result) for id_, result in answers)
 

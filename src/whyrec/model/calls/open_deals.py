@@ -121,7 +121,7 @@ def _answers(
         user = engine.corpus.users.ids[deals[name].user] if deals[name].user >= 0 else None
         requests[name] = {"needs": deals[name].needs or unstated, "user": user}
     answers = {}
-    for done, (name, result) in enumerate(model.answer(requests, shared)):
+    for done, (name, result) in enumerate(model.answer(requests, shared, brief=True)):
         progress("Matching deals", done, len(requests))
         chances: list[float | None] = []
         for pick in result:
