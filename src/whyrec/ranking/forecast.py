@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import exp, isnan
 from typing import Any
 
 import numpy as np
@@ -41,9 +42,9 @@ class Forecast:
     def facts(self, at: int, days: int) -> dict[str, float | str]:
         if not self.known[at]:
             return {}
-        chance, value = np.exp(self.log_chance[at]), np.exp(self.log_value[at])
+        chance, value = exp(self.log_chance.item(at)), exp(self.log_value.item(at))
         facts: dict[str, float | str] = {"chance": float(f"{chance:.4g}"), "chance_days": days}
-        return facts if np.isnan(value) else facts | {"expected_value": float(f"{chance * value:.4g}")}
+        return facts if isnan(value) else facts | {"expected_value": float(f"{chance * value:.4g}")}
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Forecaster:
                 habits = chance_inputs.habit(self.due, whose, past, entries[own], self.corpus.now, chances.days)
                 rules["habit"][own] = term(habits, odds.habit)
             sources |= {name: slope * own * scaled(name) for name, slope in odds.sources.items()}
-            sums = sum((*rules.values(), *sources.values()), np.zeros(count))[own]
+            sums = np.add.reduce([*rules.values(), *sources.values()])[own]
             logs[own], known[own] = odds.log_chance(sums), True
             rules["levelling"][own] = logs[own] - sums
         values = np.full(count, np.nan)
