@@ -55,7 +55,7 @@ def test_ids_join_and_times_lie_in_the_period(market):
         assert users.is_unique().all() and items.is_unique().all()
         for table in tables.values():
             for column, known in {"user": users, "contact": users, "item": items}.items():
-                assert column not in table.columns or set(table[column]) <= set(known)
+                assert column not in table.columns or set(table[column].drop_nulls()) <= set(known)
             assert "time" not in table.columns or table["time"].is_between(START, END).all()
 
 

@@ -167,7 +167,7 @@ def test_command(run, model):
 
 def test_open_deals_get_partners_and_chances(tmp_path):
     settled = [
-        (f"s{n}", f"c{n % 7}", f"p{n % 4}", "Won" if n % 3 else "Lost", "AB"[n % 2], f"{n % 9 + 1},000.50")
+        (f"s{n}", f"c{n % 7}", f"p{n % 4}", "Won" if n % 3 else "Lost", "AB"[n % 2], f"{n % 8 + 1},000.50")
         for n in range(90)
     ]
     unsettled = [
