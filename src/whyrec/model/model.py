@@ -7,7 +7,7 @@ from inspect import iscoroutinefunction
 from itertools import compress
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from whyrec.errors import ConfigError, QueryError
 from whyrec.explain.changes import Changes
@@ -23,10 +23,7 @@ from whyrec.explain.why import Standing, why
 from whyrec.explain.why_not import WhyNot, why_not
 from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.model import storage
-from whyrec.model.calls.customers import call_list
-from whyrec.model.calls.open_deals import open_deal_lists
 from whyrec.model.calls.queries import CallQuery, OpenDealsQuery
-from whyrec.model.calls.table import CallList
 from whyrec.model.remotes import asking_once, attach
 from whyrec.model.report import Report
 from whyrec.options import Options, as_text, parse
@@ -50,6 +47,9 @@ from whyrec.result import Result
 from whyrec.sources.registry import BUILT_IN
 from whyrec.sources.remote_messages import Recommender
 from whyrec.sources.remote_settings import DEFAULT_TIMEOUT, DEFAULT_WEIGHT, RemoteSettings
+
+if TYPE_CHECKING:
+    from whyrec.model.calls.table import CallList
 
 
 @dataclass(frozen=True, repr=False)
@@ -140,12 +140,16 @@ class Model:
         """The customers to offer an item to. It names them, so it is for the data's owner."""
         return audience(self.engine, str(as_text(item)), parse(AudienceQuery, _merged(query, fields, "k"), QueryError))
 
-    def call_list(self, query: Query | None = None, /, *, progress: Progress = silent, **fields: Any) -> CallList:
+    def call_list(self, query: Query | None = None, /, *, progress: Progress = silent, **fields: Any) -> "CallList":
         """Whom to call, about what, and what it is worth. The fields are those of `CallQuery`."""
+        from whyrec.model.calls.customers import call_list  # Polars is slow to load
+
         return call_list(self, parse(CallQuery, _merged(query, fields, "users"), QueryError), progress)
 
-    def open_deals(self, query: Query | None = None, /, *, progress: Progress = silent, **fields: Any) -> CallList:
+    def open_deals(self, query: Query | None = None, /, *, progress: Progress = silent, **fields: Any) -> "CallList":
         """The best partners for each open deal of the data. The fields are those of `OpenDealsQuery`."""
+        from whyrec.model.calls.open_deals import open_deal_lists
+
         return open_deal_lists(self, parse(OpenDealsQuery, _merged(query, fields, "by"), QueryError), progress)
 
     def win_chance(self, partner: object, query: Query | None = None, /, **fields: Any) -> WinChance:

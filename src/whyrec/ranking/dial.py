@@ -6,7 +6,6 @@ from hashlib import blake2b
 from typing import Protocol
 
 import numpy as np
-from scipy.special import ndtri
 
 from whyrec.arrays import Floats, scramble
 from whyrec.data.corpus import Corpus
@@ -67,5 +66,7 @@ def draws(seed: int, user: str | None, items: int) -> Floats:
 
 @lru_cache(maxsize=4)
 def _tables(items: int) -> Floats:
+    from scipy.special import ndtri
+
     uniform = np.array([scramble(table, np.arange(items + _OFFSETS)) for table in range(2)])
     return np.asarray(ndtri(uniform.clip(1e-9)) / np.sqrt(2), np.float32)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
@@ -165,6 +166,12 @@ class UnavailableError(Exception):
 
 
 AnySource = Source[Any]
+
+
+def one_term_each(items: Ints, values: Floats, crowds: Ints, say: Callable[[int, int], Said]) -> list[Terms]:
+    """For a source whose score is one figure about a crowd. `values` and `crowds` line up with `items`."""
+    each = zip(items.tolist(), values[:, None], crowds[:, None], strict=True)
+    return [Terms("users", value, partial(say, item), crowd) for item, value, crowd in each]
 
 
 def lacks_likes(data: Training) -> str | None:

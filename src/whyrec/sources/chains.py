@@ -14,7 +14,6 @@ from whyrec.data.corpus import Corpus, Training
 from whyrec.errors import ConfigError, QueryError
 from whyrec.options import Options, Texts
 from whyrec.sources.base import Askers, Said, Source, Terms, lacks_likes
-from whyrec.sources.chain_kernels import grow, pick
 from whyrec.sources.wording import listed, what_you_did
 
 LIKED = 0.5  # the least strength: 4 of 5 is a like, and 3.5 is not
@@ -94,6 +93,8 @@ class Chains(Source[ChainsSettings]):
         # One set of types, so that the kernel is compiled once.
         lists = (items, self.keywords.indptr, self.keywords.indices, likes, holders.indptr, holders.indices)
         typed = (np.array(one, np.int64) for one in lists)
+        from whyrec.sources.chain_kernels import grow  # Numba is slow to load
+
         fill: Callable[..., None] = grow
         fill(*typed, linked, float(settings.least_link), float(settings.least_reward), members, rewards)
         return np.append(entries, -1)[members], rewards
@@ -107,6 +108,8 @@ class Chains(Source[ChainsSettings]):
 
     def _shares(self, asker: Askers) -> tuple[Ints, Floats]:
         """For every item: the members of its chain, and each one's share of the score."""
+        from whyrec.sources.chain_kernels import pick
+
         past = asker.histories
         members, rewards = self.grown(asker, np.arange(len(self.corpus.items)))
         contenders = self._by_demand[~np.isin(self._by_demand, past.item[past.held])]

@@ -77,8 +77,8 @@ class Demographic(Source[DemographicSettings]):
 
     def _say(self, item: int, features: Ints, crowds: Ints, term: int) -> Said:
         words, attributes, feature = self.corpus.words, self.corpus.users.attributes, int(features[term])
-        count, size = int(crowds[term]), int(self.group_sizes[feature])
-        ratio = count / size / (self.corpus.taker_counts[item] / self.corpus.active_users)
+        count, size = crowds.item(term), self.group_sizes.item(feature)
+        ratio = count / size / (self.corpus.taker_counts.item(item) / self.corpus.active_users)
         rate = f"{times_usual(ratio)} the usual rate" if ratio >= 1.05 else "a little over the usual rate"
         group = f"{words.users} {attributes.qualifier(feature)}"
         text = f"{count:,} of the {size:,} {group} {words.took} this, {rate}"

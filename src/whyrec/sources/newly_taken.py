@@ -1,7 +1,6 @@
 """What people are taking for the first time. A staple is popular; this is what wins new customers."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -9,7 +8,17 @@ import numpy as np
 from whyrec.arrays import Floats, Ints
 from whyrec.data.corpus import Training
 from whyrec.data.histories import DAY
-from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms, half_lives, lacks_times
+from whyrec.sources.base import (
+    SMALLEST_CROWD,
+    Askers,
+    Choices,
+    Said,
+    Source,
+    Terms,
+    half_lives,
+    lacks_times,
+    one_term_each,
+)
 from whyrec.sources.popular import PopularSettings
 from whyrec.sources.wording import period, round_period
 
@@ -51,7 +60,7 @@ class NewlyTaken(Source[PopularSettings]):
         return self.uptake[None]
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
-        return [Terms("users", self.uptake[[at]], partial(self._say, at), self.recent[[at]]) for at in items]
+        return one_term_each(items, self.uptake[items], self.recent[items], self._say)
 
     def _say(self, item: int, _: int) -> Said:
         words, count = self.corpus.words, int(self.recent[item])

@@ -5,12 +5,10 @@ from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
-import polars as pl
 from pydantic import Field
 
 from whyrec.arrays import Floats, Ints, Sparse, sparse
 from whyrec.data.corpus import Training
-from whyrec.data.table import commonest
 from whyrec.options import Options
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms
 from whyrec.sources.pros_and_cons import ProsAndCons, compare
@@ -55,6 +53,10 @@ class Opinions(Source[OpinionsSettings]):
 
     @classmethod
     def learn(cls, data: Training, settings: OpinionsSettings) -> Self:
+        import polars as pl
+
+        from whyrec.data.table import commonest
+
         assert data.voices is not None
         mentions, named = data.voices.mentions, pl.col("user").is_not_null()
         once = mentions.filter(named).group_by("user", "item", "feature").agg(pl.col("polarity").sum().sign())

@@ -1,7 +1,6 @@
 """What many people took lately."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,17 @@ from whyrec.arrays import Floats, Ints
 from whyrec.data.corpus import Corpus, Training
 from whyrec.data.histories import DAY
 from whyrec.options import Options
-from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms, half_lives, lacks_likes
+from whyrec.sources.base import (
+    SMALLEST_CROWD,
+    Askers,
+    Choices,
+    Said,
+    Source,
+    Terms,
+    half_lives,
+    lacks_likes,
+    one_term_each,
+)
 from whyrec.sources.wording import period, round_period
 
 
@@ -61,8 +70,7 @@ class Popular(Source[PopularSettings]):
         return self.demand[None]
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
-        crowds = self.audience
-        return [Terms("users", self.demand[[at]], partial(self._say, at), crowds[[at]]) for at in items]
+        return one_term_each(items, self.demand[items], self.audience[items], self._say)
 
     def _say(self, item: int, _: int) -> Said:
         words, recent = self.corpus.words, int(self.recent_takers[item])

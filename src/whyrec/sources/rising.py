@@ -1,7 +1,6 @@
 """What is taken more than it used to be."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from pydantic import Field
 from whyrec.arrays import Floats, Ints
 from whyrec.data.corpus import Training
 from whyrec.options import Options
-from whyrec.sources.base import Askers, Choices, Said, Source, Terms, lacks_times
+from whyrec.sources.base import Askers, Choices, Said, Source, Terms, lacks_times, one_term_each
 from whyrec.sources.popular import takers_since
 from whyrec.sources.wording import period, round_period, times_usual
 
@@ -57,10 +56,7 @@ class Rising(Source[RisingSettings]):
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
         crowds = np.where(self.trend[items] > 0, self.recent[items], self.corpus.taker_counts[items])
-        return [
-            Terms("users", self.trend[[item]], partial(self._say, item), crowds[[place]])
-            for place, item in enumerate(items)
-        ]
+        return one_term_each(items, self.trend[items], crowds, self._say)
 
     def _say(self, item: int, _: int) -> Said:
         words, lately = self.corpus.words, f"in the last {period(self.settings.days)}"

@@ -84,7 +84,7 @@ class SimilarUsers(Source[SimilarUsersSettings]):
         ]
 
     def _say(self, asker: Askers, crowds: Ints, neighbours: int, term: int) -> Said:
-        words, count = self.corpus.words, int(crowds[term])
+        words, count = self.corpus.words, crowds.item(term)
         who = "most like you"
         if asker.about_item:
             who = f"keenest on {self.corpus.items.title(asker.histories.item[0])}"

@@ -1,7 +1,6 @@
 """What is rated above the average."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from pydantic import Field
 from whyrec.arrays import Floats, Ints
 from whyrec.data.corpus import Training
 from whyrec.options import Options
-from whyrec.sources.base import Askers, Choices, Said, Source, Terms
+from whyrec.sources.base import Askers, Choices, Said, Source, Terms, one_term_each
 
 
 class WellRatedSettings(Options):
@@ -56,7 +55,7 @@ class WellRated(Source[WellRatedSettings]):
         return self.margin[None]
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
-        return [Terms("users", self.margin[[at]], partial(self._say, at), self.counts[[at]]) for at in items]
+        return one_term_each(items, self.margin[items], self.counts[items], self._say)
 
     def _say(self, item: int, _: int) -> Said:
         mean, count = float(self.means[item]), int(self.counts[item])

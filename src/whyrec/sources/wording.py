@@ -1,5 +1,7 @@
 """Phrases that several sources share."""
 
+from functools import lru_cache
+
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import Histories
 from whyrec.sources.base import Askers
@@ -37,6 +39,7 @@ def _did(corpus: Corpus, past: Histories, entry: int, title: str) -> str:
     return f"You {verb or corpus.words.took} {title}{often}"
 
 
+@lru_cache(64)
 def period(days: float) -> str:
     """`week`, `30 days`, `6 months`: what follows "in the last"."""
     if days >= 730:
