@@ -83,6 +83,10 @@ def test_an_order_just_placed_is_no_longer_due_but_a_glance_changes_nothing(shop
     assert "tea" in after(0.2).items
 
 
+def test_ranking_new_items_by_reorder_points_to_offer(shop):
+    assert "set offer to reorders" in shop.recommend(user="ann", rank_by="reorder").notes[0]
+
+
 def test_someone_with_no_orders_is_told_so(shop):
     result = shop.recommend(offer="reorders")
     assert not result.items

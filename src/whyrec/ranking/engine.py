@@ -198,6 +198,8 @@ class Engine:
 
     def _lines(self, request: Request, notes: list[str]) -> list[Line]:
         asker = request.asker
+        if asker.offer == "new" and request.query.weights.get(DUE) and DUE in self.sources:
+            notes.append(f"{DUE} scores only items that the asker has. To list those, set offer to reorders or both.")
         if asker.offer == "new" or asker.needs or asker.about_item:
             return self._situated(request, notes)
         if DUE not in self.sources:
