@@ -20,7 +20,13 @@ from whyrec.sources.wording import listed
 
 LINKS = 10
 ITEMS_TRIED = 100
-_WHOSE = {"history": "users with a history", "newcomer": "newcomers", "request": "requests", "reorder": "reorders"}
+_WHOSE = {
+    "history": "users with a history",
+    "short": "users with a short history",
+    "newcomer": "newcomers",
+    "request": "requests",
+    "reorder": "reorders",
+}
 
 
 @dataclass(frozen=True)

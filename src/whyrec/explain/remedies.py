@@ -164,5 +164,6 @@ class Remedies:
         """A source that has no weight may know an item that the others do not."""
         engine, request = self.engine, self.ranking.request
         if not self.ranking.supported[self.item]:
-            active = engine.blend.steered(situation_of(request.asker), {**engine.factors, **request.query.weights})
+            blend = engine.blend.suited_to(request.asker)
+            active = blend.steered(situation_of(request.asker), {**engine.factors, **request.query.weights})
             yield from (Changes(weights={name: 1}) for name in engine.sources if name not in active)

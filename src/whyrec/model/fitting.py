@@ -47,7 +47,8 @@ def fit_engine(dataset: Dataset, config: Config, progress: Progress, ablate: boo
             name: Scale("top") if equal else scale_of(source, plan.knees.get(name, 1.0))
             for name, source in sources.items()
         }
-        engine = Engine(everything.corpus, sources, unfitted, Blend(scales, plan.weights, averaged=equal))
+        blend = Blend(scales, plan.weights, averaged=equal, usual_length=plan.usual_length)
+        engine = Engine(everything.corpus, sources, unfitted, blend)
         blend = replace(engine.blend, demand=demand_for_partners(engine), dials={"exposure": exposure_of(engine)})
         engine = with_chances(engine, dataset, indexed, plan, config.chance_days, progress)
     engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)

@@ -9,11 +9,12 @@ from whyrec.model.config import Config
 from whyrec.model.context_weight import context_quiz
 from whyrec.model.quiz import Quiz, deals_quiz, events_quiz
 from whyrec.model.reorder_quiz import reorder_quiz, reorder_tuner
+from whyrec.model.short_quiz import short_tuner, usual_length
 from whyrec.model.shortlists import shortlist
 from whyrec.model.tuning import Tuner
 from whyrec.options import Options
 from whyrec.progress import Progress
-from whyrec.ranking.blend import DUE, ON_TOP
+from whyrec.ranking.blend import DUE, ON_TOP, SHORT
 from whyrec.sources.base import AnySource
 
 Kinds = Mapping[str, type[AnySource]]
@@ -35,6 +36,7 @@ class Plan:
     knees: dict[str, float] = field(default_factory=dict)
     without: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
     accounts: list[str] = field(default_factory=list)
+    usual_length: int = 0  # see `Blend`
     context: dict[str, float] = field(default_factory=dict)  # by situation, the weight that a stated context earned
     earlier: tuple[Training, dict[str, AnySource]] | None = None  # the data before a holdout by time, and its sources
 
@@ -149,9 +151,21 @@ class Planner:
                 plan.without.setdefault(name, {})[situation] = others
         subject, method = ("requests" if quiz.askers.needs else "lists", quiz.method.format(len(shortlists.askers)))
         plan.accounts.append(f"Weights for {subject} were learned by {method}.")
+        if "history" in situations:
+            self._examine_short(plan, quiz, tuner)
         if DUE in self.kinds and (again := reorder_quiz(quiz, self.everything.corpus)):
             self._examine_reorders(plan, again, {name: one.source for name, one in tuner.entrants.items()})
         return True
+
+    def _examine_short(self, plan: Plan, quiz: Quiz, usual: Tuner) -> None:
+        self.progress("Learning the weights for short histories", 0, 1)
+        if not (tuner := short_tuner(quiz, usual, plan.knees)):
+            return
+        plan.weights[SHORT] = self._weights(tuner, "history", plan.weights["history"])
+        plan.usual_length = usual_length(quiz)
+        for name in self.kinds if self.ablate else ():
+            plan.without[name][SHORT] = self._weights(tuner, "history", plan.weights[SHORT], absent=name)
+        plan.accounts.append(f"A history moves from the short weights to the usual ones by {plan.usual_length} items.")
 
     def _examine_reorders(self, plan: Plan, quiz: Quiz, sources: Mapping[str, AnySource]) -> None:
         """The other sources keep the settings and scales that suit new items; only their weights differ."""

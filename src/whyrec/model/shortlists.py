@@ -57,13 +57,15 @@ class Shortlists:
         return np.concatenate(_in_batches(gather, self.askers, len(source.corpus.items)))
 
 
-def shortlist(quiz: Quiz, sources: Mapping[str, AnySource]) -> Shortlists | None:
+def shortlist(quiz: Quiz, sources: Mapping[str, AnySource], had: Histories | None = None) -> Shortlists | None:
+    """What the askers `had` is no candidate; by default that is their histories."""
     size = len(quiz.corpus.items)
     seated = [quiz.seat(source) for source in sources.values()]
 
     def candidates(span: tuple[int, int]) -> tuple[Ints, Ints]:
         askers = quiz.askers.take(np.arange(*span))
-        past, allowed = askers.histories, np.tile(quiz.pool, (len(askers), 1))
+        past = askers.histories if had is None else had.take(np.arange(*span))
+        allowed = np.tile(quiz.pool, (len(askers), 1))
         if not askers.needs:  # a request may go to a partner that the asker already knows
             allowed[past.row[past.held], past.item[past.held]] = False
         chosen = np.zeros_like(allowed)

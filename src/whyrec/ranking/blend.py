@@ -1,17 +1,18 @@
 """Put sources on one scale, and weigh them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from whyrec.arrays import Floats, arcsinh
+from whyrec.arrays import Floats, Ints, arcsinh
 from whyrec.ranking.dial import DialMethod
 from whyrec.sources.base import Askers, Scaling
 
 Situation = Literal["history", "newcomer", "request", "reorder"]
 STAND_IN_SHARE = 0.25
+SHORT = "short"  # the weights for a history of one item, which give way to those of "history" as it grows
 DUE = "reorder"  # the source without which a model knows nothing of reorders
 ON_TOP = "context"  # this source's weight comes on top, so that a request without a context is as if it had none
 
@@ -23,6 +24,12 @@ def situation_of(asker: Askers) -> Situation:
     if asker.offer == "reorders":
         return "reorder"
     return "history" if asker.histories.strength.any() else "newcomer"
+
+
+def lengths_of(askers: Askers) -> Ints:
+    """By asker, how many items of the history say anything."""
+    past = askers.histories
+    return np.bincount(past.row[past.strength != 0], minlength=len(askers))
 
 
 def _total(weights: Mapping[str, float]) -> float:
@@ -71,6 +78,26 @@ class Blend:
     averaged: bool = False  # the weights in use are made to add up to 1
     demand: Floats = field(default_factory=lambda: np.zeros(0))  # by partner, if the items are partners
     dials: dict[str, DialMethod] = field(default_factory=dict)  # the methods of the diversity dial
+    usual_length: int = 0  # a history this long has the weights of "history" alone
+
+    def suited_to(self, asker: Askers) -> "Blend":
+        """The blend for one asker. A question about an item has no history, and keeps the usual weights."""
+        return self if asker.about_item else self._at_length(int(lengths_of(asker)[0]))
+
+    def _at_length(self, length: int) -> "Blend":
+        short, usual = self.weights.get(SHORT), self.weights["history"]
+        if not short or not 0 < length < self.usual_length:
+            return self
+        grown = round(float(np.log(length) / np.log(self.usual_length)), 1)  # so that no weight is next to nothing
+        mixed = {name: (1 - grown) * short.get(name, 0.0) + grown * usual.get(name, 0.0) for name in short | usual}
+        return replace(self, weights=self.weights | {"history": mixed})
+
+    def steered_each(self, askers: Askers, factors: Mapping[str, float]) -> dict[str, Floats]:
+        """For askers with histories: by source, a column of the weights that `suited_to` and `steered` give."""
+        lengths, rows = np.unique(lengths_of(askers).clip(0, self.usual_length), return_inverse=True)
+        each = [self._at_length(0 if askers.about_item else length).steered("history", factors) for length in lengths]
+        columns = {name: np.array([[own.get(name, 0.0)] for own in each], np.float32) for name in self.scales}
+        return {name: column[rows] for name, column in columns.items() if column.any()}
 
     def earned(self, situation: Situation) -> dict[str, float]:
         return self.weights.get(situation) or self.weights["history"]

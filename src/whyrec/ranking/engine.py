@@ -155,13 +155,13 @@ class Engine:
         if together.any():
             group, spoke = askers.take(np.flatnonzero(together)), np.zeros(np.count_nonzero(together), bool)
             factors, sums = {**self.factors, **ranking.request.query.weights}, scores[together]
-            for name, weight in self.blend.steered("history", factors).items():
+            for name, weight in self.blend.steered_each(group, factors).items():
                 source = self.sources[name]
                 if not _silent(group)[source.reading(group)]:
                     with suppress(UnavailableError):
-                        scaled = self.blend.scales[name](source.score(group))
-                        sums += np.float32(weight) * scaled
-                        spoke |= source.reads == "history" and scaled.any(axis=1)
+                        values = weight * self.blend.scales[name](source.score(group))
+                        sums += values
+                        spoke |= source.reads == "history" and values.any(axis=1)
             scores[together] = sums
             together[together] = spoke
         for row in np.flatnonzero(~together):  # these may need other weights, or a fallback
@@ -215,7 +215,8 @@ class Engine:
         asker, situation = request.asker, situation_of(request.asker)
         factors = {**self.factors, **request.query.weights}
         self.check_factors(factors if asker.context is None else {ON_TOP: 1.0, **factors})
-        earned, weights = self.blend.earned(situation), self.blend.steered(situation, factors)
+        blend = self.blend.suited_to(asker)
+        earned, weights = blend.earned(situation), blend.steered(situation, factors)
         if not weights and any(earned.values()):
             raise QueryError(f"Every source is turned off. Give a weight to one of {', '.join(self.sources)}.")
         lines = self._speaking(asker, weights, notes)
@@ -225,12 +226,12 @@ class Engine:
         if situation == "history" and not turned_off and not any(line.source.name in personal for line in lines):
             # The weighted sources know nothing of these items; one that earned no weight still may.
             spare = {name: 1.0 for name in personal if name not in factors and name not in weights}
-            steered = self.blend.steered(situation, factors | spare)
+            steered = blend.steered(situation, factors | spare)
             lines += self._speaking(asker, {name: steered[name] for name in spare}, notes)
         if [line.source.name for line in lines] == [request.query.rank_by]:  # chosen, so it is no fallback
             return lines
         if stand_ins := [line.source.name for line in lines if not earned.get(line.source.name)]:
-            notes.append(stand_in_note(stand_ins, self.blend.stand_in(situation)))
+            notes.append(stand_in_note(stand_ins, blend.stand_in(situation)))
         notes += fallback_notes(asker, lines)
         return lines
 
