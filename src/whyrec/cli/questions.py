@@ -52,6 +52,8 @@ def what_if(
     without_attribute: Annotated[Many, Option(metavar="FIELD", help="Change: clear an attribute.")] = None,
     with_need: Annotated[Many, Option(metavar="FIELD=VALUE", help="Change: set a need.")] = None,
     without_need: Annotated[Many, Option(metavar="FIELD[=VALUE]", help="Change: drop a need.")] = None,
+    with_context: Annotated[Many, Option(metavar="FIELD=VALUE", help="Change: set a field of the context.")] = None,
+    without_context: Annotated[Many, Option(metavar="FIELD", help="Change: clear a field of the context.")] = None,
     with_weight: Annotated[Many, Option(metavar="SOURCE=W", help="Change: set a weight's factor.")] = None,
     with_diversity: Annotated[float | None, Option(metavar="0..1", help="Change: set the dial.")] = None,
     as_json: AsJson = False,
@@ -68,6 +70,7 @@ def what_if(
         "attributes": {name: [] for name in without_attribute or ()} | grouped("--with-attribute", with_attribute),
         "needs": grouped("--with-need", with_need),
         "without_needs": values | {need: [] for need in without_need or () if "=" not in need},
+        "context": {name: [] for name in without_context or ()} | grouped("--with-context", with_context),
         "weights": dict(pairs("--with-weight", with_weight)),
         "diversity": with_diversity,
     }

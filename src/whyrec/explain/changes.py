@@ -23,6 +23,7 @@ class Changes(Options):
     attributes: dict[str, Texts] = Field({}, description="New values for the asker's fields; none clears a field.")
     needs: dict[str, Texts] = Field({}, description="New values for the request's fields.")
     without_needs: dict[str, Texts] = Field({}, description="Values no longer needed; none drops the whole field.")
+    context: dict[str, Texts] = Field({}, description="New values for the situation's fields; none clears a field.")
     weights: dict[str, Weight] = Field({}, description="Per source, a factor in place of the request's.")
     diversity: float | None = Field(None, ge=0, le=1, description="A new setting of the dial.")
 
@@ -39,6 +40,7 @@ class Changes(Options):
                 for name, values in _replaced(_dropped(query.needs, self.without_needs), self.needs).items()
                 if values
             },
+            "context": {name: values for name, values in _replaced(query.context, self.context).items() if values},
             "weights": query.weights | self.weights,
             "diversity": query.diversity if self.diversity is None else self.diversity,
         }
@@ -57,6 +59,7 @@ class Changes(Options):
         phrases += [f"with {'a' if v else 'no'} need for {_field(name, v)}" for name, v in self.needs.items()]
         if dropped := [_field(name, values) for name, values in self.without_needs.items()]:
             phrases.append(f"without the need for {' or for '.join(dropped)}")
+        phrases += [f"with{'' if v else 'out'} {_field(name, v)} in the context" for name, v in self.context.items()]
         phrases += [
             f"with {name} at {factor:g} times its weight" if factor else f"with {name} turned off"
             for name, factor in self.weights.items()
@@ -72,6 +75,7 @@ class Changes(Options):
         options += _field_options("--with-attribute", "--without-attribute", self.attributes)
         options += _field_options("--with-need", "--without-need", self.needs)
         options += _field_options("--without-need", "--without-need", self.without_needs)
+        options += _field_options("--with-context", "--without-context", self.context)
         options += [("--with-weight", f"{name}={factor:g}") for name, factor in self.weights.items()]
         options += [] if self.diversity is None else [("--with-diversity", f"{self.diversity:g}")]
         return shlex.join(word for option in options for word in option)

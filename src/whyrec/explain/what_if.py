@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from whyrec.data.attributes import spoken
+from whyrec.data.attributes import plain, spoken
 from whyrec.data.roster import Roster
 from whyrec.drawing import printable
-from whyrec.errors import QueryError
+from whyrec.errors import QueryError, suggestion
 from whyrec.explain.changes import Changes
 from whyrec.explain.compare import summing_to
 from whyrec.explain.naming import capital
@@ -80,7 +80,13 @@ class WhatIf:
 
 def what_if(engine: Engine, changes: Changes, query: Query) -> WhatIf:
     if not changes.to_dict():
-        raise QueryError("Nothing is changed. Add or take out an item, or set an attribute, need, weight or dial.")
+        raise QueryError(
+            "Nothing is changed. Add or take out an item, or set an attribute, need, context, weight or dial."
+        )
+    for name, values in changes.context.items():
+        if not values and plain(name) not in map(plain, query.context):
+            advice = suggestion(name, list(query.context)) if query.context else "State it in the request first."
+            raise QueryError(f"The request has no context {name!r} to clear. {advice}")
     roster = engine.corpus.items
     query, changes = _by_id(roster, query), _by_id(roster, changes)
     ratings = {roster.ids[roster.place(name)]: rating for name, rating in query.ratings.items()}

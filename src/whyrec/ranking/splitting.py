@@ -80,6 +80,6 @@ def _remainder(corpus: Corpus, terms: Terms, count: int, after_others: bool) -> 
     words, other = corpus.words, "other " * after_others
     if terms.kind == "item":
         return f"{count:,} {other}{words.item if count == 1 else words.items} in the history"
-    if terms.kind == "users":
+    if terms.kind == "users" and not terms.noun:
         return f"Too few {other}{words.users} to describe"
-    return f"{count:,} {other}{'detail' if count == 1 else 'details'}"
+    return f"{count:,} {other}{terms.noun or 'detail'}{'s' * (count != 1)}"

@@ -93,6 +93,7 @@ class Terms:
     crowds: Ints | None = None  # by term, how many people it describes; too few, and it is not shown
     headline: Said | None = None  # words for the whole line, in place of the source's heading
     background: int = 0  # how many of the first terms are too general to lead, if another can
+    noun: str = ""  # what one term is, if the remainder should count them by that name
 
 
 @dataclass(frozen=True)

@@ -131,7 +131,7 @@ class Social(Source[SocialSettings]):
         circle = self.circle(asker)
         shares = circle.influence / max(circle.influence.sum(), 1e-30)
         votes = shares[:, None] * block(self._leanings, circle.users, items)
-        return [Terms("users", own, partial(self._say, circle, own)) for own in votes.T]
+        return [Terms("users", own, partial(self._say, circle, own), noun="contact") for own in votes.T]
 
     def _say(self, circle: Circle, votes: Floats, term: int) -> Said:
         """A contact is no stranger: the asker made the link."""
