@@ -167,6 +167,10 @@ def spoken(field: str) -> str:
     return field.replace("_", " ").lower()
 
 
+def figure(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 10_000 else f"{number:g}"
+
+
 def as_number(field: str, value: str) -> float:
     try:
         number = float(value)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from whyrec.arrays import Floats, sparse
-from whyrec.data.attributes import FILLER_WORDS, WORD, Attributes
+from whyrec.data.attributes import FILLER_WORDS, WORD, Attributes, figure
 
 BINS = 5
 
@@ -57,7 +57,3 @@ def _bins(present: Floats) -> tuple[list[float], list[str]]:
     edges = np.unique(cuts[cuts > distinct[0]]).tolist() or [float(distinct[1])]
     between = [f"{figure(low)} to {figure(high)}" for low, high in pairwise(edges)]
     return edges, [f"under {figure(edges[0])}", *between, f"{figure(edges[-1])} or more"]
-
-
-def figure(number: float) -> str:
-    return f"{number:,.0f}" if abs(number) >= 10_000 else f"{number:g}"

@@ -5,8 +5,7 @@ from datetime import UTC, datetime, timedelta
 from math import isnan
 
 from whyrec.arrays import Ints
-from whyrec.data.attributes import spoken
-from whyrec.data.features import figure
+from whyrec.data.attributes import figure, spoken
 from whyrec.data.words import Words
 from whyrec.errors import QueryError
 from whyrec.explain.naming import capital

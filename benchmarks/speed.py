@@ -1,0 +1,171 @@
+"""whyrec beside the implicit library, in turn in one run. A ratio over 1 means that whyrec is the faster."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from threadpoolctl import threadpool_limits
+
+import whyrec
+from benchmarks import common
+from benchmarks.implicit_als import FACTORS, SWEEPS
+from whyrec.parallel import cores
+
+HEADER = ("work", "whyrec", "implicit", "ratio", "goal")
+WARM_UP = 20  # users, who are not among those timed
+Row = tuple[str, str, str, str, str]
+
+
+@dataclass
+class Bench:
+    """The models that rows share, each made when it is first wanted."""
+
+    shared: Path
+    models: Path
+    users: int
+    runs: int
+
+    def model_file(self, task: str, sources: str = "default") -> Path:
+        path = self.models / f"{task}-{sources}.whyrec"
+        if not path.exists():
+            common.log(f"Fitting {task} with {sources}")
+            common.run_whyrec("fit", common.prepare(self.shared, task) / "data", "--sources", sources, "-o", path)
+        return path
+
+    def sample(self, users: Sequence[str]) -> list[str]:
+        return [users[at] for at in np.random.default_rng(0).permutation(len(users))[: WARM_UP + self.users]]
+
+    @cached_property
+    def taste(self) -> whyrec.Model:
+        return whyrec.load(self.model_file("grocery", "taste"))
+
+    @cached_property
+    def peer(self) -> "Peer":
+        return Peer(self.taste)
+
+
+class Peer:
+    """implicit's ALS on the same purchases. It knows only the users and items that have any."""
+
+    def __init__(self, model: whyrec.Model) -> None:
+        from implicit.als import AlternatingLeastSquares  # type: ignore[import-untyped]
+
+        corpus = model.engine.corpus
+        taken = corpus.takers[np.flatnonzero(corpus.taker_counts)].T.tocsr()
+        active = np.flatnonzero(np.diff(taken.indptr))
+        self.rows = {corpus.users.ids[user]: row for row, user in enumerate(active)}
+        self.taken = csr_matrix(taken[active].sign(), dtype=np.float32)
+        with threadpool_limits(1, "blas"):  # implicit runs its own threads, and asks for this
+            self.als = AlternatingLeastSquares(factors=FACTORS, iterations=SWEEPS, random_state=0, use_gpu=False)
+            self.als.fit(self.taken, show_progress=False)
+
+    def explained(self, user: str) -> list[Any]:
+        """Its ten `explain` calls share the user's weights, as its manual advises."""
+        row, weights, reasons = self.rows[user], None, []
+        for item in self.als.recommend(row, self.taken[row], N=10)[0]:
+            _, terms, weights = self.als.explain(row, self.taken, item, user_weights=weights, N=3)
+            reasons.append(terms)
+        return reasons
+
+    def everyone(self) -> object:
+        return self.als.recommend(np.arange(len(self.rows)), self.taken, N=10)
+
+
+def per_request(ways: Sequence[Callable[[str], object]], users: Sequence[str]) -> list[float]:
+    """Each way's mean processor time on one thread. They take turns, ten users at a time, and no user comes twice."""
+    totals = np.zeros(len(ways))
+    with threadpool_limits(1):
+        for first in range(0, len(users), 10):
+            for at, way in enumerate(ways):
+                started = time.process_time()
+                for user in users[first : first + 10]:
+                    way(user)
+                totals[at] += (time.process_time() - started) * (first >= WARM_UP)
+    return list(totals / (len(users) - WARM_UP))
+
+
+def wall_times(ways: Sequence[Callable[[], object]], runs: int) -> list[float]:
+    times: list[list[float]] = [[] for _ in ways]
+    for _ in range(runs):
+        for own, way in zip(times, ways, strict=True):
+            started = time.perf_counter()
+            way()
+            own.append(time.perf_counter() - started)
+    return [median(own) for own in times]
+
+
+def row(work: str, ours: float, theirs: float | None = None, goal: str = "") -> Row:
+    def shown(seconds: float) -> str:
+        return f"{seconds * 1000:.2f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
+
+    return work, shown(ours), shown(theirs) if theirs else "", f"{theirs / ours:.2f}" if theirs else "", goal
+
+
+def requests(bench: Bench) -> Iterator[Row]:
+    blend, taste, peer = whyrec.load(bench.model_file("grocery")), bench.taste, bench.peer
+    ways = [lambda user: taste.recommend(user=user), lambda user: blend.recommend(user=user), peer.explained]
+    alone, blended, theirs = per_request(ways, bench.sample(list(peer.rows)))
+    yield row("`grocery`, ALS alone, one explained top 10", alone, theirs, "5")
+    yield row("`grocery`, the default blend, one explained top 10", blended, theirs, "1")
+
+    retail = whyrec.load(bench.model_file("retail"))
+    peer = Peer(retail)
+    ways = [lambda user: retail.recommend(user=user), peer.explained]
+    yield row("`retail`, the default blend, one explained top 10", *per_request(ways, bench.sample(list(peer.rows))))
+
+
+def batches(bench: Bench) -> Iterator[Row]:
+    taste, peer = bench.taste.with_workers(cores()), bench.peer
+    with threadpool_limits(1, "blas"):
+        ways = [lambda: list(taste.batch(list(peer.rows), explain="score")), peer.everyone]
+        ours, theirs = wall_times(ways, bench.runs)
+    yield row("`grocery`, ALS alone, top 10 for all users, no reasons", ours, theirs, "1.2")
+
+
+def processes(bench: Bench) -> Iterator[Row]:
+    grocery, retail = bench.model_file("grocery"), bench.model_file("retail")
+    with TemporaryDirectory() as scratch:
+        # An installed package has its bytecode, so each command first runs once to write it.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(bench.models / "bytecode")
+        commands: dict[tuple[str, str], tuple[str | Path, ...]] = {
+            ("`whyrec --help`", "0.3 s"): ("--help",),
+            ("`grocery`, `whyrec recommend`", "1.5 s"): ("recommend", grocery, "--user", whyrec.load(grocery).users[0]),
+            ("`retail`, `whyrec batch` for all users", ""): ("batch", retail, "-o", Path(scratch, "lists.csv")),
+        }
+        for (work, goal), arguments in commands.items():
+            common.run_whyrec(*arguments)
+            yield row(work, median(common.run_whyrec(*arguments).seconds for _ in range(bench.runs)), goal=goal)
+
+
+PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {"requests": requests, "batches": batches, "processes": processes}
+
+
+def main() -> None:
+    parser = common.parser(__doc__)
+    parser.add_argument("--part", action="append", choices=PARTS, help="repeatable; default: all")
+    parser.add_argument("--users", type=int, default=300, help="how many single requests to time; default: 300")
+    parser.add_argument("--runs", type=int, default=3, help="report the median of this many wall times; default: 3")
+    parser.add_argument("--models", type=Path, help="a folder in which to keep fitted models for the next run")
+    given = parser.parse_args()
+    if min(given.runs, given.users) < 1:
+        parser.error("--runs and --users must be at least 1.")
+    if not find_spec("implicit"):
+        parser.error("implicit is not installed. Run: .venv/bin/pip install -c constraints.txt implicit")
+    with TemporaryDirectory() as scratch:
+        bench = Bench(given.shared, given.models or Path(scratch), given.users, given.runs)
+        bench.models.mkdir(parents=True, exist_ok=True)
+        common.print_table(HEADER, [row for part in given.part or PARTS for row in PARTS[part](bench)])
+
+
+if __name__ == "__main__":
+    main()

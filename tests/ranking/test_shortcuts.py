@@ -1,0 +1,150 @@
+"""The quick ways give what the plain ways give."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy.sparse import random_array
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import whyrec
+from tests.helpers import assert_sound, baskets, learn, raw_scores
+from whyrec import arrays, forking, memo
+from whyrec.parallel import one_blas_thread
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+
+
+@pytest.mark.parametrize("index", [np.int32, np.int64])
+@pytest.mark.parametrize("count", [0, 1, 5, 40])
+def test_row_operations_equal_dense_arithmetic(index, count):
+    dice = np.random.default_rng(count)
+    matrix = random_array((30, 20), density=0.15, format="csr", dtype=np.float32, random_state=dice)
+    matrix.indices, matrix.indptr = matrix.indices.astype(index), matrix.indptr.astype(index)
+    dense, rows, weights = matrix.toarray(), dice.integers(30, size=count), dice.normal(size=count).astype(np.float32)
+    columns = np.array([7, 19, 0, 7])
+    assert np.array_equal(arrays.block(matrix, rows, columns), dense[rows][:, columns])
+    assert np.allclose(arrays.add_rows(matrix, rows, weights), weights @ dense[rows], atol=1e-5)
+    assert np.allclose(arrays.row_products(matrix, rows, columns), dense[rows] @ dense[columns].T, atol=1e-5)
+    mixed = arrays.mix_dense_rows(np.array([0, 0, count]), rows, weights, dense)
+    assert np.allclose(mixed, [np.zeros(20), weights @ dense[rows]], atol=1e-5)
+
+
+@pytest.mark.parametrize("row", [-1, 3])
+def test_a_row_outside_the_matrix_is_refused(row):
+    matrix, rows, weights = random_array((3, 3), density=1, format="csr"), np.array([row]), np.ones(1)
+    with pytest.raises(IndexError):
+        arrays.add_rows(matrix, rows, weights)
+    with pytest.raises(IndexError):
+        arrays.mix_dense_rows(np.array([0, 1]), rows, weights, matrix.toarray())
+
+
+@pytest.mark.parametrize("size", [70, 1025, 30_001])
+@pytest.mark.parametrize("count", [1, 10, 300])
+def test_the_top_is_exact(size, count):
+    dice = np.random.default_rng(size)
+    for values in (dice.normal(size=size), dice.integers(5, size=size), np.arange(size), np.arange(size) % 256):
+        assert np.array_equal(arrays.largest(values, count), np.argsort(-values, kind="stable")[:count])
+
+
+def test_arcsinh_keeps_the_faintest_evidence_and_ignores_its_company():
+    values = np.float32([0, *np.geomspace(1e-25, 3e3, 500), *-np.geomspace(1e-25, 3e3, 500)])
+    bent = arrays.arcsinh(values)
+    assert np.allclose(bent, np.arcsinh(values.astype(float)), rtol=3e-7, atol=3e-7)
+    assert np.array_equal(np.sign(bent), np.sign(values))
+    assert np.array_equal(arrays.arcsinh(values[:501]), bent[:501])
+    assert np.array_equal(arrays.arcsinh(np.pad(values, (0, 30_000))[None])[0, : len(values)], bent)
+
+
+def test_twin_items_have_one_taste_score_wherever_they_lie():
+    dice = np.random.default_rng(0)
+    events = " ".join(f"u{n}:{','.join(f'i{at}' for at in dice.choice(131, 30))}" for n in range(60))
+    taste = learn("taste", {"ridge": 1}, events=baskets(events))
+    taste.factors[:] = taste.factors[:, [0]]
+    assert len(set(raw_scores(taste, user="u1").values())) == 1
+
+
+def test_a_memo_stays_within_its_budget(monkeypatch):
+    monkeypatch.setattr(memo, "BUDGET", 50_000)
+    zeros = memo.Memo(lambda size: np.zeros(size))
+    assert [len(zeros[size]) for size in range(1000, 1100)] == list(range(1000, 1100))
+    assert zeros[1099] is zeros[1099] and 1 <= len(zeros) <= 6
+
+
+def test_blas_gets_its_threads_back_when_the_last_request_ends():
+    def counts():
+        return {blas["num_threads"] for blas in threadpool_info() if "numpy" in blas["filepath"]}
+
+    with threadpool_limits(2, "blas"):
+        before = counts()
+        with one_blas_thread:
+            with one_blas_thread:
+                pass
+            assert counts() <= {1}
+        assert counts() == before
+
+
+@pytest.mark.parametrize("fields", [{}, {"diversity": 0.5}, {"offer": "both"}, {"dislikes": ["backup"]}])
+def test_a_brief_list_has_the_same_lines_and_sentences(apps, fields):
+    def outline(result):
+        return [(p.item, p.score, p.reason, [(line.text, line.value) for line in p.why.parts]) for p in result]
+
+    sizes = {True: 0, False: 0}
+    for user, brief in apps.batch(apps.users[:25], brief=True, **fields):
+        whole = apps.recommend(user=user, **fields)
+        assert outline(brief) == outline(whole)
+        assert_sound(brief)
+        for key, result in ((True, brief), (False, whole)):
+            sizes[key] += sum(len(list(pick.why.walk())) for pick in result)
+    assert sizes[True] < sizes[False]
+
+
+def test_threads_answer_as_one_does(apps):
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda user: apps.recommend(user=user), apps.users[:40]))
+    assert together == [apps.recommend(user=user) for user in apps.users[:40]]
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(forking, "CHUNK", 2)
+    monkeypatch.setattr(forking, "FEWEST", 8)
+
+
+@on_linux
+def test_workers_are_other_processes_and_keep_the_order(small_chunks):
+    done = list(forking.in_order(lambda job: (job, os.getpid()), range(41), 2))
+    assert [job for job, _ in done] == list(range(41)) and os.getpid() not in {pid for _, pid in done}
+
+
+def test_workers_answer_as_one_process_does(apps, small_chunks):
+    users = apps.users[:30]
+    assert list(apps.with_workers(2).batch(users)) == list(apps.batch(users))
+    requests = {user: {"user": user, "k": 1 + at % 3} for at, user in enumerate(users)}
+    assert list(apps.with_workers(2).answer(requests)) == list(apps.answer(requests))
+
+
+def test_a_mistake_in_a_worker_comes_in_its_turn(apps, small_chunks):
+    done = []
+    with pytest.raises(whyrec.QueryError, match="no user 'nobody'"):
+        for user, _ in apps.with_workers(2).batch([*apps.users[:21], "nobody", *apps.users[:9]], k=1):
+            done.append(user)
+    assert done == apps.users[:21]
+    with pytest.raises(whyrec.ConfigError, match="from 1 up"):
+        apps.with_workers(0)
+
+
+@on_linux
+def test_a_lost_worker_is_reported(small_chunks):
+    with pytest.raises(whyrec.WhyrecError, match="worker process was stopped"):
+        list(forking.in_order(lambda job: os._exit(1) if job == 20 else job, range(40), 2))
+
+
+def test_answering_loads_no_heavy_library(apps, tmp_path):
+    apps.save(tmp_path / "apps.whyrec")
+    script = "import sys, whyrec; whyrec.load(sys.argv[1]).recommend(user='acme'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path / "apps.whyrec"], text=True).split()
+    assert not {"numba", "polars", "lightgbm", "scipy.optimize"}.intersection(loaded)
