@@ -1,6 +1,6 @@
 """What a call list asks, beyond the query that each of its lists shares."""
 
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -11,6 +11,17 @@ from whyrec.query import Query
 from whyrec.rules import Condition, Exclude, Only
 
 Paths = Annotated[tuple[Path, ...], BeforeValidator(lambda one: [one] if isinstance(one, str | Path) else one)]
+
+
+def _as_day(given: object) -> object:
+    try:
+        moment = datetime.fromisoformat(given.strip()) if isinstance(given, str) else given
+    except ValueError:
+        raise ValueError(f"{given!r:.40} is not clearly a date. Write it like 2026-03-31.") from None
+    return moment.date() if isinstance(moment, datetime) else moment
+
+
+Day = Annotated[date, BeforeValidator(_as_day)]
 
 
 class OpenDealsQuery(Query):
@@ -40,7 +51,7 @@ class OpenDealsQuery(Query):
 
 class CallQuery(OpenDealsQuery):
     users: Texts | None = Field(None, description="The customers to consider; all by default.")
-    active_since: date | None = Field(None, description="Keep the customers with an event on this day or later.")
+    active_since: Day | None = Field(None, description="Keep the customers with an event on this day or later.")
     top: int | None = Field(None, ge=1, description="Keep this many accounts: those whose lists are worth most.")
     top_each: int | None = Field(None, ge=1, description="The same, for each value of `by`.")
     rest: bool = Field(True, description="Leave out what `previous` pitched and was not taken up.")
