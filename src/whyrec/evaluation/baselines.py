@@ -1,7 +1,7 @@
 """What anyone could do without a recommender. Each is an engine, so the same rules apply to it."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from whyrec.data.corpus import Training
 from whyrec.options import Options
 from whyrec.ranking.blend import DUE, Blend, Scale
 from whyrec.ranking.engine import Engine
-from whyrec.sources.base import Askers, Said, Source, Terms
+from whyrec.sources.base import Askers, Reads, Said, Source, Terms
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Count(Source[Options]):
 
     name = "count"
     heading = "Often chosen"
-    reads = "nothing"
+    reads: ClassVar[Reads] = "nothing"
 
     @classmethod
     def missing(cls, data: Training) -> str | None:
