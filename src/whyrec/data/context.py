@@ -63,8 +63,8 @@ def resolve_context(corpus: "Corpus", stated: Mapping[str, Sequence[str]], notes
 
 
 def _stated_values(contexts: Attributes, stated: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
-    """A `date` stands for its season, month and weekday, where those come from the events' times."""
-    pairs = []
+    """A `date` stands for its season, month and weekday, where those come from the events' times and are not stated."""
+    pairs, own = [], {plain(name) for name, values in stated.items() if values}
     for name, value in ((name, value) for name, values in stated.items() for value in values):
         if plain(name) != "date" or contexts.find_field(name) or not contexts.find_field("weekday"):
             pairs.append((name, value))
@@ -74,7 +74,7 @@ def _stated_values(contexts: Attributes, stated: Mapping[str, Sequence[str]]) ->
         except ValueError:
             raise QueryError(f"The context's date cannot be {value!r}. Write it like 2026-03-31.") from None
         parts = {"season": SEASONS[day.month - 1], "month": MONTHS[day.month - 1], "weekday": WEEKDAYS[day.weekday()]}
-        pairs += [(part, named) for part, named in parts.items() if contexts.find_field(part)]
+        pairs += [(part, named) for part, named in parts.items() if contexts.find_field(part) and part not in own]
     return pairs
 
 

@@ -69,7 +69,7 @@ def _parts(
     facts = {"users": len(given), "of": everyone, "spread": round(float(given.std()), 2)}
     split = f"their ratings spread by {facts['spread']:.1f} points"
     if min(good, len(given) - good) >= SMALLEST_CROWD:
-        split += f": {good:,} gave it {table.good:g} or more, and {len(given) - good:,} less"
+        split += f": {good:,} gave it {table.good:g} or more, and {len(given) - good:,} lower"
     text = f"{percent(len(given) / everyone)} of {words.users} have rated it, and {split}"
     worth = round(float(worths[item]), DECIMALS)
     overlap = Reason("rule", "overlap", score - worth, "Many of them could answer an earlier question")

@@ -75,8 +75,8 @@ class WalkRater:
             return parts
         surprise = (given - expected) / (self.closeness[users].sum(dtype=np.float64) + caution)
         value = float(self.closeness[users] @ surprise)
-        way = "higher" if value >= 0 else "lower"
-        text = f"Your ratings lead to {len(users):,} of its raters, who put it {way} than expected"
+        way = "about as" if abs(value) < 0.005 else "higher than" if value > 0 else "lower than"
+        text = f"Your ratings lead to {len(users):,} of its raters, who put it {way} expected"
         terms = self._by_rating(users, surprise, value, named) if named else ()
         return [*parts, Reason("source", Walks.name, value, text, terms, {"users": len(users)})]
 

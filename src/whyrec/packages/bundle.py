@@ -25,12 +25,11 @@ def bundle(engine: Engine, query: BundleQuery) -> Package:
     policy, notes = policy_for(engine.corpus, ranking.request, engine.rules), general_notes(engine, ranking)
     allowed, caps = unfiltered(ranking), Caps(items.attributes, policy.caps)
     fitting = [_fitting(items, slot, notes) for slot in slots]
-    wanted = np.logical_or.reduce(fitting) & allowed
-    notes += costs.note(wanted)
     shelves = [Shelf(fits & allowed & ~costs.unknown, slot.count) for slot, fits in zip(slots, fitting, strict=True)]
     for slot, fits, shelf in zip(slots, fitting, shelves, strict=True):
         if (count := np.count_nonzero(shelf.fits)) < slot.count:
             return Package(_too_few(slot, int(count), removed(ranking, fits, costs)), notes=tuple(notes))
+    notes += costs.note(np.logical_or.reduce(fitting) & allowed)
 
     cheap = BundleSearch(shelves, -costs.counted, np.zeros(len(items)), np.inf, caps)
     if cheap.best is None:

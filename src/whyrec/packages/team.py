@@ -44,7 +44,7 @@ def team(engine: Engine, query: TeamQuery) -> Package:
         raise QueryError("A team covers a request's needs, and none is stated. Give at least one.")
     costs, ranking = costs_of(items.attributes, query.cost, query.budget), scored(engine, query)
     if (costs.counted < 0).any():
-        raise QueryError(f"A team's costs cannot be negative, and some of {costs.field} are. Choose another `cost`.")
+        raise QueryError(f"A team's costs cannot be negative, but {costs.field} is for some. Choose another `cost`.")
     wants = _wants(corpus, ranking.request.asker.needs[0], query)
     policy, notes = policy_for(corpus, ranking.request, engine.rules), general_notes(engine, ranking)
     able = np.array([want.covered for want in wants]).T

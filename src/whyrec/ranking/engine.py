@@ -92,6 +92,8 @@ class Engine:
         """The first half of `rank`: what the sources say, what the rules will do, and the notes so far."""
         if query.dial != DEFAULT_DIAL:
             self.dial(query.dial)  # a wrong name is a mistake even while `diversity` is 0
+        if query.rank_by == ON_TOP and not query.context:
+            raise QueryError("To rank by context, state one, as in --context weekday=Saturday.")
         if query.rank_by is not None:
             alone = {**dict.fromkeys(self.sources, 0.0), query.rank_by: 1.0}
             query = query.model_copy(update={"weights": alone | query.weights})

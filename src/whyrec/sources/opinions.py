@@ -149,5 +149,7 @@ class Opinions(Source[OpinionsSettings]):
 
 def standing(strength: float) -> str:
     """What comes before "alternatives". A con's share includes its equals."""
-    share = "all" if abs(strength) == 1 else f"{min(max(abs(strength), 0.01), 0.99):.0%} of"
+    if abs(strength) == 1:
+        return "better than all" if strength > 0 else "no better than any of the"
+    share = f"{min(max(abs(strength), 0.01), 0.99):.0%} of"
     return f"{'better' if strength > 0 else 'no better'} than {share}"
