@@ -40,10 +40,10 @@ def parse(kind: type[T], values: object, error: type[WhyrecError], where: str = 
     try:
         return kind.model_validate(values)
     except ValidationError as faults:
-        raise error(where + _describe(faults.errors()[0], kind)) from None
+        raise error(where + describe_fault(faults.errors()[0], kind)) from None
 
 
-def _describe(fault: ErrorDetails, kind: type[Options]) -> str:
+def describe_fault(fault: ErrorDetails, kind: type[Options]) -> str:
     path = ".".join(str(step) for step in fault["loc"])
     if fault["type"] == "extra_forbidden":
         key = str(fault["loc"][-1])  # it may be right in another section, and is still no advice

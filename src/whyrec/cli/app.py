@@ -17,6 +17,7 @@ from whyrec.cli.packages import bundle, sequence, team
 from whyrec.cli.people import group, leaders, together
 from whyrec.cli.questions import compare, counterfactual, what_if, why_not
 from whyrec.cli.ratings import ask_about, predict
+from whyrec.cli.serve import serve
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -60,5 +61,6 @@ for command in (
     chances,
     describe,
     evaluate,
+    serve,
 ):
     app.command()(command)

@@ -1,0 +1,83 @@
+"""How much one request, and one key, may ask of the service."""
+
+import math
+import time
+from collections import Counter
+from typing import TypeVar
+
+from pydantic import Field
+from pydantic_core import from_json
+
+from whyrec.options import Options
+from whyrec.query import EVERY, Query
+from whyrec.service.problems import RefusalError
+
+Asked = TypeVar("Asked", bound=Options)
+_ITEM_LISTS = frozenset(("history", "dislikes", "ratings", "without", "exclude", "only", "items"))
+_BURST_SECONDS = 2
+
+
+class Limits(Options):
+    body_bytes: int = Field(256 * 1024, ge=1, description="The largest body.")
+    k: int = Field(200, ge=1, description="The longest list, or page of a search.")
+    styled_k: int = Field(20, ge=1, description="The longest list with a `style`.")
+    history: int = Field(1000, ge=1, description="The most items that a request names, over all its lists of items.")
+    values: int = Field(200, ge=1, description="The most other values in a body: needs, conditions, members, rules.")
+    text: int = Field(2000, ge=1, description="The longest string in a body, in characters.")
+    rate: float = Field(1000, gt=0, description="Requests a second for one key, in each worker.")
+    bound_rate: float = Field(20, gt=0, description="The same for a key that is bound to a user.")
+    costly: int = Field(8, ge=1, description="Costly questions that a worker holds at once; it runs two at a time.")
+
+    def check_body(self, body: bytes) -> None:
+        """Before any validation, so that an outsize request costs little."""
+        try:
+            parsed = from_json(body, allow_inf_nan=False)
+        except ValueError as error:
+            raise RefusalError(400, f"The body is not JSON: {error}.") from None
+        counts: Counter[str] = Counter()
+        pending: list[tuple[object, str]] = [(parsed, "values")]
+        while pending:
+            value, limit = pending.pop()
+            if isinstance(value, dict) and value:
+                for name, own in value.items():
+                    self._check_text(name)
+                    pending.append((own, "history" if name in _ITEM_LISTS else limit))
+            elif isinstance(value, list) and value:
+                pending += ((own, limit) for own in value)
+            else:
+                counts[limit] += 1
+                if isinstance(value, str):
+                    self._check_text(value)
+                if counts[limit] > (most := getattr(self, limit)):
+                    what = "items" if limit == "history" else "values besides its items"
+                    raise RefusalError(422, f"A request may name at most {most:,} {what}. Name fewer.")
+
+    def _check_text(self, text: str) -> None:
+        if len(text) > self.text or "\0" in text:
+            raise RefusalError(422, f"Text may have at most {self.text:,} characters, and no null. Shorten or mend it.")
+
+    def cut(self, asked: Asked) -> Asked:
+        """A stated `k` must be within the limit. `min_score` without one lists up to the limit."""
+        styled = isinstance(asked, Query) and asked.style is not None
+        k, most = getattr(asked, "k", 0), min(self.k, self.styled_k) if styled else self.k
+        if k <= most:
+            return asked
+        if "k" not in asked.model_fields_set or (k == EVERY and getattr(asked, "min_score", None) is not None):
+            return asked.model_copy(update={"k": most})
+        raise RefusalError(422, f"k cannot be {k:,}: the limit{' with a style' * styled} is {most:,}. Ask for fewer.")
+
+
+class Allowances:
+    """A bucket of tokens for each key. It is used from the event loop alone, so it needs no lock."""
+
+    def __init__(self) -> None:
+        self._left: dict[str, tuple[float, float]] = {}
+
+    def spend(self, key: str, rate: float) -> None:
+        now, full = time.monotonic(), max(1, rate * _BURST_SECONDS)
+        left, then = self._left.get(key, (full, now))
+        left = min(full, left + (now - then) * rate)
+        self._left[key] = (left - (left >= 1), now)
+        if left < 1:
+            wait = {"Retry-After": str(math.ceil((1 - left) / rate))}
+            raise RefusalError(429, f"This key may make {rate:g} requests a second. Slow down, and try again.", wait)

@@ -1,0 +1,111 @@
+"""A route for everything that a model can be asked. Each body is the library's query, and each answer its `to_dict`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from whyrec.explain.changes import Changes
+from whyrec.model.model import Model
+from whyrec.options import Options, Text
+from whyrec.packages.audience_query import AudienceQuery
+from whyrec.packages.group import GroupQuery
+from whyrec.packages.leaders import LeadersQuery
+from whyrec.packages.package_queries import BundleQuery, SequenceQuery, TeamQuery
+from whyrec.packages.together import TogetherQuery
+from whyrec.query import Query
+from whyrec.service.access import Caller, Calling, needs
+from whyrec.service.desk import AtDesk, Desk
+from whyrec.service.discretion import check_known
+
+router = APIRouter(prefix="/v1", tags=["Questions"])
+
+
+class ItemQuery(Query):
+    item: Text = Field(description="An item's id or title.")
+
+
+class CompareQuery(Query):
+    a: Text = Field(description="An item's id or title.")
+    b: Text = Field(description="The item to set it against.")
+
+
+class WhatIfQuery(Query):
+    changes: Changes = Field(description="What to change in the query.")
+
+
+class ItemAudienceQuery(AudienceQuery):
+    item: Text = Field(description="The item to offer.")
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    summary: str
+    body: type[Options]
+    method: Callable[..., Any]
+    leading: tuple[str, ...] = ()  # fields of the body that the method takes before its query
+    costly: bool = False  # it searches, or ranks many times
+    bound: bool = True  # whether a key that is bound to a user may ask
+    listed: bool = False  # whether its answer is a served list, with an id and a record
+
+
+_ITEM = ("item",)
+QUESTIONS = (
+    Question("recommend", "One list, with its reasons", Query, Model.recommend, listed=True),
+    Question("why", "One item's rank and whole ledger", ItemQuery, Model.why, _ITEM),
+    Question("why-not", "Why an item is not listed", ItemQuery, Model.why_not, _ITEM, costly=True),
+    Question("compare", "Why one item is ahead of another", CompareQuery, Model.compare, ("a", "b")),
+    Question("what-if", "What enters, leaves and moves", WhatIfQuery, Model.what_if, ("changes",)),
+    Question("counterfactual", "The fewest actions behind an item", ItemQuery, Model.counterfactual, _ITEM, True),
+    Question("audience", "The customers to offer an item to", ItemAudienceQuery, Model.audience, _ITEM, True, False),
+    Question("together", "Items, each with contacts to enjoy it with", TogetherQuery, Model.together, listed=True),
+    Question("group", "Items for several users", GroupQuery, Model.for_group, costly=True, bound=False, listed=True),
+    Question("leaders", "The opinion leaders for a subject", LeadersQuery, Model.leaders),
+    Question("bundle", "The best items for some slots", BundleQuery, Model.bundle, costly=True, listed=True),
+    Question("team", "The fewest partners that cover the needs", TeamQuery, Model.team, costly=True, listed=True),
+    Question("sequence", "What to take next, in order", SequenceQuery, Model.sequence, costly=True, listed=True),
+    Question("win-chance", "The chance that a partner wins a deal", ItemQuery, Model.win_chance, _ITEM),
+    Question("predict", "The rating that someone would give an item", ItemQuery, Model.predict_rating, _ITEM),
+    Question("ask-about", "The items most worth asking a newcomer to rate", Query, Model.ask_about, costly=True),
+)
+
+
+async def ask(desk: Desk, caller: Caller, question: Question, asked: Options) -> Response:
+    user = getattr(asked, "user", None)
+    if user is not None or isinstance(asked, LeadersQuery):  # without a user, leaders are strangers
+        caller.must_be(user)
+    asked = desk.limits.cut(asked)
+
+    def work() -> Response:
+        view = desk.view(caller)
+        if user is not None and caller.user is not None:
+            check_known(view.model, user)
+        fields = {name: getattr(asked, name) for name in asked.model_fields_set}
+        leading = [fields.pop(name) for name in question.leading]
+        return view.reply(question.method(view.model, *leading, **fields).to_dict())
+
+    return await desk.run(work, costly=question.costly or getattr(asked, "style", None) is not None)
+
+
+def _add(question: Question) -> None:
+    @router.post(f"/{question.name}", name=question.name, summary=question.summary)
+    @needs("read", bound=question.bound)
+    async def endpoint(asked: question.body, desk: AtDesk, caller: Calling) -> Response:  # type: ignore[name-defined]
+        return await ask(desk, caller, question, asked)
+
+
+for _question in QUESTIONS:
+    _add(_question)
+
+
+@router.get("/describe", summary="The whole model in brief")
+@needs("read")
+async def describe(desk: AtDesk, caller: Calling) -> Response:
+    def work() -> Response:
+        view = desk.view(caller)
+        return view.reply(view.model.describe().to_dict())
+
+    return await desk.run(work, costly=True)

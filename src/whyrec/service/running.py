@@ -1,0 +1,83 @@
+"""Run the API under Uvicorn, in one process or several."""
+
+import os
+import socket
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from fastapi import FastAPI
+from pydantic import Field
+from uvicorn.supervisors import Multiprocess
+
+from whyrec.errors import ConfigError
+from whyrec.options import Options
+from whyrec.service.access import is_loopback
+from whyrec.service.app import create_app
+from whyrec.service.limits import Limits
+from whyrec.service.telemetry import SHARED_METRICS
+
+_LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "loggers": {
+        "whyrec.service": {"handlers": ["stderr"], "level": "INFO", "propagate": False},
+        "uvicorn": {"handlers": ["stderr"], "level": "ERROR", "propagate": False},
+    },
+}
+
+
+class Serving(Options):
+    model: Path
+    host: str = Field("127.0.0.1", min_length=1)
+    port: int = Field(8000, ge=0, le=65535)
+    workers: int = Field(1, ge=1, le=256)
+    store: str | None = None
+    limits: Limits = Limits()
+
+    def __call__(self) -> FastAPI:
+        """Each worker makes its own application."""
+        return create_app(self.model, store=self.store, limits=self.limits)
+
+
+def serve(serving: Serving, announce: Callable[[str], None]) -> None:
+    """Until it is interrupted. `announce` gets the address, once a bad model, store or port has been ruled out."""
+    app = serving()
+    if not is_loopback(serving.host):
+        raise ConfigError(f"Listening on {serving.host} needs keys. Make one with `whyrec keys`, or use 127.0.0.1.")
+    with closing(_listener(serving.host, serving.port)) as listener:
+        host = f"[{serving.host}]" if ":" in serving.host else serving.host
+        announce(f"http://{host}:{listener.getsockname()[1]}")
+        if serving.workers == 1:
+            uvicorn.Server(_config(lambda: app, 1)).run([listener])
+            return
+        del app
+        with TemporaryDirectory(prefix="whyrec-metrics-") as folder:
+            os.environ[SHARED_METRICS] = folder
+            Multiprocess(_config(serving, serving.workers), sockets=[listener]).run()
+
+
+def _config(factory: Callable[[], FastAPI], workers: int) -> uvicorn.Config:
+    return uvicorn.Config(
+        factory,
+        factory=True,
+        workers=workers,
+        log_config=_LOGGING,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_worker_healthcheck=60,  # a worker that loads a large model on a busy machine is not dead
+        timeout_graceful_shutdown=30,
+    )
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise ConfigError(f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms for an acknowledgement
+    return listener
