@@ -81,8 +81,10 @@ class _Sheet:
             self._sheet.write_datetime(
                 self.rows, column, cell, self._moment if isinstance(cell, datetime) else self._day
             )
-        elif isinstance(cell, int | float):
-            self._sheet.write(self.rows, column, cell, self._numbers[column])
+        elif isinstance(cell, bool):
+            self._sheet.write_boolean(self.rows, column, cell, self._numbers[column])
+        elif isinstance(cell, (int, float)):
+            self._sheet.write_number(self.rows, column, cell, self._numbers[column])
         else:
             text = str(cell)
             # XlsxWriter takes a string between <r> and </r> for XML of its own.

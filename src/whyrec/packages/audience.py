@@ -116,5 +116,5 @@ def _ledger(
     lines = [Line(engine.sources[name], 1.0, own(values)) for name, values in forecast.sources.items()]
     adjustments = [Adjustment(rule, rule, own(values)) for rule, values in rules.items()]
     (why,) = write_ledgers(corpus, asker, lines, adjustments, np.array([item]), score, level)
-    parts = tuple(worded(engine.forecaster, asker, item, part) for part in why.parts)
+    (parts,) = worded(engine.forecaster, asker, np.array([item]), [why])
     return replace(why, parts=parts, facts=forecast.facts(at, days))

@@ -46,7 +46,7 @@ class ListChances:
 
     def forecast(self, lines: Sequence[Line], items: Ints) -> Forecast:
         asker = self.request.asker
-        spoken = {line.source.name: line for line in lines} if asker.offer == "new" or self.decide else {}
+        spoken = {line.source.name: line for line in lines} if asker.offer == "new" else {}
 
         def scaled(name: str) -> Floats:
             line = spoken.get(name)
@@ -60,17 +60,24 @@ class ListChances:
         """The ledgers, each with its chance and expected value."""
         if not (len(items) and self.possible):
             return ledgers
-        forecast, asker, days = self.forecast(lines, items), self.request.asker, self.forecaster.chances.days
-        told, decide = [], self.decide
-        for at, (item, why) in enumerate(zip(items.tolist(), ledgers, strict=True)):
-            parts = tuple(worded(self.forecaster, asker, item, part) for part in why.parts) if decide else why.parts
-            told.append(Reason(why.kind, why.ref, why.value, why.text, parts, forecast.facts(at, days)))
-        return told
+        if self.decide:
+            forecast, parts = self._whole().take(items), worded(self.forecaster, self.request.asker, items, ledgers)
+        else:
+            forecast, parts = self.forecast(lines, items), [why.parts for why in ledgers]
+        return [
+            Reason(why.kind, why.ref, why.value, why.text, own, forecast.facts(at, self.forecaster.chances.days))
+            for at, (why, own) in enumerate(zip(ledgers, parts, strict=True))
+        ]
+
+    def _whole(self) -> Forecast:
+        """For the whole catalogue."""
+        size = len(self.forecaster.corpus.items)
+        return self.request.asker.once("forecast", self.forecaster.chances, lambda: self.forecast((), np.arange(size)))
 
     def as_scores(self, policy: Policy, factors: Mapping[str, float], notes: list[str]) -> list[Line]:
         """Lines which, with those added to the policy, add up to ln chance; with `worth`, to ln expected value."""
         corpus, query = self.forecaster.corpus, self.request.query
-        forecast = self.forecast((), np.arange(len(corpus.items)))
+        forecast = self._whole()
         rules = forecast.rules | {"habit": factors.get(DUE, 1.0) * forecast.rules["habit"]}
         left_out = {"items with no known chance": ~forecast.known & ~corpus.sensitive}
         if query.sensitive:

@@ -1,41 +1,53 @@
 """The words of the lines that a chance or a value adds to a ledger."""
 
+from collections.abc import Sequence
 from math import exp
 
 import numpy as np
 
+from whyrec.arrays import Ints
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import DAY, Histories
 from whyrec.ranking.forecast import RULES, Forecaster, entries_of
 from whyrec.reason import Reason
-from whyrec.sources.base import Askers, Said
+from whyrec.sources.base import Askers, Said, Terms
 
 WORDED = (*RULES, "value")
 
 
-def worded(forecaster: Forecaster, asker: Askers, item: int, line: Reason) -> Reason:
-    """The line with its sentence, if it is one of these."""
-    if line.kind != "rule" or line.ref not in WORDED:
-        return line
+def worded(forecaster: Forecaster, asker: Askers, items: Ints, ledgers: Sequence[Reason]) -> list[tuple[Reason, ...]]:
+    """The lines of each item's ledger, those of a chance now with their sentences."""
     corpus, days, past = forecaster.corpus, forecaster.chances.days, asker.histories
-    words, facts = corpus.words, dict[str, float | str]()
-    match line.ref:
-        case "base":
-            kind = "a reorder" if entries_of(past, np.array([item]))[0] >= 0 else f"a new {words.item}"
-            text = f"The starting point for {kind}, within {_days(days)}"
-        case "activity":
-            text = _activity(corpus, days, past)
-        case "sales":
-            text = f"In {'more' if line.value > 0 else 'less'} demand than most {words.items}"
-        case "habit":
-            said = _habit(forecaster, asker, item)
-            text, facts = said.text, dict(said.facts)
-        case "value":
-            facts["line_value"] = float(f"{exp(line.value):.4g}")
-            text = f"A typical line of this is worth {exp(line.value):,.2f}"
-        case _:
-            text = "A correction from past outcomes"
-    return Reason("rule", line.ref, line.value, text, (), facts)
+    if not any(why.parts for why in ledgers):
+        return [() for _ in ledgers]
+    words, activity = corpus.words, _activity(corpus, days, past)
+    again = entries_of(past, items) >= 0 if len(past.item) else np.zeros(len(items), bool)
+    rhythms = forecaster.due.explain(asker, items) if forecaster.due and again.any() else [None] * len(items)
+
+    def told(line: Reason, at: int) -> Reason:
+        facts: dict[str, float | str] = {}
+        match line.ref:
+            case "base":
+                kind = "a reorder" if again[at] else f"a new {words.item}"
+                text = f"The starting point for {kind}, within {_days(days)}"
+            case "activity":
+                text = activity
+            case "sales":
+                text = f"In {'more' if line.value > 0 else 'less'} demand than most {words.items}"
+            case "habit":
+                said = _habit(corpus, rhythms[at])
+                text, facts = said.text, dict(said.facts)
+            case "value":
+                facts["line_value"] = float(f"{exp(line.value):.4g}")
+                text = f"A typical line of this is worth {exp(line.value):,.2f}"
+            case _:
+                text = "A correction from past outcomes"
+        return Reason("rule", line.ref, line.value, text, (), facts)
+
+    return [
+        tuple([told(line, at) if line.kind == "rule" and line.ref in WORDED else line for line in why.parts])
+        for at, why in enumerate(ledgers)
+    ]
 
 
 def _activity(corpus: Corpus, days: int, past: Histories) -> str:
@@ -49,11 +61,11 @@ def _activity(corpus: Corpus, days: int, past: Histories) -> str:
     return f"You {words.took} {taken} in the last {_days(days)}, most recently {latest}"
 
 
-def _habit(forecaster: Forecaster, asker: Askers, item: int) -> Said:
+def _habit(corpus: Corpus, terms: Terms | None) -> Said:
     """In the words of the reorder source, whose last term is the customer's own rhythm."""
-    if forecaster.due and len((terms := forecaster.due.explain(asker, np.array([item]))[0]).values):
+    if terms and len(terms.values):
         return terms.say(len(terms.values) - 1)
-    return Said(None, f"You {forecaster.corpus.words.took} this lately")
+    return Said(None, f"You {corpus.words.took} this lately")
 
 
 def _ago(seconds: float) -> str:
