@@ -1,10 +1,11 @@
 """Learn chances of purchase from what customers took in a held-out period, those who took nothing included."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from scipy.optimize import brentq
 
 from whyrec.arrays import Floats, Ints, Mask, Sparse, scramble
 from whyrec.data.corpus import Corpus
@@ -26,6 +27,7 @@ MOST_USERS = 4000
 MOST_CELLS = 20_000_000
 PAIRS = 60_000  # about how many pairs that were not taken stand for all of them
 PULL = 5.0
+PULL_EACH = 0.1  # more for each purchase: they come in large orders, and so prove less than their number suggests
 KNOTS = (0, 0.25, 0.5, 0.75, 0.92, 1)  # shares of the expected purchases
 TOO_FEW = "more events: too few customers came back in the held-out period. Add events, or set a longer `chance_days`"
 
@@ -35,25 +37,52 @@ class Pairs:
     users: Ints
     items: Ints
     weights: Floats  # how many pairs each stands for
-    own: Floats  # pairs × the inputs that belong to the pair
+    activity: Floats
+    sales: Floats
+    own: Floats  # the inputs that belong to the pair
+    rarity: Floats
+
+    def inputs(self, usual_activity: Floats, usual_sales: Floats, usual_own: Floats) -> Floats:
+        activity = self.activity - usual_activity
+        return np.hstack((activity, activity * self.rarity[:, None], self.sales - usual_sales, self.own - usual_own))
 
 
-def calibrate(before: Corpus, events: pl.DataFrame, days: int, sources: Entrants, due: Reorder | None) -> Chances:
-    """The sources learned from `before`, and the period follows it."""
-    past = before.histories
-    period = events.filter(pl.col("time") > before.now, pl.col("time") <= before.now + days * DAY)
-    later = histories_of(net_of_returns(period), len(before.users))
-    taken = later.matrix(later.held & (later.strength >= LIKED), len(before.items))
-    users = np.unique(past.row[past.strength > 0])
-    most = int(np.clip(MOST_CELLS // len(before.items), 300, MOST_USERS))
-    users = np.sort(users[np.argsort(scramble(users))[:most]])
-    if np.count_nonzero(taken[users].sum(axis=1)) < FEWEST_QUESTIONS:
+@dataclass(frozen=True)
+class Outlook:
+    """What is known at one moment: a corpus, and the sources that learned from it."""
+
+    corpus: Corpus
+    sources: Entrants
+    due: Reorder | None
+
+
+def calibrate(before: Outlook, present: Outlook, events: pl.DataFrame, days: int) -> Chances:
+    """The held-out period follows `before`. The two outlooks have the same sources."""
+    corpus = before.corpus
+    period = events.filter(pl.col("time") > corpus.now, pl.col("time") <= corpus.now + days * DAY)
+    later = histories_of(net_of_returns(period), len(corpus.users))
+    taken = later.matrix(later.held & (later.strength >= LIKED), len(corpus.items))
+    if np.count_nonzero(taken[_users(corpus)].sum(axis=1)) < FEWEST_QUESTIONS:
         return Chances(lack=TOO_FEW)
-
-    activity, sales = chance_inputs.activity(past, before.now, days), chance_inputs.sales(before, days)
-    new = _odds(_new_pairs(before, users, taken, sources), taken, activity, sales, list(sources))
-    again = _odds(_old_pairs(before, due, days), taken, activity, sales) if due else None
+    new = _odds(_new_pairs(before, days, taken), _new_pairs(present, days, None), taken, list(before.sources))
+    again = None
+    if before.due and present.due:
+        again = _odds(_old_pairs(corpus, before.due, days), _old_pairs(present.corpus, present.due, days), taken, None)
     return Chances(days, new, again, "") if new or again else Chances(lack=TOO_FEW)
+
+
+def _users(corpus: Corpus) -> Ints:
+    """A sample of those with a history. Each has a draw of their own, so two moments share most of a sample."""
+    users = np.unique(corpus.histories.row[corpus.histories.strength > 0])
+    most = int(np.clip(MOST_CELLS // len(corpus.items), 300, MOST_USERS))
+    return np.sort(users[np.argsort(scramble(users))[:most]])
+
+
+def _pairs(corpus: Corpus, days: int, users: Ints, items: Ints, weights: Floats, own: Floats) -> Pairs:
+    rarities = chance_inputs.rarity(corpus)
+    activity = chance_inputs.activity(corpus.histories, rarities, corpus.now, days)[users]
+    sales = chance_inputs.sales(corpus, days)[items]
+    return Pairs(users, items, weights.astype(np.float64), activity, sales, own, rarities[items])
 
 
 def _old_pairs(corpus: Corpus, due: Reorder, days: int) -> Pairs:
@@ -62,12 +91,13 @@ def _old_pairs(corpus: Corpus, due: Reorder, days: int) -> Pairs:
     entries = entries[scramble(entries)[: len(entries)] < 2 * PAIRS / max(len(entries), 1)]
     users = past.row[entries]
     habits = chance_inputs.habit(due, users, past, entries, corpus.now, days)
-    return Pairs(users, past.item[entries], np.ones(len(entries)), habits)
+    return _pairs(corpus, days, users, past.item[entries], np.ones(len(entries)), habits)
 
 
-def _new_pairs(corpus: Corpus, users: Ints, taken: Sparse, sources: Entrants) -> Pairs:
+def _new_pairs(outlook: Outlook, days: int, taken: "Sparse | None") -> Pairs:
     """Every pair that was taken, and a sample of the rest that favours the heads of lists, where chances are read."""
-    size = len(corpus.items)
+    corpus, sources = outlook.corpus, outlook.sources
+    size, users = len(corpus.items), _users(corpus)
     # An item with no events yet may be listed only because it has some later.
     pool = np.bincount(corpus.histories.item, minlength=size) > 0
 
@@ -83,39 +113,50 @@ def _new_pairs(corpus: Corpus, users: Ints, taken: Sparse, sources: Entrants) ->
         likely = np.exp(blend - blend.max(axis=1, keepdims=True)) * allowed
         likely = likely / likely.sum(axis=1, keepdims=True).clip(1e-30) + np.float32(0.5 / size)
         shares = likely * np.float32(PAIRS / len(users))
-        shares[taken[askers.users].nonzero()] = 1
+        if taken is not None:
+            shares[taken[askers.users].nonzero()] = 1
         draws = np.random.default_rng(span[0]).random(shape, np.float32)
         rows, items = np.nonzero(allowed & (draws < shares))
         own = np.array([scores[rows, items] for scores in scaled]).reshape(len(scaled), len(rows)).T
         return askers.users[rows], items, 1 / shares[rows, items].clip(max=1), own
 
     batches = run_all(work, spans(len(users), max(CELLS_AT_ONCE // size // 2, 8)))
-    return Pairs(*(np.concatenate(side) for side in zip(*batches, strict=True)))
+    return _pairs(corpus, days, *(np.concatenate(side) for side in zip(*batches, strict=True)))
 
 
-def _odds(pairs: Pairs, bought: Sparse, activity: Floats, sales: Floats, names: list[str] | None = None) -> Odds | None:
+def _odds(pairs: Pairs, present: Pairs, bought: Sparse, names: list[str] | None) -> Odds | None:
     """With `names`, the pairs' own inputs are those sources' scores; without, they are habits."""
     taken: Mask = bought[pairs.users, pairs.items] > 0 if len(pairs.users) else np.zeros(0, bool)
-    if min(taken.sum(), (~taken).sum()) < FEWEST_QUESTIONS:
+    if min(taken.sum(), (~taken).sum(), len(present.users)) < FEWEST_QUESTIONS:
         return None
-    groups, weights = [activity[pairs.users], sales[pairs.items], pairs.own], pairs.weights.astype(np.float64)
-    means = [np.average(group, axis=0, weights=weights) for group in groups]
+    weights = pairs.weights
+    means = [np.average(group, axis=0, weights=weights) for group in (pairs.activity, pairs.sales, pairs.own)]
     if names is not None:  # a source's line stays 0 where it has no evidence
         means[2] = np.zeros(len(names))
-    inputs = np.column_stack([group - mean for group, mean in zip(groups, means, strict=True)])
+    inputs = pairs.inputs(*means)
     least = np.full(inputs.shape[1], -np.inf)
     least[len(least) - len(names or ()) :] = 0  # or a reason for an item would count against it
-    fitted = logistic(inputs, taken, weights, least, np.zeros(len(least)), PULL).round(4)
-    slopes = np.split(fitted[:-1], np.cumsum([len(mean) for mean in means[:2]]))
-    terms = [np.append(own, -own @ mean).round(4) for own, mean in zip(slopes, means, strict=True)]
-    return Odds(
-        float(fitted[-1]),
-        {name: float(slope) for name, slope in zip(names or (), slopes[2], strict=False) if slope >= 0.005},
-        terms[0],
-        terms[1],
-        terms[2] if names is None else np.zeros(0),
-        *_curve(inputs @ fitted[:-1] + fitted[-1], taken, weights),
-    )
+    fitted = logistic(inputs, taken, weights, least, np.zeros(len(least)), PULL + PULL_EACH * taken.sum()).round(4)
+    means = [means[0], *means]
+    slopes = np.split(fitted[:-1], np.cumsum([len(mean) for mean in means[:3]]))
+    activity, niche, sales, habit = (np.append(own, -own @ mean) for own, mean in zip(slopes, means, strict=True))
+    sources = {name: float(slope) for name, slope in zip(names or (), slopes[3], strict=False) if slope >= 0.005}
+    curve = _curve(inputs @ fitted[:-1] + fitted[-1], taken, weights)
+    odds = Odds(0.0, sources, activity, niche, sales, habit if names is None else np.zeros(0), *curve)
+    share = float(np.average(taken, weights=weights))
+    return replace(odds, base=_base(odds, present.inputs(*means[1:]) @ fitted[:-1], present.weights, share))
+
+
+def _base(odds: Odds, sums: Floats, weights: Floats, share: float) -> float:
+    """The base at which today's pairs have, on average, the held-out period's chance.
+
+    The regression's own would count a surge in trade twice: as what followed then, and as today's greater activity.
+    """
+
+    def excess(base: float) -> float:
+        return float(np.average(np.exp(odds.log_chance(sums + base)), weights=weights)) - share
+
+    return round(float(brentq(excess, -200, 200, xtol=1e-5)), 4)
 
 
 def _curve(sums: Floats, taken: Mask, weights: Floats) -> tuple[Floats, Floats]:

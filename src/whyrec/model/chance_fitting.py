@@ -9,7 +9,7 @@ from whyrec.data.dataset import Dataset
 from whyrec.data.histories import DAY
 from whyrec.data.indexing import Indexed
 from whyrec.errors import ConfigError
-from whyrec.model.calibrating import TOO_FEW, calibrate
+from whyrec.model.calibrating import TOO_FEW, Outlook, calibrate
 from whyrec.model.line_values import line_values
 from whyrec.model.planning import Plan, learn_all
 from whyrec.model.shortlists import scale_of
@@ -66,5 +66,6 @@ def _chances(engine: Engine, indexed: Indexed, plan: Plan, days: int | None, pro
         if name in names
     }
     due = engine.forecaster.due
-    due = due.learn(earlier, due.settings) if due and not due.missing(earlier) else None
-    return calibrate(before, indexed.events, days, entrants, due)
+    then = Outlook(before, entrants, due.learn(earlier, due.settings) if due and not due.missing(earlier) else None)
+    present = Outlook(corpus, {name: (engine.sources[name], scales[name], weights[name]) for name in entrants}, due)
+    return calibrate(then, present, indexed.events, days)

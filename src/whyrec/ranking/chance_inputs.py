@@ -21,9 +21,16 @@ def periods_ago(when: Floats, now: float, days: float) -> Floats:
     return ago
 
 
-def activity(past: Histories, now: float, days: float) -> Floats:
-    """By row of the histories: how much, how often and how lately they take anything. All 0 for an empty row."""
-    figures = np.zeros((len(past), 8))
+def rarity(corpus: Corpus) -> Floats:
+    """By item: 0 for one with as many takers as the average purchase has, and more for a niche one."""
+    logs = np.log(corpus.taker_counts + 1.0)
+    rarities: Floats = np.average(logs, weights=corpus.taker_counts + 1e-9) - logs
+    return rarities
+
+
+def activity(past: Histories, rarities: Floats, now: float, days: float) -> Floats:
+    """By row of the histories: how much, how often and how lately they take anything, and how niche it is."""
+    figures = np.zeros((len(past), 9))
     if not len(rows := np.flatnonzero(past.starts[1:] > past.starts[:-1])):
         return figures
     starts, liked = past.starts[rows], np.maximum(past.strength, 0)
@@ -33,7 +40,9 @@ def activity(past: Histories, now: float, days: float) -> Floats:
     figures[rows, 5] = np.maximum.reduceat(past.times, starts)
     figures[rows, 6] = 4 * np.minimum.reduceat(last, starts)
     figures[rows, 7] = np.maximum.reduceat(first, starts)
-    return np.log1p(figures)
+    figures = np.log1p(figures)
+    figures[rows, 8] = np.add.reduceat(liked * rarities[past.item], starts) / (np.exp(figures[rows, 3]) + 4)
+    return figures
 
 
 def sales(corpus: Corpus, days: float) -> Floats:

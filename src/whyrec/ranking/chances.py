@@ -16,6 +16,7 @@ class Odds:
     base: float
     sources: dict[str, float]  # the slope on each one's scaled score
     activity: Floats  # the slopes on the columns of `chance_inputs.activity`, and last a constant
+    niche: Floats  # how those slopes change with each unit of the item's rarity
     sales: Floats
     habit: Floats
     knots: Floats  # sums of terms, rising

@@ -65,7 +65,13 @@ class Forecaster:
             raise QueryError(f"{subject} rests on the chance of a purchase, which needs {self.chances.lack}.")
 
     def activity(self, past: Histories) -> Floats:
-        return chance_inputs.activity(past, self.corpus.now, self.chances.days)
+        return chance_inputs.activity(past, self._rarities(), self.corpus.now, self.chances.days)
+
+    def _rarities(self) -> Floats:
+        if "rarities" not in self.memo:
+            self.memo["rarities"] = chance_inputs.rarity(self.corpus)
+        rarities: Floats = self.memo["rarities"]
+        return rarities
 
     def forecast(
         self,
@@ -88,7 +94,8 @@ class Forecaster:
             if odds is None or not own.any():
                 continue
             rules["base"][own] = odds.base
-            np.copyto(rules["activity"], term(activity, odds.activity), where=own)
+            leaning = term(activity, odds.niche) * self._rarities()[items]
+            np.copyto(rules["activity"], term(activity, odds.activity) + leaning, where=own)
             np.copyto(rules["sales"], sales[items], where=own)
             if len(odds.habit) and self.due:
                 whose = np.broadcast_to(users, count)[own]
