@@ -31,14 +31,19 @@ class Explained:
         """One sentence: the leading term of each of the two lines that add the most, or the style's."""
         if (retold := self.why.retelling) and retold.parts:
             return retold.text
-        lines = [line for line in self.why.parts if _is_rule(line, "habit")] + [
-            line for line in self.why.parts if line.value > 0 and not _is_rule(line, "habit", *_FIGURES_ONLY)
-        ]
+        ranked: tuple[list[Reason], ...] = ([], [], [])  # the customer's own habit, evidence, and general figures
+        for line in self.why.parts:
+            rule = line.ref if line.kind == "rule" else None
+            if rule == "habit":
+                ranked[0].append(line)
+            elif line.value > 0 and rule not in _FIGURES_ONLY:
+                ranked[2 if rule in _GENERAL else 1].append(line)
+        lines = [*ranked[0], *ranked[1], *ranked[2]]
         leads: dict[tuple[str, str | None], str] = {}
-        for line in sorted(lines, key=lambda line: _is_rule(line, *_GENERAL)):
-            if lead := lead_of(line):
+        for line in lines:
+            if len(leads) < QUOTED and (lead := lead_of(line)):
                 leads.setdefault(*lead)
-        texts = list(leads.values())[:QUOTED] or [line.text for line in lines[:1]]
+        texts = list(leads.values()) or [line.text for line in lines[:1]]
         return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
 
     @property
@@ -57,10 +62,6 @@ class Explained:
 
     def _figure(self, name: str) -> float | None:
         return float(self.why.facts[name]) if name in self.why.facts else None
-
-
-def _is_rule(line: Reason, *rules: str) -> bool:
-    return line.kind == "rule" and line.ref in rules
 
 
 @dataclass(frozen=True, slots=True)
