@@ -6,7 +6,7 @@ from os import PathLike
 from fastapi import FastAPI
 
 from whyrec.model.model import load
-from whyrec.service import questions
+from whyrec.service import lookups, operations, questions, reference
 from whyrec.service.desk import Desk
 from whyrec.service.gate import Gate
 from whyrec.service.limits import Limits
@@ -18,7 +18,7 @@ def create_app(model: str | PathLike[str], *, store: str | None = None, limits: 
     desk = Desk(load(model), limits or Limits())
     app = FastAPI(title="whyrec", version=version("whyrec"), openapi_url=None, redirect_slashes=False)
     app.state.desk = desk
-    for module in (questions,):
+    for module in (questions, lookups, operations, reference):
         app.router.routes += module.router.routes  # flat, because the gate reads each route's permit
     handle_errors(app)
     app.add_middleware(Gate, limits=desk.limits, metrics=desk.metrics)

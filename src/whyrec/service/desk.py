@@ -50,6 +50,13 @@ class Desk:
             self._views[bound] = made = (model, discreet(model, bound))
         return View(made[1], version)
 
+    async def answer(self, caller: Caller, body: Callable[[Model], object], *, costly: bool = False) -> Response:
+        def work() -> Response:
+            view = self.view(caller)
+            return view.reply(body(view.model))
+
+        return await self.run(work, costly=costly)
+
     async def run(self, work: Callable[[], T], *, costly: bool = False) -> T:
         if not costly:
             return await to_thread.run_sync(work, limiter=self._quick)

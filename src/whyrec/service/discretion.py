@@ -9,6 +9,7 @@ import numpy as np
 from whyrec.arrays import Mask
 from whyrec.data.roster import Roster
 from whyrec.model.model import Model
+from whyrec.service.access import Caller
 from whyrec.service.problems import RefusalError
 from whyrec.sources.base import SMALLEST_CROWD
 
@@ -56,7 +57,10 @@ def _with(frozen: T, **fields: object) -> T:
     return changed
 
 
-def check_known(model: Model, user: str) -> None:
-    """For a bound key: its id must not be taken for somebody else's title."""
+def check_known(model: Model, caller: Caller, user: str | None) -> Model:
+    """A bound key's id must not be taken for somebody else's title."""
+    if caller.user is None or user is None:
+        return model
     if model.engine.corpus.users.find(user) is None and user not in model.engine.overlay.added:
         raise RefusalError(422, f"There is no user {user!r} yet. Send an event or attributes, or leave `user` out.")
+    return model

@@ -81,8 +81,7 @@ async def ask(desk: Desk, caller: Caller, question: Question, asked: Options) ->
 
     def work() -> Response:
         view = desk.view(caller)
-        if user is not None and caller.user is not None:
-            check_known(view.model, user)
+        check_known(view.model, caller, user)
         fields = {name: getattr(asked, name) for name in asked.model_fields_set}
         leading = [fields.pop(name) for name in question.leading]
         return view.reply(question.method(view.model, *leading, **fields).to_dict())
@@ -104,8 +103,4 @@ for _question in QUESTIONS:
 @router.get("/describe", summary="The whole model in brief")
 @needs("read")
 async def describe(desk: AtDesk, caller: Calling) -> Response:
-    def work() -> Response:
-        view = desk.view(caller)
-        return view.reply(view.model.describe().to_dict())
-
-    return await desk.run(work, costly=True)
+    return await desk.answer(caller, lambda model: model.describe().to_dict(), costly=True)

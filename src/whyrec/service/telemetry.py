@@ -29,7 +29,9 @@ class Metrics:
     def __init__(self) -> None:
         self._registry = own = CollectorRegistry()
         self._requests = Counter("whyrec_requests", "Requests answered.", ["route", "status"], registry=own)
-        self._seconds = Histogram("whyrec_request_seconds", "Time to answer.", ["route"], registry=own, buckets=_BUCKETS)
+        self._seconds = Histogram(
+            "whyrec_request_seconds", "Time to answer.", ["route"], registry=own, buckets=_BUCKETS
+        )
 
     def count(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).inc()

@@ -1,0 +1,132 @@
+"""Find users, items and values in a model, and read one of them. Nothing hidden or erased is found or counted."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import numpy as np
+from rapidfuzz import fuzz, process
+
+from whyrec.arrays import Floats, Mask
+from whyrec.data.attributes import Attributes
+from whyrec.data.roster import Roster
+from whyrec.model.model import Model
+from whyrec.query import Query
+from whyrec.ranking.resolve import resolve
+from whyrec.service.discretion import marked, shown_items, shown_users
+from whyrec.sources.base import SMALLEST_CROWD
+
+Owners = Literal["users", "items", "deals", "context"]
+Json = dict[str, Any]
+_SHORTEST_SLIP, _CLOSE = 4, 80
+
+
+def matching(text: str, names: list[str], sizes: Floats, shown: Mask) -> list[int]:
+    """Names equal to the text, then those that start with it, then those with all its words; larger ones first.
+
+    Only if there are none does it allow for typos.
+    """
+    text, order = text.strip().casefold(), np.argsort(-sizes, kind="stable")
+    folded = {at: names[at].casefold() for at in order[shown[order]].tolist()}
+    words = text.split()
+    found = [at for at, name in folded.items() if all(word in name for word in words)]
+    if found or len(text) < _SHORTEST_SLIP:
+        return sorted(found, key=lambda at: (text not in folded[at].split("\n"), f"\n{text}" not in f"\n{folded[at]}"))
+    long_enough = {at: name for at, name in folded.items() if len(name) >= len(text) - 1}
+    close = process.extract(text, long_enough, scorer=fuzz.partial_ratio, score_cutoff=_CLOSE, limit=None)
+    return [at for _, _, at in close]
+
+
+def find_items(model: Model, text: str) -> list[Json]:
+    items, counts = model.engine.corpus.items, model.engine.corpus.taker_counts
+    found = matching(text, _names(items), counts.astype(float), shown_items(model))
+    return [{"item": items.ids[at], "title": items.title(at)} for at in found]
+
+
+def find_users(model: Model, text: str, only: str | None = None) -> list[Json]:
+    corpus, overlay = model.engine.corpus, model.engine.overlay
+    users = corpus.users
+    new = sorted(user for user in overlay.added if users.find(user) is None and user not in overlay.erased)
+    ids, shown = [*users.ids, *new], np.pad(shown_users(model), (0, len(new)), constant_values=True)
+    if only is not None:
+        own = only if (place := users.find(only)) is None else users.ids[place]
+        shown &= np.array([id_ == own for id_ in ids], bool)
+    sizes = np.pad(np.diff(corpus.histories.starts), (0, len(new))).astype(float)
+    found = matching(text, [*_names(users), *new], sizes, shown)
+    return [{"user": ids[at], "title": users.title(at) if at < len(users) else ids[at]} for at in found]
+
+
+def _names(roster: Roster) -> list[str]:
+    return [f"{id_}\n{title}" for id_, title in zip(roster.ids, roster.titles, strict=True)]
+
+
+def attributes_of(model: Model, owners: Owners) -> Attributes:
+    corpus = model.engine.corpus
+    tables = {"users": corpus.users.attributes, "items": corpus.items.attributes, "deals": corpus.deals.attributes}
+    return tables.get(owners, corpus.contexts)
+
+
+def find_values(model: Model, owners: Owners, field: str, text: str, bound: bool) -> list[Json]:
+    """Commonest first. A bound caller gets no value of users or deals that fewer than a crowd have."""
+    corpus, known = model.engine.corpus, attributes_of(model, owners)
+    span = known.span(known.field(field, owners))
+    values = known.values[span.start : span.stop]
+    if owners == "context":
+        found = matching(text, values, np.zeros(len(values)), np.ones(len(values), bool))
+        return [{"value": values[at], "count": None} for at in found]
+    if owners == "deals":
+        erased = np.flatnonzero(marked(corpus.users, model.engine.overlay.erased))
+        rows = np.zeros(len(corpus.deals), bool)  # one for each deal, however many partners pursued it
+        rows[np.unique(corpus.deals.deal, return_index=True)[1]] = True
+        rows &= ~np.isin(corpus.deals.user, erased)
+    else:
+        rows = shown_users(model) if owners == "users" else shown_items(model)
+    counts = (known.holders[span.start : span.stop] > 0) @ rows.astype(float)
+    fewest = SMALLEST_CROWD if bound and owners != "items" else 1
+    found = matching(text, values, counts, counts >= fewest)
+    return [{"value": values[at], "count": int(counts[at])} for at in found]
+
+
+def item_card(model: Model, item: str) -> Json:
+    items = model.engine.corpus.items
+    place = items.place(item, absent=model.engine.overlay.hidden)
+    return {"item": items.ids[place], "title": items.title(place), "attributes": _stated(items.attributes, place)}
+
+
+def user_card(model: Model, user: str) -> Json:
+    corpus = model.engine.corpus
+    asker = resolve(corpus, Query(user=user), model.engine.overlay).asker
+    place = int(asker.users[0])
+    if place < 0:
+        return {"user": asker.user_id, "title": asker.user_id, "attributes": {}}
+    attributes = _stated(corpus.users.attributes, place)
+    return {"user": asker.user_id, "title": corpus.users.title(place), "attributes": attributes}
+
+
+def _stated(known: Attributes, row: int) -> dict[str, list[str]]:
+    """A model keeps a text only as its words, so texts are left out."""
+    fields = (name for name, kind in known.kinds.items() if kind != "text")
+    return {name: values for name in fields if (values := known.exact(row, name))}
+
+
+def history_of(model: Model, user: str) -> list[Json]:
+    """As the sources read it, latest first: with feedback, and without sensitive or hidden items."""
+    corpus = model.engine.corpus
+    request = resolve(corpus, Query(user=user), model.engine.overlay)
+    past = request.asker.histories
+    entries = np.argsort(-past.last, kind="stable")
+    return [
+        {
+            "item": corpus.items.ids[past.item[at]],
+            "title": corpus.items.title(past.item[at]),
+            "strength": round(float(past.strength[at]), 4),
+            "kind": corpus.signals.kinds[past.kind[at]] or None,
+            "rating": None if np.isnan(past.rating[at]) else round(float(past.rating[at]), 4),
+            "times": int(past.times[at]),
+            "last": moment(past.last[at]) if corpus.now and past.last[at] <= corpus.now else None,
+        }
+        for at in entries[~np.isin(past.item[entries], request.hidden)]
+    ]
+
+
+def moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

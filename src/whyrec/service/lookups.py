@@ -1,0 +1,108 @@
+"""Routes that look things up. An id is a query parameter, because it may hold a slash."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from whyrec.model.model import Model
+from whyrec.options import Options
+from whyrec.service import catalogue
+from whyrec.service.access import Caller, Calling, needs
+from whyrec.service.catalogue import Json, Owners
+from whyrec.service.desk import AtDesk, Desk
+from whyrec.service.discretion import check_known
+from whyrec.service.overview import overview
+
+router = APIRouter(prefix="/v1", tags=["Lookups"])
+Name = Annotated[str, Field(max_length=2000)]
+
+
+class Page(Options):
+    k: int = Field(20, ge=1, description="The longest page wanted.")
+    offset: int = Field(0, ge=0, le=10**9, description="How many to skip.")
+
+
+class Search(Page):
+    q: str = Field("", max_length=200, description="Part of an id, title or value. Without it, the commonest lead.")
+
+
+class ValueSearch(Search):
+    of: Owners = Field("items", description="Whose field it is.")
+    field: Name
+
+
+class HistoryPage(Page):
+    user: Name
+
+
+async def _page(desk: Desk, caller: Caller, page: Page, name: str, find: Callable[[Model], list[Json]]) -> Response:
+    end = page.offset + desk.limits.cut(page).k
+
+    def body(model: Model) -> Json:
+        found = find(model)
+        return {name: found[page.offset : end], "total": len(found)}
+
+    return await desk.answer(caller, body)
+
+
+@router.get("/items", summary="Search items")
+@needs("read", bound=True)
+async def items(search: Annotated[Search, Query()], desk: AtDesk, caller: Calling) -> Response:
+    return await _page(desk, caller, search, "items", lambda model: catalogue.find_items(model, search.q))
+
+
+@router.get("/users", summary="Search users", description="A bound key finds its own user alone.")
+@needs("read", bound=True)
+async def users(search: Annotated[Search, Query()], desk: AtDesk, caller: Calling) -> Response:
+    return await _page(desk, caller, search, "users", lambda model: catalogue.find_users(model, search.q, caller.user))
+
+
+@router.get("/values", summary="Search the values of a field")
+@needs("read", bound=True)
+async def values(search: Annotated[ValueSearch, Query()], desk: AtDesk, caller: Calling) -> Response:
+    def find(model: Model) -> list[Json]:
+        return catalogue.find_values(model, search.of, search.field, search.q, caller.user is not None)
+
+    return await _page(desk, caller, search, "values", find)
+
+
+@router.get("/item", summary="One item's title and attributes")
+@needs("read", bound=True)
+async def item(item: Name, desk: AtDesk, caller: Calling) -> Response:
+    return await desk.answer(caller, lambda model: catalogue.item_card(model, item))
+
+
+@router.get("/user", summary="One user's title and attributes")
+@needs("read", bound=True)
+async def user(user: Name, desk: AtDesk, caller: Calling) -> Response:
+    caller.must_be(user)
+    return await desk.answer(caller, lambda model: catalogue.user_card(check_known(model, caller, user), user))
+
+
+@router.get("/history", summary="A user's history, latest first")
+@needs("read", bound=True)
+async def history(page: Annotated[HistoryPage, Query()], desk: AtDesk, caller: Calling) -> Response:
+    def find(model: Model) -> list[Json]:
+        return catalogue.history_of(check_known(model, caller, page.user), page.user)
+
+    caller.must_be(page.user)
+    return await _page(desk, caller, page, "history", find)
+
+
+@router.get("/model", summary="The model's fields, values and weights, and what was read")
+@needs("read", bound=True)
+async def model(desk: AtDesk, caller: Calling) -> Response:
+    def work() -> Response:
+        view = desk.view(caller)
+        about = overview(view.model, caller.user is not None)
+        return view.reply({"version": view.version, **about, "limits": desk.limits.model_dump()})
+
+    return await desk.run(work)
+
+
+@router.get("/me", summary="The caller's scopes, and the user that its key is bound to")
+@needs("read", bound=True)
+async def me(caller: Calling) -> Json:
+    return {"key": caller.key, "scopes": sorted(caller.scopes), "user": caller.user}
