@@ -13,7 +13,7 @@ from whyrec.packages.audience_query import Audience, AudienceQuery, Prospect
 from whyrec.packages.prospects import Prospects, prospects_for
 from whyrec.query import Level, Query
 from whyrec.ranking.blend import DUE
-from whyrec.ranking.chance_wording import worded
+from whyrec.ranking.chance_wording import WORDED, worded
 from whyrec.ranking.engine import DECIMALS, Engine
 from whyrec.ranking.forecast import Forecast
 from whyrec.ranking.ledger import Line, write_ledgers
@@ -114,7 +114,7 @@ def _ledger(
         return np.broadcast_to(values[at], len(corpus.items))
 
     lines = [Line(engine.sources[name], 1.0, own(values)) for name, values in forecast.sources.items()]
-    adjustments = [Adjustment(rule, rule, own(values)) for rule, values in rules.items()]
+    adjustments = [Adjustment(rule, WORDED[rule], own(values)) for rule, values in rules.items()]
     (why,) = write_ledgers(corpus, asker, lines, adjustments, np.array([item]), score, level)
     (parts,) = worded(engine.forecaster, asker, np.array([item]), [why])
     return replace(why, parts=parts, facts=forecast.facts(at, days))

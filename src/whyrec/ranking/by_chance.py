@@ -7,7 +7,7 @@ import numpy as np
 
 from whyrec.arrays import Floats, Ints
 from whyrec.ranking.blend import DUE, ON_TOP
-from whyrec.ranking.chance_wording import worded
+from whyrec.ranking.chance_wording import WORDED, worded
 from whyrec.ranking.forecast import Forecast, Forecaster, entries_of
 from whyrec.ranking.ledger import Line
 from whyrec.ranking.policy import Adjustment, Policy, Removal
@@ -85,7 +85,7 @@ class ListChances:
         if query.worth:
             rules["value"] = np.nan_to_num(forecast.log_value)
             left_out |= {"items with no price": np.isnan(forecast.log_value), "fees and postage": corpus.unquoted}
-        policy.forecast = [Adjustment(rule, rule, values) for rule, values in rules.items()]
+        policy.forecast = [Adjustment(rule, WORDED[rule], values) for rule, values in rules.items()]
         policy.removals += [Removal("no_figure", text, items) for text, items in left_out.items() if items.any()]
         policy.vouched = (corpus.taker_counts > 0) & forecast.known
         slopes = self.forecaster.chances.new.sources if self.forecaster.chances.new else {}

@@ -8,11 +8,19 @@ import numpy as np
 from whyrec.arrays import Ints
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import DAY, Histories
-from whyrec.ranking.forecast import RULES, Forecaster, entries_of
+from whyrec.ranking.forecast import Forecaster, entries_of
 from whyrec.reason import Reason
 from whyrec.sources.base import Askers, Said, Terms
 
-WORDED = (*RULES, "value")
+# The headings serve where a line is about no one item, as in a comparison.
+WORDED = {
+    "base": "The starting point for a new item or a reorder",
+    "activity": "How active you are",
+    "sales": "General demand",
+    "habit": "Your own orders of it",
+    "levelling": "A correction from past outcomes",
+    "value": "The value of a typical line",
+}
 
 
 def worded(forecaster: Forecaster, asker: Askers, items: Ints, ledgers: Sequence[Reason]) -> list[tuple[Reason, ...]]:
@@ -33,7 +41,7 @@ def worded(forecaster: Forecaster, asker: Askers, items: Ints, ledgers: Sequence
             case "activity":
                 text = activity
             case "sales":
-                text = f"In {'more' if line.value > 0 else 'less'} demand than most {words.items}"
+                text = f"This is in {'more' if line.value > 0 else 'less'} demand than most {words.items}"
             case "habit":
                 said = _habit(corpus, rhythms[at])
                 text, facts = said.text, dict(said.facts)
@@ -41,7 +49,7 @@ def worded(forecaster: Forecaster, asker: Askers, items: Ints, ledgers: Sequence
                 facts["line_value"] = float(f"{exp(line.value):.4g}")
                 text = f"A typical line of this is worth {exp(line.value):,.2f}"
             case _:
-                text = "A correction from past outcomes"
+                text = line.text
         return Reason("rule", line.ref, line.value, text, (), facts)
 
     return [
@@ -65,7 +73,7 @@ def _habit(corpus: Corpus, terms: Terms | None) -> Said:
     """In the words of the reorder source, whose last term is the customer's own rhythm."""
     if terms and len(terms.values):
         return terms.say(len(terms.values) - 1)
-    return Said(None, f"You {corpus.words.took} this lately")
+    return Said(None, f"You {corpus.words.took} this before")
 
 
 def _ago(seconds: float) -> str:
