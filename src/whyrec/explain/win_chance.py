@@ -1,6 +1,7 @@
 """One partner's chance of winning one deal."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,9 @@ class WinChance:
     baseline: float  # the win rate of all partners in such deals
     deals: int  # the partner's past deals
     notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 def win_chance(engine: Engine, partner: str, query: Query) -> WinChance:
