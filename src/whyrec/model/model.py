@@ -1,6 +1,6 @@
 """A fitted recommender."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import iscoroutinefunction
@@ -26,6 +26,7 @@ from whyrec.model import storage
 from whyrec.model.calls.queries import CallQuery, OpenDealsQuery
 from whyrec.model.remotes import asking_once, attach
 from whyrec.model.report import Report
+from whyrec.model.workers import share_out
 from whyrec.options import Options, as_text, parse
 from whyrec.packages.audience import audience
 from whyrec.packages.audience_query import Audience, AudienceQuery
@@ -44,7 +45,6 @@ from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.result import Result
-from whyrec.sources.registry import BUILT_IN
 from whyrec.sources.remote_messages import Recommender
 from whyrec.sources.remote_settings import DEFAULT_TIMEOUT, DEFAULT_WEIGHT, RemoteSettings
 
@@ -106,7 +106,7 @@ class Model:
         def answered(user: str) -> tuple[str, Result]:
             return user, recommend(self.engine, common.model_copy(update={"user": user}), brief)
 
-        return self._each(answered, ids)
+        return share_out(self.engine, self.workers, answered, ids)
 
     def answer(
         self,
@@ -127,14 +127,7 @@ class Model:
             except QueryError as error:
                 raise QueryError(f"In request {name!r}: {error}") from None
 
-        return self._each(answered, list(requests))
-
-    def _each(self, answered: Callable[[str], tuple[str, Result]], names: list[str]) -> Iterator[tuple[str, Result]]:
-        from whyrec.forking import in_order
-
-        # Remotes and other packages' sources may hold threads or connections, which a fork would break.
-        forkable = all(type(source) in BUILT_IN for source in self.engine.sources.values())
-        return in_order(answered, names, self.workers if forkable else 1)
+        return share_out(self.engine, self.workers, answered, list(requests))
 
     def audience(self, item: object, query: AudienceQuery | None = None, /, **fields: Any) -> Audience:
         """The customers to offer an item to. It names them, so it is for the data's owner."""

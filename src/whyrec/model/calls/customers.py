@@ -1,10 +1,9 @@
 """Whom to call, about what, and what it is worth."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, date, datetime
-from itertools import chain
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,12 +11,14 @@ from whyrec.arrays import Mask
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import DAY
 from whyrec.errors import QueryError
+from whyrec.explain.styles.retell import recommend
 from whyrec.model.calls.customer_columns import Cells, CustomerColumns
 from whyrec.model.calls.previous import DATA_UNTIL, earlier_rows
 from whyrec.model.calls.queries import CallQuery
 from whyrec.model.calls.spelled_ids import Finder
 from whyrec.model.calls.table import MONEY, PERCENT, SCORE, CallList, by_owner, heading
 from whyrec.model.calls.third_person import third_person
+from whyrec.model.workers import share_out
 from whyrec.progress import Progress
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
@@ -46,10 +47,19 @@ class Lister(Protocol):
     def engine(self) -> Engine: ...
     @property
     def users(self) -> list[str]: ...
-    def batch(self, users: Sequence[str], query: Query, /, *, brief: bool) -> Iterator[tuple[str, Result]]: ...
+    @property
+    def workers(self) -> int: ...
     def answer(
         self, requests: Mapping[str, Mapping[str, Any]], query: Query, /, *, brief: bool
     ) -> Iterator[tuple[str, Result]]: ...
+
+
+class _Account(NamedTuple):
+    """What a worker sends back of one customer's list."""
+
+    worth: float | None  # None if the list is empty
+    rows: list[tuple[object, ...]]
+    notes: tuple[str, ...]
 
 
 def call_list(model: Lister, query: CallQuery, progress: Progress) -> CallList:
@@ -64,22 +74,29 @@ def call_list(model: Lister, query: CallQuery, progress: Progress) -> CallList:
     places = _chosen(model, query, known.kept(query))
     pitched = _pitched(corpus, query, notes)
 
-    def lists(task: str, some: list[int], shared: Query) -> Iterator[tuple[int, Result]]:
-        for done, answer in enumerate(_lists(model, some, shared, pitched if query.rest else {})):
+    rows_of, resting = _row_maker(corpus, pitched), pitched if query.rest else {}
+
+    def lists(task: str, some: list[int], shared: Query, rows: bool) -> Iterator[tuple[int, _Account]]:
+        def account(place: int) -> _Account:
+            result = _list(engine, place, shared, resting)
+            return _Account(
+                _worth(result) if result else None, list(rows_of(place, result)) if rows else [], result.notes
+            )
+
+        for done, made in enumerate(share_out(engine, model.workers, account, some)):
             progress(task, done, len(some))
-            yield answer
+            yield some[done], made
 
     if query.top or query.top_each:  # reasons cost most, so they are written only for the accounts that stay
-        valued = lists("Valuing accounts", places, query.shared().model_copy(update={"explain": "score"}))
-        places = _top({place: _worth(result) for place, result in valued if result}, owners, query)
+        valued = lists("Valuing accounts", places, query.shared().model_copy(update={"explain": "score"}), rows=False)
+        places = _top({place: own.worth for place, own in valued if own.worth is not None}, owners, query)
 
-    rows_of, blocks, values = _row_maker(corpus, pitched), {}, {}
-    list_notes = Counter[str]()
-    for place, result in lists("Making lists", places, query.shared()):
-        list_notes.update(result.notes)
-        if result:
+    blocks, values, list_notes = {}, {}, Counter[str]()
+    for place, own in lists("Making lists", places, query.shared(), rows=True):
+        list_notes.update(own.notes)
+        if own.worth is not None:
             start = (corpus.users.ids[place], *(cells[place] for cells in carried.values()))
-            blocks[place], values[place] = [(*start, *row) for row in rows_of(place, result)], _worth(result)
+            blocks[place], values[place] = [(*start, *row) for row in own.rows], own.worth
     if empty := len(places) - len(blocks):
         notes.append(f"{empty:,} of the customers have nothing to be offered, and have no rows.")
     order = sorted(blocks, key=lambda place: (by_owner(owners[place]), -values[place], place))
@@ -155,18 +172,11 @@ def _pitched(corpus: Corpus, query: CallQuery, notes: list[str]) -> Pitched:
     return pitched
 
 
-def _lists(model: Lister, places: list[int], shared: Query, pitched: Pitched) -> Iterator[tuple[int, Result]]:
+def _list(engine: Engine, place: int, shared: Query, pitched: Pitched) -> Result:
     """Rested items are excluded before a list is cut, so others take their places."""
-    ids = model.engine.corpus.users.ids
-    place_of, requests = {ids[place]: place for place in places}, {}
-    for id_, place in place_of.items():
-        if rested := [item for item, taken in pitched.get(place, {}).items() if not taken]:
-            requests[id_] = {"user": id_, "exclude": (*shared.exclude, *rested)}
-    answers = chain(
-        model.batch([id_ for id_ in place_of if id_ not in requests], shared, brief=True),
-        model.answer(requests, shared, brief=True),
-    )
-    return ((place_of[id_], result) for id_, result in answers)
+    rested = [item for item, taken in pitched.get(place, {}).items() if not taken]
+    own = {"user": engine.corpus.users.ids[place], "exclude": (*shared.exclude, *rested)}
+    return recommend(engine, shared.model_copy(update=own), brief=True)
 
 
 def _worth(result: Result) -> float:
