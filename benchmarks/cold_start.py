@@ -120,14 +120,21 @@ def ratings(model: whyrec.Model, newcomers: list[Ratings]) -> Iterator[tuple[str
 
 
 def lists(model: whyrec.Model, newcomers: list[Ratings]) -> Iterator[tuple[str, ...]]:
-    rankers = {"`walks`": "walks", "`similar_users`": "similar_users", "`popular`": "popular", "the blend": None}
-    for label, name in rankers.items():
-        hits = np.zeros((len(KNOWN), len(newcomers)))
-        for (row, count), (column, own) in product(enumerate(KNOWN), enumerate(newcomers)):
-            unjudged = list(own)[: KNOWN[-1]]
-            result = model.recommend(ratings=first(own, count), rank_by=name, exclude=unjudged, explain="score")
-            hits[row, column] = sum(own.get(item, 0) >= 4 for item in result.items) / 10
-        yield label, *(f"{mean:.3f}" for mean in hits.mean(axis=1))
+    usual = replace(model, engine=replace(model.engine, blend=replace(model.engine.blend, usual_length=0)))
+    rankers = {f"`{name}`": partial(model.recommend, rank_by=name) for name in ("walks", "similar_users", "popular")}
+    rankers["the blend"] = partial(model.recommend)
+    rankers["the blend, `walks` off"] = partial(model.recommend, weights={"walks": 0})
+    rankers["the blend, without its `short` weights"] = partial(usual.recommend)
+    for label, recommend in rankers.items():
+        yield label, *(f"{mean:.3f}" for mean in precisions(recommend, newcomers))
+
+
+def precisions(recommend: Callable[..., whyrec.Result], newcomers: list[Ratings]) -> Floats:
+    hits = np.zeros((len(KNOWN), len(newcomers)))
+    for (row, count), (column, own) in product(enumerate(KNOWN), enumerate(newcomers)):
+        result = recommend(ratings=first(own, count), exclude=list(own)[: KNOWN[-1]], explain="score")
+        hits[row, column] = sum(own.get(item, 0) >= 4 for item in result.items) / 10
+    return hits.mean(axis=1)
 
 
 def questions(model: whyrec.Model, newcomers: list[Ratings]) -> Iterator[tuple[str, ...]]:

@@ -16,6 +16,7 @@ from whyrec.model.model import Model
 from whyrec.model.planning import can_answer
 from whyrec.progress import Progress
 from whyrec.ranking.blend import situation_of
+from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.sources.base import Askers
@@ -80,14 +81,14 @@ def _without(engine: Engine, name: str, relearned: Weights) -> Engine:
 
 
 def _keeping(engine: Engine, names: Collection[str], weights: Weights) -> Engine:
-    """The others go altogether, or a fallback could bring them back."""
+    """The others go altogether, or a fallback could bring them back. So do the chances, which read them."""
 
     def kept(by_source: Mapping[str, T]) -> dict[str, T]:
         return {name: value for name, value in by_source.items() if name in names}
 
     weights = {situation: kept(own) for situation, own in weights.items()}
     blend = replace(engine.blend, scales=kept(engine.blend.scales), weights=weights)
-    return replace(engine, sources=kept(engine.sources), blend=blend, factors=kept(engine.factors))
+    return replace(engine, sources=kept(engine.sources), blend=blend, factors=kept(engine.factors), chances=Chances())
 
 
 def serve(
@@ -124,5 +125,6 @@ def serve(
 
 
 def _had_a_say(source: str | None, blend: Engine, ranking: Ranking) -> bool:
-    earned = blend.blend.earned(situation_of(ranking.request.asker))
+    asker = ranking.request.asker
+    earned = blend.blend.suited_to(asker).earned(situation_of(asker))
     return bool(earned.get(source or "")) or any(line.source.name == source for line in ranking.lines)
