@@ -134,3 +134,25 @@ def test_the_weight_is_learned_and_leaves_other_lists_alone(model):
     assert telling.weights["history"]["context"] > 0.8 > 0.4 > idle.weights["history"]["context"]
     assert scores(telling.recommend(user=1)) == scores(fitted(0.9).recommend(user=1))
     assert "The weight of context is the default." in model.report.validation
+
+
+def test_a_stated_weekday_replaces_that_of_a_date(model):
+    saturday = {"date": "2030-01-05", "weekday": "Monday"}
+    assert scores(model.recommend(context=saturday)) == scores(model.recommend(context={"date": "2030-01-07"}))
+
+
+def test_ranking_by_context_needs_one(model):
+    with pytest.raises(whyrec.QueryError, match="state one"):
+        model.recommend(rank_by="context")
+
+
+def test_what_if_changes_the_context(model):
+    monday, saturday = ({"channel": "web", "weekday": day} for day in ("Monday", "Saturday"))
+    changed = model.what_if({"context": {"Weekday": "Saturday"}}, context=monday)
+    assert scores(changed.after) == scores(model.recommend(context=saturday)) != scores(changed.before)
+    cleared = model.what_if({"context": {"weekday": []}}, context=monday)
+    assert scores(cleared.after) == scores(model.recommend(context={"channel": "web"}))
+    assert cleared.text.startswith("Without weekday in the context: ")
+    assert cleared.changes.as_options() == "--without-context weekday"
+    with pytest.raises(whyrec.QueryError, match="no context 'season' to clear"):
+        model.what_if({"context": {"season": []}}, context=monday)

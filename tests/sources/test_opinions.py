@@ -181,3 +181,11 @@ def test_the_sample_s_planted_features_are_found(apps):
     source = apps.engine.sources["opinions"]
     assert {"setup", "support", "pricing", "interface", "documentation"} <= set(source.features)
     assert set(np.sign(source.pros_and_cons(np.zeros(0, int)).strength)) >= {-1, 1}
+
+
+def test_the_worst_of_all_is_no_better_than_any():
+    rows = [(f"u{n}", item, "bar", 1 if item != "a" else -1) for item in "abc" for n in range(3)]
+    opinions = table("user item feature sentiment", *rows)
+    model = whyrec.fit(events=opinions.select("user", "item"), opinions=opinions)
+    pick = model.recommend(only=["a"], rank_by="popular", style="opinions")[0]
+    assert pick.reason == "A reason to avoid: bar (no better than any of the alternatives)"

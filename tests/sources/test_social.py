@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import whyrec
-from tests.helpers import assert_sound, learn, raw_scores, sentences, table
+from tests.helpers import assert_sound, baskets, learn, raw_scores, sentences, table
 
 # On a scale of 1 to 5, the ratings 5, 4 and 1 are the opinions 1, 0.75 and 0.
 RATINGS = [("ann", "a", 5), ("bob", "a", 5), ("bob", "b", 5), ("cyd", "b", 1), ("cyd", "c", 4)]
@@ -80,3 +80,9 @@ def test_an_erased_contact_is_left_out():
     result = fitted().with_overlay(whyrec.Overlay(erased=frozenset({"bob"}))).recommend(user="ann", explain="detailed")
     assert list(result.items) == ["c"]
     assert "bob" not in json.dumps(result.to_dict()).lower()
+
+
+def test_the_contacts_not_shown_are_counted():
+    events = baskets("me:a " + " ".join(f"c{n}:a,b" for n in range(8)))
+    model = whyrec.fit(events=events, links=table("user contact", *(("me", f"c{n}") for n in range(8))))
+    assert model.recommend(user="me", rank_by="social")[0].why.parts[0].parts[-1].text == "5 other contacts"

@@ -138,3 +138,9 @@ def test_what_cannot_support_walks_is_told_why(camps, shop, shop_tables):
     with pytest.raises(whyrec.QueryError, match="Give 1 to 5"):
         camps.recommend(ratings={"alien": 7})
     assert "no ratings of the asker's" in camps.predict_rating("alien").notes[0]
+
+
+def test_raters_who_hold_no_surprise_are_not_said_to_rate_higher():
+    events = table("user item rating", *((f"u{user}", item, 5) for user in range(4) for item in "ab"))
+    guess = whyrec.fit(events=events, sources=["walks"]).predict_rating("b", ratings={"a": 5})
+    assert guess.why.parts[-1].text.endswith("who put it about as expected")
