@@ -2,20 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_type_hints
 
 from fastapi import APIRouter, Response
 from pydantic import Field
 
 from whyrec.explain.changes import Changes
+from whyrec.explain.win_chance import WinChance
 from whyrec.model.model import Model
 from whyrec.options import Options, Text
-from whyrec.packages.audience_query import AudienceQuery
+from whyrec.packages.audience_query import Audience, AudienceQuery
+from whyrec.packages.company import GroupResult
 from whyrec.packages.group import GroupQuery
-from whyrec.packages.leaders import LeadersQuery
+from whyrec.packages.leaders import Leaders, LeadersQuery
 from whyrec.packages.package_queries import BundleQuery, SequenceQuery, TeamQuery
 from whyrec.packages.together import TogetherQuery
 from whyrec.query import Query
+from whyrec.result import Result
 from whyrec.service.access import Caller, Calling, needs
 from whyrec.service.desk import AtDesk, Desk
 from whyrec.service.discretion import check_known
@@ -52,6 +55,7 @@ class Question:
     listed: bool = False  # whether its answer is a served list, with an id and a record
 
 
+_PLAIN = (Result, GroupResult, Audience, Leaders, WinChance)  # their JSON is their fields, so OpenAPI can describe it
 _ITEM = ("item",)
 QUESTIONS = (
     Question("recommend", "One list, with its reasons", Query, Model.recommend, listed=True),
@@ -90,7 +94,10 @@ async def ask(desk: Desk, caller: Caller, question: Question, asked: Options) ->
 
 
 def _add(question: Question) -> None:
-    @router.post(f"/{question.name}", name=question.name, summary=question.summary)
+    answer = get_type_hints(question.method)["return"]
+    shape = answer if answer in _PLAIN else dict[str, Any]
+
+    @router.post(f"/{question.name}", name=question.name, summary=question.summary, response_model=shape)
     @needs("read", bound=question.bound)
     async def endpoint(asked: question.body, desk: AtDesk, caller: Calling) -> Response:  # type: ignore[name-defined]
         return await ask(desk, caller, question, asked)

@@ -45,16 +45,16 @@ class Serving(Options):
 
 def serve(serving: Serving, announce: Callable[[str], None]) -> None:
     """Until it is interrupted. `announce` gets the address, once a bad model, store or port has been ruled out."""
-    app = serving()
+    made = [serving()]
     if not is_loopback(serving.host):
         raise ConfigError(f"Listening on {serving.host} needs keys. Make one with `whyrec keys`, or use 127.0.0.1.")
     with closing(_listener(serving.host, serving.port)) as listener:
         host = f"[{serving.host}]" if ":" in serving.host else serving.host
         announce(f"http://{host}:{listener.getsockname()[1]}")
         if serving.workers == 1:
-            uvicorn.Server(_config(lambda: app, 1)).run([listener])
+            uvicorn.Server(_config(made.pop, 1)).run([listener])
             return
-        del app
+        made.clear()  # this process only watches the workers
         with TemporaryDirectory(prefix="whyrec-metrics-") as folder:
             os.environ[SHARED_METRICS] = folder
             Multiprocess(_config(serving, serving.workers), sockets=[listener]).run()
