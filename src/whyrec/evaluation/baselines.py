@@ -9,6 +9,7 @@ from whyrec.arrays import Floats, Ints
 from whyrec.data.corpus import Training
 from whyrec.options import Options
 from whyrec.ranking.blend import DUE, Blend, Scale
+from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
 from whyrec.sources.base import Askers, Reads, Said, Source, Terms
 
@@ -67,4 +68,4 @@ def _by_count(engine: Engine, counts: Ints) -> Engine:
 
 def _only(engine: Engine, source: Count) -> Engine:
     blend = Blend({source.name: Scale("own")}, {"history": {source.name: 1.0}})
-    return replace(engine, sources={source.name: source}, blend=blend, factors={}, _constant={})
+    return replace(engine, sources={source.name: source}, blend=blend, factors={}, chances=Chances(), _constant={})
