@@ -5,7 +5,7 @@ records count at once, and `fit(data, feedback=records, folded=LogPlace(...))` l
 """
 
 import hmac
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self, get_args
 
@@ -137,6 +137,24 @@ def as_feedback(given: Feedback | Mapping[str, object]) -> Feedback:
         advice = suggestion(str(name), list(RECORDS))
         raise QueryError(f"Feedback is a list of records, each with a `type`, and {given!r:.60} is not one. {advice}")
     return parse(RECORDS[name], given, QueryError)
+
+
+def as_event(record: Connection, on_both_sides: Callable[[str], bool]) -> Interaction | None:
+    """A partner's rating is an event only where the company can be recommended too."""
+    user, item = record.user, record.item
+    if record.step != "rated":
+        return Interaction(user=user, item=item, kind=record.step, time=record.time)
+    if record.rater == "partner":
+        if not on_both_sides(user):
+            return None
+        user, item = item, user
+    return Interaction(user=user, item=item, rating=record.rating, time=record.time)
+
+
+def as_records(given: Iterable[Feedback | Mapping[str, object]]) -> list[Feedback]:
+    if isinstance(given, Record | Mapping | str) or not isinstance(given, Iterable):
+        raise QueryError(f"Feedback is a list of records, and {given!r:.60} is not. Put it in a list.")
+    return list(map(as_feedback, given))
 
 
 class LogPlace(Options):

@@ -10,9 +10,7 @@ from whyrec.data.corpus import Connections
 from whyrec.data.deals import Deals
 from whyrec.data.events import seconds
 from whyrec.data.features import encode
-from whyrec.data.signals import Signals
-
-_ANSWERS = {"requested": 0, "accepted": 1, "declined": -1}
+from whyrec.data.signals import ANSWERS, Signals
 
 
 def deals_of(table: pl.DataFrame, kinds: Mapping[str, str], partner_count: int) -> Deals:
@@ -49,7 +47,7 @@ def with_won_deals(events: pl.DataFrame, deals: pl.DataFrame) -> pl.DataFrame:
 
 def connections_of(events: pl.DataFrame, signals: Signals) -> Connections:
     """Each pair's latest answer or, if there never was one, the open request."""
-    answers = {at: _ANSWERS[kind] for at, kind in enumerate(signals.kinds) if kind in _ANSWERS}
+    answers = {at: ANSWERS[kind] for at, kind in enumerate(signals.kinds) if kind in ANSWERS}
     pairs = (
         events.filter(pl.col("kind").is_in(list(answers)))
         .with_columns(answer=pl.col("kind").replace_strict(answers, default=0, return_dtype=pl.Int8))

@@ -1,13 +1,13 @@
 """Users or items: their ids, titles and attributes. Ids become places here, once."""
 
 from bisect import bisect_left
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
 
-from whyrec.arrays import Mask
+from whyrec.arrays import Ints, Mask
 from whyrec.data.attributes import Attributes
 from whyrec.data.id_forms import salesforce_twin, without_number_format
 from whyrec.errors import QueryError, nearest
@@ -34,6 +34,10 @@ class Roster:
         if place is None and (twin := salesforce_twin(id_)):
             return self._exactly(twin)
         return place
+
+    def known(self, ids: Iterable[str]) -> Ints:
+        """The places of those that are here, in order."""
+        return np.array(sorted(place for id_ in ids if (place := self.find(id_)) is not None), int)
 
     def _exactly(self, id_: str) -> int | None:
         place = bisect_left(self.ids, id_)

@@ -30,6 +30,7 @@ _USUAL_KINDS = [
     ("took out of the basket", 0.0, "remove_from_cart"),
 ]
 USUAL_KINDS = {name: (verb, weight) for verb, weight, names in _USUAL_KINDS for name in names.split()}
+ANSWERS = {"requested": 0, "accepted": 1, "declined": -1}
 RETURN_KINDS = ["return", "returned", "refund", "refunded", "cancel", "cancelled", "canceled", "cancellation"]
 
 # Two fifths up the scale: 2 of 5 stars is a dislike and 3 a faint like.

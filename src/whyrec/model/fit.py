@@ -1,6 +1,7 @@
 """From files or frames to a Model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,15 @@ from whyrec.data.dataset import Dataset
 from whyrec.data.read import read
 from whyrec.data.schema import TABLES
 from whyrec.errors import ConfigError, DataError
+from whyrec.feedback import Feedback, LogPlace, as_records
 from whyrec.model.config import Config, load_config, locate
 from whyrec.model.fitting import fit_engine
+from whyrec.model.live.carried import Carried
+from whyrec.model.live.folding import fold_in
 from whyrec.model.model import Model
+from whyrec.options import parse
 from whyrec.progress import Progress, silent
+from whyrec.ranking.overlay import Overlay
 
 Location = str | PathLike[str]
 
@@ -21,6 +27,8 @@ def fit(
     data: Location | None = None,
     *,
     config: Location | Mapping[str, Any] | None = None,
+    feedback: Iterable[Feedback | Mapping[str, object]] = (),
+    folded: LogPlace | None = None,
     progress: Progress = silent,
     **given: Any,
 ) -> Model:
@@ -28,9 +36,16 @@ def fit(
 
     A keyword named like a table (`events=frame`) supplies that table. Any other keyword is a setting of
     `whyrec.toml` (`sources=["popular"]`), and overrides the file's.
+
+    `feedback` is the whole log, oldest first. `folded` says where it ends, and becomes `Model.folded`.
     """
     progress("Reading", 0, 1)
-    return Model(*fit_engine(*prepare(data, config, given), progress))
+    records, (dataset, settings) = as_records(feedback), prepare(data, config, given)
+    dataset, carried = fold_in(dataset, records, settings) if records else (dataset, Carried())
+    if folded is not None:
+        carried = replace(carried, **parse(LogPlace, folded, ConfigError, "In folded: ").model_dump())
+    engine, report = fit_engine(dataset, settings, progress)
+    return Model(engine, replace(report, carried=carried)).with_overlay(Overlay())
 
 
 def prepare(

@@ -22,8 +22,12 @@ from whyrec.explain.what_if import WhatIf, what_if
 from whyrec.explain.why import Standing, why
 from whyrec.explain.why_not import WhyNot, why_not
 from whyrec.explain.win_chance import WinChance, win_chance
+from whyrec.feedback import Feedback, LogPlace, as_feedback, as_records
 from whyrec.model import storage
 from whyrec.model.calls.queries import CallQuery, OpenDealsQuery
+from whyrec.model.live import applying
+from whyrec.model.live.checking import checked, spelled
+from whyrec.model.live.erasing import erased
 from whyrec.model.remotes import asking_once, attach
 from whyrec.model.report import Report
 from whyrec.model.workers import share_out
@@ -59,6 +63,13 @@ class Model:
     engine: Engine
     report: Report
     workers: int = 1  # see `with_workers`
+    fitted: Engine | None = None  # as it was before feedback; None stands for `engine`
+
+    @property
+    def folded(self) -> LogPlace | None:
+        """How far into a store's log the fit read."""
+        carried = self.report.carried
+        return None if carried.store is None else LogPlace(store=carried.store, number=carried.number)
 
     @property
     def users(self) -> list[str]:
@@ -217,12 +228,34 @@ class Model:
             raise ConfigError(f"There cannot be {count!r} workers. Give a whole number from 1 up.")
         return replace(self, workers=count or cores())
 
+    def check_feedback(self, record: Feedback | Mapping[str, object]) -> Feedback:
+        """The record as the model spells it, fit to be stored; or a `QueryError` that says why it cannot count."""
+        return checked(self.engine, as_feedback(record))
+
+    def with_feedback(self, records: Iterable[Feedback | Mapping[str, object]]) -> "Model":
+        """The same model, with these records after those that it has had. `save` does not store them.
+
+        A record that `check_feedback` would refuse is passed over, so a log can be replayed on any model.
+        """
+        fitted = self.fitted or self.engine
+        return replace(self, engine=applying.with_feedback(self.engine, fitted, as_records(records)), fitted=fitted)
+
     def with_overlay(self, overlay: Overlay) -> "Model":
-        """The same model, answering as if these changes were in its data. `save` does not store them."""
-        users = self.engine.corpus.users
-        if ids := {spelling: name for spelling, name in users.aliases.items() if users.find(name) is not None}:
-            overlay = overlay.renamed(ids)
-        return replace(self, engine=replace(self.engine, overlay=overlay))
+        """The same model, with this in place of all feedback since the fit."""
+        fitted = self.fitted or self.engine
+        users = fitted.corpus.users
+        ids = {spelling: name for spelling, name in users.aliases.items() if users.find(name) is not None}
+        engine = applying.overlaid(fitted, self.report.carried.under(overlay.renamed(ids)))
+        return replace(self, engine=engine, fitted=None if engine.sources is fitted.sources else fitted)
+
+    def without_users(self, users: Iterable[object]) -> "Model":
+        """The same model, holding nothing of these people; nor does a file that it saves. Unknown ids are welcome."""
+        fitted = self.fitted or self.engine
+        given = [users] if isinstance(users, str) or not isinstance(users, Iterable) else users
+        ids = frozenset(spelled(fitted.corpus.users, str(as_text(user))) for user in given)
+        fitted, report = erased(fitted, self.report, ids)
+        overlay = applying.without(self.engine.overlay, ids)
+        return replace(self, engine=applying.overlaid(fitted, overlay), report=report, fitted=fitted)
 
     def with_remote(
         self, name: str, function: Recommender, *, weight: float = DEFAULT_WEIGHT, timeout: float = DEFAULT_TIMEOUT
@@ -231,10 +264,11 @@ class Model:
         if not callable(function) or iscoroutinefunction(function):
             raise ConfigError("`with_remote` takes a plain function. An address goes in the config's remotes.")
         settings = parse(RemoteSettings, {"weight": weight, "timeout": timeout}, ConfigError)
-        return replace(self, engine=attach(self.engine, name, function, settings))
+        fitted = self.fitted and attach(self.fitted, name, function, settings)
+        return replace(self, engine=attach(self.engine, name, function, settings), fitted=fitted)
 
     def save(self, path: str | PathLike[str]) -> None:
-        storage.save(Path(path), self.engine, self.report)
+        storage.save(Path(path), self.fitted or self.engine, self.report)
 
     def __repr__(self) -> str:
         corpus = self.engine.corpus
@@ -258,4 +292,4 @@ def _merged(query: Options | None, fields: dict[str, Any], likeliest: str = "use
 
 def load(path: str | PathLike[str]) -> Model:
     """Open a file that `Model.save` or `whyrec fit` wrote."""
-    return Model(*storage.load(Path(path)))
+    return Model(*storage.load(Path(path))).with_overlay(Overlay())

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from whyrec.data.reading import Reading
+from whyrec.model.live.carried import Carried
 
 
 @dataclass(frozen=True)
@@ -12,3 +13,4 @@ class Report:
     notes: list[str]
     # If asked for: by source, the blend's weights when they are learned without it.
     without: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    carried: Carried = field(default_factory=Carried)

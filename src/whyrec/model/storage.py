@@ -20,6 +20,7 @@ from whyrec.data.signals import Signals
 from whyrec.data.words import Words
 from whyrec.errors import ConfigError, ModelFileError
 from whyrec.model.archive import read_archive, write_archive
+from whyrec.model.live.carried import Carried
 from whyrec.model.remotes import attach_services, remotes_of
 from whyrec.model.report import Report
 from whyrec.options import Options, parse
@@ -41,6 +42,7 @@ _RECORDS: dict[str, type] = {
     for kind in (
         Attributes,
         Blend,
+        Carried,
         Chances,
         Corpus,
         Customers,

@@ -10,7 +10,7 @@ from whyrec.arrays import Floats, Mask
 from whyrec.data.conditions import meeting
 from whyrec.errors import QueryError
 from whyrec.packages.audience_query import Audience, AudienceQuery, Prospect
-from whyrec.packages.prospects import Prospects, prospects_for
+from whyrec.packages.prospects import Prospects, attributes_of, prospects_for
 from whyrec.query import Level, Query
 from whyrec.ranking.blend import DUE
 from whyrec.ranking.chance_wording import WORDED, worded
@@ -45,7 +45,7 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> Audience:
     for at in candidates[np.argsort(-scores[candidates], kind="stable")].tolist():
         request = resolve(corpus, Query(user=everyone.ids[at], offer="both"), engine.overlay)
         if not policy_for(corpus, request, engine.rules).allowed()[item]:
-            cause = "those who dislike it, have just ordered it or are barred by a rule"
+            cause = "those who dislike or dismissed it, have just ordered it or are barred by a rule"
             causes[cause] = causes.get(cause, 0) + 1
             continue
         title = corpus.users.title(at) if at < len(corpus.users) else everyone.ids[at]
@@ -80,14 +80,14 @@ def _check(engine: Engine, item: int, query: AudienceQuery) -> None:
 
 def _filters(engine: Engine, everyone: Prospects, query: AudienceQuery, notes: list[str]) -> Iterator[tuple[str, Mask]]:
     """Whom each leaves out."""
-    users, count = engine.corpus.users, len(everyone.ids)
+    users = engine.corpus.users
     if query.offer == "new":
         yield "those who already have it", everyone.has_it
     if query.offer == "reorders":
         yield "those who are new to it", ~everyone.has_it
     for name, condition in query.where.items():
-        met = meeting(users.attributes, users.attributes.field(name, "users"), condition, notes)
-        yield f"those who fail the condition on {name}", ~np.pad(met, (0, count - len(met)))
+        met = meeting(attributes_of(engine, everyone), users.attributes.field(name, "users"), condition, notes)
+        yield f"those who fail the condition on {name}", ~met
     if since := query.active_since:
         moment = (since if since.tzinfo else since.replace(tzinfo=UTC)).timestamp()
         yield f"those not active since {since:%Y-%m-%d}", everyone.latest < moment

@@ -50,7 +50,7 @@ def for_group(engine: Engine, query: GroupQuery) -> GroupResult:
     members = [_member(corpus, request) for request, *_ in evidence]
     if twice := [member for member, count in Counter(members).items() if count > 1]:
         raise QueryError(f"{twice[0].user!r} is in the group twice. Name each member once.")
-    revealed = {_revealed(corpus, members, name) for name in query.reveal}
+    revealed = {_revealed(engine, members, name) for name in query.reveal}
 
     own = np.zeros((len(members), len(corpus.items)))
     for row, (_, _, lines, _) in zip(own, evidence, strict=True):
@@ -66,7 +66,7 @@ def for_group(engine: Engine, query: GroupQuery) -> GroupResult:
     policy = _joint_policy([policy for _, policy, _, _ in evidence])
     # The dial and `spread` see no one member, and `spread` spends no place on what a member has.
     request = resolve(corpus, query, engine.overlay)
-    had = [np.flatnonzero(removal.items) for removal in policy.removals if removal.rule == "seen"]
+    had = [np.flatnonzero(removal.items) for removal in policy.removals if removal.rule in ("seen", "dismissed")]
     request = replace(request, hidden=np.concatenate([request.hidden, *had]))
     ranking = engine.ranked(request, policy, list(joint.values()), _notes(evidence))
 
@@ -93,13 +93,13 @@ def _member(corpus: Corpus, request: Request) -> Member:
     return Member(id_, corpus.users.title(place) if place >= 0 else id_)
 
 
-def _revealed(corpus: Corpus, members: Sequence[Member], name: str) -> int:
+def _revealed(engine: Engine, members: Sequence[Member], name: str) -> int:
     found = [at for at, member in enumerate(members) if member.user == name]
     found = found or [at for at, member in enumerate(members) if member.title == name]
     if len(found) != 1:
         raise QueryError(f"`reveal` names {name!r}, who is not one member of the group. Give a member's id.")
-    place = corpus.users.find(members[found[0]].user)
-    if place is not None and corpus.private[place]:
+    place = engine.corpus.users.find(user := members[found[0]].user)
+    if engine.overlay.private.get(user, place is not None and engine.corpus.private[place]):
         raise QueryError(f"{name!r} is private, so their reasons stay hidden. Take them out of `reveal`.")
     return found[0]
 

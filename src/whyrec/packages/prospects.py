@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyrec.arrays import Floats, Ints, Mask
+from whyrec.data.attributes import Attributes
+from whyrec.data.restating import restated
+from whyrec.data.shift import Moved, Shift
 from whyrec.query import Query
 from whyrec.ranking.columns import column, measured
 from whyrec.ranking.engine import Engine
@@ -27,7 +30,7 @@ def prospects_for(engine: Engine, item: int) -> Prospects:
     entries = np.full(len(corpus.users), -1)
     entries[corpus.takers_of(item)] = corpus.taker_entries[slice(*corpus.takers.indptr[item : item + 2])]
     forecast, latest = _fitted(engine, item, entries)
-    changed = [user for user, events in overlay.added.items() if events and user not in overlay.erased]
+    changed = [user for user in dict.fromkeys((*overlay.added, *overlay.attributes)) if user not in overlay.erased]
     newcomers = sorted(user for user in changed if corpus.users.find(user) is None)
     ids, places = [*corpus.users.ids, *newcomers], {user: at for at, user in enumerate(newcomers, len(corpus.users))}
     rows = np.minimum(np.arange(len(ids)), len(corpus.users) - 1)  # a newcomer's row is overwritten below
@@ -36,6 +39,14 @@ def prospects_for(engine: Engine, item: int) -> Prospects:
         _update(everyone, engine, item, user, places[user] if user in places else corpus.users.place(user))
     everyone.forecast.known[[at for user in overlay.erased if (at := corpus.users.find(user)) is not None]] = False
     return everyone
+
+
+def attributes_of(engine: Engine, everyone: Prospects) -> Attributes:
+    """A row for each prospect, with what their profiles have stated since the fit."""
+    known, profiles = engine.corpus.users.attributes, engine.overlay.attributes
+    shift = Shift({"user": Moved(np.arange(known.matrix.shape[0]), len(everyone.ids))})
+    stated = {at: profiles[user] for at, user in enumerate(everyone.ids) if user in profiles} if profiles else {}
+    return restated(shift.attributes(known, "user"), stated)
 
 
 def _fitted(engine: Engine, item: int, entries: Ints) -> tuple[Forecast, Floats]:

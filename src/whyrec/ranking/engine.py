@@ -188,7 +188,7 @@ class Engine:
 
     def _spreading(self, request: Request, asker: Askers, scores: Floats) -> Adjustment:
         query, past = request.query, asker.histories
-        unlisted = np.append(request.hidden, past.item[past.held & (not asker.needs)])
+        unlisted = np.concatenate((request.hidden, request.dismissed, past.item[past.held & (not asker.needs)]))
         return spreading(self.corpus, query.spread or "", query.spread_strength, scores.round(DECIMALS), unlisted)
 
     def _congestion(self, share: float) -> list[Adjustment]:

@@ -95,6 +95,7 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Po
             policy.removals.append(Removal(rule, text, mask))
 
     remove("hidden", "items hidden since the fit", request.hidden)
+    remove("dismissed", "items that the user dismissed", request.dismissed)
     # Until sensitive items are asked for, one removal covers them all, so no count tells who has one.
     withheld = request.withheld if request.query.sensitive else {}
     had, disliked = (np.array([at for at in withheld if withheld[at] * sign > 0], int) for sign in (1, -1))

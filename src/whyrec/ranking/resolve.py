@@ -1,6 +1,6 @@
 """Turn a query's ids and values into what sources read."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC
 
@@ -8,12 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from whyrec.arrays import Ints, Sparse, row_of, sparse
-from whyrec.data.attributes import Attributes
+from whyrec.data.attributes import Attributes, plain
 from whyrec.data.context import resolve_context
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import Histories
 from whyrec.data.needs import Need, resolve_need
-from whyrec.data.roster import Roster
 from whyrec.errors import QueryError
 from whyrec.query import Query
 from whyrec.ranking.overlay import Event, Overlay
@@ -28,30 +27,38 @@ class Request:
     notes: tuple[str, ...]
     withheld: Mapping[int, float]  # the asker's sensitive items, which only the policy reads: 1 had, -1 disliked
     just_ordered: Ints = field(default_factory=lambda: np.zeros(0, int))  # items that the asker took since the fit
+    dismissed: Ints = field(default_factory=lambda: np.zeros(0, int))  # items
 
 
 def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
     user = _user(corpus, query.user, overlay)
-    added = overlay.added.get(query.user or "", ()) if user < 0 else overlay.added.get(corpus.users.ids[user], ())
+    id_ = corpus.users.ids[user] if user >= 0 else query.user or ""
+    added, profile = overlay.added.get(id_, ()), overlay.attributes.get(id_, {})
     notes: list[str] = []
+    if profile:
+        stated = set(map(plain, query.attributes))
+        standing = {name: values for name, values in profile.items() if plain(name) not in stated}
+        query = query.model_copy(update={"attributes": standing | query.attributes})
     history, withheld = _history(corpus, query, user, added)
     asker = Askers(
         users=np.array([user]),
         histories=history,
         features=_features(corpus.users.attributes, user, query.attributes, notes),
-        erased=_known(corpus.users, overlay.erased),
+        erased=overlay.absent(corpus.users),
         about_item=query.similar_to is not None,
         in_the_past=_in_the_past(corpus, query),
         needs=_needs(corpus, query, notes),
         user_id=corpus.users.ids[user] if user >= 0 else query.user,
         stated_attributes=query.attributes,
         context=resolve_context(corpus, query.context, notes),
-        hidden=_known(corpus.items, overlay.hidden),
+        hidden=overlay.absent(corpus.items),
+        answers={corpus.items.place(item): answer for item, answer in overlay.answers.get(id_, {}).items() if answer},
     )
     # A request may go to a partner that the asker already knows.
     asker = replace(asker, offer=query.offer or ("both" if asker.needs else "new"))
-    ordered = _known(corpus.items, {event.item for event in added if event.strength >= 1})
-    return Request(query, asker, asker.hidden, tuple(notes), withheld, ordered)
+    ordered = corpus.items.known({event.item for event in added if event.strength >= 1})
+    dismissed = corpus.items.known(overlay.dismissed.get(id_, ()))
+    return Request(query, asker, asker.hidden, tuple(notes), withheld, ordered, dismissed)
 
 
 def known_askers(corpus: Corpus, users: Ints) -> Askers:
@@ -87,19 +94,16 @@ def _needs(corpus: Corpus, query: Query, notes: list[str]) -> tuple[Need, ...]:
 
 
 def _user(corpus: Corpus, user: str | None, overlay: Overlay) -> int:
-    if user is None or (user in overlay.added and user not in overlay.erased and corpus.users.find(user) is None):
+    if user is None or (overlay.knows(user) and corpus.users.find(user) is None):
         return -1
     return corpus.users.place(user, absent=overlay.erased)
-
-
-def _known(roster: Roster, ids: Iterable[str]) -> Ints:
-    return np.array(sorted(place for id_ in ids if (place := roster.find(id_)) is not None), int)
 
 
 def _history(corpus: Corpus, query: Query, user: int, added: Sequence[Event]) -> tuple[Histories, dict[int, float]]:
     """The history that sources read and, apart from it, the asker's verdicts on sensitive items."""
     own, items, sensitive = corpus.histories.take(np.array([user])), corpus.items, corpus.sensitive
-    live = [(at, event.strength) for event in added if (at := items.find(event.item)) is not None]
+    events = [(at, event) for event in added if (at := items.find(event.item)) is not None]
+    live = [(at, event.strength) for at, event in events]
     stated = [(items.place(id_), 1.0) for id_ in query.history] + [(items.place(id_), -1.0) for id_ in query.dislikes]
     without = [items.place(id_) for id_ in query.without]
     ratings = _ratings(corpus, query)
@@ -121,7 +125,11 @@ def _history(corpus: Corpus, query: Query, user: int, added: Sequence[Event]) ->
         # To refuse a sensitive item would tell who has it.
         if place not in own.item and place not in places and not sensitive[place]:
             raise QueryError(f"{id_!r} is not in the history, so it cannot be taken out. Check the id.")
-    return own.edited(Histories.stated(places, strengths, when), np.array(without, int)), withheld
+    entries = Histories.stated(places, strengths, when)
+    for row, event in enumerate(event for at, event in events if at not in ratings and not sensitive[at]):
+        entries.kind[row], entries.held[row] = event.kind, event.held
+        entries.rating[row] = np.nan if event.rating is None else event.rating
+    return own.edited(entries, np.array(without, int)), withheld
 
 
 def _ratings(corpus: Corpus, query: Query) -> dict[int, float]:

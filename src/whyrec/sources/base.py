@@ -40,6 +40,7 @@ class Askers:
     user_id: str | None = None  # of a single asker, even one whom only the overlay knows
     stated_attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as that asker put them
     hidden: Ints = field(default_factory=lambda: np.zeros(0, int))  # items hidden since the fit
+    answers: Mapping[int, int] = field(default_factory=dict)  # by partner, to a single asker since the fit: 1 or -1
     context: "Sparse | None" = None  # rows × the features of `Corpus.contexts`, if a context is stated
     offer: Offer = "new"  # whether items new to them are wanted, those that they have, or both
     begun: dict[str, Any] = field(default_factory=dict, init=False, compare=False)  # see `Source.begin`

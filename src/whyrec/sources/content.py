@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.arrays import Floats, Ints, Sparse, row_numbers, row_of, row_products, with_values
-from whyrec.data.corpus import Training
+from whyrec.data.corpus import Corpus, Training
 from whyrec.memo import Memo
 from whyrec.sources.base import Askers, Choices, lacks_likes
 from whyrec.sources.item_links import HistorySettings, ItemLinks, history_choices
@@ -17,6 +17,18 @@ from whyrec.sources.wording import listed
 
 class ContentSettings(HistorySettings):
     rarity: float = Field(1, ge=0, le=8, description="The power to which a feature's rarity counts.")
+
+
+def vectors_of(corpus: Corpus, rarity: float) -> Sparse:
+    counts = corpus.items.attributes.matrix
+    holders = np.bincount(counts.indices)[counts.indices]
+    # A feature of one item links nothing, and a feature of all items tells nothing.
+    telling = (holders > 1) & (holders < counts.shape[0])
+    values = (1 + np.log(counts.data)) * np.log(counts.shape[0] / holders) ** rarity * telling
+    rows = row_numbers(counts.indptr)
+    vectors = with_values(counts, values / np.sqrt(np.bincount(rows, values**2)).clip(1e-12)[rows]).copy()
+    vectors.eliminate_zeros()
+    return vectors
 
 
 @dataclass(frozen=True)
@@ -42,15 +54,7 @@ class Content(ItemLinks[ContentSettings]):
 
     @classmethod
     def learn(cls, data: Training, settings: ContentSettings) -> Self:
-        counts = data.corpus.items.attributes.matrix
-        holders = np.bincount(counts.indices)[counts.indices]
-        # A feature of one item links nothing, and a feature of all items tells nothing.
-        telling = (holders > 1) & (holders < counts.shape[0])
-        values = (1 + np.log(counts.data)) * np.log(counts.shape[0] / holders) ** settings.rarity * telling
-        rows = row_numbers(counts.indptr)
-        vectors = with_values(counts, values / np.sqrt(np.bincount(rows, values**2)).clip(1e-12)[rows]).copy()
-        vectors.eliminate_zeros()
-        return cls(data.corpus, settings, vectors)
+        return cls(data.corpus, settings, vectors_of(data.corpus, settings.rarity))
 
     def score(self, askers: Askers) -> Floats:
         profiles = self.mixed(askers, self.vectors)

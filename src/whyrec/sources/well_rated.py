@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Training
+from whyrec.data.corpus import Corpus, Training
 from whyrec.options import Options
 from whyrec.sources.base import Askers, Choices, Said, Source, Terms, one_term_each
 
@@ -46,10 +46,14 @@ class WellRated(Source[WellRatedSettings]):
         rated = ~np.isnan(past.rating)
         counts = np.bincount(past.item[rated], minlength=size)
         sums = np.bincount(past.item[rated], past.rating[rated], minlength=size)
+        return cls.of_totals(data.corpus, settings, sums, counts)
+
+    @classmethod
+    def of_totals(cls, corpus: Corpus, settings: WellRatedSettings, sums: Floats, counts: Ints) -> Self:
         overall = float(sums.sum() / max(counts.sum(), 1))
         margin = (sums - counts * overall).round(9) / np.maximum(counts + settings.prior, 1)
         means = sums / np.maximum(counts, 1)
-        return cls(data.corpus, settings, margin.astype(np.float32), means.astype(np.float32), counts, overall)
+        return cls(corpus, settings, margin.astype(np.float32), means.astype(np.float32), counts, overall)
 
     def score(self, askers: Askers) -> Floats:
         return self.margin[None]

@@ -1,0 +1,1 @@
+"""Feedback since the fit: checked, made to count at once, folded into the next fit, and erased."""
