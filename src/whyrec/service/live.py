@@ -1,0 +1,154 @@
+"""The model that answers now: the latest good file, with the store's log applied."""
+
+import logging
+import shutil
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from hashlib import file_digest
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from whyrec.errors import ModelFileError, WhyrecError
+from whyrec.feedback import Feedback
+from whyrec.model.model import Model, load
+from whyrec.service.store import Receipt, Store
+from whyrec.service.store_errors import StoreDownError
+from whyrec.service.store_models import folded_upto, with_log
+from whyrec.service.telemetry import log, log_fault
+
+WATCH_SECONDS = 0.5
+Stamp = tuple[int, int, int] | None
+
+
+@dataclass(frozen=True)
+class Current:
+    model: Model
+    version: str  # names the model file's content
+    head: int  # the last record of the log that counts in it
+    fitted: Model  # as the file has it
+
+
+class Live:
+    """One for each worker. Safe to share between threads."""
+
+    def __init__(self, path: str | PathLike[str], store: str | None = None) -> None:
+        """`store` is a database's URL; by default it is SQLite beside the model."""
+        self.path = Path(path)
+        self.refusal: str | None = None  # why the file that now lies at `path` is not the one in use
+        self._applying, self._loading, self._closed = threading.Lock(), threading.Lock(), threading.Event()
+        self._watcher: threading.Thread | None = None
+        self._seen = _stamp(self.path)
+        fitted, version = _tried(self.path)  # first, so that a slip in the path leaves no store behind
+        self.store = Store.of(path, store)
+        self._current = self._from_start(fitted, version)
+
+    def current(self) -> Current:
+        """It holds every write that was acknowledged before the call, by any worker.
+
+        With the store down it raises `StoreDownError`, because another worker may just have hidden or erased something.
+        """
+        head, current = self.store.head(), self._current
+        if head == current.head:
+            return current
+        with self._applying:
+            if head != self._current.head:
+                self._current = self._caught_up(self._current)
+            return self._current
+
+    def write(self, record: Feedback, key: str | None = None, *, connection: int | None = None) -> Receipt:
+        """Check a record against the model, then `Store.append` it."""
+        return self.store.append(self.current().model.check_feedback(record), key, connection=connection)
+
+    def reload(self) -> Current:
+        """Swap in the file that now lies at `path`. If it is bad, raise `ModelFileError` and keep the old model."""
+        with self._loading:
+            stamp = _stamp(self.path)
+            try:
+                fitted, version = _tried(self.path)
+            except ModelFileError as error:
+                self._seen, self.refusal = stamp, str(error)
+                log("model_refused", logging.ERROR, reason=self.refusal)
+                raise
+            if version != self._current.version:
+                ready = self._from_start(fitted, version)  # the old model answers meanwhile
+                with self._applying:
+                    self._current = self._caught_up(ready)
+                log("model_swapped", version=version)
+            self._seen, self.refusal = stamp, None
+        return self.current()
+
+    def start(self) -> None:
+        """Until `close`, swap in each new file, and keep the record of served lists."""
+        self.store.lists.start()
+        if self._watcher is None:
+            self._watcher = threading.Thread(target=self._watch, name="whyrec-watcher", daemon=True)
+            self._watcher.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._watcher is not None:
+            self._watcher.join()
+        self.store.close()
+
+    def _watch(self) -> None:
+        before = self._seen
+        while not self._closed.wait(WATCH_SECONDS):
+            stamp = _stamp(self.path)
+            try:
+                with suppress(ModelFileError, StoreDownError):
+                    if stamp == before != self._seen:  # a file that still changes is being copied
+                        self.store.head()  # no use loading while the log cannot be read
+                        self.reload()
+            except Exception as error:
+                self._seen, self.refusal = stamp, f"The log cannot be applied to {self.path}. Fit again."
+                log_fault(error, "watcher")
+            before = stamp
+
+    def _from_start(self, fitted: Model, version: str) -> Current:
+        if (folded := folded_upto(fitted, self.store)) > self.store.head():
+            self.store.skip_to(folded)
+        head = self.store.head()
+        return Current(with_log(fitted, self.store, head), version, head, fitted)
+
+    def _caught_up(self, current: Current) -> Current:
+        head = self.store.head()
+        if head < current.head:  # the database was restored
+            return self._from_start(current.fitted, current.version)
+        records = list(self.store.records(current.head, head))
+        return replace(current, model=current.model.with_feedback(records) if records else current.model, head=head)
+
+
+def _stamp(path: Path) -> Stamp:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns
+
+
+def _tried(path: Path) -> tuple[Model, str]:
+    """A model that has answered once, and its version.
+
+    It is mapped from a nameless copy: writing over a mapped file, as `cp` does, would crash the process.
+    """
+    with TemporaryDirectory(prefix="whyrec-model-", ignore_cleanup_errors=True) as folder:
+        copy = Path(folder, "model")
+        try:
+            shutil.copyfile(path, copy)
+            with copy.open("rb") as file:
+                version = file_digest(file, "sha256").hexdigest()[:12]
+            model = load(copy)
+        except OSError as error:
+            raise ModelFileError(
+                f"Cannot read {path} into a temporary file: {error.strerror}. Give a file that `whyrec fit` wrote."
+            ) from None
+        except ModelFileError as error:
+            raise ModelFileError(str(error).replace(str(copy), str(path))) from None
+    try:
+        with suppress(WhyrecError):  # a rule may want something that this query lacks
+            model.recommend(user=next(iter(model.users), None))
+    except Exception as error:
+        raise ModelFileError(f"{path} loads but cannot answer ({type(error).__name__}). Fit again.") from error
+    return model, version

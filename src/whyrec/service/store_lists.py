@@ -1,0 +1,150 @@
+"""The record of served lists. A request only queues its list; a thread writes the queue in batches."""
+
+import json
+import logging
+import re
+import threading
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from secrets import token_hex
+
+from sqlalchemy import Connection, select
+
+from whyrec.service.store_database import Database
+from whyrec.service.store_errors import MissingError, StoreDownError
+from whyrec.service.store_tables import erased, lists, named
+from whyrec.service.telemetry import log
+
+RETENTION_DAYS = 30
+_DAY = 86_400
+_PAUSE = 0.25  # seconds between batches
+_LATENESS = 3  # seconds for which another worker may still hold a list in its queue
+_MOST_QUEUED = 64 * 2**20  # bytes
+_MOST_AT_ONCE = 500
+_ID = re.compile(r"[0-9a-f]{32}")
+# Where an answer gives a person's id: a ledger's line about a contact, and a member of a group.
+_PERSON = re.compile(rb'"user(?:s",\s*"ref)?":\s*("(?:[^"\\]|\\.)*")')
+
+
+@dataclass(frozen=True)
+class Served:
+    id: str
+    time: datetime
+    owner: str | None  # the user that it was served to
+    version: str  # of the model
+    body: bytes = field(repr=False)  # the answer as JSON, with its ledgers
+
+
+class Lists:
+    def __init__(self, database: Database, digest: Callable[[str], str]) -> None:
+        self._database, self._digest = database, digest
+        self.days: float = RETENTION_DAYS
+        self._queue: dict[str, Served] = {}
+        self._bytes = self._dropped = 0
+        self._queueing, self._flushing, self._closed = threading.Lock(), threading.Lock(), threading.Event()
+        self._thread: threading.Thread | None = None
+
+    def add(self, owner: str | None, version: str, body: bytes) -> str:
+        """Returns the list's id at once. A crash loses the lists of the last moment."""
+        now = datetime.now(UTC)
+        served = Served(f"{int(now.timestamp() * 1000):012x}{token_hex(10)}", now, owner, version, body)
+        with self._queueing:
+            if self._bytes + len(body) > _MOST_QUEUED:
+                self._dropped += 1
+            else:
+                self._queue[served.id] = served
+                self._bytes += len(body)
+        self.start()
+        return served.id
+
+    def get(self, id_: str) -> Served:
+        if id_ in self._queue:
+            self.flush()
+        wanted = lists.select().where(lists.c.id == id_, lists.c.time > self._oldest())
+        while _ID.fullmatch(id_):
+            for row in self._database.read(wanted):
+                served = datetime.fromtimestamp(row.time, UTC)
+                return Served(row.id, served, row.owner, row.version, zlib.decompress(row.body))
+            if abs(time.time() - int(id_[:12], 16) / 1000) > _LATENESS:
+                break
+            time.sleep(_PAUSE / 4)
+        raise MissingError(f"No list has that id. Check it; lists are kept for {self.days:g} days.")
+
+    def flush(self) -> None:
+        with self._flushing:
+            with self._queueing:
+                waiting = list(self._queue.values())
+            for start in range(0, len(waiting), _MOST_AT_ONCE):
+                self._write(batch := waiting[start : start + _MOST_AT_ONCE])
+                with self._queueing:
+                    self._bytes -= sum(len(self._queue.pop(served.id).body) for served in batch)
+
+    def expire(self) -> bool:
+        """Delete some of the lists that are too old, and say whether more are left."""
+        old = select(lists.c.id).where(lists.c.time <= self._oldest()).limit(_MOST_AT_ONCE)
+        if ids := [row.id for row in self._database.read(old)]:
+            with self._database.writing() as writing:
+                _delete(writing, ids)
+        return len(ids) == _MOST_AT_ONCE
+
+    def erase(self, writing: Connection, user: str) -> int:
+        ids = list(writing.scalars(select(named.c.list).filter_by(person=self._digest(user))))
+        for start in range(0, len(ids), _MOST_AT_ONCE):
+            _delete(writing, ids[start : start + _MOST_AT_ONCE])
+        return len(ids)
+
+    def start(self) -> None:
+        """Write and expire in the background until `close`."""
+        with self._queueing:
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._keep, name="whyrec-lists", daemon=True)
+                self._thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._thread is not None:
+            self._thread.join()
+        with suppress(StoreDownError):
+            self.flush()
+
+    def _keep(self) -> None:
+        due = 0.0
+        while not self._closed.wait(_PAUSE):
+            with suppress(StoreDownError):  # the queue waits for the next round
+                self.flush()
+                if time.monotonic() >= due and not self.expire():
+                    due = time.monotonic() + 60
+                if self._dropped:
+                    log("lists_not_recorded", logging.WARNING, count=self._dropped)
+                    self._dropped = 0
+
+    def _write(self, batch: list[Served]) -> None:
+        people = {served.id: {self._digest(user) for user in _people(served)} for served in batch}
+        rows = [
+            vars(served) | {"time": served.time.timestamp(), "body": zlib.compress(served.body, 1)} for served in batch
+        ]
+        with self._database.writing() as writing:
+            # Someone may have been erased while their list waited, and a write that seemed to fail may have been made.
+            gone = set(writing.scalars(erased.select().where(erased.c.person.in_(set().union(*people.values())))))
+            written = set(writing.scalars(select(lists.c.id).where(lists.c.id.in_(people))))
+            kept = {id_: own for id_, own in people.items() if id_ not in written and not own & gone}
+            if kept:
+                writing.execute(lists.insert(), [row for row in rows if row["id"] in kept])
+            if pairs := [{"list": id_, "person": person} for id_, own in kept.items() for person in own]:
+                writing.execute(named.insert(), pairs)
+
+    def _oldest(self) -> float:
+        return time.time() - self.days * _DAY
+
+
+def _people(served: Served) -> set[str]:
+    return {served.owner, *map(json.loads, set(_PERSON.findall(served.body)))} - {None}  # type: ignore[return-value]
+
+
+def _delete(writing: Connection, ids: list[str]) -> None:
+    writing.execute(named.delete().where(named.c.list.in_(ids)))
+    writing.execute(lists.delete().where(lists.c.id.in_(ids)))

@@ -1,0 +1,77 @@
+"""The store's tables. A change here needs a migration in `migrations/versions`, and a new `REVISION`."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, Text
+
+REVISION = "1"
+REVISION_TABLE = "whyrec_schema"
+metadata = MetaData()
+
+# One row. Every write locks it first, so the log's numbers become visible in order.
+state = Table(
+    "whyrec_state",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("salt", Text, nullable=False),
+    Column("head", BigInteger, nullable=False),
+    Column("keyed", Boolean, nullable=False),
+)
+
+# Columns that are searched hold digests of ids, which have a fixed length and stay out of the database's own logs.
+log = Table(
+    "whyrec_feedback",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
+    Column("type", Text, nullable=False, index=True),
+    Column("person", Text, index=True),
+    Column("item", Text, index=True),
+    Column("record", Text, nullable=False),
+    Column("key", Text, index=True, unique=True),
+    Column("fingerprint", Text),
+    Column("connection", BigInteger),
+)
+
+erased = Table("whyrec_erased", metadata, Column("person", Text, primary_key=True))
+
+connections = Table(
+    "whyrec_connections",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("person", Text, nullable=False, index=True),
+    Column("item", Text, nullable=False, index=True),
+    Column("company", Text, nullable=False),
+    Column("partner", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("requested", Double, nullable=False),
+    Column("answered", Double),
+    Column("company_rating", Double),
+    Column("partner_rating", Double),
+)
+
+lists = Table(
+    "whyrec_lists",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("time", Double, nullable=False, index=True),
+    Column("owner", Text),
+    Column("version", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+named = Table(
+    "whyrec_list_people",
+    metadata,
+    Column("list", Text, primary_key=True),
+    Column("person", Text, primary_key=True, index=True),
+)
+
+keys = Table(
+    "whyrec_keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("digest", Text, nullable=False, index=True, unique=True),
+    Column("name", Text),
+    Column("scopes", Text, nullable=False),
+    Column("owner", Text),
+    Column("created", Double, nullable=False),
+    Column("revoked", Double),
+)
