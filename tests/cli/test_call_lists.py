@@ -193,3 +193,10 @@ def test_open_deals_get_partners_and_chances(tmp_path):
     again = model.open_deals(k=2, previous=tmp_path / "last.xlsx").to_frame()
     assert set(again.select("rank", "status").rows()) == {(1, "suggested before"), (2, "new")}
     assert "o1" not in model.with_overlay(whyrec.Overlay(erased=frozenset({"c1"}))).open_deals().to_frame()["deal"]
+
+
+def test_a_reversed_order_gives_no_value(tables):
+    slip = tables["events"].tail(1).with_columns(item=pl.lit("slip"), quantity=pl.lit(80_000, pl.Int64))
+    events = pl.concat([tables["events"], slip, slip.with_columns(-pl.col("quantity"))])
+    calls = whyrec.fit(events=events, sources=["popular", "content"]).call_list(worth=True, k=50).to_frame()
+    assert 0 < calls["expected_value"].max() < 1000

@@ -20,7 +20,8 @@ def line_values(dataset: Dataset, corpus: Corpus) -> tuple[Floats, Floats]:
         return np.zeros(0), np.zeros(0)
     quantity = pl.col("quantity").fill_null(1.0) if "quantity" in dataset.events.columns else pl.lit(1.0)
     lines = (
-        dataset.events.join(listed, on="item", how="left", maintain_order="left")
+        _not_sent_back(dataset.events)
+        .join(listed, on="item", how="left", maintain_order="left")
         .with_columns(_price=stated.fill_null(pl.col("_listed")), _quantity=quantity)
         .filter(pl.col("_price") > 0, pl.col("_quantity") > 0, ~pl.col("item").is_in(dataset.marks.items))
         .select("user", "item", log=(pl.col("_price") * pl.col("_quantity")).log())
@@ -32,6 +33,14 @@ def line_values(dataset: Dataset, corpus: Corpus) -> tuple[Floats, Floats]:
     if by_item.is_empty():
         return np.zeros(0), np.zeros(0)
     return _in_order(corpus.items, by_item, np.nan), _in_order(corpus.users, by_user, 0.0)
+
+
+def _not_sent_back(events: pl.DataFrame) -> pl.DataFrame:
+    """An order keyed in wrongly and then reversed may be an item's only line, and thousands of times too large."""
+    if "quantity" not in events.columns:
+        return events
+    returns = events.filter(pl.col("quantity") < 0).select("user", "item", -pl.col("quantity"))
+    return events.join(returns, on=returns.columns, how="anti", maintain_order="left")
 
 
 def _list_prices(dataset: Dataset) -> pl.DataFrame:

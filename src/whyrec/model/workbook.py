@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +19,7 @@ _SHEET_COLUMNS = 16_384
 _CELL_LENGTH = 32_767
 _NAME_LENGTH = 31
 _WIDEST = 90
+_HELD_CELLS = 750_000
 _MEASURED_ROWS = 1000
 _TOP = {"valign": "top"}  # a long reason wraps, and makes its row tall
 
@@ -30,10 +32,13 @@ def write_workbook(
         raise DataError(f"A sheet holds {_SHEET_COLUMNS:,} columns, not {len(names):,}. Write a .csv file instead.")
     parting = None if sheet_by is None else names.index(sheet_by)
     sheets: dict[object, _Sheet] = {}
+    # A workbook held in memory is the quicker to write, as it stores each text once.
+    first = list(islice(rest := iter(rows), _HELD_CELLS // len(names)))
+    streamed = len(first) == _HELD_CELLS // len(names)
     with TemporaryDirectory() as folder:
         try:
-            with Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book:
-                for row in rows:
+            with Workbook(path, {"constant_memory": streamed, "tmpdir": folder, "use_zip64": True}) as book:
+                for row in chain(first, rest):
                     key = "whyrec" if parting is None else row[parting]
                     if key not in sheets or sheets[key].rows == SHEET_ROWS:
                         sheets[key] = _Sheet(book, f"No {sheet_by}" if key in (None, "") else str(key), names, formats)
