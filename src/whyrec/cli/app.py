@@ -12,7 +12,9 @@ from whyrec.cli.demo import demo
 from whyrec.cli.describe import describe
 from whyrec.cli.evaluate import evaluate
 from whyrec.cli.fit import fit
+from whyrec.cli.forget import forget
 from whyrec.cli.inspect import init, inspect
+from whyrec.cli.keys import keys
 from whyrec.cli.packages import bundle, sequence, team
 from whyrec.cli.people import group, leaders, together
 from whyrec.cli.questions import compare, counterfactual, what_if, why_not
@@ -62,5 +64,7 @@ for command in (
     describe,
     evaluate,
     serve,
+    forget,
 ):
     app.command()(command)
+app.add_typer(keys, name="keys")

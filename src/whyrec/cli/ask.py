@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument
 
-import whyrec
 from whyrec.cli.query_options import AsJson, Fields, ModelPath, takes_query
+from whyrec.cli.stored import current
 
 Item = Annotated[str, Argument(metavar="ITEM", help="An item's id or title.")]
 
@@ -16,7 +16,7 @@ def recommend(model: ModelPath, query: Fields, as_json: AsJson = False) -> None:
     from whyrec.cli.ledgers import print_result
     from whyrec.cli.terminal import note, print_json
 
-    result = whyrec.load(model).recommend(**query)
+    result = current(model).recommend(**query)
     if as_json:
         print_json(result.to_dict())
         return
@@ -33,7 +33,7 @@ def why(model: ModelPath, item: Item, query: Fields, as_json: AsJson = False) ->
     from whyrec.cli.terminal import note, print_json
     from whyrec.drawing import widest
 
-    standing = whyrec.load(model).why(item, **query)
+    standing = current(model).why(item, **query)
     if as_json:
         print_json(standing.to_dict())
         return

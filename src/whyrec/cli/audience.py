@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-import whyrec
 from whyrec.cli.ask import Item
 from whyrec.cli.query_options import AsJson, Many, ModelPath, customer_conditions
+from whyrec.cli.stored import current
 
 
 def audience(
@@ -28,7 +28,7 @@ def audience(
     from whyrec.cli.terminal import note, print_json
 
     filters = {"where": customer_conditions(where), "active_since": active_since, "exclude": exclude or ()}
-    answer = whyrec.load(model).audience(item, k=k, offer=offer, worth=worth, explain=explain, **filters)
+    answer = current(model).audience(item, k=k, offer=offer, worth=worth, explain=explain, **filters)
     if as_json:
         print_json(answer.to_dict())
         return

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-import whyrec
 from whyrec.cli import call_options as calls
 from whyrec.cli.query_options import Fields, ModelPath, conditions, takes_query
+from whyrec.cli.stored import current
 from whyrec.errors import DataError, QueryError
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def batch(
     if given.keys() - {"users"} or (query.get("worth") and not requests):
         _write_calls(model, query, output, given, workers)
     else:
-        _write_plain(whyrec.load(model).with_workers(workers), query, output, users, requests)
+        _write_plain(current(model).with_workers(workers), query, output, users, requests)
 
 
 def _write_plain(fitted: "Model", query: Fields, output: Path, users: Path | None, requests: Path | None) -> None:
@@ -103,7 +103,7 @@ def _write_calls(model: Path, query: Fields, output: Path, given: Fields, worker
     to_folder = _is_folder(output, file_format, given.get("by"))
     for earlier in files_of(given.get("previous", ())):
         check_apart(output, earlier, earlier.parent)
-    fitted = whyrec.load(model).with_workers(workers)
+    fitted = current(model).with_workers(workers)
     given["customer_where"], given["customer_rules"] = conditions(given.get("customer_where"), "--customer-where")
     if given.pop("no_rest", False):
         given["rest"] = False

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument
 
-import whyrec
 from whyrec.cli.batch import OutputPath, check_apart
 from whyrec.cli.query_options import ModelPath
+from whyrec.cli.stored import current
 
 
 def chances(
@@ -23,7 +23,7 @@ def chances(
     from whyrec.model.export import write_table
 
     check_apart(output, model, deals)
-    fitted = whyrec.load(model)
+    fitted = current(model)
     table, bids, unused = read_bids(deals, fitted.engine.corpus)
     table = table.drop("win_chance", "baseline", strict=False)
     notes: Counter[str] = Counter()

@@ -1,14 +1,14 @@
 """`whyrec describe`."""
 
-import whyrec
 from whyrec.cli.query_options import AsJson, ModelPath
+from whyrec.cli.stored import current
 
 
 def describe(model: ModelPath, as_json: AsJson = False) -> None:
     """The whole model in brief: weights, links and a decision tree."""
     from whyrec.cli.terminal import note, print_json, say
 
-    description = whyrec.load(model).describe()
+    description = current(model).describe()
     if as_json:
         print_json(description.to_dict())
         return

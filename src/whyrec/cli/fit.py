@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-import whyrec
+from whyrec.cli.stored import StoreUrl
 
 DataPath = Annotated[Path, Argument(metavar="DATA", help="A folder of tables, one events file, or a whyrec.toml.")]
 ConfigPath = Annotated[Path | None, Option(help="A whyrec.toml that is not in the data's folder.")]
@@ -28,17 +28,16 @@ def fit(
     holdout: Holdout = None,
     sources: Sources = None,
     dae: Dae = None,
+    store: StoreUrl = None,
 ) -> None:
-    """Learn sources and weights from data."""
+    """Learn sources and weights from data, and from the service's feedback if there is any."""
     from whyrec.cli.account import print_account
     from whyrec.cli.terminal import progress_bar, say
-    from whyrec.model.archive import check_target
+    from whyrec.service.refitting import refit
 
-    check_target(output)
     with progress_bar() as progress:
         names = source_names(sources)
-        model = whyrec.fit(data, config=config, holdout=holdout, sources=names, dae=dae, progress=progress)
-    model.save(output)
+        model = refit(data, output, store, config=config, holdout=holdout, sources=names, dae=dae, progress=progress)
     print_account(model)
     deals = model.engine.corpus.deals.attributes
     needs = [f"--need={name}={value}" for name in deals.fields for value in deals.exact(0, name)[:1]]

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-import whyrec
 from whyrec.cli.query_options import BOUNDS, AsJson, Fields, Many, ModelPath, takes_query
+from whyrec.cli.stored import current
 from whyrec.errors import QueryError
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def bundle(
     if not slot:
         raise QueryError("A bundle needs slots. Give some, as in --slot kind=hotel --slot 2:kind=sight.")
     slots = [_slot(written) for written in slot]
-    _print(whyrec.load(model).bundle(**query, slots=slots, budget=budget, cost=cost), query, as_json)
+    _print(current(model).bundle(**query, slots=slots, budget=budget, cost=cost), query, as_json)
 
 
 @takes_query("k", "similar_to")
@@ -49,7 +49,7 @@ def team(
 ) -> None:
     """The fewest partners that together cover a request's needs."""
     asked: Fields = {"cover": cover or None, "least_wins": least_wins, "budget": budget, "cost": cost}
-    _print(whyrec.load(model).team(**query, **asked, **({} if most is None else {"most": most})), query, as_json)
+    _print(current(model).team(**query, **asked, **({} if most is None else {"most": most})), query, as_json)
 
 
 @takes_query("k", "similar_to")
@@ -60,7 +60,7 @@ def sequence(
     as_json: AsJson = False,
 ) -> None:
     """What to take next, in order."""
-    _print(whyrec.load(model).sequence(**query, steps=steps), query, as_json)
+    _print(current(model).sequence(**query, steps=steps), query, as_json)
 
 
 def _slot(written: str) -> Fields:

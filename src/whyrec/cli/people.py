@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-import whyrec
 from whyrec.cli.query_options import AsJson, Fields, Many, ModelPath, grouped, takes_query
+from whyrec.cli.stored import current
 
 if TYPE_CHECKING:
     from whyrec.packages.company import GroupResult
@@ -30,7 +30,7 @@ def together(
 ) -> None:
     """Items, each with the user's contacts to enjoy it with."""
     own = _given(method=_spelled(method), balance=balance, min_size=min_size, max_size=max_size, including=including)
-    _print(whyrec.load(model).together(**query, **own), query, as_json)
+    _print(current(model).together(**query, **own), query, as_json)
 
 
 @takes_query(*_NEVER, "user", "history", "dislike", "rating", "attribute", "without")
@@ -46,7 +46,7 @@ def group(
 ) -> None:
     """Items for several users at once, with each one's share of the score."""
     own = _given(members=members, method=_spelled(method), reveal=reveal)
-    _print(whyrec.load(model).for_group(**query, **own), query, as_json)
+    _print(current(model).for_group(**query, **own), query, as_json)
 
 
 def leaders(
@@ -65,7 +65,7 @@ def leaders(
     from whyrec.drawing import widest
 
     conditions = grouped("--where", [*(where or ()), *(f"tag={one}" for one in tag or ())])
-    answer = whyrec.load(model).leaders(**_given(items=item, where=conditions, user=user, k=k, explain=explain))
+    answer = current(model).leaders(**_given(items=item, where=conditions, user=user, k=k, explain=explain))
     if as_json:
         print_json(answer.to_dict())
         return

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import whyrec
 from whyrec.cli.ask import Item
 from whyrec.cli.query_options import AsJson, Fields, Many, ModelPath, grouped, pairs, takes_query
+from whyrec.cli.stored import current
 
 
 @takes_query("style")
@@ -15,7 +15,7 @@ def why_not(model: ModelPath, item: Item, query: Fields, as_json: AsJson = False
     from whyrec.cli.answers import print_why_not
     from whyrec.cli.terminal import print_json
 
-    answer = whyrec.load(model).why_not(item, **query)
+    answer = current(model).why_not(item, **query)
     if as_json:
         print_json(answer.to_dict())
     else:
@@ -34,7 +34,7 @@ def compare(
     from whyrec.cli.answers import print_comparison
     from whyrec.cli.terminal import print_json
 
-    answer = whyrec.load(model).compare(a, b, **query)
+    answer = current(model).compare(a, b, **query)
     if as_json:
         print_json(answer.to_dict())
     else:
@@ -74,7 +74,7 @@ def what_if(
         "weights": dict(pairs("--with-weight", with_weight)),
         "diversity": with_diversity,
     }
-    answer = whyrec.load(model).what_if(changes, **query)
+    answer = current(model).what_if(changes, **query)
     if as_json:
         print_json(answer.to_dict())
     else:
@@ -87,7 +87,7 @@ def counterfactual(model: ModelPath, item: Item, query: Fields, as_json: AsJson 
     from whyrec.cli.answers import print_counterfactual
     from whyrec.cli.terminal import print_json
 
-    answer = whyrec.load(model).counterfactual(item, **query)
+    answer = current(model).counterfactual(item, **query)
     if as_json:
         print_json(answer.to_dict())
     else:

@@ -1,8 +1,8 @@
 """`whyrec predict` and `whyrec ask-about`."""
 
-import whyrec
 from whyrec.cli.ask import Item
 from whyrec.cli.query_options import AsJson, Fields, ModelPath, takes_only
+from whyrec.cli.stored import current
 
 _ASKER = ("user", "rating", "history", "dislike", "without", "explain")
 
@@ -14,7 +14,7 @@ def predict(model: ModelPath, item: Item, query: Fields, as_json: AsJson = False
     from whyrec.cli.terminal import note, print_json
     from whyrec.drawing import widest
 
-    found = whyrec.load(model).predict_rating(item, **query)
+    found = current(model).predict_rating(item, **query)
     if as_json:
         print_json(found.to_dict())
         return
@@ -28,7 +28,7 @@ def ask_about(model: ModelPath, query: Fields, as_json: AsJson = False) -> None:
     from whyrec.cli.ledgers import print_result
     from whyrec.cli.terminal import note, print_json
 
-    result = whyrec.load(model).ask_about(**query)
+    result = current(model).ask_about(**query)
     if as_json:
         print_json(result.to_dict())
         return

@@ -29,6 +29,14 @@ class Key:
     created: datetime
     revoked: datetime | None
 
+    @property
+    def ordered_scopes(self) -> list[str]:
+        return [scope for scope in SCOPES if scope in self.scopes]
+
+    def to_dict(self) -> dict[str, Any]:
+        times = {"created": self.created.isoformat(), "revoked": self.revoked and self.revoked.isoformat()}
+        return {"id": self.id, "name": self.name, "scopes": self.ordered_scopes, "user": self.user, **times}
+
 
 class Keys:
     def __init__(self, database: Database, digest: Callable[[str], str]) -> None:

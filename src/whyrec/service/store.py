@@ -1,7 +1,7 @@
 """What the service keeps: the numbered log of feedback, with connections, served lists and keys beside it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
@@ -11,8 +11,8 @@ from typing import Self
 import sqlalchemy
 from sqlalchemy import select
 
-from whyrec.errors import ConfigError, QueryError
-from whyrec.feedback import Connection, Erasure, Feedback, as_feedback, digest_of
+from whyrec.errors import QueryError
+from whyrec.feedback import Connection, Erasure, Feedback, Hiding, as_feedback, digest_of
 from whyrec.service import store_tables as tables
 from whyrec.service.keys import Keys
 from whyrec.service.store_connections import Connections
@@ -98,27 +98,34 @@ class Store:
             writing.execute(log.insert(), row | _row(number, record) | {"connection": moved})
         return Receipt(number, False, moved)
 
-    def erase(self, user: str) -> dict[str, int]:
-        """Delete what is held about a user, and log a digest of their id. Returns how much went, by kind."""
-        person = self._digest(user)
+    def erase(self, spellings: Collection[str], partner: str | None = None) -> dict[str, int]:
+        """Delete what is held under a person's ids, and log a digest of each. Returns how much went, by kind.
+
+        `partner` is the item that they also are. Its records go too, and it is hidden.
+        """
+        counts = dict.fromkeys(("feedback", "connections", "lists", "keys"), 0)
         with self.database.writing() as writing:
             if not self.database.file:
                 writing.exec_driver_sql("SET LOCAL statement_timeout = 0")
-            counts = {
-                "feedback": writing.execute(log.delete().where(log.c.person == person)).rowcount,
-                "connections": self.connections.erase(writing, user),
-                "lists": self.lists.erase(writing, user),
-                "keys": self.keys.erase(writing, user),
-            }
-            if not writing.scalar(tables.erased.select().where(tables.erased.c.person == person)):
-                writing.execute(tables.erased.insert(), {"person": person})
-                writing.execute(log.insert(), _row(_next_number(writing), Erasure.hashed(user, self.salt)))
+            for user in sorted(spellings):
+                person = self._digest(user)
+                counts["feedback"] += writing.execute(log.delete().filter_by(person=person)).rowcount
+                counts["connections"] += self.connections.erase(writing, person=person)
+                counts["lists"] += self.lists.erase(writing, user)
+                counts["keys"] += self.keys.erase(writing, user)
+                if not writing.scalar(tables.erased.select().filter_by(person=person)):
+                    writing.execute(tables.erased.insert(), {"person": person})
+                    writing.execute(log.insert(), _row(_next_number(writing), Erasure.hashed(user, self.salt)))
+            if partner is not None:
+                item = self._digest(partner)
+                about = log.delete().where(log.c.item == item, log.c.type != "hiding")
+                counts["feedback"] += writing.execute(about).rowcount
+                counts["connections"] += self.connections.erase(writing, item=item)
+                writing.execute(log.insert(), _row(_next_number(writing), Hiding(item=partner)) | {"item": item})
         return counts
 
     def skip_to(self, number: int) -> None:
         """After a restore, a model may have read further than the log goes. New records must come after that."""
-        if not 0 <= number < 2**62:
-            raise ConfigError(f"A log has no place {number}. Fit the model again.")
         with self.database.writing() as writing:
             writing.execute(state.update().where(state.c.head < number).values(head=number))
 

@@ -72,8 +72,8 @@ class Connections:
         writing.execute(connections.update().filter_by(id=link.id).values(_changes(link, record)))
         return link.id
 
-    def erase(self, writing: sqlalchemy.Connection, user: str) -> int:
-        return writing.execute(connections.delete().filter_by(person=self._digest(user))).rowcount
+    def erase(self, writing: sqlalchemy.Connection, **digests: str) -> int:
+        return writing.execute(connections.delete().filter_by(**digests)).rowcount
 
 
 def _check_new(latest: Link | None) -> None:

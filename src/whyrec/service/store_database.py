@@ -133,7 +133,7 @@ def _url(place: str | Path) -> URL:
 def _claim(file: Path, create: bool) -> int | None:
     """SQLite gives its other files the permissions of this one."""
     if not create and not file.exists():
-        raise ConfigError(f"There is no store at {file}. Check the path; `whyrec serve` makes one.")
+        raise ConfigError(f"There is no store at {file}. Check the path; `whyrec keys add` or `serve` makes one.")
     try:
         with suppress(FileExistsError):  # closing a file that is in use would drop this process's locks on it
             os.close(os.open(file, os.O_CREAT | os.O_EXCL, 0o600))

@@ -97,6 +97,20 @@ class Lists:
             _delete(writing, ids[start : start + _MOST_AT_ONCE])
         return len(ids)
 
+    def erase_showing(self, item: str) -> int:
+        """For a partner who is a person. Items have no index, so it reads every list."""
+        time.sleep(2 * _PAUSE)  # for the other workers' queues
+        self.flush()
+        spelled = b"|".join(re.escape(json.dumps(item, ensure_ascii=plain).encode()) for plain in (True, False))
+        naming = re.compile(rb'"item(?:",\s*"ref)?":\s*(?:%b)' % spelled)
+        page, last, count = select(lists.c.id, lists.c.body).order_by(lists.c.id).limit(_MOST_AT_ONCE), "", 0
+        while rows := self._database.read(page.where(lists.c.id > last)):
+            if ids := [row.id for row in rows if naming.search(zlib.decompress(row.body))]:
+                with self._database.writing() as writing:
+                    _delete(writing, ids)
+            last, count = rows[-1].id, count + len(ids)
+        return count
+
     def start(self) -> None:
         """Write and expire in the background until `close`."""
         with self._queueing:
@@ -142,7 +156,8 @@ class Lists:
 
 
 def _people(served: Served) -> set[str]:
-    return {served.owner, *map(json.loads, set(_PERSON.findall(served.body)))} - {None}  # type: ignore[return-value]
+    people = {json.loads(quoted) for quoted in set(_PERSON.findall(served.body))}
+    return people if served.owner is None else people | {served.owner}
 
 
 def _delete(writing: Connection, ids: list[str]) -> None:

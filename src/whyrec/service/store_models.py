@@ -1,4 +1,10 @@
-"""A model together with its store's log, outside the service: for a command that asks, and for a fit."""
+"""A model together with its store's log: to answer from, to fit, and to write back."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from whyrec.feedback import Feedback, LogPlace
 from whyrec.model.model import Model
@@ -11,10 +17,9 @@ def folded_upto(model: Model, store: Store) -> int:
     return place.number if place is not None and place.store == store.id else 0
 
 
-def with_log(model: Model, store: Store, head: int) -> Model:
-    """Erasures count wherever they stand in the log, since no model may show those people."""
-    start = folded_upto(model, store)
-    records = [*store.records(0, min(start, head), only="erasure"), *store.records(start, head)]
+def with_log(model: Model, store: Store, head: int | None = None) -> Model:
+    """The model as it was loaded, with what has happened since its fit."""
+    records = list(store.records(folded_upto(model, store), store.head() if head is None else head))
     return model.with_feedback(records) if records else model
 
 
@@ -22,3 +27,27 @@ def whole_log(store: Store) -> tuple[list[Feedback], LogPlace]:
     """What `fit` takes as `feedback` and `folded`."""
     head = store.head()
     return list(store.records(0, head)), LogPlace(store=store.id, number=head)
+
+
+def without_erased(model: Model, store: Store) -> Model:
+    """Less everyone whom the log has erased since the fit read it."""
+    erasures = list(store.records(folded_upto(model, store), store.head(), only="erasure"))
+    gone = model.with_feedback(erasures).engine.overlay.erased
+    return model.without_users(gone) if gone else model
+
+
+@contextmanager
+def rewriting(path: Path) -> Iterator[None]:
+    """One at a time, so that a fit or an erasure cannot put back someone whom another has just taken out."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    folder = os.open(path.resolve().parent, os.O_RDONLY)  # not the file, which is about to be replaced
+    try:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)

@@ -7,8 +7,8 @@ from pathlib import Path
 def beside(model: str | PathLike[str]) -> Path:
     """The SQLite file that serves when no URL is given. Links are not followed: a model may be a link that moves."""
     path = Path(model).absolute()
-    return path.with_name(f"{path.name}.sqlite")
+    return path.parent / f"{path.name}.sqlite"
 
 
 def has_store(model: str | PathLike[str], url: str | None) -> bool:
-    return bool(url) or (bool(Path(model).name) and beside(model).exists())
+    return bool(url) or beside(model).exists()

@@ -1,0 +1,64 @@
+"""Forget a person: in the store, in every answer, in the model file, and in later fits."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from whyrec.errors import ModelFileError, QueryError
+from whyrec.feedback import Erasure
+from whyrec.model.live.checking import spelled
+from whyrec.model.model import Model, load
+from whyrec.options import parse
+from whyrec.service.store import Store
+from whyrec.service.store_models import rewriting, with_log, without_erased
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """How many records of each kind were deleted."""
+
+    feedback: int
+    connections: int
+    lists: int
+    keys: int
+    in_model: bool  # whether the model file held the person
+    partner: bool  # whether they were also on offer as a partner, which is now hidden
+
+
+def forget(path: str | PathLike[str], store: Store, user: str, model: Model | None = None) -> Forgotten:
+    """Safe to repeat, which also finishes an erasure that failed part of the way. `model` is the one that serves."""
+    path, user = Path(path), str(parse(Erasure, {"user": user}, QueryError).user)
+    model = model or with_log(load(path), store)
+    id_, users = _id_of(model, user), model.engine.corpus.users
+    spellings = {user, id_, *(spelling for spelling in users.aliases if spelled(users, spelling) == id_)}
+    partner = _is_partner(model, id_)
+    counts = store.erase(spellings, id_ if partner else None)  # from here on, no answer shows them
+    try:
+        with rewriting(path):
+            fitted = load(path)
+            held = fitted.engine.corpus.users.find(id_) is not None
+            without_erased(fitted.without_users([id_]), store).save(path)
+    except ModelFileError as error:
+        raise ModelFileError(f"The person is out of the store and all answers, but not the file. {error}") from None
+    finally:
+        if partner:
+            counts["lists"] += store.lists.erase_showing(id_)
+        store.database.scrub()
+    return Forgotten(**counts, in_model=held, partner=partner)
+
+
+def _id_of(model: Model, user: str) -> str:
+    """Elsewhere a title will do for an id. Here it would erase nobody, and seem to have worked."""
+    users = model.engine.corpus.users
+    id_ = spelled(users, user)
+    if users.find(id_) is None and user in users.titles and not model.engine.overlay.knows(user):
+        ids = [repr(own) for own, title in zip(users.ids, users.titles, strict=True) if title == user]
+        raise QueryError(f"{user!r} is a title, and erasing cannot be undone. Give the id: {' or '.join(ids[:5])}.")
+    return id_
+
+
+def _is_partner(model: Model, id_: str) -> bool:
+    corpus = model.engine.corpus
+    if (user := corpus.users.find(id_)) is not None:
+        return bool(corpus.as_item[user] >= 0)
+    return corpus.two_sided and corpus.items.find(id_) is not None and bool((corpus.as_item >= 0).any())
