@@ -127,6 +127,8 @@ def test_steering_leaves_chances_as_they_are(model):
 def test_questions_about_a_list_by_worth_use_its_scores(model):
     ranking = model.engine.rank(whyrec.Query(user="u3", worth=True))
     assert model.engine.rescore(ranking, ranking.request.asker)[0] == pytest.approx(ranking.scores, abs=1e-4)
+    texts = {line.ref: line.text for line in model.compare("i30", "i2", user="u3", worth=True).why.parts}
+    assert "value of a typical line" in texts["value"].lower()
 
 
 def test_someone_without_a_history_has_no_chance(model):
@@ -158,7 +160,7 @@ def test_the_command(model, tmp_path):
     expected = model.audience("i5", k=3, where={"staff": {"at_least": 10, "below": 100}}, worth=True)
     assert json.loads(CliRunner().invoke(app, [*asked, "--json"]).stdout) == expected.to_dict()
     assert set(expected.to_dict()["picks"][0]) == {"user", "title", "rank", "score", "why"}
-    assert f"% in {DAYS} days, worth " in CliRunner().invoke(app, asked).stdout
+    assert f"% in {DAYS} days, expected value " in CliRunner().invoke(app, asked).stdout
 
 
 def test_the_report_charts_the_calibration(tables):

@@ -38,7 +38,7 @@ def print_ledger(place: str, item: str, why: Reason, level: str, full: float) ->
         figures += f"  {chance:.{0 if 0.1 <= chance < 0.99 else 1 if chance >= 0.001 else 2}%}"
         figures += f" in {why.facts['chance_days']:,} day{'s' * (why.facts['chance_days'] != 1)}"
     if "expected_value" in why.facts:
-        figures += f", worth {why.facts['expected_value']:,.2f}"
+        figures += f", expected value {why.facts['expected_value']:,.2f}"
     name = f" ({item})" * (item != why.text)
     console().print(
         text(f"{place} {why.text}", "bold") + text(name, "dim") + text(f"  {why.value:.2f}{figures}", "cyan")
