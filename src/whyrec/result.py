@@ -41,6 +41,8 @@ class Explained:
         lines = [*ranked[0], *ranked[1], *ranked[2]]
         leads: dict[tuple[str, str | None], str] = {}
         for line in lines:
+            if line.ref == "sales" and line.kind == "rule" and len(lines) > 1:  # true of too many items to quote
+                continue
             if len(leads) < QUOTED and (lead := lead_of(line)):
                 leads.setdefault(*lead)
         texts = list(leads.values()) or [line.text for line in lines[:1]]
