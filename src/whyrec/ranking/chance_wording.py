@@ -63,10 +63,9 @@ def _activity(corpus: Corpus, days: int, past: Histories) -> str:
     if not len(when):
         return f"You have only looked at {words.items} so far"
     latest = _ago(corpus.now - when.max())
-    if not (count := int(np.count_nonzero(when > corpus.now - days * DAY))):
-        return f"You last {words.took} anything {latest}"
-    taken = f"{count:,} {words.item if count == 1 else words.items}"
-    return f"You {words.took} {taken} in the last {_days(days)}, most recently {latest}"
+    lately = int(np.count_nonzero(when > corpus.now - days * DAY))
+    count, period = (lately, f"in the last {_days(days)}") if lately else (len(when), "in all")
+    return f"You {words.took} {count:,} {words.item if count == 1 else words.items} {period}, most recently {latest}"
 
 
 def _habit(corpus: Corpus, terms: Terms | None) -> Said:
