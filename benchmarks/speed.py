@@ -69,7 +69,7 @@ class Peer:
             self.als.fit(self.taken, show_progress=False)
 
     def explained(self, user: str) -> list[Any]:
-        """Its ten `explain` calls share the user's weights, as its manual advises."""
+        """Its ten `explain` calls share the user's weights, which is their quickest form."""
         row, weights, reasons = self.rows[user], None, []
         for item in self.als.recommend(row, self.taken[row], N=10)[0]:
             _, terms, weights = self.als.explain(row, self.taken, item, user_weights=weights, N=3)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 # SciPy's compiled loops, without the matrix objects whose checks cost ten times a small request's arithmetic.
 # Numba would do as well, but adds half a second to the start of every process. They check no bounds.
-from scipy.sparse import _sparsetools as _loops  # type: ignore[attr-defined]
+from scipy.sparse import _sparsetools as _loops
 from scipy.sparse import csr_array
 
 Floats: TypeAlias = NDArray[Any]
@@ -107,7 +107,7 @@ def mix_dense_rows(starts: Ints, rows: Ints, weights: Floats, dense: Floats) -> 
     if len(rows) and not 0 <= rows.min() <= rows.max() < len(dense):
         raise IndexError("A row lies outside the matrix.")
     mixed = np.zeros((len(starts) - 1, dense.shape[1]), np.result_type(weights, dense))
-    _loops.csr_matvecs(len(mixed), *dense.shape, starts, rows, weights, dense.ravel(), mixed.ravel())
+    _loops.csr_matvecs(len(mixed), len(dense), dense.shape[1], starts, rows, weights, dense.ravel(), mixed.ravel())
     return mixed
 
 
@@ -135,14 +135,15 @@ def largest(values: Floats, count: int) -> Ints:
     # Each column's best is a different place, so `count` of them bound the answer from below, in one quick pass.
     width = max(256, 8 * count)
     tops = values[: len(values) // width * width].reshape(-1, width).max(axis=0) if len(values) > 4 * width else values
-    (contenders,) = (values >= np.partition(tops, -count)[-count]).nonzero()
+    contenders: Ints = (values >= np.partition(tops, -count)[-count]).nonzero()[0]
     return contenders[np.argsort(-values[contenders], kind="stable")[:count]]
 
 
 def arcsinh(values: Floats) -> Floats:
-    """`np.arcsinh` to within 1e-6, six times as fast: without AVX-512, NumPy vectorises `log` and not `arcsinh`."""
+    """`np.arcsinh` to within rounding, but faster: without AVX-512, NumPy vectorises `log` and not `arcsinh`."""
     if values.size > 20_000 and np.count_nonzero(held := values != 0) < values.size // 3:
-        bent, places = np.zeros(values.shape, values.dtype), np.flatnonzero(held)
+        bent: Floats = np.zeros(values.shape, values.dtype)
+        places = np.flatnonzero(held)
         bent.reshape(-1)[places] = arcsinh(values.take(places))
         return bent
     signed = values.min(initial=0) < 0
@@ -154,7 +155,9 @@ def arcsinh(values: Floats) -> Floats:
     np.log(bent, out=bent)
     # The logarithm rounds the faintest evidence to 0, which would mean none. This lower bound is tight there.
     np.maximum(bent, np.divide(sizes, root, out=root), out=bent)
-    return np.copysign(bent, values, out=bent) if signed else bent
+    if signed:
+        np.copysign(bent, values, out=bent)
+    return bent
 
 
 def scramble(*keys: Ints | int) -> Floats:
