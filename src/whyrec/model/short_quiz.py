@@ -18,8 +18,8 @@ MOST_QUESTIONS = 600
 
 
 def usual_length(quiz: Quiz) -> int:
-    """How long a history must be to resemble those in the quiz: a quarter of them are no longer."""
-    return min(int(np.quantile(lengths_of(quiz.askers), 0.25)), LONG_ENOUGH)
+    """How long a history must be to resemble those in the quiz: only a tenth of them are shorter."""
+    return min(int(np.quantile(lengths_of(quiz.askers), 0.1)), LONG_ENOUGH)
 
 
 def short_tuner(quiz: Quiz, tuner: Tuner, knees: Mapping[str, float]) -> Tuner | None:
