@@ -42,3 +42,8 @@ def refused(response, status):
     ((name, error),) = response.json().items()
     assert (name, set(error)) == ("error", {"code", "message"})
     return error["message"]
+
+
+def bearer(app, scopes="read write", user=None):
+    """The header for a new key."""
+    return {"Authorization": f"Bearer {app.state.desk.store.keys.add(scopes.split(), user)[1]}"}

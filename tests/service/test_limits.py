@@ -75,7 +75,7 @@ def test_costly_questions_are_turned_away_while_lists_go_on(shop, tmp_path):
     @app.get("/slow")
     @needs("read")
     async def slow(desk: AtDesk):
-        return await desk.run(lambda: begun.set() or done.wait(30), costly=True)
+        return await desk.costly.run(lambda: begun.set() or done.wait(30))
 
     with client_of(app) as api, ThreadPoolExecutor() as pool:
         held = pool.submit(api.get, "/slow")

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from fastapi import Depends, Request
 
+from whyrec.service.keys import SCOPES, Keys
 from whyrec.service.problems import RefusalError
 
 Scope = Literal["public", "read", "write", "admin"]
@@ -26,7 +27,7 @@ class Caller:
             raise RefusalError(403, f"This key is for {self.user!r} alone. Give that as `user`, or use another key.")
 
 
-LOCAL = Caller("local", frozenset(("read", "write", "admin")))
+LOCAL = Caller("local", frozenset(SCOPES))
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,14 @@ def permit_of(route: object) -> Permit | None:
 
 def authenticate(request: Request) -> Caller:
     """The one place where a request becomes a caller. It may read the store, so it runs in a thread."""
+    keys: Keys = request.app.state.desk.store.keys
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and (key := keys.find(secret.strip())):
+        return Caller(key.id, key.scopes, key.user)
+    if scheme or keys.required():
+        lack = "The key is unknown or revoked" if scheme else "This needs a key"
+        advice = "Send one from `whyrec keys add`, as the header Authorization: Bearer KEY."
+        raise RefusalError(401, f"{lack}. {advice}", {"WWW-Authenticate": "Bearer"})
     check_local(request)
     return LOCAL
 
@@ -78,7 +87,9 @@ def check_local(request: Request) -> None:
         named = None
     proxied = any(name in headers for name in ("forwarded", "x-forwarded-for", "x-real-ip"))
     if proxied or not is_loopback(named) or (request.client and not is_loopback(request.client.host)):
-        raise RefusalError(403, "Without keys, this service answers only at localhost. Make one with `whyrec keys`.")
+        raise RefusalError(
+            403, "Without keys, this service answers only at localhost. Make one with `whyrec keys add`."
+        )
     foreign = headers.get("origin", f"http://{host}") != f"http://{host}"
     if foreign or headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
         raise RefusalError(403, "Without keys, pages of other origins may not call. Open this address directly.")

@@ -1,24 +1,36 @@
 """The HTTP API as an ASGI application."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 from os import PathLike
 
 from fastapi import FastAPI
 
-from whyrec.model.model import load
-from whyrec.service import lookups, operations, questions, reference
+from whyrec.service import connecting, lookups, operations, questions, reference, writes
 from whyrec.service.desk import Desk
 from whyrec.service.gate import Gate
 from whyrec.service.limits import Limits
+from whyrec.service.live import Live
 from whyrec.service.problems import handle_errors
 
 
 def create_app(model: str | PathLike[str], *, store: str | None = None, limits: Limits | None = None) -> FastAPI:
     """Serve a model file. `store` is a database's URL; by default it is SQLite beside the model."""
-    desk = Desk(load(model), limits or Limits())
-    app = FastAPI(title="whyrec", version=version("whyrec"), openapi_url=None, redirect_slashes=False)
+    desk = Desk(Live(model, store), limits or Limits())
+    desk.store.lists.days = desk.limits.list_days
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with closing(desk.live):
+            desk.live.start()
+            yield
+
+    app = FastAPI(
+        title="whyrec", version=version("whyrec"), openapi_url=None, redirect_slashes=False, lifespan=lifespan
+    )
     app.state.desk = desk
-    for module in (questions, lookups, operations, reference):
+    for module in (questions, lookups, writes, connecting, operations, reference):
         app.router.routes += module.router.routes  # flat, because the gate reads each route's permit
     handle_errors(app)
     app.add_middleware(Gate, limits=desk.limits, metrics=desk.metrics)

@@ -12,7 +12,7 @@ from whyrec.data.roster import Roster
 from whyrec.model.model import Model
 from whyrec.query import Query
 from whyrec.ranking.resolve import resolve
-from whyrec.service.discretion import marked, shown_items, shown_users
+from whyrec.service.discretion import shown_deals, shown_items, shown_users
 from whyrec.sources.base import SMALLEST_CROWD
 
 Owners = Literal["users", "items", "deals", "context"]
@@ -45,11 +45,12 @@ def find_items(model: Model, text: str) -> list[Json]:
 def find_users(model: Model, text: str, only: str | None = None) -> list[Json]:
     corpus, overlay = model.engine.corpus, model.engine.overlay
     users = corpus.users
-    new = sorted(user for user in overlay.added if users.find(user) is None and user not in overlay.erased)
+    heard = {*overlay.added, *overlay.attributes, *overlay.dismissed} - overlay.erased
+    new = sorted(user for user in heard if users.find(user) is None)
     ids, shown = [*users.ids, *new], np.pad(shown_users(model), (0, len(new)), constant_values=True)
+    shown[users.known(heard)] = True
     if only is not None:
-        own = only if (place := users.find(only)) is None else users.ids[place]
-        shown &= np.array([id_ == own for id_ in ids], bool)
+        shown &= np.array([id_ == only for id_ in ids], bool)
     sizes = np.pad(np.diff(corpus.histories.starts), (0, len(new))).astype(float)
     found = matching(text, [*_names(users), *new], sizes, shown)
     return [{"user": ids[at], "title": users.title(at) if at < len(users) else ids[at]} for at in found]
@@ -67,19 +68,13 @@ def attributes_of(model: Model, owners: Owners) -> Attributes:
 
 def find_values(model: Model, owners: Owners, field: str, text: str, bound: bool) -> list[Json]:
     """Commonest first. A bound caller gets no value of users or deals that fewer than a crowd have."""
-    corpus, known = model.engine.corpus, attributes_of(model, owners)
+    known = attributes_of(model, owners)
     span = known.span(known.field(field, owners))
     values = known.values[span.start : span.stop]
     if owners == "context":
         found = matching(text, values, np.zeros(len(values)), np.ones(len(values), bool))
         return [{"value": values[at], "count": None} for at in found]
-    if owners == "deals":
-        erased = np.flatnonzero(marked(corpus.users, model.engine.overlay.erased))
-        rows = np.zeros(len(corpus.deals), bool)  # one for each deal, however many partners pursued it
-        rows[np.unique(corpus.deals.deal, return_index=True)[1]] = True
-        rows &= ~np.isin(corpus.deals.user, erased)
-    else:
-        rows = shown_users(model) if owners == "users" else shown_items(model)
+    rows = {"users": shown_users, "items": shown_items, "deals": shown_deals}[owners](model)
     counts = (known.holders[span.start : span.stop] > 0) @ rows.astype(float)
     fewest = SMALLEST_CROWD if bound and owners != "items" else 1
     found = matching(text, values, counts, counts >= fewest)
@@ -93,13 +88,11 @@ def item_card(model: Model, item: str) -> Json:
 
 
 def user_card(model: Model, user: str) -> Json:
-    corpus = model.engine.corpus
-    asker = resolve(corpus, Query(user=user), model.engine.overlay).asker
-    place = int(asker.users[0])
-    if place < 0:
-        return {"user": asker.user_id, "title": asker.user_id, "attributes": {}}
-    attributes = _stated(corpus.users.attributes, place)
-    return {"user": asker.user_id, "title": corpus.users.title(place), "attributes": attributes}
+    """`user` is the id of one that the model or its feedback knows."""
+    users, place = model.engine.corpus.users, model.engine.corpus.users.find(user)
+    title, fitted = (user, {}) if place is None else (users.title(place), _stated(users.attributes, place))
+    attributes = {**fitted, **model.engine.overlay.attributes.get(user, {})}
+    return {"user": user, "title": title, "attributes": {name: own for name, own in attributes.items() if own}}
 
 
 def _stated(known: Attributes, row: int) -> dict[str, list[str]]:

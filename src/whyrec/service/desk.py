@@ -1,4 +1,4 @@
-"""What the routes share: the model to answer from, the limits, and the threads that do the work."""
+"""What the routes share: the model to answer from, the store, the limits, and the threads that do the work."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,8 +10,9 @@ from pydantic_core import to_json
 
 from whyrec.model.model import Model
 from whyrec.service.access import Caller
-from whyrec.service.discretion import discreet
+from whyrec.service.discretion import Discretion
 from whyrec.service.limits import Limits
+from whyrec.service.live import Live
 from whyrec.service.problems import RefusalError
 from whyrec.service.telemetry import Metrics
 
@@ -27,46 +28,50 @@ class View:
     model: Model
     version: str
 
-    def reply(self, body: object, **headers: str) -> Response:
-        return as_json(body, headers={VERSION_HEADER: self.version, **headers})
+    def reply(self, body: object) -> Response:
+        return as_json(body, headers={VERSION_HEADER: self.version})
 
 
 def as_json(body: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
     return Response(to_json(body, inf_nan_mode="null"), status, headers, "application/json")
 
 
+class Lane:
+    """Threads for one kind of work, so that no other kind waits for it. Beyond `most` at once, it turns work away."""
+
+    def __init__(self, noun: str, threads: int, most: int) -> None:
+        self._noun, self._threads, self._most, self._held = noun, CapacityLimiter(threads), most, 0
+
+    async def run(self, work: Callable[[], T]) -> T:
+        if self._held >= self._most:
+            raise RefusalError(429, f"Too many {self._noun} are waiting. Try again shortly.", {"Retry-After": "1"})
+        self._held += 1
+        try:
+            return await to_thread.run_sync(work, limiter=self._threads)
+        finally:
+            self._held -= 1
+
+
 class Desk:
-    def __init__(self, model: Model, limits: Limits) -> None:
-        self._model, self.limits, self.metrics = model, limits, Metrics()
-        # More threads would only contend for the interpreter. Costly work has its own, so lists do not wait for it.
-        self._quick, self._slow, self._held = CapacityLimiter(4), CapacityLimiter(2), 0
-        self._views: dict[bool, tuple[Model, Model]] = {}
+    def __init__(self, live: Live, limits: Limits) -> None:
+        self.live, self.store, self.limits, self.metrics = live, live.store, limits, Metrics()
+        self.quick = Lane("questions", 4, limits.waiting)  # more threads would only contend for the interpreter
+        self.costly = Lane("costly questions", 2, limits.costly)
+        self.storing = Lane("writes", 4, limits.waiting)
+        self.fetching = Lane("requests for records", 8, limits.waiting)  # one may wait for another worker's batch
+        self._discretion = {bound: Discretion(bound) for bound in (False, True)}
 
     def view(self, caller: Caller) -> View:
-        model, version, bound = self._model, "0", caller.user is not None
-        made = self._views.get(bound)
-        if made is None or made[0] is not model:
-            self._views = {other: own for other, own in self._views.items() if own[0] is model}
-            self._views[bound] = made = (model, discreet(model, bound))
-        return View(made[1], version)
+        """It reads the store, so call it from a lane."""
+        current = self.live.current()
+        return View(self._discretion[caller.user is not None].of(current.model), current.version)
 
-    async def answer(self, caller: Caller, body: Callable[[Model], object], *, costly: bool = False) -> Response:
+    async def answer(self, caller: Caller, body: Callable[[Model], object], lane: Lane | None = None) -> Response:
         def work() -> Response:
             view = self.view(caller)
             return view.reply(body(view.model))
 
-        return await self.run(work, costly=costly)
-
-    async def run(self, work: Callable[[], T], *, costly: bool = False) -> T:
-        if not costly:
-            return await to_thread.run_sync(work, limiter=self._quick)
-        if self._held >= self.limits.costly:
-            raise RefusalError(429, "Too many costly questions are waiting. Try again shortly.", {"Retry-After": "1"})
-        self._held += 1
-        try:
-            return await to_thread.run_sync(work, limiter=self._slow)
-        finally:
-            self._held -= 1
+        return await (lane or self.quick).run(work)
 
 
 async def _desk(request: Request) -> Desk:

@@ -7,47 +7,80 @@ from typing import TypeVar
 import numpy as np
 
 from whyrec.arrays import Mask
+from whyrec.data.attributes import Attributes
+from whyrec.data.corpus import Corpus
 from whyrec.data.roster import Roster
 from whyrec.model.model import Model
-from whyrec.service.access import Caller
-from whyrec.service.problems import RefusalError
 from whyrec.sources.base import SMALLEST_CROWD
 
 T = TypeVar("T")
 
 
-def marked(roster: Roster, ids: frozenset[str]) -> Mask:
-    mask = np.zeros(len(roster), bool)
-    mask[[place for id_ in ids if (place := roster.find(id_)) is not None]] = True
+def present(model: Model, roster: Roster) -> Mask:
+    """Neither erased nor hidden."""
+    mask = np.ones(len(roster), bool)
+    mask[model.engine.overlay.absent(roster)] = False
     return mask
 
 
 def shown_users(model: Model) -> Mask:
-    corpus = model.engine.corpus
-    return corpus.on_record & ~marked(corpus.users, model.engine.overlay.erased)
+    return model.engine.corpus.on_record & present(model, model.engine.corpus.users)
 
 
 def shown_items(model: Model) -> Mask:
+    return ~model.engine.corpus.sensitive & present(model, model.engine.corpus.items)
+
+
+def shown_deals(model: Model) -> Mask:
+    """One row for each deal, however many partners pursued it."""
     corpus = model.engine.corpus
-    return ~corpus.sensitive & ~marked(corpus.items, model.engine.overlay.hidden)
+    rows = np.zeros(len(corpus.deals), bool)
+    rows[np.unique(corpus.deals.deal, return_index=True)[1]] = True
+    return rows & ~np.isin(corpus.deals.user, model.engine.overlay.absent(corpus.users))
 
 
-def discreet(model: Model, bound: bool) -> Model:
-    """The same answers. A bound caller is offered no user, and no value that fewer than a crowd of them have."""
-    corpus, overlay = model.engine.corpus, model.engine.overlay
-    if not (bound or overlay.hidden or overlay.erased):
-        return model
-    present = ~marked(corpus.users, overlay.erased)
-    users = _silent(corpus.users, present, SMALLEST_CROWD if bound else 1)
-    if bound:
-        users = replace(users, unspoken=range(len(users)))
-    quiet = _with(corpus, users=users, items=_silent(corpus.items, shown_items(model), 1))
-    return _with(model, engine=_with(model.engine, corpus=quiet))
+class Discretion:
+    """A bound caller is offered no user, and no value that fewer than a crowd of users or deals have."""
+
+    def __init__(self, bound: bool) -> None:
+        self._bound = bound
+        self._last: tuple[Model, Model] | None = None
+
+    def of(self, model: Model) -> Model:
+        """A model with the same lists."""
+        overlay, last = model.engine.overlay, self._last
+        if not (self._bound or overlay.hidden or overlay.erased):
+            self._last = None
+            return model
+        if last and last[0] is model:
+            return last[1]
+        corpus = last[1].engine.corpus if last and _show_the_same(last[0], model) else self._corpus(model)
+        quiet = _with(model, engine=_with(model.engine, corpus=corpus))
+        self._last = model, quiet
+        return quiet
+
+    def _corpus(self, model: Model) -> Corpus:
+        corpus = model.engine.corpus
+        users = _silent(corpus.users, present(model, corpus.users), SMALLEST_CROWD if self._bound else 1)
+        if self._bound:
+            users, deals = replace(users, unspoken=range(len(users))), corpus.deals
+            quiet = _silent_values(deals.attributes, shown_deals(model), SMALLEST_CROWD)
+            corpus = _with(corpus, deals=_with(deals, attributes=quiet))
+        return _with(corpus, users=users, items=_silent(corpus.items, shown_items(model), 1))
+
+
+def _show_the_same(one: Model, other: Model) -> bool:
+    a, b = one.engine, other.engine
+    return a.corpus is b.corpus and a.overlay.hidden is b.overlay.hidden and a.overlay.erased is b.overlay.erased
 
 
 def _silent(roster: Roster, shown: Mask, fewest: int) -> Roster:
-    rare = np.flatnonzero(roster.attributes.holders @ shown < fewest).tolist()
-    return replace(roster, unspoken=np.flatnonzero(~shown).tolist(), attributes=_with(roster.attributes, unspoken=rare))
+    attributes = _silent_values(roster.attributes, shown, fewest)
+    return replace(roster, unspoken=np.flatnonzero(~shown).tolist(), attributes=attributes)
+
+
+def _silent_values(known: Attributes, shown: Mask, fewest: int) -> Attributes:
+    return _with(known, unspoken=np.flatnonzero((known.holders > 0) @ shown.astype(float) < fewest).tolist())
 
 
 def _with(frozen: T, **fields: object) -> T:
@@ -55,12 +88,3 @@ def _with(frozen: T, **fields: object) -> T:
     changed = copy(frozen)
     vars(changed).update(fields)
     return changed
-
-
-def check_known(model: Model, caller: Caller, user: str | None) -> Model:
-    """A bound key's id must not be taken for somebody else's title."""
-    if caller.user is None or user is None:
-        return model
-    if model.engine.corpus.users.find(user) is None and user not in model.engine.overlay.added:
-        raise RefusalError(422, f"There is no user {user!r} yet. Send an event or attributes, or leave `user` out.")
-    return model

@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from whyrec.options import Options
 from whyrec.query import EVERY, Query
 from whyrec.service.problems import RefusalError
+from whyrec.service.store_lists import RETENTION_DAYS
 
 Asked = TypeVar("Asked", bound=Options)
 _ITEM_LISTS = frozenset(("history", "dislikes", "ratings", "without", "exclude", "only", "items"))
@@ -27,6 +28,8 @@ class Limits(Options):
     rate: float = Field(1000, gt=0, description="Requests a second for one key, in each worker.")
     bound_rate: float = Field(20, gt=0, description="The same for a key that is bound to a user.")
     costly: int = Field(8, ge=1, description="Costly questions that a worker holds at once; it runs two at a time.")
+    waiting: int = Field(512, ge=1, description="Other questions, or writes, that a worker holds at once.")
+    list_days: float = Field(RETENTION_DAYS, gt=0, description="How long the record of a served list is kept.")
 
     def check_body(self, body: bytes) -> None:
         """Before any validation, so that an outsize request costs little."""

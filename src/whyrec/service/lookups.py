@@ -1,10 +1,12 @@
 """Routes that look things up. An id is a query parameter, because it may hold a slash."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
+from pydantic_core import from_json
 
 from whyrec.model.model import Model
 from whyrec.options import Options
@@ -12,8 +14,9 @@ from whyrec.service import catalogue
 from whyrec.service.access import Caller, Calling, needs
 from whyrec.service.catalogue import Json, Owners
 from whyrec.service.desk import AtDesk, Desk
-from whyrec.service.discretion import check_known
 from whyrec.service.overview import overview
+from whyrec.service.parties import asker, own_partner, own_user
+from whyrec.service.store_errors import MissingError
 
 router = APIRouter(prefix="/v1", tags=["Lookups"])
 Name = Annotated[str, Field(max_length=2000)]
@@ -56,7 +59,9 @@ async def items(search: Annotated[Search, Query()], desk: AtDesk, caller: Callin
 @router.get("/users", summary="Search users", description="A bound key finds its own user alone.")
 @needs("read", bound=True)
 async def users(search: Annotated[Search, Query()], desk: AtDesk, caller: Calling) -> Response:
-    return await _page(desk, caller, search, "users", lambda model: catalogue.find_users(model, search.q, caller.user))
+    return await _page(
+        desk, caller, search, "users", lambda model: catalogue.find_users(model, search.q, own_user(model, caller))
+    )
 
 
 @router.get("/values", summary="Search the values of a field")
@@ -77,17 +82,15 @@ async def item(item: Name, desk: AtDesk, caller: Calling) -> Response:
 @router.get("/user", summary="One user's title and attributes")
 @needs("read", bound=True)
 async def user(user: Name, desk: AtDesk, caller: Calling) -> Response:
-    caller.must_be(user)
-    return await desk.answer(caller, lambda model: catalogue.user_card(check_known(model, caller, user), user))
+    return await desk.answer(caller, lambda model: catalogue.user_card(model, asker(model, caller, user)))
 
 
 @router.get("/history", summary="A user's history, latest first")
 @needs("read", bound=True)
 async def history(page: Annotated[HistoryPage, Query()], desk: AtDesk, caller: Calling) -> Response:
     def find(model: Model) -> list[Json]:
-        return catalogue.history_of(check_known(model, caller, page.user), page.user)
+        return catalogue.history_of(model, asker(model, caller, page.user))
 
-    caller.must_be(page.user)
     return await _page(desk, caller, page, "history", find)
 
 
@@ -99,10 +102,25 @@ async def model(desk: AtDesk, caller: Calling) -> Response:
         about = overview(view.model, caller.user is not None)
         return view.reply({"version": view.version, **about, "limits": desk.limits.model_dump()})
 
-    return await desk.run(work)
+    return await desk.quick.run(work)
 
 
 @router.get("/me", summary="The caller's scopes, and the user that its key is bound to")
 @needs("read", bound=True)
-async def me(caller: Calling) -> Json:
-    return {"key": caller.key, "scopes": sorted(caller.scopes), "user": caller.user}
+async def me(desk: AtDesk, caller: Calling) -> Response:
+    key = {"key": caller.key, "scopes": sorted(caller.scopes), "user": caller.user}
+    return await desk.answer(caller, lambda model: key | {"partner": own_partner(model, caller)})
+
+
+@router.get("/lists/{list_id}", summary="The record of a served list, by the id in its header Whyrec-List")
+@needs("read", bound=True)
+async def served_list(list_id: str, desk: AtDesk, caller: Calling) -> Response:
+    def body(model: Model) -> Json:
+        with suppress(MissingError):
+            served = desk.store.lists.get(list_id)
+            if own_user(model, caller) in (None, served.owner):  # another's is as if it did not exist
+                about = {"id": served.id, "time": served.time, "user": served.owner, "model": served.version}
+                return about | {"answer": from_json(served.body)}
+        raise MissingError(f"No list has that id. Check it; lists are kept for {desk.limits.list_days:g} days.")
+
+    return await desk.answer(caller, body, desk.fetching)

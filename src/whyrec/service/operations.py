@@ -2,20 +2,46 @@
 
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import BaseModel, Field
 
+from whyrec.feedback import Id
+from whyrec.options import Options
 from whyrec.service.access import needs
-from whyrec.service.desk import AtDesk, as_json
+from whyrec.service.desk import AtDesk
+from whyrec.service.erasure import Forgotten, forget
 
 router = APIRouter(tags=["Operations"])
 
 
-@router.get("/health", summary="Whether the service answers")
+class Health(BaseModel):
+    status: str = "ok"
+    model: str = Field(description="The version of the model that answers.")
+    stale: bool = Field(description="Whether a newer file was refused. The log says why.")
+
+
+class Person(Options):
+    user: Id = Field(description="The user's id. A title will not do.")
+
+
+@router.get("/health", summary="Whether the model and the store answer")
 @needs("public")
-def health(desk: AtDesk) -> Response:
-    return as_json({"status": "ok"})
+def health(desk: AtDesk) -> Health:
+    return Health(model=desk.live.current().version, stale=desk.live.refusal is not None)
 
 
 @router.get("/metrics", summary="Prometheus metrics, over all workers", response_class=Response)
 @needs("read")
 def metrics(desk: AtDesk) -> Response:
     return Response(desk.metrics.as_text(), media_type=CONTENT_TYPE_LATEST)
+
+
+@router.post("/v1/model/reload", summary="Swap in the model file now, or say why it is refused")
+@needs("admin")
+def reload_model(desk: AtDesk) -> Health:
+    return Health(model=desk.live.reload().version, stale=False)
+
+
+@router.post("/v1/erasures", summary="Erase a person from the store, the model file and all answers")
+@needs("admin")
+async def erase(person: Person, desk: AtDesk) -> Forgotten:
+    return await desk.storing.run(lambda: forget(desk.live.path, desk.store, person.user, desk.live.current().model))

@@ -6,7 +6,7 @@ from typing import get_args
 from whyrec.data.needs import need_fields
 from whyrec.model.model import Model
 from whyrec.service.catalogue import Json, Owners, attributes_of, find_values, moment
-from whyrec.service.discretion import shown_items, shown_users
+from whyrec.service.discretion import shown_deals, shown_items, shown_users
 
 VALUES_SHOWN = 50
 
@@ -16,7 +16,7 @@ def overview(model: Model, bound: bool) -> Json:
     about = {
         "users": int(shown_users(model).sum()),
         "items": int(shown_items(model).sum()),
-        "deals": len(set(corpus.deals.deal.tolist())),
+        "deals": int(shown_deals(model).sum()),
         "two_sided": corpus.two_sided,
         "period": [moment(corpus.start), moment(corpus.now)] if corpus.now else None,
         "words": corpus.words.model_dump(),

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from whyrec.errors import WhyrecError
 from whyrec.options import Options, describe_fault
+from whyrec.service.store_errors import ConflictError, MissingError, StoreDownError
 
 CODES = {
     400: "bad_request",
@@ -37,7 +38,7 @@ class Error(BaseModel):
 
 
 class RefusalError(WhyrecError):
-    """A request that gets this status. Any other `WhyrecError` gets 422."""
+    """A request that gets this status."""
 
     def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(message)
@@ -52,7 +53,9 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None)
 def as_response(error: WhyrecError) -> Response:
     if isinstance(error, RefusalError):
         return refusal(error.status, str(error), error.headers)
-    return refusal(422, str(error))
+    if isinstance(error, StoreDownError):
+        return refusal(503, str(error), {"Retry-After": "1"})
+    return refusal({ConflictError: 409, MissingError: 404}.get(type(error), 422), str(error))
 
 
 def handle_errors(app: FastAPI) -> None:

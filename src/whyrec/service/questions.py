@@ -20,8 +20,8 @@ from whyrec.packages.together import TogetherQuery
 from whyrec.query import Query
 from whyrec.result import Result
 from whyrec.service.access import Caller, Calling, needs
-from whyrec.service.desk import AtDesk, Desk
-from whyrec.service.discretion import check_known
+from whyrec.service.desk import LIST_HEADER, AtDesk, Desk
+from whyrec.service.parties import asker, own_user
 
 router = APIRouter(prefix="/v1", tags=["Questions"])
 
@@ -85,12 +85,19 @@ async def ask(desk: Desk, caller: Caller, question: Question, asked: Options) ->
 
     def work() -> Response:
         view = desk.view(caller)
-        check_known(view.model, caller, user)
+        owner = own_user(view.model, caller) if user is None else asker(view.model, caller, user)
         fields = {name: getattr(asked, name) for name in asked.model_fields_set}
         leading = [fields.pop(name) for name in question.leading]
-        return view.reply(question.method(view.model, *leading, **fields).to_dict())
+        if caller.user is not None:  # others may ask why a hidden item is not listed
+            for item in (one for one in leading if isinstance(one, str)):
+                view.model.engine.corpus.items.place(item, absent=view.model.engine.overlay.hidden)
+        reply = view.reply(question.method(view.model, *leading, **fields).to_dict())
+        if question.listed:
+            reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, bytes(reply.body))
+        return reply
 
-    return await desk.run(work, costly=question.costly or getattr(asked, "style", None) is not None)
+    costly = question.costly or getattr(asked, "style", None) is not None
+    return await (desk.costly if costly else desk.quick).run(work)
 
 
 def _add(question: Question) -> None:
@@ -110,4 +117,4 @@ for _question in QUESTIONS:
 @router.get("/describe", summary="The whole model in brief")
 @needs("read")
 async def describe(desk: AtDesk, caller: Calling) -> Response:
-    return await desk.answer(caller, lambda model: model.describe().to_dict(), costly=True)
+    return await desk.answer(caller, lambda model: model.describe().to_dict(), desk.costly)

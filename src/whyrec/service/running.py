@@ -3,7 +3,7 @@
 import os
 import socket
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -45,19 +45,21 @@ class Serving(Options):
 
 def serve(serving: Serving, announce: Callable[[str], None]) -> None:
     """Until it is interrupted. `announce` gets the address, once a bad model, store or port has been ruled out."""
-    made = [serving()]
-    if not is_loopback(serving.host):
-        raise ConfigError(f"Listening on {serving.host} needs keys. Make one with `whyrec keys`, or use 127.0.0.1.")
-    with closing(_listener(serving.host, serving.port)) as listener:
+    app = serving()
+    with closing(app.state.desk.live) as live:
+        if not is_loopback(serving.host) and not live.store.keys.required():
+            raise ConfigError(f"Listening on {serving.host} needs keys. Make one with `whyrec keys add`.")
+        listener = _listener(serving.host, serving.port)
         host = f"[{serving.host}]" if ":" in serving.host else serving.host
         announce(f"http://{host}:{listener.getsockname()[1]}")
         if serving.workers == 1:
-            uvicorn.Server(_config(made.pop, 1)).run([listener])
+            with listener, suppress(KeyboardInterrupt):
+                uvicorn.Server(_config([app].pop, 1)).run([listener])
             return
-        made.clear()  # this process only watches the workers
-        with TemporaryDirectory(prefix="whyrec-metrics-") as folder:
-            os.environ[SHARED_METRICS] = folder
-            Multiprocess(_config(serving, serving.workers), sockets=[listener]).run()
+    del app, live  # this process only watches the workers
+    with listener, TemporaryDirectory(prefix="whyrec-metrics-") as folder:
+        os.environ[SHARED_METRICS] = folder
+        Multiprocess(_config(serving, serving.workers), sockets=[listener]).run()
 
 
 def _config(factory: Callable[[], FastAPI], workers: int) -> uvicorn.Config:

@@ -1,0 +1,36 @@
+"""Who a bound key is in a model: as a user, and as a partner."""
+
+from whyrec.model.live.checking import spelled
+from whyrec.model.model import Model
+from whyrec.service.access import Caller
+from whyrec.service.problems import RefusalError
+
+
+def own_user(model: Model, caller: Caller) -> str | None:
+    """As the model spells it."""
+    return None if caller.user is None else spelled(model.engine.corpus.users, caller.user)
+
+
+def own_partner(model: Model, caller: Caller) -> str | None:
+    """The partner with the key's id; but user 7 and item 7 need not be one company."""
+    corpus, user = model.engine.corpus, own_user(model, caller)
+    if user is None or not corpus.two_sided:
+        return None
+    place = corpus.users.find(user)
+    if place is not None and corpus.as_item[place] >= 0:
+        return corpus.items.ids[corpus.as_item[place]]
+    partner = spelled(corpus.items, user)
+    apart = place is not None and ((corpus.as_item < 0).all() or corpus.items.find(partner) is not None)
+    return None if apart else partner
+
+
+def asker(model: Model, caller: Caller, user: str) -> str:
+    """The id of the user that a question names. A bound key's id is never taken for somebody else's title."""
+    users, overlay, own = model.engine.corpus.users, model.engine.overlay, own_user(model, caller)
+    caller.must_be(user)
+    if users.find(own or user) is None:
+        if overlay.knows(user):
+            return user
+        if own is not None:
+            raise RefusalError(422, f"There is no user {user!r} yet. Send an event or attributes, or leave `user` out.")
+    return users.ids[users.place(user, absent=overlay.erased)]
