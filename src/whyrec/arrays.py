@@ -142,16 +142,15 @@ def largest(values: Floats, count: int) -> Ints:
 def arcsinh(values: Floats) -> Floats:
     """`np.arcsinh` to within rounding, but faster: without AVX-512, NumPy vectorises `log` and not `arcsinh`."""
     if values.size > 20_000 and np.count_nonzero(held := values != 0) < values.size // 3:
-        bent: Floats = np.zeros(values.shape, values.dtype)
-        places = np.flatnonzero(held)
-        bent.reshape(-1)[places] = arcsinh(values.take(places))
-        return bent
+        mostly_zero, places = np.zeros(values.shape, values.dtype), np.flatnonzero(held)
+        mostly_zero.reshape(-1)[places] = arcsinh(values.take(places))
+        return mostly_zero
     signed = values.min(initial=0) < 0
     sizes = np.abs(values) if signed else values
     root = sizes * sizes
     root += 1
     np.sqrt(root, out=root)
-    bent = sizes + root
+    bent: Floats = sizes + root
     np.log(bent, out=bent)
     # The logarithm rounds the faintest evidence to 0, which would mean none. This lower bound is tight there.
     np.maximum(bent, np.divide(sizes, root, out=root), out=bent)
