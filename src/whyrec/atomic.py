@@ -1,5 +1,6 @@
 """Replace a file only with a complete one."""
 
+import glob
 import os
 import secrets
 from collections.abc import Iterator
@@ -22,3 +23,8 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def drafts_of(path: Path) -> list[Path]:
+    target = path.resolve()
+    return list(target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}.part"))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from whyrec.atomic import drafts_of
 from whyrec.errors import ModelFileError, QueryError
 from whyrec.feedback import Erasure
 from whyrec.model.live.checking import spelled
@@ -38,6 +39,8 @@ def forget(path: str | PathLike[str], store: Store, user: str, model: Model | No
             fitted = load(path)
             held = fitted.engine.corpus.users.find(id_) is not None
             without_erased(fitted.without_users([id_]), store).save(path)
+            for draft in drafts_of(path):  # a save that was killed leaves one, with everyone in it
+                draft.unlink(missing_ok=True)
     except ModelFileError as error:
         raise ModelFileError(f"The person is out of the store and all answers, but not the file. {error}") from None
     finally:
