@@ -46,7 +46,7 @@ class Shift:
         shape = [moves[at].size if at in moves else size for at, size in enumerate(values.shape)]
         if isinstance(values, csr_array):
             entries = values.tocoo()
-            rows, columns = (self.places(axis, old) for axis, old in zip(axes, entries.coords, strict=True))
+            rows, columns = map(self.places, axes, entries.coords)
             kept = (rows >= 0) & (columns >= 0)
             return csr_array((entries.data[kept], (rows[kept], columns[kept])), shape=(shape[0], shape[1]))
         for at, moved in moves.items() if values.size else ():

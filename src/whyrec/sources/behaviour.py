@@ -37,6 +37,7 @@ class Behaviour(Source[BehaviourSettings]):
     heading_against = "Less open to working together"
     reads = "asker"
     scaling = "own"
+    least_weight = 0.1  # or answers to requests would do nothing where past deals cannot show their worth
     per_person = ("answers", "suitors")
 
     @classmethod

@@ -76,9 +76,8 @@ def _after_erasures(engine: Engine, fitted: Engine, erasures: list[Erasure]) -> 
     for salt in {erasure.salt for erasure in erasures if erasure.salt is not None}:
         new = frozenset(erasure.digest or "" for erasure in erasures if erasure.salt == salt)
         digests[salt] = digests.get(salt, frozenset()) | new
-        gone |= {
-            id_ for id_ in {*users.ids, *old.added, *old.attributes, *old.dismissed} if digest_of(id_, salt) in new
-        }
+        known = {*users.ids, *old.added, *old.attributes, *old.dismissed, *engine.corpus.open_deals.get("user", ())}
+        gone |= {id_ for id_ in known if digest_of(id_, salt) in new}
     overlay = replace(without(old, frozenset(gone)), digests=digests)
     counted = overlay.answers is not old.answers or overlay.ratings is not old.ratings
     return overlaid(fitted, overlay) if counted else replace(engine, overlay=overlay)
@@ -93,9 +92,8 @@ def _after_forms(engine: Engine, records: list[OfferForm]) -> Engine:
         forms[form.item] = form.model_copy(update=merged)
     if not forms:
         return engine
-    return with_forms(
-        replace(engine, overlay=replace(engine.overlay, forms=updated(engine.overlay.forms, forms))), forms
-    )
+    overlay = replace(engine.overlay, forms=updated(engine.overlay.forms, forms))
+    return with_forms(replace(engine, overlay=overlay), forms)
 
 
 @dataclass
@@ -131,11 +129,9 @@ class _Draft:
 
     def overlay(self) -> Overlay:
         old = self.engine.overlay
-        hidden = (
-            frozenset(item for item in (*old.hidden, *self.hidden) if self.hidden.get(item, True))
-            if (self.hidden)
-            else old.hidden
-        )
+        hidden = old.hidden
+        if self.hidden:
+            hidden = frozenset(item for item in (*hidden, *self.hidden) if self.hidden.get(item, True))
         dismissed = {user: old.dismissed.get(user, frozenset()) | items for user, items in self.dismissed.items()}
         return replace(
             old,

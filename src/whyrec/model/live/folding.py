@@ -70,7 +70,7 @@ def fold_in(dataset: Dataset, records: Sequence[Feedback], config: Config) -> tu
 
 
 def _renamed(record: Feedback, aliases: Mapping[str, str]) -> Feedback:
-    names = {key: aliases[id_] for key in ("user", "item") if (id_ := getattr(record, key, None)) in aliases}
+    names = {key: aliases[id_] for key in ("user", "item") if (id_ := getattr(record, key, "")) in aliases}
     return record.model_copy(update=names) if names else record
 
 
