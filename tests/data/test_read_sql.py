@@ -115,3 +115,22 @@ def test_the_model_does_not_hold_the_password(postgres_url: str, tmp_path: Path)
     saved = (tmp_path / "shop.whyrec").read_bytes()
     assert b"9007199254740993" in saved
     assert PASSWORD.encode() not in saved
+
+
+def test_init_copies_no_password(postgres_url: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    config = tmp_path / "whyrec.toml"
+    config.write_text(f'[events]\nurl = "{with_sales(postgres_url)}"\nquery = "{QUERY}"\n')
+    written = whyrec.init(tmp_path, output=tmp_path / "copy.toml")
+    assert PASSWORD not in written.config.read_text() + repr(written)
+    monkeypatch.setenv(*written.variables, postgres_url)
+    assert whyrec.inspect(written.config).tables[0].rows_kept == len(ROWS)
+    assert postgres_url in whyrec.init(tmp_path, force=True).config.read_text()
+
+
+def test_the_report_does_not_hold_the_password(postgres_url: str, tmp_path: Path) -> None:
+    query = "SELECT n / 8 AS customer, n * n / 3 % 31 AS item FROM generate_series(1, 800) AS n"
+    report = whyrec.evaluate(tmp_path, config={"events": {"url": postgres_url, "query": query}}, sources=["popular"])
+    report.write_report(tmp_path / "report.html")
+    shown = (tmp_path / "report.html").read_text() + repr(report) + repr(report.to_dict())
+    assert "popular" in shown
+    assert PASSWORD not in shown

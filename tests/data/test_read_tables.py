@@ -209,3 +209,25 @@ def test_pandas_indexes_zones_lists_and_mixed_ids() -> None:
 def test_wrong_frames_get_one_message(frames: dict[str, object], message: str) -> None:
     with pytest.raises(DataError, match=message):
         read(None, DataConfig(), frames)
+
+
+def test_the_file_that_could_be_the_events_is_suggested(tmp_path: Path) -> None:
+    files = {"accounts": "account,city\na,Rome\n", "sales": "customer,sku\na,x\n"}
+    with pytest.raises(DataError, match=r'file = "sales.csv" under \[events\] in whyrec.toml.$'):
+        read_folder(tmp_path, files)
+    with pytest.raises(DataError, match=r'file = "pipeline.csv" under \[deals\]'):
+        read_folder(tmp_path, {"pipeline": "account,partner,stage\na,p,Closed Won\n"})
+
+
+@pytest.mark.parametrize(
+    ("named", "sold", "listed"),
+    [
+        ("01t5g000004XyzA", "01t5g000004XyzAAAS", "01t5g000004XyzAAAS"),
+        ("01t5g000004XyzAAAS", "01t5g000004XyzA", "01t5g000004XyzAAAS"),
+        ("007", "7", "007"),
+    ],
+)
+def test_not_products_match_every_form_of_an_id(tmp_path: Path, named: str, sold: str, listed: str) -> None:
+    files = {"events": f"user,item\na,{sold}\na,x\n", "items": f"item\n{listed}\nx\n"}
+    data = read_folder(tmp_path, files, not_products=[named])
+    assert data.events["item"].to_list() == data.items["item"].to_list() == ["x"]

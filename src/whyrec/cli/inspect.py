@@ -46,6 +46,8 @@ def init(
         others = sum(len(group.spellings) - 1 for group in found.duplicates)
         say(f"Wrote {written.aliases}: {others:,} spelling{'s' * (others != 1)} to merge.")
         say("Nothing in it is merged until you have checked it and turned on `aliases` in the config.")
+    if written.variables:
+        say(f"No password was copied. Put the database's URL in the environment: {', '.join(written.variables)}.")
     tables = data.parent if data.suffix.lower() == ".toml" else data
     given = [str(tables), *([] if output is None else ["--config", str(written.config)])]
     if found.problem:

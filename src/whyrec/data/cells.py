@@ -3,7 +3,7 @@
 import polars as pl
 
 # What spreadsheets and databases write where a number or a date is missing.
-_MISSING = r"(?i)^(?:n/?a|n\.a\.|nan|nat|null|none|[-+]?inf(?:inity)?|[-–—?]|\\N|#[a-z/0]+[!?]?)$"
+_MISSING = r"(?i)^(?:n/?a|n\.a\.|nan|nat|null|none|[-+]?inf(?:inity)?|[-–—?]|\\N|#[a-z/0]+[!?]?|0000-00-00[ 0:]*)$"
 # Those that no name or code is: NA is North America, and Nan and Null are people.
 _GAPS = ["NULL", "null", "(null)", "\\N", "NaN", "nan", "<NA>", "N/A", "n/a", "(blank)"]
 _GAPS += ["#N/A", "#NV", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"]
@@ -31,13 +31,18 @@ def to_text(values: pl.Series) -> pl.Series:
 def to_ids(values: pl.Series) -> pl.Series:
     """Ids as text. `17850.0` is an integer that passed through a float, unless others are like `1.5`."""
     text = to_text(values)
-    if values.dtype.is_integer() or not text.str.contains(r"[.,]0+$|^[=']").any():
+    if values.dtype.is_integer() or not _may_be_dressed(text):
         return text
     # Exports write ="007" or '007 to make a spreadsheet keep the zeros.
     text = text.str.replace(r"""^="([^"]+)"$|^'(\d{3,})$""", "${1}${2}")
     if text.str.contains(r"^\d+[.,]\d*[1-9]\d*$").any():
         return text
     return text.str.replace(r"^(-?\d+)(?:\.0+|,00?)$", "$1")
+
+
+def _may_be_dressed(text: pl.Series) -> bool:
+    ends = text.filter(text.str.ends_with("0"))  # spares most cells the slower pattern
+    return text.str.starts_with("=").any() or text.str.starts_with("'").any() or ends.str.contains("[.,]0+$").any()
 
 
 def without_gaps(text: pl.Series) -> pl.Series:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from whyrec.data.cells import names_outcomes, to_text
+from whyrec.data.clocks import is_clock
 from whyrec.data.config import TableConfig, setting
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import TABLES, name_key
@@ -74,6 +75,8 @@ def _fits(table: str, role: str, raw: RawTable, column: str) -> bool:
         return True
     if values.null_count() == len(values):
         return False
+    if role == "time":
+        return not is_clock(values, raw)
     if name_key(column).endswith("description"):
         return to_text(values).str.len_chars().sum() <= _LONGEST_TITLE * values.count()
     return True

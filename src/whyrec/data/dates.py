@@ -1,5 +1,6 @@
 """A column of dates, read as naive UTC. The whole column settles what one cell leaves open."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from types import MappingProxyType
@@ -23,6 +24,7 @@ _ISO_FORMS = {
     r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?[-+]\d\d:?\d\d$": "%Y-%m-%dT%H:%M:%S%.f%z",
     r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)? ?[-+]\d\d:?\d\d$": "%Y-%m-%d %H:%M:%S%.f %z",
 }
+_DAY_AND_CLOCK = r"^(?P<day>[^:]+) (?P<clock>\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)$"
 _SPREADSHEET_DAYS = (20_000, 80_000)  # 1954 to 2119
 _SPREADSHEET_DAYS_TO_1970 = 25569
 
@@ -45,8 +47,12 @@ def parse_dates(
     text = to_text(values)
     for first in text.drop_nulls().head(1):
         for pattern, form in _ISO_FORMS.items():
-            if pl.Series([first]).str.contains(pattern)[0] and text.str.contains(pattern).all():
-                return _naive(text.str.to_datetime(form, time_unit="us", strict=False))
+            if re.match(pattern, first):
+                times = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+                # The parser would take 26-03-21 too, but that is shorter.
+                all_alike = times.count() == text.count() and (text.str.len_bytes() == len(first)).all()
+                if all_alike or text.str.contains(pattern).all():
+                    return _naive(times)
     distinct = text.drop_nulls().unique()
     distinct = distinct.filter(~is_missing(distinct))
     if distinct.is_empty():
@@ -67,6 +73,8 @@ def are_placeholders(times: pl.Series) -> pl.Series:
 def _long_integers(values: pl.Series) -> pl.Series | None:
     """The cells, if all have nine digits or more, as Unix times do. These need no look at their spelling."""
     if not (values.dtype.is_integer() or values.dtype == pl.String) or not values.count():
+        return None
+    if values.head(1).cast(pl.Int64, strict=False).count() < values.head(1).count():
         return None
     whole = values.cast(pl.Int64, strict=False)
     return whole if whole.count() == values.count() and (whole >= 10**8).all() else None
@@ -165,7 +173,17 @@ def _refuse_unknown_zones(unread: pl.Series, table: str, zones: Mapping[str, flo
 
 
 def _read_all(text: pl.Series, order: DateOrder, zones: Mapping[str, float]) -> pl.Series:
-    return pl.Series([parse_date(cell, order, zones) for cell in text], dtype=TIME)
+    """A log has few days and few times of day, however many moments, so the two are read apart."""
+
+    def read(cells: pl.Series) -> pl.Series:
+        distinct = cells.drop_nulls().unique()
+        times = pl.Series([parse_date(cell, order, zones) for cell in distinct], dtype=TIME)
+        return cells.replace_strict(distinct, times, default=None).cast(TIME)
+
+    parts = text.str.extract_groups(_DAY_AND_CLOCK).struct
+    since_midnight = read("1970-01-01 " + parts["clock"]).cast(pl.Int64).cast(pl.Duration("us"))
+    times = read(parts["day"] + " 00:00") + since_midnight
+    return times.fill_null(read(text.set(times.is_not_null(), None)))
 
 
 def _from_numbers(numbers: pl.Series) -> pl.Series:

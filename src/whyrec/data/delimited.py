@@ -24,6 +24,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _SAMPLE_CHARACTERS = 16_000
 _SEPARATOR_HINT = re.compile(r'"?sep=."?\n')  # a first line for Excel, not part of the table
 _COLONS = "\x1f"  # stands in for `::`, since parsers take one character
+_SPACES = [space for space in map(chr, range(0x3001)) if space.isspace()]
 _PLAIN_CHARACTERS = {"\r\n": "\n", "\r": "\n", "\xa0": " ", "\0": "", "\x1a": "", "\ufeff": ""}
 
 
@@ -82,7 +83,7 @@ def read_delimited(text: str, origin: str, config: TableConfig) -> RawTable:
         check_shape(text.count("\n"), len(header), origin)
     grid = _grid(file, lines_above, len(header))
     lines = _first_lines(grid, lines_above + 1, may_break='"' in text)
-    return replace(table_below(header, _trimmed(grid), lines, config, origin), separator=separator)
+    return replace(table_below(header, _trimmed(grid, file), lines, config, origin), separator=separator)
 
 
 def _separator(text: str, spaces_too: bool) -> str:
@@ -170,10 +171,13 @@ def _is_closed(record: str, separator: str) -> bool:
     return bool(re.fullmatch(rf"{cell}(?:[{separator}]{cell})*", record))
 
 
-def _trimmed(grid: pl.DataFrame) -> pl.DataFrame:
+def _trimmed(grid: pl.DataFrame, file: _Text) -> pl.DataFrame:
     """Few columns need it, and to look is quicker than to copy."""
-    length = pl.all().str.len_bytes()
-    is_loose = grid.select(((pl.all().str.strip_chars().str.len_bytes() != length).any()) | (length.min() == 0))
+    outside_cells = "" if '"' in file.text else f"\n{file.separator}"
+    loose = pl.all().str.len_bytes().min() == 0
+    for space in [space for space in _SPACES if space not in outside_cells and space in file.text]:
+        loose |= pl.all().str.starts_with(space).any() | pl.all().str.ends_with(space).any()
+    is_loose = grid.select(loose)
     return grid.with_columns(trimmed(pl.col(flag.name)).alias(flag.name) for flag in is_loose if flag.item())
 
 

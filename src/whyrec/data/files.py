@@ -46,7 +46,8 @@ def read_files(paths: Iterable[Path], config: TableConfig, table: str | None = N
     files = list(dict.fromkeys(file for path in paths for file in _expanded(path)))
     are_distinct = len({file.name for file in files}) == len(files)
     names = [file.name if are_distinct else f"{file.parent.name}/{file.name}" for file in files]
-    return combine([_read_one(file, name, config, table) for file, name in zip(files, names, strict=True)])
+    parts = [_read_one(file, name, config, table) for file, name in zip(files, names, strict=True)]
+    return combine(parts, config, table or "events")
 
 
 def _read_one(path: Path, origin: str, config: TableConfig, table: str | None) -> RawTable:

@@ -9,13 +9,12 @@ from whyrec.data.config import setting
 from whyrec.data.table import Table
 
 
-def id_notes(tables: Mapping[str, Table]) -> Iterator[str]:
-    evidence = [tables[name] for name in ("events", "deals") if name in tables]
+def id_notes(tables: Mapping[str, Table], in_events: Mapping[str, pl.Series]) -> Iterator[str]:
+    """`in_events` has the distinct users and items of the events."""
+    deals = tables.get("deals")
     for key in ("user", "item"):
-        used = [table.frame[key].unique() for table in evidence if key in table.columns]
-        if not used:
-            continue
-        ids = pl.concat(used).drop_nulls()
+        in_deals = [deals.frame[key].unique()] if deals and key in deals.columns else []
+        ids = pl.concat([in_events[key], *in_deals]).drop_nulls()
         if rounded := examples(ids.filter(ids.str.contains(r"^\d[.,]\d+E\+\d\d$"))):
             yield (
                 f"A spreadsheet seems to have rounded {key} ids ({rounded}), which merges different {key}s. "

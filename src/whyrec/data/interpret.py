@@ -8,11 +8,13 @@ from rapidfuzz.distance import OSA
 
 from whyrec.data.attribute_values import plain_values
 from whyrec.data.cells import examples, is_missing, to_flags, to_ids, to_text, without_gaps
+from whyrec.data.clocks import clock_beside, is_clock, since_midnight
 from whyrec.data.columns import find_column, match_columns
 from whyrec.data.config import DataConfig, DecimalMark, TableConfig, setting
 from whyrec.data.dates import are_placeholders, parse_dates
+from whyrec.data.id_joining import fuller_forms
 from whyrec.data.kinds import infer_kind, nearly_numbers_note, to_lists
-from whyrec.data.numbers import mixed_currencies, parse_numbers, shown_decimal
+from whyrec.data.numbers import mixed_currencies, parse_numbers, settled_decimal, shown_decimal
 from whyrec.data.open_deals import open_rows
 from whyrec.data.outcomes import read_outcomes
 from whyrec.data.raw import RawTable
@@ -24,6 +26,7 @@ from whyrec.errors import DataError
 
 _OF_ONE_LINE = ("item", "title", "quantity", "price", "rating", "review", "sensitive")
 _DISCREET = frozenset(("private", "sensitive"))  # flags that must not be misread
+_CLOCK = " clock"  # no file's column starts with a space
 _MOST_UNREADABLE = 0.2  # a larger share of a column means that the column is misunderstood
 
 
@@ -39,6 +42,8 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
     table.lines, table.left_out_lines = raw.line_numbers(), dict(raw.left_out_lines)
     offered = _offered_as_attributes(name, raw, config, declared)
     others = [column for column in readable if column in offered and column not in columns.values()]
+    if clock := _add_clock(table, raw, [column for column in readable if column not in declared]):
+        others = [column for column in others if column != clock]
     if "sensitive" in TABLES[name].roles:
         unmatched = [column for column in readable if column not in declared and column not in columns.values()]
         _refuse_stray_marks(table, [column for column in unmatched if raw.frame[column].count()])
@@ -46,14 +51,13 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
 
     _ungroup_ids(table)
     if name == "deals":
-        table.open_rows = open_rows(table.frame)
+        table.open_rows = open_rows(table.frame.drop(_CLOCK, strict=False))
     if "basket" in columns:
         _complete_order_lines(table)
     for role in TABLES[name].required:
         if role != "won":
             table.leave_out(pl.col(role).is_null(), f"no {role}")
-    if "item" in columns and config.not_products:
-        table.leave_out(pl.col("item").is_in(config.not_products), "not a product")
+    _leave_out_not_products(table, config)
     _read_flags(table)
     _read_times(table, section)
     kinds = {kept: declared.get(given) or _infer(table, kept, section) for kept, given in attributes.items()}
@@ -62,6 +66,14 @@ def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[
     if name in ("users", "items"):
         merge_repeats(table)
     return table
+
+
+def _leave_out_not_products(table: Table, config: DataConfig) -> None:
+    """The setting and the table may each have the fuller form of an id."""
+    if "item" in table.columns and config.not_products:
+        named, own = fuller_forms([pl.Series("item", config.not_products), table.frame["item"]])
+        shorter = [id_ for id_, full in own.items() if full in config.not_products]
+        table.leave_out(pl.col("item").is_in([*config.not_products, *named.values(), *shorter]), "not a product")
 
 
 def _offered_as_attributes(name: str, raw: RawTable, config: DataConfig, declared: Collection[str]) -> set[str]:
@@ -73,6 +85,21 @@ def _offered_as_attributes(name: str, raw: RawTable, config: DataConfig, declare
         return asked_for
     id_parts = {find_column(part, raw, f"{name}.columns") for parts in section.columns.values() for part in parts}
     return asked_for | (set(raw.frame.columns) - id_parts)
+
+
+def _add_clock(table: Table, raw: RawTable, offered: list[str]) -> str | None:
+    """The column that has the time of day, if it stands apart from the day."""
+    if (day := table.columns.get("time")) is None:
+        return None
+    if is_clock(raw.frame[day], raw):
+        raise DataError(
+            f"The column {day!r} of {table.origin} holds only times of day ({examples(raw.frame[day])}). "
+            f"Set {setting('columns.time', 'the column of dates', table.name)}."
+        )
+    if clock := clock_beside(day, raw, offered):
+        table.frame = table.frame.with_columns(raw.frame[clock].alias(_CLOCK))
+        table.notes.append(f"In {table.origin}, the time of day in {clock!r} goes with the day in {day!r}.")
+    return clock
 
 
 def _refuse_stray_marks(table: Table, unmatched: list[str]) -> None:
@@ -175,6 +202,10 @@ def _read_times(table: Table, section: TableConfig) -> None:
     if "time" in table.columns:
         given = table.frame["time"].alias(table.columns["time"])
         times = parse_dates(given, section.date_order, table=table.name, zones=section.time_zones)
+        if _CLOCK in table.frame.columns:
+            if (times == times.dt.truncate("1d")).all():
+                times += since_midnight(table.frame[_CLOCK])
+            table.frame = table.frame.drop(_CLOCK)
         _store(table, "time", given, times, "date")
         table.leave_out(are_placeholders(table.frame["time"]), "placeholder time")
         if table.frame["time"].count():
@@ -187,17 +218,18 @@ def _read_times(table: Table, section: TableConfig) -> None:
 def _read_numbers(table: Table, kinds: dict[str, AttributeKind], section: TableConfig, point_is_usual: bool) -> None:
     names = [name for name in table.frame.columns if name in NUMBER_ROLES and name in table.columns]
     names += [name for name, kind in kinds.items() if kind == "number"]
-    shown: dict[str, DecimalMark | None] = {name: shown_decimal([table.frame[name]]) for name in names}
+    distinct = {name: table.frame[name].unique().alias(table.columns.get(name, name)) for name in names}
+    shown: dict[str, DecimalMark | None] = {name: shown_decimal([distinct[name]]) for name in names}
     # A column that fits both marks follows the others, if they agree.
     marks = set(shown.values()) - {None}
     agreed = marks.pop() if len(marks) == 1 else None
     for name in names:
         given = table.frame[name].alias(table.columns.get(name, name))
         decimal = section.decimal or shown[name] or agreed
-        numbers = parse_numbers(given, decimal, table=table.name, point_is_usual=point_is_usual)
+        numbers = parse_numbers(given, decimal or settled_decimal(distinct[name], table.name, point_is_usual))
         _store(table, name, given, numbers, "number")
         table.decimals[name] = decimal or ("." if point_is_usual else ",")
-        if currencies := mixed_currencies(given):
+        if currencies := mixed_currencies(distinct[name]):
             table.notes.append(
                 f"The column {given.name!r} of {table.origin} mixes currencies ({', '.join(currencies)}), and its "
                 "amounts are compared as they stand. Export them in one currency."

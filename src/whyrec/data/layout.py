@@ -8,19 +8,20 @@ import polars as pl
 
 from whyrec.data.config import TableConfig
 from whyrec.data.limits import check_cells
-from whyrec.data.numbers import parse_number
+from whyrec.data.numbers import is_number
 from whyrec.data.raw import RawTable, distinct_names
 from whyrec.data.reading import LINES_KEPT
 from whyrec.data.schema import USUAL_NAMES, name_key
+from whyrec.data.totals import TOTAL, find_totals
 from whyrec.errors import DataError
 
 EDGE_ROWS = 50  # how far titles and footers may reach into a file
-_TOTAL = re.compile(r"(?:(?:grand |sub ?)?totals?|sum|summe|gesamt)(?: ?\(.*\))?:?", re.IGNORECASE)
 _REMARK = re.compile(
     r"(?:generated|exported|printed|downloaded)(?: by| on| at| from|:)|page \d+ of \d+$|end of report$|```$"
     r"|\(?\d[\d,]* (?:rows?|records?)(?: affected| selected)?[.)]?$|(?:source|notes?|filters?):",
     re.IGNORECASE,
 )
+_RULE = re.compile(r"[-=+: ]{4,}")  # as database consoles draw under the header
 _LOCKED = "(Do Not Modify) "  # how Dynamics heads its hidden columns
 
 
@@ -74,11 +75,23 @@ def table_below(header: list[str], grid: pl.DataFrame, lines: pl.Series, config:
     blank = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
     end = _footer_start(frame)
     reasons = {"empty row": blank, "repeated header": _repeats_header(frame, header)}
+    if frame.width > 1 and len(frame) and _RULE.fullmatch("".join(filter(None, frame.row(0)))):
+        reasons["empty row"] = blank = blank.scatter(0, True)
     dropped = {reason: lines.filter(rows) for reason, rows in reasons.items()}
     dropped["footer"] = lines[end:].filter(~blank[end:])
     frame, lines = frame[:end], lines[:end]
     if (unwanted := (blank | reasons["repeated header"])[:end]).any():
         frame, lines = frame.filter(~unwanted), lines.filter(~unwanted)
+    totals, doubtful = find_totals(frame)
+    kept = [
+        f"Line {lines[row]:,} of {origin} looks like a total, but does not add up, and was kept. "
+        "If it is one, delete it or leave it out with `filters`."
+        for row in doubtful
+    ]
+    if totals:
+        dropped["total"] = lines.gather(totals)
+        is_data = pl.repeat(True, len(frame), eager=True).scatter(totals, False)
+        frame, lines = frame.filter(is_data), lines.filter(is_data)
     twice = [
         f"{origin} has several columns named {given!r}. The name means the first; a later one is {name!r}."
         for place, (given, name) in enumerate(zip(header, frame.columns, strict=True))
@@ -89,7 +102,7 @@ def table_below(header: list[str], grid: pl.DataFrame, lines: pl.Series, config:
         origin,
         frame,
         {reason: len(rows) for reason, rows in dropped.items() if len(rows)},
-        notes=(*twice[:3], *notes),
+        notes=(*twice[:3], *kept, *notes),
         lines=lines,
         left_out_lines={reason: rows.head(LINES_KEPT).to_list() for reason, rows in dropped.items() if len(rows)},
     )
@@ -120,11 +133,7 @@ def _footer_start(frame: pl.DataFrame) -> int:
 
 
 def _is_total(cells: list[str], width: int) -> bool:
-    return (
-        len(cells) < width
-        and bool(_TOTAL.fullmatch(cells[0]))
-        and all(parse_number(cell, ".") is not None or parse_number(cell, ",") is not None for cell in cells[1:])
-    )
+    return len(cells) < width and bool(TOTAL.fullmatch(cells[0])) and all(map(is_number, cells[1:]))
 
 
 def _unlocked(frame: pl.DataFrame, config: TableConfig, origin: str) -> tuple[pl.DataFrame, tuple[str, ...]]:

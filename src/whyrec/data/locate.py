@@ -1,5 +1,6 @@
 """Decide which file or frame is which table."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from whyrec.data.frames import read_frame
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import TABLES, name_key
 from whyrec.data.sheets import Workbook
+from whyrec.data.survey import survey
 from whyrec.errors import DataError, suggestion
 
 _EVIDENCE = ("events", "deals")
@@ -33,7 +35,7 @@ def raw_tables(path: Path | None, config: DataConfig, frames: Mapping[str, objec
             found[table] = stored
 
     if "events" not in found and "deals" not in found:
-        raise DataError(_nothing_to_learn_from(path))
+        raise DataError(_nothing_to_learn_from(path, config))
     return {table: found[table] for table in TABLES if table in found}
 
 
@@ -98,15 +100,19 @@ def _holds_deals(raw: RawTable) -> bool:
     return any(names_outcomes(values) for values in outcomes)
 
 
-def _nothing_to_learn_from(path: Path | None) -> str:
+def _nothing_to_learn_from(path: Path | None, config: DataConfig) -> str:
     if path is None:
         return "There is no events or deals table. Pass one as a frame, or name a file or folder."
     names = [file.name for file in table_files(path)]
     if not names:
         return f"{path} holds no tables. Put events.csv or deals.csv there, or name a file instead."
-    return (
-        f"{path} has no events or deals table; it holds {', '.join(names[:10])}. Call one events.csv or "
-        f"deals.csv, or name it with a line such as {setting('file', names[0], 'events')}."
-        + f' To read them all as one table, write file = "*{Path(names[0]).suffix}".'
-        * (len(names) > 1)
-    )
+    fault = f"{path} has no events or deals table; it holds {', '.join(names[:10])}."
+    likely = [file for file in survey(path, config) if file.could_be and table_name(Path(file.file)) not in TABLES]
+    if not likely:
+        return f"{fault} Call the right one events.csv or deals.csv. `whyrec inspect` lists their columns."
+    best = max(likely, key=lambda file: (max(map(len, file.could_be.values())), file.rows))
+    table = next(iter(best.could_be))
+    alike = [file.file for file in likely if file.values.keys() == best.values.keys()]
+    return f"{fault} If {best.file} holds the {table}, set {setting('file', best.file, table)}." + (
+        f" To read those with its columns as one table, write file = {json.dumps(alike, ensure_ascii=False)}."
+    ) * (len(alike) > 1)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,8 @@ MOST_HINTS = 8  # for each field
 
 def mark(dataset: Dataset, config: SensitiveConfig) -> tuple[Marks, list[str]]:
     """The marks, and notes on what was marked and on what perhaps should be."""
+    if not (config.where or config.attributes):  # usual prices are slow to work out, and only these can name them
+        dataset = replace(dataset, events=dataset.events.drop("price", strict=False))
     table, kinds = described_items(dataset)
     flagged = [rows.filter("sensitive")["item"] for rows in (dataset.items, dataset.events) if "sensitive" in rows]
     ways = {"the sensitive column": table["item"].is_in(pl.concat(flagged).implode()).to_numpy()} if flagged else {}

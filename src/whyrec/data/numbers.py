@@ -42,6 +42,10 @@ def parse_number(text: str, decimal: DecimalMark = ".") -> float | None:
     return -size if signs else size
 
 
+def is_number(text: str) -> bool:
+    return parse_number(text, ".") is not None or parse_number(text, ",") is not None
+
+
 def shown_decimal(columns: Iterable[pl.Series]) -> DecimalMark | None:
     """The decimal mark of most of the cells that can be read in only one way."""
     lead = 0
@@ -64,10 +68,15 @@ def parse_numbers(
     if values.dtype.is_numeric():
         return _finite(values.cast(pl.Float64))
     text = to_text(values)
-    decimal = decimal or shown_decimal([text])
-    if decimal is None:
-        _refuse_doubt(text, table, point_is_usual)
-    return _read(text, decimal or ".")
+    return _read(text, decimal or settled_decimal(text.unique(), table, point_is_usual))
+
+
+def settled_decimal(values: pl.Series, table: str, point_is_usual: bool) -> DecimalMark:
+    """The mark to read a column with, for which its distinct values are enough."""
+    decimal = shown_decimal([values])
+    if decimal is None and not values.dtype.is_numeric():
+        _refuse_doubt(to_text(values), table, point_is_usual)
+    return decimal or "."
 
 
 def mixed_currencies(values: pl.Series) -> list[str]:
@@ -81,16 +90,17 @@ def mixed_currencies(values: pl.Series) -> list[str]:
 
 
 def _finite(numbers: pl.Series) -> pl.Series:
-    return numbers.set(~numbers.is_finite().fill_null(True), None)
+    is_finite = numbers.is_finite()
+    return numbers if is_finite.all() else numbers.set(~is_finite.fill_null(True), None)
 
 
 def _read(text: pl.Series, decimal: DecimalMark) -> pl.Series:
     plain = _finite(text.cast(pl.Float64, strict=False))
     if decimal == ",":
         plain = plain.set(text.str.contains(".", literal=True).fill_null(False), None)
-    written = text.filter(plain.is_null()).drop_nulls().unique()
-    if written.is_empty():
+    if plain.null_count() == text.null_count():
         return plain
+    written = text.filter(plain.is_null()).drop_nulls().unique()
     numbers = pl.Series([parse_number(cell, decimal) for cell in written], dtype=pl.Float64)
     return plain.fill_null(text.replace_strict(written, numbers, default=None))
 

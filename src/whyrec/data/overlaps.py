@@ -1,11 +1,14 @@
 """Several files as one table, in which a row that two of them hold counts once."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import polars as pl
 
-from whyrec.data.cells import to_text
+from whyrec.data.config import TableConfig
+from whyrec.data.meanings import comparable_cells, in_fuller_forms, in_one_type
 from whyrec.data.raw import RawTable
 from whyrec.data.reading import LINES_KEPT
 from whyrec.data.schema import name_key
@@ -14,17 +17,18 @@ from whyrec.errors import DataError
 _OVERLAP = "also in another file"
 
 
-def combine(parts: list[RawTable]) -> RawTable:
+def combine(parts: list[RawTable], config: TableConfig, table: str) -> RawTable:
     """A row counts as often as the file that has it most, so true repeats within a file stay."""
     if len(parts) == 1:
         return parts[0]
     parts = sorted(parts, key=lambda part: -part.frame.width)  # so that a shared row keeps the most cells
     origin = f"{parts[0].origin} and {len(parts) - 1:,} more"
-    frames, notes = _aligned(parts)
+    frames, notes = _aligned(parts, config, table)
     compared = [name for name in frames[0].columns if all(name in frame.columns for frame in frames)]
     # A column without a name numbers the rows of its own file.
     compared = [name for name in compared if not name.startswith("Unnamed: ")] or compared
-    rows = pl.concat(_numbered_repeats(frame.select(compared)) for frame in frames)
+    cells = [comparable_cells([frame[name] for frame in frames], config) for name in compared]
+    rows = pl.concat(map(_numbered_repeats, zip(*cells, strict=True)))
     is_new = rows.select(pl.struct(pl.all()).is_first_distinct()).to_series()
 
     starts = [0, *accumulate(map(_last_line, parts[:-1]))]
@@ -39,11 +43,6 @@ def combine(parts: list[RawTable]) -> RawTable:
         left_out[_OVERLAP] = shared
         left_out_lines[_OVERLAP] = lines.filter(~is_new).head(LINES_KEPT).to_list()
     separators = {part.separator for part in parts}
-    if len(separators) > 1:
-        notes.append(
-            f"The files {origin} are not all saved alike. Rows are compared as written, so one that two of "
-            "them spell differently counts twice."
-        )
     return RawTable(
         origin,
         pl.concat(frames, how="diagonal").filter(is_new),
@@ -60,14 +59,12 @@ def _last_line(part: RawTable) -> int:
     return max([0, *part.line_numbers().tail(1), *(some[-1] for some in part.left_out_lines.values())])
 
 
-def _numbered_repeats(frame: pl.DataFrame) -> pl.DataFrame:
-    cells = pl.DataFrame(
-        [(to_text(values) if values.dtype.is_nested() else values).alias(str(at)) for at, values in enumerate(frame)]
-    )
+def _numbered_repeats(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    cells = pl.DataFrame([values.alias(str(at)) for at, values in enumerate(columns)])
     return cells.with_columns(repeat=pl.int_range(pl.len()).over(cells.columns))
 
 
-def _aligned(parts: list[RawTable]) -> tuple[list[pl.DataFrame], list[str]]:
+def _aligned(parts: list[RawTable], config: TableConfig, table: str) -> tuple[list[pl.DataFrame], list[str]]:
     """The frames, with one name and one type for each column. An export may gain columns, but not swap them."""
     spellings: dict[str, str] = {}
     frames = []
@@ -91,24 +88,15 @@ def _aligned(parts: list[RawTable]) -> tuple[list[pl.DataFrame], list[str]]:
             )
         if many - few:
             notes.append(f"{narrow} lacks {_listed(many - few)}, which {wide} has. Its rows go without.")
+    renamed = [replace(part, frame=frame) for part, frame in zip(parts, frames, strict=True)]
     for name in dict.fromkeys(name for frame in frames for name in frame.columns):
-        alike = iter(_one_type([frame[name] for frame in frames if name in frame.columns]))
+        having = [part for part in renamed if name in part.frame.columns]
+        typed = in_one_type(name, having, config, table)
+        columns, on_ids = in_fuller_forms(typed, [part.origin for part in having], config)
+        notes += on_ids
+        alike = iter(columns)
         frames = [frame.with_columns(next(alike)) if name in frame.columns else frame for frame in frames]
     return frames, notes
-
-
-def _one_type(columns: list[pl.Series]) -> list[pl.Series]:
-    types = {values.dtype for values in columns if values.count()} or {columns[0].dtype}
-    if len(types) == 1:
-        dtype = types.pop()
-        return [values if values.count() else pl.Series(values.name, [None] * len(values), dtype) for values in columns]
-    texts = [to_text(values) for values in columns]
-    if any(dtype.is_float() for dtype in types) and any(text.str.contains(r"\d,\d").any() for text in texts):
-        raise DataError(
-            f"The column {columns[0].name!r} holds numbers in one file, and text with commas in another. "
-            "Save the files of one table in one format."
-        )
-    return texts
 
 
 def _listed(names: set[str]) -> str:

@@ -55,11 +55,17 @@ def assemble(tables: dict[str, Table], config: DataConfig, aliases: Aliases) -> 
         move_from_deals(tables, config.deals)
         leave_out_leaks(tables["deals"], config.deals)
 
-    result = {name: _in_fixed_order(tables[name]) if name in tables else _empty(name) for name in TABLES}
+    frames = {name: tables[name].frame if name in tables else _empty(name) for name in TABLES}
+    in_events = {key: frames["events"][key].unique().sort() for key in ("user", "item")}
+    # An order that follows from the rows' contents, so nothing downstream can depend on the file's.
+    result = {
+        name: _sorted_events(frame, in_events) if name == "events" else frame.rechunk().sort(pl.all())
+        for name, frame in frames.items()
+    }
     notes = [note for table in tables.values() for note in table.notes]
     notes += [_why_empty(table) for table in tables.values() if table.frame.is_empty()]
-    notes += id_notes(tables)
-    suspects = find_suspects(result["events"], result["items"])
+    notes += id_notes(tables, in_events)
+    suspects = find_suspects(in_events["item"], result["events"].columns, result["items"])
     if suspects:
         notes.append(suspects_note(suspects, config))
     dataset = Dataset(
@@ -109,18 +115,14 @@ def _why_empty(table: Table) -> str:
     return f"{subject} has no usable rows ({reasons}). Check that these are the right columns: {columns}."
 
 
-def _in_fixed_order(table: Table) -> pl.DataFrame:
-    """An order that follows from the rows' contents, so nothing downstream can depend on the file's."""
-    frame = table.frame.rechunk()
-    if table.name != "events" or frame.is_empty():
-        return frame.sort(pl.all())
-    # The same order by user, item and the rest, but one integer sorts much faster than two strings.
-    pair = _ranks(frame["user"]) * 2**32 + _ranks(frame["item"])
-    return frame.sort(pl.lit(pair), *map(pl.nth, range(2, frame.width)))
-
-
-def _ranks(ids: pl.Series) -> pl.Series:
-    return ids.cast(pl.Enum(ids.unique().sort())).to_physical().cast(pl.UInt64)
+def _sorted_events(events: pl.DataFrame, ids: Mapping[str, pl.Series]) -> pl.DataFrame:
+    """By user, item and the rest. One integer sorts much faster than two strings, and numbers move faster too."""
+    if events.is_empty():
+        return events
+    coded = events.with_columns(pl.col(key).cast(pl.Enum(known)) for key, known in ids.items()).rechunk()
+    user, item = (pl.col(key).to_physical().cast(pl.UInt64) for key in ("user", "item"))
+    ordered = coded.sort(user * 2**32 + item, *map(pl.nth, range(2, events.width)))
+    return ordered.with_columns(known.gather(ordered[key].to_physical()) for key, known in ids.items())
 
 
 def _empty(name: str) -> pl.DataFrame:

@@ -38,6 +38,14 @@ def read_query(config: TableConfig, table: str, folder: Path) -> RawTable:
     raise DataError(fault)  # out here, so that it does not carry the driver's error along
 
 
+def holds_secret(url: str) -> bool:
+    try:
+        parts = sqlalchemy.make_url(url.strip())
+    except (ArgumentError, ValueError):
+        return True  # there is no telling which part is what
+    return parts.password is not None or any(map(_SECRET_KEY.search, parts.query))
+
+
 def _url(config: TableConfig, table: str) -> sqlalchemy.URL:
     given = config.url.get_secret_value() if config.url else os.environ.get(config.url_env or "", "")
     if not given:

@@ -16,17 +16,15 @@ _QUALIFIERS = (
 )
 
 
-def find_suspects(events: pl.DataFrame, items: pl.DataFrame) -> dict[str, str]:
+def find_suspects(ids: pl.Series, event_columns: list[str], items: pl.DataFrame) -> dict[str, str]:
     """Id -> name of each item whose whole name is that of a charge; "carriage clock" is a product."""
-    names = events.select("item").unique()
+    names = ids.to_frame("item")
     if "title" in items.columns:
         names = names.join(items.select("item", "title"), on="item", how="left")
     names = names.select("item", name=pl.coalesce(reversed(names.columns)))
     words = pl.col("name").str.to_lowercase().str.replace_all(r"[\W_]+", " ").str.strip_chars()
 
-    is_invoice = bool({"basket", "price"} & set(events.columns)) or (
-        "quantity" in events.columns and "time" in events.columns
-    )
+    is_invoice = bool({"basket", "price"} & set(event_columns)) or {"quantity", "time"} <= set(event_columns)
     other = f"(?:{_CHARGES}|{_INVOICE_LINES}|{_QUALIFIERS})"
     patterns = [rf"^(?:{other} )*(?:{_CHARGES}|bank charges?)(?: {other})*$"]
     if is_invoice:

@@ -1,5 +1,6 @@
 """`init`: write the reading down as a commented config, and propose an alias table."""
 
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from os.path import relpath
@@ -27,6 +28,7 @@ class Starter:
     config: Path
     aliases: Path | None  # the proposal, if one was written
     inspection: Inspection
+    variables: tuple[str, ...]  # of the environment, which stand in for URLs with a password
 
 
 def init(
@@ -45,11 +47,33 @@ def init(
     if proposal:
         standing = read_aliases(folder, settings.aliases)
         _write(proposal, lambda draft: write_aliases(draft, _alias_rows(found, standing)))
-    text = "\n".join(_lines(found, stated_in(in_use), folder, proposal)) + "\n"
-    _write(target, lambda draft: draft.write_text(text, encoding="utf-8"))
-    if any(settings.section(table).url for table in TABLES):
-        target.chmod(0o600)  # a database's URL may hold a password
-    return Starter(target, proposal, found)
+    stated = stated_in(in_use)
+    # A password stays in the file that has it, which may be its only copy, and goes to no other.
+    is_in_place = in_use is not None and target.resolve() == in_use.resolve()
+    variables = () if is_in_place else _move_secrets_out(stated)
+    text = "\n".join(_lines(found, stated, folder, proposal)) + "\n"
+
+    def write(draft: Path) -> None:
+        if is_in_place:
+            draft.touch()
+            shutil.copymode(target, draft)
+        draft.write_text(text, encoding="utf-8")
+
+    _write(target, write)
+    return Starter(target, proposal, found, variables)
+
+
+def _move_secrets_out(stated: dict[str, Any]) -> tuple[str, ...]:
+    """Put `url_env` in place of each `url` with a password. Returns the variables' names."""
+    variables: dict[str, str] = {}
+    for table in TABLES:
+        if url := stated.get(table, {}).get("url"):
+            from whyrec.data.sql import holds_secret  # SQLAlchemy is slow to import
+
+            if holds_secret(url):
+                del stated[table]["url"]
+                stated[table]["url_env"] = variables.setdefault(url, f"{table.upper()}_DATABASE_URL")
+    return tuple(variables.values())
 
 
 def _free_name(wanted: Path) -> Path:

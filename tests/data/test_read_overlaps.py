@@ -1,0 +1,44 @@
+"""Files that were saved in different ways still make one table."""
+
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from tests.data.reading_helpers import read_folder
+from tests.data.test_read_formats import workbook
+from whyrec.errors import DataError
+
+FIRST = "user,item,time,price,gift\n17,007,2026-03-20,1.234,true\n18,012,2026-03-21,2.5,false\n"
+HEADER = ["user", "item", "time", "price", "gift"]
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        b"user;item;time;price;gift\n18;012;21.03.2026;2,50;false\n19;007;22.03.2026;1.200;true\n",
+        b'user,item,time,price,gift\n18.0,12,3/21/2026 0:00,$2.50,FALSE\n19.0,7,3/22/2026 0:00,"$1,200.00",TRUE\n',
+        workbook(a=[HEADER, [18, 12, datetime(2026, 3, 21), 2.5, False], [19, 7, datetime(2026, 3, 22), 1200, True]]),
+    ],
+    ids=["German", "saved again", "xlsx"],
+)
+def test_a_row_counts_once_however_it_is_spelled(tmp_path: Path, second: bytes) -> None:
+    (tmp_path / "events-2.csv").write_bytes(second)
+    data = read_folder(tmp_path, {"events-1": FIRST})
+    assert data.events.select("user", "item", "time", "price").rows() == [
+        ("17", "007", datetime(2026, 3, 20), 1.234),
+        ("18", "012", datetime(2026, 3, 21), 2.5),
+        ("19", "007", datetime(2026, 3, 22), 1200),
+    ]
+
+
+def test_ids_are_not_compared_as_numbers(tmp_path: Path) -> None:
+    files = {"events-1": "user,item\na,1.1\n", "events-2": "user,item\na,1.10\n"}
+    assert read_folder(tmp_path, files).events.height == 2
+
+
+def test_a_file_whose_mark_is_in_doubt_does_not_borrow_anothers(tmp_path: Path) -> None:
+    files = {"events-1": "user,item,price\na,x,2.5\n", "events-2": "user;item;price\nb;x;1.200\n"}
+    with pytest.raises(DataError, match="decimal"):
+        read_folder(tmp_path, files)
+    assert read_folder(tmp_path, files, events={"decimal": ","}).events["price"].to_list() == [2.5, 1200]
