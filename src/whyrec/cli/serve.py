@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from whyrec.cli.query_options import Many, ModelPath, pairs
+from whyrec.cli.stored import StoreUrl
 from whyrec.errors import ConfigError
-
-_STORE_HELP = "The database for feedback and keys, such as postgresql://host/name. [default: SQLite beside the model]"
 
 
 def serve(
@@ -15,7 +14,7 @@ def serve(
     host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen. Beyond loopback needs keys.")] = "127.0.0.1",
     port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8000,
     workers: Annotated[int, Option(metavar="N", help="Processes; one for each core is fastest.")] = 1,
-    store: Annotated[str | None, Option(metavar="URL", envvar="WHYREC_STORE", help=_STORE_HELP)] = None,
+    store: StoreUrl = None,
     limit: Annotated[Many, Option(metavar="NAME=N", help="Change a limit, such as k=500. Repeatable.")] = None,
 ) -> None:
     """Answer over HTTP, and take feedback."""
