@@ -1,0 +1,1 @@
+"""The conversation: words in, queries out."""
