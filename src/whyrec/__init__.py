@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from whyrec.dialogue.conversation import Conversation
     from whyrec.errors import ConfigError, DataError, ModelFileError, QueryError, WhyrecError
     from whyrec.evaluation.evaluate import evaluate
     from whyrec.evaluation.results import Evaluation
@@ -33,6 +34,7 @@ __all__ = [
     "CallQuery",
     "Changes",
     "ConfigError",
+    "Conversation",
     "DataError",
     "Evaluation",
     "Event",
@@ -75,6 +77,7 @@ _MODULES = (
     "model.inspection",
     "model.starter",
     "evaluation.evaluate",
+    "dialogue.conversation",
 )
 
 

@@ -8,6 +8,7 @@ from whyrec.cli.ask import recommend, why
 from whyrec.cli.audience import audience
 from whyrec.cli.batch import batch
 from whyrec.cli.chances import chances
+from whyrec.cli.chat import chat
 from whyrec.cli.demo import demo
 from whyrec.cli.describe import describe
 from whyrec.cli.evaluate import evaluate
@@ -63,6 +64,7 @@ for command in (
     chances,
     describe,
     evaluate,
+    chat,
     serve,
     forget,
 ):

@@ -1,0 +1,31 @@
+"""The names that people use for a country, however the data writes it."""
+
+from collections.abc import Iterator, Sequence
+
+import pycountry
+
+from whyrec.data.attributes import plain
+
+_ALSO = """AE emirates emirati uae, AR argentine argentinian, AT austrian, AU australian aussie, BE belgian,
+BR brazilian brasil, CA canadian, CH swiss, CN chinese, CZ czech, DE german deutschland, DK danish, ES spanish,
+FI finnish, FR french, GB uk britain great_britain british england english scotland scottish wales, GR greek,
+IE irish eire, IL israeli, IN indian, IT italian, JP japanese, KR korea korean, MX mexican, NL dutch holland,
+NO norwegian, PL polish, PT portuguese, RU russia russian, SE swedish, SG singaporean, TR turkey turkish,
+US america american the_states u_s, ZA south_african"""
+_OTHER_NAMES = {code: names for code, *names in map(str.split, _ALSO.split(","))}
+
+
+def holds_countries(field: str) -> bool:
+    return any(word in plain(field) for word in ("country", "countries", "nation", "market"))
+
+
+def country_names(values: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each name with the value that it stands for. A country that the data lacks stands for itself."""
+    spelled = {value.casefold(): value for value in values}
+    for country in pycountry.countries:
+        usual = getattr(country, "common_name", country.name)
+        names = [usual, country.name, getattr(country, "official_name", usual)]
+        names += [name.replace("_", " ") for name in _OTHER_NAMES.get(country.alpha_2, ())]
+        codes = [country.alpha_2, country.alpha_3]
+        value = next((spelled[name.casefold()] for name in (*codes, *names) if name.casefold() in spelled), None)
+        yield from ((name, value or usual) for name in dict.fromkeys([*names, *(codes if value else ())]))

@@ -1,0 +1,49 @@
+"""What a text was taken to mean."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from whyrec.dialogue.lexicon import Term
+
+Intent = Literal[
+    "ask", "steer", "what_if", "why", "why_not", "compare", "detail", "audience",
+    "show", "more", "undo", "reset", "yes", "no", "help", "thanks", "unknown",
+]  # fmt: skip
+Role = Literal[
+    "want", "add", "avoid", "clear", "at_most", "at_least",
+    "item", "rank", "exclude", "restore", "have", "lack", "like", "user", "k",
+    "only", "off", "on", "more", "less", "variety",
+]  # fmt: skip
+STEERING = frozenset(("only", "off", "on", "more", "less", "variety"))
+EVERY_SOURCE, FOCUS, LAST = "*", "it", "last"
+
+
+@dataclass(frozen=True)
+class Slot:
+    role: Role
+    value: str = ""
+    field: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.role}:{'='.join(filter(None, (self.field, self.value)))}"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A phrase that could mean several things."""
+
+    start: int
+    end: int
+    terms: tuple[Term, ...]
+
+
+@dataclass(frozen=True)
+class Meaning:
+    intent: Intent
+    slots: tuple[Slot, ...] = ()
+    doubt: Doubt | None = None
+    unread: tuple[str, ...] = ()  # words that meant nothing
+    afresh: bool = False  # whether it begins a new request
+
+    def values(self, *roles: Role) -> list[str]:
+        return [slot.value for slot in self.slots if slot.role in roles]

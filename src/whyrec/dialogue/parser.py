@@ -1,0 +1,58 @@
+"""From a text to its meaning."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from whyrec.dialogue.intents import AFRESH, intents_of
+from whyrec.dialogue.lexicon import Lexicon
+from whyrec.dialogue.meaning import STEERING, Intent, Meaning
+from whyrec.dialogue.reading import Reader
+from whyrec.dialogue.spotting import pieces_of
+from whyrec.dialogue.steering import steering_of
+from whyrec.dialogue.vocabulary import Vocabulary
+
+_ABOUT_ITEMS = ("compare", "why_not", "audience", "detail", "why")
+
+
+def parse(text: str, vocabulary: Vocabulary, own: Sequence[Lexicon] = (), listed: Collection[str] = ()) -> Meaning:
+    """`own` has names that only this speaker may use. Of several items with a name, a `listed` one is meant."""
+    pieces = pieces_of(text, [vocabulary.lexicon, *own])
+    request = Reader(pieces, vocabulary, listed)
+    intents = intents_of(request.shape)
+    for piece, slot in steering_of(pieces):
+        request.slots.append(slot)
+        request.used.update(filter(None, [piece]))
+    request.changes()
+    stated = bool(request.slots or request.doubts)
+
+    def meaning(intent: Intent, reader: Reader, afresh: bool = False) -> Meaning:
+        slots = tuple(dict.fromkeys(reader.slots))
+        return Meaning(intent, slots, next(iter(reader.doubts), None), reader.unread(text), afresh)
+
+    afresh = bool(re.search(AFRESH, request.shape)) and not any(slot.role in STEERING for slot in request.slots)
+    if afresh:
+        return meaning("ask", request, afresh) if stated else Meaning("reset")
+    if "undo" in intents and not stated:
+        return Meaning("undo")
+    if "what_if" in intents and (stated or "what if" in request.shape):
+        return meaning("what_if", request)
+    question = Reader(pieces, vocabulary, listed)
+    question.subjects()
+    subjects = sum(slot.role != "user" for slot in question.slots) + len(question.doubts)
+    changes = [slot for slot in request.slots if slot.role != "item"]
+    for intent in (intent for intent in intents if intent in _ABOUT_ITEMS):
+        if intent == "audience" and (vocabulary.for_requests or not subjects):
+            continue
+        if intent == "compare" and subjects < 2 and not re.search(r"\b(compare|it|that|them|they)\b", request.shape):
+            continue
+        if subjects or not changes:
+            return meaning(intent, question)
+    if subjects and not changes and not any(doubt.terms[0].kind != "item" for doubt in request.doubts):
+        if request.doubts or request.slots or not request.unread(text):
+            return meaning("compare" if subjects == 2 else "why", question)
+    if stated:
+        steers = not request.doubts and all(slot.role in STEERING for slot in request.slots)
+        return meaning("steer" if steers else "ask", request)
+    unread = request.unread(text)
+    plain = next((intent for intent in intents if intent not in (*_ABOUT_ITEMS, "what_if")), "unknown")
+    return Meaning("unknown" if unread and plain in ("show", "more", "yes") else plain, unread=unread)

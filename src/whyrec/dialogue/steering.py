@@ -1,0 +1,67 @@
+"""Read what a sentence says about the sources."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from whyrec.dialogue.intents import NOT, variety_of
+from whyrec.dialogue.meaning import EVERY_SOURCE, Role, Slot
+from whyrec.dialogue.spotting import Piece
+
+_CUES: tuple[tuple[Role, str], ...] = (
+    ("only", r"(nothing|everything|anything) (else )?(but|except|apart from|other than)|all (i|we|that) (care|matter)"),
+    ("on", rf"\b(stop|dont|no longer) ignor|^(?!.*\b({NOT}|only|just)\b).*\b(back|again|restore|enable|(turn|switch) (@ |the @ )?on)\b"),
+    ("less", r"\b(less|lower|down|reduce|decrease|downplay|downweight|deprioriti\w+|(so|too|as|that) (much|important))\b"),
+    ("off", rf"\b({NOT}|off|out|irrelevant|useless)\b"),
+    ("only", r"\b(only|just|solely|purely|alone|exclusively|strictly|(rank|sort|order|go|judge)( \w+)? (by|on))\b"),
+    (
+        "more",
+        r"\b(more|most|mostly|mainly|boost|prioriti\w+|priority|focus|emphasi\w+|important|matters?|care|favou?r|up"
+        r"|increase|raise|higher|heavier|heavily|extra|double|lean|key)\b",
+    ),
+    ("on", r"\b(use|include|count|consider)\b"),
+)  # fmt: skip
+_ALL_BACK = re.compile(
+    r"\b(all|every)( of)?( the)? (sources?|evidence|signals?|factors?)|\b(use|consider|count|weigh) everything"
+    r"|everything (back )?on\b|\b(reset|default|normal|original|usual)( the)? weight"
+)
+_OPPOSITE: dict[Role, Role] = {"more": "less", "less": "more", "only": "off", "on": "off"}
+
+
+def steering_of(pieces: Sequence[Piece]) -> Iterator[tuple[Piece | None, Slot]]:
+    """Each slot, with the piece that it uses up."""
+    shape = " ".join(piece.word for piece in pieces)
+    if way := variety_of(shape):
+        yield None, Slot("variety", way)
+    if _ALL_BACK.search(shape) and not re.search(rf"\b({NOT})\b.*\b(all|every)", shape):
+        yield None, Slot("on", EVERY_SOURCE)
+    role: Role | None = None
+    for clause in _clauses(pieces):
+        words = " ".join(piece.word if piece.of("source") or piece.word != "@" else "_" for piece in clause)
+        own = next((role for role, cue in _CUES if re.search(cue, words)), None)
+        if clause[0].word in ("than", "over"):
+            own = _OPPOSITE.get(role or "more")
+        sources = [piece for piece in clause if piece.of("source")]
+        role = own or (role if re.fullmatch(r"((and|or|the|their|@) ?)+", words) else None)
+        for piece in sources:
+            # "Only firms with experience in cloud" is about cloud.
+            if role and not re.search(r"@ (in|with|of) (the )?_", words):
+                yield piece, Slot(role, piece.of("source")[0].value)
+        role = role if sources else None
+
+
+def _clauses(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
+    clause: list[Piece] = []
+    for at, piece in enumerate(pieces):
+        spoken = any(one.of("source") for one in clause)
+        joins = piece.word in ("and", "but", "than", "over", "not") and spoken
+        before = [one.word for one in clause if not one.of("source")]
+        if piece.word == "and" and set(before) <= {"the", "and"}:  # "forms and ratings do not matter"
+            joins = False
+        if piece.word == "not" and not any(one.of("source") for one in pieces[at:]):
+            joins = False
+        if clause and (piece.pause or joins):
+            yield clause
+            clause = []
+        clause.append(piece)
+    if clause:
+        yield clause

@@ -1,0 +1,87 @@
+"""Cut text into words, and read the numbers among them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_WORD = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d*\.\d+[^\W_]*|[^\W_]+(?:['’][^\W\d_]+)?|[&#<>]")
+_SIGNS = {"&": "and", "#": "number", "<": "under", ">": "over"}
+_PAUSE = re.compile(r"[,;.!?()—–]|\s-\s")
+_FIGURE = re.compile(r"(\d{0,15}\.?\d{1,9})([a-z]*)")
+_SCALES = {
+    **dict.fromkeys(("k", "thousand", "grand"), 1e3),
+    **dict.fromkeys(("m", "mm", "mn", "mil", "mill", "mio", "million", "millions"), 1e6),
+    **dict.fromkeys(("b", "bn", "billion"), 1e9),
+    "hundred": 1e2,
+}
+_UNITS = "one two three four five six seven eight nine ten eleven twelve"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_COUNTS = {word: at + 1.0 for at, word in enumerate(_UNITS.split())} | {"fifteen": 15.0, "dozen": 12.0}
+_COUNTS |= {word: 10.0 * (at + 2) for at, word in enumerate(_TENS.split())}
+_SHARES = {"half": 0.5, "quarter": 0.25, "couple": 2.0, "a": 1.0}
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+ORDINALS = {word: at + 1 for at, word in enumerate(_ORDINALS.split())}
+NUMBER_WORDS = frozenset((*_SCALES, *_COUNTS, *_SHARES, *ORDINALS))
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    word: str  # lower case, without accents or a possessive
+    raw: str
+    start: int
+    pause: bool  # whether punctuation comes before it
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.raw)
+
+
+def tokens_of(text: str) -> list[Token]:
+    tokens: list[Token] = []
+    for found in _WORD.finditer(text):
+        pause = bool(tokens and _PAUSE.search(text, tokens[-1].end, found.start()))
+        tokens.append(Token(_folded(found[0]), found[0], found.start(), pause))
+    return tokens
+
+
+def phrase_of(text: str) -> tuple[str, ...]:
+    return tuple(map(_folded, _WORD.findall(text)))
+
+
+def _folded(raw: str) -> str:
+    word = raw.casefold()
+    if word.isascii() and word.isalnum():
+        return word
+    word = "".join(letter for letter in unicodedata.normalize("NFKD", word) if not unicodedata.combining(letter))
+    return _SIGNS.get(word) or re.sub(r"['’]s$|['’,]", "", word)
+
+
+def ordinal(word: str) -> int | None:
+    found = re.fullmatch(r"([1-9]\d{0,3})(st|nd|rd|th)", word)
+    return int(found[1]) if found else ORDINALS.get(word)
+
+
+def number_at(words: Sequence[str], start: int) -> tuple[float, float, int] | None:
+    """`2.5m`, `half a million`, `two hundred thousand`: the figure, the scale that it is in, and where it ends."""
+    word, at, scale = words[start], start + 1, 1.0
+    if (found := _FIGURE.fullmatch(word)) and (not found[2] or found[2] in _SCALES):
+        figure, scale = float(found[1]), _SCALES.get(found[2], 1.0)
+    elif word in _COUNTS:
+        figure = _COUNTS[word]
+        if figure >= 20 and at < len(words) and _COUNTS.get(words[at], 10) < 10:
+            figure, at = figure + _COUNTS[words[at]], at + 1
+    elif word in _SHARES:
+        while at < len(words) and words[at] in ("of", "a"):
+            at += 1
+        if at == len(words) or words[at] not in _SCALES:
+            return None
+        figure = _SHARES[word]
+    else:
+        return None
+    for _ in range(3):
+        if tuple(words[at : at + 3]) == ("and", "a", "half"):
+            figure, at = figure + 0.5, at + 3
+        elif at < len(words) and words[at] in _SCALES:
+            scale, at = scale * _SCALES[words[at]], at + 1
+    return figure, scale, at
