@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from whyrec.data.attributes import spoken
 from whyrec.dialogue.vocabulary import Vocabulary
 from whyrec.explain.changes import Changes
+from whyrec.model.calls.third_person import third_person
 from whyrec.model.model import Model
 from whyrec.query import Query
 from whyrec.reason import Reason
@@ -72,7 +73,8 @@ def what_if(model: Model, query: Query, changed: Query) -> str:
 
 def audience(model: Model, item: str, k: int) -> str:
     answer = model.audience(item, k=k)
-    return "\n".join([*(f"{pick.rank}. {pick.title}: {pick.reason}" for pick in answer), *answer.notes])
+    retold = third_person(model.engine.corpus)
+    return "\n".join([*(f"{pick.rank}. {pick.title}: {retold(pick.reason)}" for pick in answer), *answer.notes])
 
 
 def missing(query: Query, vocabulary: Vocabulary, deal_fields: Sequence[str]) -> str:
@@ -118,8 +120,10 @@ def _with_lead(line: Reason) -> str:
 
 
 def _gap(gap: Reason, first: str, second: str) -> Iterator[str]:
+    if gap.lines:
+        yield f"The main differences, where + favours {first} and - favours {second}:"
     for line in _largest(gap.lines):
-        yield f"{abs(line.value):.2f} in favour of {first if line.value > 0 else second}: {line.text}"
+        yield f"{line.value:+.2f} {line.text}"
 
 
 def _ledger(lines: Sequence[Reason], depth: int, indent: str = "") -> Iterator[str]:

@@ -139,6 +139,7 @@ class Conversation:
         subjects = [slot for slot in meaning.slots if slot.role != "user"]
         if meaning.unread and len(subjects) < 1 + (intent == "compare"):
             noun = model.engine.corpus.words.item
+            model.engine.corpus.items.place(" ".join(meaning.unread), model.engine.overlay.hidden)  # offers near names
             return self._said(meaning, None, f"I know no {noun} called {_quoted(meaning.unread)}. Check the name.")
         for user in meaning.values("user"):
             query, _ = Editor(query, model.engine, self._vocabulary).apply([Slot("user", user)])

@@ -10,14 +10,14 @@ amount an and another any anybody anyone anything apart app apps approx approxim
 away back bar based be beat beats because been before behind below best better between bid big bit boost both bottom
 bought breakdown bring budget business but buy by can cant candidates care cares case change cheaper choice choices
 clear client clients come companies company compare compared comparison consider contract contractor contractors cost
-costing costs could count counts cross customer customers deal deals deeper detail detailed details did didnt difference
+costing costs could count counts cross customer customers data deal deals deeper detail detailed details did didnt difference
 disregard ditch diverse diversity do does doesnt doing dollars done dont down drop else emphasis emphasise emphasize
 enough eur euro euros even ever every everyone everything evidence except exclude excluding expand explain explanation
 far few fewer find fine firm firms first fit focus for forget from get give go goes going good got had hadnt happen
 happens has have having he hello help her here hey hi hide high higher him his hmm how i id idea ideas if ignore
 ignoring ill im imagine important in include including installed instead into is isnt it item items its ive job just
 keep kind know large last least leave less let like likes list listed little look looking lose lot low lower made
-mainly mainstream make many matter matters max maximum may maybe me mean meant might min mind minimum minus missing more
+mainly mainstream make management many matter matters max maximum may maybe me mean meant might min mind minimum minus missing more
 most mostly much must my name need needed needs neither never new next no nobody none nope nor not nothing now number
 obvious of off offer oh ok okay on one ones only option options or order other others our out outside over own owns
 partner partners people per perhaps pick picks pitch place please pls plus point position prefer previous prioritise
@@ -35,25 +35,34 @@ SHAPING = frozenset(_SHAPING.split())
 _SHORT_FORMS = "y:why u:you abt:about wat:what wht:what wy:why nto:not teh:the ur:your thx:thanks ty:thanks n:and"
 SHORT_FORMS = dict(pair.split(":") for pair in _SHORT_FORMS.split())
 
-# Other words for a value, which count only where the data has that value.
+# Other words for a value or a field, which count only where the data has it.
 SYNONYMS = {
     "ai": "artificial intelligence, machine learning, ml, genai",
     "analytics": "bi, business intelligence",
+    "asia pacific": "apac, asia, asian",
     "banking": "financial services, finance, financial, lender, fintech",
+    "compliance": "compliant, regulatory",
     "consulting": "consultancy, advice",
     "cost reduction": "cut costs, cutting costs, cost cutting, reduce costs, save money, cost savings",
     "customer experience": "cx",
     "education": "school, university, universities, college",
+    "employees": "staff, headcount, seats, workers",
+    "europe": "european, emea",
     "finance": "accounting, financial",
     "healthcare": "health care, health, hospital, clinic, medical",
+    "implementation": "rollout, roll out, deployment, deploy",
+    "industry": "sector, vertical",
     "iot": "internet of things",
+    "latin america": "latam, south america",
     "logistics": "freight, shipping, transport",
     "manufacturing": "factory, factories, industrial",
     "media": "publisher, broadcaster, newspaper",
+    "people": "hr, human resources",
     "resale": "reseller, resell",
     "retail": "supermarket, store chain",
     "security": "cybersecurity, cyber security, cyber, infosec",
     "software": "saas",
+    "technology": "tech",
 }
 
 # Beside its own name.
@@ -77,6 +86,10 @@ SOURCE_NAMES = {
 }
 
 _ENDING = re.compile(r"(?<=\w{4})(ational|ation|ing|ate|ant|er|ed|e|y|ie)$|(?<=\w\w[^s])s$")
+
+
+def synonyms(word: str) -> list[str]:
+    return SYNONYMS[word.casefold()].split(", ") if word.casefold() in SYNONYMS else []
 
 
 def stem(word: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from whyrec.dialogue.intents import AFRESH, intents_of
 from whyrec.dialogue.lexicon import Lexicon
-from whyrec.dialogue.meaning import STEERING, Intent, Meaning
+from whyrec.dialogue.meaning import STEERING, Intent, Meaning, Slot
 from whyrec.dialogue.reading import Reader
 from whyrec.dialogue.spotting import pieces_of
 from whyrec.dialogue.steering import steering_of
@@ -45,7 +45,7 @@ def parse(text: str, vocabulary: Vocabulary, own: Sequence[Lexicon] = (), listed
             continue
         if intent == "compare" and subjects < 2 and not re.search(r"\b(compare|it|that|them|they)\b", request.shape):
             continue
-        if subjects or not changes:
+        if subjects or not changes or request.shape.startswith("why"):
             return meaning(intent, question)
     if subjects and not changes and not any(doubt.terms[0].kind != "item" for doubt in request.doubts):
         if request.doubts or request.slots or not request.unread(text):
@@ -53,6 +53,9 @@ def parse(text: str, vocabulary: Vocabulary, own: Sequence[Lexicon] = (), listed
     if stated:
         steers = not request.doubts and all(slot.role in STEERING for slot in request.slots)
         return meaning("steer" if steers else "ask", request)
+    if sources := [term.value for piece in pieces for term in piece.of("source")]:  # "what is trending?"
+        request.slots.append(Slot("more", sources[0]))
+        return meaning("steer", request)
     unread = request.unread(text)
     plain = next((intent for intent in intents if intent not in (*_ABOUT_ITEMS, "what_if")), "unknown")
     return Meaning("unknown" if unread and plain in ("show", "more", "yes") else plain, unread=unread)

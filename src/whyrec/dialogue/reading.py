@@ -8,24 +8,38 @@ from whyrec.dialogue.intents import NOT
 from whyrec.dialogue.lexicon import Fit, Term
 from whyrec.dialogue.meaning import FOCUS, LAST, Doubt, Role, Slot
 from whyrec.dialogue.spotting import NUMBER, RANK, THING, Piece
+from whyrec.dialogue.tokens import phrase_of
 from whyrec.dialogue.vocabulary import Vocabulary
 
 _NEGATION = re.compile(
     rf"\b({NOT}|(any\w+|every\w+|all) but|(other|rather) than|instead of|apart from|aside from|(leave|take|rule|cut|kick"
     r"|filter|keep) out|(switch|change|swap|replace)( \w+)? from|swap|replace)\b(?! (more|less) than| sure| wait| sorry)"
 )
-_NEGATED_AFTER = re.compile(r"(is |are )?(out|off|no longer|not (an option|needed|required)|(doesnt|dont) matter)\b")
+_NEGATED_AFTER = re.compile(
+    r"(is |are |was |were )?(out|off|no longer|not (an option|needed|required)|(doesnt|dont|does not) matter"
+    r"|(isnt|wasnt|werent|not) (available|important|relevant|an option)|unavailable|irrelevant|a competitor|dropped out)\b"
+)
 _HAVING = re.compile(r"\b(have|has|had|own|owns|uses?|using|bought|buys?|installed|got|took|liked|loved|hadnt)\b")
 _FOR_USER = re.compile(
     r"\b(for|offer|sell|pitch|to|customer|account|client|user|company|as|am|im|are|is|help|of|show|recommend)$"
 )
 _LIKE = re.compile(r"(?<!\bi )(?<!\bid )(?<!would )(?<!we )\b(like|similar to|alternatives? (to|for)|resembl\w+)$")
-_RESTORING = re.compile(r"\b(back|restore|allow|include|unhide|reinstate|after all|is (fine|ok|okay))\b")
+_RESTORING = re.compile(
+    r"\b(back|restore|allow|include|unhide|reinstate|(dont|stop) (exclud|hid)\w+|after all|is (fine|ok|okay))\b"
+)
 _ADDING = re.compile(r"\b(also|add|too|as well|plus|additionally|throw in)\b|^(and|or) @$")
 _AT_MOST = re.compile(r"\b(under|below|(less|cheaper|(no|not) more) than|up to|at most|max\w*|within|budget( \w+)?)$")
 _AT_LEAST = re.compile(r"\b(over|above|more than|at least|min\w*|from)$")
 _COUNTING = re.compile(r"\b(top|best|show|give|list|just|only|first|me|name|see)$")
 _LARGEST_RANK = 200
+
+
+def _within_the_others(items: Sequence[Term]) -> Term | None:
+    """A firm, rather than the joint ventures that bear its name."""
+    names = {term: f" {' '.join(phrase_of(term.value))} " for term in items}
+    shortest = min(items, key=lambda term: len(names[term]))
+    several_words = len(names[shortest].split()) > 1
+    return shortest if several_words and all(names[shortest] in name for name in names.values()) else None
 
 
 class Reader:
@@ -59,7 +73,7 @@ class Reader:
                     and self._after(at)[:1] != NUMBER
                 ):
                     self.slots.append(Slot("rank", f"{piece.number:g}"))
-            elif items and not (named and piece.of("source", "field")):
+            elif items and (max(term.fit for term in items) > Fit.FAINT or not (named or piece.of("value", "source"))):
                 self._choose(piece, items, "item")
             elif re.match(r"(top|best) (one|pick|result|choice|match)|winner|leader", self._from(at)):
                 self.slots += [] if re.search(r"@ (is )?(the|your)$", before) else [Slot("rank", "1")]
@@ -81,6 +95,9 @@ class Reader:
                     self.slots.append(Slot("exclude", place, "rank"))
             elif piece.word == THING:
                 self._thing(at)
+            elif piece.word in ("budget", "amount") and NUMBER not in self.shape and self.vocabulary.money:
+                if self._negated(at) or self._before(at).endswith("any"):
+                    self.slots.append(Slot("clear", field=self.vocabulary.money))
         if not self.slots and re.search(
             r"\b(not|drop|remove|exclude|hide|skip) (it|them|(that|this) one)$", self.shape
         ):
@@ -110,9 +127,13 @@ class Reader:
         named = self._field_beside(at)
         values = [term for term in piece.of("value") if term.field == named] or values
         values = [term for term in values if self._in_place(term, at, named)]
+        if best == Fit.FAINT and any(one.of("value") for one in self.pieces[max(at - 1, 0) : at + 2] if one != piece):
+            return  # as "services" in "cloud services"
         clause, products = self._clause(at), not self.vocabulary.for_requests
         had = (
-            products and _HAVING.search(self._before(at, whole=True)) and not re.search(r"\b(do you|what|any)", before)
+            products
+            and _HAVING.search(self._before(at, whole=True))
+            and not re.search(r"\b(do you|what (do|have)|any)", before)
         )
         if fields := [term for term in piece.of("field") if not any(v.fit == Fit.WHOLE for v in values)]:
             alone = not any(
@@ -167,8 +188,22 @@ class Reader:
             self._thing(at)
         elif piece.of("value") and piece.of("value")[0].field == named:
             self._thing(at)
-        elif field := named if named in vocabulary.numbers else vocabulary.money:
-            self._amount(at, field or "")
+        elif named in vocabulary.numbers:
+            self._amount(at, named or "")
+        elif re.match(r"(people|person|years?|months?|weeks?|days?|percent|\w+ (ago|old))\b", after):
+            if after.startswith("pe") and "employees" in vocabulary.numbers and not after.startswith("percent"):
+                self._amount(at, "employees")
+        elif vocabulary.money and self._is_money(at, small):
+            self._amount(at, vocabulary.money)
+
+    def _is_money(self, at: int, small: bool) -> bool:
+        piece, before, after = self.pieces[at], self._before(at), self._after(at)
+        if piece.scale == 1 and 1990 <= piece.number <= 2100 and re.search(r"\b(in|since|by|until|q\d)$", before):
+            return False
+        priced = re.search(r"\b(about|around|roughly|costs?|costing|worth|budget|for)( is| of)?$", before)
+        ranged = re.match(r"((and|to) )?9", after) and any(one.number > 10 for one in self.pieces[at : at + 3])
+        marked = priced or ranged or re.match(r"dollars|euros?|pounds|bucks|or (less|more|under|over)", after)
+        return not small or bool(marked or _AT_MOST.search(before) or _AT_LEAST.search(before))
 
     def _amount(self, at: int, field: str) -> None:
         piece, before = self.pieces[at], self._before(at)
@@ -199,6 +234,8 @@ class Reader:
         distinct = list({(t.field, "" if alike else t.value): t for t in reversed(ranked)}.values())
         distinct.sort(key=ranked.index if len(ranked) < 100 else lambda term: -term.count)
         distinct = [term for term in distinct if term.kind == "item" and term.value in self.listed] or distinct
+        if distinct[0].kind == "item" and (alone := _within_the_others(distinct)):
+            distinct = [alone]
         self.used.add(piece)
         if len(distinct) > 1:
             self.doubts.append(Doubt(piece.start, piece.end, tuple(distinct)))
@@ -212,8 +249,11 @@ class Reader:
             return True
         *_, last = None, *_NEGATION.finditer(before)
         if last is None:
-            listing = at and self.pieces[at].of("item") and self.pieces[at - 1].of("item")
-            return bool(listing) and self._negated(at - 1)
+            previous = at - 1 - (at > 1 and self.pieces[at - 1].word in ("and", "or"))
+            listing = at and self.pieces[at].of("item") and self.pieces[previous].of("item")
+            return bool(listing and not self.pieces[at].of("value")) and self._negated(previous)
+        if re.search(r"\b(dont|not|stop|longer) (exclud|ignor|drop|remov|skip|hid|forget)\w*$", before[: last.end()]):
+            return False
         between = before[last.end() :]
         if re.search(
             r"\b(but|just|only|instead|make|try|mean|meant|add|find|actually)\b|\band (i|we|use|show)", between

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from whyrec.dialogue.english import SHAPING
+from whyrec.dialogue.english import SHAPING, ordinary_words
 from whyrec.dialogue.lexicon import Fit, Lexicon, Term, mended
 from whyrec.dialogue.tokens import NUMBER_WORDS, Token, number_at, ordinal, tokens_of
 
@@ -58,9 +58,22 @@ def _longest(tokens: Sequence[Token], start: int, lexicons: Sequence[Lexicon]) -
             terms = [term for term in terms if term.fit == Fit.WHOLE and term.kind in ("item", "user", "value")]
         if all(word in SHAPING or word in NUMBER_WORDS for word in phrase):
             terms = [term for term in terms if _meant(term, tokens, start, end)]
+        elif not terms and len(run) == 3 and not any(token.pause for token in run[1:]):
+            terms = _by_initials(phrase, lexicons)
         if terms:
             return end, terms
     return start, []
+
+
+def _by_initials(phrase: Sequence[str], lexicons: Sequence[Lexicon]) -> list[Term]:
+    """The data may say ERP for enterprise resource planning."""
+    initials = "".join(word[0] for word in phrase)
+    if initials in ordinary_words() or not all(word.isalpha() and len(word) > 2 for word in phrase):
+        return []
+    if sum(word in SHAPING for word in phrase) > 1 or phrase[1] in SHAPING:
+        return []
+    found = (term for lexicon in lexicons for term in lexicon.find((initials,)))
+    return [term for term in found if term.kind == "value" and term.value.casefold() == initials]
 
 
 def _meant(term: Term, tokens: Sequence[Token], start: int, end: int) -> bool:
@@ -74,4 +87,6 @@ def _meant(term: Term, tokens: Sequence[Token], start: int, end: int) -> bool:
     as_written = token.raw == term.value and not token.raw.islower() and len(token.raw) > 1
     if as_written and not shouting and (start > 0 or token.raw.isupper()):
         return True
-    return term.kind == "value" and token.word == "us" and before in ("the", "a", "in")
+    after = tokens[end].word if end < len(tokens) else ""
+    country = token.word == "us" and (before in ("the", "a", "in") or after in ("based", "market"))
+    return term.kind == "value" and (country or (len(token.word) > 3 and after in ("apps", "products", "tools")))

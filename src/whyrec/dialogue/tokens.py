@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_WORD = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d*\.\d+[^\W_]*|[^\W_]+(?:['’][^\W\d_]+)?|[&#<>]")
+_GROUPED = r"\d{1,3}(?:\.\d{3}){2,}|\d{1,3}(?: 000)+(?!\d)|\d+,\d\d?(?= ?[mMkK])"  # 2.000.000, 2 000 000, 1,5m
+_WORD = re.compile(_GROUPED + r"|\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d*\.\d+[^\W_]*|[^\W_]+(?:['’][^\W\d_]+)?|[&#<>]")
 _SIGNS = {"&": "and", "#": "number", "<": "under", ">": "over"}
 _PAUSE = re.compile(r"[,;.!?()—–]|\s-\s")
 _FIGURE = re.compile(r"(\d{0,15}\.?\d{1,9})([a-z]*)")
@@ -53,6 +54,10 @@ def _folded(raw: str) -> str:
     word = raw.casefold()
     if word.isascii() and word.isalnum():
         return word
+    if re.fullmatch(r"\d+,\d\d?", word):
+        return word.replace(",", ".")
+    if re.fullmatch(_GROUPED, word):
+        return re.sub(r"\D", "", word)
     word = "".join(letter for letter in unicodedata.normalize("NFKD", word) if not unicodedata.combining(letter))
     return _SIGNS.get(word) or re.sub(r"['’]s$|['’,]", "", word)
 

@@ -9,12 +9,13 @@ import numpy as np
 from whyrec.data.attributes import Attributes, plain
 from whyrec.data.roster import Roster
 from whyrec.dialogue.countries import country_names, holds_countries
-from whyrec.dialogue.english import SOURCE_NAMES, SYNONYMS
+from whyrec.dialogue.english import SOURCE_NAMES, synonyms
 from whyrec.dialogue.lexicon import Fit, Kind, Lexicon, Term
 from whyrec.ranking.engine import Engine
 
 Target = Literal["needs", "where", "attributes", "context"]
 _MONEY = ("size", "amount", "value", "price", "cost", "budget")
+_RARE = 5
 _built: dict[int, tuple[object, "Vocabulary"]] = {}  # by the id of a living corpus
 
 
@@ -57,7 +58,8 @@ class Vocabulary:
                 for feature in features:
                     self.lexicon.add(known.values[feature], Term("word", known.values[feature], field))
                 continue
-            self.lexicon.add(field, Term("field", field))
+            for name in (field, *synonyms(field)):
+                self.lexicon.add(name, Term("field", field))
             if kind == "number":
                 self.numbers.append(field)
                 self.lexicon.add(field.replace("_", " ").split()[-1], Term("field", field))
@@ -75,8 +77,10 @@ class Vocabulary:
 
     def _add_values(self, field: str, terms: dict[str, Term], aliases: dict[str, str]) -> None:
         for value, term in terms.items():
-            self.lexicon.add_with_parts(value, term)
-            for synonym in filter(None, SYNONYMS.get(value.casefold(), "").split(", ")):
+            # A few words of a long and rare value seldom mean it.
+            obscure = term.count < _RARE and len(value.split()) > 2
+            (self.lexicon.add if obscure else self.lexicon.add_with_parts)(value, term)
+            for synonym in synonyms(value):
                 self.lexicon.add(synonym, replace(term, fit=Fit.PART))
         for spelling, value in aliases.items():
             if value in terms:
