@@ -50,7 +50,7 @@ class Shift:
             kept = (rows >= 0) & (columns >= 0)
             return csr_array((entries.data[kept], (rows[kept], columns[kept])), shape=(shape[0], shape[1]))
         for at, moved in moves.items() if values.size else ():
-            old = np.moveaxis(values, at, 0)
+            old: Floats = np.moveaxis(values, at, 0)
             new = np.full((moved.size, *old.shape[1:]), fill, values.dtype)
             new[moved.to[moved.to >= 0]] = old[moved.to >= 0]
             values = np.ascontiguousarray(np.moveaxis(new, 0, at))
