@@ -5,31 +5,33 @@ from functools import cache
 from importlib.metadata import distribution
 
 # These shape a sentence. No phrase made of them alone is taken for a name or a value.
-_SHAPING = """a about above account accounts actually add after again against ahead all allow already also alone am
-amount an and another any anybody anyone anything apart app apps approx approximately are arent around as aside at avoid
-away back bar based be beat beats because been before behind below best better between bid big bit boost both bottom
-bought breakdown bring budget business but buy by can cant candidates care cares case change cheaper choice choices
-clear client clients come companies company compare compared comparison consider contract contractor contractors cost
-costing costs could count counts cross customer customers data deal deals deeper detail detailed details did didnt difference
-disregard ditch diverse diversity do does doesnt doing dollars done dont down drop else emphasis emphasise emphasize
-enough eur euro euros even ever every everyone everything evidence except exclude excluding expand explain explanation
-far few fewer find fine firm firms first fit focus for forget from get give go goes going good got had hadnt happen
-happens has have having he hello help her here hey hi hide high higher him his hmm how i id idea ideas if ignore
-ignoring ill im imagine important in include including installed instead into is isnt it item items its ive job just
-keep kind know large last least leave less let like likes list listed little look looking lose lot low lower made
-mainly mainstream make management many matter matters max maximum may maybe me mean meant might min mind minimum minus missing more
-most mostly much must my name need needed needs neither never new next no nobody none nope nor not nothing now number
-obvious of off offer oh ok okay on one ones only option options or order other others our out outside over own owns
-partner partners people per perhaps pick picks pitch place please pls plus point position prefer previous prioritise
-prioritize product products project purely put rank ranked ranking ranks rather really reason reasons recommend
-recommendation recommendations recommended remove request reset rest restart restore result results revert right roughly
-run same say score scores scratch search second see sell set she shop should shouldnt show similar since skip small so
-solely some somebody someone something somewhere sorry sort source sources specialist start step still stop stuff such
-suggest suggestion suggestions suppose sure surprise surprising suspects switch take tell than thank thanks that the
-their them then there these they theyre thing things think third this those though to too took top try turn under undo
-unexpected unusual up us usd use used uses using usual value variety vendor vendors versus very vs wait want wanted
-wants was wasnt way we weight weights well were weve what whatever whats when where which who whom whose why will win
-with within without wont work worked working works worth would wouldnt yeah yep yes yet you your"""
+_SHAPING = """
+a about above account accounts actually add after again against ahead all allow already also alone am amount an and
+another any anybody anyone anything apart app apps approx approximately are arent around as aside at avoid away back bar
+based be beat beats because been before behind below best better between bid big bit boost both bottom bought breakdown
+bring budget business but buy by can cant candidates care cares case change cheaper choice choices clear client clients
+come companies company compare compared comparison consider contract contractor contractors cost costing costs could
+count counts cross customer customers data deal deals deeper detail detailed details did didnt difference disregard
+ditch diverse diversity do does doesnt doing dollars done dont down drop else emphasis emphasise emphasize enough eur
+euro euros even ever every everyone everything evidence except exclude excluding expand explain explanation far few
+fewer find fine firm firms first fit focus for forget from get give go goes going good got had hadnt happen happens has
+have having he hello help her here hey hi hide high higher him his hmm how i id idea ideas if ignore ignoring ill im
+imagine important in include including installed instead into is isnt it item items its ive job just keep kind know
+large last least leave less let like likes list listed little look looking lose lot low lower made mainly mainstream
+make management many matter matters max maximum may maybe me mean meant might min mind minimum minus missing more most
+mostly much must my name need needed needs neither never new next no nobody none nope nor not nothing now number obvious
+of off offer oh ok okay on one ones only option options or order other others our out outside over own owns partner
+partners people per perhaps pick picks pitch place please pls plus point position prefer previous prioritise prioritize
+product products project purely put rank ranked ranking ranks rather really reason reasons recommend recommendation
+recommendations recommended remove request reset rest restart restore result results revert right roughly run same say
+score scores scratch search second see sell set she shop should shouldnt show similar since skip small so solely some
+somebody someone something somewhere sorry sort source sources specialist start step still stop stuff such suggest
+suggestion suggestions suppose sure surprise surprising suspects switch take tell than thank thanks that the their them
+then there these they theyre thing things think third this those though to too took top try turn under undo unexpected
+unusual up us usd use used uses using usual value variety vendor vendors versus very vs wait want wanted wants was wasnt
+way we weight weights well were weve what whatever whats when where which who whom whose why will win with within
+without wont work worked working works worth would wouldnt yeah yep yes yet you your
+"""
 SHAPING = frozenset(_SHAPING.split())
 
 _SHORT_FORMS = "y:why u:you abt:about wat:what wht:what wy:why nto:not teh:the ur:your thx:thanks ty:thanks n:and"

@@ -8,7 +8,9 @@ from whyrec.dialogue.lexicon import Lexicon
 from whyrec.dialogue.meaning import STEERING, Intent, Meaning, Slot
 from whyrec.dialogue.reading import Reader
 from whyrec.dialogue.spotting import pieces_of
+from whyrec.dialogue.statements import read_changes
 from whyrec.dialogue.steering import steering_of
+from whyrec.dialogue.subjects import read_subjects
 from whyrec.dialogue.vocabulary import Vocabulary
 
 _ABOUT_ITEMS = ("compare", "why_not", "audience", "detail", "why")
@@ -22,7 +24,7 @@ def parse(text: str, vocabulary: Vocabulary, own: Sequence[Lexicon] = (), listed
     for piece, slot in steering_of(pieces):
         request.slots.append(slot)
         request.used.update(filter(None, [piece]))
-    request.changes()
+    read_changes(request)
     stated = bool(request.slots or request.doubts)
 
     def meaning(intent: Intent, reader: Reader, afresh: bool = False) -> Meaning:
@@ -37,7 +39,7 @@ def parse(text: str, vocabulary: Vocabulary, own: Sequence[Lexicon] = (), listed
     if "what_if" in intents and (stated or "what if" in request.shape):
         return meaning("what_if", request)
     question = Reader(pieces, vocabulary, listed)
-    question.subjects()
+    read_subjects(question)
     subjects = sum(slot.role != "user" for slot in question.slots) + len(question.doubts)
     changes = [slot for slot in request.slots if slot.role != "item"]
     for intent in (intent for intent in intents if intent in _ABOUT_ITEMS):
@@ -47,9 +49,9 @@ def parse(text: str, vocabulary: Vocabulary, own: Sequence[Lexicon] = (), listed
             continue
         if subjects or not changes or request.shape.startswith("why"):
             return meaning(intent, question)
-    if subjects and not changes and not any(doubt.terms[0].kind != "item" for doubt in request.doubts):
-        if request.doubts or request.slots or not request.unread(text):
-            return meaning("compare" if subjects == 2 else "why", question)
+    sure = stated or not request.unread(text)
+    if subjects and not changes and not any(doubt.terms[0].kind != "item" for doubt in request.doubts) and sure:
+        return meaning("compare" if subjects == 2 else "why", question)
     if stated:
         steers = not request.doubts and all(slot.role in STEERING for slot in request.slots)
         return meaning("steer" if steers else "ask", request)

@@ -2,24 +2,41 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from whyrec.dialogue.intents import NOT, variety_of
 from whyrec.dialogue.meaning import EVERY_SOURCE, Role, Slot
 from whyrec.dialogue.spotting import Piece
 
 _CUES: tuple[tuple[Role, str], ...] = (
-    ("only", r"(nothing|everything|anything) (else )?(but|except|apart from|other than)|all (i|we|that) (care|matter)"),
-    ("on", rf"\b(stop|dont|no longer) ignor|^(?!.*\b({NOT}|only|just)\b).*\b(back|again|restore|enable|(turn|switch) (@ |the @ )?on)\b"),
-    ("less", r"\b(less|lower|down|reduce|decrease|downplay|downweight|deprioriti\w+|(so|too|as|that) (much|important))\b"),
-    ("off", rf"\b({NOT}|off|out|irrelevant|useless)\b"),
-    ("only", r"\b(only|just|solely|purely|alone|exclusively|strictly|(rank|sort|order|go|judge)( \w+)? (by|on))\b"),
+    ("less", r"\b(not|dont) (just|only)\b|\b(overrated|tone|dial back|ease|easy on|halve)\b"),
+    (
+        "only",
+        r"\bnothing else|\bonly thing|(nothing|everything|anything) (else )?(but|except|apart from|other than)|all (i"
+        r"|we|that) (care|matter)",
+    ),
+    (
+        "on",
+        rf"\b(stop|dont|no longer) ignor|^(?!.*\b({NOT}|only|just)\b).*\b(back|again|restore|enable|(turn|switch) (@ "
+        r"|the @ )?on)\b",
+    ),
+    (
+        "less",
+        r"\b(less|lower|down|reduce|decrease|downplay|downweight|deprioriti\w+|(so|too|as|that) (much|important))\b",
+    ),
+    ("off", rf"\b({NOT}|off|out|irrelevant|useless|meaningless|worthless|zero|unreliable|rubbish)\b"),
+    (
+        "only",
+        r"\b(only|just|solely|purely|alone|exclusively|strictly|entirely|(rank|sort|order|go|judge)( \w+)? (by|on))\b",
+    ),
     (
         "more",
         r"\b(more|most|mostly|mainly|boost|prioriti\w+|priority|focus|emphasi\w+|important|matters?|care|favou?r|up"
-        r"|increase|raise|higher|heavier|heavily|extra|double|lean|key)\b",
+        r"|increase|raise|higher|heavier|heavily|extra|double|lean|key|bump|crucial|essential|critical|prefer|trust"
+        r"|big deal|a lot|counts)\b",
     ),
     ("on", r"\b(use|include|count|consider)\b"),
-)  # fmt: skip
+)
 _ALL_BACK = re.compile(
     r"\b(all|every)( of)?( the)? (sources?|evidence|signals?|factors?)|\b(use|consider|count|weigh) everything"
     r"|everything (back )?on\b|\b(reset|default|normal|original|usual)( the)? weight"
@@ -35,9 +52,14 @@ def steering_of(pieces: Sequence[Piece]) -> Iterator[tuple[Piece | None, Slot]]:
     if _ALL_BACK.search(shape) and not re.search(rf"\b({NOT})\b.*\b(all|every)", shape):
         yield None, Slot("on", EVERY_SOURCE)
     role: Role | None = None
-    for clause in _clauses(pieces):
+    clauses = list(_clauses(pieces))
+    for clause, following in zip_longest(clauses, clauses[1:], fillvalue=[]):
         words = " ".join(piece.word if piece.of("source") or piece.word != "@" else "_" for piece in clause)
         own = next((role for role, cue in _CUES if re.search(cue, words)), None)
+        # "..., so leave them out" and "..., nothing else" are the verdict on what came before.
+        sequel = " ".join(piece.word for piece in following)
+        if "@" not in sequel and re.search(r"\b(them|it|that|those|nothing else)\b", sequel):
+            own = next((role for role, cue in _CUES if re.search(cue, sequel)), own)
         if clause[0].word in ("than", "over"):
             own = _OPPOSITE.get(role or "more")
         sources = [piece for piece in clause if piece.of("source")]
