@@ -7,6 +7,7 @@ from os import PathLike
 
 from fastapi import FastAPI
 
+from whyrec.parallel import one_blas_thread
 from whyrec.service import chat, connecting, lookups, operations, questions, reference, writes
 from whyrec.service.desk import Desk
 from whyrec.service.gate import Gate
@@ -22,7 +23,8 @@ def create_app(model: str | PathLike[str], *, store: str | None = None, limits: 
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with closing(desk.live):
+        # Only the thread that first limited BLAS may do so again, and idle BLAS threads spin, doubling a list's cost.
+        with one_blas_thread, closing(desk.live):
             desk.live.start()
             yield
 
