@@ -1,5 +1,6 @@
 """`whyrec serve`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -16,12 +17,15 @@ def serve(
     workers: Annotated[int, Option(metavar="N", help="Processes; one for each core is fastest.")] = 1,
     store: StoreUrl = None,
     limit: Annotated[Many, Option(metavar="NAME=N", help="Change a limit, such as k=500. Repeatable.")] = None,
+    evaluation: Annotated[
+        Path | None, Option(metavar="FILE.json", help="What `evaluate --json` printed, for the console's charts.")
+    ] = None,
 ) -> None:
-    """Answer over HTTP, and take feedback."""
+    """Answer over HTTP and in a web console, and take feedback."""
     from whyrec.cli.terminal import say
     from whyrec.options import parse
     from whyrec.service import running
 
-    given = {"model": model, "host": host, "port": port, "workers": workers, "store": store}
+    given = {"model": model, "host": host, "port": port, "workers": workers, "store": store, "evaluation": evaluation}
     serving = parse(running.Serving, given | {"limits": dict(pairs("--limit", limit))}, ConfigError)
     running.serve(serving, lambda address: say(f"Serving {model} at {address} (see {address}/docs).", stderr=True))

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from fastapi import Depends, Request
 
+from whyrec.service import sessions
 from whyrec.service.keys import SCOPES, Keys
 from whyrec.service.problems import RefusalError
 
@@ -61,6 +62,9 @@ def authenticate(request: Request) -> Caller:
     keys: Keys = request.app.state.desk.store.keys
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer" and (key := keys.find(secret.strip())):
+        return Caller(key.id, key.scopes, key.user)
+    if not scheme and (cookie := request.cookies.get(sessions.COOKIE)) and (key := keys.find(cookie)):
+        sessions.check_token(request)
         return Caller(key.id, key.scopes, key.user)
     if scheme or keys.required():
         lack = "The key is unknown or revoked" if scheme else "This needs a key"

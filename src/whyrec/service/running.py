@@ -1,5 +1,6 @@
 """Run the API under Uvicorn, in one process or several."""
 
+import logging
 import os
 import socket
 from collections.abc import Callable
@@ -16,6 +17,8 @@ from whyrec.errors import ConfigError
 from whyrec.options import Options
 from whyrec.service.access import is_loopback
 from whyrec.service.app import create_app
+from whyrec.service.console.saved_evaluation import read_evaluation
+from whyrec.service.console.setup import add_console
 from whyrec.service.limits import Limits
 from whyrec.service.telemetry import SHARED_METRICS
 
@@ -37,10 +40,12 @@ class Serving(Options):
     workers: int = Field(1, ge=1, le=256)
     store: str | None = None
     limits: Limits = Limits()
+    evaluation: Path | None = None
 
     def __call__(self) -> FastAPI:
         """Each worker makes its own application."""
-        return create_app(self.model, store=self.store, limits=self.limits)
+        evaluation = read_evaluation(self.evaluation) if self.evaluation else None
+        return add_console(create_app(self.model, store=self.store, limits=self.limits), lambda: evaluation)
 
 
 def serve(serving: Serving, announce: Callable[[str], None]) -> None:
@@ -60,6 +65,15 @@ def serve(serving: Serving, announce: Callable[[str], None]) -> None:
     with listener, TemporaryDirectory(prefix="whyrec-metrics-") as folder:
         os.environ[SHARED_METRICS] = folder
         Multiprocess(_config(serving, serving.workers), sockets=[listener]).run()
+
+
+def serve_locally(app: FastAPI, port: int, announce: Callable[[str], None]) -> None:
+    """In this process, until it is interrupted. It logs only what goes wrong."""
+    with _listener("127.0.0.1", port) as listener, suppress(KeyboardInterrupt):
+        server = uvicorn.Server(_config(lambda: app, 1))
+        logging.getLogger("whyrec.service").setLevel(logging.WARNING)
+        announce(f"http://127.0.0.1:{listener.getsockname()[1]}")
+        server.run([listener])
 
 
 def _config(factory: Callable[[], FastAPI], workers: int) -> uvicorn.Config:

@@ -1,0 +1,105 @@
+"""The console's pages and files. A page checks its caller itself, so that it can offer to sign in."""
+
+from functools import cache
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader
+
+from whyrec.errors import WhyrecError
+from whyrec.evaluation.results import Evaluation
+from whyrec.evaluation.sections import sections_of
+from whyrec.evaluation.tables import describe
+from whyrec.model.model import Model
+from whyrec.service import access, sessions
+from whyrec.service.access import Caller, Permit, needs
+from whyrec.service.desk import AtDesk, Desk
+from whyrec.service.overview import overview
+from whyrec.service.problems import RefusalError, as_response
+
+router = APIRouter(include_in_schema=False)
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_PAGES = {"find": "Find a partner", "account": "Account", "together": "Together", "model": "Model"}
+
+
+@router.get("/")
+@router.get("/console")
+@needs("public")
+async def front(request: Request) -> Response:
+    return RedirectResponse(f"{_root(request)}/console/start")
+
+
+@router.get("/console/static/{name}")
+@needs("public")
+async def static(name: str) -> Response:
+    if name not in _files():
+        raise RefusalError(404, "The console has no such file. Reload the page.")
+    return Response(_files()[name], media_type=_TYPES[PurePath(name).suffix])
+
+
+@router.get("/console/{page}")
+@needs("public")
+async def show(page: str, request: Request, desk: AtDesk) -> Response:
+    def work() -> Response:
+        caller = request.state.caller = access.authenticate(request)
+        Permit("read", bound=True).check(caller)
+        return _page(page, request, desk, caller)
+
+    try:
+        return await desk.quick.run(work)
+    except WhyrecError as error:
+        status = as_response(error).status_code
+        if status == 401:
+            return _render(request, "sign-in", title="Sign in")
+        return _render(request, "refused", status, title="This page cannot be shown", message=str(error))
+
+
+def _page(page: str, request: Request, desk: Desk, caller: Caller) -> Response:
+    view = desk.view(caller)
+    corpus = view.model.engine.corpus
+    if page == "start":
+        return RedirectResponse(f"{_root(request)}/console/{'find' if corpus.two_sided else 'account'}")
+    if page not in _PAGES:
+        raise RefusalError(404, "The console has no such page. Check the address.")
+    pages = _PAGES if corpus.two_sided else _PAGES | {"find": f"Find {corpus.words.items}"}
+    more = _about(request, view.model, caller) if page == "model" else {}
+    shared = {"pages": pages, "caller": caller, "words": corpus.words, "two_sided": corpus.two_sided}
+    return _render(request, page, title=pages[page], version=view.version, **shared, **more)
+
+
+def _about(request: Request, model: Model, caller: Caller) -> dict[str, Any]:
+    """An evaluation's notes may quote ids, so a bound key gets none."""
+    bound = caller.user is not None
+    found = None if bound else request.app.state.evaluated()
+    about: dict[str, Any] = {"about": overview(model, bound)}
+    if isinstance(found, Evaluation):
+        return about | {"evaluation": found, "summary": describe(found.setup), "sections": sections_of(found)}
+    return about | {"awaited": found}
+
+
+def _render(request: Request, page: str, status: int = 200, **values: Any) -> Response:
+    shell = {"root": _root(request), "token": sessions.token_of(request), "siblings": request.app.state.siblings}
+    text = _templates().get_template(f"{page}.html").render(page=page, **shell, **values)
+    return HTMLResponse(text, status, {"Content-Security-Policy": POLICY})
+
+
+def _root(request: Request) -> str:
+    return str(request.scope.get("root_path", ""))
+
+
+@cache
+def _templates() -> Environment:
+    return Environment(loader=PackageLoader("whyrec.service.console"), autoescape=True, trim_blocks=True)
+
+
+@cache
+def _files() -> dict[str, bytes]:
+    found = files("whyrec.service.console").joinpath("static").iterdir()
+    return {file.name: file.read_bytes() for file in found if PurePath(file.name).suffix in _TYPES}

@@ -1,0 +1,39 @@
+// A pick: its score first, a short reason next, and its evidence on a click.
+
+import { download } from "./api.js";
+import { action } from "./controls.js";
+import { amount, h, percent, put } from "./dom.js";
+import { shortReason, waterfall } from "./ledger.js";
+
+const opened = new Set(); // so that a ledger stays open while the list re-ranks
+
+export const chip = (text, tone = "plain") => h(`span.chip.${tone}`, text);
+
+function chances({ chance, chance_days: days, expected_value: worth }) {
+  return [
+    chance != null && chip(`${percent(chance)} chance in ${days} days`, "good"),
+    worth != null && chip(`Expected value ${amount(worth)}`),
+  ];
+}
+
+/** `more()` is drawn under the waterfall, once the card is opened. */
+export function card(pick, { chips, body, actions, more, open = false, score = [pick.score.toFixed(2), "score"] } = {}) {
+  const id = pick.item ?? pick.user;
+  const evidence = h("div.stack");
+  const draw = () => evidence.firstChild || put(evidence, waterfall(pick.why), more?.());
+  const details = h("details", { open: open || opened.has(id) }, h("summary", "Evidence"), evidence);
+  details.addEventListener("toggle", () => (details.open ? (opened.add(id), draw()) : opened.delete(id)));
+  if (details.open) draw();
+  return h("li", h("article.card", { "aria-label": pick.title },
+    h("div.score", h("b", score[0]), score[1]),
+    h("div.stack",
+      h("div.spread", h("h3", h("span.rank", pick.rank), h("span.title", pick.title)), h("div.row", actions)),
+      h("p.reason", pick.text ?? shortReason(pick.why)),
+      h("div.chips", chips, chances(pick.why.facts ?? {})),
+      body),
+    details));
+}
+
+export const listHead = (title, query) =>
+  h("div.spread", h("h2", title),
+    query && h("div.row", action("Export CSV", () => download("csv", query)), action("Export Excel", () => download("xlsx", query))));

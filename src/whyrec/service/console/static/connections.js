@@ -1,0 +1,69 @@
+// Asking a partner to connect, answering, and rating the outcome.
+
+import { get, post } from "./api.js";
+import { chip } from "./cards.js";
+import { action, watchTab } from "./controls.js";
+import { byId, capital, day, h } from "./dom.js";
+import { mayWrite, me, model, titleOf, words } from "./known.js";
+import { empty, pane } from "./pane.js";
+import { view } from "./view.js";
+
+const PAGE = 12;
+const requested = new Set();
+
+export function connectButton({ item, title }) {
+  if (!model.two_sided || !mayWrite) return null;
+  const { user } = view;
+  const [key, done] = [JSON.stringify([user, item]), chip("Requested", "good")];
+  const button = action("Request connection", async () => {
+    if (!user) return `First say who asks: choose a ${words.user} under “Asking for”.`;
+    await post("connections", { user, item });
+    requested.add(key);
+    button.replaceWith(done);
+    return `Asked ${title} to connect.`;
+  });
+  return requested.has(key) ? done : button;
+}
+
+async function linkRow(link, refresh) {
+  const [company, partner] = await Promise.all([titleOf("user", link.company), titleOf("item", link.partner)]);
+  const side = me.user && link.partner === me.partner ? "partner" : "company";
+  const step = (verb, said, body) => async () => {
+    await post(`connections/${link.id}/${verb}`, body?.());
+    await refresh();
+    return said;
+  };
+  const [min, max] = model.rating_scale ?? [1, 5];
+  const rating = h("input", { type: "number", min, max, step: "any", value: max, "aria-label": `Rating, ${min} to ${max}` });
+  const given = link[`${side}_rating`];
+  return h("li.panel", h("div.spread",
+    h("div", h("h3", `${company} → ${partner}`), h("p.soft.small", `Asked on ${day(link.requested)}`)),
+    h("div.row",
+      chip(capital(link.state), { accepted: "good", declined: "bad" }[link.state]),
+      given != null && chip(`Rated ${given} of ${max}`),
+      mayWrite && link.state === "requested" && (!me.user || side === "partner") && [
+        action("Accept", step("accept", `Accepted ${company}.`), ".primary"),
+        action("Decline", step("decline", `Declined ${company}.`)),
+      ],
+      mayWrite && link.state === "accepted" && given == null && [
+        rating,
+        action("Rate", step("rate", "The rating is recorded.", () => ({ rating: rating.valueAsNumber }))),
+      ])));
+}
+
+export function startConnections() {
+  const pages = []; // where each page after the first starts
+  const refresh = pane(byId("links"), async () => {
+    const page = await get("connections", { k: PAGE, ...(pages.length && { before: pages.at(-1) }) });
+    if (!page.connections.length && !pages.length) {
+      return empty("No connections yet", "Request one from a result. Requests that wait for an answer appear here too.");
+    }
+    return [
+      h("ol.stack", await Promise.all(page.connections.map((link) => linkRow(link, refresh)))),
+      h("div.row",
+        pages.length > 0 && h("button", { onclick: () => (pages.pop(), refresh()) }, "Newer"),
+        page.next != null && h("button", { onclick: () => (pages.push(page.next), refresh()) }, "Older")),
+    ];
+  });
+  watchTab("connections", () => null, refresh);
+}

@@ -1,0 +1,90 @@
+// Find a partner: the request form and its results.
+
+import { post } from "./api.js";
+import { card, chip, listHead } from "./cards.js";
+import { startChat } from "./chat.js";
+import { connectButton, startConnections } from "./connections.js";
+import { valuesField, watchTab } from "./controls.js";
+import { byId, h, percent, put, spoken, svg } from "./dom.js";
+import { me, model, titleOf, words } from "./known.js";
+import { startOffer } from "./offer.js";
+import { empty, notes, pane } from "./pane.js";
+import { chooser } from "./search.js";
+import { steering } from "./steering.js";
+import { change, changeIn, query, replaceQuery, view, watch } from "./view.js";
+
+const SHOWN_BY_THE_FORM = ["user", "needs", "weights", "diversity", "explain"];
+const needs = model.needs.map((name) =>
+  ["deals", "items"].flatMap((of) => model.fields[of].map((field) => ({ of, field }))).find(({ field }) => field.name === name));
+const example = needs.filter(({ field }) => field.kind !== "number" && field.values.length).slice(-2).map(({ field }) => [field.name, [field.values[0]]]);
+
+function needField({ of, field }) {
+  const box = valuesField(of, field, (values) => changeIn("needs", field.name, values));
+  watch(() => view.needs?.[field.name], box.show);
+  return box;
+}
+
+/** What the conversation or a link has set beyond the form's fields, so that nothing acts unseen. */
+function otherTerms() {
+  const box = h("div.chips");
+  const term = (text, fields) => h("button.chip.plain", { "aria-label": `Remove ${text}`, onclick: () => change(fields) }, `${text} ×`);
+  const flat = (value) =>
+    Array.isArray(value) ? value.map(flat).join(", ")
+    : value?.constructor === Object ? Object.entries(value).map(([name, own]) => `${name} ${flat(own)}`).join(", ")
+    : String(value);
+  const others = () => Object.entries(query()).filter(([name]) => !SHOWN_BY_THE_FORM.includes(name));
+  watch(others, async (terms) => {
+    const excluded = [view.exclude ?? []].flat();
+    const titles = await Promise.all(excluded.map((id) => titleOf("item", id)));
+    if (JSON.stringify(terms) !== JSON.stringify(others())) return;
+    put(box,
+      excluded.map((id, at) => term(`Not ${titles[at]}`, { exclude: excluded.filter((other) => other !== id) })),
+      terms.filter(([name]) => name !== "exclude").map(([name, value]) => term(`${spoken(name)}: ${flat(value)}`, { [name]: null })));
+  });
+  return box;
+}
+
+const overlap = ([name, share]) =>
+  h("div", h("div.spread", h("span", spoken(name.slice("overlap:".length))), h("span", percent(share))),
+    svg("svg", { class: "gauge", "aria-hidden": "true" }, svg("rect", { width: `${100 * share}%`, height: "100%", rx: 3 })));
+
+function partnerCard(pick) {
+  const line = (source) => pick.why.parts.find((part) => part.kind === "source" && part.ref === source);
+  const { match, win_chance: chance } = pick.why.facts ?? {};
+  const { lift, deals } = line("performance")?.facts ?? {};
+  const overlaps = Object.entries(line("profile_match")?.facts ?? {}).filter(([name]) => name.startsWith("overlap:"));
+  const wanted = line("reciprocal");
+  return card(pick, {
+    chips: [
+      match != null && chip(`${percent(match)} match`, "accent"),
+      chance != null && chip(`${percent(chance)} chance to win`, "accent"),
+      lift != null && chip(`Win rate ${percent(Math.abs(lift))} ${lift < 0 ? "below" : "above"} usual`, lift < 0 ? "bad" : "good"),
+      deals != null && chip(`${deals.toLocaleString("en")} past ${deals === 1 ? words.deal : words.deals}`),
+    ],
+    body: [overlaps.length > 0 && h("div.overlaps", overlaps.map(overlap)), wanted && h("p.wanted", `${wanted.text}.`)],
+    actions: connectButton(pick),
+  });
+}
+
+const refresh = pane(byId("results"), async () => {
+  const asked = query();
+  if (!Object.keys(asked).some((name) => !["user", "explain"].includes(name))) {
+    const offer = h("button.primary", { onclick: () => change({ needs: Object.fromEntries(example) }) }, "Try an example");
+    return empty("What do you need?", "Fill in any field of the request, or describe it in the conversation.", example.length > 0 && offer);
+  }
+  const result = await post("recommend", { ...asked, explain: "detailed" });
+  return [
+    result.picks.length > 0 && listHead(`Best ${words.items} for this request`, asked),
+    notes(result.notes),
+    result.picks.length ? h("ol.stack", result.picks.map(partnerCard)) : empty(`No ${words.items} fit`, "Take a condition out of the request."),
+  ];
+});
+
+if (me.user) change({ user: me.user }, true);
+put(byId("request"),
+  chooser("user", "Asking for"), needs.map(needField), otherTerms(),
+  h("details", h("summary", "Steer"), h("div.stack", { id: "sliders" }, steering(["request"]))));
+byId("clear").addEventListener("click", () => replaceQuery({ user: me.user }));
+watchTab("search", query, refresh);
+startChat(example.map(([, [value]]) => value).join(" and "));
+if (model.two_sided) startConnections(), startOffer();

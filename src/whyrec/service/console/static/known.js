@@ -1,0 +1,18 @@
+// What the pages know of the model and the caller.
+
+import { get } from "./api.js";
+
+export const [model, me] = await Promise.all([get("model"), get("me")]);
+export const { words } = model;
+export const mayWrite = me.scopes.includes("write");
+export const hasSource = (name) => name in model.weights.history;
+
+const titles = new Map();
+
+/** `kind` is "user" or "item". The id stands in for a title that this key may not read. */
+export function titleOf(kind, id) {
+  if (kind === "user" && me.user && id !== me.user) return id;
+  const key = `${kind} ${id}`;
+  if (!titles.has(key)) titles.set(key, get(kind, { [kind]: id }).then((card) => card.title, () => id));
+  return titles.get(key);
+}

@@ -1,0 +1,35 @@
+// A ledger as a short reason, and as a waterfall whose steps open to show their terms.
+
+import { h, signed, spoken, svg } from "./dom.js";
+
+const linesOf = (reason) => reason.parts.filter((part) => part.kind !== "style");
+
+/** The leading term of the two sources that add the most. A line with figures of its own says more than any term. */
+export function shortReason(why) {
+  const evidence = why.parts.filter((line) => line.ref === "habit" || (line.kind === "source" && line.value > 0));
+  const leads = evidence.map((line) => (line.parts.length && !line.facts ? line.parts[0] : line));
+  const texts = new Map();
+  for (const lead of leads) if (lead.kind !== "remainder" && !texts.has(lead.ref ?? lead.text)) texts.set(lead.ref ?? lead.text, lead.text);
+  return [...texts.values()].slice(0, 2).map((text) => `${text}.`).join(" ") || "No evidence speaks for this one in particular.";
+}
+
+export function waterfall(why, total = "Score") {
+  const lines = linesOf(why);
+  const ends = lines.reduce((sums, line) => [...sums, sums.at(-1) + line.value], [0]);
+  const [low, high] = [Math.min(...ends), Math.max(...ends)];
+  const x = (value) => (100 * (value - low)) / (high - low || 1);
+  const step = (tag, label, from, to, style) =>
+    h(tag, h("span", label),
+      svg("svg", { "aria-hidden": "true" },
+        svg("line", { x1: `${x(from)}%`, x2: `${x(from)}%`, y1: -8, y2: 16 }),
+        svg("rect", { class: style, x: `${x(Math.min(from, to))}%`, width: `${Math.max(Math.abs(x(to) - x(from)), 0.6)}%`, height: 16, rx: 2 })),
+      h("span.value", signed(to - from)));
+  const rows = lines.map((line, at) => {
+    const terms = linesOf(line);
+    const row = step(terms.length ? "summary.step" : "div.step", line.text, ends[at], ends[at + 1], line.value < 0 ? "down" : "up");
+    if (line.kind === "source") row.title = `Source: ${spoken(line.ref ?? "")}`;
+    const told = terms.map((term) => h("li", h("span", term.text), h("span.value", signed(term.value))));
+    return terms.length ? h("details", row, h("ul.terms", told)) : row;
+  });
+  return h("div.waterfall", rows, step("div.step.total", total, 0, why.value, "sum"));
+}
