@@ -1,7 +1,7 @@
 """One request object for every way of asking."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -27,6 +27,8 @@ Stated = Annotated[Texts, BeforeValidator(_blank_as_unknown)]
 
 
 class Query(Options):
+    for_one: ClassVar[bool] = True  # only one asker's list can be ranked by chance
+
     user: Text | None = Field(None, description="A user that the model knows.")
     history: Texts = Field((), description="Items that the asker has; these add to a user's own.")
     dislikes: Texts = Field((), description="Items that the asker dislikes.")

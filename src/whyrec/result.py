@@ -38,13 +38,15 @@ class Explained:
                 ranked[0].append(line)
             elif line.value > 0 and rule not in _FIGURES_ONLY:
                 ranked[2 if rule in _GENERAL else 1].append(line)
-        lines = [*ranked[0], *ranked[1], *ranked[2]]
+        lines = [*ranked[0], *ranked[1], *([] if ranked[0] else ranked[2])]  # a habit says more than these
         leads: dict[tuple[str, str | None], str] = {}
         for line in lines:
             if line.ref == "sales" and line.kind == "rule" and len(lines) > 1:  # true of too many items to quote
                 continue
             if len(leads) < QUOTED and (lead := lead_of(line)):
                 leads.setdefault(*lead)
+        if ("feature", "reorder") in leads:  # a rhythm says already that they had it before
+            leads = {key: text for key, text in leads.items() if key[0] != "item" or not text.endswith(" before")}
         texts = list(leads.values()) or [line.text for line in lines[:1]]
         return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
 

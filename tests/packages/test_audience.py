@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime
+from itertools import combinations, product
 from math import log
 
 import numpy as np
@@ -175,3 +176,70 @@ def test_the_regression_finds_the_odds_and_keeps_its_bounds():
     weights, zero = np.array([100.0, 100, 100, 900]), np.zeros(1)
     assert logistic(inputs, taken, weights, zero - np.inf, zero, 1e-6) == pytest.approx([-log(9), 0], abs=0.02)
     assert logistic(inputs, taken, weights, zero, zero, 1e-6) == pytest.approx([0, -log(5)], abs=0.02)
+
+
+BY_CHANCE = [{"worth": True}, {"offer": "both"}]
+
+
+@pytest.mark.parametrize("fields", BY_CHANCE)
+def test_the_dial_lifts_little_shown_items_in_a_list_by_chance(model, fields):
+    picks = [pick for n in (3, 5, 7) for pick in model.recommend(user=f"u{n}", k=ITEMS, diversity=1, **fields)]
+    for pick in picks:
+        assert_adds_up(pick.why)
+    assert max(lines(pick.why).get("diversity", 0) for pick in picks) > 0
+    ranking = model.engine.rank(whyrec.Query(user="u3", diversity=1, **fields))
+    assert model.engine.rescore(ranking, ranking.request.asker)[0] == pytest.approx(ranking.scores, abs=1e-3)
+
+
+def test_reorders_are_spread_among_themselves(model):
+    own = model.recommend(user="u3", offer="reorders", k=ITEMS, weights={"reorder": 100}, spread="range")
+    moves = [lines(pick.why).get("spread", 0) for pick in own if int(pick.item[1:]) % 4 == 1]
+    assert len(set(moves)) == len(moves) > 1
+
+
+def test_a_bundle_by_worth_has_the_highest_expected_value(tables):
+    items = tables["items"].with_columns(cost=pl.int_range(pl.len()) * 7 % 11 + 1)
+    model = whyrec.fit(**tables | {"items": items}, sources=["popular", "bought_together"], chance_days=DAYS)
+    costs = dict(items.select("item", "cost").iter_rows())
+    for user, budget in product(("u3", "u4", "u5"), (6, 9, 12)):
+        worth = {pick.item: pick.expected_value for pick in model.recommend(user=user, worth=True, k=ITEMS)}
+        best = max(sum(map(worth.get, own)) for own in combinations(worth, 3) if sum(map(costs.get, own)) <= budget)
+        bundle = model.bundle(user=user, worth=True, slots=[{"count": 3}], cost="cost", budget=budget)
+        assert sum(pick.expected_value for pick in bundle.picks) == pytest.approx(best, rel=1e-3)
+        assert bundle.text.startswith("This bundle has an expected value of")
+
+
+@pytest.mark.parametrize("fields", BY_CHANCE)
+def test_a_sequence_by_chance_does_not_say_that_its_steps_were_bought(model, fields):
+    first, second = model.sequence(user="u3", steps=2, **fields).picks
+    assert first.item == model.recommend(user="u3", **fields)[0].item
+    assert_adds_up(second.why)
+    assert [line.text for line in second.why.parts if line.ref == "activity"] == [
+        "How active you would be after the earlier steps"
+    ]
+
+
+def test_a_group_is_not_ranked_by_its_first_member_s_chances(model):
+    one, other = (model.for_group(members=members, offer="both") for members in (["u3", "u4"], ["u4", "u3"]))
+    assert [(pick.item, pick.score) for pick in one] == [(pick.item, pick.score) for pick in other]
+    assert {line.kind for pick in one for line in pick.why.parts} == {"users"}
+    with pytest.raises(whyrec.QueryError, match="Leave `worth` out"):
+        model.for_group(members=["u3", "u4"], worth=True)
+    with pytest.raises(whyrec.QueryError, match="Leave `worth` out"):
+        model.together(user="u3", worth=True)
+
+
+def test_a_reorder_s_sentence_is_its_rhythm_alone(model):
+    reorders = [pick for pick in model.recommend(user="u3", offer="both", k=ITEMS) if "habit" in lines(pick.why)]
+    assert reorders and all(pick.reason.startswith("Order") and "most recently" not in pick.reason for pick in reorders)
+
+
+def test_nobody_is_called_about_postage_unless_it_is_named(tables):
+    items = tables["items"].with_columns(title=pl.col("item").replace("i1", "Postage"))
+    model = whyrec.fit(**tables | {"items": items}, sources=["popular", "reorder"], chance_days=DAYS)
+    buyer = model.audience("i1", offer="reorders")[0].user
+    for fields in ({"offer": "reorders"}, {"offer": "both"}, {"offer": "both", "worth": True}):
+        assert "i1" not in model.recommend(user=buyer, k=ITEMS, **fields).items
+        assert model.recommend(user=buyer, only=["i1"], **fields).items == ["i1"]
+    assert "fees and postage" in model.why_not("i1", user=buyer, offer="reorders").text
+    assert "i1" not in model.call_list(users=["u0", "u2", "u4", "u6"], k=ITEMS).to_frame()["item"]

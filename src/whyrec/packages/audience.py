@@ -41,9 +41,9 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> Audience:
         left &= ~out
 
     picks: list[Prospect] = []
-    candidates = np.flatnonzero(left)
+    candidates, named = np.flatnonzero(left), (item_id,) if corpus.unquoted[item] else None
     for at in candidates[np.argsort(-scores[candidates], kind="stable")].tolist():
-        request = resolve(corpus, Query(user=everyone.ids[at], offer="both"), engine.overlay)
+        request = resolve(corpus, Query(user=everyone.ids[at], offer="both", only=named), engine.overlay)
         if not policy_for(corpus, request, engine.rules).allowed()[item]:
             cause = "those who dislike or dismissed it, have just ordered it or are barred by a rule"
             causes[cause] = causes.get(cause, 0) + 1
@@ -54,10 +54,10 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> Audience:
         if len(picks) == query.k:
             break
     else:
-        named = "; ".join(f"{cause} ({count:,})" for cause, count in causes.items() if count)
+        out_by = "; ".join(f"{cause} ({count:,})" for cause, count in causes.items() if count)
         known = f"{np.count_nonzero(forecast.known):,} {corpus.words.users} with a known chance"
         short = f"The audience has {len(picks):,} of the {query.k:,} asked for, from {known}."
-        notes.append(short + f" Left out: {named}." * bool(named))
+        notes.append(short + f" Left out: {out_by}." * bool(out_by))
     if not corpus.taker_counts[item]:
         notes.append(f"Nobody has taken {corpus.items.title(item)} yet, so its chances are rough; trust their order.")
     return Audience(tuple(picks), tuple(notes))

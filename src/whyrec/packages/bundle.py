@@ -18,6 +18,8 @@ from whyrec.ranking.selection import describe, select
 from whyrec.rules import Selection
 from whyrec.sources.wording import listed
 
+_LARGEST_LOG = 20  # a boost can be of any size
+
 
 def bundle(engine: Engine, query: BundleQuery) -> Package:
     items, slots = engine.corpus.items, query.slots
@@ -36,7 +38,8 @@ def bundle(engine: Engine, query: BundleQuery) -> Package:
         return Package(_unfillable(cheap.proven, caps), notes=tuple(notes), proven=cheap.proven)
     cheapest = [item for own in cheap.best for item in own]
     affordable = cheap.best if costs.counted[cheapest].sum() <= costs.ceiling else None
-    values = ranking.scores.copy()
+    # Chances and expected values add up; their logs would favour a bundle of even mediocrity.
+    values = np.exp(ranking.scores.clip(max=_LARGEST_LOG)) if ranking.by_chance else ranking.scores.copy()
     values[policy.pins] += sum(slot.count for slot in slots) * np.ptp(values) + 1  # more than any other choice gains
     best = cheap
     if affordable or not cheap.proven:
@@ -54,7 +57,10 @@ def bundle(engine: Engine, query: BundleQuery) -> Package:
         )
     )
     notes += _remarks(items, ranking, chosen, [pin for pin in dict.fromkeys(policy.pins) if allowed[pin]])
-    text = f"This bundle scores {ranking.scores[chosen].sum():.2f}{costs.spent(chosen)}."
+    merit = f"scores {ranking.scores[chosen].sum():.2f}"
+    if query.worth and ranking.by_chance:
+        merit = f"has an expected value of {sum(part.expected_value or 0 for part in parts):,.2f}"
+    text = f"This bundle {merit}{costs.spent(chosen)}."
     return Package(text, parts, (*notes, *[STOPPED_EARLY] * (not best.proven)), best.proven)
 
 

@@ -31,6 +31,8 @@ Evidence = tuple[Request, Policy, list[Line], list[str]]
 
 
 class GroupQuery(Query):
+    for_one = False
+
     members: Texts = Field((), description="The users to choose for.")
     method: Literal["average", "least_misery"] = Field("average", description="The mean score, or the lowest.")
     reveal: Texts = Field((), description="Members whose own reasons, which quote their history, are shown.")
@@ -39,6 +41,7 @@ class GroupQuery(Query):
     def _is_about_a_group(self) -> Self:
         refuse(self, _ONE_PERSON, "it is for one asker, and a group has `members`")
         refuse(self, ["sensitive"], "nobody is named beside a sensitive item")
+        refuse(self, ["worth"], "a chance of purchase is one customer's")
         if not 2 <= len(self.members) <= MOST_MEMBERS:
             raise ValueError(f"A group needs from 2 to {MOST_MEMBERS} `members`, and this has {len(self.members):,}.")
         return self

@@ -77,6 +77,8 @@ def _as_planned(corpus: Corpus, request: Request, why: Reason, taken: list[int])
             wording[corpus.items.ids[item]] = what_you_did(corpus, asker, entry, title), f"Step {step} is {title}"
 
     def reworded(reason: Reason) -> Reason:
+        if (reason.kind, reason.ref) == ("rule", "activity"):
+            return replace(reason, text="How active you would be after the earlier steps")
         done, planned = wording.get(reason.ref or "", ("", ""))
         return replace(reason, text=reason.text.replace(done, planned, 1), parts=tuple(map(reworded, reason.parts)))
 

@@ -46,7 +46,7 @@ class TogetherQuery(Query):
         refuse(self, ["sensitive"], "nobody is named beside a sensitive item")
         refuse(self, ["style", "needs", "as_of"], "it has no bearing on what contacts like")
         if self.method != "item_first":
-            refuse(self, ["weights", "rank_by", "context"], "of the methods, only item_first blends sources")
+            refuse(self, ["weights", "rank_by", "context", "worth"], "of the methods, only item_first blends sources")
         if self.method != "balanced" and self.balance != EVEN:
             raise ValueError(f"`balance` is a setting of the balanced method. Leave it out of {self.method}.")
         if self.max_size is not None and self.max_size < (least := max(self.min_size, len(set(self.including)))):

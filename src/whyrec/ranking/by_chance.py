@@ -36,7 +36,7 @@ class ListChances:
         """Whether chances make the score. New items and reorders have no other scale in common."""
         query, chances = self.request.query, self.forecaster.chances
         mixed = self.request.asker.offer == "both" and query.rank_by is None and chances.new and chances.again
-        return bool(query.worth or mixed) and self.possible
+        return bool(query.worth or mixed) and query.for_one and self.possible
 
     def check(self, notes: list[str]) -> None:
         if self.request.query.worth:
@@ -84,7 +84,7 @@ class ListChances:
             left_out["sensitive items, which have no chance"] = corpus.sensitive
         if query.worth:
             rules["value"] = np.nan_to_num(forecast.log_value)
-            left_out |= {"items with no price": np.isnan(forecast.log_value), "fees and postage": corpus.unquoted}
+            left_out["items with no price"] = np.isnan(forecast.log_value)
         policy.forecast = [Adjustment(rule, WORDED[rule], values) for rule, values in rules.items()]
         policy.removals += [Removal("no_figure", text, items) for text, items in left_out.items() if items.any()]
         policy.vouched = (corpus.taker_counts > 0) & forecast.known

@@ -119,14 +119,12 @@ class Engine:
         for line in lines:
             scores += line.values
             supported |= line.values > 0
-        for adjustment in policy.forecast:
-            scores += adjustment.values
         supported |= policy.vouched
         adjustments = []
-        if query.diversity:
+        if query.diversity:  # it weighs the sources' evidence, which a log of a chance would drown
             adjustments += dial_lines(self.dial(query.dial), self.corpus, query, request.asker, scores)
         adjustments += [*self._congestion(query.congestion), *policy.boosts]
-        for adjustment in adjustments:
+        for adjustment in (*policy.forecast, *adjustments):
             scores += adjustment.values
         for boost in policy.boosts:
             supported |= boost.values > 0
@@ -166,11 +164,14 @@ class Engine:
                         spoke |= source.reads == "history" and values.any(axis=1)
             scores[together] = sums
             together[together] = spoke
+        forecasts = {}
         for row in np.flatnonzero(~together):  # these may need other weights, or a fallback
             _, policy, lines, _ = self.evidence_for(replace(ranking.request, asker=askers.take(np.array([row]))))
-            scores[row] = sum(line.values for line in lines) + sum(line.values for line in policy.forecast)
+            scores[row], forecasts[row] = sum(line.values for line in lines), policy.forecast
         if (query := ranking.request.query).diversity:
             scores += sum(shifts(self.dial(query.dial), self.corpus, query, askers, scores))
+        for row, forecast in forecasts.items():
+            scores[row] += sum(line.values for line in forecast)
         for adjustment in ranking.adjustments:
             if adjustment.rule not in ("pin", "spread", *RULES, *WORDED):
                 scores += adjustment.values
@@ -188,7 +189,8 @@ class Engine:
 
     def _spreading(self, request: Request, asker: Askers, scores: Floats) -> Adjustment:
         query, past = request.query, asker.histories
-        unlisted = np.concatenate((request.hidden, request.dismissed, past.item[past.held & (not asker.needs)]))
+        had = past.item[past.held & (asker.offer == "new" and not asker.needs)]
+        unlisted = np.concatenate((request.hidden, request.dismissed, had))
         return spreading(self.corpus, query.spread or "", query.spread_strength, scores.round(DECIMALS), unlisted)
 
     def _congestion(self, share: float) -> list[Adjustment]:

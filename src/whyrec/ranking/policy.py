@@ -117,6 +117,8 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Po
             remove("new", "items that are new to the user", np.delete(np.arange(len(corpus.items)), own))
         if offer != "new" and not request.asker.needs:
             remove("just_ordered", "items that the user has just ordered", np.intersect1d(request.just_ordered, own))
+        if (offer != "new" or request.query.worth) and not request.asker.needs and request.query.only is None:
+            remove("charge", "fees and postage, unless `only` names them", np.flatnonzero(corpus.unquoted))
     for rule in rules:
         _apply(policy, rule, request)
     return policy

@@ -21,5 +21,10 @@ class Ranking:
     listed: Ints
     notes: list[str]
 
+    @property
+    def by_chance(self) -> bool:
+        """Whether the scores are logs of chances or of expected values."""
+        return any(adjustment.rule == "base" for adjustment in self.adjustments)
+
     def removal_of(self, item: int) -> Removal | None:
         return next((removal for removal in self.removals if removal.items[item]), None)

@@ -75,6 +75,7 @@ def call_list(model: Lister, query: CallQuery, progress: Progress) -> CallList:
     pitched = _pitched(corpus, query, notes)
 
     rows_of, resting = _row_maker(corpus, pitched), pitched if query.rest else {}
+    asked = _without_charges(corpus, query.shared())
 
     def lists(task: str, some: list[int], shared: Query, rows: bool) -> Iterator[tuple[int, _Account]]:
         def account(place: int) -> _Account:
@@ -88,11 +89,11 @@ def call_list(model: Lister, query: CallQuery, progress: Progress) -> CallList:
             yield some[done], made
 
     if query.top or query.top_each:  # reasons cost most, so they are written only for the accounts that stay
-        valued = lists("Valuing accounts", places, query.shared().model_copy(update={"explain": "score"}), rows=False)
+        valued = lists("Valuing accounts", places, asked.model_copy(update={"explain": "score"}), rows=False)
         places = _top({place: own.worth for place, own in valued if own.worth is not None}, owners, query)
 
     blocks, values, list_notes = {}, {}, Counter[str]()
-    for place, own in lists("Making lists", places, query.shared(), rows=True):
+    for place, own in lists("Making lists", places, asked, rows=True):
         list_notes.update(own.notes)
         if own.worth is not None:
             start = (corpus.users.ids[place], *(cells[place] for cells in carried.values()))
@@ -125,6 +126,14 @@ def _check(engine: Engine, query: CallQuery) -> None:
         raise QueryError("--active-since needs times. Add a `time` column to the events, and fit again.")
     if query.top or query.top_each:
         engine.forecaster.require("Keeping the top accounts", prices=True)
+
+
+def _without_charges(corpus: Corpus, query: Query) -> Query:
+    """Nobody calls about postage. Lists by worth or with reorders leave it out already."""
+    if query.worth or query.offer in ("reorders", "both") or query.only is not None:
+        return query
+    charges = (corpus.items.ids[item] for item in np.flatnonzero(corpus.unquoted))
+    return query.model_copy(update={"exclude": (*query.exclude, *charges)})
 
 
 def _chosen(model: Lister, query: CallQuery, kept: Mask) -> list[int]:
