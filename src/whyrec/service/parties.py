@@ -18,7 +18,7 @@ def own_partner(model: Model, caller: Caller) -> str | None:
         return None
     place = corpus.users.find(user)
     if place is not None and corpus.as_item[place] >= 0:
-        return corpus.items.ids[corpus.as_item[place]]
+        return corpus.items.ids[int(corpus.as_item[place])]
     partner = spelled(corpus.items, user)
     apart = place is not None and ((corpus.as_item < 0).all() or corpus.items.find(partner) is not None)
     return None if apart else partner

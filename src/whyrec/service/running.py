@@ -94,6 +94,7 @@ def _listener(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise ConfigError(f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port.") from None
+        cause = str(error.strerror).partition(" (")[0]
+        raise ConfigError(f"Cannot listen on {host}, port {port}: {cause}. Try another --port or --host.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms for an acknowledgement
     return listener
