@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
+from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import polars as pl
@@ -69,7 +70,7 @@ def test_json_lines_keep_text_exact_yet_printable(tmp_path: Path) -> None:
 
 
 def test_a_workbook_holds_text_as_text_under_a_frozen_header(tmp_path: Path) -> None:
-    texts = ["=1+1", "{=A1}", "https://example.com", "1E5", "<r><t>x & y</t></r>"]
+    texts = ["=1+1", "{=A1}", "https://example.com", "1E5", "<r><t>x & y</t></r>", "_x0041_ ]]>"]
     write_table(tmp_path / "out.xlsx", {"n": int, "text": str}, enumerate([*texts, "x" * 40_000]))
     *read, long = pl.read_excel(tmp_path / "out.xlsx")["text"]
     assert [text.strip() for text in read] == texts
@@ -77,6 +78,14 @@ def test_a_workbook_holds_text_as_text_under_a_frozen_header(tmp_path: Path) -> 
     xml = ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml").decode()
     assert "<f>" not in xml and "<hyperlink" not in xml and 'state="frozen"' in xml
     assert re.findall(r'width="(\d+)', xml) == ["4", "90"]
+
+
+def test_a_large_sheet_is_sound_xml_and_states_its_extent(tmp_path: Path) -> None:
+    rows = [(f"é\uffff{n}" * 20, datetime(2026, 3, 21, 6, 30), n / 7) for n in range(6000)]
+    write_table(tmp_path / "out.xlsx", {"text": str, "at": datetime, "share": float}, rows)
+    sheet = ElementTree.fromstring(ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml"))
+    assert sheet.find("{*}dimension").get("ref") == sheet.find("{*}autoFilter").get("ref") == "A1:C6001"
+    assert pl.read_excel(tmp_path / "out.xlsx").row(-1)[1:] == (rows[-1][1], pytest.approx(rows[-1][2]))
 
 
 def test_a_sheet_for_each_owner_under_a_name_that_excel_takes(tmp_path: Path) -> None:

@@ -229,9 +229,12 @@ def test_a_group_is_not_ranked_by_its_first_member_s_chances(model):
         model.together(user="u3", worth=True)
 
 
-def test_a_reorder_s_sentence_is_its_rhythm_alone(model):
+def test_a_reorder_s_sentence_says_nothing_twice(model):
     reorders = [pick for pick in model.recommend(user="u3", offer="both", k=ITEMS) if "habit" in lines(pick.why)]
     assert reorders and all(pick.reason.startswith("Order") and "most recently" not in pick.reason for pick in reorders)
+    assert any(pick.reason.startswith("Ordered once") and "came back for it" in pick.reason for pick in reorders)
+    blended = model.recommend(user="u3", offer="reorders", k=ITEMS, weights={"similar_items": 50, "taste": 50})
+    assert not any("rdered " in pick.reason and "this before" in pick.reason for pick in blended)
 
 
 def test_nobody_is_called_about_postage_unless_it_is_named(tables):

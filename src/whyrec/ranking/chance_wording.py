@@ -10,7 +10,7 @@ from whyrec.data.corpus import Corpus
 from whyrec.data.histories import DAY, Histories
 from whyrec.ranking.forecast import Forecaster, entries_of
 from whyrec.reason import Reason
-from whyrec.sources.base import Askers, Said, Terms
+from whyrec.sources.base import SMALLEST_CROWD, Askers, Said, Terms
 
 # The headings serve where a line is about no one item, as in a comparison.
 WORDED = {
@@ -69,10 +69,13 @@ def _activity(corpus: Corpus, days: int, past: Histories) -> str:
 
 
 def _habit(corpus: Corpus, terms: Terms | None) -> Said:
-    """In the words of the reorder source, whose last term is the customer's own rhythm."""
-    if terms and len(terms.values):
-        return terms.say(len(terms.values) - 1)
-    return Said(None, f"You {corpus.words.took} this before")
+    """In the words of the reorder source, whose terms are the item's rhythm and the customer's."""
+    if not (terms and len(terms.values)):
+        return Said(None, f"You {corpus.words.took} this before")
+    own = terms.say(1)
+    if own.facts["orders"] > 1 or terms.crowds is None or terms.crowds[0] < SMALLEST_CROWD:
+        return own
+    return Said(None, f"{own.text}; {terms.say(0).text}", own.facts)  # one order alone is no reason for another
 
 
 def _ago(seconds: float) -> str:
