@@ -189,6 +189,9 @@ def test_open_deals_get_partners_and_chances(tmp_path):
     expected = [(partner, model.win_chance(partner, needs=needs).chance) for partner in best]
     assert rows.filter(deal="o1").select("item", "win_chance").rows() == expected
 
+    with pytest.raises(whyrec.QueryError, match="Open deals get partners"):
+        model.open_deals(worth=True)
+
     model.open_deals(k=1).write(tmp_path / "last.xlsx")
     again = model.open_deals(k=2, previous=tmp_path / "last.xlsx").to_frame()
     assert set(again.select("rank", "status").rows()) == {(1, "suggested before"), (2, "new")}

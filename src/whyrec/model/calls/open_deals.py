@@ -33,6 +33,8 @@ class _Deal:
 
 
 def open_deal_lists(model: Lister, query: OpenDealsQuery, progress: Progress) -> CallList:
+    if query.worth:
+        raise QueryError("Worth ranks a customer's products. Open deals get partners and win chances; leave it out.")
     engine, notes = model.engine, list[str]()
     known = CustomerColumns(engine.corpus.users, query.customers, notes)
     kept = known.kept(query)
