@@ -2,17 +2,13 @@
 
 import argparse
 
-import whyrec
 from benchmarks.common import log, print_table
-from tests.dialogue.labelled import outcomes
-from whyrec import sample
+from tests.dialogue.labelled import demo_models, outcomes
 
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    tables = sample.marketplace(accounts=200)
-    models = {name: whyrec.fit(**tables[name]) for name in ("partners", "apps")}
-    rows = []
+    models, rows = demo_models(), []
     for name in ("tuning", "fresh"):
         heard = list(outcomes(name, models))
         for missed in (outcome for outcome in heard if not outcome.right):

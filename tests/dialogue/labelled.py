@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+import whyrec
+from whyrec import sample
 from whyrec.dialogue.conversation import Conversation
 from whyrec.model.model import Model
 
@@ -18,6 +20,12 @@ class Outcome(NamedTuple):
     @property
     def right(self) -> bool:
         return self.expected == self.found
+
+
+def demo_models() -> dict[str, Model]:
+    """Understanding needs only the demo's names and values, so one source is enough."""
+    tables = sample.marketplace()
+    return {name: whyrec.fit(**tables[name], sources=["popular"]) for name in ("partners", "apps")}
 
 
 def outcomes(name: str, models: Mapping[str, Model]) -> Iterator[Outcome]:

@@ -17,7 +17,7 @@ MAIN_LINES = 3
 
 def leader(result: Result) -> str:
     if not result:
-        return 'Nothing fits all of that. Say "undo", or ask for less.'
+        return 'Nothing fits all of that. Say "undo" or "no filters", or ask for less.'
     best = result[0]
     return f"{best.title} leads, with a score of {best.score:.2f}. {best.reason}{'.' * bool(best.reason)}".strip()
 
@@ -79,7 +79,8 @@ def audience(model: Model, item: str, k: int) -> str:
 
 def missing(query: Query, vocabulary: Vocabulary, deal_fields: Sequence[str]) -> str:
     """A question about the next fields that the request leaves open."""
-    open_ = [field for field in deal_fields if field in vocabulary.targets and field not in query.needs]
+    stated = {one for field in query.needs for one in (field, *vocabulary.twins(field))}
+    open_ = [field for field in deal_fields if field in vocabulary.targets and field not in stated]
     open_.sort(key=lambda field: field in vocabulary.numbers)
     asked = [
         spoken(field) + (f" (such as {examples[0]})" if (examples := vocabulary.examples.get(field)) else "")

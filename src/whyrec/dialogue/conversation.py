@@ -19,7 +19,7 @@ from whyrec.options import parse as checked
 from whyrec.query import Query
 from whyrec.sources.wording import listed
 
-LONGEST_TEXT = 2000
+LONGEST_TEXT = 500
 MORE = 5
 _STEERING = 'Steer with "something less obvious", "undo" or "start over".'
 _QUESTIONS = (
@@ -43,13 +43,14 @@ class Conversation:
         vet: Callable[[Query], Query] = lambda query: query,
     ) -> None:
         self._model, self._bound, self._vet = model, bound, vet
-        self._vocabulary, self._own = vocabulary_of(model.engine), Lexicon()
+        self._vocabulary, own = vocabulary_of(model.engine), Lexicon()
+        self._lexicons = [self._vocabulary.lexicon, own, *[self._vocabulary.users] * (not bound)]
         self._user = None if user is None else str(as_text(user))
         users, overlay = model.engine.corpus.users, model.engine.overlay
         if self._user is not None and (users.find(self._user) is not None or not overlay.knows(self._user)):
             place = users.place(self._user, absent=overlay.erased)
             self._user = users.ids[place]
-            add_name(self._own, users, place, "user")
+            add_name(own, users, place, "user")
         self._first = FIRST_QUERY.model_copy(update={"user": self._user})
         self.state = State(query=self._first) if state is None else checked(State, state, QueryError)
 
@@ -57,9 +58,9 @@ class Conversation:
         """What a text means, without acting on it."""
         if not isinstance(text, str) or len(text) > LONGEST_TEXT:
             raise QueryError(f"Say it as text of at most {LONGEST_TEXT:,} characters.")
-        meaning = parse(text, self._vocabulary, [self._own])
+        meaning = parse(text, self._vocabulary, self._lexicons)
         if meaning.doubt and meaning.doubt.terms[0].kind == "item" and not self._is_blank(self.state.query):
-            return parse(text, self._vocabulary, [self._own], self._listed())
+            return parse(text, self._vocabulary, self._lexicons, self._listed())
         return meaning
 
     def say(self, text: str) -> Turn:
@@ -73,6 +74,8 @@ class Conversation:
             turn = self._turn(text, meaning, proposal)
         except QueryError as error:
             turn = Turn(meaning.intent, None, str(error), self.state)
+        if turn.understood and turn.understood.endswith(".."):  # after "Inc."
+            turn = replace(turn, understood=turn.understood[:-1])
         if meaning.unread and turn.understood:
             turn = replace(turn, understood=f"{turn.understood} I did not understand {_quoted(meaning.unread)}.")
         self.state = turn.state
@@ -136,7 +139,7 @@ class Conversation:
 
     def _question(self, meaning: Meaning) -> Turn:
         model, intent, query = self._model, meaning.intent, self.state.query
-        subjects = [slot for slot in meaning.slots if slot.role != "user"]
+        subjects = [slot for slot in meaning.slots if slot.role != "user"][:2]
         if meaning.unread and len(subjects) < 1 + (intent == "compare"):
             noun = model.engine.corpus.words.item
             model.engine.corpus.items.place(" ".join(meaning.unread), model.engine.overlay.hidden)  # offers near names

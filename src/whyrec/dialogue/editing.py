@@ -72,6 +72,9 @@ class Editor:
                 return f"{name} {value} is not in the request, and stays out of it"
             self._fields["rules"] = (*(rule for rule in rules if rule != ban), ban)
             return f"no {self._engine.corpus.words.items} with {name} {value}"
+        stale = [twin for twin in self._vocabulary.twins(field) if twin not in self._replaced and self._values(twin)]
+        for twin in stale if slot.role == "want" else ():
+            self._said.append(self._state(Slot("clear", field=twin)))
         number = field in self._vocabulary.numbers
         kept = values if (slot.role == "add" or field in self._replaced) and not number else ()
         self._set(field, tuple(dict.fromkeys((*kept, value))))
@@ -81,6 +84,9 @@ class Editor:
 
     def _name(self, slot: Slot) -> str:
         fields, corpus, id_ = self._fields, self._engine.corpus, slot.value
+        if slot.role == "clear":
+            fields.update(where={}, exclude=(), only=None, rules=())
+            return "no filters"
         if slot.role == "k":
             fields["k"] = int(id_) + fields["k"] * id_.startswith("+")
             return f"the top {fields['k']}"
@@ -95,6 +101,7 @@ class Editor:
             fields[name] = (*(item for item in fields[name] if item not in (id_, title)), *[id_] * present)
 
         if slot.role == "like":
+            fields["where"] = {name: held for name, held in fields["where"].items() if name in self._replaced}
             fields.update({name: Query.model_fields[name].default for name in _SOMEONE}, similar_to=id_)
             return f"{corpus.words.items} like {title}"
         if slot.role in ("have", "lack"):

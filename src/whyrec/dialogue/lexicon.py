@@ -67,7 +67,7 @@ class Lexicon:
     def find(self, phrase: Phrase) -> list[Term]:
         """Another ending counts only where the very words name nothing whole of that kind."""
         found = self.exact.get(phrase, [])
-        settled = {term.kind for term in found if term.fit == Fit.WHOLE}
+        settled = {term.kind for term in found if term.fit == Fit.WHOLE} - {"word"}
         if SHAPING.issuperset(phrase):
             return found
         return found + [term for term in self.stemmed.get(tuple(map(stem, phrase)), ()) if term.kind not in settled]

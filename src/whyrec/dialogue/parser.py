@@ -16,9 +16,9 @@ from whyrec.dialogue.vocabulary import Vocabulary
 _ABOUT_ITEMS = ("compare", "why_not", "audience", "detail", "why")
 
 
-def parse(text: str, vocabulary: Vocabulary, own: Sequence[Lexicon] = (), listed: Collection[str] = ()) -> Meaning:
-    """`own` has names that only this speaker may use. Of several items with a name, a `listed` one is meant."""
-    pieces = pieces_of(text, [vocabulary.lexicon, *own])
+def parse(text: str, vocabulary: Vocabulary, lexicons: Sequence[Lexicon], listed: Collection[str] = ()) -> Meaning:
+    """`lexicons` have the words that this speaker may use. Of several items with a name, a `listed` one is meant."""
+    pieces = pieces_of(text, lexicons)
     request = Reader(pieces, vocabulary, listed)
     intents = intents_of(request.shape)
     for piece, slot in steering_of(pieces):
@@ -31,7 +31,9 @@ def parse(text: str, vocabulary: Vocabulary, own: Sequence[Lexicon] = (), listed
         slots = tuple(dict.fromkeys(reader.slots))
         return Meaning(intent, slots, next(iter(reader.doubts), None), reader.unread(text), afresh)
 
-    afresh = bool(re.search(AFRESH, request.shape)) and not any(slot.role in STEERING for slot in request.slots)
+    afresh = bool(re.search(AFRESH, request.shape)) and not any(
+        slot.role in (*STEERING, "clear") for slot in request.slots
+    )
     if afresh:
         return meaning("ask", request, afresh) if stated else Meaning("reset")
     if "undo" in intents and not stated:
@@ -59,5 +61,5 @@ def parse(text: str, vocabulary: Vocabulary, own: Sequence[Lexicon] = (), listed
         request.slots.append(Slot("more", sources[0]))
         return meaning("steer", request)
     unread = request.unread(text)
-    plain = next((intent for intent in intents if intent not in (*_ABOUT_ITEMS, "what_if")), "unknown")
+    plain: Intent = next((intent for intent in intents if intent not in (*_ABOUT_ITEMS, "what_if")), "unknown")
     return Meaning("unknown" if unread and plain in ("show", "more", "yes") else plain, unread=unread)

@@ -47,7 +47,9 @@ class Reader:
             raw = text[piece.start : piece.end]
             named = at > 0 and not piece.pause and raw.istitle()
             if piece.word == THING:
-                odd = not piece.of("source", "field") and (named or any(term.fit > Fit.FAINT for term in piece.terms))
+                odd = not piece.of("source", "field") and (
+                    named or any(term.fit > Fit.FAINT for term in piece.of("value", "item", "user"))
+                )
             elif piece.word == NUMBER:
                 odd = piece.number > LARGEST_RANK
             else:

@@ -58,8 +58,8 @@ def _longest(tokens: Sequence[Token], start: int, lexicons: Sequence[Lexicon]) -
             terms = [term for term in terms if term.fit == Fit.WHOLE and term.kind in ("item", "user", "value")]
         if all(word in SHAPING or word in NUMBER_WORDS for word in phrase):
             terms = [term for term in terms if _meant(term, tokens, start, end)]
-        elif not terms and len(run) == 3 and not any(token.pause for token in run[1:]):
-            terms = _by_initials(phrase, lexicons)
+        elif len(run) == 3 and not any(token.pause for token in run[1:]) and all(t.fit < Fit.WHOLE for t in terms):
+            terms = _by_initials(phrase, lexicons) or terms
         if terms:
             return end, terms
     return start, []

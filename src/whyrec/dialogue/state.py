@@ -41,8 +41,8 @@ class State(Options):
 
 def _stated(query: Query) -> dict[str, Any]:
     """Without defaults; but a rule needs its name, and `k` means something beside `min_score`."""
-    body = query.model_dump(mode="json", exclude_defaults=True) | {"k": query.k}
-    for rule, stated in zip(query.rules, body.get("rules", ()), strict=True):
+    body: dict[str, Any] = query.model_dump(mode="json", exclude_defaults=True) | {"k": query.k}
+    for rule, stated in zip(query.rules, body.get("rules", []), strict=True):
         stated["rule"] = rule.rule
     return body
 

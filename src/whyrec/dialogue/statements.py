@@ -33,6 +33,8 @@ def read_changes(reader: Reader) -> None:
                 reader.slots.append(Slot("exclude", place, "rank"))
         elif piece.word in (THING, NUMBER):
             _read_thing(reader, at)
+        elif piece.word in ("filter", "filters") and (reader.negated(at) or re.search("clear|reset", reader.shape)):
+            reader.slots.append(Slot("clear"))
         elif piece.word in ("budget", "amount") and NUMBER not in reader.shape and reader.vocabulary.money:
             dropped = reader.negated(at) or reader.before(at).endswith("any")
             reader.slots += [Slot("clear", field=reader.vocabulary.money)] * dropped
@@ -99,7 +101,10 @@ def _read_thing(reader: Reader, at: int) -> None:
             or reader.after(at).startswith(("app", "product", "item", "tool"))
             or re.search(r"\b(for|me|some|only|just|any|an?|with|about)$|^$", before)
         ):
-            reader.choose(piece, words[:1], "avoid" if negated else "want")
+            first = words[0]
+            for term in words:  # "mugs" is also "mug"
+                if term.field == first.field and term.value.removesuffix("s") == first.value.removesuffix("s"):
+                    reader.choose(piece, [term], "avoid" if negated else "want")
     elif items and best > Fit.FAINT:
         reader.choose(piece, items, "item")
 

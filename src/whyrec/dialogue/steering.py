@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import pairwise
 
 from whyrec.dialogue.intents import NOT, variety_of
 from whyrec.dialogue.meaning import EVERY_SOURCE, Role, Slot
@@ -53,7 +53,7 @@ def steering_of(pieces: Sequence[Piece]) -> Iterator[tuple[Piece | None, Slot]]:
         yield None, Slot("on", EVERY_SOURCE)
     role: Role | None = None
     clauses = list(_clauses(pieces))
-    for clause, following in zip_longest(clauses, clauses[1:], fillvalue=[]):
+    for clause, following in pairwise([*clauses, []]):
         words = " ".join(piece.word if piece.of("source") or piece.word != "@" else "_" for piece in clause)
         own = next((role for role, cue in _CUES if re.search(cue, words)), None)
         # "..., so leave them out" and "..., nothing else" are the verdict on what came before.

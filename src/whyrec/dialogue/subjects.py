@@ -5,7 +5,14 @@ import re
 from whyrec.dialogue.lexicon import Fit
 from whyrec.dialogue.meaning import LAST, Slot
 from whyrec.dialogue.reading import LARGEST_RANK, Reader
-from whyrec.dialogue.spotting import NUMBER, RANK
+from whyrec.dialogue.spotting import NUMBER, RANK, Piece
+
+
+def _is_meant(piece: Piece, before: str, others_named: bool) -> bool:
+    """An ordinary word is a name only where a name is due."""
+    due = re.search(r"(^|\b(why|not|is|of|than|vs|versus|and|with|over|above|below|compare))$", before)
+    distinctive = any(term.fit > Fit.FAINT for term in piece.of("item"))
+    return distinctive or (not piece.of("value", "source") and bool(due or not others_named))
 
 
 def read_subjects(reader: Reader) -> None:
@@ -29,7 +36,7 @@ def read_subjects(reader: Reader) -> None:
                 and reader.after(at)[:1] != NUMBER
             ):
                 reader.slots.append(Slot("rank", f"{piece.number:g}"))
-        elif items and (max(term.fit for term in items) > Fit.FAINT or not (named or piece.of("value", "source"))):
+        elif items and (_is_meant(piece, before, named)):
             reader.choose(piece, items, "item")
         elif re.match(r"(top|best) (one|pick|result|choice|match)|winner|leader", reader.onward(at)):
             reader.slots += [] if re.search(r"@ (is )?(the|your)$", before) else [Slot("rank", "1")]

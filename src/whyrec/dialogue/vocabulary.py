@@ -1,5 +1,6 @@
 """The data's own words: its names, fields and values, less those that may not be spoken."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Literal
 from weakref import finalize
@@ -22,12 +23,13 @@ _built: dict[int, tuple[object, "Vocabulary"]] = {}  # by the id of a living cor
 class Vocabulary:
     def __init__(self, engine: Engine) -> None:
         corpus, overlay = engine.corpus, engine.overlay
-        self.lexicon = Lexicon()
+        self.lexicon, self.users = Lexicon(), Lexicon()  # apart, since not every speaker may name users
         self.for_requests = bool(len(corpus.deals) or corpus.two_sided)
         self.targets: dict[str, Target] = {}  # by field, the part of a query that takes it
         self.examples: dict[str, list[str]] = {}  # by field, its commonest values
         self.numbers: list[str] = []
         self.echoes: set[tuple[str, str]] = set()  # a field's value that says no more than another field's
+        self._shared: Counter[tuple[str, str]] = Counter()  # by pair of fields, how many values echo
         if self.for_requests:
             self._add_fields(corpus.deals.attributes, "needs")
         self._add_fields(corpus.items.attributes, "needs" if self.for_requests else "where")
@@ -45,6 +47,11 @@ class Vocabulary:
         fields = [field for field in self.numbers if self.targets[field] in ("needs", "where")]
         likely = [field for field in fields if any(word in plain(field) for word in _MONEY)]
         return next(iter(likely or fields[: len(fields) == 1 and self.for_requests]), None)
+
+    def twins(self, field: str) -> list[str]:
+        """The needs that say the same kind of thing, as a deal's main work and all its work do."""
+        pairs = (pair for pair, count in self._shared.items() if count >= _RARE and field in pair)
+        return sorted({other for pair in pairs for other in pair} - {field})
 
     def _add_fields(self, known: Attributes, target: Target) -> None:
         counts, unspoken = np.diff(known.holders.indptr), set(known.unspoken)
@@ -74,6 +81,7 @@ class Vocabulary:
             for other in others:
                 if 2 * known.holders[[widest]].multiply(known.holders[[other]]).nnz > counts[other]:
                     self.echoes.add((known.field_of(other), value))
+                    self._shared[known.field_of(other), known.field_of(widest)] += target == "needs"
 
     def _add_values(self, field: str, terms: dict[str, Term], aliases: dict[str, str]) -> None:
         for value, term in terms.items():
@@ -91,7 +99,7 @@ class Vocabulary:
 
     def _add_names(self, roster: Roster, kind: Kind, absent: set[int]) -> None:
         for place in sorted(set(range(len(roster))) - absent - set(roster.unspoken)):
-            add_name(self.lexicon, roster, place, kind)
+            add_name(self.users if kind == "user" else self.lexicon, roster, place, kind)
 
 
 def add_name(lexicon: Lexicon, roster: Roster, place: int, kind: Kind) -> None:
