@@ -231,3 +231,11 @@ def test_not_products_match_every_form_of_an_id(tmp_path: Path, named: str, sold
     files = {"events": f"user,item\na,{sold}\na,x\n", "items": f"item\n{listed}\nx\n"}
     data = read_folder(tmp_path, files, not_products=[named])
     assert data.events["item"].to_list() == data.items["item"].to_list() == ["x"]
+
+
+def test_names_that_differ_in_case_are_kept_apart_with_a_note(tmp_path: Path) -> None:
+    data = read_folder(tmp_path, {"events": "user,item\nBirch,a1\nBIRCH,A1\n"})
+    assert data.events["user"].n_unique() == 2
+    assert [note.partition(", and")[0] for note in data.reading.notes] == [
+        "Some users differ only in case or a full stop ('BIRCH', 'Birch')"
+    ]

@@ -20,6 +20,11 @@ def id_notes(tables: Mapping[str, Table], in_events: Mapping[str, pl.Series]) ->
                 f"A spreadsheet seems to have rounded {key} ids ({rounded}), which merges different {key}s. "
                 "Export that column as text."
             )
+        if alike := _spelled_alike(ids):
+            yield (
+                f"Some {key}s differ only in case or a full stop ({', '.join(map(repr, alike))}), and were kept apart. "
+                "`whyrec init` proposes aliases that merge them."
+            )
         owner = tables.get(f"{key}s")
         if owner and len(owner.frame) and len(ids) and not owner.frame[key].is_in(ids.implode()).any():
             yield (
@@ -27,3 +32,11 @@ def id_notes(tables: Mapping[str, Table], in_events: Mapping[str, pl.Series]) ->
                 f"({examples(ids)}). Export the same form of id in both, or set "
                 f"{setting(f'columns.{key}', 'another column', owner.name)}."
             )
+
+
+def _spelled_alike(ids: pl.Series) -> list[str]:
+    """One pair of names. Codes are spared, since their case may matter."""
+    names = ids.filter(~ids.str.contains(r"[\d@]")).unique().sort()
+    keys = names.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    shared = keys.filter(keys.is_duplicated())
+    return [name[:40] for name in names.filter(keys == shared[0]).head(2)] if len(shared) else []

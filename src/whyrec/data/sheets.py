@@ -1,6 +1,7 @@
 """The sheets of a workbook, as tables."""
 
 import io
+import logging
 import re
 import zipfile
 import zlib
@@ -25,6 +26,8 @@ WORKBOOK_STARTS = (_ZIP_START, b"\xd0\xcf\x11\xe0")
 _FAR_COLUMN = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 _LAST_ROW = re.compile(rb'.*<c r="[A-Z]+(\d{1,9})"[^>/]*>', re.DOTALL)
 _MIDNIGHT = " 00:00:00"
+
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # or it prints a warning for each empty column
 
 
 class Workbook:
