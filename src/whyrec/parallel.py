@@ -41,7 +41,7 @@ class _OneBlasThread:
             if not self._inside:
                 self._before = [(blas, count) for blas in self._libraries if (count := blas.num_threads or 1) > 1]
                 for blas, _ in self._before:
-                    blas.set_num_threads(1)
+                    _set_threads(blas, 1)
             self._inside += 1
 
     def __exit__(self, *_: object) -> None:
@@ -49,7 +49,15 @@ class _OneBlasThread:
             self._inside -= 1
             if not self._inside:
                 for blas, count in self._before:
-                    blas.set_num_threads(count)
+                    _set_threads(blas, count)
+
+
+def _set_threads(blas: Any, count: int) -> None:
+    """From any thread. Newer threadpoolctl reserves OpenBLAS for the first one that set it, and ignores the others."""
+    release = getattr(blas, "clear_controlling_thread", lambda force: None)
+    release(force=True)
+    blas.set_num_threads(count)
+    release(force=False)
 
 
 one_blas_thread = _OneBlasThread()

@@ -86,6 +86,14 @@ def test_blas_gets_its_threads_back_when_the_last_request_ends():
             assert counts() <= {1}
         assert counts() == before
 
+        def limited():
+            with one_blas_thread:
+                return counts()
+
+        with ThreadPoolExecutor(1) as other:
+            assert other.submit(limited).result() <= {1}
+            assert counts() == before and limited() <= {1}
+
 
 @pytest.mark.parametrize("fields", [{}, {"diversity": 0.5}, {"offer": "both"}, {"dislikes": ["backup"]}])
 def test_a_brief_list_has_the_same_lines_and_sentences(apps, fields):

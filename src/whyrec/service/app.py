@@ -7,7 +7,6 @@ from os import PathLike
 
 from fastapi import FastAPI
 
-from whyrec.parallel import one_blas_thread
 from whyrec.service import chat, connecting, lookups, operations, questions, reference, writes
 from whyrec.service.desk import Desk
 from whyrec.service.gate import Gate
@@ -23,8 +22,7 @@ def create_app(model: str | PathLike[str], *, store: str | None = None, limits: 
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        # Only the thread that first limited BLAS may do so again, and idle BLAS threads spin, doubling a list's cost.
-        with one_blas_thread, closing(desk.live):
+        with closing(desk.live):
             desk.live.start()
             yield
 
