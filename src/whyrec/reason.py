@@ -47,7 +47,8 @@ class Reason:
             body["facts"] = dict(self.facts)
         if self.approximate:
             body["approximate"] = True
-        return body | {"parts": [part.to_dict() for part in self.parts]}
+        body["parts"] = [part.to_dict() for part in self.parts] if self.parts else []  # most lines have none
+        return body
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Several times as fast as the default, which counts when workers send lists back."""
