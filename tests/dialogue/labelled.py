@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import whyrec
 from whyrec import sample
@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
 
 def demo_models() -> dict[str, Model]:
     """Understanding needs only the demo's names and values, so one source is enough."""
-    tables = sample.marketplace()
+    tables: dict[str, dict[str, Any]] = sample.marketplace()
     return {name: whyrec.fit(**tables[name], sources=["popular"]) for name in ("partners", "apps")}
 
 
