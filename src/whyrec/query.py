@@ -13,6 +13,7 @@ Style = Literal["neighbours", "rules", "tags", "precedents", "opinions", "lime",
 Offer = Literal["new", "reorders", "both"]
 Precedent = Literal["eor", "sim_miss", "global_sim", "attr_sim"]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
+Score = Annotated[float, Field(ge=-1e15, le=1e15)]  # scores are 32-bit floats
 EVERY = 10**9  # as `k`, no limit
 DEFAULT_DIAL = "exposure"
 
@@ -46,7 +47,7 @@ class Query(Options):
     spread: str | None = Field(None, description="A field of the items, to spread the list across its values.")
     spread_strength: float = Field(0.5, ge=0, le=1, description="How hard `spread` pushes.")
     k: int = Field(10, ge=1, description="The longest list wanted.")
-    min_score: float | None = Field(None, description="List all that score this or more; `k` cuts only if stated.")
+    min_score: Score | None = Field(None, description="List all that score this or more; `k` cuts only if stated.")
     weights: dict[str, Weight] = Field({}, description="Per source, a factor on its learned weight.")
     rank_by: str | None = Field(None, description="The one source to rank by; it turns the others off.")
     where: dict[str, Condition] = Field({}, description="Conditions on the items' attributes.")

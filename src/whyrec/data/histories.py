@@ -39,6 +39,10 @@ class Histories:
         """Had, and not disliked."""
         return self.held & (self.strength >= 0)
 
+    def has_rating(self, rating: float) -> bool:
+        """Half a star lies under the usual scale of 1 to 5, and is in many data sets."""
+        return abs(rating) <= float(np.finfo(np.float32).max) and rating in self.rating
+
     def _columns(self) -> dict[str, Floats]:
         return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
 

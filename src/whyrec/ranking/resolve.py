@@ -137,8 +137,7 @@ def _ratings(corpus: Corpus, query: Query) -> dict[int, float]:
     if query.ratings and not scale:
         raise QueryError("This model was fitted without ratings. Give the items as history or dislikes instead.")
     for id_, rating in query.ratings.items():
-        # Half a star lies under the usual scale of 1 to 5, and is in many data sets.
-        if not scale[0] <= rating <= scale[1] and rating not in corpus.histories.rating:
+        if not scale[0] <= rating <= scale[1] and not corpus.histories.has_rating(rating):
             raise QueryError(f"The rating of {id_!r} cannot be {rating:g}. Give {scale[0]:g} to {scale[1]:g}.")
     return {corpus.items.place(id_): rating for id_, rating in query.ratings.items()}
 
