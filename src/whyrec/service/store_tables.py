@@ -1,4 +1,4 @@
-"""The store's tables. A change here needs a migration in `migrations/versions`, and a new `REVISION`."""
+"""The store's tables. A change needs a new file in `migrations/versions` and a new `REVISION`; old files stay."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, Text
 

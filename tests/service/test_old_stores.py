@@ -1,0 +1,48 @@
+"""A store of every earlier schema still opens. For a new one, add a migration and a dump of the same content."""
+
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from whyrec.feedback import Interaction
+from whyrec.service.store import Receipt, Store
+from whyrec.service.store_errors import ConflictError
+from whyrec.service.store_tables import REVISION, REVISION_TABLE, metadata
+
+DUMPS = Path(__file__).with_name("old_stores")
+FIRST = Interaction(
+    user="ann", item="a", kind="purchase", rating=4, quantity=2, price=3, time=datetime(2026, 1, 1, tzinfo=UTC)
+)
+
+
+@pytest.fixture(params=range(1, int(REVISION) + 1))
+def old(request, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.sqlite")) as connection:
+        connection.executescript((DUMPS / f"{request.param}.sql").read_text())
+    with Store(tmp_path / "old.sqlite") as opened:
+        yield opened
+
+
+def test_migrations_lead_from_it_to_the_present_tables(old):
+    with old.database.reading() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": REVISION_TABLE})
+        assert compare_metadata(context, metadata) == [], "Add a migration; do not edit an old one."
+
+
+def test_all_that_it_holds_still_counts(old):
+    first, *rest = old.records(0, old.head())
+    assert first == FIRST
+    assert [record.type for record in rest] == ["dismissal", "hiding", "profile", "form", "connection", "erasure"]
+    assert old.append(FIRST, "once") == Receipt(1, replayed=True)
+    assert [(link.partner, link.state) for link in old.connections.find("ann")] == [("d", "requested")]
+    assert old.keys.find("not a secret").user == "ann"
+    old.lists.days = 10**6
+    assert old.lists.get("0" * 32).body == b'{"picks":[]}'
+    with pytest.raises(ConflictError, match="erased"):
+        old.append(Interaction(user="bob", item="a"))
+    assert old.erase(["ann"]) == {"feedback": 4, "connections": 1, "lists": 1, "keys": 1}
