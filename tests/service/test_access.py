@@ -42,7 +42,9 @@ AS_ACME = {
 
 @pytest.fixture(scope="module")
 def site(partners, tmp_path_factory):
-    app = create_app(saved(partners, tmp_path_factory.mktemp("access")), limits=Limits(bound_rate=1000))
+    app = create_app(
+        saved(partners, tmp_path_factory.mktemp("access")), limits=Limits(bound_rate=1000, stranger_rate=1000)
+    )
     keys = {user: bearer(app, user=user) for user in ("acme", "arden", RIVAL)} | {"all": bearer(app, " ".join(SCOPES))}
     with client_of(app) as api:
         ids = {

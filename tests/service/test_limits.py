@@ -5,7 +5,7 @@ from threading import Event
 
 import pytest
 
-from tests.service.serving import client_of, refused, saved, served
+from tests.service.serving import bearer, client_of, refused, saved, served
 from whyrec.service.access import needs
 from whyrec.service.app import create_app
 from whyrec.service.desk import AtDesk
@@ -67,6 +67,26 @@ def test_rate(shop, tmp_path):
         refused(second := api.get("/v1/me"), 429)
         assert 1 <= int(second.headers["retry-after"]) <= 100
         assert api.get("/health").status_code == 200
+
+
+def test_wrong_keys_are_limited_without_locking_out_right_ones(shop, tmp_path, monkeypatch):
+    app = create_app(saved(shop, tmp_path), limits=Limits(stranger_rate=0.01))
+    right, wrong = bearer(app), {"Authorization": "Bearer wrong"}
+    with client_of(app) as api:
+        refused(api.get("/v1/me", headers=wrong), 401)
+        refused(api.get("/v1/me"), 429)
+        assert api.get("/v1/me", headers=right).status_code == 200
+        monkeypatch.setattr(app.state.desk.store.keys, "find", lambda _: pytest.fail("It reached the database."))
+        assert "no valid key" in refused(api.get("/v1/me", headers=wrong), 429)
+
+
+@pytest.mark.parametrize("number", [1e308, -1e39])
+def test_extreme_numbers_are_refused_without_an_overflow(partners, tmp_path, number):
+    about = {"user": "acme", "item": "arden"}
+    with served(partners, tmp_path) as api:
+        assert "Give 1 to 5" in refused(api.post("/v1/events", json=about | {"rating": number}), 422)
+        assert "Give 1 to 5" in refused(api.post("/v1/recommend", json={"ratings": {"arden": number}}), 422)
+        assert "min_score" in refused(api.post("/v1/counterfactual", json=about | {"min_score": number}), 422)
 
 
 def test_costly_questions_are_turned_away_while_lists_go_on(shop, tmp_path):

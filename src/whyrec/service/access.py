@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 from fastapi import Depends, Request
 
 from whyrec.service import sessions
-from whyrec.service.keys import SCOPES, Keys
+from whyrec.service.keys import SCOPES
 from whyrec.service.problems import RefusalError
+from whyrec.service.strangers import Strangers
 
 Scope = Literal["public", "read", "write", "admin"]
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -59,14 +60,16 @@ def permit_of(route: object) -> Permit | None:
 
 def authenticate(request: Request) -> Caller:
     """The one place where a request becomes a caller. It may read the store, so it runs in a thread."""
-    keys: Keys = request.app.state.desk.store.keys
+    desk, address = request.app.state.desk, request.client.host if request.client else ""
+    strangers: Strangers = desk.strangers
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer" and (key := keys.find(secret.strip())):
+    if scheme.lower() == "bearer" and (key := strangers.find(address, secret.strip())):
         return Caller(key.id, key.scopes, key.user)
-    if not scheme and (cookie := request.cookies.get(sessions.COOKIE)) and (key := keys.find(cookie)):
+    if not scheme and (cookie := request.cookies.get(sessions.COOKIE)) and (key := strangers.find(address, cookie)):
         sessions.check_token(request)
         return Caller(key.id, key.scopes, key.user)
-    if scheme or keys.required():
+    if scheme or desk.store.keys.required():
+        strangers.count(address)
         lack = "The key is unknown or revoked" if scheme else "This needs a key"
         advice = "Send one from `whyrec keys add`, as the header Authorization: Bearer KEY."
         raise RefusalError(401, f"{lack}. {advice}", {"WWW-Authenticate": "Bearer"})

@@ -65,8 +65,8 @@ def _seen(desk: Desk, model: Model, caller: Caller, id_: int) -> Link:
 async def request_connection(asked: ConnectionRequest, writer: Writing) -> Link:
     def work() -> Link:
         model = writer.desk.view(writer.caller).model
-        items = model.engine.corpus.items
-        items.place(asked.item, absent=model.engine.overlay.hidden)
+        if not writer.is_retry():  # the partner may have been hidden since the first try
+            model.engine.corpus.items.place(asked.item, absent=model.engine.overlay.hidden)
         receipt = writer.append(model, Connection(user=asked.user, item=asked.item, step="requested"))
         return writer.desk.store.connections.get(receipt.connection or 0)
 

@@ -14,6 +14,7 @@ from whyrec.service.discretion import Discretion
 from whyrec.service.limits import Limits
 from whyrec.service.live import Live
 from whyrec.service.problems import RefusalError
+from whyrec.service.strangers import Strangers
 from whyrec.service.telemetry import Metrics
 
 T = TypeVar("T")
@@ -56,9 +57,12 @@ class Desk:
     def __init__(self, live: Live, limits: Limits) -> None:
         self.live, self.store, self.limits, self.metrics = live, live.store, limits, Metrics()
         self.quick = Lane("questions", 4, limits.waiting)  # more threads would only contend for the interpreter
+        # Threads that take turns at the interpreter add a tenth to a list's cost, which pays only across a network.
+        self.listing = Lane("lists", 1 if self.store.database.file else 4, limits.waiting)
         self.costly = Lane("costly questions", 2, limits.costly)
         self.storing = Lane("writes", 4, limits.waiting)
         self.fetching = Lane("requests for records", 8, limits.waiting)  # one may wait for another worker's batch
+        self.strangers = Strangers(self.store.keys, limits.stranger_rate)
         self._discretion = {bound: Discretion(bound) for bound in (False, True)}
 
     def view(self, caller: Caller) -> View:

@@ -25,7 +25,7 @@ _HEADERS = {  # a route may set its own
 
 class Gate:
     def __init__(self, app: ASGIApp, limits: Limits, metrics: Metrics) -> None:
-        self._app, self._limits, self._metrics, self._allowances = app, limits, metrics, Allowances()
+        self._app, self._limits, self._metrics, self._allowances = app, limits, metrics, Allowances("This key")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":

@@ -66,6 +66,11 @@ class Keys:
         rows = self._database.read(_BY_DIGEST, {"digest": _hash(secret)})
         return _key(rows[0]) if rows else None
 
+    def recogniser(self) -> Callable[[str], bool]:
+        """Tells, without the database, whether a secret was valid at this moment."""
+        digests = {row.digest for row in self._database.read(select(keys.c.digest).where(keys.c.revoked.is_(None)))}
+        return lambda secret: _hash(secret) in digests
+
     def required(self) -> bool:
         """Whether a key was ever made. Revoking or erasing the last one must not open the service."""
         return bool(self._database.read(_KEYED)[0][0])

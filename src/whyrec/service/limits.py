@@ -16,6 +16,7 @@ from whyrec.service.store_lists import RETENTION_DAYS
 Asked = TypeVar("Asked", bound=Options)
 _ITEM_LISTS = frozenset(("history", "dislikes", "ratings", "without", "exclude", "only", "items"))
 _BURST_SECONDS = 2
+_MOST_BUCKETS = 100_000
 
 
 class Limits(Options):
@@ -27,6 +28,7 @@ class Limits(Options):
     text: int = Field(2000, ge=1, description="The longest string in a body, in characters.")
     rate: float = Field(1000, gt=0, description="Requests a second for one key, in each worker.")
     bound_rate: float = Field(20, gt=0, description="The same for a key that is bound to a user.")
+    stranger_rate: float = Field(20, gt=0, description="The same for one address, in requests with no valid key.")
     costly: int = Field(8, ge=1, description="Costly questions that a worker holds at once; it runs two at a time.")
     waiting: int = Field(512, ge=1, description="Other questions, or writes, that a worker holds at once.")
     list_days: float = Field(RETENTION_DAYS, gt=0, description="How long the record of a served list is kept.")
@@ -71,16 +73,22 @@ class Limits(Options):
 
 
 class Allowances:
-    """A bucket of tokens for each key. It is used from the event loop alone, so it needs no lock."""
+    """A bucket of tokens for each name. It has no lock."""
 
-    def __init__(self) -> None:
+    def __init__(self, spender: str) -> None:
+        self._spender = spender
         self._left: dict[str, tuple[float, float]] = {}
 
-    def spend(self, key: str, rate: float) -> None:
+    def left(self, name: str, rate: float) -> float:
         now, full = time.monotonic(), max(1, rate * _BURST_SECONDS)
-        left, then = self._left.get(key, (full, now))
-        left = min(full, left + (now - then) * rate)
-        self._left[key] = (left - (left >= 1), now)
+        left, then = self._left.get(name, (full, now))
+        return min(full, left + (now - then) * rate)
+
+    def spend(self, name: str, rate: float) -> None:
+        left = self.left(name, rate)
+        if len(self._left) >= _MOST_BUCKETS:
+            self._left.clear()
+        self._left[name] = (left - (left >= 1), time.monotonic())
         if left < 1:
-            wait = {"Retry-After": str(math.ceil((1 - left) / rate))}
-            raise RefusalError(429, f"This key may make {rate:g} requests a second. Slow down, and try again.", wait)
+            message = f"{self._spender} may make {rate:g} requests a second. Slow down, and try again."
+            raise RefusalError(429, message, {"Retry-After": str(math.ceil((1 - left) / rate))})

@@ -1,7 +1,10 @@
-"""Who a bound key is in a model: as a user, and as a partner."""
+"""Who a bound key is in a model, as a user and as a partner, and which items a caller may name."""
+
+from collections.abc import Iterable, Iterator
 
 from whyrec.model.live.checking import spelled
 from whyrec.model.model import Model
+from whyrec.options import Options
 from whyrec.service.access import Caller
 from whyrec.service.problems import RefusalError
 
@@ -9,6 +12,11 @@ from whyrec.service.problems import RefusalError
 def own_user(model: Model, caller: Caller) -> str | None:
     """As the model spells it."""
     return None if caller.user is None else spelled(model.engine.corpus.users, caller.user)
+
+
+def shares_ids(model: Model) -> bool:
+    """Whether a user and a partner with one id are one company."""
+    return model.engine.corpus.two_sided and bool((model.engine.corpus.as_item >= 0).any())
 
 
 def own_partner(model: Model, caller: Caller) -> str | None:
@@ -20,7 +28,7 @@ def own_partner(model: Model, caller: Caller) -> str | None:
     if place is not None and corpus.as_item[place] >= 0:
         return corpus.items.ids[int(corpus.as_item[place])]
     partner = spelled(corpus.items, user)
-    apart = place is not None and ((corpus.as_item < 0).all() or corpus.items.find(partner) is not None)
+    apart = place is not None and (not shares_ids(model) or corpus.items.find(partner) is not None)
     return None if apart else partner
 
 
@@ -34,3 +42,25 @@ def asker(model: Model, caller: Caller, user: str) -> str:
         if own is not None:
             raise RefusalError(422, f"There is no user {user!r} yet. Send an event or attributes, or leave `user` out.")
     return users.ids[users.place(user, absent=overlay.erased)]
+
+
+def is_erased_partner(model: Model, item: str) -> bool:
+    return shares_ids(model) and model.engine.overlay.forgets(item)
+
+
+def must_see(model: Model, caller: Caller, named: Iterable[str]) -> None:
+    """A hidden item is unknown to a bound key, and an erased partner to everyone."""
+    items, hidden = model.engine.corpus.items, model.engine.overlay.hidden
+    for item in named if hidden else ():
+        id_ = items.ids[items.place(item)]
+        if id_ in hidden and (caller.user is not None or is_erased_partner(model, id_)):
+            items.place(item, absent=hidden)
+
+
+def quoted_items(asked: Options) -> Iterator[str]:
+    """The items in a question whose titles its answer may give."""
+    for name in ("item", "a", "b", "similar_to", "history", "dislikes", "ratings"):
+        if own := getattr(asked, name, None):
+            yield from [own] if isinstance(own, str) else own
+    if changes := getattr(asked, "changes", None):
+        yield from quoted_items(changes)

@@ -21,7 +21,7 @@ from whyrec.query import Query
 from whyrec.result import Result
 from whyrec.service.access import Caller, Calling, needs
 from whyrec.service.desk import LIST_HEADER, AtDesk, Desk
-from whyrec.service.parties import asker, own_user
+from whyrec.service.parties import asker, must_see, own_user, quoted_items
 
 router = APIRouter(prefix="/v1", tags=["Questions"])
 
@@ -88,16 +88,15 @@ async def ask(desk: Desk, caller: Caller, question: Question, asked: Options) ->
         owner = own_user(view.model, caller) if user is None else asker(view.model, caller, user)
         fields = {name: getattr(asked, name) for name in asked.model_fields_set}
         leading = [fields.pop(name) for name in question.leading]
-        if caller.user is not None:  # others may ask why a hidden item is not listed
-            for item in (one for one in leading if isinstance(one, str)):
-                view.model.engine.corpus.items.place(item, absent=view.model.engine.overlay.hidden)
+        must_see(view.model, caller, quoted_items(asked))
         reply = view.reply(question.method(view.model, *leading, **fields).to_dict())
         if question.listed:
             reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, bytes(reply.body))
         return reply
 
-    costly = question.costly or getattr(asked, "style", None) is not None
-    return await (desk.costly if costly else desk.quick).run(work)
+    if question.costly or getattr(asked, "style", None) is not None:
+        return await desk.costly.run(work)
+    return await (desk.listing if question.body is Query else desk.quick).run(work)
 
 
 def _add(question: Question) -> None:

@@ -98,6 +98,9 @@ class Store:
             writing.execute(log.insert(), row | _row(number, record) | {"connection": moved})
         return Receipt(number, False, moved)
 
+    def has_used(self, key: str) -> bool:
+        return bool(self.database.read(select(log.c.number).where(log.c.key == self._digest(json.dumps(key)))))
+
     def erase(self, spellings: Collection[str], partner: str | None = None) -> dict[str, int]:
         """Delete what is held under a person's ids, and log a digest of each. Returns how much went, by kind.
 

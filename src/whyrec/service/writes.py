@@ -14,7 +14,7 @@ from whyrec.feedback import Dismissal, Feedback, Hiding, Interaction, OfferForm,
 from whyrec.model.model import Model
 from whyrec.service.access import Caller, Calling, needs
 from whyrec.service.desk import AtDesk, Desk
-from whyrec.service.parties import own_partner
+from whyrec.service.parties import is_erased_partner, own_partner
 from whyrec.service.problems import RefusalError
 from whyrec.service.store import Receipt
 
@@ -38,9 +38,16 @@ class Writer:
         """It writes to the store, so call it from a lane."""
         if record.time > datetime.now(UTC) + _CLOCKS_DIFFER:  # the next fit would take all other events for old
             raise RefusalError(422, "The time lies in the future. Give when it happened, or leave `time` out.")
-        # One company must not use up, or learn of, another's keys.
-        key = self.key and json.dumps([self.caller.user, self.key])
-        return self.desk.store.append(model.check_feedback(record), key, connection=connection)
+        record = model.check_feedback(record)
+        item, hides = getattr(record, "item", None), isinstance(record, Hiding) and record.hidden
+        if item and not hides and is_erased_partner(model, item):
+            raise RefusalError(
+                422, f"The partner {item!r} was erased, so nothing more is recorded of it. Use a new id."
+            )
+        return self.desk.store.append(record, self.key, connection=connection)
+
+    def is_retry(self) -> bool:
+        return self.key is not None and self.desk.store.has_used(self.key)
 
     async def write(self, record: Feedback, check: Callable[[Model], None] | None = None) -> Written:
         """`check` says whether a bound key may write this."""
@@ -56,7 +63,8 @@ class Writer:
 
 
 async def _writer(desk: AtDesk, caller: Calling, idempotency_key: Annotated[str | None, _ONCE] = None) -> Writer:
-    return Writer(desk, caller, idempotency_key)
+    # One company must not use up, or learn of, another's keys.
+    return Writer(desk, caller, idempotency_key and json.dumps([caller.user, idempotency_key]))
 
 
 Writing = Annotated[Writer, Depends(_writer)]
@@ -101,5 +109,11 @@ async def add_form(form: OfferForm, writer: Writing) -> Written:
     def check(model: Model) -> None:
         if form.item != own_partner(model, writer.caller):
             raise RefusalError(403, "A bound key may fill in its own company's form alone. Use another key.")
+        items = model.engine.corpus.items
+        names = zip(items.ids, items.titles, strict=True)
+        bearers = {id_ for id_, title in names if (form.title or "").casefold() in (id_.casefold(), title.casefold())}
+        place = items.find(form.item)
+        if form.title and bearers - {form.item} and (place is None or items.titles[place] != form.title):
+            raise RefusalError(409, f"Another partner goes by {form.title!r}. Choose another title.")
 
     return await writer.write(form, check)

@@ -88,8 +88,7 @@ def _kind(corpus: Corpus, stated: str) -> str:
 
 def _check_rating(corpus: Corpus, rating: float | None) -> None:
     low, high = corpus.signals.rating_scale or USUAL_SCALE
-    # Half a star lies under the usual scale of 1 to 5, and is in many data sets.
-    if rating is not None and not low <= rating <= high and rating not in corpus.histories.rating:
+    if rating is not None and not low <= rating <= high and not corpus.histories.has_rating(rating):
         raise QueryError(f"A rating cannot be {rating:g}. Give {low:g} to {high:g}.")
 
 
