@@ -105,7 +105,8 @@ class Expertise(NeedSource[ExpertiseSettings]):
         count = round(in_line[item])
         text = f"{count:,} past {words.deal if count == 1 else words.deals}"
         if asked:
-            text += f" in {' or '.join(names[feature] for feature in asked)}"
+            wanted = " or ".join(names[feature] for feature in asked)
+            text = f"{text} in {wanted}" if count else f"Has {words.deals} like this one, though none in {wanted}"
         commonest = self._record(need).commonest(item, main)
         if commonest is None:
             return Said(None, text, {"deals": count})

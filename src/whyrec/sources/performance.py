@@ -128,7 +128,7 @@ class Performance(NeedSource[PerformanceSettings]):
         lift, words = chance / baseline - 1, self.corpus.words
         pursued = round(self.corpus.deals.record(need.visible, 0).total.pursued[item])
         against = f"{abs(lift):.0%} {'above' if lift > 0 else 'below'}" if abs(lift) >= 0.005 else "level with"
-        text = f"A {chance:.0%} chance of winning, {against} the {baseline:.0%} usual for such {words.deals}"
+        text = f"{chance:.0%} chance of winning, {against} the {baseline:.0%} usual for such {words.deals}"
         if pursued < THIN:
             text += f" (thin history: {words.count_deals(pursued)})"
         figures = {"win_chance": chance, "baseline": baseline, "lift": lift, "deals": pursued}
