@@ -34,7 +34,7 @@ class Row:
     role: Role
     source: str | None
     ranking: dict[str, Estimate]
-    variety: dict[str, float | None]  # None where there is nothing to measure
+    variety: dict[str, int | float | None]  # None where there is nothing to measure
     blend_lead: Difference  # the blend's NDCG less this row's
     empty_lists: int
     same_as_blend: bool  # in every list

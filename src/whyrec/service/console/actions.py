@@ -11,7 +11,7 @@ from whyrec.query import Query
 from whyrec.service import sessions
 from whyrec.service.access import Calling, needs
 from whyrec.service.desk import AtDesk
-from whyrec.service.parties import asker
+from whyrec.service.parties import asker, must_see, quoted_items
 from whyrec.service.problems import RefusalError
 
 router = APIRouter(prefix="/v1/console", include_in_schema=False)
@@ -45,6 +45,7 @@ async def export(ending: Literal["csv", "xlsx"], asked: Query, desk: AtDesk, cal
     def work() -> Response:
         model = desk.view(caller).model
         user = "" if query.user is None else asker(model, caller, query.user)
+        must_see(model, caller, quoted_items(query))
         result = model.recommend(**{name: getattr(query, name) for name in query.model_fields_set})
         with TemporaryDirectory() as folder:
             write_lists(path := Path(folder, f"list.{ending}"), [(user, result)])

@@ -70,7 +70,8 @@ def _page(page: str, request: Request, desk: Desk, caller: Caller) -> Response:
         raise RefusalError(404, "The console has no such page. Check the address.")
     pages = _PAGES if corpus.two_sided else _PAGES | {"find": f"Find {corpus.words.items}"}
     more = _about(request, view.model, caller) if page == "model" else {}
-    shared = {"pages": pages, "caller": caller, "words": corpus.words, "two_sided": corpus.two_sided}
+    shared: dict[str, Any] = {"pages": pages, "caller": caller, "words": corpus.words, "two_sided": corpus.two_sided}
+    shared["audiences"] = caller.user is None and bool(view.model.engine.chances.days)
     return _render(request, page, title=pages[page], version=view.version, **shared, **more)
 
 

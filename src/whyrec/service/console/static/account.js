@@ -7,7 +7,7 @@ import { connectButton } from "./connections.js";
 import { action, choice, watchTab } from "./controls.js";
 import { byId, capital, day, h, put, spoken } from "./dom.js";
 import { figures } from "./figures.js";
-import { hasSource, mayWrite, me, model, titleOf, words } from "./known.js";
+import { hasSource, mayWrite, me, model, ownUser, titleOf, userName, words } from "./known.js";
 import { empty, notes, pane } from "./pane.js";
 import { startQuestions } from "./questions.js";
 import { chooser, starters } from "./search.js";
@@ -57,7 +57,7 @@ function pickCard(pick, asked, move) {
       connectButton(pick) ?? action("Accept", record("events", `${pick.title} is now in the history.`)),
       action("Dismiss", record("dismissals", `${pick.title} will not be offered to this ${words.user} again.`), ".quiet"),
     ],
-    more: () => [figures(pick, asked), !me.user && audienceLink(pick)],
+    more: () => [figures(pick, asked), byId("audience") && audienceLink(pick)],
   });
 }
 
@@ -66,13 +66,14 @@ const audienceLink = ({ item }) =>
 
 const refresh = pane(byId("results"), async () => {
   const asked = query();
-  if (!asked.user) return empty(`Whose list?`, `Search the ${words.users}, or start with one of the most active.`, await starters("user"));
+  if (me.user && !ownUser) return empty("No history yet", "Your list appears once something is recorded about you.");
+  if (!asked.user) return empty("Whose list?", `Search the ${words.users}, or start with one of the most active.`, await starters("user"));
   const { without, ...whole } = { ...asked, explain: "detailed" };
   const answer = await (without ? post("what-if", { ...whole, changes: { without } }) : post("recommend", whole));
   const [{ picks }, moves] = [answer.after ?? answer, answer.moves ?? []];
   const left = moves.filter((move) => move.shift === "leaves").map((move) => move.title);
   return [
-    listHead(`For ${await titleOf("user", asked.user)}`, asked),
+    listHead(`For ${userName(asked.user, await titleOf("user", asked.user))}`, asked),
     without && h("p.notice", { role: "status" }, answer.text, left.length > 0 && ` No longer listed: ${left.join(", ")}.`),
     notes(answer.notes),
     picks.length
@@ -81,16 +82,16 @@ const refresh = pane(byId("results"), async () => {
   ];
 });
 
-if (me.user) change({ user: me.user }, true);
+if (me.user) change({ user: ownUser }, true);
 const offers = [["new", `New ${words.items}`], ["reorders", "Reorders"], ["both", "Both"]];
 const reorders = hasSource("reorder") && !model.two_sided;
 put(byId("who"), chooser("user", undefined, { without: null }));
 put(byId("sliders"),
   reorders && choice("Offer", offers, () => view.offer ?? "new", (offer) => change({ offer })),
-  steering(reorders ? ["history", "reorder"] : ["history"]));
+  steering(() => ({ reorders: ["reorder"], both: ["history", "reorder"] })[view.offer] ?? ["history"]));
 byId("reset").addEventListener("click", () => change({ diversity: null, weights: null, without: null, offer: null }));
 watch(unticked, (items) => byId("history").querySelectorAll("input").forEach((tick) => (tick.checked = !items.includes(tick.value))));
 watchTab("list", () => view.user, refreshHistory);
 watchTab("list", query, refresh);
 startQuestions();
-if (!me.user) startAudience();
+if (byId("audience")) startAudience();

@@ -3,15 +3,14 @@
 import { post } from "./api.js";
 import { card, listHead } from "./cards.js";
 import { watchTab } from "./controls.js";
-import { byId, h, percent, put } from "./dom.js";
-import { titleOf, words } from "./known.js";
+import { byId, h, put } from "./dom.js";
+import { titleOf, userName, words } from "./known.js";
 import { empty, notes, pane } from "./pane.js";
 import { chooser, starters } from "./search.js";
 import { change, view } from "./view.js";
 
 const prospect = (pick) =>
-  card(pick, {
-    ...(pick.why.facts?.chance != null && { score: [percent(pick.why.facts.chance), "chance"] }),
+  card({ ...pick, title: userName(pick.user, pick.title) }, {
     actions: h("button", { onclick: () => change({ tab: null, user: pick.user, without: null }) }, "Open"),
   });
 

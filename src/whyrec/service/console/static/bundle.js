@@ -13,7 +13,7 @@ const kinds = model.fields.items.filter((field) => ["category", "list"].includes
 const costs = model.fields.items.filter((field) => field.kind === "number");
 const chosen = (fields, name, usual) => [name, usual].map((one) => fields.find((field) => field.name === one)).find(Boolean) ?? fields[0];
 const kind = () => chosen(kinds, view.field, "category");
-const cost = () => chosen(costs, view.cost, "price");
+const cost = () => chosen(costs, view.cost, costs.find(({ name }) => /price|cost/i.test(name))?.name);
 const named = (fields) => fields.map(({ name }) => [name, spoken(name)]);
 
 export function bundleSettings() {
@@ -34,7 +34,7 @@ export function bundleSettings() {
     kinds.length > 0 && [choice("One for each", named(kinds), () => kind().name, (field) => change({ field, slots: null })), holder],
     size,
     costs.length > 0 && h("label.field", "Budget", budget),
-    costs.length > 1 && choice("Counted in", named(costs), () => cost().name, (name) => change({ cost: name })),
+    costs.length > 0 && choice("Counted in", named(costs), () => cost().name, (name) => change({ cost: name })),
   ];
 }
 

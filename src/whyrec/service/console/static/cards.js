@@ -9,27 +9,34 @@ const opened = new Set(); // so that a ledger stays open while the list re-ranks
 
 export const chip = (text, tone = "plain") => h(`span.chip.${tone}`, text);
 
-function chances({ chance, chance_days: days, expected_value: worth }) {
-  return [
-    chance != null && chip(`${percent(chance)} chance in ${days} days`, "good"),
-    worth != null && chip(`Expected value ${amount(worth)}`),
-  ];
+/** A list that is ranked by chance scores logarithms, which tell a reader less than the chance itself. */
+function headline({ score, why }) {
+  const { chance, chance_days: days, expected_value: worth } = why.facts ?? {};
+  const byChance = chance != null && why.parts.some((line) => line.kind === "rule" && line.ref === "base");
+  return {
+    figure: byChance ? [h("b", percent(chance)), `chance in ${days}\u00a0days`] : [h("b", score.toFixed(2)), "score"],
+    facts: [
+      chance != null && !byChance && chip(`${percent(chance)} chance in ${days} days`, "good"),
+      worth != null && chip(`Expected value ${amount(worth)}`),
+    ],
+  };
 }
 
 /** `more()` is drawn under the waterfall, once the card is opened. */
-export function card(pick, { chips, body, actions, more, open = false, score = [pick.score.toFixed(2), "score"] } = {}) {
+export function card(pick, { chips, body, actions, more } = {}) {
   const id = pick.item ?? pick.user;
+  const { figure, facts } = headline(pick);
   const evidence = h("div.stack");
   const draw = () => evidence.firstChild || put(evidence, waterfall(pick.why), more?.());
-  const details = h("details", { open: open || opened.has(id) }, h("summary", "Evidence"), evidence);
+  const details = h("details", { open: opened.has(id) }, h("summary", "Evidence"), evidence);
   details.addEventListener("toggle", () => (details.open ? (opened.add(id), draw()) : opened.delete(id)));
   if (details.open) draw();
   return h("li", h("article.card", { "aria-label": pick.title },
-    h("div.score", h("b", score[0]), score[1]),
+    h("div.score", figure),
     h("div.stack",
       h("div.spread", h("h3", h("span.rank", pick.rank), h("span.title", pick.title)), h("div.row", actions)),
       h("p.reason", pick.text ?? shortReason(pick.why)),
-      h("div.chips", chips, chances(pick.why.facts ?? {})),
+      h("div.chips", chips, facts),
       body),
     details));
 }

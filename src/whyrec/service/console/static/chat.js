@@ -2,38 +2,51 @@
 
 import { post } from "./api.js";
 import { byId, h } from "./dom.js";
-import { me } from "./known.js";
+import { ownUser } from "./known.js";
 import { query, replaceQuery } from "./view.js";
 
-function say(style, ...content) {
-  const turn = byId("turns").appendChild(h(`div.turn${style}`, content));
-  byId("turns").scrollTop = turn.offsetTop - byId("turns").offsetTop;
-  return turn;
+const USUAL_K = 10;
+const [turns, input] = [byId("turns"), byId("words")];
+let state = {};
+let waiting = false;
+
+const say = (style, ...content) => turns.appendChild(h(`div.turn${style}`, content));
+
+const reply = (answer) => [
+  answer.understood && h("p.understood", answer.understood),
+  answer.reply.split("\n").map((line) => h("p", line)),
+  h("div.chips", answer.choices.map((text) => h("button.chip", { onclick: () => send(text) }, text))),
+];
+
+async function send(text) {
+  if (waiting) return;
+  waiting = true;
+  const own = say(".own", text);
+  const thinking = say(".soft", "…");
+  const scroll = () => (turns.scrollTop = own.offsetTop - turns.offsetTop);
+  scroll();
+  try {
+    const answer = await post("chat", { text, state: { ...state, query: query() } });
+    state = answer.state;
+    const { k, min_score: threshold } = state.query;
+    replaceQuery({ user: ownUser, ...state.query, k: k === USUAL_K && threshold == null ? null : k });
+    say("", reply(answer));
+  } catch (error) {
+    say(".fault", error.message);
+    input.value ||= text;
+  }
+  thinking.remove();
+  scroll();
+  waiting = false;
 }
 
 export function startChat(example) {
-  let state = {};
-  let waiting = false;
-  const input = byId("words");
+  input.disabled = false;
   say("", `Tell me what you need${example && `, such as “${example}”`}. Then ask “why the second?”, or for “something less obvious”.`);
-  byId("say").addEventListener("submit", async (event) => {
+  byId("say").addEventListener("submit", (event) => {
     event.preventDefault();
     if (waiting) return;
-    const text = input.value;
-    [waiting, input.value] = [true, ""];
-    say(".own", text);
-    const thinking = say(".soft", "…");
-    try {
-      const answer = await post("chat", { text, state: { ...state, query: query() } });
-      state = answer.state;
-      replaceQuery({ user: me.user, ...state.query });
-      thinking.remove();
-      say("", answer.reply);
-    } catch (error) {
-      thinking.remove();
-      say(".fault", error.message);
-      input.value ||= text;
-    }
-    waiting = false;
+    send(input.value);
+    input.value = "";
   });
 }

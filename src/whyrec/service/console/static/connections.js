@@ -13,7 +13,7 @@ const requested = new Set();
 
 export function connectButton({ item, title }) {
   if (!model.two_sided || !mayWrite) return null;
-  const { user } = view;
+  const user = me.user ?? view.user;
   const [key, done] = [JSON.stringify([user, item]), chip("Requested", "good")];
   const button = action("Request connection", async () => {
     if (!user) return `First say who asks: choose a ${words.user} under “Asking for”.`;
@@ -45,7 +45,7 @@ async function linkRow(link, refresh) {
         action("Accept", step("accept", `Accepted ${company}.`), ".primary"),
         action("Decline", step("decline", `Declined ${company}.`)),
       ],
-      mayWrite && link.state === "accepted" && given == null && [
+      mayWrite && ["accepted", "rated"].includes(link.state) && given == null && [
         rating,
         action("Rate", step("rate", "The rating is recorded.", () => ({ rating: rating.valueAsNumber }))),
       ])));

@@ -12,8 +12,11 @@ export const onTab = (name) => !tabs.length || name === (names.includes(view.tab
 tabs.forEach((tab, at) => {
   tab.addEventListener("click", () => change({ tab: at ? names[at] : null }));
   tab.addEventListener("keydown", (event) => {
-    const next = tabs.at((at + { ArrowRight: 1, ArrowLeft: -1 }[event.key]) % tabs.length);
-    if (event.key === "ArrowRight" || event.key === "ArrowLeft") next.focus(), next.click();
+    const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
+    if (!step) return;
+    const next = tabs.at((at + step) % tabs.length);
+    next.focus();
+    next.click();
   });
   watch(() => onTab(names[at]), (on) => {
     tab.setAttribute("aria-selected", String(on));
@@ -27,7 +30,7 @@ export const watchTab = (name, select, refresh) => watch(() => onTab(name) && [s
 
 export function slider(label, { min = 0, max = 1, step = 0.05, read, write, say }) {
   const input = h("input", { type: "range", min, max, step, "aria-label": label, oninput: () => write(Number(input.value)) });
-  const output = h("output", { "aria-hidden": "true" });
+  const output = h("span.soft.value", { "aria-hidden": "true" });
   watch(read, (value) => {
     input.value = value;
     input.setAttribute("aria-valuetext", say(value));
@@ -59,7 +62,7 @@ export function valuesField(of, field, write, open = false) {
   const typed = h("input", { inputmode: isNumber && "decimal", placeholder: isNumber ? "An amount" : "Some words" });
   typed.addEventListener("change", () => write(typed.value.trim() ? [typed.value.trim()] : []));
   const plain = isNumber || field.kind === "text";
-  const placeholder = field.values.length ? `${field.values.slice(0, 2).join(", ")}…` : "Search…";
+  const placeholder = field.values.length ? `e.g. ${field.values[0]}` : "Search…";
   const box = plain
     ? h("label.field", label, typed)
     : searchBox(label, find, ({ id }) => write([...new Set([...values, id])]), { placeholder, entered });
@@ -70,6 +73,7 @@ export function valuesField(of, field, write, open = false) {
   box.append(chips);
   box.show = (given) => {
     values = [given ?? []].flat().map(String);
+    if (!plain) box.input.placeholder = values.length ? "Add another…" : placeholder;
     if (plain) typed.value = values.join(" ");
     else put(chips, values.map((value) => h("button.chip", { type: "button", "aria-label": `Remove ${value}`, onclick: remove(value) }, `${value} ×`)));
   };

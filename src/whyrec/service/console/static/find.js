@@ -6,7 +6,7 @@ import { startChat } from "./chat.js";
 import { connectButton, startConnections } from "./connections.js";
 import { valuesField, watchTab } from "./controls.js";
 import { byId, h, percent, put, spoken, svg } from "./dom.js";
-import { me, model, titleOf, words } from "./known.js";
+import { me, model, ownUser, titleOf, words } from "./known.js";
 import { startOffer } from "./offer.js";
 import { empty, notes, pane } from "./pane.js";
 import { chooser } from "./search.js";
@@ -14,9 +14,11 @@ import { steering } from "./steering.js";
 import { change, changeIn, query, replaceQuery, view, watch } from "./view.js";
 
 const SHOWN_BY_THE_FORM = ["user", "needs", "weights", "diversity", "explain"];
+const LABELS = { k: "At most", rank_by: "Ranked by", min_score: "Lowest score" };
 const needs = model.needs.map((name) =>
   ["deals", "items"].flatMap((of) => model.fields[of].map((field) => ({ of, field }))).find(({ field }) => field.name === name));
-const example = needs.filter(({ field }) => field.kind !== "number" && field.values.length).slice(-2).map(({ field }) => [field.name, [field.values[0]]]);
+const usual = needs.filter(({ of, field }) => of === needs[0].of && field.kind !== "number" && field.values.length);
+const example = [...new Set([usual.at(-1), usual[0]])].filter(Boolean).map(({ field }) => [field.name, [field.values[0]]]);
 
 function needField({ of, field }) {
   const box = valuesField(of, field, (values) => changeIn("needs", field.name, values));
@@ -39,7 +41,7 @@ function otherTerms() {
     if (JSON.stringify(terms) !== JSON.stringify(others())) return;
     put(box,
       excluded.map((id, at) => term(`Not ${titles[at]}`, { exclude: excluded.filter((other) => other !== id) })),
-      terms.filter(([name]) => name !== "exclude").map(([name, value]) => term(`${spoken(name)}: ${flat(value)}`, { [name]: null })));
+      terms.filter(([name]) => name !== "exclude").map(([name, value]) => term(`${LABELS[name] ?? spoken(name)}: ${flat(value)}`, { [name]: null })));
   });
   return box;
 }
@@ -68,23 +70,23 @@ function partnerCard(pick) {
 
 const refresh = pane(byId("results"), async () => {
   const asked = query();
-  if (!Object.keys(asked).some((name) => !["user", "explain"].includes(name))) {
+  if (!Object.keys(asked).some((name) => !["k", "explain"].includes(name))) {
     const offer = h("button.primary", { onclick: () => change({ needs: Object.fromEntries(example) }) }, "Try an example");
-    return empty("What do you need?", "Fill in any field of the request, or describe it in the conversation.", example.length > 0 && offer);
+    return empty("What do you need?", needs.length ? "Fill in any field of the request, or describe it in the conversation." : `Choose a ${words.user}, or use the conversation.`, example.length > 0 && offer);
   }
   const result = await post("recommend", { ...asked, explain: "detailed" });
   return [
-    result.picks.length > 0 && listHead(`Best ${words.items} for this request`, asked),
+    result.picks.length > 0 && listHead(asked.needs ? `Best ${words.items} for this request` : `Suggested ${words.items}, before any need is stated`, asked),
     notes(result.notes),
     result.picks.length ? h("ol.stack", result.picks.map(partnerCard)) : empty(`No ${words.items} fit`, "Take a condition out of the request."),
   ];
 });
 
-if (me.user) change({ user: me.user }, true);
+if (me.user) change({ user: ownUser }, true);
 put(byId("request"),
   chooser("user", "Asking for"), needs.map(needField), otherTerms(),
-  h("details", h("summary", "Steer"), h("div.stack", { id: "sliders" }, steering(["request"]))));
-byId("clear").addEventListener("click", () => replaceQuery({ user: me.user }));
+  h("details", h("summary", "Steer"), h("div.stack", { id: "sliders" }, steering(() => [view.needs ? "request" : "history"]))));
+byId("clear").addEventListener("click", () => replaceQuery({ user: ownUser }));
 watchTab("search", query, refresh);
 startChat(example.map(([, [value]]) => value).join(" and "));
 if (model.two_sided) startConnections(), startOffer();

@@ -1,11 +1,18 @@
 // What the pages know of the model and the caller.
 
 import { get } from "./api.js";
+import { capital } from "./dom.js";
 
 export const [model, me] = await Promise.all([get("model"), get("me")]);
 export const { words } = model;
 export const mayWrite = me.scopes.includes("write");
 export const hasSource = (name) => name in model.weights.history;
+
+// A key may be bound to a company that the model has yet to hear of. That one asks as a newcomer.
+export const ownUser = me.user && (await get("users")).total ? me.user : null;
+
+/** A bare number reads badly as a name. */
+export const userName = (id, title) => (title === id && /^\d+$/.test(id) ? `${capital(words.user)} ${id}` : title);
 
 const titles = new Map();
 

@@ -3,11 +3,13 @@
 import { call } from "./api.js";
 import { byId, put, toast } from "./dom.js";
 import { failure } from "./pane.js";
+import { view, watch } from "./view.js";
 
 byId("sign-out")?.addEventListener("click", () =>
   call("DELETE", "console/session").then(() => location.reload(), (error) => toast(error.message)),
 );
 
+if (byId("key")) Object.assign(byId("key"), { disabled: false }).focus(); // only now can the form be sent
 byId("sign-in")?.addEventListener("submit", async (event) => {
   event.preventDefault();
   try {
@@ -24,6 +26,10 @@ if (byId("awaited")) {
     if (text && !text.includes('id="awaited"')) location.reload();
   }, 3000);
 }
+
+watch(() => view.user, (user) => {
+  for (const link of document.querySelectorAll(".pages a")) link.search = user ? new URLSearchParams({ user }) : "";
+});
 
 const { page } = document.body.dataset;
 if (["find", "account", "together"].includes(page)) {

@@ -35,6 +35,6 @@ export function startQuestions() {
     }, { keeps: true });
   put(byId("ask"),
     searchBox("Why not…", finder("item"), ({ id, title }) => ask(`Why not ${title}?`, "why-not", { item: id })),
-    side("Compare", "a"), side("With", "b"));
+    h("div.row", side("Compare", "a"), side("With", "b")));
   byId("close").addEventListener("click", () => byId("question").close());
 }

@@ -56,6 +56,7 @@ export function searchBox(label, find, choose, { placeholder = "Search…", keep
     const text = input.value.trim();
     const option = options[marked] ?? (text && entered(text, await find(text).catch(() => [])));
     if (option) take(option);
+    else suggest(text);
   }
 
   input.addEventListener("input", () => {
@@ -90,11 +91,14 @@ export const finder = (kind) => async (q) =>
 export function chooser(kind, label = capital(words[kind]), also = {}) {
   const box = searchBox(label, finder(kind), ({ id }) => change({ [kind]: id, ...also }), { keeps: true });
   box.input.disabled = kind === "user" && me.user !== null;
-  box.input.addEventListener("change", () => box.input.value || change({ [kind]: null, ...also }));
-  watch(() => view[kind], async (id) => {
+  async function restore() {
+    const id = view[kind];
     const title = id ? await titleOf(kind, id) : "";
     if (id === view[kind]) box.input.value = title;
-  });
+  }
+  // Text that was typed but never chosen must not pass for the choice.
+  box.input.addEventListener("change", () => (box.input.value ? restore() : change({ [kind]: null, ...also })));
+  watch(() => view[kind], restore);
   return box;
 }
 

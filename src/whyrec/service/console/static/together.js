@@ -6,7 +6,7 @@ import { card, listHead } from "./cards.js";
 import { onTab, slider, watchTab } from "./controls.js";
 import { byId, h, percent, put } from "./dom.js";
 import { figures } from "./figures.js";
-import { hasSource, me, titleOf, words } from "./known.js";
+import { hasSource, me, ownUser, titleOf, words } from "./known.js";
 import { empty, notes, pane } from "./pane.js";
 import { chooser, starters } from "./search.js";
 import { change, view, watch } from "./view.js";
@@ -32,9 +32,9 @@ async function outings() {
   ];
 }
 
-if (me.user) change({ user: me.user }, true);
+if (me.user) change({ user: ownUser }, true);
 const forGroups = h("div.stack", hasSource("social") && [
-  slider(`The ${words.item} against the group`, {
+  slider(`Weight of the ${words.item} over its group`, {
     read: () => view.balance ?? 0.5, write: (balance) => change({ balance }, true), say: percent,
   }),
   slider("Smallest group", {

@@ -1,0 +1,23 @@
+"""Partners, companies and values whose names are markup or formulas."""
+
+from itertools import product
+
+from tests.helpers import table
+
+SCRIPT, FORMULA, IMAGE = "<script>alert(1)</script>", "=1+1", '"><img src=x onerror=alert(1)>'
+FIELD = "<b>kind"
+
+
+def odd_tables():
+    titles = [SCRIPT, FORMULA, IMAGE, "<b>bold</b>", "<i>slanted</i>"]
+    items, users = [f"p/{n}" for n in range(5)], [f"<u>{n}" for n in range(8)]
+    pairs = list(product(enumerate(users), enumerate(items)))
+    deals = [(user, item, "won" if (u + i) % 2 else "lost", titles[(u * i) % 3]) for (u, user), (i, item) in pairs]
+    events = [(user, item, 4 + (u + i) % 2) for (u, user), (i, item) in pairs if (u and (u + i) % 3) or i == 4]
+    return {
+        "items": table(f"item title {FIELD}", *((item, titles[i], titles[i % 3]) for i, item in enumerate(items))),
+        "users": table("user title sector", *((user, f"{IMAGE} {u}", SCRIPT) for u, user in enumerate(users))),
+        "deals": table(f"user item outcome {FIELD}", *(deal for deal in deals if deal[0] != users[0])),
+        "events": table("user item rating", *events),
+        "links": table("user contact", *((users[0], other) for other in users[1:])),
+    }

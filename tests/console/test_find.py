@@ -1,0 +1,71 @@
+from playwright.sync_api import expect
+
+from tests.console.acts import enter, press, shows
+
+
+def test_a_request_shows_its_evidence_and_lives_in_the_url(page, partners):
+    page.visit("partners/find")
+    expect(page.get_by_text("What do you need?")).to_be_visible()
+    enter(page, "Technology", "clou")
+    shows(page, partners.recommend(needs={"technology": "cloud"}))
+    enter(page, "Size", "250000")
+    enter(page, "Asking for", "acme")
+    result = partners.recommend(user="acme", needs={"technology": "cloud", "size": 250000}, explain="detailed")
+    shows(page, result)
+
+    page.reload()
+    shows(page, result)
+    first, why = page.locator(".card").first, result[0].why
+    lines = {line.ref: line for line in why.parts}
+    expect(first).to_contain_text(f"{why.facts['match']:.0%} match")
+    expect(first).to_contain_text(f"{lines['performance'].facts['deals']} past deals")
+    expect(first).to_contain_text(f"Win rate {abs(lines['performance'].facts['lift']):.0%}")
+    expect(first.locator(".overlaps")).to_contain_text("Technology")
+    expect(first.locator(".wanted")).to_contain_text(lines["reciprocal"].text)
+    first.get_by_text("Evidence", exact=True).click()
+    expect(first.locator(".step > :first-child")).to_have_text([*(line.text for line in why.parts), "Score"])
+    first.locator("summary.step").first.click()
+    expect(first.locator(".terms").first.get_by_text(why.parts[0].parts[0].text)).to_be_visible()
+
+    page.go_back()
+    expect(page.get_by_label("Asking for")).to_have_value("")
+
+
+def test_the_conversation_and_the_form_keep_in_step(page, partners):
+    page.visit("partners/find", needs={"technology": ["security"]})
+    enter(page, "Your message", "for a bank in Germny")
+    expect(page.get_by_label("Remove DE")).to_be_visible()
+    shows(page, partners.recommend(needs={"technology": "security", "industry": "banking", "country": "DE"}))
+    page.get_by_label("Remove banking").click()
+    shows(page, result := partners.recommend(needs={"technology": "security", "country": "DE"}))
+    enter(page, "Your message", "why the second?")
+    expect(page.locator(".turn").last).to_contain_text(result[1].title)
+    enter(page, "Your message", f"not {result[0].title}")
+    page.get_by_label(f"Remove Not {result[0].title}").click()
+    shows(page, result)
+
+
+def test_a_connection_is_requested_answered_and_rated(page, site):
+    page.visit("partners/find", user="acme", needs={"technology": ["erp"]})
+    press(page, "Request connection")
+    expect(page.locator(".card").first).to_contain_text("Requested")
+    page.get_by_role("tab", name="Connections").click()
+    press(page, "Accept")
+    page.get_by_label("Rating, 1 to 5").fill("4")
+    press(page, "Rate")
+    expect(page.locator("#links")).to_contain_text("Rated 4 of 5")
+    (link,) = site.api.get("/partners/v1/connections").json()["connections"]
+    assert (link["company"], link["company_rating"]) == ("acme", 4)
+
+
+def test_an_offer_form_is_filled_in(page, site):
+    page.visit("partners/find", tab="offer")
+    enter(page, "Partner", "arden")
+    page.get_by_label("Remove cloud", exact=True).click()
+    enter(page.locator("#form"), "Technology", "quantum")
+    expect(page.get_by_label("Remove quantum")).to_be_visible()
+    press(page, "Save the form")
+    expect(page.locator("#toast")).to_contain_text("Saved")
+    offered = site.api.get("/partners/v1/item", params={"item": "arden"}).json()["attributes"]["technology"]
+    assert "quantum" in offered
+    assert "cloud" not in offered
