@@ -10,7 +10,7 @@ demo: .venv/.core
 	$(BIN)/whyrec demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
