@@ -1,4 +1,4 @@
-"""One browser and one server, with the services `partners`, `apps`, `keyed` and `odd`, whose names are markup."""
+"""One browser and one server, with several services. `keyed` needs a key, and the names in `odd` are markup."""
 
 import json
 import os
@@ -31,6 +31,7 @@ def evaluation(marketplace, tmp_path_factory):
 @pytest.fixture(scope="package")
 def site(apps, partners, evaluation, tmp_path_factory):
     models = {"partners": partners, "apps": apps, "keyed": partners, "odd": whyrec.fit(**odd_tables())}
+    models |= {"changed-partners": partners, "changed-apps": apps}  # for tests that write, so that any order will do
     services = {name: create_app(saved(model, tmp_path_factory.mktemp(name))) for name, model in models.items()}
     for name, service in services.items():
         add_console(service, lambda name=name: evaluation if name in ("apps", "keyed") else None)

@@ -39,12 +39,12 @@ def test_why_not_and_compare(page, apps):
 
 
 def test_from_a_product_to_a_customer_who_accepts_and_dismisses(page, apps):
-    page.visit("apps/account", tab="audience")
+    page.visit("changed-apps/account", tab="audience")
     enter(page, "App", "backup")
     picks = apps.audience("backup", k=20).picks
     expect(page.locator("#prospects .title")).to_have_text([pick.title for pick in picks])
     expect(page.locator("#prospects .score").first).to_contain_text(f"{picks[0].chance:.0%}chance")
-    prospect = next(pick for pick in picks if pick.user != "acme")  # other tests read acme's list
+    prospect = picks[0]
     press(page.get_by_role("article", name=prospect.title, exact=True), "Open")
     shows(page, result := apps.recommend(user=prospect.user))
     press(page, "Dismiss")

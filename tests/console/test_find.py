@@ -46,7 +46,7 @@ def test_the_conversation_and_the_form_keep_in_step(page, partners):
 
 
 def test_a_connection_is_requested_answered_and_rated(page, site):
-    page.visit("partners/find", user="acme", needs={"technology": ["erp"]})
+    page.visit("changed-partners/find", user="acme", needs={"technology": ["erp"]})
     press(page, "Request connection")
     expect(page.locator(".card").first).to_contain_text("Requested")
     page.get_by_role("tab", name="Connections").click()
@@ -54,18 +54,18 @@ def test_a_connection_is_requested_answered_and_rated(page, site):
     page.get_by_label("Rating, 1 to 5").fill("4")
     press(page, "Rate")
     expect(page.locator("#links")).to_contain_text("Rated 4 of 5")
-    (link,) = site.api.get("/partners/v1/connections").json()["connections"]
+    (link,) = site.api.get("/changed-partners/v1/connections").json()["connections"]
     assert (link["company"], link["company_rating"]) == ("acme", 4)
 
 
 def test_an_offer_form_is_filled_in(page, site):
-    page.visit("partners/find", tab="offer")
+    page.visit("changed-partners/find", tab="offer")
     enter(page, "Partner", "arden")
     page.get_by_label("Remove cloud", exact=True).click()
     enter(page.locator("#form"), "Technology", "quantum")
     expect(page.get_by_label("Remove quantum")).to_be_visible()
     press(page, "Save the form")
     expect(page.locator("#toast")).to_contain_text("Saved")
-    offered = site.api.get("/partners/v1/item", params={"item": "arden"}).json()["attributes"]["technology"]
+    offered = site.api.get("/changed-partners/v1/item", params={"item": "arden"}).json()["attributes"]["technology"]
     assert "quantum" in offered
     assert "cloud" not in offered
