@@ -35,6 +35,21 @@ def test_an_erased_partner_cannot_be_brought_back(post):
     assert "Newco Ltd" not in refused(post("why-not", {"item": "newco"}), 422)
 
 
+def test_an_erased_partner_leaves_the_reasons_of_those_who_worked_with_it(post):
+    def answers():
+        asked = {"recommend": {"user": "acme", "k": 60}, "audience": {"item": "tessel", "k": 200}}
+        return [post(route, body).json() for route, body in asked.items()]
+
+    assert all("Arden" in str(answer) for answer in answers())
+    post("erasures", {"user": "arden"})
+    for _ in ("by the log", "by the rewritten file"):
+        own, audience = answers()
+        assert own["picks"] and "Arden" not in str([own, audience])
+        for pick in audience["picks"]:
+            assert pick["score"] == pytest.approx(sum(line["value"] for line in pick["why"]["parts"]), abs=1e-4)
+        post("model/reload", {})
+
+
 def test_a_request_can_be_retried_after_its_partner_is_hidden(post):
     asked, once = {"user": "acme", "item": "tessel"}, {"Idempotency-Key": "1"}
     first = post("connections", asked, "acme", **once).json()

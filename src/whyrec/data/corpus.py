@@ -103,6 +103,11 @@ class Corpus:
     def takers_of(self, item: int) -> Ints:
         return row_of(self.takers, item)[0]
 
+    @property
+    def shares_ids(self) -> bool:
+        """Whether a user and a partner with one id are one company."""
+        return self.two_sided and bool((self.as_item >= 0).any())
+
     def count_both(self, item: int, other: int) -> int:
         """How many people took both."""
         return (self._taker_bits[item] & self._taker_bits[other]).bit_count()

@@ -12,7 +12,7 @@ from whyrec.query import Query
 from whyrec.ranking.columns import column, measured
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.forecast import Forecast
-from whyrec.ranking.resolve import resolve
+from whyrec.ranking.resolve import erased_partners, resolve
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,10 @@ def prospects_for(engine: Engine, item: int) -> Prospects:
     entries = np.full(len(corpus.users), -1)
     entries[corpus.takers_of(item)] = corpus.taker_entries[slice(*corpus.takers.indptr[item : item + 2])]
     forecast, latest = _fitted(engine, item, entries)
-    changed = [user for user in dict.fromkeys((*overlay.added, *overlay.attributes)) if user not in overlay.erased]
+    past, gone = corpus.histories, erased_partners(corpus, overlay)
+    bereft = [corpus.users.ids[at] for at in past.row[np.isin(past.item, gone)]] if len(gone) else []
+    heard = dict.fromkeys((*overlay.added, *overlay.attributes, *bereft))
+    changed = [user for user in heard if user not in overlay.erased]
     newcomers = sorted(user for user in changed if corpus.users.find(user) is None)
     ids, places = [*corpus.users.ids, *newcomers], {user: at for at, user in enumerate(newcomers, len(corpus.users))}
     rows = np.minimum(np.arange(len(ids)), len(corpus.users) - 1)  # a newcomer's row is overwritten below

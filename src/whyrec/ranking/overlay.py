@@ -66,6 +66,13 @@ class Overlay:
             kept = self._places[roster.noun] = roster, ids, roster.known(ids)
         return kept[2]
 
+    def forgotten(self, items: "Roster") -> "Ints":
+        """The places of the hidden items that have an erased user's id."""
+        grounds, kept = (self.hidden, self.erased, self.digests), self._places.get("forgotten")
+        if kept is None or kept[0] is not items or kept[1] != grounds:
+            kept = self._places["forgotten"] = items, grounds, items.known(set(filter(self.forgets, self.hidden)))
+        return kept[2]
+
     def renamed(self, users: Mapping[str, str]) -> "Overlay":
         """The same changes, with ids as text and each spelling of a user replaced by their id."""
         added: dict[str, list[Event]] = {}

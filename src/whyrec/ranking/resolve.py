@@ -40,6 +40,9 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         standing = {name: values for name, values in profile.items() if plain(name) not in stated}
         query = query.model_copy(update={"attributes": standing | query.attributes})
     history, withheld = _history(corpus, query, user, added)
+    if len(gone := erased_partners(corpus, overlay)):
+        # A reason would name the erased partner, and tell whom it worked with.
+        history = history.edited(Histories.stated(gone[:0], np.zeros(0), np.zeros(0)), gone)
     asker = Askers(
         users=np.array([user]),
         histories=history,
@@ -59,6 +62,10 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
     ordered = corpus.items.known({event.item for event in added if event.strength >= 1})
     dismissed = corpus.items.known(overlay.dismissed.get(id_, ()))
     return Request(query, asker, asker.hidden, tuple(notes), withheld, ordered, dismissed)
+
+
+def erased_partners(corpus: Corpus, overlay: Overlay) -> Ints:
+    return overlay.forgotten(corpus.items) if overlay.hidden and corpus.shares_ids else np.zeros(0, int)
 
 
 def known_askers(corpus: Corpus, users: Ints) -> Askers:

@@ -10,7 +10,6 @@ from whyrec.feedback import Erasure
 from whyrec.model.live.checking import spelled
 from whyrec.model.model import Model, load
 from whyrec.options import parse
-from whyrec.service.parties import shares_ids
 from whyrec.service.store import Store
 from whyrec.service.store_models import rewriting, with_log, without_erased
 
@@ -65,4 +64,4 @@ def _is_partner(model: Model, id_: str) -> bool:
     corpus = model.engine.corpus
     if (user := corpus.users.find(id_)) is not None:
         return bool(corpus.as_item[user] >= 0)
-    return shares_ids(model) and corpus.items.find(id_) is not None
+    return corpus.shares_ids and corpus.items.find(id_) is not None

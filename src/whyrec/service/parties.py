@@ -14,11 +14,6 @@ def own_user(model: Model, caller: Caller) -> str | None:
     return None if caller.user is None else spelled(model.engine.corpus.users, caller.user)
 
 
-def shares_ids(model: Model) -> bool:
-    """Whether a user and a partner with one id are one company."""
-    return model.engine.corpus.two_sided and bool((model.engine.corpus.as_item >= 0).any())
-
-
 def own_partner(model: Model, caller: Caller) -> str | None:
     """The partner with the key's id; but user 7 and item 7 need not be one company."""
     corpus, user = model.engine.corpus, own_user(model, caller)
@@ -28,7 +23,7 @@ def own_partner(model: Model, caller: Caller) -> str | None:
     if place is not None and corpus.as_item[place] >= 0:
         return corpus.items.ids[int(corpus.as_item[place])]
     partner = spelled(corpus.items, user)
-    apart = place is not None and (not shares_ids(model) or corpus.items.find(partner) is not None)
+    apart = place is not None and (not corpus.shares_ids or corpus.items.find(partner) is not None)
     return None if apart else partner
 
 
@@ -45,7 +40,7 @@ def asker(model: Model, caller: Caller, user: str) -> str:
 
 
 def is_erased_partner(model: Model, item: str) -> bool:
-    return shares_ids(model) and model.engine.overlay.forgets(item)
+    return model.engine.corpus.shares_ids and model.engine.overlay.forgets(item)
 
 
 def must_see(model: Model, caller: Caller, named: Iterable[str]) -> None:
