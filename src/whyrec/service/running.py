@@ -1,5 +1,6 @@
 """Run the API under Uvicorn, in one process or several."""
 
+import gc
 import logging
 import os
 import socket
@@ -22,6 +23,7 @@ from whyrec.service.console.setup import add_console
 from whyrec.service.limits import Limits
 from whyrec.service.telemetry import SHARED_METRICS
 
+_YOUNG_OBJECTS = 10_000  # more than one list makes, or looking for cycles in it takes a twelfth of its time
 _LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -44,6 +46,7 @@ class Serving(Options):
 
     def __call__(self) -> FastAPI:
         """Each worker makes its own application."""
+        gc.set_threshold(_YOUNG_OBJECTS)
         evaluation = read_evaluation(self.evaluation) if self.evaluation else None
         return add_console(create_app(self.model, store=self.store, limits=self.limits), lambda: evaluation)
 
