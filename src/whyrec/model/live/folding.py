@@ -55,7 +55,8 @@ def fold_in(dataset: Dataset, records: Sequence[Feedback], config: Config) -> tu
     dataset, added = with_events(dataset, usable)
     dataset, erased = _without_users(dataset, forgets) if digests else (dataset, 0)
 
-    note = f"Feedback adds {added:,} events, {len(forms):,} forms and {len(profiles):,} profiles."
+    counts = {"event": added, "form": len(forms), "profile": len(profiles)}
+    note = "Feedback adds {}, {} and {}.".format(*(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items()))
     note += f" The data already holds {len(usable) - added:,} of its events." * (added < len(usable))
     note += f" Erased users whose rows were left out: {erased:,}." * bool(erased)
     dataset = replace(dataset, reading=replace(dataset.reading, notes=[*dataset.reading.notes, note]))
