@@ -3,8 +3,9 @@
 import re
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from threading import Event
 from time import monotonic, sleep
 
@@ -14,6 +15,7 @@ import pytest
 import whyrec
 from tests.service.serving import client_of, refused, saved, served
 from whyrec.service.app import create_app
+from whyrec.service.live import Live
 from whyrec.service.store_errors import StoreDownError
 
 
@@ -141,3 +143,11 @@ def test_the_command_counts_over_all_its_workers(bestsellers, tmp_path):
         finally:
             server.terminate()
     assert server.returncode == 0
+
+
+def test_a_swap_frees_the_old_model(shop, tmp_path):
+    with closing(Live(path := saved(shop, tmp_path))) as live:
+        live.start()
+        old = weakref.ref(live.current().model.engine.corpus)
+        shop.without_users(["ann"]).save(path)
+        until(lambda: old() is None)

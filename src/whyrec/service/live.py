@@ -1,5 +1,6 @@
 """The model that answers now: the latest good file, with the store's log applied."""
 
+import gc
 import logging
 import shutil
 import threading
@@ -93,8 +94,11 @@ class Live:
         self.store.close()
 
     def _watch(self) -> None:
-        before = self._seen
+        before, version = self._seen, self._current.version
         while not self._closed.wait(WATCH_SECONDS):
+            if version != self._current.version:
+                version = self._current.version
+                gc.collect()  # the old model holds cycles, and Python seldom looks for them among old objects
             stamp = _stamp(self.path)
             try:
                 with suppress(ModelFileError, StoreDownError):
