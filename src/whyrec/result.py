@@ -26,6 +26,14 @@ class Explained:
     __slots__ = ()
     why: Reason
 
+    @classmethod
+    def __get_pydantic_json_schema__(cls, fields: Any, handler: Any) -> Any:
+        """The JSON holds `reason` too, which is not a field."""
+        described = handler.resolve_ref_schema(schema := handler(fields))
+        described["properties"]["reason"] = {"type": "string", "description": "The ledger in one sentence."}
+        described["required"] = list(dict.fromkeys([*described["required"], "reason"]))
+        return schema
+
     @property
     def reason(self) -> str:
         """One sentence: the leading term of each of the two lines that add the most, or the style's."""
@@ -78,7 +86,7 @@ class Pick(Explained):
 
     def to_dict(self) -> dict[str, Any]:
         named = {"item": self.item, "title": self.title, "rank": self.rank, "score": self.score}
-        return named | {"why": self.why.to_dict()}
+        return named | {"reason": self.reason, "why": self.why.to_dict()}
 
 
 @dataclass(frozen=True, slots=True)

@@ -160,7 +160,7 @@ def test_the_command(model, tmp_path):
     asked = ["audience", str(path), "i5", "-k", "3", "--where", "staff>=10", "--where", "staff<100", "--worth"]
     expected = model.audience("i5", k=3, where={"staff": {"at_least": 10, "below": 100}}, worth=True)
     assert json.loads(CliRunner().invoke(app, [*asked, "--json"]).stdout) == expected.to_dict()
-    assert set(expected.to_dict()["picks"][0]) == {"user", "title", "rank", "score", "why"}
+    assert set(expected.to_dict()["picks"][0]) == {"user", "title", "rank", "score", "reason", "why"}
     assert f"% in {DAYS} days, expected value " in CliRunner().invoke(app, asked).stdout
 
 

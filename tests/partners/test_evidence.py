@@ -31,6 +31,12 @@ def test_track_record_is_worded_against_the_typical_partner():
     assert sentences(source, "cedar", needs=KENT)[1] == "No deals in Kent"
 
 
+def test_a_single_deal_is_not_called_a_multiple_of_the_usual():
+    deals = table("item won county", ("rare", True, "Luce"), *[("busy", n % 2 == 0, "Kent") for n in range(200)])
+    said = sentences(learn("track_record", deals=deals), "rare", needs={"county": "Luce"})
+    assert "Won 1 of 1 deal in Luce, which is little to go on" in said
+
+
 def test_old_deals_fade():
     rows = [(item, won, day, "Kent") for item, day in (("old", 0), ("young", 300)) for won in (True, False)]
     deals = table("item won day county", *rows)

@@ -13,10 +13,11 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.policy import Removal, policy_for
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
+from whyrec.result import Explained
 
 
 @dataclass(frozen=True, repr=False)
-class Standing:
+class Standing(Explained):
     item: str
     title: str
     rank: int | None  # among all that could be listed; None if it could not be
@@ -26,7 +27,7 @@ class Standing:
 
     def to_dict(self) -> dict[str, Any]:
         pick = {"item": self.item, "title": self.title, "rank": self.rank, "score": self.score}
-        return {"picks": [pick | {"why": self.why.to_dict()}], "notes": list(self.notes)}
+        return {"picks": [pick | {"reason": self.reason, "why": self.why.to_dict()}], "notes": list(self.notes)}
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.why), *map(printable, self.notes)])

@@ -35,7 +35,7 @@ class Prospect(Explained):
 
     def to_dict(self) -> dict[str, Any]:
         named = {"user": self.user, "title": self.title, "rank": self.rank, "score": self.score}
-        return named | {"why": self.why.to_dict()}
+        return named | {"reason": self.reason, "why": self.why.to_dict()}
 
 
 @dataclass(frozen=True, repr=False)

@@ -17,6 +17,7 @@ from whyrec.ranking.engine import DECIMALS, Engine
 from whyrec.ranking.resolve import resolve
 from whyrec.ranking.selection import select
 from whyrec.reason import Reason
+from whyrec.result import Explained
 from whyrec.rules import Condition, Selection
 from whyrec.sources.base import SMALLEST_CROWD, Said
 from whyrec.sources.social import NEUTRAL, opinions_of
@@ -39,7 +40,7 @@ class LeadersQuery(Options):
 
 
 @dataclass(frozen=True)
-class Leader:
+class Leader(Explained):
     user: str
     title: str
     rank: int
@@ -53,7 +54,7 @@ class Leader:
 
     def to_dict(self) -> dict[str, Any]:
         named = {"user": self.user, "title": self.title, "rank": self.rank, "score": self.score}
-        return named | {"why": self.why.to_dict()}
+        return named | {"reason": self.reason, "why": self.why.to_dict()}
 
 
 @dataclass(frozen=True, repr=False)

@@ -19,6 +19,7 @@ from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals, won_
 from whyrec.sources.wording import period, round_period, times_usual
 
 RECENT = 0.25  # recent activity has this share of the half-life
+FEW = 3  # fewer deals than this are not compared with the usual share
 RIVALS = 80  # the candidates among which a replayed deal's winner is to be found
 ACTIVITY = (0.3, 0.3, 0.2, 0.2)  # starting weights: pursued and won, lately and over the long run
 SHARES = (0.4, 0.2)  # and for each field: pursued and won
@@ -147,7 +148,9 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         if not pursued:
             return Said(ref, f"No {corpus.words.deals} {phrase}", {"won": 0, "deals": 0})
         ratio = float(pursued / record.total.pursued[item] / (tally.sums[0] / need.visible))
-        if values[term] > 0:
+        if pursued < FEW and (ratio >= 1 or values[term] > 0):
+            verdict = "which is little to go on"
+        elif values[term] > 0:
             verdict = (
                 f"{times_usual(ratio)} the usual share of a {corpus.words.item}'s work"
                 if ratio >= 1.05
