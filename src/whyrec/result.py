@@ -9,7 +9,7 @@ from whyrec.drawing import printable, reason_as_html
 from whyrec.reason import Reason
 
 QUOTED = 2  # terms in a one-sentence reason
-_FIGURES_ONLY = ("base", "levelling", "value")  # lines of a chance that give no reason to want an item
+_FIGURES_ONLY = ("base", "levelling", "value", "chance")  # lines that give no reason to want an item
 _GENERAL = ("activity", "sales")
 
 

@@ -37,6 +37,12 @@ def test_a_single_deal_is_not_called_a_multiple_of_the_usual():
     assert "Won 1 of 1 deal in Luce, which is little to go on" in said
 
 
+def test_a_random_draw_is_never_given_as_the_reason(partners):
+    result = partners.recommend(needs={"country": "DE"}, rank_by="track_record", diversity=0.5)
+    assert any(line.ref == "chance" and line.value > 0 for pick in result for line in pick.why.parts)
+    assert not any("by chance" in pick.reason for pick in result)
+
+
 def test_old_deals_fade():
     rows = [(item, won, day, "Kent") for item, day in (("old", 0), ("young", 300)) for won in (True, False)]
     deals = table("item won day county", *rows)
