@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import whyrec
 from tests.browsing import CHROMIUM, MISSING, chromium
 from tests.cli.conftest import run  # noqa: F401
-from tests.console.odd_data import odd_tables
+from tests.console.odd_data import odd_purchases, odd_tables
 from tests.service.serving import client_of, saved
 from whyrec.service.app import create_app
 from whyrec.service.console.saved_evaluation import read_evaluation
@@ -31,6 +31,7 @@ def evaluation(marketplace, tmp_path_factory):
 @pytest.fixture(scope="package")
 def site(apps, partners, evaluation, tmp_path_factory):
     models = {"partners": partners, "apps": apps, "keyed": partners, "odd": whyrec.fit(**odd_tables())}
+    models["odd-shop"] = whyrec.fit(**odd_purchases(), sources=["popular", "bought_together"])
     models |= {"changed-partners": partners, "changed-apps": apps}  # for tests that write, so that any order will do
     services = {name: create_app(saved(model, tmp_path_factory.mktemp(name))) for name, model in models.items()}
     for name, service in services.items():

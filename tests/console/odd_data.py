@@ -1,5 +1,6 @@
 """Partners, companies and values whose names are markup or formulas."""
 
+from datetime import datetime, timedelta
 from itertools import product
 
 from tests.helpers import table
@@ -20,4 +21,15 @@ def odd_tables():
         "deals": table(f"user item outcome {FIELD}", *(deal for deal in deals if deal[0] != users[0])),
         "events": table("user item rating", *events),
         "links": table("user contact", *((users[0], other) for other in users[1:])),
+    }
+
+
+def odd_purchases():
+    """Enough of them, over time, for the chances that an audience needs."""
+    start, pairs = datetime(2024, 1, 1), list(product(range(120), range(8)))
+    events = [(f"u{u}", f"i{(u + n * n + n) % 30}", start + timedelta((u * 7 + n * 45) % 360)) for u, n in pairs]
+    return {
+        "items": table("item title", *((f"i{i}", f"{SCRIPT} {i}") for i in range(30))),
+        "users": table("user title", *((f"u{u}", f"{IMAGE} {u}") for u in range(120))),
+        "events": table("user item time", *events),
     }

@@ -44,6 +44,8 @@ def test_from_a_product_to_a_customer_who_accepts_and_dismisses(page, apps):
     picks = apps.audience("backup", k=20).picks
     expect(page.locator("#prospects .title")).to_have_text([pick.title for pick in picks])
     expect(page.locator("#prospects .score").first).to_contain_text(f"{picks[0].chance:.0%}chance")
+    page.locator("#prospects summary").first.click()
+    expect(page.locator("#prospects .total")).to_contain_text(f"the logarithm of a {picks[0].chance:.0%} chance")
     prospect = picks[0]
     press(page.get_by_role("article", name=prospect.title, exact=True), "Open")
     shows(page, result := apps.recommend(user=prospect.user))

@@ -68,6 +68,14 @@ def test_names_stay_text_on_the_other_pages(page):
     stays_text(page, "[role=alert]", SCRIPT)
 
 
+def test_names_stay_text_in_an_audience(page):
+    page.visit("odd-shop/account", tab="audience", item="i0")
+    stays_text(page, "#prospects h2", SCRIPT)
+    stays_text(page, "#prospects .title", IMAGE)
+    page.locator("#prospects summary").first.click()
+    stays_text(page, "#prospects .waterfall", SCRIPT)
+
+
 @pytest.mark.parametrize("path", ["partners/find", "apps/account", "apps/together", "apps/model"])
 def test_a_page_fits_a_phone_with_enough_contrast_and_opens_by_keyboard(page, path):
     page.set_viewport_size({"width": 360, "height": 740})

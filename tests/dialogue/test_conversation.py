@@ -22,6 +22,11 @@ def test_a_request_gives_the_models_own_list(partners, chat):
     assert chat.say("show the list").result.to_dict() == partners.recommend(**ASKED).to_dict()
 
 
+def test_it_says_when_steering_moves_nothing(chat):
+    assert "as it was" not in chat.say("I only care about track record").reply
+    assert chat.say("ignore the forms").reply.startswith("That leaves the order as it was.")
+
+
 def test_it_asks_for_what_is_missing(partners, apps):
     turn = Conversation(partners).say("find me a partner")
     assert turn.result is None

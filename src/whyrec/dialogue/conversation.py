@@ -175,6 +175,8 @@ class Conversation:
         if self._is_blank(query):
             return Turn(meaning.intent, understood, self.opening(), state)
         result, said = self._model.recommend(query), []
+        if meaning.intent == "steer" and not self._is_blank(self.state.query) and result.items == self._listed() != []:
+            said.append("That leaves the order as it was.")
         said.append(answers.leader(result))
         if meaning.intent in ("ask", "show") and result and (query.needs != self.state.query.needs or not query.needs):
             said.append(answers.missing(query, self._vocabulary, self._model.engine.corpus.deals.attributes.fields))

@@ -21,7 +21,8 @@ function historyRow({ item, title, kind, rating, times, last }) {
   const tick = h("input", { type: "checkbox", value: item, checked: !unticked().includes(item) });
   tick.addEventListener("change", () =>
     change({ without: tick.checked ? unticked().filter((other) => other !== item) : [...unticked(), item] }));
-  const facts = [kind && capital(kind), rating != null && `rated ${rating}`, times > 1 && `${times} times`, last && day(last)];
+  const rated = rating != null;
+  const facts = [kind && !(rated && kind === "rated") && capital(kind), rated && `Rated ${rating}`, times > 1 && `${times} times`, last && day(last)];
   return h("li", h("label", tick, h("span", title, h("small", facts.filter(Boolean).join(" · ")))));
 }
 

@@ -3,17 +3,20 @@
 import { download } from "./api.js";
 import { action } from "./controls.js";
 import { amount, h, percent, put } from "./dom.js";
-import { shortReason, waterfall } from "./ledger.js";
+import { waterfall } from "./ledger.js";
 
 const opened = new Set(); // so that a ledger stays open while the list re-ranks
 
 export const chip = (text, tone = "plain") => h(`span.chip.${tone}`, text);
+const sentence = (text) => (text.endsWith(".") ? text : `${text}.`);
 
 /** A list that is ranked by chance scores logarithms, which tell a reader less than the chance itself. */
 function headline({ score, why }) {
   const { chance, chance_days: days, expected_value: worth } = why.facts ?? {};
   const byChance = chance != null && why.parts.some((line) => line.kind === "rule" && line.ref === "base");
+  const worthCounts = why.parts.some((line) => line.kind === "rule" && line.ref === "value");
   return {
+    total: byChance ? `Score: the logarithm of ${worthCounts ? "the expected value" : `a ${percent(chance)} chance`}` : "Score",
     figure: byChance ? [h("b", percent(chance)), `chance in ${days}\u00a0days`] : [h("b", score.toFixed(2)), "score"],
     facts: [
       chance != null && !byChance && chip(`${percent(chance)} chance in ${days} days`, "good"),
@@ -25,9 +28,9 @@ function headline({ score, why }) {
 /** `more()` is drawn under the waterfall, once the card is opened. */
 export function card(pick, { chips, body, actions, more } = {}) {
   const id = pick.item ?? pick.user;
-  const { figure, facts } = headline(pick);
+  const { total, figure, facts } = headline(pick);
   const evidence = h("div.stack");
-  const draw = () => evidence.firstChild || put(evidence, waterfall(pick.why), more?.());
+  const draw = () => evidence.firstChild || put(evidence, waterfall(pick.why, total), more?.());
   const details = h("details", { open: opened.has(id) }, h("summary", "Evidence"), evidence);
   details.addEventListener("toggle", () => (details.open ? (opened.add(id), draw()) : opened.delete(id)));
   if (details.open) draw();
@@ -35,7 +38,7 @@ export function card(pick, { chips, body, actions, more } = {}) {
     h("div.score", figure),
     h("div.stack",
       h("div.spread", h("h3", h("span.rank", pick.rank), h("span.title", pick.title)), h("div.row", actions)),
-      h("p.reason", pick.text ?? shortReason(pick.why)),
+      h("p.reason", sentence(pick.reason || "No evidence speaks for this one in particular")),
       h("div.chips", chips, facts),
       body),
     details));

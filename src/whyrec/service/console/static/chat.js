@@ -8,13 +8,20 @@ import { query, replaceQuery } from "./view.js";
 const USUAL_K = 10;
 const [turns, input] = [byId("turns"), byId("words")];
 let state = {};
+let left = ""; // the query as the last turn left it
 let waiting = false;
 
 const say = (style, ...content) => turns.appendChild(h(`div.turn${style}`, content));
 
+/** A line of a ledger keeps its figure apart from its words, which may begin with a number too. */
+function paragraph(line) {
+  const [, indent, figure, text] = line.match(/^( *)([+-][\d,]+\.\d\d) (.*)/) ?? [];
+  return figure ? h(indent ? "p.entry.term" : "p.entry", h("span.value", figure.replace("-", "−")), " ", h("span", text)) : h("p", line);
+}
+
 const reply = (answer) => [
   answer.understood && h("p.understood", answer.understood),
-  answer.reply.split("\n").map((line) => h("p", line)),
+  answer.reply.split("\n").map(paragraph),
   h("div.chips", answer.choices.map((text) => h("button.chip", { onclick: () => send(text) }, text))),
 ];
 
@@ -26,10 +33,12 @@ async function send(text) {
   const scroll = () => (turns.scrollTop = own.offsetTop - turns.offsetTop);
   scroll();
   try {
-    const answer = await post("chat", { text, state: { ...state, query: query() } });
+    const proposal = JSON.stringify(query()) === left ? state.proposal : null; // a "yes" must not undo a later edit of the form
+    const answer = await post("chat", { text, state: { ...state, proposal, query: query() } });
     state = answer.state;
     const { k, min_score: threshold } = state.query;
     replaceQuery({ user: ownUser, ...state.query, k: k === USUAL_K && threshold == null ? null : k });
+    left = JSON.stringify(query());
     say("", reply(answer));
   } catch (error) {
     say(".fault", error.message);

@@ -63,7 +63,12 @@ function partnerCard(pick) {
       lift != null && chip(`Win rate ${percent(Math.abs(lift))} ${lift < 0 ? "below" : "above"} usual`, lift < 0 ? "bad" : "good"),
       deals != null && chip(`${deals.toLocaleString("en")} past ${deals === 1 ? words.deal : words.deals}`),
     ],
-    body: [overlaps.length > 0 && h("div.overlaps", overlaps.map(overlap)), wanted && h("p.wanted", `${wanted.text}.`)],
+    body: [
+      overlaps.length > 0 && h("div.overlaps", overlaps.map(overlap)),
+      overlaps.length > 0 && match < 0.995 && overlaps.every(([, share]) => share === 1) &&
+        h("p.soft.small", "The match is lower than these because its form lists other things too."),
+      wanted && h("p.wanted", `${wanted.text}.`),
+    ],
     actions: connectButton(pick),
   });
 }

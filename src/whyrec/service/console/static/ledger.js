@@ -1,17 +1,8 @@
-// A ledger as a short reason, and as a waterfall whose steps open to show their terms.
+// A ledger as a waterfall whose steps open to show their terms.
 
 import { h, signed, spoken, svg } from "./dom.js";
 
 const linesOf = (reason) => reason.parts.filter((part) => part.kind !== "style");
-
-/** The leading term of the two sources that add the most. A line with figures of its own says more than any term. */
-export function shortReason(why) {
-  const evidence = why.parts.filter((line) => line.ref === "habit" || (line.kind === "source" && line.value > 0));
-  const leads = evidence.map((line) => (line.parts.length && !line.facts ? line.parts[0] : line));
-  const texts = new Map();
-  for (const lead of leads) if (lead.kind !== "remainder" && !texts.has(lead.ref ?? lead.text)) texts.set(lead.ref ?? lead.text, lead.text);
-  return [...texts.values()].slice(0, 2).map((text) => `${text}.`).join(" ") || "No evidence speaks for this one in particular.";
-}
 
 export function waterfall(why, total = "Score") {
   const lines = linesOf(why);
