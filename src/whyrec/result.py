@@ -17,7 +17,10 @@ def lead_of(line: Reason) -> tuple[tuple[str, str | None], str] | None:
     """What a one-sentence reason would quote of a line: its subject, and the words."""
     # A line with figures of its own says more than any one of its terms.
     lead = line.parts[0] if line.parts and not line.facts else line
-    return None if lead.kind == "remainder" else ((lead.kind, lead.ref or line.ref), lead.text)
+    subject = lead.ref or line.ref
+    if lead.kind == "users" and lead.facts.keys() == {"users", "days"}:  # two sources may count the same crowd
+        subject = f"{lead.facts['users']} in {float(lead.facts['days']):g} days"
+    return None if lead.kind == "remainder" else ((lead.kind, subject), lead.text)
 
 
 class Explained:
