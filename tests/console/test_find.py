@@ -68,6 +68,15 @@ def test_a_connection_is_requested_answered_and_rated(page, site):
     assert (link["company"], link["company_rating"]) == ("acme", 4)
 
 
+def test_data_without_companies_leads_to_no_dead_end(page):
+    page.visit("deals-only/find")
+    press(page, "Try an example")
+    expect(page.locator(".card").first).to_be_visible()
+    expect(page.get_by_role("button", name="Request connection")).to_have_count(0)
+    page.get_by_role("link", name="Account").click()
+    expect(page.get_by_text("This data names no companies")).to_be_visible()
+
+
 def test_an_offer_form_is_filled_in(page, site):
     page.visit("changed-partners/find", tab="offer")
     enter(page, "Partner", "arden")

@@ -22,6 +22,10 @@ def test_a_request_gives_the_models_own_list(partners, chat):
     assert chat.say("show the list").result.to_dict() == partners.recommend(**ASKED).to_dict()
 
 
+def test_an_unknown_name_is_answered_without_talk_of_ids(chat):
+    assert chat.say("why not Zzyzx Quux?").reply == "I know no partner called “Zzyzx Quux”. Check the name."
+
+
 def test_it_says_when_steering_moves_nothing(chat):
     assert "as it was" not in chat.say("I only care about track record").reply
     assert chat.say("ignore the forms").reply.startswith("That leaves the order as it was.")

@@ -141,9 +141,7 @@ class Conversation:
         model, intent, query = self._model, meaning.intent, self.state.query
         subjects = [slot for slot in meaning.slots if slot.role != "user"][:2]
         if meaning.unread and len(subjects) < 1 + (intent == "compare"):
-            noun = model.engine.corpus.words.item
-            model.engine.corpus.items.place(" ".join(meaning.unread), model.engine.overlay.hidden)  # offers near names
-            return self._said(meaning, None, f"I know no {noun} called {_quoted(meaning.unread)}. Check the name.")
+            return self._said(meaning, None, self._unknown_name(" ".join(meaning.unread)))
         for user in meaning.values("user"):
             query, _ = Editor(query, model.engine, self._vocabulary).apply([Slot("user", user)])
         if intent != "audience" and self._is_blank(query):
@@ -168,6 +166,14 @@ class Conversation:
             understood = f"The whole ledger of {title}." if intent == "detail" else f"Why {title}."
             reply = answers.why(model, item, query, detailed=intent == "detail")
         return self._said(meaning, understood, reply, focus=item)
+
+    def _unknown_name(self, name: str) -> str:
+        engine, advice = self._model.engine, "Check the name."
+        try:
+            engine.corpus.items.place(name, engine.overlay.hidden)
+        except QueryError as error:  # its near names help here, and its talk of ids does not
+            advice = "".join(str(error).rpartition("Did you mean")[1:]) if "Did you mean" in str(error) else advice
+        return f"I know no {engine.corpus.words.item} called {_quoted((name,))}. {advice}"
 
     def _shown(self, meaning: Meaning, understood: str, query: Query, undo: tuple[Query, ...] | None = None) -> Turn:
         query = self._allowed(query)

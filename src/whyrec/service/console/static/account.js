@@ -68,6 +68,9 @@ const audienceLink = ({ item }) =>
 const refresh = pane(byId("results"), async () => {
   const asked = query();
   if (me.user && !ownUser) return empty("No history yet", "Your list appears once something is recorded about you.");
+  if (!asked.user && !model.users) {
+    return empty(`This data names no ${words.users}`, `Lists need a user column in the ${words.deals} or events. A request on the first page works without one.`);
+  }
   if (!asked.user) return empty("Whose list?", `Search the ${words.users}, or start with one of the most active.`, await starters("user"));
   const { without, ...whole } = { ...asked, explain: "detailed" };
   const answer = await (without ? post("what-if", { ...whole, changes: { without } }) : post("recommend", whole));

@@ -14,9 +14,10 @@ const sentence = (text) => (text.endsWith(".") ? text : `${text}.`);
 function headline({ score, why }) {
   const { chance, chance_days: days, expected_value: worth } = why.facts ?? {};
   const byChance = chance != null && why.parts.some((line) => line.kind === "rule" && line.ref === "base");
-  const worthCounts = why.parts.some((line) => line.kind === "rule" && line.ref === "value");
+  const isLogOf = (figure) => byChance && Math.abs(score - Math.log(figure)) < 0.005; // not once a rule or the dial has moved it
+  const meaning = isLogOf(chance) ? `a ${percent(chance)} chance` : isLogOf(worth) && "the expected value";
   return {
-    total: byChance ? `Score: the logarithm of ${worthCounts ? "the expected value" : `a ${percent(chance)} chance`}` : "Score",
+    total: meaning ? `Score: the logarithm of ${meaning}` : "Score",
     figure: byChance ? [h("b", percent(chance)), `chance in ${days}\u00a0days`] : [h("b", score.toFixed(2)), "score"],
     facts: [
       chance != null && !byChance && chip(`${percent(chance)} chance in ${days} days`, "good"),

@@ -14,6 +14,7 @@ const requested = new Set();
 export function connectButton({ item, title }) {
   if (!model.two_sided || !mayWrite) return null;
   const user = me.user ?? view.user;
+  if (!user && !model.users) return null; // there is nobody to ask for
   const [key, done] = [JSON.stringify([user, item]), chip("Requested", "good")];
   const button = action("Request connection", async () => {
     if (!user) return `First say who asks: choose a ${words.user} under “Asking for”.`;
