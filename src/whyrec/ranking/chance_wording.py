@@ -73,7 +73,7 @@ def _habit(corpus: Corpus, terms: Terms | None) -> Said:
     if not (terms and len(terms.values)):
         return Said(None, f"You {corpus.words.took} this before")
     own = terms.say(1)
-    if own.facts["orders"] > 1 or terms.crowds is None or terms.crowds[0] < SMALLEST_CROWD:
+    if own.facts["orders"] != 1 or terms.crowds is None or terms.crowds[0] < SMALLEST_CROWD:
         return own
     return Said(None, f"{own.text}; {terms.say(0).text}", own.facts)  # one order alone is no reason for another
 
