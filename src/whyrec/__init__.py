@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     from whyrec.model.inspection import Inspection, inspect
     from whyrec.model.model import Model, load
     from whyrec.model.starter import init
-    from whyrec.packages.audience_query import Audience, AudienceQuery
+    from whyrec.packages.audience_query import AudienceQuery
     from whyrec.packages.group import GroupQuery
     from whyrec.packages.leaders import LeadersQuery
     from whyrec.packages.package import Package
     from whyrec.packages.package_queries import BundleQuery, SequenceQuery, Slot, TeamQuery
+    from whyrec.packages.people import People
     from whyrec.packages.together import TogetherQuery
     from whyrec.query import Query
     from whyrec.ranking.overlay import Event, Overlay
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from whyrec.result import Pick, Result
 
 __all__ = [
-    "Audience",
     "AudienceQuery",
     "BundleQuery",
     "CallList",
@@ -46,6 +46,7 @@ __all__ = [
     "OpenDealsQuery",
     "Overlay",
     "Package",
+    "People",
     "Pick",
     "Query",
     "QueryError",
@@ -69,6 +70,7 @@ _MODULES = (
     "reason",
     "result",
     "query",
+    "packages.people",
     "packages.audience_query",
     "packages.package_queries",
     "ranking.overlay",

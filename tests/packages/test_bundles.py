@@ -89,7 +89,7 @@ def test_a_bundle_honours_the_rules(town):
     hidden = town.with_overlay(whyrec.Overlay(hidden=frozenset({"ritz"}))).bundle(slots=TRIP, exclude="inn")
     assert hidden.text == (
         "There is no bundle: the slot for kind hotel takes 1, and no item can fill it. "
-        "Left out: items hidden since the fit (1); the items named (1)."
+        "Left out: items hidden since the fit (1); items given by name (1)."
     )
 
 
@@ -206,7 +206,7 @@ def test_no_team_says_why(firms):
         return package.text
 
     assert text("a;z").endswith("Nobody covers work z: no partner has won a deal with it or has it on its form.")
-    assert text("d", exclude="odd").endswith("All who cover work d are left out: the items named (1).")
+    assert text("d", exclude="odd").endswith("All who cover work d are left out: items given by name (1).")
     assert "The cheapest possible costs 40:" in text("a;b", budget=39)
     assert text("d;e", most=1).startswith("No team of at most 1 covers every need. These 2 would:")
     with pytest.raises(whyrec.QueryError, match="none is stated"):

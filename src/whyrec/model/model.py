@@ -33,13 +33,14 @@ from whyrec.model.report import Report
 from whyrec.model.workers import share_out
 from whyrec.options import Options, as_text, parse
 from whyrec.packages.audience import audience
-from whyrec.packages.audience_query import Audience, AudienceQuery
+from whyrec.packages.audience_query import AudienceQuery
 from whyrec.packages.bundle import bundle
 from whyrec.packages.company import GroupResult
 from whyrec.packages.group import GroupQuery, for_group
-from whyrec.packages.leaders import Leaders, LeadersQuery, leaders
+from whyrec.packages.leaders import LeadersQuery, leaders
 from whyrec.packages.package import Package
 from whyrec.packages.package_queries import BundleQuery, SequenceQuery, TeamQuery
+from whyrec.packages.people import People
 from whyrec.packages.sequence import sequence
 from whyrec.packages.team import team
 from whyrec.packages.together import TogetherQuery, together
@@ -140,7 +141,7 @@ class Model:
 
         return share_out(self.engine, self.workers, answered, list(requests))
 
-    def audience(self, item: object, query: AudienceQuery | None = None, /, **fields: Any) -> Audience:
+    def audience(self, item: object, query: AudienceQuery | None = None, /, **fields: Any) -> People:
         """The customers to offer an item to. It names them, so it is for the data's owner."""
         return audience(self.engine, str(as_text(item)), parse(AudienceQuery, _merged(query, fields, "k"), QueryError))
 
@@ -206,7 +207,7 @@ class Model:
         """Items for several `members` at once. The fields are those of `GroupQuery`."""
         return for_group(self.engine, parse(GroupQuery, _merged(query, fields, "members"), QueryError))
 
-    def leaders(self, query: LeadersQuery | None = None, /, **fields: Any) -> Leaders:
+    def leaders(self, query: LeadersQuery | None = None, /, **fields: Any) -> People:
         """The opinion leaders for a subject. Without `user` it names strangers, so it is for the data's owner."""
         return leaders(self.engine, parse(LeadersQuery, _merged(query, fields, "items"), QueryError))
 

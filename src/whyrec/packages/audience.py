@@ -9,7 +9,8 @@ import numpy as np
 from whyrec.arrays import Floats, Mask
 from whyrec.data.conditions import meeting
 from whyrec.errors import QueryError
-from whyrec.packages.audience_query import Audience, AudienceQuery, Prospect
+from whyrec.packages.audience_query import AudienceQuery
+from whyrec.packages.people import People, Person
 from whyrec.packages.prospects import Prospects, attributes_of, prospects_for
 from whyrec.query import Level, Query
 from whyrec.ranking.blend import DUE
@@ -23,13 +24,13 @@ from whyrec.reason import Reason
 from whyrec.rules import Share
 
 
-def audience(engine: Engine, item_id: str, query: AudienceQuery) -> Audience:
+def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
     corpus, item = engine.corpus, engine.corpus.items.place(item_id)
     _check(engine, item, query)
     anyone = resolve(corpus, Query(), engine.overlay)
     for removal in policy_for(corpus, anyone, [rule for rule in engine.rules if not isinstance(rule, Share)]).removals:
         if removal.items[item]:
-            return Audience((), (f"{corpus.items.title(item)} has no audience, as lists leave out {removal.text}.",))
+            return People((), (f"{corpus.items.title(item)} has no audience, as lists leave out {removal.text}.",))
 
     everyone, notes = prospects_for(engine, item), list[str]()
     forecast = everyone.forecast
@@ -40,7 +41,7 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> Audience:
         causes[cause] = int(np.count_nonzero(left & out))
         left &= ~out
 
-    picks: list[Prospect] = []
+    picks: list[Person] = []
     candidates, named = np.flatnonzero(left), (item_id,) if corpus.unquoted[item] else None
     for at in candidates[np.argsort(-scores[candidates], kind="stable")].tolist():
         request = resolve(corpus, Query(user=everyone.ids[at], offer="both", only=named), engine.overlay)
@@ -50,7 +51,7 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> Audience:
             continue
         title = corpus.users.title(at) if at < len(corpus.users) else everyone.ids[at]
         why = replace(_ledger(engine, request, item, forecast, rules, at, scores[[at]], query.explain), text=title)
-        picks.append(Prospect(everyone.ids[at], title, len(picks) + 1, why.value, why))
+        picks.append(Person(everyone.ids[at], title, len(picks) + 1, why.value, why))
         if len(picks) == query.k:
             break
     else:
@@ -60,7 +61,7 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> Audience:
         notes.append(short + f" Left out: {out_by}." * bool(out_by))
     if not corpus.taker_counts[item]:
         notes.append(f"Nobody has taken {corpus.items.title(item)} yet, so its chances are rough; trust their order.")
-    return Audience(tuple(picks), tuple(notes))
+    return People(tuple(picks), tuple(notes))
 
 
 def _check(engine: Engine, item: int, query: AudienceQuery) -> None:

@@ -2,22 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from whyrec.arrays import Floats, Ints, Mask, gather, largest, row_numbers, row_of
 from whyrec.data.corpus import Corpus
-from whyrec.drawing import printable
 from whyrec.options import Options, Text, Texts
 from whyrec.packages.company import closed
+from whyrec.packages.people import People, Person
 from whyrec.query import Level, Query
 from whyrec.ranking.engine import DECIMALS, Engine
 from whyrec.ranking.resolve import resolve
 from whyrec.ranking.selection import select
 from whyrec.reason import Reason
-from whyrec.result import Explained
 from whyrec.rules import Condition, Selection
 from whyrec.sources.base import SMALLEST_CROWD, Said
 from whyrec.sources.social import NEUTRAL, opinions_of
@@ -39,50 +38,11 @@ class LeadersQuery(Options):
         return self
 
 
-@dataclass(frozen=True)
-class Leader(Explained):
-    user: str
-    title: str
-    rank: int
-    score: float
-    why: Reason
-
+class Leader(Person):
     @property
     def reason(self) -> str:
         texts = [line.text for line in self.why.parts]
         return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
-
-    def to_dict(self) -> dict[str, Any]:
-        named = {"user": self.user, "title": self.title, "rank": self.rank, "score": self.score}
-        return named | {"reason": self.reason, "why": self.why.to_dict()}
-
-
-@dataclass(frozen=True, repr=False)
-class Leaders:
-    """People, best first. `notes` say why the list is short, or what it could not go by."""
-
-    picks: tuple[Leader, ...]
-    notes: tuple[str, ...] = ()
-
-    @property
-    def users(self) -> list[str]:
-        return [pick.user for pick in self.picks]
-
-    def __getitem__(self, index: int) -> Leader:
-        return self.picks[index]
-
-    def __iter__(self) -> Iterator[Leader]:
-        return iter(self.picks)
-
-    def __len__(self) -> int:
-        return len(self.picks)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"picks": [pick.to_dict() for pick in self.picks], "notes": list(self.notes)}
-
-    def __repr__(self) -> str:
-        picks = [f"{pick.rank}. {pick.title} ({pick.score:.2f})  {pick.reason}" for pick in self.picks]
-        return "\n".join(map(printable, [*picks, *self.notes]))
 
 
 @dataclass(frozen=True)
@@ -92,14 +52,14 @@ class _Measure:
     say: Callable[[int], Said]
 
 
-def leaders(engine: Engine, query: LeadersQuery) -> Leaders:
+def leaders(engine: Engine, query: LeadersQuery) -> People:
     corpus, words = engine.corpus, engine.corpus.words
     request = resolve(corpus, Query(user=query.user), engine.overlay)
     notes: list[str] = []
     subject = select(corpus.items, Selection(items=query.items or None, where=query.where), notes) & ~corpus.sensitive
     subject[request.hidden] = False
     if not subject.any():
-        return Leaders((), (*notes, "No item is in this subject. Hidden and sensitive items have no leaders."))
+        return People((), (*notes, "No item is in this subject. Hidden and sensitive items have no leaders."))
     counted = ~corpus.private
     counted[request.asker.erased] = False
 
@@ -126,7 +86,7 @@ def leaders(engine: Engine, query: LeadersQuery) -> Leaders:
         notes.append(f"Of the {who} who may be named, {len(picks) or 'none'} {words.took} anything in this subject.")
     if picks and len(measures) == 1:
         notes.append("The data has no links between users and no times, so this list goes by experience alone.")
-    return Leaders(tuple(picks), tuple(notes))
+    return People(tuple(picks), tuple(notes))
 
 
 def _measures(corpus: Corpus, items: Ints, counted: Mask) -> Iterator[_Measure]:

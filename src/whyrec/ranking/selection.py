@@ -18,9 +18,9 @@ def select(items: Roster, selection: Selection, notes: list[str]) -> Mask:
 
 
 def describe(selection: Selection) -> str:
-    """`the items named`, `items with category sales and price below 20`."""
+    """`items given by name`, `items with category sales and price below 20`."""
     conditions = [f"{spoken(field)} {_wanted(condition)}" for field, condition in selection.where.items()]
-    subject = "items" if selection.items is None else "the items named"
+    subject = "items" if selection.items is None else "items given by name"
     return f"{subject} with {' and '.join(conditions)}" if conditions else subject
 
 

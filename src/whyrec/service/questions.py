@@ -11,11 +11,12 @@ from whyrec.explain.changes import Changes
 from whyrec.explain.win_chance import WinChance
 from whyrec.model.model import Model
 from whyrec.options import Options, Text
-from whyrec.packages.audience_query import Audience, AudienceQuery
+from whyrec.packages.audience_query import AudienceQuery
 from whyrec.packages.company import GroupResult
 from whyrec.packages.group import GroupQuery
-from whyrec.packages.leaders import Leaders, LeadersQuery
+from whyrec.packages.leaders import LeadersQuery
 from whyrec.packages.package_queries import BundleQuery, SequenceQuery, TeamQuery
+from whyrec.packages.people import People
 from whyrec.packages.together import TogetherQuery
 from whyrec.query import Query
 from whyrec.result import Result
@@ -55,7 +56,7 @@ class Question:
     listed: bool = False  # whether its answer is a served list, with an id and a record
 
 
-_PLAIN = (Result, GroupResult, Audience, Leaders, WinChance)  # their JSON is their fields, so OpenAPI can describe it
+_PLAIN = (Result, GroupResult, People, WinChance)  # their JSON is their fields, so OpenAPI can describe it
 _ITEM = ("item",)
 QUESTIONS = (
     Question("recommend", "One list, with its reasons", Query, Model.recommend, listed=True),

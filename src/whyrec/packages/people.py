@@ -1,0 +1,54 @@
+"""An answer that lists users rather than items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from whyrec.drawing import printable
+from whyrec.reason import Reason
+from whyrec.result import Explained
+
+
+@dataclass(frozen=True, slots=True)
+class Person(Explained):
+    user: str
+    title: str
+    rank: int
+    score: float
+    why: Reason
+
+    def to_dict(self) -> dict[str, Any]:
+        named = {"user": self.user, "title": self.title, "rank": self.rank, "score": self.score}
+        return named | {"reason": self.reason, "why": self.why.to_dict()}
+
+
+@dataclass(frozen=True, repr=False)
+class People:
+    """Best first. `notes` say why the list is short, or what it could not go by."""
+
+    picks: tuple[Person, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def users(self) -> list[str]:
+        return [pick.user for pick in self.picks]
+
+    def __getitem__(self, index: int) -> Person:
+        return self.picks[index]
+
+    def __iter__(self) -> Iterator[Person]:
+        return iter(self.picks)
+
+    def __len__(self) -> int:
+        return len(self.picks)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"picks": [pick.to_dict() for pick in self.picks], "notes": list(self.notes)}
+
+    def __repr__(self) -> str:
+        picks = [f"{pick.rank}. {pick.title} ({_figure(pick)})  {pick.reason}" for pick in self.picks]
+        return "\n".join(map(printable, [*picks, *self.notes]))
+
+
+def _figure(pick: Person) -> str:
+    return f"{pick.score:.2f}" if pick.chance is None else f"{pick.chance:.1%}"
