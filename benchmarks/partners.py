@@ -1,6 +1,7 @@
 """Partner matching: accuracy and win chances on real bids, the time of a request, and real shortlists."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -135,7 +136,7 @@ def time_requests(name: str, path: Path, deals: pl.DataFrame, requests: list[Nee
 
 
 def speed(bids: Bids) -> None:
-    asked = read_requests(bids.folder / "requests.csv", whyrec.load(bids.model).engine.corpus)
+    asked = read_requests(bids.folder / "requests.csv", whyrec.load(bids.model).engine.corpus, Counter())
     time_requests("bids", bids.model, bids.deals, [request["needs"] for request in asked.values()])
 
 
