@@ -113,7 +113,7 @@ def test_the_reference_page_has_every_route_and_loads_nothing(api):
 
 def test_the_schema_of_a_pick_names_its_reason(api):
     schemas = api.get("/openapi.json").json()["components"]["schemas"]
-    assert all("reason" in schemas[name]["required"] for name in ("Pick", "GroupPick", "Person"))
+    assert all("reason" in schemas[name]["required"] for name in ("Pick", "GroupPick", "UserPick"))
 
 
 def test_logs_and_metrics_hold_no_personal_data(shop, tmp_path, caplog):

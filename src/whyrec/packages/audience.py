@@ -10,7 +10,7 @@ from whyrec.arrays import Floats, Mask
 from whyrec.data.conditions import meeting
 from whyrec.errors import QueryError
 from whyrec.packages.audience_query import AudienceQuery
-from whyrec.packages.people import People, Person
+from whyrec.packages.people import People, UserPick
 from whyrec.packages.prospects import Prospects, attributes_of, prospects_for
 from whyrec.query import Level, Query
 from whyrec.ranking.blend import DUE
@@ -41,7 +41,7 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
         causes[cause] = int(np.count_nonzero(left & out))
         left &= ~out
 
-    picks: list[Person] = []
+    picks: list[UserPick] = []
     candidates, named = np.flatnonzero(left), (item_id,) if corpus.unquoted[item] else None
     for at in candidates[np.argsort(-scores[candidates], kind="stable")].tolist():
         request = resolve(corpus, Query(user=everyone.ids[at], offer="both", only=named), engine.overlay)
@@ -51,7 +51,7 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
             continue
         title = corpus.users.title(at) if at < len(corpus.users) else everyone.ids[at]
         why = replace(_ledger(engine, request, item, forecast, rules, at, scores[[at]], query.explain), text=title)
-        picks.append(Person(everyone.ids[at], title, len(picks) + 1, why.value, why))
+        picks.append(UserPick(everyone.ids[at], title, len(picks) + 1, why.value, why))
         if len(picks) == query.k:
             break
     else:

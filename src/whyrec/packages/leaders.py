@@ -11,7 +11,7 @@ from whyrec.arrays import Floats, Ints, Mask, gather, largest, row_numbers, row_
 from whyrec.data.corpus import Corpus
 from whyrec.options import Options, Text, Texts
 from whyrec.packages.company import closed
-from whyrec.packages.people import People, Person
+from whyrec.packages.people import People, UserPick
 from whyrec.query import Level, Query
 from whyrec.ranking.engine import DECIMALS, Engine
 from whyrec.ranking.resolve import resolve
@@ -38,7 +38,7 @@ class LeadersQuery(Options):
         return self
 
 
-class Leader(Person):
+class Leader(UserPick):
     @property
     def reason(self) -> str:
         texts = [line.text for line in self.why.parts]

@@ -10,7 +10,7 @@ from whyrec.result import Explained
 
 
 @dataclass(frozen=True, slots=True)
-class Person(Explained):
+class UserPick(Explained):
     user: str
     title: str
     rank: int
@@ -26,17 +26,17 @@ class Person(Explained):
 class People:
     """Best first. `notes` say why the list is short, or what it could not go by."""
 
-    picks: tuple[Person, ...]
+    picks: tuple[UserPick, ...]
     notes: tuple[str, ...] = ()
 
     @property
     def users(self) -> list[str]:
         return [pick.user for pick in self.picks]
 
-    def __getitem__(self, index: int) -> Person:
+    def __getitem__(self, index: int) -> UserPick:
         return self.picks[index]
 
-    def __iter__(self) -> Iterator[Person]:
+    def __iter__(self) -> Iterator[UserPick]:
         return iter(self.picks)
 
     def __len__(self) -> int:
@@ -50,5 +50,5 @@ class People:
         return "\n".join(map(printable, [*picks, *self.notes]))
 
 
-def _figure(pick: Person) -> str:
+def _figure(pick: UserPick) -> str:
     return f"{pick.score:.2f}" if pick.chance is None else f"{pick.chance:.1%}"
