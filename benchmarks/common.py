@@ -6,6 +6,7 @@ import importlib.util
 import os
 import platform
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -110,6 +111,14 @@ def fit(task: str, folder: Path, model: Path) -> Cost:
     """`whyrec fit` on a prepared task, with no settings but the holdout that suits it."""
     log(f"Fitting {task}")
     return run_whyrec("fit", folder / "data", "-o", model, *_FIT_OPTIONS.get(task, ()))
+
+
+def place_model(shared: Path, task: str, given: Path | None, model: Path) -> None:
+    """A model of the task that a benchmark may write beside: a copy of the one given, or a new fit."""
+    if given:
+        shutil.copyfile(given, model)
+    else:
+        fit(task, prepare(shared, task), model)
 
 
 def log(words: str) -> None:

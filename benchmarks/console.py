@@ -1,7 +1,6 @@
 """How soon the console's Account page repaints after a slider moves, on `retail`."""
 
 import random
-import shutil
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -59,10 +58,7 @@ def main() -> None:
         raise SystemExit(MISSING)
     with TemporaryDirectory() as folder:
         model = Path(folder, "retail.whyrec")
-        if given.model:
-            shutil.copy(given.model, model)
-        else:
-            common.fit("retail", common.prepare(given.shared, "retail"), model)
+        common.place_model(given.shared, "retail", given.model, model)
         times = measure(model)
     unit = median(times[UNIT])
     rows = [

@@ -5,7 +5,6 @@ import json
 import os
 import random
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -149,10 +148,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         model = Path(folder, "retail.whyrec")
-        if arguments.model:
-            shutil.copyfile(arguments.model, model)
-        else:
-            common.fit("retail", common.prepare(arguments.shared, "retail"), model)
+        common.place_model(arguments.shared, "retail", arguments.model, model)
         measure(model, arguments.seconds, arguments.workers)
 
 

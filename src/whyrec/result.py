@@ -13,6 +13,10 @@ _FIGURES_ONLY = ("base", "levelling", "value", "chance")  # lines that give no r
 _GENERAL = ("activity", "sales")
 
 
+def one_sentence(texts: list[str]) -> str:
+    return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
+
+
 def lead_of(line: Reason) -> tuple[tuple[str, str | None], str] | None:
     """What a one-sentence reason would quote of a line: its subject, and the words."""
     # A line with figures of its own says more than any one of its terms.
@@ -59,7 +63,7 @@ class Explained:
         if ("feature", "reorder") in leads:  # a rhythm says already that they had it before
             leads = {key: text for key, text in leads.items() if key[0] != "item" or not text.endswith(" before")}
         texts = list(leads.values()) or [line.text for line in lines[:1]]
-        return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
+        return one_sentence(texts)
 
     @property
     def chance(self) -> float | None:

@@ -17,6 +17,7 @@ from whyrec.ranking.engine import DECIMALS, Engine
 from whyrec.ranking.resolve import resolve
 from whyrec.ranking.selection import select
 from whyrec.reason import Reason
+from whyrec.result import one_sentence
 from whyrec.rules import Condition, Selection
 from whyrec.sources.base import SMALLEST_CROWD, Said
 from whyrec.sources.social import NEUTRAL, opinions_of
@@ -41,8 +42,7 @@ class LeadersQuery(Options):
 class Leader(UserPick):
     @property
     def reason(self) -> str:
-        texts = [line.text for line in self.why.parts]
-        return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
+        return one_sentence([line.text for line in self.why.parts])
 
 
 @dataclass(frozen=True)

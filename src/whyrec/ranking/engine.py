@@ -155,9 +155,10 @@ class Engine:
         if together.any():
             group, spoke = askers.take(np.flatnonzero(together)), np.zeros(np.count_nonzero(together), bool)
             factors, sums = {**self.factors, **ranking.request.query.weights}, scores[together]
+            silent = _silent(group)
             for name, weight in self.blend.steered_each(group, factors).items():
                 source = self.sources[name]
-                if not _silent(group)[source.reading(group)]:
+                if not silent[source.reading(group)]:
                     with suppress(UnavailableError):
                         values = weight * self.blend.scales[name](source.score(group))
                         sums += values
