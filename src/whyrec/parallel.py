@@ -4,10 +4,14 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from itertools import pairwise
 from threading import Lock
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
+
+if TYPE_CHECKING:
+    from whyrec.arrays import Ints
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -74,3 +78,9 @@ def run_all(work: Callable[[Job], Outcome], jobs: Iterable[Job]) -> list[Outcome
 
 def spans(total: int, size: int) -> list[tuple[int, int]]:
     return [(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def even_spans(totals: "Ints", count: int) -> list[tuple[int, int]]:
+    """At most `count` spans of rows with about equal work. `totals` is the work before each row, then all of it."""
+    cuts = totals.searchsorted([totals[-1] * part / count for part in range(1, count)]).tolist()
+    return list(pairwise(sorted({0, *cuts, len(totals) - 1})))

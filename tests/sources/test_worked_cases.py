@@ -139,10 +139,12 @@ def test_demographic_is_a_groups_share_beyond_the_expected():
     assert sentences(source, "a", **north) == [said]
 
 
-@pytest.mark.parametrize(("size", "count"), [(12, 1), (12, 4), (12, 50), (600, 7)])
-def test_strongest_links_match_brute_force_with_ties_to_the_lower_column(size, count):
+@pytest.mark.parametrize(
+    ("size", "count", "density"), [(12, 1, 0.3), (12, 4, 0.3), (12, 50, 0.3), (2500, 7, 0.3), (2500, 7, 0.05)]
+)
+def test_strongest_links_match_brute_force_with_ties_to_the_lower_column(size, count, density):
     dice = np.random.default_rng(count)
-    left, right = ((dice.random(shape) < 0.3).astype(np.float32) for shape in [(size, 9), (9, size)])
+    left, right = ((dice.random(shape) < density).astype(np.float32) for shape in [(size, 9), (9, size)])
     rows, columns = dice.integers(1, 3, (2, size)).astype(np.float32)
     dense = left @ right / (np.outer(rows, columns) + 1)
     np.fill_diagonal(dense, 0)

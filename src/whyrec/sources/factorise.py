@@ -1,86 +1,145 @@
 """Alternating least squares for implicit feedback (Hu, Koren and Volinsky, 2008), by conjugate gradients."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numba import njit
 
 from whyrec.arrays import Floats, Ints, Sparse
-from whyrec.parallel import run_all, spans
+from whyrec.crew import crew
+from whyrec.parallel import even_spans, one_blas_thread, run_all
 
 STEPS = 3  # each sweep starts from the last one's answer, so a few steps are enough
+BLOCK_WORK = 100_000  # entries for one job, until there are too many jobs
+MOST_BLOCKS = 64
 
 
 def factorise(confidence: Sparse, factors: int, ridge: float, sweeps: int) -> Floats:
     """Item factors. An entry of `confidence` is what a like adds to the 1 that every pair has."""
-    random = np.random.default_rng(0)
     by_item = confidence.T.tocsr()
-    users = np.zeros((confidence.shape[0], factors), np.float32)
-    items = np.zeros((confidence.shape[1], factors), np.float32)
     liked = np.diff(by_item.indptr) > 0
-    items[liked] = 0.05 * random.standard_normal((liked.sum(), factors), np.float32)
-    for _ in range(sweeps):
-        _solve_side(confidence, users, items, ridge)
-        _solve_side(by_item, items, users, ridge)
-    return items
+    by_item = by_item[liked]
+    start = 0.05 * np.random.default_rng(0).standard_normal((by_item.shape[0], factors), np.float32)
+    with one_blas_thread:
+        items = _Side.of(by_item, start)
+        users = _Side.of(by_item.T.tocsr(), np.zeros((confidence.shape[0], factors), np.float32))
+        for _ in range(sweeps):
+            users.solve(items, ridge)
+            items.solve(users, ridge)
+    every = np.zeros((len(liked), factors), np.float32)
+    every[liked] = np.concatenate(items.vectors)
+    return every
 
 
-def _solve_side(confidence: Sparse, solved: Floats, fixed: Floats, ridge: float) -> None:
-    """In the eigenbasis of the fixed side's Gram matrix, the part that all rows share is diagonal."""
-    spectrum, basis = np.linalg.eigh((fixed.T @ fixed).astype(np.float64))
-    diagonal, basis = (spectrum.clip(0) + ridge).astype(np.float32), basis.astype(np.float32)
-    fixed[:] = fixed @ basis
-    solved[:] = solved @ basis
-    parts = (confidence.indptr.astype(np.int64), confidence.indices.astype(np.int32), confidence.data)
-    size = max(64, len(solved) // 32)
-    run_all(lambda span: _solve_rows(*span, *parts, fixed, diagonal, solved), spans(len(solved), size))
+@dataclass
+class _Side:
+    """The users or the items, in blocks of rows. The blocks depend on the data alone, and so do the sums."""
+
+    spans: list[tuple[int, int]]
+    likes: list[Sparse]
+    vectors: list[Floats]
+    gram: Floats
+
+    @staticmethod
+    def of(likes: Sparse, vectors: Floats) -> "_Side":
+        work = likes.indptr + 4 * np.arange(len(likes.indptr))  # a row costs about as much as four entries
+        spans = even_spans(work, min(work[-1] // BLOCK_WORK + 1, MOST_BLOCKS))
+        blocks = [crew().keep(likes[first:last]) for first, last in spans]
+        return _Side(spans, blocks, [vectors[first:last] for first, last in spans], vectors.T @ vectors)
+
+    def solve(self, other: "_Side", ridge: float) -> None:
+        """In the eigenbasis of the other side's Gram matrix, the part that all rows share is diagonal."""
+        spectrum, basis = np.linalg.eigh(other.gram.astype(np.float64))
+        diagonal, basis = (spectrum.clip(0) + ridge).astype(np.float32), basis.astype(np.float32)
+        fixed = crew().keep(other.turned(basis))
+        jobs = [(*block, fixed, basis, diagonal) for block in zip(self.likes, self.vectors, strict=True)]
+        solved = list(crew().starmap(_solve_block, jobs))
+        self.vectors, self.gram = [vectors for vectors, _ in solved], np.sum([gram for _, gram in solved], axis=0)
+
+    def turned(self, basis: Floats) -> Floats:
+        whole = np.empty((self.spans[-1][1], len(basis)), np.float32)
+        parts = [whole[first:last] for first, last in self.spans]
+        run_all(lambda at: np.matmul(self.vectors[at], basis, out=parts[at]), range(len(parts)))
+        self.vectors = parts
+        return whole
+
+
+def _solve_block(likes: Sparse, last: Floats, fixed: Floats, basis: Floats, diagonal: Floats) -> tuple[Floats, Floats]:
+    """The block's new vectors, and their Gram matrix."""
+    with one_blas_thread:
+        solved = last @ basis
+        parts = likes.indptr.astype(np.int64), likes.indices.astype(np.int32, copy=False).view(np.uint32), likes.data
+        _solve_rows(*parts, fixed, diagonal, solved)
+        return solved, solved.T @ solved
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _solve_rows(
-    first: int, last: int, starts: Ints, columns: Ints, extra: Floats, fixed: Floats, diagonal: Floats, solved: Floats
-) -> None:
+def _solve_rows(starts: Ints, columns: Ints, extras: Floats, fixed: Floats, diagonal: Floats, solved: Floats) -> None:
     size = len(diagonal)
     residual, direction = np.empty(size, np.float32), np.empty(size, np.float32)
     product = np.empty(size, np.float32)
     inverse = np.float32(1) / diagonal  # the preconditioner
-    for row in range(first, last):
-        if starts[row] == starts[row + 1]:
+    for row in range(len(solved)):
+        first, last = starts[row], starts[row + 1]
+        if first == last:
             continue
-        x = solved[row]
         for f in range(size):
-            residual[f] = -diagonal[f] * x[f]
-        for entry in range(starts[row], starts[row + 1]):
-            y = fixed[columns[entry]]
-            _add(residual, np.float32(1) + extra[entry] - extra[entry] * _dot(y, x), y)
+            direction[f] = solved[row, f]
+        _times(first, last, columns, extras, fixed, diagonal, direction, np.float32(1), residual)
+        norm = np.float32(0)
         for f in range(size):
             direction[f] = residual[f] * inverse[f]
-        norm = _dot(residual, direction)
+            norm += residual[f] * direction[f]
         for _ in range(STEPS):
             if norm < 1e-12:
                 break
+            _times(first, last, columns, extras, fixed, diagonal, direction, np.float32(0), product)
+            curve = np.float32(0)
             for f in range(size):
-                product[f] = diagonal[f] * direction[f]
-            for entry in range(starts[row], starts[row + 1]):
-                y = fixed[columns[entry]]
-                _add(product, extra[entry] * _dot(y, direction), y)
-            step = norm / _dot(direction, product)
-            _add(x, step, direction)
-            _add(residual, -step, product)
+                curve += direction[f] * product[f]
+            step, previous, norm = norm / curve, norm, np.float32(0)
             for f in range(size):
-                product[f] = residual[f] * inverse[f]
-            norm, previous = _dot(residual, product), norm
+                solved[row, f] -= step * direction[f]
+                residual[f] -= step * product[f]
+                norm += residual[f] * residual[f] * inverse[f]
             for f in range(size):
-                direction[f] = product[f] + norm / previous * direction[f]
+                direction[f] = residual[f] * inverse[f] + norm / previous * direction[f]
 
 
 @njit(inline="always", fastmath=True)
-def _dot(first: Floats, second: Floats) -> np.float32:
-    total = np.float32(0)
-    for f in range(len(first)):
-        total += first[f] * second[f]
-    return total
-
-
-@njit(inline="always", fastmath=True)
-def _add(target: Floats, factor: np.float32, vector: Floats) -> None:
-    for f in range(len(target)):
-        target[f] += factor * vector[f]
+def _times(
+    first: int,
+    last: int,
+    columns: Ints,
+    extras: Floats,
+    fixed: Floats,
+    diagonal: Floats,
+    x: Floats,
+    less: np.float32,
+    out: Floats,
+) -> None:
+    """One row's normal matrix times `x`, less `less` times its right side."""
+    size = len(x)
+    for f in range(size):
+        out[f] = diagonal[f] * x[f]
+    whole = last - (last - first) % 4
+    # Four entries at a time, as each sum alone would wait on its own last addition.
+    for at in range(first, whole, 4):
+        i, j, k, m = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
+        a = b = c = d = -less
+        for f in range(size):
+            a += fixed[i, f] * x[f]
+            b += fixed[j, f] * x[f]
+            c += fixed[k, f] * x[f]
+            d += fixed[m, f] * x[f]
+        a, b = extras[at] * a - less, extras[at + 1] * b - less
+        c, d = extras[at + 2] * c - less, extras[at + 3] * d - less
+        for f in range(size):
+            out[f] += a * fixed[i, f] + b * fixed[j, f] + c * fixed[k, f] + d * fixed[m, f]
+    for at in range(whole, last):
+        i, a = columns[at], -less
+        for f in range(size):
+            a += fixed[i, f] * x[f]
+        a = extras[at] * a - less
+        for f in range(size):
+            out[f] += a * fixed[i, f]

@@ -1,13 +1,22 @@
-"""The largest entries of each row of a sparse product, without ever holding the whole product."""
+"""The largest entries of each row of a sparse product, without ever holding the whole product.
 
-from collections.abc import Callable
+An entry is ranked as one 64-bit key: its value's bits, which order as positive floats do, then its column reversed.
+"""
 
 import numpy as np
 from numba import njit
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from whyrec.arrays import Floats, Ints, Mask, Sparse
-from whyrec.parallel import run_all, spans
+from whyrec.crew import crew
+from whyrec.parallel import even_spans
+
+BLOCK_WORK = 10_000_000  # products for one job, until there are too many jobs
+MOST_BLOCKS = 256
+ROW_WORK = 2000  # choosing a row's best costs about as much as this many products
+CHUNK = 1024  # values that are offered at a time
+GROUP = 32  # values that are passed over together, if none is good enough
+SWEEP_GAIN = 10  # how many columns a vectorised sweep covers in the time that it takes to look one up
 
 
 def strongest_links(
@@ -17,17 +26,12 @@ def strongest_links(
 
     Both matrices hold positive values. The diagonal is left out; ties go to the lower column.
     """
-    shape = (left.shape[0], right.shape[1])
-    count = min(count, shape[1])
-    columns, values = np.zeros((shape[0], count), np.int32), np.zeros((shape[0], count), np.float32)
-    sizes = (row_sizes.astype(np.float32), column_sizes.astype(np.float32), np.float32(shrink))
-    operands = (*_parts(left), *_parts(right), *sizes, columns, values)
-    fill: Callable[..., None] = _fill_rows
-    run_all(lambda span: fill(*span, *operands), spans(shape[0], 512))
-    kept = values > 0
-    starts = np.concatenate(([0], np.cumsum(kept.sum(axis=1)))).astype(np.int32)
-    links = csr_array((values[kept], columns[kept], starts), shape=shape)
-    links.sort_indices()
+    products = csr_array((np.ones(left.nnz, np.float32), left.indices, left.indptr), left.shape) @ _lengths(right)
+    work = np.concatenate(([0], np.cumsum(products + ROW_WORK * (products > 0), dtype=np.float64)))
+    blocks = even_spans(work, min(int(work[-1]) // BLOCK_WORK + 1, MOST_BLOCKS))
+    common = crew().keep(right), crew().keep(column_sizes.astype(np.float32)), shrink, min(count, right.shape[1])
+    jobs = ((first, left[first:last], row_sizes[first:last].astype(np.float32), *common) for first, last in blocks)
+    links: Sparse = vstack(list(crew().starmap(_block_of_links, jobs)), format="csr")
     return links
 
 
@@ -36,75 +40,134 @@ def best_of_rows(scores: Floats, allowed: Mask, count: int, chosen: Mask) -> Non
     _mark_best(np.ascontiguousarray(scores, np.float32), allowed, count, chosen)
 
 
+def _lengths(matrix: Sparse) -> Floats:
+    return np.diff(matrix.indptr).astype(np.float32)
+
+
+def _block_of_links(
+    first: int, left: Sparse, row_sizes: Floats, right: Sparse, column_sizes: Floats, shrink: float, count: int
+) -> Sparse:
+    starts, keys = _best_keys(first, *_parts(left), *_parts(right), row_sizes, column_sizes, np.float32(shrink), count)
+    values, columns = (keys >> 32).astype(np.uint32).view(np.float32), (~keys).astype(np.int32)
+    links = csr_array((values, columns, starts), shape=(left.shape[0], right.shape[1]))
+    links.sort_indices()
+    return links
+
+
 def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
     # One set of types, so that the kernel is compiled once; unsigned indices skip the wrap-around check.
-    return (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False).view(np.uint32), matrix.data)
+    return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.int32, copy=False).view(np.uint32), matrix.data
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _fill_rows(
+def _best_keys(
     first: int,
-    last: int,
     left_starts: Ints,
     left_columns: Ints,
     left_values: Floats,
-    right_starts: Ints,
-    right_columns: Ints,
-    right_values: Floats,
+    starts: Ints,
+    columns: Ints,
+    values: Floats,
     row_sizes: Floats,
     column_sizes: Floats,
-    shrink: float,
-    best_columns: Ints,
-    best_values: Floats,
-) -> None:
-    sums = np.zeros(len(column_sizes), np.float32)
-    touched = np.empty(len(column_sizes) + 1, np.uint32)
-    for row in range(first, last):
-        touched_count = 0
-        for entry in range(left_starts[row], left_starts[row + 1]):
-            middle, weight = left_columns[entry], left_values[entry]
-            columns = right_columns[right_starts[middle] : right_starts[middle + 1]]
-            values = right_values[right_starts[middle] : right_starts[middle + 1]]
-            for place in range(len(columns)):
-                column = columns[place]
-                before = sums[column]
-                sums[column] = before + weight * values[place]
-                # Written without a branch, which would be mispredicted half the time.
-                touched[touched_count] = column
-                touched_count += (before == 0) & (sums[column] != 0)
-        heap_columns, heap_values = best_columns[row], best_values[row]
-        for column in touched[:touched_count]:
-            value = sums[column] / (row_sizes[row] * column_sizes[column] + shrink)
-            sums[column] = 0
-            if value >= heap_values[0] and column != row:
-                _offer(heap_columns, heap_values, column, value)
+    shrink: np.float32,
+    count: int,
+) -> tuple[Ints, Ints]:
+    width = len(column_sizes)
+    sums, touched, every = (
+        np.zeros(width, np.float32),
+        np.empty(width + 1, np.uint32),
+        np.arange(width, dtype=np.uint32),
+    )
+    chunk, keys = np.empty(CHUNK, np.float32), np.empty(2 * count + CHUNK + 1, np.uint64)
+    best_starts, best = np.zeros(len(row_sizes) + 1, np.int32), np.empty(len(row_sizes) * count, np.uint64)
+    for row, size in enumerate(row_sizes):
+        middles = left_columns[left_starts[row] : left_starts[row + 1]]
+        weights = left_values[left_starts[row] : left_starts[row + 1]]
+        products, found = 0, np.uint64(0)
+        for middle in middles:
+            products += int(np.int64(starts[middle + 1] - starts[middle]))
+        sweep = products * SWEEP_GAIN > width
+        for entry, middle in enumerate(middles):
+            weight = weights[entry]
+            if sweep:
+                for place in range(starts[middle], starts[middle + 1]):
+                    sums[columns[place]] += weight * values[place]
+            else:
+                for place in range(starts[middle], starts[middle + 1]):
+                    column = touched[found] = columns[place]
+                    before = sums[column]
+                    sums[column] = before + weight * values[place]
+                    # Written without a branch, which would be mispredicted half the time.
+                    found += np.uint64((before == 0) & (sums[column] != 0))
+        if first + row < width:
+            sums[first + row] = 0
+
+        candidates, held, bar = every if sweep else touched[:found], 0, 1
+        for begin in range(0, len(candidates), CHUNK):
+            these = candidates[begin : begin + CHUNK]
+            if sweep:
+                own, sizes = sums[begin : begin + CHUNK], column_sizes[begin : begin + CHUNK]
+                for at in range(len(these)):
+                    chunk[at] = own[at] / (size * sizes[at] + shrink) if own[at] > 0 else np.float32(0)
+                    own[at] = 0
+            else:
+                for at, column in enumerate(these):
+                    chunk[at] = sums[column] / (size * column_sizes[column] + shrink)
+                    sums[column] = 0
+            held, bar = _offer(keys, held, bar, count, chunk, these)
+        held = _keep_best(keys, held, count)
+        best_starts[row + 1] = best_starts[row] + held
+        for at in range(held):
+            best[best_starts[row] + at] = keys[at]
+    return best_starts, best[: best_starts[-1]]
 
 
 @njit(cache=True, nogil=True)
 def _mark_best(scores: Floats, allowed: Mask, count: int, chosen: Mask) -> None:
+    every = np.arange(scores.shape[1], dtype=np.uint32)
+    chunk, keys = np.empty(CHUNK, np.float32), np.empty(2 * count + CHUNK + 1, np.uint64)
     for row in range(len(allowed)):
-        own = scores[row % len(scores)]
-        columns, values = np.zeros(count, np.int32), np.zeros(count, np.float32)
-        for column in range(len(own)):
-            if own[column] > values[0] and allowed[row, column]:
-                _offer(columns, values, np.uint32(column), own[column])
-        chosen[row][columns[values > 0]] = True
+        held, bar = 0, 1
+        for begin in range(0, len(every), CHUNK):
+            own, free = scores[row % len(scores), begin : begin + CHUNK], allowed[row, begin : begin + CHUNK]
+            for at in range(len(own)):
+                chunk[at] = own[at] if free[at] & (own[at] > 0) else np.float32(0)
+            held, bar = _offer(keys, held, bar, count, chunk, every[begin : begin + CHUNK])
+        for key in keys[: _keep_best(keys, held, count)]:
+            chosen[row, np.uint32(~key)] = True
 
 
 @njit(cache=True, nogil=True)
-def _offer(columns: Ints, values: Floats, column: np.uint32, value: float) -> None:
-    """Replace the root of a heap that has its weakest entry there, if the newcomer is stronger."""
-    if value == values[0] and column > columns[0]:
-        return
-    place, size = 0, len(values)
-    while 2 * place + 1 < size:
-        child, other = 2 * place + 1, 2 * place + 2
-        if other < size and (
-            values[other] < values[child] or (values[other] == values[child] and columns[other] > columns[child])
-        ):
-            child = other
-        if values[child] > value or (values[child] == value and columns[child] < column):
-            break
-        columns[place], values[place] = columns[child], values[child]
-        place = child
-    columns[place], values[place] = column, value
+def _offer(keys: Ints, held: int, bar: int, count: int, values: Floats, columns: Ints) -> tuple[int, int]:
+    """Add the keys of the values whose bits reach `bar`. Gives the number now held, and the bar to reach next."""
+    bits, end, least = values.view(np.uint32)[: len(columns)], np.uint64(held), np.uint32(bar)
+    for begin in range(0, len(bits), GROUP):
+        group, top = bits[begin : begin + GROUP], np.uint32(0)
+        for at in range(len(group)):
+            top = max(top, group[at])
+        if top >= least:
+            for at in range(len(group)):
+                keys[end] = np.uint64(group[at]) << np.uint64(32) | np.uint64(np.uint32(~columns[begin + at]))
+                end += np.uint64(group[at] >= least)
+    held = int(np.int64(end))
+    if held <= 2 * count:
+        return held, bar
+    return _keep_best(keys, held, count), int(np.int64(keys[count - 1] >> np.uint64(32)))
+
+
+@njit(cache=True, nogil=True)
+def _keep_best(keys: Ints, held: int, count: int) -> int:
+    """Quickselect: move the `count` largest keys to the front, the least of them last. Gives how many are kept."""
+    low, high = 0, held - 1
+    while held > count and low < high:
+        pivot = keys[(low + high) // 2]
+        keys[(low + high) // 2], end = keys[high], np.uint64(low)
+        for at in range(np.uint64(low), np.uint64(high)):
+            key = keys[at]
+            keys[at], keys[end] = keys[end], key
+            end += np.uint64(key > pivot)
+        keys[high], keys[end] = keys[end], pivot
+        place = int(np.int64(end))
+        low, high = (place + 1 if place < count else low), (place - 1 if place >= count - 1 else high)
+    return min(held, count)
