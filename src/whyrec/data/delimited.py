@@ -14,9 +14,10 @@ import polars as pl
 
 from whyrec.data.cells import trimmed
 from whyrec.data.config import TableConfig
-from whyrec.data.layout import EDGE_ROWS, find_header, table_below
+from whyrec.data.layout import EDGE_ROWS, find_header, recognised, table_below
 from whyrec.data.limits import LONGEST_CELL, check_shape, long_cell
 from whyrec.data.raw import RawTable
+from whyrec.data.second_table import TITLE_ROWS, second_table_error
 from whyrec.errors import DataError
 
 # Left to choose among all code pages, charset-normalizer misreads short Western files.
@@ -153,10 +154,13 @@ def _by_the_book(file: _Text, start: int, end: int, lines_above: int, width: int
                 "Mend it, or export the file again."
             )
         if any(map(str.strip, cells[width:])):
+            above = source[: line - lines_above - 1][-TITLE_ROWS - 1 :]
+            if not all(text.strip(file.separator) for text in above) and recognised(cells, TableConfig()) > 1:
+                raise second_table_error(file.origin, line)
             raise DataError(
                 f"{file.origin} has {width} column names, but line {line:,} has more cells: "
                 f"{file.separator.join(cells)[:120].replace(_COLONS, '::')!r}. Quote the cells that contain "
-                f"{file.separator.replace(_COLONS, '::')!r}, or name every column."
+                f"{file.separator.replace(_COLONS, '::')!r}, name every column, or remove any second table."
             )
         if file.has_quoting:
             writer.writerow(cells[:width])

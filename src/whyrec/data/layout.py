@@ -12,6 +12,7 @@ from whyrec.data.numbers import is_number
 from whyrec.data.raw import RawTable, distinct_names
 from whyrec.data.reading import LINES_KEPT
 from whyrec.data.schema import USUAL_NAMES, name_key
+from whyrec.data.second_table import find_second_table, gap_above, is_annex, second_table_error
 from whyrec.data.totals import TOTAL, find_totals
 from whyrec.errors import DataError
 
@@ -73,12 +74,16 @@ def table_below(header: list[str], grid: pl.DataFrame, lines: pl.Series, config:
     frame = grid.rename(dict(zip(grid.columns, distinct_names(header), strict=True)))
     check_cells(frame, origin)
     blank = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
-    end = _footer_start(frame)
-    reasons = {"empty row": blank, "repeated header": _repeats_header(frame, header)}
+    repeats, annex = _repeats_header(frame, header), len(frame)
+    if blank.any():
+        repeats, annex = _sections(frame, repeats, lines, config, origin)
+    end = _footer_start(frame[:annex])
+    reasons = {"empty row": blank, "repeated header": repeats}
     if frame.width > 1 and len(frame) and _RULE.fullmatch("".join(filter(None, frame.row(0)))):
         reasons["empty row"] = blank = blank.scatter(0, True)
     dropped = {reason: lines.filter(rows) for reason, rows in reasons.items()}
-    dropped["footer"] = lines[end:].filter(~blank[end:])
+    dropped["footer"] = lines[end:annex].filter(~blank[end:annex])
+    dropped["another table"] = lines[annex:].filter(~(blank | repeats)[annex:])
     frame, lines = frame[:end], lines[:end]
     if (unwanted := (blank | reasons["repeated header"])[:end]).any():
         frame, lines = frame.filter(~unwanted), lines.filter(~unwanted)
@@ -106,6 +111,20 @@ def table_below(header: list[str], grid: pl.DataFrame, lines: pl.Series, config:
         lines=lines,
         left_out_lines={reason: rows.head(LINES_KEPT).to_list() for reason, rows in dropped.items() if len(rows)},
     )
+
+
+def _sections(
+    frame: pl.DataFrame, repeats: pl.Series, lines: pl.Series, config: TableConfig, origin: str
+) -> tuple[pl.Series, int]:
+    """The repeats of the header with their titles, and the row at which the table gives way to another."""
+    filled = frame.select(pl.sum_horizontal(pl.all().is_not_null().cast(pl.UInt32))).to_series()
+    titles = [title for row in repeats.arg_true() if (gap := gap_above(filled, row)) for title in range(gap + 1, row)]
+    names = USUAL_NAMES | {name_key(name) for name in chain(frame.columns, *config.columns.values())}
+    end = _footer_start(frame)
+    row = find_second_table(frame[:end], filled[:end], repeats[:end], names)
+    if row is not None and not is_annex(frame, row):
+        raise second_table_error(origin, lines[row])
+    return repeats.clone().scatter(titles, True), (row and gap_above(filled, row)) or len(frame)
 
 
 def _repeats_header(frame: pl.DataFrame, header: list[str]) -> pl.Series:
