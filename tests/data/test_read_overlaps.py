@@ -42,3 +42,36 @@ def test_a_file_whose_mark_is_in_doubt_does_not_borrow_anothers(tmp_path: Path) 
     with pytest.raises(DataError, match="decimal"):
         read_folder(tmp_path, files)
     assert read_folder(tmp_path, files, events={"decimal": ","}).events["price"].to_list() == [2.5, 1200]
+
+
+EXACT = "user,item,time\na,x,2026-03-21 10:15:07\na,x,2026-03-21 10:15:42\n"
+
+
+@pytest.mark.parametrize("name", ["events-0", "events-2"])
+@pytest.mark.parametrize(
+    "saved_again",
+    [
+        b"user,item,time\na,x,3/21/2026 10:15\na,x,3/21/2026 10:15\na,x,3/21/2026 10:16\n",
+        workbook(a=[HEADER[:3], *(["a", "x", datetime(2026, 3, 21, 10, minute)] for minute in (15, 15, 16))]),
+    ],
+    ids=["csv", "xlsx"],
+)
+def test_a_row_that_lost_its_seconds_counts_once(tmp_path: Path, name: str, saved_again: bytes) -> None:
+    (tmp_path / f"{name}.csv").write_bytes(saved_again)
+    times = read_folder(tmp_path, {"events-1": EXACT}).events["time"]
+    assert times.dt.strftime("%M:%S").to_list() == ["15:07", "15:42", "16:00"]
+
+
+def test_files_with_seconds_are_still_compared_to_the_second(tmp_path: Path) -> None:
+    files = {
+        "events-1": EXACT,
+        "events-2": "user,item,time\na,x,2026-03-21 10:15:42\na,x,2026-03-21 10:15:58\n",
+        "events-3": "user,item,time\n" + "a,x,2026-03-21 10:15\n" * 3,
+    }
+    assert read_folder(tmp_path, files).events["time"].dt.second().to_list() == [7, 42, 58]
+
+
+def test_a_time_of_day_may_lose_its_seconds_too(tmp_path: Path) -> None:
+    header = "user,item,date,time\n"
+    files = {"events-1": header + "a,x,3/21/2026,9:05\n", "events-2": header + "a,x,2026-03-21,09:05:31\n"}
+    assert read_folder(tmp_path, files).events["time"].to_list() == [datetime(2026, 3, 21, 9, 5, 31)]

@@ -1,7 +1,6 @@
 """Several files as one table, in which a row that two of them hold counts once."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
@@ -15,6 +14,8 @@ from whyrec.data.schema import name_key
 from whyrec.errors import DataError
 
 _OVERLAP = "also in another file"
+_TIME = r"^(?:([\d-]+ )|0)?(\d\d?:\d\d)(?::\d\d(?:\.\d+)?)?( ?[AP]M)?$"  # as `comparable_cells` leaves it
+_SECONDS = r":\d\d:[0.]*[1-9]"
 
 
 def combine(parts: list[RawTable], config: TableConfig, table: str) -> RawTable:
@@ -28,8 +29,7 @@ def combine(parts: list[RawTable], config: TableConfig, table: str) -> RawTable:
     # A column without a name numbers the rows of its own file.
     compared = [name for name in compared if not name.startswith("Unnamed: ")] or compared
     cells = [comparable_cells([frame[name] for frame in frames], config) for name in compared]
-    rows = pl.concat(map(_numbered_repeats, zip(*cells, strict=True)))
-    is_new = rows.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    is_new = _first_copies(cells, [frame.width for frame in frames])
 
     starts = [0, *accumulate(map(_last_line, parts[:-1]))]
     lines = pl.concat(part.line_numbers() + start for part, start in zip(parts, starts, strict=True))
@@ -59,9 +59,35 @@ def _last_line(part: RawTable) -> int:
     return max([0, *part.line_numbers().tail(1), *(some[-1] for some in part.left_out_lines.values())])
 
 
-def _numbered_repeats(columns: Sequence[pl.Series]) -> pl.DataFrame:
-    cells = pl.DataFrame([values.alias(str(at)) for at, values in enumerate(columns)])
-    return cells.with_columns(repeat=pl.int_range(pl.len()).over(cells.columns))
+def _first_copies(cells: list[list[pl.Series]], widths: list[int]) -> pl.Series:
+    """Which rows no earlier file holds. `cells` has each column, file by file."""
+    names = [str(at) for at in range(len(cells))]
+    rows = pl.concat(
+        pl.DataFrame(dict(zip(names, columns, strict=True))).with_columns(file=file, width=widths[file])
+        for file, columns in enumerate(zip(*cells, strict=True))
+    )
+    is_first = pl.struct(*names, pl.int_range(pl.len()).over(*names, "file").alias("repeat")).is_first_distinct()
+    lost = {name: files for name, columns in zip(names, cells, strict=True) if (files := _without_seconds(columns))}
+    if not lost:
+        return rows.select(is_first).to_series()
+    # Files with seconds are compared to the second. They then stand as one file, which the rest meet to the minute.
+    is_exact = ~pl.col("file").is_in(set().union(*lost.values()))
+    exact, rounded = rows.with_row_index().filter(is_exact), rows.with_row_index().filter(~is_exact)
+    kept = (
+        pl.concat([exact.filter(is_first).with_columns(file=-1), rounded])
+        .with_columns(pl.col(*lost).cast(pl.String).str.replace(_TIME, "$1$2$3"))
+        .sort("width", descending=True, maintain_order=True)
+        .filter(is_first)
+    )
+    return pl.repeat(False, len(rows), eager=True).scatter(kept["index"], True)
+
+
+def _without_seconds(columns: list[pl.Series]) -> list[int]:
+    """The files that have a column's times only to the minute, as a spreadsheet saves them, if others have seconds."""
+    if not any(values.drop_nulls().head(20).cast(pl.String).str.contains(_TIME).any() for values in columns):
+        return []
+    exact = [values.cast(pl.String).str.contains(_SECONDS).any() for values in columns]
+    return [file for file, values in enumerate(columns) if values.count() and not exact[file]] if any(exact) else []
 
 
 def _aligned(parts: list[RawTable], config: TableConfig, table: str) -> tuple[list[pl.DataFrame], list[str]]:
