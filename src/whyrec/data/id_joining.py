@@ -16,14 +16,18 @@ def join_ids(tables: Mapping[str, Table]) -> None:
     """Rewrite ids in the form that the data has elsewhere, with a note."""
     for roles in _SIDES:
         columns = [(table, role) for table in tables.values() for role in roles if role in table.columns]
-        for (table, role), changes in zip(columns, fuller_forms([t.frame[r] for t, r in columns]), strict=True):
+        forms = fuller_forms([table.frame[role] for table, role in columns], mixed_too=True)
+        for (table, role), changes in zip(columns, forms, strict=True):
             if changes:
                 table.frame = table.frame.with_columns(pl.col(role).replace(changes))
                 table.notes.append(joining_note(table.columns[role], table.origin, changes))
 
 
-def fuller_forms(columns: Sequence[pl.Series]) -> list[dict[str, str]]:
-    """For each of the columns that should join: its ids that appear in a fuller form -> that form."""
+def fuller_forms(columns: Sequence[pl.Series], mixed_too: bool = False) -> list[dict[str, str]]:
+    """For each of the columns that should join: its ids that appear in a fuller form -> that form.
+
+    `mixed_too` also pads in a column that kept some zeros, as a sheet's does if some of its cells are text.
+    """
     distinct = [column.drop_nulls().unique() for column in columns]
     if not distinct:
         return []
@@ -32,8 +36,7 @@ def fuller_forms(columns: Sequence[pl.Series]) -> list[dict[str, str]]:
     padded = _padded(distinct)
     changes = []
     for ids in distinct:
-        # A column that has any leading zero has not been through a spreadsheet.
-        forms = shared if not padded or ids.str.contains(r"^0\d").any() else shared | padded
+        forms = shared | padded if padded and (mixed_too or not ids.str.contains(r"^0\d").any()) else shared
         changes.append({id_: forms[id_] for id_ in ids.filter(ids.is_in(list(forms)))} if forms else {})
     return changes
 
@@ -62,12 +65,16 @@ def _typed_plainly(known: pl.Series) -> dict[str, str]:
 
 
 def _padded(distinct: Sequence[pl.Series]) -> dict[str, str]:
-    """`7` -> `007`, where every column with leading zeros pads all its numbers, and all to one width."""
+    """`7` -> `007`, unless the zeros matter: a column has one number in two forms, or a number has two paddings."""
     with_zeros = [ids.filter(ids.str.contains(r"^\d+$")) for ids in distinct if ids.str.contains(r"^0\d+$").any()]
     if not with_zeros:
         return {}
     numbers = pl.concat(with_zeros).unique()
     padded = numbers.filter(numbers.str.contains(r"^0\d"))
-    if (padded.str.len_bytes() != numbers.str.len_bytes().min()).any():
+    if any(_unpadded(ids).is_duplicated().any() for ids in (*with_zeros, padded)):
         return {}
-    return dict(zip(padded.str.replace(r"^0+(\d)", "$1"), padded, strict=True))
+    return dict(zip(_unpadded(padded), padded, strict=True))
+
+
+def _unpadded(numbers: pl.Series) -> pl.Series:
+    return numbers.str.replace(r"^0+(\d)", "$1")
