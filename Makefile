@@ -26,5 +26,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.everything: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[neural,postgres,dev]'
+	$(INSTALL) --editable '.[cluster,neural,postgres,dev]'
 	touch $@ .venv/.core

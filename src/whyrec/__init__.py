@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from whyrec.cluster.connecting import on_cluster
     from whyrec.dialogue.conversation import Conversation
-    from whyrec.errors import ConfigError, DataError, ModelFileError, QueryError, WhyrecError
+    from whyrec.errors import ClusterError, ConfigError, DataError, ModelFileError, QueryError, WhyrecError
     from whyrec.evaluation.evaluate import evaluate
     from whyrec.evaluation.results import Evaluation
     from whyrec.explain.changes import Changes
@@ -33,6 +34,7 @@ __all__ = [
     "CallList",
     "CallQuery",
     "Changes",
+    "ClusterError",
     "ConfigError",
     "Conversation",
     "DataError",
@@ -62,6 +64,7 @@ __all__ = [
     "init",
     "inspect",
     "load",
+    "on_cluster",
 ]
 
 # Lightest first. Names load on first use, so that `whyrec --help` imports no numerical library.
@@ -70,6 +73,7 @@ _MODULES = (
     "reason",
     "result",
     "query",
+    "cluster.connecting",
     "packages.people",
     "packages.audience_query",
     "packages.package_queries",

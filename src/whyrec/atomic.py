@@ -25,6 +25,10 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def drafts_in(folder: Path) -> list[Path]:
+    return list(folder.glob(f".*.{'[0-9a-f]' * 8}.part"))
+
+
 def drafts_of(path: Path) -> list[Path]:
     target = path.resolve()
     return list(target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}.part"))

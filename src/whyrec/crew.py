@@ -13,6 +13,8 @@ Value = TypeVar("Value")
 class Crew:
     """This machine's cores. Work that keeps to these two methods runs unchanged on a cluster."""
 
+    is_local = True
+
     def keep(self, value: Value) -> Value:
         """A stand-in for an argument of many jobs, so that it travels once. Use it only as a job's argument."""
         return value

@@ -23,6 +23,10 @@ class ModelFileError(WhyrecError):
     """A model file cannot be read or written."""
 
 
+class ClusterError(WhyrecError):
+    """A cluster cannot be reached, or cannot do the work."""
+
+
 def nearest(word: str, known: Iterable[str], limit: int = 3) -> list[str]:
     """The known words that `word` may be a slip for, closest first."""
     from rapidfuzz import fuzz, process

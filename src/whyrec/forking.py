@@ -7,44 +7,38 @@ import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from itertools import islice
 from threading import Thread
 from typing import Any, TypeVar
 
 from whyrec.errors import WhyrecError
-from whyrec.parallel import one_blas_thread, spans
+from whyrec.parallel import one_blas_thread
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
-CHUNK = 32  # jobs that a worker takes at a time
-FEWEST = 4 * CHUNK  # for a worker to be worth starting
 _work: Callable[[int], Any]  # in a worker, what to do for the job at a place
 
 
 def in_order(work: Callable[[Job], Outcome], jobs: Sequence[Job], workers: int) -> Iterator[Outcome]:
-    """Like `map`, and only a few chunks ahead of its reader. A fork inherits `work`, so only outcomes are pickled."""
-    workers = min(workers, len(jobs) // FEWEST)
+    """Like `map`, and only a few jobs ahead of its reader. A fork inherits `work`, so only outcomes are pickled."""
+    workers = min(workers, len(jobs))
     # Elsewhere the system's own libraries do not survive a fork. A daemon may have no children.
     if workers < 2 or sys.platform != "linux" or multiprocessing.current_process().daemon:
         yield from map(work, jobs)
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (lambda at: work(jobs[at]),))
-    waiting = deque(spans(len(jobs), CHUNK))
+    waiting = iter(range(len(jobs)))
     try:
         with one_blas_thread, warnings.catch_warnings():  # the workers inherit the limit
             warnings.filterwarnings("ignore", "This process .* is multi-threaded")  # they use no other thread's locks
-            begun: deque[Future[tuple[list[Outcome], WhyrecError | None]]] = deque(
-                pool.submit(_chunk, *waiting.popleft()) for _ in range(3 * workers)
-            )
+            begun = deque(pool.submit(_do, at) for at in islice(waiting, 3 * workers))
         while begun:
-            outcomes, error = begun.popleft().result()
-            if waiting:
-                begun.append(pool.submit(_chunk, *waiting.popleft()))
-            yield from outcomes
-            if error:
-                raise error
+            outcome = begun.popleft().result()
+            begun.extend(pool.submit(_do, at) for at in islice(waiting, 1))
+            yield outcome
     except BrokenProcessPool:
         raise WhyrecError("A worker process was stopped, perhaps for want of memory. Try fewer workers.") from None
     finally:
@@ -64,12 +58,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _chunk(first: int, last: int) -> tuple[list[Any], WhyrecError | None]:
-    """What came before a mistake still counts, as it would in one process."""
-    outcomes = []
-    try:
-        for at in range(first, last):
-            outcomes.append(_work(at))
-    except WhyrecError as error:
-        return outcomes, error
-    return outcomes, None
+def _do(at: int) -> Any:
+    return _work(at)

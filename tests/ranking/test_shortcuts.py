@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import whyrec
 from tests.helpers import assert_sound, baskets, learn, raw_scores
 from whyrec import arrays, forking, memo
+from whyrec.model import workers
 from whyrec.parallel import one_blas_thread
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
@@ -118,8 +119,8 @@ def test_threads_answer_as_one_does(apps):
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(forking, "CHUNK", 2)
-    monkeypatch.setattr(forking, "FEWEST", 8)
+    monkeypatch.setattr(workers, "CHUNK", 2)
+    monkeypatch.setattr(workers, "FEWEST", 8)
 
 
 @on_linux

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from inspect import iscoroutinefunction
 from itertools import compress
 from os import PathLike
@@ -25,6 +25,7 @@ from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.feedback import Feedback, LogPlace, as_feedback, as_records
 from whyrec.model import storage
 from whyrec.model.calls.queries import CallQuery, OpenDealsQuery
+from whyrec.model.lists import request_lists, user_lists
 from whyrec.model.live import applying
 from whyrec.model.live.checking import checked, spelled
 from whyrec.model.live.erasing import erased
@@ -55,6 +56,7 @@ from whyrec.sources.remote_settings import DEFAULT_TIMEOUT, DEFAULT_WEIGHT, Remo
 
 if TYPE_CHECKING:
     from whyrec.model.calls.table import CallList
+    from whyrec.model.checkpoint import Checkpoint
 
 
 @dataclass(frozen=True, repr=False)
@@ -114,11 +116,7 @@ class Model:
         if users is not None and (isinstance(users, str) or not isinstance(users, Iterable)):
             users = [users]
         ids = self.users if users is None else [str(as_text(user)) for user in users]
-
-        def answered(user: str) -> tuple[str, Result]:
-            return user, recommend(self.engine, common.model_copy(update={"user": user}), brief)
-
-        return share_out(self.engine, self.workers, answered, ids)
+        return share_out(self.engine, self.workers, partial(user_lists, common, brief), ids)
 
     def answer(
         self,
@@ -130,32 +128,41 @@ class Model:
         **fields: Any,
     ) -> Iterator[tuple[str, Result]]:
         """Each named request with its list. A request's fields add to those that all share."""
-        common = as_query(query, fields)
-
-        def answered(name: str) -> tuple[str, Result]:
-            own = {**requests[name], "needs": {**common.needs, **requests[name].get("needs", {})}}
-            try:
-                return name, recommend(self.engine, as_query(common, own), brief)
-            except QueryError as error:
-                raise QueryError(f"In request {name!r}: {error}") from None
-
-        return share_out(self.engine, self.workers, answered, list(requests))
+        work = partial(request_lists, as_query(query, fields), brief)
+        return share_out(self.engine, self.workers, work, list(requests.items()))
 
     def audience(self, item: object, query: AudienceQuery | None = None, /, **fields: Any) -> People:
         """The customers to offer an item to. It names them, so it is for the data's owner."""
         return audience(self.engine, str(as_text(item)), parse(AudienceQuery, _merged(query, fields, "k"), QueryError))
 
-    def call_list(self, query: Query | None = None, /, *, progress: Progress = silent, **fields: Any) -> "CallList":
+    def call_list(
+        self,
+        query: Query | None = None,
+        /,
+        *,
+        progress: Progress = silent,
+        checkpoint: "Checkpoint | None" = None,
+        **fields: Any,
+    ) -> "CallList":
         """Whom to call, about what, and what it is worth. The fields are those of `CallQuery`."""
         from whyrec.model.calls.customers import call_list  # Polars is slow to load
 
-        return call_list(self, parse(CallQuery, _merged(query, fields, "users"), QueryError), progress)
+        return call_list(self, parse(CallQuery, _merged(query, fields, "users"), QueryError), progress, checkpoint)
 
-    def open_deals(self, query: Query | None = None, /, *, progress: Progress = silent, **fields: Any) -> "CallList":
+    def open_deals(
+        self,
+        query: Query | None = None,
+        /,
+        *,
+        progress: Progress = silent,
+        checkpoint: "Checkpoint | None" = None,
+        **fields: Any,
+    ) -> "CallList":
         """The best partners for each open deal of the data. The fields are those of `OpenDealsQuery`."""
         from whyrec.model.calls.open_deals import open_deal_lists
 
-        return open_deal_lists(self, parse(OpenDealsQuery, _merged(query, fields, "by"), QueryError), progress)
+        asked = parse(OpenDealsQuery, _merged(query, fields, "by"), QueryError)
+        return open_deal_lists(self, asked, progress, checkpoint)
 
     def win_chance(self, partner: object, query: Query | None = None, /, **fields: Any) -> WinChance:
         """The calibrated chance that the partner wins a deal with these `needs`, if it pursues it."""

@@ -1,9 +1,11 @@
 """Whom to call, about what, and what it is worth."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
-from typing import Any, NamedTuple, Protocol
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,13 +13,14 @@ from whyrec.arrays import Mask
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import DAY
 from whyrec.errors import QueryError
-from whyrec.explain.styles.retell import recommend
 from whyrec.model.calls.customer_columns import Cells, CustomerColumns
 from whyrec.model.calls.previous import DATA_UNTIL, earlier_rows
 from whyrec.model.calls.queries import CallQuery
 from whyrec.model.calls.spelled_ids import Finder
 from whyrec.model.calls.table import MONEY, PERCENT, SCORE, CallList, by_owner, heading
 from whyrec.model.calls.third_person import third_person
+from whyrec.model.checkpoint import Checkpoint
+from whyrec.model.lists import user_lists
 from whyrec.model.workers import share_out
 from whyrec.progress import Progress
 from whyrec.query import Query
@@ -49,9 +52,6 @@ class Lister(Protocol):
     def users(self) -> list[str]: ...
     @property
     def workers(self) -> int: ...
-    def answer(
-        self, requests: Mapping[str, Mapping[str, Any]], query: Query, /, *, brief: bool
-    ) -> Iterator[tuple[str, Result]]: ...
 
 
 class _Account(NamedTuple):
@@ -59,10 +59,10 @@ class _Account(NamedTuple):
 
     worth: float | None  # None if the list is empty
     rows: list[tuple[object, ...]]
-    notes: tuple[str, ...]
+    notes: Sequence[str]
 
 
-def call_list(model: Lister, query: CallQuery, progress: Progress) -> CallList:
+def call_list(model: Lister, query: CallQuery, progress: Progress, checkpoint: Checkpoint | None) -> CallList:
     engine, corpus, notes = model.engine, model.engine.corpus, list[str]()
     _check(engine, query)
     known = CustomerColumns(corpus.users, query.customers, notes)
@@ -74,19 +74,13 @@ def call_list(model: Lister, query: CallQuery, progress: Progress) -> CallList:
     places = _chosen(model, query, known.kept(query))
     pitched = _pitched(corpus, query, notes)
 
-    rows_of, resting = _row_maker(corpus, pitched), pitched if query.rest else {}
-    asked = _without_charges(corpus, query.shared())
+    asked, until = _without_charges(corpus, query.shared()), day_of(corpus.now)
 
     def lists(task: str, some: list[int], shared: Query, rows: bool) -> Iterator[tuple[int, _Account]]:
-        def account(place: int) -> _Account:
-            result = _list(engine, place, shared, resting)
-            return _Account(
-                _worth(result) if result else None, list(rows_of(place, result)) if rows else [], result.notes
-            )
-
-        for done, made in enumerate(share_out(engine, model.workers, account, some)):
+        work = partial(_accounts, shared, pitched, query.rest, rows)
+        for done, made in enumerate(share_out(engine, model.workers, work, some, checkpoint)):
             progress(task, done, len(some))
-            yield some[done], made
+            yield some[done], _Account(*made)
 
     if query.top or query.top_each:  # reasons cost most, so they are written only for the accounts that stay
         valued = lists("Valuing accounts", places, asked.model_copy(update={"explain": "score"}), rows=False)
@@ -97,7 +91,7 @@ def call_list(model: Lister, query: CallQuery, progress: Progress) -> CallList:
         list_notes.update(own.notes)
         if own.worth is not None:
             start = (corpus.users.ids[place], *(cells[place] for cells in carried.values()))
-            blocks[place], values[place] = [(*start, *row) for row in own.rows], own.worth
+            blocks[place], values[place] = [(*start, *row, until) for row in own.rows], own.worth
     if empty := len(places) - len(blocks):
         notes.append(f"{empty:,} of the customers have nothing to be offered, and have no rows.")
     order = sorted(blocks, key=lambda place: (by_owner(owners[place]), -values[place], place))
@@ -181,11 +175,20 @@ def _pitched(corpus: Corpus, query: CallQuery, notes: list[str]) -> Pitched:
     return pitched
 
 
-def _list(engine: Engine, place: int, shared: Query, pitched: Pitched) -> Result:
+def _accounts(
+    shared: Query, pitched: Pitched, rest: bool, rows: bool, engine: Engine, places: Sequence[int]
+) -> Iterator[_Account]:
     """Rested items are excluded before a list is cut, so others take their places."""
-    rested = [item for item, taken in pitched.get(place, {}).items() if not taken]
-    own = {"user": engine.corpus.users.ids[place], "exclude": (*shared.exclude, *rested)}
-    return recommend(engine, shared.model_copy(update=own), brief=True)
+
+    def rested(place: int) -> list[str]:
+        return [item for item, taken in pitched.get(place, {}).items() if rest and not taken]
+
+    for items, run in groupby(places, rested):
+        alike, query = list(run), shared.model_copy(update={"exclude": (*shared.exclude, *items)})
+        lists = user_lists(query, True, engine, [engine.corpus.users.ids[place] for place in alike])
+        for place, (_, result) in zip(alike, lists, strict=True):
+            own = list(_rows(engine, place, result, pitched.get(place, {}))) if rows else []
+            yield _Account(_worth(result) if result else None, own, result.notes)
 
 
 def _worth(result: Result) -> float:
@@ -201,19 +204,17 @@ def _top(values: Mapping[int, float], owners: Cells, query: CallQuery) -> list[i
     return kept[: query.top]
 
 
-def _row_maker(corpus: Corpus, pitched: Pitched) -> Callable[[int, Result], Iterator[tuple[object, ...]]]:
-    retold, until, past = third_person(corpus), day_of(corpus.now), corpus.histories
-
-    def rows(place: int, result: Result) -> Iterator[tuple[object, ...]]:
-        own, earlier, worth = slice(past.starts[place], past.starts[place + 1]), pitched.get(place, {}), _worth(result)
-        had = set(past.item[own][past.taken[own]].tolist())
-        for pick in result:
-            offer = "reorder" if corpus.items.find(pick.item) in had else "first order"
-            status = "new" if pick.item not in earlier else "taken up" if earlier[pick.item] else "pitched before"
-            figures = (pick.chance, pick.expected_value, retold(pick.reason), pick.score, until)
-            yield (worth, pick.rank, pick.item, pick.title, offer, status, *figures)
-
-    return rows
+def _rows(engine: Engine, place: int, result: Result, earlier: Mapping[str, bool]) -> Iterator[tuple[object, ...]]:
+    corpus, past, worth = engine.corpus, engine.corpus.histories, _worth(result)
+    if (known := engine.memo.get("third person")) is None or known[0] is not corpus:  # a form makes a new corpus
+        known = engine.memo["third person"] = corpus, third_person(corpus)
+    retold, own = known[1], slice(past.starts[place], past.starts[place + 1])
+    had = set(past.item[own][past.taken[own]].tolist())
+    for pick in result:
+        offer = "reorder" if corpus.items.find(pick.item) in had else "first order"
+        status = "new" if pick.item not in earlier else "taken up" if earlier[pick.item] else "pitched before"
+        figures = (pick.chance, pick.expected_value, retold(pick.reason), pick.score)
+        yield (worth, pick.rank, pick.item, pick.title, offer, status, *figures)
 
 
 def day_of(seconds: float) -> date:

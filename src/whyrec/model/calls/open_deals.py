@@ -1,9 +1,11 @@
 """The best partners for each open deal, with their chances of winning it."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from whyrec.data.open_deals import ROLES
 from whyrec.data.schema import name_key
@@ -15,10 +17,12 @@ from whyrec.model.calls.previous import earlier_rows
 from whyrec.model.calls.queries import OpenDealsQuery
 from whyrec.model.calls.spelled_ids import Finder, bare
 from whyrec.model.calls.table import PERCENT, SCORE, CallList, by_owner, heading
+from whyrec.model.checkpoint import Checkpoint
+from whyrec.model.lists import Request, request_lists
+from whyrec.model.workers import share_out
 from whyrec.progress import Progress
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
-from whyrec.result import Result
 from whyrec.sources.performance import Performance
 
 _COLUMNS: dict[str, type] = {"rank": int, "item": str, "title": str, "win_chance": float, "reason": str, "score": float}
@@ -32,7 +36,14 @@ class _Deal:
     partners: list[str] = field(default_factory=list)  # who pursue it now
 
 
-def open_deal_lists(model: Lister, query: OpenDealsQuery, progress: Progress) -> CallList:
+class _Answer(NamedTuple):
+    rows: list[tuple[int, str, str, float | None, str, float]]  # in the order of `_COLUMNS`
+    notes: Sequence[str]
+
+
+def open_deal_lists(
+    model: Lister, query: OpenDealsQuery, progress: Progress, checkpoint: Checkpoint | None
+) -> CallList:
     if query.worth:
         raise QueryError("Worth ranks a customer's products. Open deals get partners and win chances; leave it out.")
     engine, notes = model.engine, list[str]()
@@ -48,20 +59,18 @@ def open_deal_lists(model: Lister, query: OpenDealsQuery, progress: Progress) ->
         earlier.add((bare(name or ""), items.find(item, title)))
 
     rows, list_notes = [], Counter[str]()
-    answers = _answers(model, deals, query.shared(), progress)
+    answers = _answers(model, deals, query.shared(), progress, checkpoint)
     for name in sorted(deals, key=lambda name: by_owner(by and deals[name].cells[by])):
-        result, chances = answers[name]
-        list_notes.update(result.notes)
-        for pick, chance in zip(result, chances, strict=True):
-            status = "suggested before" if (bare(name), engine.corpus.items.find(pick.item)) in earlier else "new"
-            own = (pick.rank, pick.item, pick.title, chance, pick.reason, pick.score)
+        list_notes.update(answers[name].notes)
+        for own in answers[name].rows:
+            status = "suggested before" if (bare(name), engine.corpus.items.find(own[1])) in earlier else "new"
             rows.append((name, *deals[name].cells.values(), *own, *[status] * bool(query.previous)))
     if Performance.name not in engine.sources:
         notes.append(f"There are no win chances: they come from performance, and {engine.unfitted[Performance.name]}.")
     columns = dict.fromkeys(["deal", *next(iter(deals.values())).cells], str) | _COLUMNS
     columns |= {"status": str} if query.previous else {}
-    listed = sum(bool(result) for result, _ in answers.values())
-    if unserved := [name for name, (result, _) in answers.items() if not result]:
+    listed = sum(bool(answer.rows) for answer in answers.values())
+    if unserved := [name for name, answer in answers.items() if not answer.rows]:
         notes.append(f"{len(unserved):,} open deals, such as {unserved[0]!r}, have no partner to suggest, and no rows.")
     return CallList(columns, rows, listed, by, tuple(notes), list_notes, {"win_chance": PERCENT, "score": SCORE})
 
@@ -110,8 +119,8 @@ def _carry(name: str, deals: list[_Deal], known: CustomerColumns) -> str:
 
 
 def _answers(
-    model: Lister, deals: dict[str, _Deal], shared: Query, progress: Progress
-) -> dict[str, tuple[Result, list[float | None]]]:
+    model: Lister, deals: dict[str, _Deal], shared: Query, progress: Progress, checkpoint: Checkpoint | None
+) -> dict[str, _Answer]:
     """Deals that ask the same are answered once."""
     engine = model.engine
     first: dict[object, str] = {}
@@ -122,15 +131,25 @@ def _answers(
     for name in first.values():
         user = engine.corpus.users.ids[deals[name].user] if deals[name].user >= 0 else None
         requests[name] = {"needs": deals[name].needs or unstated, "user": user}
-    answers = {}
-    for done, (name, result) in enumerate(model.answer(requests, shared, brief=True)):
+    work = partial(_matched, shared, {name: deals[name].needs for name in requests})
+    answers = []
+    for done, answer in enumerate(share_out(engine, model.workers, work, list(requests.items()), checkpoint)):
         progress("Matching deals", done, len(requests))
-        chances: list[float | None] = []
+        answers.append(_Answer(*answer))
+    by_name = dict(zip(requests, answers, strict=True))
+    return {name: by_name[same_as[name]] for name in deals}
+
+
+def _matched(
+    shared: Query, needs: Mapping[str, Mapping[str, str]], engine: Engine, requests: Sequence[Request]
+) -> Iterator[_Answer]:
+    for name, result in request_lists(shared, True, engine, requests):
+        answer = _Answer([], result.notes)
         for pick in result:
             chance = pick.why.facts.get("win_chance")
             if chance is None and Performance.name in engine.sources:
-                asked = Query(needs={**shared.needs, **deals[name].needs}, as_of=shared.as_of)
+                asked = Query(needs={**shared.needs, **needs[name]}, as_of=shared.as_of)
                 chance = win_chance(engine, pick.item, asked).chance
-            chances.append(None if chance is None else float(chance))
-        answers[name] = result, chances
-    return {name: answers[same_as[name]] for name in deals}
+            chance = None if chance is None else float(chance)
+            answer.rows.append((pick.rank, pick.item, pick.title, chance, pick.reason, pick.score))
+        yield answer

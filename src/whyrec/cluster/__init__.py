@@ -1,0 +1,1 @@
+"""A crew of Dask workers. Only `on_cluster` loads Dask."""

@@ -1,0 +1,105 @@
+"""Join a cluster, and leave it."""
+
+import logging
+import re
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import wait
+from contextlib import contextmanager
+from ssl import SSLError
+from typing import Any
+
+from whyrec.cluster.waiting import aside
+from whyrec.crew import working_with
+from whyrec.errors import ClusterError
+
+CONNECT_WAIT = 4  # seconds
+_ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[\da-fA-F:.]+\]):(\d{1,5})/?", re.ASCII)
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """In this block, `fit`, `evaluate` and batches do their heavy steps on the Dask cluster with this scheduler.
+
+    With None they stay on this machine. Leaving the block cancels whatever is unfinished.
+    """
+    if address is None:
+        yield
+        return
+    address = _checked(address)
+    try:
+        import dask
+        import distributed  # noqa: F401
+    except ImportError:
+        raise ClusterError("A cluster needs Dask. Install it with pip install 'whyrec[cluster]'.") from None
+    from whyrec.cluster.dask_crew import DaskCrew
+    from whyrec.cluster.roll import Roll
+
+    with _quietly(), dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+        client = _connect(address)
+        crew = DaskCrew(client, roll := Roll(client, address))
+        try:
+            roll.begin()
+            with working_with(crew):
+                yield
+        finally:
+            crew.dismissed = True
+            wait([aside(client.close)], CONNECT_WAIT)  # the scheduler then drops all that this client gave it
+
+
+def _checked(address: object) -> str:
+    """The message does not quote it, since a URL in the wrong place may hold a password."""
+    match = _ADDRESS.fullmatch(address.strip()) if isinstance(address, str) else None
+    if not match or not 0 < int(match[1]) < 2**16:
+        raise ClusterError(
+            "That is not a cluster's address. Give its scheduler's, as tcp://HOST:PORT or tls://HOST:PORT. "
+            "`dask scheduler` prints it, and its usual port is 8786."
+        )
+    return match[0].rstrip("/")
+
+
+def _connect(address: str) -> Any:
+    from distributed import Client, Security
+
+    try:
+        security = Security()
+        security.get_connection_args("client")
+    except (OSError, ValueError) as error:
+        raise ClusterError(f"Dask's TLS settings cannot be used: {error}. Mend distributed.comm.tls.") from None
+    if address.startswith("tls:") and not security.tls_ca_file:
+        raise ClusterError("A tls:// address needs certificates. Name them in Dask's config: distributed.comm.tls.")
+    if security.require_encryption and not address.startswith("tls:"):
+        raise ClusterError("Dask's config requires encryption. Give an address that starts with tls://.")
+    joining = aside(lambda: Client(address, timeout=CONNECT_WAIT, set_as_default=False, name="whyrec"))
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Mismatched versions")  # those that matter are checked next
+            return joining.result(4 * CONNECT_WAIT)
+    except Exception as error:
+        if _is_about_tls(error):
+            raise ClusterError(
+                f"The TLS connection to {address} failed. "
+                "Check that the scheduler uses TLS, and the certificates under distributed.comm.tls in Dask's config."
+            ) from None
+        raise ClusterError(
+            f"No Dask scheduler answers at {address}. "
+            "Check that `dask scheduler` runs there, and give the address that it prints, not its dashboard's."
+        ) from None
+
+
+def _is_about_tls(error: BaseException | None) -> bool:
+    return error is not None and (isinstance(error, SSLError) or _is_about_tls(error.__cause__ or error.__context__))
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Dask logs a traceback for each fault, which whyrec either outlasts or puts in a sentence."""
+    loggers = [logging.getLogger(name) for name in ("distributed", "tornado", "tornado.application")]
+    before = [(logger.handlers, logger.propagate) for logger in loggers]
+    for logger in loggers:
+        logger.handlers, logger.propagate = [logging.NullHandler()], False
+    try:
+        yield
+    finally:
+        for logger, (handlers, propagate) in zip(loggers, before, strict=True):
+            logger.handlers, logger.propagate = handlers, propagate

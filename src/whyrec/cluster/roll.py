@@ -1,0 +1,86 @@
+"""Which workers a cluster has, and whether they can do whyrec's work."""
+
+from collections.abc import Callable
+from time import monotonic, sleep
+from typing import Any
+
+from whyrec.cluster.parcels import check_versions, versions
+from whyrec.cluster.waiting import aside
+from whyrec.errors import ClusterError
+
+FIRST_WAIT = 5  # seconds for a first worker
+LATER_WAIT = 20  # for one to take the place of the last
+SILENCE = 60  # for the scheduler, which may be busy taking in a large model
+BEAT = 0.5
+
+
+class Roll:
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+        self._threads: dict[str, int] = {}
+        self._called = 0.0
+
+    def begin(self) -> None:
+        def on_scheduler() -> object:
+            try:
+                return self._client.run_on_scheduler(versions)
+            except ImportError as error:
+                return error
+
+        _check("The scheduler", self._ask(on_scheduler))
+        if not self._call(FIRST_WAIT):
+            raise ClusterError(
+                f"The cluster at {self._address} has no workers. Start some with `dask worker {self._address}`."
+            )
+
+    def threads(self, afresh: bool = False) -> dict[str, int]:
+        """By worker, the jobs that it runs at once."""
+        if (afresh or monotonic() > self._called + BEAT) and not self._call(LATER_WAIT):
+            raise ClusterError(
+                f"The cluster at {self._address} lost all its workers, and none came back in {LATER_WAIT} seconds. "
+                "Start them again, and repeat the command."
+            )
+        return self._threads
+
+    def lost(self) -> ClusterError:
+        return ClusterError(
+            f"The scheduler at {self._address} has stopped answering, or dropped the work. "
+            "Check that it runs, and repeat the command."
+        )
+
+    def _call(self, patience: float) -> bool:
+        deadline = monotonic() + patience
+        while not (threads := self._ask(self._client.nthreads)) and monotonic() < deadline:
+            sleep(BEAT / 5)
+        if new := [worker for worker in threads if worker not in self._threads]:
+            self._check_workers(new)
+        self._threads, self._called = threads, monotonic()
+        return bool(threads)
+
+    def _check_workers(self, workers: list[str]) -> None:
+        """One that does not answer may be busy or just lost. Each job checks the versions again."""
+        asking = aside(lambda: self._client.run(versions, workers=workers, on_error="return"))
+        try:
+            answers = asking.result(FIRST_WAIT)
+        except Exception:
+            return
+        for worker, answer in answers.items():
+            _check(f"The worker at {worker}", answer)
+
+    def _ask(self, call: Callable[[], Any]) -> Any:
+        if self._client.status != "running":
+            raise self.lost()
+        try:
+            return aside(call).result(SILENCE)
+        except Exception:
+            raise self.lost() from None
+
+
+def _check(who: str, answer: object) -> None:
+    if isinstance(answer, ImportError):
+        raise ClusterError(
+            f"{who} lacks whyrec, or has an older one. Install whyrec {versions()['whyrec']} there, "
+            "with the extra `cluster`, and restart it."
+        )
+    if isinstance(answer, dict):
+        check_versions(who, answer, versions())
