@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from enum import IntEnum
 from html import escape
 from typing import Any, overload
 
@@ -9,12 +10,43 @@ from whyrec.drawing import printable, reason_as_html
 from whyrec.reason import Reason
 
 QUOTED = 2  # terms in a one-sentence reason
-_FIGURES_ONLY = ("base", "levelling", "value", "chance")  # lines that give no reason to want an item
-_GENERAL = ("activity", "sales")
+
+
+class Priority(IntEnum):
+    """A line's claim to a place in the one-sentence reason."""
+
+    FIRST = 0  # even if it lowers the score, and no general line follows it
+    EVIDENCE = 1  # that of a plain `Reason`
+    GENERAL = 2  # after the evidence
+    LAST_RESORT = 3  # only if there is nothing else
+    NEVER = 4
+
+
+@dataclass(slots=True, repr=False)
+class RankedLine(Reason):
+    """A line whose claim differs from its value's. The JSON does not show it, and other lines pay nothing for it."""
+
+    priority: Priority = Priority.EVIDENCE
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return RankedLine, (*Reason.__reduce__(self)[1], self.priority)
 
 
 def one_sentence(texts: list[str]) -> str:
     return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
+
+
+def _quotable(lines: Sequence[Reason]) -> list[Reason]:
+    """In the order in which a sentence takes them."""
+    ranked: list[list[Reason]] = [[], [], [], [], []]
+    for line in lines:
+        if not isinstance(line, RankedLine):
+            if line.value > 0:
+                ranked[Priority.EVIDENCE].append(line)
+        elif line.value > 0 or line.priority is Priority.FIRST:
+            ranked[line.priority].append(line)
+    first, evidence, general, last_resort, _ = ranked
+    return first + evidence if first else evidence + general or last_resort
 
 
 def lead_of(line: Reason) -> tuple[tuple[str, str | None], str] | None:
@@ -46,22 +78,16 @@ class Explained:
         """One sentence: the leading term of each of the two lines that add the most, or the style's."""
         if (retold := self.why.retelling) and retold.parts:
             return retold.text
-        ranked: tuple[list[Reason], ...] = ([], [], [])  # the customer's own habit, evidence, and general figures
-        for line in self.why.parts:
-            rule = line.ref if line.kind == "rule" else None
-            if rule == "habit":
-                ranked[0].append(line)
-            elif line.value > 0 and rule not in _FIGURES_ONLY:
-                ranked[2 if rule in _GENERAL else 1].append(line)
-        lines = [*ranked[0], *ranked[1], *([] if ranked[0] else ranked[2])]  # a habit says more than these
+        lines, is_dated = _quotable(self.why.parts), False
         leads: dict[tuple[str, str | None], str] = {}
         for line in lines:
-            if line.ref == "sales" and line.kind == "rule" and len(lines) > 1:  # true of too many items to quote
-                continue
-            if len(leads) < QUOTED and (lead := lead_of(line)):
+            if lead := lead_of(line):
                 leads.setdefault(*lead)
-        if ("feature", "reorder") in leads:  # a rhythm says already that they had it before
-            leads = {key: text for key, text in leads.items() if key[0] != "item" or not text.endswith(" before")}
+                is_dated = is_dated or any("days_since" in term.facts for term in line.parts[:1])
+                if len(leads) == QUOTED:
+                    break
+        if is_dated:  # the time since their last order says already that they had this very item
+            leads.pop(("item", getattr(self, "item", None)), None)
         texts = list(leads.values()) or [line.text for line in lines[:1]]
         return one_sentence(texts)
 

@@ -56,12 +56,12 @@ def test_reasons_quote_the_real_rhythms():
     assert sentences(source, "jam", user="ann")[1] == "Ordered once, 4 weeks ago"
 
 
-def test_a_ledger_says_what_is_not_due_and_describes_no_small_crowd(shop):
+def test_a_ledger_says_what_speaks_for_an_early_item_and_describes_no_small_crowd(shop):
     result = shop.recommend(user="ann", offer="reorders", explain="detailed")
     assert_sound(result)
     assert result.items == ["tea", "oil", "jam"]
     due, early, _ = (next(line for line in pick.why.parts if line.ref == "reorder") for pick in result)
-    assert (due.text, early.text) == ("Due to reorder", "Ordered before, though not due yet")
+    assert (due.text, early.text) == ("Due to reorder", "Ordered repeatedly")
     assert not any("came back" in part.text for part in early.parts)
 
 

@@ -10,7 +10,8 @@ from whyrec.data.corpus import Corpus
 from whyrec.data.histories import DAY, Histories
 from whyrec.ranking.forecast import Forecaster, entries_of
 from whyrec.reason import Reason
-from whyrec.sources.base import SMALLEST_CROWD, Askers, Said, Terms
+from whyrec.result import Priority, RankedLine
+from whyrec.sources.base import Askers, Said, Terms
 
 # The headings serve where a line is about no one item, as in a comparison.
 WORDED = {
@@ -21,6 +22,8 @@ WORDED = {
     "levelling": "A correction from past outcomes",
     "value": "The value of a typical line",
 }
+# The other lines give no reason to want an item. Demand is true of too many items to quote beside anything else.
+_PRIORITIES = {"habit": Priority.FIRST, "activity": Priority.GENERAL, "sales": Priority.LAST_RESORT}
 
 
 def worded(forecaster: Forecaster, asker: Askers, items: Ints, ledgers: Sequence[Reason]) -> list[tuple[Reason, ...]]:
@@ -50,7 +53,8 @@ def worded(forecaster: Forecaster, asker: Askers, items: Ints, ledgers: Sequence
                 text = f"A typical line of this is worth {exp(line.value):,.2f}"
             case _:
                 text = line.text
-        return Reason("rule", line.ref, line.value, text, (), facts)
+        priority = _PRIORITIES.get(line.ref or "", Priority.NEVER)
+        return RankedLine("rule", line.ref, line.value, text, (), facts, False, priority)
 
     return [
         tuple([told(line, at) if line.kind == "rule" and line.ref in WORDED else line for line in why.parts])
@@ -72,10 +76,7 @@ def _habit(corpus: Corpus, terms: Terms | None) -> Said:
     """In the words of the reorder source, whose terms are the item's rhythm and the customer's."""
     if not (terms and len(terms.values)):
         return Said(None, f"You {corpus.words.took} this before")
-    own = terms.say(1)
-    if own.facts["orders"] != 1 or terms.crowds is None or terms.crowds[0] < SMALLEST_CROWD:
-        return own
-    return Said(None, f"{own.text}; {terms.say(0).text}", own.facts)  # one order alone is no reason for another
+    return terms.say(1)
 
 
 def _ago(seconds: float) -> str:

@@ -11,11 +11,13 @@ from whyrec.arrays import Floats, Ints
 from whyrec.data.corpus import Training
 from whyrec.data.histories import DAY
 from whyrec.options import Options
-from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms, half_lives, lacks_times
+from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Facts, Said, Source, Terms, half_lives, lacks_times
 from whyrec.sources.reorder_rhythms import count_orders, item_rhythms, loyalty, own_gaps
 
 PRODUCT_ORDERS = 0.3  # the average product's record counts for this many fresh orders of the customer's own
-NOT_DUE = Said(None, "Ordered before, though not due yet")
+# The headings of an item that is not due say what speaks for it all the same.
+ORDERED = Said(None, "Ordered before")
+REPEATED = Said(None, "Ordered repeatedly")
 
 
 class ReorderSettings(Options):
@@ -113,9 +115,9 @@ class Reorder(Source[ReorderSettings]):
         for entry, values, ripeness in zip(entries, self._terms(entries), self._ripeness(entries), strict=True):
             item = int(self.corpus.histories.item[entry])
             crowds = np.array([self.returners[item], SMALLEST_CROWD])  # the asker's own orders describe no stranger
-            headline = None if ripeness == 1 else NOT_DUE
+            headline = None if ripeness == 1 else REPEATED if self.orders[entry] > 2 else ORDERED
             explained[item] = Terms("feature", values, partial(self._say, entry), crowds, headline, background=1)
-        silence = Terms("feature", np.zeros(0), lambda _: NOT_DUE)
+        silence = Terms("feature", np.zeros(0), lambda _: ORDERED)
         return [explained.get(item, silence) for item in items.tolist()]
 
     def _say(self, entry: int, term: int) -> Said:
@@ -125,12 +127,20 @@ class Reorder(Source[ReorderSettings]):
         entries, orders = np.array([entry]), int(self.orders[entry])
         since, gap = self._days_since(entries).item(), own_gaps(self.corpus, entries, self.orders).item()
         ago = {0: "today", 1: "yesterday"}.get(round(since), f"{_length(since)} ago")
-        facts = {"orders": orders, "days_since": since}
+        facts: Facts = {"orders": orders, "days_since": since}
         if orders == 1:
-            return Said(None, f"Ordered once, {ago}", facts)
+            return self._with_returners(f"Ordered once, {ago}", facts, int(self.corpus.histories.item[entry]))
         every = _length(gap).removeprefix("1 ")
         rhythm = f"Ordered twice, {_length(gap)} apart" if orders == 2 else f"Orders this about every {every}"
         return Said(None, f"{rhythm}; last ordered {ago}", facts | {"gap_days": round(gap, 1)})
+
+    def _with_returners(self, text: str, facts: Facts, item: int) -> Said:
+        """One order alone is no reason for another."""
+        if self.returners[item] < SMALLEST_CROWD:
+            return Said(None, text, facts)
+        share, gap = float(self.returners[item] / self.corpus.taker_counts[item]), float(self.usual_gaps[item])
+        others = f"{share:.0%} of its {self.corpus.words.users} came back for it, typically after {_length(gap)}"
+        return Said(None, f"{text}; {others}", facts | {"share": round(share, 4), "usual_gap_days": round(gap, 1)})
 
     def _product_rhythm(self, item: int) -> Said:
         words, gap = self.corpus.words, float(self.usual_gaps[item])
