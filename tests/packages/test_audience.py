@@ -1,6 +1,8 @@
 """Chances of purchase, audiences and worth, on a shop whose true chances are known."""
 
 import json
+import pickle
+import re
 from datetime import datetime
 from itertools import combinations, product
 from math import log
@@ -70,6 +72,16 @@ def test_an_audience_adds_up_and_agrees_with_each_customer_s_own_list(model, off
         assert pick.score == pytest.approx(log(pick.expected_value if worth else pick.chance), abs=1e-3)
         assert pick.chance == pytest.approx(model.why("i5", user=pick.user).why.facts["chance"], rel=2e-3)
         assert pick.chance_days == DAYS and pick.reason
+
+
+@pytest.mark.parametrize("offer", ["new", "reorders"])
+def test_an_audience_speaks_of_the_customer_and_quotes_no_bookkeeping(model, offer):
+    picks = model.audience("i5", offer=offer, worth=True, k=1000).picks
+    for pick in picks:
+        assert not any(re.search(r"(?i)\byour?\b", line.text) for line in pick.why.walk())
+        assert not re.search("starting point|correction|typical line", pick.reason)
+        assert pickle.loads(pickle.dumps(pick)).reason == pick.reason
+    assert any(line.text.startswith("They bought") for line in picks[0].why.walk())
 
 
 def test_filters(model, tables):
@@ -161,7 +173,9 @@ def test_the_command(model, tmp_path):
     expected = model.audience("i5", k=3, where={"staff": {"at_least": 10, "below": 100}}, worth=True)
     assert json.loads(CliRunner().invoke(app, [*asked, "--json"]).stdout) == expected.to_dict()
     assert set(expected.to_dict()["picks"][0]) == {"user", "title", "rank", "score", "reason", "why"}
-    assert f"% in {DAYS} days, expected value " in CliRunner().invoke(app, asked).stdout
+    printed = CliRunner().invoke(app, asked).stdout.splitlines()
+    assert f"% in {DAYS} days, expected value " in printed[0]
+    assert printed[1].strip().startswith(expected[0].reason[:40])
 
 
 def test_the_report_charts_the_calibration(tables):
@@ -235,6 +249,7 @@ def test_a_reorder_s_sentence_says_nothing_twice(model):
     assert any(pick.reason.startswith("Ordered once") and "came back for it" in pick.reason for pick in reorders)
     blended = model.recommend(user="u3", offer="reorders", k=ITEMS, weights={"similar_items": 50, "taste": 50})
     assert not any("rdered " in pick.reason and "this before" in pick.reason for pick in blended)
+    assert any(pick.reason.startswith("Ordered once") and "came back for it" in pick.reason for pick in blended)
 
 
 def test_nobody_is_called_about_postage_unless_it_is_named(tables):

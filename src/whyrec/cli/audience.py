@@ -24,8 +24,8 @@ def audience(
     as_json: AsJson = False,
 ) -> None:
     """The customers to offer one item to, each with the chance that they take it."""
-    from whyrec.cli.ledgers import fullest, print_ledger
-    from whyrec.cli.terminal import note, print_json
+    from whyrec.cli.ledgers import fullest, ledger_rows, print_ledger, print_rows
+    from whyrec.cli.terminal import note, print_json, say
 
     filters = {"where": customer_conditions(where), "active_since": active_since, "exclude": exclude or ()}
     answer = current(model).audience(item, k=k, offer=offer, worth=worth, explain=explain, **filters)
@@ -34,5 +34,10 @@ def audience(
         return
     full = fullest(answer.picks, explain)
     for pick in answer:
-        print_ledger(f"{pick.rank:2}.", pick.user, pick.why, explain, full)
+        print_ledger(f"{pick.rank:2}.", pick.user, pick.why, "score", full)
+        if explain != "score":
+            if pick.reason:
+                say(f"    {pick.reason}", "italic")
+            print_rows(ledger_rows(pick.why, explain), full)
+            say()
     note(answer.notes)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from whyrec.data.attributes import spoken
 from whyrec.dialogue.vocabulary import Vocabulary
 from whyrec.explain.changes import Changes
-from whyrec.model.calls.third_person import third_person
 from whyrec.model.model import Model
 from whyrec.query import Query
 from whyrec.reason import Reason
@@ -73,8 +72,7 @@ def what_if(model: Model, query: Query, changed: Query) -> str:
 
 def audience(model: Model, item: str, k: int) -> str:
     answer = model.audience(item, k=k)
-    retold = third_person(model.engine.corpus)
-    return "\n".join([*(f"{pick.rank}. {pick.title}: {retold(pick.reason)}" for pick in answer), *answer.notes])
+    return "\n".join([*(f"{pick.rank}. {pick.title}: {pick.reason}" for pick in answer), *answer.notes])
 
 
 def missing(query: Query, vocabulary: Vocabulary, deal_fields: Sequence[str]) -> str:

@@ -12,6 +12,7 @@ from whyrec.errors import QueryError
 from whyrec.packages.audience_query import AudienceQuery
 from whyrec.packages.people import People, UserPick
 from whyrec.packages.prospects import Prospects, attributes_of, prospects_for
+from whyrec.packages.third_person import third_person
 from whyrec.query import Level, Query
 from whyrec.ranking.blend import DUE
 from whyrec.ranking.chance_wording import WORDED, worded
@@ -50,7 +51,8 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
             causes[cause] = causes.get(cause, 0) + 1
             continue
         title = corpus.users.title(at) if at < len(corpus.users) else everyone.ids[at]
-        why = replace(_ledger(engine, request, item, forecast, rules, at, scores[[at]], query.explain), text=title)
+        why = _ledger(engine, request, item, forecast, rules, at, scores[[at]], query.explain)
+        why = replace(third_person(engine).ledger(why), text=title)
         picks.append(UserPick(everyone.ids[at], title, len(picks) + 1, why.value, why))
         if len(picks) == query.k:
             break

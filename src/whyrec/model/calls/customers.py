@@ -18,10 +18,10 @@ from whyrec.model.calls.previous import DATA_UNTIL, earlier_rows
 from whyrec.model.calls.queries import CallQuery
 from whyrec.model.calls.spelled_ids import Finder
 from whyrec.model.calls.table import MONEY, PERCENT, SCORE, CallList, by_owner, heading
-from whyrec.model.calls.third_person import third_person
 from whyrec.model.checkpoint import Checkpoint
 from whyrec.model.lists import user_lists
 from whyrec.model.workers import share_out
+from whyrec.packages.third_person import third_person
 from whyrec.progress import Progress
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
@@ -206,9 +206,7 @@ def _top(values: Mapping[int, float], owners: Cells, query: CallQuery) -> list[i
 
 def _rows(engine: Engine, place: int, result: Result, earlier: Mapping[str, bool]) -> Iterator[tuple[object, ...]]:
     corpus, past, worth = engine.corpus, engine.corpus.histories, _worth(result)
-    if (known := engine.memo.get("third person")) is None or known[0] is not corpus:  # a form makes a new corpus
-        known = engine.memo["third person"] = corpus, third_person(corpus)
-    retold, own = known[1], slice(past.starts[place], past.starts[place + 1])
+    retold, own = third_person(engine), slice(past.starts[place], past.starts[place + 1])
     had = set(past.item[own][past.taken[own]].tolist())
     for pick in result:
         offer = "reorder" if corpus.items.find(pick.item) in had else "first order"

@@ -20,6 +20,7 @@ from whyrec.model.calls.table import PERCENT, SCORE, CallList, by_owner, heading
 from whyrec.model.checkpoint import Checkpoint
 from whyrec.model.lists import Request, request_lists
 from whyrec.model.workers import share_out
+from whyrec.packages.third_person import third_person
 from whyrec.progress import Progress
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
@@ -151,5 +152,6 @@ def _matched(
                 asked = Query(needs={**shared.needs, **needs[name]}, as_of=shared.as_of)
                 chance = win_chance(engine, pick.item, asked).chance
             chance = None if chance is None else float(chance)
-            answer.rows.append((pick.rank, pick.item, pick.title, chance, pick.reason, pick.score))
+            reason = third_person(engine)(pick.reason)
+            answer.rows.append((pick.rank, pick.item, pick.title, chance, reason, pick.score))
         yield answer

@@ -26,6 +26,6 @@ async function audience() {
 }
 
 export function startAudience() {
-  put(byId("product"), chooser("item"), h("p.soft.small", `Each reason is worded as you would say it to that ${words.user}.`));
+  put(byId("product"), chooser("item"));
   watchTab("audience", () => view.item, pane(byId("prospects"), audience));
 }
