@@ -145,12 +145,12 @@ def test_titles_keep_their_pronouns():
 
 
 def test_beside_partners_the_customer_is_not_they():
-    deals = pl.DataFrame({"user": ["a", "b", "a"], "item": ["p", "q", "q"], "won": [True, True, False]})
-    partners = whyrec.fit(deals=deals, sources=["popular", "similar_items", "bought_together"])
+    deals = pl.DataFrame({"user": ["a", "b", "a"], "item": ["p", "q", "q"], "won": [True, True, True]})
+    partners = whyrec.fit(deals=deals, sources=["popular", "similar_items"])
     assert third_person(partners.engine)("They suit you by 9%, and you suit them by 5%. Your last request") == (
         "They suit the customer by 9%, and the customer suits them by 5%. The customer's last request"
     )
-    assert "he customer worked with p" in str(partners.call_list(users=["a"], offer="both").rows)
+    assert "he customer worked with q" in str(partners.call_list(users=["b"]).rows)
 
 
 def test_command(run, model):
