@@ -1,20 +1,18 @@
 """`whyrec batch`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+import whyrec
 from whyrec.cli import call_options as calls
+from whyrec.cli.fit import Cluster
 from whyrec.cli.query_options import Fields, ModelPath, conditions, takes_query
 from whyrec.cli.stored import current
 from whyrec.errors import DataError, QueryError
-
-if TYPE_CHECKING:
-    from whyrec.model.model import Model
-    from whyrec.result import Result
 
 OutputPath = Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file to write.")]
 _OF_CUSTOMERS = ("users", "active_since", "top", "top_each", "no_rest")
@@ -44,8 +42,12 @@ def batch(
     no_rest: calls.NoRest = False,
     open_deals: calls.OpenDeals = False,
     workers: Annotated[int | None, Option(help="Processes that make lists. [default: one a core]")] = None,
+    cluster: Cluster = None,
 ) -> None:
-    """A list for each of many users, requests or open deals, as one table or as call lists by owner."""
+    """A list for each of many users, requests or open deals, as one table or as call lists by owner.
+
+    If it is interrupted, run it again: it goes on from where it stopped.
+    """
     check_apart(output, model, users, requests, customers, *previous or ())
     options = {"customers": customers, "carry": carry, "by": by, "customer_where": customer_where}
     stated = options | {"active_since": active_since, "top": top, "top_each": top_each, "previous": previous}
@@ -59,37 +61,39 @@ def batch(
             raise QueryError(f"--{name.replace('_', '-')} and {other} do not go together. Leave one out.")
     if no_rest and not previous:
         raise QueryError("--no-rest has no effect alone. Give the earlier lists as --previous.")
-    if given.keys() - {"users"} or (query.get("worth") and not requests):
-        _write_calls(model, query, output, given, workers)
-    else:
-        _write_plain(current(model).with_workers(workers), query, output, users, requests)
+    if workers is not None and cluster is not None:
+        raise QueryError("--workers and --cluster do not go together. A cluster has its own workers.")
+    with whyrec.on_cluster(cluster):
+        if given.keys() - {"users"} or (query.get("worth") and not requests):
+            _write_calls(model, query, output, given, workers)
+        else:
+            _write_plain(model, query, output, users, requests, workers)
 
 
-def _write_plain(fitted: "Model", query: Fields, output: Path, users: Path | None, requests: Path | None) -> None:
+def _write_plain(
+    model: Path, query: Fields, output: Path, users: Path | None, requests: Path | None, workers: int | None
+) -> None:
     from whyrec.cli.terminal import note_counts, progress_bar, say
     from whyrec.model.askers_file import read_requests, read_users
-    from whyrec.model.export import write_lists
+    from whyrec.model.batch_file import write_batch
+    from whyrec.model.checkpoint import resuming
+    from whyrec.model.export import format_of
+    from whyrec.model.lists import request_lists, user_lists
+    from whyrec.model.model import as_query
 
+    fitted, notes = current(model).with_workers(workers), Counter[str]()
     corpus, key = fitted.engine.corpus, "request" if requests else "user"
-    notes: Counter[str] = Counter()
+    askers: list[Any]
     if requests:
-        asked = read_requests(requests, corpus, notes)
-        count, answers = len(asked), fitted.answer(asked, brief=True, **query)
+        askers = list(read_requests(requests, corpus, notes).items())
     else:
-        ids = read_users(users, corpus.users) if users else fitted.users
-        count, answers = len(ids), fitted.batch(ids, brief=True, **query)
-    if not count:
+        askers = read_users(users, corpus.users) if users else fitted.users
+    lists = partial(request_lists if requests else user_lists, as_query(None, query), True)
+    if not (count := len(askers)):
         raise QueryError("This model knows no users. Give a file of requests with --requests.")
-
-    with progress_bar() as progress:
-
-        def lists() -> Iterator[tuple[str, "Result"]]:
-            for done, (asker, result) in enumerate(answers):
-                progress("Writing lists", done, count)
-                notes.update(result.notes)
-                yield asker, result
-
-        write_lists(output, lists(), key)
+    format_of(output)
+    with resuming(output, _tell) as checkpoint, progress_bar() as progress:
+        notes.update(write_batch(fitted, lists, askers, output, key, progress, checkpoint))
     note_counts(notes, "list")
     say(f"Wrote the lists of {count:,} {key}{'s' * (count != 1)} to {output}.", stderr=True)
 
@@ -98,6 +102,7 @@ def _write_calls(model: Path, query: Fields, output: Path, given: Fields, worker
     from whyrec.cli.terminal import note, note_counts, progress_bar, say
     from whyrec.model.askers_file import read_users
     from whyrec.model.calls.previous import files_of
+    from whyrec.model.checkpoint import resuming
 
     file_format, of_deals = given.pop("format", None), given.pop("open_deals", False)
     to_folder = _is_folder(output, file_format, given.get("by"))
@@ -111,18 +116,26 @@ def _write_calls(model: Path, query: Fields, output: Path, given: Fields, worker
         given["users"] = read_users(users, fitted.engine.corpus.users)
         if "customers" not in given and _has_columns(users):
             given["customers"] = users
-    with progress_bar() as progress:
-        table = (fitted.open_deals if of_deals else fitted.call_list)(progress=progress, **query, **given)
-    if not to_folder:
-        table.write(output)
-    elif others := [file.name for file in table.write_each(output, file_format or "xlsx")]:
-        note([f"{output} also holds tables that this run did not write, such as {', '.join(others[:5])}."])
+    make = fitted.open_deals if of_deals else fitted.call_list
+    with resuming(output, _tell, to_folder) as checkpoint:
+        with progress_bar() as progress:
+            table = make(progress=progress, checkpoint=checkpoint, **query, **given)
+        if not to_folder:
+            table.write(output)
+        elif others := [file.name for file in table.write_each(output, file_format or "xlsx")]:
+            note([f"{output} also holds tables that this run did not write, such as {', '.join(others[:5])}."])
     note(table.notes)
     note_counts(table.list_notes, "list", most=5)
     subject = f"{table.lists:,} {'open deal' if of_deals else 'customer'}{'s' * (table.lists != 1)}"
     parts = f", a {'file' if to_folder else 'sheet'} for each {table.by}"
     is_parted = bool(table.by) and (to_folder or output.suffix.lower() == ".xlsx")
     say(f"Wrote the lists of {subject} to {output}{parts * is_parted}.", stderr=True)
+
+
+def _tell(words: str) -> None:
+    from whyrec.cli.terminal import say
+
+    say(words, stderr=True)
 
 
 def _is_folder(output: Path, file_format: str | None, by: str | None) -> bool:

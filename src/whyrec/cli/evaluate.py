@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 import whyrec
-from whyrec.cli.fit import ConfigPath, Dae, DataPath, Holdout, Sources, source_names
+from whyrec.cli.fit import Cluster, ConfigPath, Dae, DataPath, Holdout, Sources, source_names
 from whyrec.cli.query_options import AsJson
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def evaluate(
     baselines: Annotated[
         str | None, Option(metavar="A,B", help="Also test these sources, each alone, such as logistic,din.")
     ] = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
     """Test a fit on held-out data, beside baselines."""
@@ -42,7 +43,7 @@ def evaluate(
 
     if report:
         check_target(report)
-    with progress_bar() as progress:
+    with whyrec.on_cluster(cluster), progress_bar() as progress:
         evaluation = whyrec.evaluate(
             data,
             split=split,

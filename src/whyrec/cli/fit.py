@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+import whyrec
 from whyrec.cli.stored import StoreUrl
 
 DataPath = Annotated[Path, Argument(metavar="DATA", help="A folder of tables, one events file, or a whyrec.toml.")]
@@ -15,6 +16,9 @@ Holdout = Annotated[
 ]
 Sources = Annotated[str | None, Option(metavar="A,B", help="Fit only these sources. Add one as in default,relevance.")]
 Dae = Annotated[str | None, Option(metavar="SCORER", help="Train DAE models: against blend or a source, or joint.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Do the heavy steps on a Dask cluster, as in tcp://HOST:8786.")
+]
 
 
 def source_names(sources: str | None) -> list[str] | None:
@@ -29,13 +33,14 @@ def fit(
     sources: Sources = None,
     dae: Dae = None,
     store: StoreUrl = None,
+    cluster: Cluster = None,
 ) -> None:
     """Learn sources and weights from data, and from the service's feedback if there is any."""
     from whyrec.cli.account import print_account
     from whyrec.cli.terminal import progress_bar, say
     from whyrec.service.refitting import refit
 
-    with progress_bar() as progress:
+    with whyrec.on_cluster(cluster), progress_bar() as progress:
         names = source_names(sources)
         model = refit(data, output, store, config=config, holdout=holdout, sources=names, dae=dae, progress=progress)
     print_account(model)

@@ -62,7 +62,7 @@ def _connect(address: str) -> Any:
     from distributed import Client, Security
 
     try:
-        security = Security()
+        security: Any = Security()
         security.get_connection_args("client")
     except (OSError, ValueError) as error:
         raise ClusterError(f"Dask's TLS settings cannot be used: {error}. Mend distributed.comm.tls.") from None

@@ -14,17 +14,19 @@ import polars as pl
 from whyrec.data.cells import to_text
 from whyrec.data.config import TableConfig, setting
 from whyrec.data.delimited import decode, read_delimited
-from whyrec.data.frames import tidy
 from whyrec.data.json_lines import JSON_START, read_json
-from whyrec.data.limits import check_shape, check_unpacked, unpacked_limit
+from whyrec.data.limits import check_unpacked, unpacked_limit
 from whyrec.data.overlaps import combine
+from whyrec.data.partitions import SUFFIXES as PARQUET_SUFFIXES
+from whyrec.data.partitions import are_parts, read_parquet, read_parts
 from whyrec.data.raw import RawTable
 from whyrec.data.sheets import WORKBOOK_STARTS, Workbook
 from whyrec.errors import DataError, nearest
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".parquet", ".pq", ".jsonl", ".ndjson", ".json")
+_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", *PARQUET_SUFFIXES, ".jsonl", ".ndjson", ".json")
 _PART = r"[\W_]*(?:(?:w|week|q|part)?[\W_]*\d+[\W_]*)+"  # as in events-2026-w03
+_SCRATCH = ("_temporary", "_delta_log", "_spark_metadata", ".spark-staging", ".hive-staging")
 _URL = re.compile(r"[\w+]{2,}:/.*(?:@|password=)")
 
 
@@ -43,10 +45,14 @@ def read_file(path: Path, config: TableConfig, table: str | None = None) -> RawT
 
 def read_files(paths: Iterable[Path], config: TableConfig, table: str | None = None) -> RawTable:
     """One table from files, folders of files and patterns such as `week-*.csv`."""
-    files = list(dict.fromkeys(file for path in paths for file in _expanded(path)))
+    groups = [_expanded(path) for path in dict.fromkeys(paths)]
+    partitioned = [(root, own) for root, own in groups if root and are_parts(root, own)]
+    taken = {file for _, own in partitioned for file in own}
+    files = list(dict.fromkeys(file for _, own in groups for file in own if file not in taken))
     are_distinct = len({file.name for file in files}) == len(files)
     names = [file.name if are_distinct else f"{file.parent.name}/{file.name}" for file in files]
     parts = [_read_one(file, name, config, table) for file, name in zip(files, names, strict=True)]
+    parts += [read_parts(root, own, config, table or "events") for root, own in partitioned]
     return combine(parts, config, table or "events")
 
 
@@ -56,20 +62,15 @@ def _read_one(path: Path, origin: str, config: TableConfig, table: str | None) -
     if data.startswith(WORKBOOK_STARTS):
         return Workbook(data, origin).read(config, table)
     if data.startswith(b"PAR1"):
-        return _read_parquet(data, origin)
+        return RawTable(origin, read_parquet(data, origin))
     text, notes = decode(data, origin, config.encoding)
     del data
     raw = read_json(text, origin) if JSON_START.match(text) else read_delimited(text, origin, config)
     return replace(raw, notes=(*notes, *raw.notes))
 
 
-def _read_parquet(data: bytes, origin: str) -> RawTable:
-    try:
-        scan = pl.scan_parquet(data)
-        check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), origin)
-        return RawTable(origin, tidy(scan.collect(), origin))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise DataError(f"{origin} is a damaged Parquet file. Export or copy it again.") from error
+def is_partitioned(folder: Path) -> bool:
+    return folder.is_dir() and are_parts(folder, table_files(folder, "**/*"))
 
 
 def open_workbook(path: Path) -> Workbook | None:
@@ -82,7 +83,8 @@ def find_table(folder: Path, table: str) -> list[Path]:
     """The file or folder that is named after `table`, or the numbered files that are."""
     files = table_files(folder)
     whole = [path for path in files if table_name(path) == table]
-    whole += [path for path in folder.glob("*") if path.name.lower() == table and table_files(path, "**/*")]
+    names = [table + suffix for suffix in ("", *PARQUET_SUFFIXES)]
+    whole += [path for path in sorted(folder.glob("*")) if path.name.lower() in names and table_files(path, "**/*")]
     parts = [path for path in files if re.fullmatch(table + _PART, table_name(path))]
     if whole and len(found := whole + parts) > 1:
         names = [path.name for path in found]
@@ -97,7 +99,7 @@ def table_files(folder: Path, pattern: str = "*") -> list[Path]:
     return sorted(
         path
         for path in folder.glob(pattern)
-        if _unzipped(path).suffix in (*_SUFFIXES, *_WORKBOOK_SUFFIXES) and _is_content(path)
+        if _unzipped(path).suffix in (*_SUFFIXES, *_WORKBOOK_SUFFIXES) and _is_content(path, folder)
     )
 
 
@@ -109,24 +111,26 @@ def _unzipped(path: Path) -> Path:
     return Path(path.name.lower().removesuffix(".gz"))
 
 
-def _is_content(path: Path) -> bool:
-    """Not one of the lock files and indexes that programs leave beside a table."""
-    return path.is_file() and not path.name.startswith((".", "~$", "_"))
+def _is_content(path: Path, root: Path) -> bool:
+    """Not one of the lock files, indexes and scratch folders that programs leave beside a table."""
+    is_scratch = any(name.startswith(_SCRATCH) for name in path.parent.relative_to(root).parts)
+    return path.is_file() and not is_scratch and not path.name.startswith((".", "~$", "_"))
 
 
-def _expanded(path: Path) -> list[Path]:
+def _expanded(path: Path) -> tuple[Path | None, list[Path]]:
+    """The folder that was searched, if any, and the files."""
     if _URL.search(str(path)) and not path.exists():
         raise DataError("A database's URL is no file. Give it as `url` in whyrec.toml, with a `query`.")
     if path.is_dir():
-        files = table_files(path, "**/*")
+        root, files = path, table_files(path, "**/*")
     elif not path.exists() and glob.has_magic(str(path)):
         root = next(parent for parent in path.parents if parent.is_dir())  # its own name may hold brackets
-        files = sorted(filter(_is_content, root.glob(str(path.relative_to(root)))))
+        files = sorted(file for file in root.glob(str(path.relative_to(root))) if _is_content(file, root))
     else:
-        return [path]
+        return None, [path]
     if not files:
         raise DataError(f"There are no table files at {path}. Check the path.")
-    return files
+    return root, files
 
 
 def _bytes(path: Path) -> bytes:

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from whyrec.data.cells import names_outcomes
 from whyrec.data.config import DataConfig, TableConfig, setting
-from whyrec.data.files import find_table, open_workbook, read_file, read_files, table_files, table_name
+from whyrec.data.files import (
+    find_table,
+    is_partitioned,
+    open_workbook,
+    read_file,
+    read_files,
+    table_files,
+    table_name,
+)
 from whyrec.data.frames import read_frame
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import TABLES, name_key
@@ -35,7 +43,10 @@ def raw_tables(path: Path | None, config: DataConfig, frames: Mapping[str, objec
             found[table] = stored
 
     if "events" not in found and "deals" not in found:
-        raise DataError(_nothing_to_learn_from(path, config))
+        if path is None or not is_partitioned(path):
+            raise DataError(_nothing_to_learn_from(path, config))
+        table, raw = _lone_table(path, config)
+        found[table] = raw
     return {table: found[table] for table in TABLES if table in found}
 
 

@@ -24,7 +24,7 @@ def combine(parts: list[RawTable], config: TableConfig, table: str) -> RawTable:
         return parts[0]
     parts = sorted(parts, key=lambda part: -part.frame.width)  # so that a shared row keeps the most cells
     origin = f"{parts[0].origin} and {len(parts) - 1:,} more"
-    frames, notes = _aligned(parts, config, table)
+    frames, notes = aligned(parts, config, table)
     compared = [name for name in frames[0].columns if all(name in frame.columns for frame in frames)]
     # A column without a name numbers the rows of its own file.
     compared = [name for name in compared if not name.startswith("Unnamed: ")] or compared
@@ -90,7 +90,7 @@ def _without_seconds(columns: list[pl.Series]) -> list[int]:
     return [file for file, values in enumerate(columns) if values.count() and not exact[file]] if any(exact) else []
 
 
-def _aligned(parts: list[RawTable], config: TableConfig, table: str) -> tuple[list[pl.DataFrame], list[str]]:
+def aligned(parts: list[RawTable], config: TableConfig, table: str) -> tuple[list[pl.DataFrame], list[str]]:
     """The frames, with one name and one type for each column. An export may gain columns, but not swap them."""
     spellings: dict[str, str] = {}
     frames = []

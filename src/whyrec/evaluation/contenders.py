@@ -1,8 +1,9 @@
 """The engines that are compared, and the lists that they serve."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -12,9 +13,11 @@ from whyrec.errors import QueryError
 from whyrec.evaluation.baselines import baselines
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Role
+from whyrec.evaluation.sharing import each
 from whyrec.model.model import Model
 from whyrec.model.planning import can_answer
 from whyrec.progress import Progress
+from whyrec.query import Query
 from whyrec.ranking.blend import situation_of
 from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
@@ -95,6 +98,19 @@ def serve(
     contenders: Sequence[Contender], questions: Sequence[Question], progress: Progress
 ) -> tuple[list[Served], Counter[str]]:
     """Every contender's lists, and the messages with which the blend refused any question."""
+    served = [Served(one, []) for one in contenders]
+    refusals: Counter[str] = Counter()
+    work, queries = partial(_lists, contenders), [question.query for question in questions]
+    for lists, refused in each("Ranking for the test", contenders[0].engine, work, queries, progress):
+        refusals.update(refused)
+        for own, listed in zip(served, lists, strict=True):
+            own.lists.append(listed)
+    return served, refusals
+
+
+def _lists(
+    contenders: Sequence[Contender], blend: Engine, queries: Sequence[Query]
+) -> Iterator[tuple[list[Ints], list[str]]]:
     scored: dict[str, Floats] = {}
     engines = [
         one.engine
@@ -102,26 +118,22 @@ def serve(
         else _Sharing(**{part.name: getattr(one.engine, part.name) for part in fields(Engine)}, scored=scored)
         for one in contenders
     ]
-    served = [Served(one, []) for one in contenders]
-    refusals: Counter[str] = Counter()
-    for done, question in enumerate(questions):
-        progress("Ranking for the test", done, len(questions))
+    for query in queries:
         scored.clear()
-        blended = None
-        for own, engine in zip(served, engines, strict=True):
-            contender = own.contender
-            if blended and contender.role == "without" and not _had_a_say(contender.source, engines[0], blended):
-                own.lists.append(blended.listed)
+        blended, lists, refused = None, list[Ints](), list[str]()
+        for contender, engine in zip(contenders, engines, strict=True):
+            if blended and contender.role == "without" and not _had_a_say(contender.source, blend, blended):
+                lists.append(blended.listed)
                 continue
             try:
-                ranking = engine.rank(question.query)
+                ranking = engine.rank(query)
             except QueryError as refusal:
-                refusals.update([str(refusal)] * (contender.role == "blend"))
-                own.lists.append(np.zeros(0, int))
+                refused += [str(refusal)] * (contender.role == "blend")
+                lists.append(np.zeros(0, int))
                 continue
             blended = ranking if contender.role == "blend" else blended
-            own.lists.append(ranking.listed)
-    return served, refusals
+            lists.append(ranking.listed)
+        yield lists, refused
 
 
 def _had_a_say(source: str | None, blend: Engine, ranking: Ranking) -> bool:

@@ -1,5 +1,7 @@
 """Test chances of purchase on every pair of a sampled customer and an item, whether or not they bought anything."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import polars as pl
 
@@ -7,6 +9,7 @@ from whyrec.arrays import Floats, Mask, scramble
 from whyrec.data.histories import DAY
 from whyrec.data.pairs import net_of_returns
 from whyrec.evaluation.results import Purchases, Tally
+from whyrec.evaluation.sharing import each
 from whyrec.model.quiz import LIKED
 from whyrec.progress import Progress
 from whyrec.query import Query
@@ -31,19 +34,24 @@ def score_purchases(
     bought = dict(taken.group_by("user").agg("item").iter_rows())
     users = np.unique(corpus.histories.row[corpus.histories.strength > 0])
     users = users[np.argsort(scramble(seed, 2, users))[: min(most, max(MOST_CELLS // len(corpus.items), 100))]]
-    items, columns = np.flatnonzero(corpus.taker_counts), []
-    for done, user in enumerate(corpus.users.ids[at] for at in users):
-        progress("Predicting purchases", done, len(users))
-        request = resolve(corpus, Query(user=user), engine.overlay)
-        forecast = engine.chances_for(request).forecast((), items)
-        own = [at for item in bought.get(user, ()) if (at := corpus.items.find(item)) is not None]
-        again = entries_of(request.asker.histories, items) >= 0
-        columns.append([one[forecast.known] for one in (np.exp(forecast.log_chance), np.isin(items, own), again)])
+    buyers = [(user, bought.get(user, ())) for user in (corpus.users.ids[at] for at in users)]
+    columns = each("Predicting purchases", engine, _forecasts, buyers, progress)
     chances, outcomes, again = (np.concatenate(column) for column in zip(*columns, strict=True))
     kinds = {"new items": ~again, "reorders": again}
     return Purchases(
         days, len(users), {name: _tally(chances[own], outcomes[own]) for name, own in kinds.items() if own.any()}
     )
+
+
+def _forecasts(engine: Engine, buyers: Sequence[tuple[str, Sequence[str]]]) -> Iterator[list[Floats | Mask]]:
+    """By item: the chance, whether they bought it, and whether they had it before."""
+    corpus, items = engine.corpus, np.flatnonzero(engine.corpus.taker_counts)
+    for user, bought in buyers:
+        request = resolve(corpus, Query(user=user), engine.overlay)
+        forecast = engine.chances_for(request).forecast((), items)
+        own = [at for item in bought if (at := corpus.items.find(item)) is not None]
+        again = entries_of(request.asker.histories, items) >= 0
+        yield [one[forecast.known] for one in (np.exp(forecast.log_chance), np.isin(items, own), again)]
 
 
 def _tally(chances: Floats, bought: Mask) -> Tally:

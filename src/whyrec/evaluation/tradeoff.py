@@ -1,6 +1,8 @@
 """Accuracy against aggregate diversity, for every method of the dial and for the re-rankers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +12,10 @@ from whyrec.errors import QueryError
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.rerankers import FiveD, rerank
 from whyrec.evaluation.results import Curve, Point, Tradeoff
+from whyrec.evaluation.sharing import each
 from whyrec.explain.why import unfiltered
 from whyrec.progress import Progress
+from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.validation import variety
 from whyrec.validation.ranking_metrics import ranking_metrics
@@ -38,15 +42,11 @@ def score_tradeoff(
     lists = {turn: [np.zeros(0, int)] * len(questions) for turn in turns}
     scores = np.zeros((len(questions), len(corpus.items)), np.float32)
     eligible = np.zeros(scores.shape, bool)
-    for row, question in enumerate(questions):
-        progress("Turning the dial", row, len(questions))
-        try:
-            for turn, ranking in zip(turns, engine.dialled(question.query, turns), strict=True):
-                lists[turn][row] = ranking.listed
-                if turn == turns[0]:
-                    scores[row], eligible[row] = ranking.scores, ranking.supported & unfiltered(ranking)
-        except QueryError:  # as elsewhere, a refused question scores 0
-            continue
+    queries = [question.query for question in questions]
+    for row, turned in enumerate(each("Turning the dial", engine, partial(_turned, turns), queries, progress)):
+        by_turn, scores[row], eligible[row] = turned
+        for turn, listed in zip(turns, by_turn, strict=True):
+            lists[turn][row] = listed
     if not eligible.any():
         return None
 
@@ -57,6 +57,22 @@ def score_tradeoff(
     for name, by_threshold in _reranked(corpus, questions, scores, eligible, depths).items():
         curves.append(Curve(name, "reranker", [point(*pair) for pair in by_threshold.items()]))
     return Tradeoff(len(questions), point(0.0, lists[turns[0]]), curves)
+
+
+def _turned(
+    turns: Sequence[tuple[str, float]], engine: Engine, queries: Sequence[Query]
+) -> Iterator[tuple[list[Ints], Floats, Mask]]:
+    """The list at each turn of the dial; and at the first, every item's score and whether it may be listed."""
+    size = len(engine.corpus.items)
+    for query in queries:
+        lists: list[Ints] = [np.zeros(0, int)] * len(turns)
+        scores, eligible = np.zeros(size, np.float32), np.zeros(size, bool)
+        with suppress(QueryError):  # as elsewhere, a refused question scores 0
+            for at, ranking in enumerate(engine.dialled(query, turns)):
+                lists[at] = ranking.listed
+                if not at:
+                    scores[:], eligible[:] = ranking.scores, ranking.supported & unfiltered(ranking)
+        yield lists, scores, eligible
 
 
 def _reranked(

@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -24,10 +25,15 @@ _INNER_FORMULA = re.compile(r'([;\n])(?=[ "]*(?:=|[-+@][^\s;]*[(|]))')
 
 
 def write_lists(path: str | PathLike[str], lists: Iterable[tuple[str, Result]], key: str = "user") -> None:
-    """Columns: `key`, item, title, rank, score, reason."""
-    columns = {key: str, "item": str, "title": str, "rank": int, "score": float, "reason": str}
-    rows = ((asker, p.item, p.title, p.rank, p.score, p.reason) for asker, result in lists for p in result)
-    write_table(path, columns, rows)
+    write_table(path, list_columns(key), (row for asker, result in lists for row in list_rows(asker, result)))
+
+
+def list_columns(key: str) -> dict[str, type]:
+    return {key: str, "item": str, "title": str, "rank": int, "score": float, "reason": str}
+
+
+def list_rows(asker: str, result: Result) -> list[Row]:
+    return [(asker, pick.item, pick.title, pick.rank, pick.score, pick.reason) for pick in result]
 
 
 def write_table(
@@ -43,18 +49,29 @@ def write_table(
     A workbook gets a sheet for each value of the column `sheet_by`; the other formats hold one table.
     `formats` says how a workbook shows a column's numbers, in Excel's notation.
     """
-    suffix = format_of(path)
-    finite = ([None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in row] for row in rows)
+    write_tables({path: rows}, columns, sheet_by, formats)
+
+
+def write_tables(
+    tables: Mapping[str | PathLike[str], Iterable[Row]],
+    columns: Mapping[str, type],
+    sheet_by: str | None = None,
+    formats: Mapping[str, str] | None = None,
+) -> None:
+    """`write_table` for several files. None is replaced until all are complete."""
     try:
-        with replacing(Path(path)) as draft:
-            if suffix == ".xlsx":
-                _workbook(draft, columns, finite, sheet_by, formats or {})
-            elif suffix == ".parquet":
-                _parquet(draft, columns, finite)
-            elif suffix == ".jsonl":
-                _json_lines(draft, columns, finite)
-            else:
-                _delimited(draft, columns, finite, "," if suffix == ".csv" else "\t")
+        with ExitStack() as drafts:
+            for path, rows in tables.items():
+                suffix, finite = format_of(path), map(_finite, rows)
+                draft = drafts.enter_context(replacing(Path(path)))
+                if suffix == ".xlsx":
+                    _workbook(draft, columns, finite, sheet_by, formats or {})
+                elif suffix == ".parquet":
+                    _parquet(draft, columns, finite)
+                elif suffix == ".jsonl":
+                    _json_lines(draft, columns, finite)
+                else:
+                    _delimited(draft, columns, finite, "," if suffix == ".csv" else "\t")
     except OSError as error:
         cause = error.strerror or error
         raise DataError(f"Cannot write {path}: {cause}. Choose another place, or make room.") from None
@@ -64,6 +81,10 @@ def format_of(path: str | PathLike[str]) -> str:
     if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
         raise DataError(f"Cannot tell which format {path} should have. End its name in {', '.join(SUFFIXES)}.")
     return suffix
+
+
+def _finite(row: Row) -> Row:
+    return [None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in row]
 
 
 def _without_codes(text: str) -> str:

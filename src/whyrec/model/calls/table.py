@@ -13,7 +13,7 @@ from whyrec.data.files import table_files
 from whyrec.data.schema import name_key
 from whyrec.drawing import printable
 from whyrec.errors import DataError, QueryError
-from whyrec.model.export import SUFFIXES, write_table
+from whyrec.model.export import SUFFIXES, write_table, write_tables
 
 PERCENT, MONEY, SCORE = "0.0%", "#,##0.00", "0.00"
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -52,10 +52,12 @@ class CallList:
         except OSError as error:
             raise DataError(f"Cannot make the folder {root}: {error.strerror}. Choose another name.") from None
         names: set[str] = set()
+        tables: dict[str | PathLike[str], list[Sequence[object]]] = {}
         for owner, rows in parts.items():
             name = _free_file_name(f"No {self.by}" if owner is None else str(owner), format, names)
             names.add(name.casefold())
-            write_table(root / name, self.columns, rows, self.by, self.formats)
+            tables[root / name] = rows
+        write_tables(tables, self.columns, self.by, self.formats)
         return [file for file in table_files(root) if file.name.casefold() not in names]
 
     def __repr__(self) -> str:
