@@ -38,14 +38,12 @@ def one_sentence(texts: list[str]) -> str:
 
 def _quotable(lines: Sequence[Reason]) -> list[Reason]:
     """In the order in which a sentence takes them."""
-    ranked: list[list[Reason]] = [[], [], [], [], []]
-    for line in lines:
-        if not isinstance(line, RankedLine):
-            if line.value > 0:
-                ranked[Priority.EVIDENCE].append(line)
-        elif line.value > 0 or line.priority is Priority.FIRST:
-            ranked[line.priority].append(line)
+    ranked: tuple[list[Reason], ...] = ([], [], [], [], [])
     first, evidence, general, last_resort, _ = ranked
+    for line in lines:
+        claimed = ranked[line.priority] if type(line) is RankedLine else evidence
+        if line.value > 0 or claimed is first:
+            claimed.append(line)
     return first + evidence if first else evidence + general or last_resort
 
 
@@ -83,7 +81,8 @@ class Explained:
         for line in lines:
             if lead := lead_of(line):
                 leads.setdefault(*lead)
-                is_dated = is_dated or any("days_since" in term.facts for term in line.parts[:1])
+                if line.parts and "days_since" in line.parts[0].facts:
+                    is_dated = True
                 if len(leads) == QUOTED:
                     break
         if is_dated:  # the time since their last order says already that they had this very item
