@@ -1,13 +1,13 @@
 """The context of use: the situation in which events happened, and the one that a request states."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Sparse, row_numbers, sparse, with_values
+from whyrec.arrays import Floats, Ints, Mask, Sparse, row_numbers, sparse, with_values
 from whyrec.data.attributes import Attributes, plain, spoken
 from whyrec.errors import QueryError, suggestion
 
@@ -22,13 +22,21 @@ SEASONS = tuple(("winter", "spring", "summer", "autumn")[month % 12 // 3] for mo
 
 @dataclass(frozen=True)
 class Takings:
-    """Each time that someone took an item, and in which context."""
+    """Each time that someone took an item, and in which context. It points to the events, and copies none."""
 
-    user: Ints
-    item: Ints
-    time: Floats
-    context: Ints  # a row of `features`
+    events: Mapping[str, Floats]  # user, item, time and context, which is a row of `features`
+    rows: Ints  # in order of user and item
     features: Sparse  # each combination of values that occurs × the features of `Corpus.contexts`
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, column: str) -> Floats:
+        values: Floats = self.events[column][self.rows]
+        return values
+
+    def part(self, which: slice | Mask) -> "Takings":
+        return replace(self, rows=self.rows[which])
 
 
 def no_contexts() -> Attributes:

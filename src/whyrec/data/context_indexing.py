@@ -9,6 +9,8 @@ from whyrec.arrays import Ints, Mask, Sparse, sparse
 from whyrec.data.attributes import Attributes, plain
 from whyrec.data.context import MONTHS, SEASONS, WEEKDAYS, Takings, no_contexts
 from whyrec.data.features import encode
+from whyrec.data.pairs import PAIR
+from whyrec.data.user_blocks import by_user_blocks, highest, opens_run, paired
 
 FEWEST_USERS = 3  # a rarer value could point to a person
 _CALENDAR = {"season": SEASONS, "month": MONTHS, "weekday": WEEKDAYS}
@@ -52,10 +54,19 @@ def contexts_of(events: pl.DataFrame, kinds: Mapping[str, str], sensitive: Mask)
     return context, contexts, features
 
 
-def takings_of(events: pl.DataFrame, features: Sparse) -> Takings:
-    """Purchases and good ratings, once for each occasion; not glances."""
+def takings_of(events: pl.DataFrame, every: pl.DataFrame, features: Sparse) -> Takings:
+    """Purchases and good ratings, once for each occasion; not glances. Each of `events` names its `row` of `every`."""
+    columns = {name: every[name].to_numpy() for name in ("user", "item", "time", "context")}
+    (rows,) = by_user_blocks(events if features.nnz else events.clear(), _first_of_each)
+    return Takings(columns, rows, features)
+
+
+def _first_of_each(events: pl.DataFrame) -> list[Ints]:
     taken = (pl.col("strength") >= 1) | ((pl.col("strength") > 0) & pl.col("rating").is_not_null())
-    rows = events.filter(taken & bool(features.nnz)).group_by("occasion", "item", "context")
-    once = rows.agg(pl.col("user", "time").min())
-    user, item, time, context = (once[name].to_numpy() for name in ("user", "item", "time", "context"))
-    return Takings(user, item, time, context, features)
+    user, item, occasion, context, time, row = (
+        column.to_numpy() for column in events.filter(taken).select(*PAIR, "occasion", "context", "time", "row")
+    )
+    # The events mostly come in this order already, which stable sorts are quick to find.
+    order = np.lexsort((paired(occasion, context), paired(user, item)))
+    opens = opens_run(occasion[order], item[order], context[order])
+    return [row[order[highest(opens.cumsum() - 1, -time[order])]]]

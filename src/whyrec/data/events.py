@@ -1,11 +1,14 @@
 """Give each event a strength, from its kind and its rating."""
 
+import numpy as np
 import polars as pl
 
+from whyrec.arrays import Floats, Ints, Mask
 from whyrec.data.signals import RETURN_KINDS, USUAL_KINDS, Signals, SignalSettings, kind_name, usual_scale
+from whyrec.data.user_blocks import by_user_blocks
 from whyrec.errors import ConfigError, suggestion
 
-_OPTIONAL = {"rating": pl.Float64, "quantity": pl.Float64, "kind": pl.String, "basket": pl.String, "context": pl.Int32}
+_OPTIONAL = {"rating": pl.Float64, "quantity": pl.Float64, "basket": pl.String, "context": pl.Int32}
 
 
 def seconds(table: pl.DataFrame) -> pl.Expr:
@@ -14,51 +17,62 @@ def seconds(table: pl.DataFrame) -> pl.Expr:
 
 
 def weigh(events: pl.DataFrame, settings: SignalSettings) -> tuple[pl.DataFrame, Signals, list[str]]:
-    """The events with all of user, item, time, kind, strength, rating, quantity, context and occasion; and notes."""
-    events = events.with_columns(
-        *(pl.lit(None, dtype).alias(name) for name, dtype in _OPTIONAL.items() if name not in events.columns),
-        time=seconds(events),
-    )
-    spellings = {kind: kind_name(kind) for kind in events["kind"].drop_nulls().unique()}
-    events = events.with_columns(pl.col("kind").replace(spellings).fill_null(""))
-    signals, notes = _signals(events, settings)
+    """The events with all of user, item, time, kind, strength, rating, quantity, context and occasion; and notes.
 
-    empty = (pl.col("quantity") == 0) & (pl.col("kind") == "") & pl.col("rating").is_null()
-    if count := events.select(empty.sum()).item():
-        notes.append(f"{count:,} events have a quantity of 0, and count for nothing.")
-        events = events.filter(~empty.fill_null(False))
+    A column that the data lacks is a literal, which Polars stores once and not for each row.
+    """
+    given = set(events.columns)
+    spelled = events["kind"].unique().fill_null("") if "kind" in given else [""] * bool(events.height)
+    names = {kind: kind_name(kind) for kind in spelled}
+    ratings = events["rating"].drop_nulls() if "rating" in given else pl.Series(dtype=pl.Float64)
+    signals, notes = _signals(sorted(set(names.values())), ratings.to_numpy(), settings)
 
-    strength = pl.col("kind").replace_strict(signals.kinds, signals.weights, return_dtype=pl.Float64)
-    if signals.rating_scale:
+    kind, strength = pl.lit(0, pl.Int32), pl.lit(1.0, pl.Float64)
+    if "kind" in given:
+        places = {kind: signals.kinds.index(name) for kind, name in names.items()}
+        kind = pl.col("kind").fill_null("").replace_strict(places, default=0, return_dtype=pl.Int32)
+        strength = pl.col("kind").replace_strict(dict(enumerate(signals.weights)), return_dtype=pl.Float64)
+    absent = {name: pl.lit(None, dtype) for name, dtype in _OPTIONAL.items() if name not in given}
+    events = events.with_columns(**absent, kind=kind, time=seconds(events))
+
+    quantity = pl.lit(1.0, pl.Float64)
+    if "quantity" in given:
+        empty = (pl.col("quantity") == 0) & (pl.col("kind") == 0) & pl.col("rating").is_null()
+        if count := events.select(empty.sum()).item():
+            notes.append(f"{count:,} events have a quantity of 0, and count for nothing.")
+            events = events.filter(~empty.fill_null(False))
+        quantity = pl.col("quantity").fill_null(1.0)
+    if returns := [at for at, name in enumerate(signals.kinds) if name in RETURN_KINDS]:
+        quantity = pl.when(pl.col("kind").is_in(returns)).then(-quantity.abs()).otherwise(quantity)
+    if signals.rating_scale and "rating" in given:
         neutral, top = signals.neutral_rating, signals.rating_scale[1]
         strength = ((pl.col("rating") - neutral) / (top - neutral)).clip(-1, 1).fill_null(strength)
-    quantity = pl.col("quantity").fill_null(1.0)
     weighed = events.select(
-        "user",
-        "item",
-        "time",
-        "rating",
-        "context",
-        strength=strength,
-        kind=pl.col("kind").replace_strict(signals.kinds, range(len(signals.kinds)), return_dtype=pl.Int32),
-        quantity=pl.when(pl.col("kind").is_in(RETURN_KINDS)).then(-quantity.abs()).otherwise(quantity),
-        occasion=_occasions(events),
+        "user", "item", "time", "rating", "context", strength=strength, kind="kind", quantity=quantity
     )
-    return weighed, signals, notes
+    return weighed.with_columns(occasion=_occasions(events)), signals, notes
 
 
 def _occasions(events: pl.DataFrame) -> pl.Series:
     """A number for each basket or, without one, each moment; rising with the user and then with time."""
-    keys = events.select("user", "time", pl.col("basket").fill_null(""))
-    if events["basket"].is_not_null().any():
-        opened = pl.col("time").min().over("user", "basket")
-        keys = keys.with_columns(time=pl.when(pl.col("basket") != "").then(opened).otherwise("time"))
-    numbered = keys.unique().sort("user", "time", "basket").with_row_index("occasion")
-    return keys.join(numbered, on=keys.columns, how="left", maintain_order="left")["occasion"]
+    user = pl.col("user") if events.schema["user"].is_integer() else pl.col("user").rank("dense")
+    rows, opens = by_user_blocks(events.select(user, "time", "basket").with_row_index("row"), _by_occasion)
+    numbers = np.empty(len(rows), np.uint32)
+    numbers[rows] = opens.cumsum(dtype=np.uint32) - 1
+    return pl.Series(numbers)
 
 
-def _signals(events: pl.DataFrame, settings: SignalSettings) -> tuple[Signals, list[str]]:
-    present = sorted(events["kind"].unique())
+def _by_occasion(events: pl.DataFrame) -> tuple[Ints, Mask]:
+    """The rows in order of occasion, and whether each is the first of its own."""
+    basket = pl.col("basket").fill_null("")
+    grouped = events.group_by("user", basket, moment=pl.when(basket == "").then("time").otherwise(0.0))
+    rows = grouped.agg(pl.col("time").min(), "row").sort("user", "time", "basket")["row"]
+    sizes, opens = rows.list.len().to_numpy(), np.zeros(events.height, bool)
+    opens[sizes.cumsum() - sizes] = True
+    return rows.explode().to_numpy(), opens
+
+
+def _signals(present: list[str], ratings: Floats, settings: SignalSettings) -> tuple[Signals, list[str]]:
     kinds = ["", *filter(None, present)]
     stated = {kind_name(kind): weight for kind, weight in settings.kinds.items()}
     for kind in stated.keys() - {*kinds, *USUAL_KINDS}:
@@ -75,7 +89,6 @@ def _signals(events: pl.DataFrame, settings: SignalSettings) -> tuple[Signals, l
         listed = ", ".join(f"{kind} {weights[kind]:.2g}" for kind in named[:20])
         notes.append(f"Kinds of event weigh: {listed}. Change them under [signals.kinds].")
     scale = list(settings.rating_scale or [])
-    ratings = events["rating"].drop_nulls().to_numpy()
     if len(ratings) and not scale:
         scale = usual_scale(float(ratings.min()), float(ratings.max()))
     verbs = [USUAL_KINDS.get(kind, ("", 1.0))[0] for kind in kinds]

@@ -88,9 +88,12 @@ def _tidy_column(values: pl.Series) -> pl.Series:
         return values.cast(pl.List(pl.String))
     if dtype.is_nested() or dtype in (pl.Object, pl.Duration, pl.Binary):
         values = pl.Series([None if cell is None else str(cell) for cell in values.to_list()], dtype=pl.String)
-    return pl.select(
-        trimmed(pl.lit(values.cast(pl.String)).str.normalize("NFC").str.replace_all("\xa0", " ", literal=True))
-    ).to_series()
+    text = pl.lit(values := values.cast(pl.String))
+    if (values.str.len_bytes() != values.str.len_chars()).any():  # ASCII is in every normal form
+        text = text.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+    elif not pl.select(((text.str.strip_chars().str.len_bytes() != text.str.len_bytes()) | (text == "")).any()).item():
+        return values
+    return pl.select(trimmed(text)).to_series()
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:

@@ -39,6 +39,25 @@ class Histories:
         """Had, and not disliked."""
         return self.held & (self.strength >= 0)
 
+    def find(self, rows: Ints, items: Ints) -> Ints:
+        """The entry of each row and item; -1 if there is none. It reads those rows alone."""
+        found = np.full(len(rows), -1)
+        if len(rows) and rows[0] >= 0 and (rows == rows[0]).all():
+            start, ends = self.starts[rows[0] : rows[0] + 2]
+            places = start + self.item[start:ends].searchsorted(items)
+        else:
+            places, ends = self.starts[rows], self.starts[rows + 1] * (rows >= 0)
+            high, unsettled = ends.copy(), np.flatnonzero(places < ends)
+            while len(unsettled):  # a binary search in every row at once
+                middle = (places[unsettled] + high[unsettled]) // 2
+                beyond = self.item[middle] < items[unsettled]
+                places[unsettled[beyond]], high[unsettled[~beyond]] = middle[beyond] + 1, middle[~beyond]
+                unsettled = unsettled[places[unsettled] < high[unsettled]]
+        (inside,) = (places < ends).nonzero()
+        inside = inside[self.item[places[inside]] == items[inside]]
+        found[inside] = places[inside]
+        return found
+
     def has_rating(self, rating: float) -> bool:
         """Half a star lies under the usual scale of 1 to 5, and is in many data sets."""
         return abs(rating) <= float(np.finfo(np.float32).max) and rating in self.rating

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
-from whyrec.arrays import Sparse, sparse
+from whyrec.arrays import Ints, Sparse, sparse, with_values
 from whyrec.data import words
 from whyrec.data.aliases import Aliases, aliases_of
 from whyrec.data.attributes import Attributes, plain
@@ -23,6 +24,7 @@ from whyrec.data.opinions import Voices, voices_of
 from whyrec.data.pairs import histories_of, net_of_returns, occasions_of
 from whyrec.data.roster import Roster
 from whyrec.data.signals import Signals, SignalSettings, kind_name
+from whyrec.data.user_blocks import in_user_order
 from whyrec.data.words import Words
 
 
@@ -31,7 +33,7 @@ class Indexed:
     """A dataset whose ids have become places. Its events can still be split before anything is learned."""
 
     blank: Corpus  # everything that does not depend on which events are used
-    events: pl.DataFrame  # without those of sensitive items
+    events: pl.DataFrame  # without those of sensitive items; in order of user, and numbered by `row`
     notes: list[str]
     voices: Voices
     context_features: Sparse  # a row for each value of the events' `context`
@@ -42,14 +44,21 @@ class Indexed:
         events = net_of_returns(self.events if events is None else events)
         user_count, item_count = len(self.blank.users), len(self.blank.items)
         histories = histories_of(events, user_count)
-        took = np.flatnonzero(histories.held & (histories.strength > 0)).astype(np.int32)
-        takers = sparse(np.ones(len(took)), histories.item[took], histories.row[took], (item_count, user_count))
-        entries = took[np.argsort(histories.item[took], kind="stable")]
+        takers, entries = _takers(histories, item_count)
         times = events["time"].to_numpy()
         start, now = (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
         corpus = replace(self.blank, histories=histories, takers=takers, taker_entries=entries, start=start, now=now)
-        occasions, takings = occasions_of(events, item_count), takings_of(events, self.context_features)
+        occasions, takings = occasions_of(events, item_count), takings_of(events, self.events, self.context_features)
         return Training(corpus, occasions, connections_of(events, corpus.signals), takings, voices)
+
+
+def _takers(past: Histories, item_count: int) -> tuple[Sparse, Ints]:
+    """`Corpus.takers` and `Corpus.taker_entries`. Transposing is a counting sort, which carries the places along."""
+    took = past.held & (past.strength > 0)
+    places = np.flatnonzero(took).astype(np.int32)
+    starts = places.searchsorted(past.starts.astype(np.int32)).astype(np.int32)
+    by_item = csr_array((places, past.item[took], starts), shape=(len(past), item_count)).T.tocsr()
+    return with_values(by_item, np.ones(len(places), np.float32)), by_item.data
 
 
 def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: bool | None = None) -> Indexed:
@@ -70,7 +79,7 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     context, contexts, context_features = contexts_of(placed, event_kinds, sensitive)
     events, signals, notes = weigh(placed.with_columns(context=context), settings)
     deals = dataset.deals.with_columns(_place(r.noun, r) for r in (users, items) if r.noun in dataset.deals.columns)
-    if returns := int((events["quantity"] < 0).sum()):
+    if returns := events.select((pl.col("quantity") < 0).sum()).item():
         cancelled = events.height - returns - net_of_returns(events).height
         notes.append(f"{returns:,} events are returns. They cancel {cancelled:,} purchases in full.")
     withheld = sensitive[events["item"].to_numpy()]
@@ -102,8 +111,9 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
         contexts=_with_aliases(contexts, dataset.aliases),
         withheld=_verdicts(events.filter(withheld), len(users), len(items)),
     )
+    events = in_user_order(events.filter(~withheld) if withheld.any() else events).rechunk().with_row_index("row")
     voices, on_voices = voices_of(_placed_opinions(dataset, users, items), placed, events, sensitive)
-    return Indexed(blank, events.filter(~withheld), notes + on_voices, voices, context_features)
+    return Indexed(blank, events, notes + on_voices, voices, context_features)
 
 
 def _placed_opinions(dataset: Dataset, users: Roster, items: Roster) -> pl.DataFrame:

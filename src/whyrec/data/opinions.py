@@ -45,7 +45,7 @@ class Voices:
         return bool(self.stated.height or self.reviews.rows.height)
 
     def within(self, seen: pl.DataFrame | None) -> "Voices":
-        return replace(self, seen=seen)
+        return replace(self, seen=seen.select(*PAIR, "time")) if self and seen is not None else self
 
     @cached_property
     def mentions(self) -> pl.DataFrame:
@@ -65,14 +65,13 @@ class Voices:
 def voices_of(
     table: pl.DataFrame, placed: pl.DataFrame, events: pl.DataFrame, sensitive: Mask
 ) -> tuple[Voices, list[str]]:
-    """From the opinions table, the events as read and the weighed ones. Sensitive items are left out."""
+    """From the opinions table, the events as read and the weighed ones, which lack sensitive items already."""
     placed = placed.select(cs.by_name(*PAIR, "time", "review", require_all=False))
     placed = (
         placed.drop_nulls("review") if "review" in placed.columns else placed.clear().with_columns(review=pl.lit(""))
     )
-    table, placed, events = (
-        rows.filter(~sensitive[rows["item"].to_numpy()]) for rows in (table, placed, events.select(*PAIR, "time"))
-    )
+    table, placed = (rows.filter(~sensitive[rows["item"].to_numpy()]) for rows in (table, placed))
+    events = events.select(*PAIR, "time")
     name = pl.col("feature").str.replace_all(r"[\s_]+", " ").str.strip_chars()
     polarity = _polarities(table["sentiment"])
     stated = table.with_columns(name=name, feature=name.str.to_lowercase(), polarity=polarity)

@@ -6,10 +6,12 @@ at one time a rating comes last, then the higher value. With only glances, the s
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
-from whyrec.arrays import Floats, Ints, sparse
+from whyrec.arrays import Floats, Ints
 from whyrec.data.corpus import Occasions
 from whyrec.data.histories import Histories
+from whyrec.data.user_blocks import by_user_blocks, highest, opens_run, paired
 
 PAIR = ["user", "item"]
 
@@ -35,58 +37,82 @@ def net_of_returns(events: pl.DataFrame) -> pl.DataFrame:
 
 def histories_of(events: pl.DataFrame, user_count: int) -> Histories:
     """`events` is indexed and net of returns."""
-    rated = pl.col("rating").is_not_null()
-    decisive = rated | (pl.col("strength") >= 1) | (pl.col("strength") < 0)
-    pairs = (
-        events.lazy()
-        .with_columns(held=decisive, rated=rated, order=pl.when(decisive).then("time").otherwise(0.0))
-        .sort(*PAIR, "held", "order", "rated", "strength", "kind", "quantity")
-        .group_by(PAIR, maintain_order=True)
-        .agg(
-            pl.col("strength", "held", "rating", "kind").last(),
-            # A glance at something already had does not make the having recent.
-            first=pl.col("time").filter("held").min().fill_null(pl.col("time").min()),
-            last=pl.col("time").filter("held").max().fill_null(pl.col("time").max()),
-            times=pl.col("occasion").filter(pl.col("held")).n_unique().clip(1),
-            quantity=pl.col("quantity").sum(),
-        )
-        .with_columns(later=pl.col("last").rank("min", descending=True).over("user") - 1)
-        .collect()
+    user, item, strength, held, rating, kind, first, last, later, times, by_times, by_quantity = by_user_blocks(
+        events, _pairs_of
     )
-    user = pairs["user"].to_numpy()
-    return Histories(
-        starts=np.searchsorted(user, np.arange(user_count + 1)),
-        item=pairs["item"].cast(pl.Int32).to_numpy(),
-        strength=pairs["strength"].cast(pl.Float32).to_numpy(),
-        intensity=_intensity(user, pairs["times"].to_numpy(), pairs["quantity"].to_numpy()),
-        held=pairs["held"].to_numpy(),
-        first=pairs["first"].to_numpy(),
-        last=pairs["last"].to_numpy(),
-        later=pairs["later"].cast(pl.Int32).to_numpy(),
-        times=pairs["times"].cast(pl.Int32).to_numpy(),
-        rating=pairs["rating"].cast(pl.Float32).to_numpy(),
-        kind=pairs["kind"].cast(pl.Int32).to_numpy(),
-    )
+    # Coming back says more than a large order; where nobody comes back, quantity (plays, units) is used.
+    intensity = by_times if np.count_nonzero(times > 1) > 0.02 * len(times) else by_quantity
+    starts = user.searchsorted(np.arange(user_count + 1, dtype=user.dtype))
+    return Histories(starts, item, strength, intensity, held, first, last, later, times, rating, kind)
 
 
-def _intensity(user: Ints, times: Ints, quantity: Floats) -> Floats:
-    """Coming back says more than a large order; where nobody comes back, quantity (plays, units) is used."""
-    if not len(user):
-        return np.zeros(0, np.float32)
-    amount = np.log1p(times if np.mean(times > 1) > 0.02 else quantity.clip(1e-3))
-    average = np.bincount(user, amount)[user] / np.bincount(user)[user]
-    relative: Floats = (amount / average).astype(np.float32)
+def _pairs_of(events: pl.DataFrame) -> list[Floats]:
+    keys = paired(events["user"].to_numpy(), events["item"].to_numpy())
+    order = slice(None) if (keys[1:] >= keys[:-1]).all() else keys.argsort(kind="stable")
+    user, item, time, strength, rating, kind, quantity, occasion = (
+        events[name].to_numpy()[order] for name in (*PAIR, "time", "strength", "rating", "kind", "quantity", "occasion")
+    )
+    opens = opens_run(keys[order])
+    starts, pair = np.flatnonzero(opens), opens.cumsum() - 1
+    rated = ~np.isnan(rating)
+    decisive = rated | (strength >= 1) | (strength < 0)
+    verdict = highest(pair, decisive, np.where(decisive, time, 0), rated, strength, kind, quantity)
+    held = decisive[verdict]
+    # A glance at something already had does not make the having recent.
+    counted = decisive == held[pair]
+    first, last = np.full(len(starts), np.inf), np.full(len(starts), -np.inf)
+    np.minimum.at(first, pair[counted], time[counted])
+    np.maximum.at(last, pair[counted], time[counted])
+    visits = np.sort(paired(pair, occasion)[decisive])
+    times = np.bincount(visits[opens_run(visits)] >> 32, minlength=len(starts)).clip(1)
+    row = opens_run(user[starts]).cumsum() - 1
+    return [
+        user[starts],
+        item[starts].astype(np.int32),
+        strength[verdict].astype(np.float32),
+        held,
+        rating[verdict].astype(np.float32),
+        kind[verdict].astype(np.int32),
+        first,
+        last,
+        _later(row, last),
+        times.astype(np.int32),
+        _intensity(row, times),
+        _intensity(row, np.bincount(pair, quantity).clip(1e-3)),
+    ]
+
+
+def _later(row: Ints, last: Floats) -> Ints:
+    """By entry, how many of its row's are later."""
+    by_time = (-last).argsort()
+    order = by_time[np.sort(paired(row[by_time], np.arange(len(row)))) & 0xFFFFFFFF]
+    places, later = np.arange(len(row)), np.empty(len(row), np.int32)
+    tie_start, row_start = (np.maximum.accumulate(places * opens_run(*by)) for by in ((row, last[order]), (row,)))
+    later[order] = tie_start - row_start
+    return later
+
+
+def _intensity(row: Ints, amounts: Floats) -> Floats:
+    logs = np.log1p(amounts)
+    relative: Floats = (logs / (np.bincount(row, logs) / np.bincount(row))[row]).astype(np.float32)
     return relative
 
 
 def occasions_of(events: pl.DataFrame, item_count: int) -> Occasions:
-    taken = (
-        events.filter(pl.col("strength") > 0)
-        .group_by("occasion", "item")
-        .agg(pl.col("strength").max(), pl.col("user", "time").min())
-        .with_columns(row=pl.col("occasion").rank("dense") - 1)
-    )
-    rows = taken.group_by("row").agg(pl.col("user", "time").min()).sort("row")
-    strength, row, item = (taken[name].to_numpy() for name in ("strength", "row", "item"))
-    items = sparse(strength, row, item, (rows.height, item_count))
-    return Occasions(items, rows["user"].to_numpy(), rows["time"].to_numpy())
+    item, strength, sizes, user, time = by_user_blocks(events, _occasions_of)
+    starts = np.append(0, sizes.cumsum()).astype(np.int32 if len(item) < 2**31 else np.int64)
+    return Occasions(csr_array((strength, item, starts), shape=(len(user), item_count)), user, time)
+
+
+def _occasions_of(events: pl.DataFrame) -> list[Floats]:
+    liked = events.select(*PAIR, "time", "strength", "occasion").filter(pl.col("strength") > 0)
+    order = paired(liked["occasion"].to_numpy(), liked["item"].to_numpy()).argsort()
+    user, item, time, strength, occasion = (column.to_numpy()[order] for column in liked)
+    entries, rows = np.flatnonzero(opens_run(occasion, item)), np.flatnonzero(opens_run(occasion))
+    return [
+        item[entries].astype(np.int32),
+        np.maximum.reduceat(strength, entries).astype(np.float32),
+        np.diff(np.flatnonzero(opens_run(occasion[entries])), append=len(entries)).astype(np.int32),
+        user[rows],
+        np.minimum.reduceat(time, rows),
+    ]

@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
+import numpy as np
 import polars as pl
 
+from whyrec.arrays import Ints
 from whyrec.data.aliases import Aliases, read_aliases
 from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset, Marks
@@ -26,7 +28,9 @@ from whyrec.data.schema import TABLES
 from whyrec.data.spellings import rename_members
 from whyrec.data.suspects import find_suspects, suspects_note
 from whyrec.data.table import Table
+from whyrec.data.user_blocks import BLOCK
 from whyrec.errors import DataError
+from whyrec.parallel import run_all
 
 _EVIDENCE = ("events", "deals")
 
@@ -119,10 +123,18 @@ def _sorted_events(events: pl.DataFrame, ids: Mapping[str, pl.Series]) -> pl.Dat
     """By user, item and the rest. One integer sorts much faster than two strings, and numbers move faster too."""
     if events.is_empty():
         return events
-    coded = events.with_columns(pl.col(key).cast(pl.Enum(known)) for key, known in ids.items()).rechunk()
-    user, item = (pl.col(key).to_physical().cast(pl.UInt64) for key in ("user", "item"))
-    ordered = coded.sort(user * 2**32 + item, *map(pl.nth, range(2, events.width)))
-    return ordered.with_columns(known.gather(ordered[key].to_physical()) for key, known in ids.items())
+    coded = events.with_columns(pl.col(key).cast(pl.Enum(known)).to_physical() for key, known in ids.items())
+    user, item = (pl.col(key).cast(pl.UInt64) for key in ("user", "item"))
+    # A range of users at a time, since a sort is several times faster within the processor's cache.
+    ranges = coded.select(user * (events.height // BLOCK + 1) // len(ids["user"])).to_series().cast(pl.UInt16)
+    order, sizes = ranges.to_numpy().argsort(kind="stable"), np.bincount(ranges.to_numpy())
+    coded = coded.rechunk()
+
+    def ordered(rows: Ints) -> pl.DataFrame:
+        part = coded[rows].sort(user * 2**32 + item, *map(pl.nth, range(2, events.width)))
+        return part.with_columns(known.gather(part[key]) for key, known in ids.items())
+
+    return pl.concat(run_all(ordered, np.split(order, sizes.cumsum()[:-1])))
 
 
 def _empty(name: str) -> pl.DataFrame:

@@ -56,8 +56,9 @@ def context_quiz(source: AnySource, shortlists: Shortlists, takings: Takings) ->
 
 def _contexts_of(pairs: Ints, takings: Takings, size: int) -> Ints:
     """For each user-item pair, a context in which it was taken; -1 if there is none."""
-    keys = takings.user.astype(np.int64) * size + takings.item
+    theirs = takings.part(np.isin(takings["user"], pairs // size, kind="table"))
+    keys, context = theirs["user"].astype(np.int64) * size + theirs["item"], theirs["context"]
     rows = np.flatnonzero(np.isin(keys, pairs))
-    rows = rows[np.argsort(scramble(keys[rows], takings.context[rows]))]
-    found = dict(zip(keys[rows].tolist(), takings.context[rows].tolist(), strict=True))
+    rows = rows[np.argsort(scramble(keys[rows], context[rows]))]
+    found = dict(zip(keys[rows].tolist(), context[rows].tolist(), strict=True))
     return np.array([found.get(pair, -1) for pair in pairs.tolist()], int)

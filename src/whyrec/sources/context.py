@@ -1,20 +1,22 @@
 """What is taken more often than usual in the situation that a request states."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Self
+from functools import partial, reduce
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, row_of, sparse, with_values
-from whyrec.data.context import setting_of
+from whyrec.arrays import Floats, Ints, Mask, Sparse, block, row_of, sparse, with_values
+from whyrec.data.context import Takings, setting_of
 from whyrec.data.corpus import Training
+from whyrec.data.user_blocks import in_turns, opens_run, user_spans
 from whyrec.options import Options
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Said, Source, Terms, lacks_likes
 from whyrec.sources.wording import times_usual
 
 PERIODS = 64
+TAKINGS_AN_ITEM = 8  # at least, in one tally; or adding the tallies up would cost more than making them
 
 
 class ContextSettings(Options):
@@ -45,26 +47,19 @@ class Context(Source[ContextSettings]):
 
     @classmethod
     def missing(cls, data: Training) -> str | None:
-        varies = (np.diff(data.corpus.contexts.starts) > 1).any() and len(data.takings.item)
+        varies = (np.diff(data.corpus.contexts.starts) > 1).any() and len(data.takings)
         return lacks_likes(data) or (None if varies else "events on different days, or a column such as channel")
 
     @classmethod
     def learn(cls, data: Training, settings: ContextSettings) -> Self:
         corpus, taken, size = data.corpus, data.takings, len(data.corpus.items)
-        pairs, pair = np.unique(taken.user.astype(np.int64) * size + taken.item, return_inverse=True)
-        by_pair = sparse(np.ones(len(pair)), pair, taken.context, (len(pairs), taken.features.shape[0]))
-        of_item = sparse(np.ones(len(pairs)), pairs % size, np.arange(len(pairs)), (size, len(pairs)))
-        times = by_pair @ taken.features
-        counts, crowds = of_item @ times, of_item @ with_values(times, np.ones(times.nnz))
-
         fields = corpus.contexts.field_numbers
         has_field = (taken.features @ np.eye(len(corpus.contexts.fields), dtype=np.float32)[fields]) > 0
-        totals = ((of_item @ by_pair) @ has_field.astype(np.float32)).T
+        starts = np.unique(_quantiles(taken["time"]))
+        parts = [taken.part(slice(*span)) for span in user_spans(taken["user"], TAKINGS_AN_ITEM * size)]
+        tallies = in_turns(lambda part: _tally(part, has_field, starts, size), parts)
+        counts, crowds, totals, takers, by_period, launch = reduce(_added, tallies)
 
-        starts = np.unique(np.quantile(taken.time, np.arange(PERIODS) / PERIODS, method="lower"))
-        period, launch = starts.searchsorted(taken.time, side="right") - 1, np.full(size, len(starts) - 1)
-        np.minimum.at(launch, taken.item, period)
-        by_period = sparse(np.ones(len(period)), period, taken.context, (len(starts), taken.features.shape[0]))
         with_value, with_field = (
             sums[::-1].cumsum(axis=0, dtype=np.float64)[::-1].T
             for sums in ((by_period @ taken.features).toarray(), by_period @ has_field.astype(np.float32))
@@ -74,8 +69,8 @@ class Context(Source[ContextSettings]):
         described = counts.multiply(crowds >= SMALLEST_CROWD).T.tocsr()
         described.eliminate_zeros()
         described.sort_indices()
-        known = np.diff(of_item.indptr) >= SMALLEST_CROWD
-        return cls(corpus, settings, described, np.ascontiguousarray(totals * known), shares, launch.astype(np.int32))
+        totals = np.ascontiguousarray(totals.T * (takers >= SMALLEST_CROWD))
+        return cls(corpus, settings, described, totals, shares, launch)
 
     def _lifts(self, features: Ints) -> Floats:
         """Features × items."""
@@ -114,3 +109,44 @@ class Context(Source[ContextSettings]):
             often = f"{'far less' if ratio < 0.1 else 'about as'} often {when} {'than' if ratio < 0.1 else 'as'}"
         text = f"Taken {often} the usual {self.corpus.words.item}: {count:,} of its {total:,} times"
         return Said(ref, text, {"times": count, "of": total, "ratio": round(ratio, 2)})
+
+
+class _Tally(NamedTuple):
+    """Of some users' takings."""
+
+    counts: Sparse  # items × features
+    crowds: Sparse  # the same, counting each user once
+    totals: Floats  # items × fields
+    takers: Ints  # by item
+    by_period: Sparse  # periods × contexts
+    launch: Ints
+
+
+def _quantiles(times: Floats) -> Floats:
+    times.sort()  # quicker than selecting so many
+    return times[((len(times) - 1) * (np.arange(PERIODS) / PERIODS)).astype(int)]
+
+
+def _tally(taken: Takings, has_field: Mask, period_starts: Floats, size: int) -> _Tally:
+    item, context, contexts = taken["item"], taken["context"], taken.features.shape[0]
+    opens, ones = opens_run(taken["user"], item), np.ones(len(taken), np.float32)
+    pairs = int(np.count_nonzero(opens))
+    by_pair = sparse(ones, opens.cumsum() - 1, context, (pairs, contexts))
+    of_item = sparse(ones[:pairs], item[opens], np.arange(pairs), (size, pairs))
+    times = by_pair @ taken.features
+    period = (period_starts.searchsorted(taken["time"], side="right") - 1).astype(np.int32)
+    launch = np.full(size, len(period_starts) - 1, np.int32)
+    np.minimum.at(launch, item, period)
+    return _Tally(
+        of_item @ times,
+        of_item @ with_values(times, np.ones(times.nnz, np.float32)),
+        of_item @ (by_pair @ has_field.astype(np.float32)),
+        np.diff(of_item.indptr),
+        sparse(ones, period, context, (len(period_starts), contexts)),
+        launch,
+    )
+
+
+def _added(one: _Tally, other: _Tally) -> _Tally:
+    sums = (own + more for own, more in zip(one[:-1], other[:-1], strict=True))
+    return _Tally._make((*sums, np.minimum(one.launch, other.launch)))
