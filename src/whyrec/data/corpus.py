@@ -13,6 +13,7 @@ from whyrec.data.deals import Deals
 from whyrec.data.histories import DAY, Histories
 from whyrec.data.roster import Roster
 from whyrec.data.signals import Signals
+from whyrec.data.user_blocks import only_entries
 from whyrec.data.words import Words
 from whyrec.memo import Memo
 
@@ -79,7 +80,9 @@ class Corpus:
 
     @cached_property
     def active_users(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.takers.indices)))
+        took = np.zeros(len(self.users), bool)
+        took[self.takers.indices] = True
+        return int(np.count_nonzero(took))
 
     @cached_property
     def ratings(self) -> Sparse:
@@ -126,17 +129,16 @@ class Corpus:
         if not half_life_days:
             return np.ones(len(when), np.float32)
         # The cap keeps products of ancient events clear of float32's underflow.
-        halvings = np.minimum((self.now - when) / (half_life_days * DAY), 30)
-        fresh: Floats = np.exp2(-halvings).astype(np.float32)
+        powers = (when - self.now) / (half_life_days * DAY)
+        fresh: Floats = np.exp2(np.maximum(powers, -30, out=powers), out=powers).astype(np.float32)
         return fresh
 
     def likes(self, half_life_days: float = 0, emphasis: float = 0) -> Sparse:
         """Users × items, without dislikes. `emphasis` is the power to which intensity counts."""
         past = self.histories
         values = past.strength.clip(0) * self.freshness(past.last, half_life_days) * past.intensity**emphasis
-        matrix = past.matrix(values, len(self.items)).copy()
-        matrix.eliminate_zeros()
-        return matrix
+        matrix = past.matrix(values, len(self.items))
+        return matrix.copy() if matrix.data.all() else only_entries(matrix, matrix.data != 0)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
-from whyrec.arrays import Floats, Ints, Mask
+from whyrec.arrays import Floats, Ints, Mask, Sparse
 from whyrec.parallel import Job, Outcome, cores, run_all, spans
 
 BLOCK = 250_000  # rows
@@ -77,3 +78,8 @@ def highest(group: Ints, *keys: Floats) -> Ints:
             np.maximum.at(best, own, values)
             rows = rows[values == best[own]]
     return rows[np.roll(opens_run(group[rows]), -1)]
+
+
+def only_entries(matrix: Sparse, kept: Mask) -> Sparse:
+    starts = np.append(False, kept).cumsum(dtype=matrix.indptr.dtype)[matrix.indptr]
+    return csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from whyrec.arrays import Floats, Ints, Mask, Sparse, scramble
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import DAY
 from whyrec.data.pairs import histories_of, net_of_returns
+from whyrec.data.user_blocks import BLOCK, row_spans
 from whyrec.model.logistic import logistic
 from whyrec.model.quiz import FEWEST_QUESTIONS, LIKED
 from whyrec.parallel import run_all, spans
@@ -54,47 +56,61 @@ class Outlook:
     corpus: Corpus
     sources: Entrants
     due: Reorder | None
+    days: int  # how far it looks ahead
+
+    @cached_property
+    def sales(self) -> Floats:
+        return chance_inputs.sales(self.corpus, self.days)
 
 
-def calibrate(before: Outlook, present: Outlook, events: pl.DataFrame, days: int) -> Chances:
+def calibrate(before: Outlook, present: Outlook, events: pl.DataFrame) -> Chances:
     """The held-out period follows `before`. The two outlooks have the same sources."""
-    corpus = before.corpus
+    corpus, days = before.corpus, before.days
     period = events.filter(pl.col("time") > corpus.now, pl.col("time") <= corpus.now + days * DAY)
     later = histories_of(net_of_returns(period), len(corpus.users))
     taken = later.matrix(later.held & (later.strength >= LIKED), len(corpus.items))
     if np.count_nonzero(taken[_users(corpus)].sum(axis=1)) < FEWEST_QUESTIONS:
         return Chances(lack=TOO_FEW)
-    new = _odds(_new_pairs(before, days, taken), _new_pairs(present, days, None), taken, list(before.sources))
+    new = _odds(_new_pairs(before, taken), _new_pairs(present, None), taken, list(before.sources))
     again = None
     if before.due and present.due:
-        again = _odds(_old_pairs(corpus, before.due, days), _old_pairs(present.corpus, present.due, days), taken, None)
+        again = _odds(_old_pairs(before, before.due), _old_pairs(present, present.due), taken, None)
     return Chances(days, new, again, "") if new or again else Chances(lack=TOO_FEW)
 
 
 def _users(corpus: Corpus) -> Ints:
     """A sample of those with a history. Each has a draw of their own, so two moments share most of a sample."""
-    users = np.unique(corpus.histories.row[corpus.histories.strength > 0])
+    liking = np.zeros(len(corpus.users), bool)
+    liking[corpus.histories.row[corpus.histories.strength > 0]] = True
+    users = np.flatnonzero(liking)
     most = int(np.clip(MOST_CELLS // len(corpus.items), 300, MOST_USERS))
     return np.sort(users[np.argsort(scramble(users))[:most]])
 
 
-def _pairs(corpus: Corpus, days: int, users: Ints, items: Ints, weights: Floats, own: Floats) -> Pairs:
-    rarities = chance_inputs.rarity(corpus)
-    activity = chance_inputs.activity(corpus.histories, rarities, corpus.now, days)[users]
-    sales = chance_inputs.sales(corpus, days)[items]
-    return Pairs(users, items, weights.astype(np.float64), activity, sales, own, rarities[items])
+def _pairs(outlook: Outlook, users: Ints, items: Ints, weights: Floats, own: Floats) -> Pairs:
+    corpus, rarities = outlook.corpus, chance_inputs.rarity(outlook.corpus)
+    distinct, places = np.unique(users, return_inverse=True)
+
+    def activity(span: tuple[int, int]) -> Floats:
+        past = corpus.histories.take(distinct[span[0] : span[1]])
+        return chance_inputs.activity(past, rarities, corpus.now, outlook.days)
+
+    blocks = row_spans(np.append(0, np.diff(corpus.histories.starts)[distinct].cumsum()))
+    by_pair = np.concatenate(run_all(activity, blocks))[places]
+    return Pairs(users, items, weights.astype(np.float64), by_pair, outlook.sales[items], own, rarities[items])
 
 
-def _old_pairs(corpus: Corpus, due: Reorder, days: int) -> Pairs:
-    past = corpus.histories
-    entries = np.flatnonzero(chance_inputs.purchases(past))
-    entries = entries[scramble(entries)[: len(entries)] < 2 * PAIRS / max(len(entries), 1)]
+def _old_pairs(outlook: Outlook, due: Reorder) -> Pairs:
+    corpus, past = outlook.corpus, outlook.corpus.histories
+    bought = np.flatnonzero(chance_inputs.purchases(past))
+    parts = np.array_split(bought, len(bought) // BLOCK + 1)
+    entries = np.concatenate([part[scramble(part)[: len(part)] < 2 * PAIRS / max(len(bought), 1)] for part in parts])
     users = past.row[entries]
-    habits = chance_inputs.habit(due, users, past, entries, corpus.now, days)
-    return _pairs(corpus, days, users, past.item[entries], np.ones(len(entries)), habits)
+    habits = chance_inputs.habit(due, users, past, entries, corpus.now, outlook.days)
+    return _pairs(outlook, users, past.item[entries], np.ones(len(entries)), habits)
 
 
-def _new_pairs(outlook: Outlook, days: int, taken: "Sparse | None") -> Pairs:
+def _new_pairs(outlook: Outlook, taken: "Sparse | None") -> Pairs:
     """Every pair that was taken, and a sample of the rest that favours the heads of lists, where chances are read."""
     corpus, sources = outlook.corpus, outlook.sources
     size, users = len(corpus.items), _users(corpus)
@@ -121,7 +137,7 @@ def _new_pairs(outlook: Outlook, days: int, taken: "Sparse | None") -> Pairs:
         return askers.users[rows], items, 1 / shares[rows, items].clip(max=1), own
 
     batches = run_all(work, spans(len(users), max(CELLS_AT_ONCE // size // 2, 8)))
-    return _pairs(corpus, days, *(np.concatenate(side) for side in zip(*batches, strict=True)))
+    return _pairs(outlook, *(np.concatenate(side) for side in zip(*batches, strict=True)))
 
 
 def _odds(pairs: Pairs, present: Pairs, bought: Sparse, names: list[str] | None) -> Odds | None:

@@ -5,30 +5,36 @@ from dataclasses import replace
 
 import polars as pl
 
-from whyrec.data.dataset import Dataset
+from whyrec.arrays import Floats
 from whyrec.data.histories import DAY
 from whyrec.data.indexing import Indexed
 from whyrec.errors import ConfigError
 from whyrec.model.calibrating import TOO_FEW, Outlook, calibrate
-from whyrec.model.line_values import line_values
 from whyrec.model.planning import Plan, learn_all
 from whyrec.model.shortlists import scale_of
 from whyrec.progress import Progress
+from whyrec.ranking.blend import DUE
 from whyrec.ranking.chances import Chances, Customers
 from whyrec.ranking.columns import has_columns, measured
 from whyrec.ranking.engine import Engine
 from whyrec.sources.base import AnySource
+from whyrec.sources.reorder import Reorder
 
 MEASURED_CELLS = 50_000_000  # with more users × items, the first audience does this work and not every fit
 
 
 def with_chances(
-    engine: Engine, dataset: Dataset, indexed: Indexed, plan: Plan, days: int | None, progress: Progress
+    engine: Engine,
+    line_values: tuple[Floats, Floats],
+    indexed: Indexed,
+    plan: Plan,
+    days: int | None,
+    progress: Progress,
 ) -> Engine:
     corpus = engine.corpus
     progress("Calibrating chances", 0, 1)
     chances = _chances(engine, indexed, plan, days, progress)
-    item_values, sizes = line_values(dataset, corpus)
+    item_values, sizes = line_values
     customers = Customers(sizes)
     if chances.new and len(corpus.users) * len(corpus.items) <= MEASURED_CELLS:
         sources = {name: engine.sources[name] for name in chances.new.sources}
@@ -66,6 +72,7 @@ def _chances(engine: Engine, indexed: Indexed, plan: Plan, days: int | None, pro
         if name in names
     }
     due = engine.forecaster.due
-    then = Outlook(before, entrants, due.learn(earlier, due.settings) if due and not due.missing(earlier) else None)
-    present = Outlook(corpus, {name: (engine.sources[name], scales[name], weights[name]) for name in entrants}, due)
-    return calibrate(then, present, indexed.events, days)
+    if not isinstance(due_then := sources.get(DUE), Reorder):
+        due_then = due.learn(earlier, due.settings) if due and not due.missing(earlier) else None
+    today = {name: (engine.sources[name], scales[name], weights[name]) for name in entrants}
+    return calibrate(Outlook(before, entrants, due_then, days), Outlook(corpus, today, due, days), indexed.events)

@@ -12,7 +12,7 @@ from whyrec.data.schema import TABLES
 from whyrec.errors import ConfigError, DataError
 from whyrec.feedback import Feedback, LogPlace, as_records
 from whyrec.model.config import Config, load_config, locate
-from whyrec.model.fitting import fit_engine
+from whyrec.model.fitting import fit_material, material_of
 from whyrec.model.live.carried import Carried
 from whyrec.model.live.folding import fold_in
 from whyrec.model.model import Model
@@ -44,7 +44,9 @@ def fit(
     dataset, carried = fold_in(dataset, records, settings) if records else (dataset, Carried())
     if folded is not None:
         carried = replace(carried, **parse(LogPlace, folded, ConfigError, "In folded: ").model_dump())
-    engine, report = fit_engine(dataset, settings, progress)
+    material = material_of(dataset, settings, progress)
+    del dataset
+    engine, report = fit_material(material, settings, progress)
     return Model(engine, replace(report, carried=carried)).with_overlay(Overlay())
 
 

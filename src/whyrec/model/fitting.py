@@ -1,16 +1,19 @@
 """Fit: choose settings and weights on held-out data, then learn every source from all of it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from whyrec.arrays import Floats
 from whyrec.data.corpus import Training
 from whyrec.data.dataset import Dataset
-from whyrec.data.indexing import index
+from whyrec.data.indexing import Indexed, index
+from whyrec.data.reading import Reading
 from whyrec.errors import ConfigError, DataError, QueryError, suggestion
 from whyrec.model.chance_fitting import with_chances
 from whyrec.model.config import Config
 from whyrec.model.dae import check_dae, learn_sources, with_dae
 from whyrec.model.exposure import exposure_of
+from whyrec.model.line_values import line_values
 from whyrec.model.market import demand_for_partners
 from whyrec.model.planning import Kinds, Planner
 from whyrec.model.remotes import attach_services, check_remote_name
@@ -31,11 +34,29 @@ DEFAULT = "default"  # in a list of sources, stands for those that are fitted wi
 NOT_ASKED = "it was not among the sources asked for"
 
 
+@dataclass(frozen=True)
+class Material:
+    """All that a fit needs of a dataset. The dataset is twice its size, and can be let go."""
+
+    indexed: Indexed
+    line_values: tuple[Floats, Floats]
+    reading: Reading
+
+
+def material_of(dataset: Dataset, config: Config, progress: Progress) -> Material:
+    _fixed_settings(config)  # a mistake there should not wait for the indexing
+    progress("Indexing", 0, 1)
+    indexed = index(dataset, config.signals, config.words, config.same_ids)
+    return Material(indexed, line_values(dataset, indexed.blank), dataset.reading)
+
+
 def fit_engine(dataset: Dataset, config: Config, progress: Progress, ablate: bool = False) -> tuple[Engine, Report]:
-    fixed = _fixed_settings(config)
+    return fit_material(material_of(dataset, config, progress), config, progress, ablate)
+
+
+def fit_material(material: Material, config: Config, progress: Progress, ablate: bool = False) -> tuple[Engine, Report]:
+    indexed, fixed = material.indexed, _fixed_settings(config)
     with single_threaded_blas():
-        progress("Indexing", 0, 1)
-        indexed = index(dataset, config.signals, config.words, config.same_ids)
         everything = indexed.training()
         kinds, unfitted = _usable(everything, config)
         notes = indexed.notes + _check_steering(everything, kinds, unfitted, config)
@@ -50,12 +71,12 @@ def fit_engine(dataset: Dataset, config: Config, progress: Progress, ablate: boo
         blend = Blend(scales, plan.weights, averaged=equal, usual_length=plan.usual_length)
         engine = Engine(everything.corpus, sources, unfitted, blend)
         blend = replace(engine.blend, demand=demand_for_partners(engine), dials={"exposure": exposure_of(engine)})
-        engine = with_chances(engine, dataset, indexed, plan, config.chance_days, progress)
+        engine = with_chances(engine, material.line_values, indexed, plan, config.chance_days, progress)
     engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)
     with single_threaded_blas():
         engine = with_dae(engine, config.dae, config.dae_settings, joint, progress)
     engine = attach_services(engine, config.remotes)  # last, so that no step of the fit calls them
-    return engine, Report(dataset.reading, " ".join(plan.accounts), notes, plan.without)
+    return engine, Report(material.reading, " ".join(plan.accounts), notes, plan.without)
 
 
 def _fixed_settings(config: Config) -> dict[str, dict[str, object]]:

@@ -180,6 +180,8 @@ class Planner:
         tuner.tune(DUE, {key: ladder for key, ladder in ladders.items() if key not in self.fixed.get(DUE, {})})
         plan.settings[DUE], plan.knees[DUE] = tuner.entrants[DUE].source.settings, tuner.entrants[DUE].scale.knee
         plan.weights["reorder"] = self._weights(tuner, "reorder", {DUE: kind.default_weight})
+        if plan.earlier:
+            plan.earlier[1][DUE] = tuner.entrants[DUE].source
         method = quiz.method.format(len(tuner.shortlists.askers))
         plan.accounts.append(f"Weights for reorders were learned by {method}.")
 

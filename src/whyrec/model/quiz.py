@@ -52,10 +52,10 @@ def _quiz(indexed: Indexed, holdout: Holdout, held: pl.Series) -> Quiz | None:
     corpus, past = training.corpus, training.corpus.histories
     later = histories_of(net_of_returns(indexed.events.filter(held)), len(corpus.users))
     size = len(corpus.items)
-    had = (past.row.astype(np.int64) * size + past.item)[past.held]
+    before = past.find(later.row, later.item)
     right = later.held & (later.strength >= LIKED) & (np.diff(past.starts) > 0)[later.row]
-    right &= ~np.isin(later.row.astype(np.int64) * size + later.item, had)
-    users = np.unique(later.row[right])
+    right[before >= 0] &= ~past.held[before[before >= 0]]
+    users = np.flatnonzero(np.bincount(later.row[right]))
     if len(users) < FEWEST_QUESTIONS:
         return None
     users = np.sort(users[np.argsort(scramble(users))[:MOST_QUESTIONS]])

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from whyrec.arrays import Ints, scramble, sparse
+from whyrec.arrays import scramble, sparse
 from whyrec.data.corpus import Corpus
-from whyrec.data.histories import Histories
 from whyrec.model.quiz import FEWEST_QUESTIONS, LIKED, Quiz
 from whyrec.model.shortlists import Shortlists, contest_among
 from whyrec.model.tuning import Tuner
@@ -25,8 +24,11 @@ def reorder_quiz(quiz: Quiz, everything: Corpus) -> Quiz | None:
     corpus, size = quiz.corpus, len(everything.items)
     past, whole = corpus.histories, everything.histories
     taken_later = whole.held & (whole.strength >= LIKED) & (whole.last > corpus.now)
-    right = past.taken & np.isin(_pairs(past, size), _pairs(whole, size)[taken_later])
-    users = np.unique(past.row[right])
+    before = past.find(whole.row[taken_later], whole.item[taken_later])
+    right = np.zeros(len(past.item), bool)
+    right[before[before >= 0]] = True
+    right &= past.taken
+    users = np.flatnonzero(np.bincount(past.row[right]))
     if len(users) < FEWEST_QUESTIONS:
         return None
     users = users[np.argsort(scramble(users))[:MOST_QUESTIONS]]
@@ -46,7 +48,3 @@ def own_items(quiz: Quiz) -> Shortlists | None:
 def reorder_tuner(quiz: Quiz, sources: Mapping[str, AnySource], knees: Mapping[str, float]) -> Tuner | None:
     shortlists = own_items(quiz)
     return Tuner(quiz, shortlists, sources, knees) if shortlists else None
-
-
-def _pairs(histories: Histories, size: int) -> Ints:
-    return histories.row.astype(np.int64) * size + histories.item

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from whyrec.arrays import Floats, Ints, Sparse, block, largest, mix_dense_rows, sparse, with_values
 from whyrec.data.corpus import Training
+from whyrec.data.user_blocks import only_entries
 from whyrec.parallel import spans
 from whyrec.sources.base import Askers, Choices, half_lives
 from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
@@ -90,7 +91,9 @@ def _regress(likes: Sparse, penalty: Floats) -> Floats:
     """B = I − P / diag(P), where P is the inverse of the penalised Gram matrix."""
     from scipy.linalg import lapack
 
-    gram = (likes.T.tocsr() @ likes).toarray()
+    from whyrec.sources.gram import upper_gram
+
+    gram = upper_gram(likes)
     # The floor keeps twin items from making the matrix singular in float32.
     gram[np.diag_indices_from(gram)] += np.maximum(penalty, 1e-3 * gram.diagonal())
     factor, _ = lapack.spotrf(gram.T, lower=True, overwrite_a=True)
@@ -105,10 +108,9 @@ def _regress(likes: Sparse, penalty: Floats) -> Floats:
 def _tail_links(likes: Sparse, head: Ints, divisors: Floats) -> Sparse:
     from whyrec.sources.strongest_links import strongest_links
 
-    in_tail = ~np.isin(likes.indices, head)
     size = likes.shape[1]
+    in_tail = np.isin(np.arange(size), head, invert=True)[likes.indices]
     if not in_tail.any():
         return sparse(np.zeros(0), np.zeros(0), np.zeros(0), (size, size))
-    tail = with_values(likes, likes.data * in_tail).T.tocsr()
-    tail.eliminate_zeros()
+    tail = only_entries(likes, in_tail).T.tocsr()
     return strongest_links(tail, likes, TAIL_LINKS, np.full(size, TAIL_LINKS), divisors).T.tocsr()

@@ -6,10 +6,13 @@ from typing import Self
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import csr_array
 
-from whyrec.arrays import Floats, Ints, row_numbers, sparse, with_values
+from whyrec.arrays import Floats, Ints, Sparse, row_numbers, with_values
 from whyrec.data.corpus import Training
+from whyrec.data.user_blocks import only_entries, opens_run, paired, user_spans
 from whyrec.memo import Memo
+from whyrec.parallel import run_all
 from whyrec.sources.base import SMALLEST_CROWD, Choices, half_lives, lacks_times
 from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
 
@@ -24,6 +27,39 @@ def _followed(data: Training, gap: int) -> Ints:
     """The occasions after which the same user has another, later in time, `gap` occasions on."""
     user, time = data.occasions.user, data.occasions.time
     return np.flatnonzero((user[gap:] == user[:-gap]) & (time[gap:] > time[:-gap]))
+
+
+def _steps(data: Training, reach: int) -> Sparse:
+    """Occasions × occasions: how closely the second follows the first."""
+    count = len(data.occasions.user)
+    follows = np.zeros((count, reach), bool)
+    for gap in range(1, reach + 1):
+        follows[_followed(data, gap), gap - 1] = True
+    gaps = np.arange(1, reach + 1, dtype=np.int32)
+    later = (np.arange(count, dtype=np.int32)[:, None] + gaps)[follows]
+    closeness = np.broadcast_to((gaps**-0.5).astype(np.float32), follows.shape)[follows]
+    starts = np.append(0, follows.sum(axis=1)).cumsum(dtype=np.int32 if len(later) < 2**31 else np.int64)
+    return csr_array((closeness, later, starts), shape=(count, count))
+
+
+def _shares(data: Training, half_life_days: float) -> tuple[Sparse, Sparse]:
+    """Occasions × items, twice: all that was taken; and only what was new to its user, aged."""
+    occasions, taken = data.occasions, data.occasions.items
+    shares, aged = np.empty(taken.nnz, np.float32), np.zeros(taken.nnz, np.float32)
+
+    def fill(span: tuple[int, int]) -> None:
+        starts, own = taken.indptr[span[0] : span[1] + 1], slice(*taken.indptr[list(span)])
+        occasion = row_numbers(starts)
+        # In a large basket, each item has only a small part in what follows.
+        shares[own] = taken.data[own] / np.sqrt(np.diff(starts))[occasion]
+        pairs = paired(occasions.user[slice(*span)][occasion], taken.indices[own])
+        order = pairs.argsort()
+        first = np.minimum.reduceat(order, np.flatnonzero(opens_run(pairs[order])))
+        fresh = data.corpus.freshness(occasions.time[slice(*span)], half_life_days)
+        aged[own][first] = shares[own][first] * fresh[occasion[first]]
+
+    run_all(fill, user_spans(occasions.user))
+    return with_values(taken, shares), only_entries(with_values(taken, aged), aged > 0)
 
 
 @dataclass(frozen=True)
@@ -50,22 +86,11 @@ class ComesNext(Neighbours[ComesNextSettings]):
     def learn(cls, data: Training, settings: ComesNextSettings) -> Self:
         from whyrec.sources.strongest_links import strongest_links
 
-        taken, count = data.occasions.items, len(data.occasions.user)
-        occasion = row_numbers(taken.indptr)
-        # In a large basket, each item has only a small part in what follows.
-        taken = with_values(taken, taken.data / np.sqrt(np.diff(taken.indptr)[occasion]))
-        pair = data.occasions.user[occasion].astype(np.int64) * taken.shape[1] + taken.indices
-        first = np.unique(pair, return_index=True)[1]
-        fresh = data.corpus.freshness(data.occasions.time, settings.half_life_days)[occasion[first]]
-        new = sparse(taken.data[first] * fresh, occasion[first], taken.indices[first], taken.shape)
-
-        earlier = [_followed(data, gap) for gap in range(1, settings.reach + 1)]
-        gaps = np.repeat(np.arange(1, settings.reach + 1), list(map(len, earlier)))
-        rows = np.concatenate(earlier)
-        following = sparse(gaps**-0.5, rows, rows + gaps, (count, count)) @ new
+        taken, new = _shares(data, settings.half_life_days)
         sizes = np.sqrt(taken.sum(axis=0)), np.sqrt(new.sum(axis=0))
-        links = strongest_links(taken.T.tocsr(), following, settings.neighbours, *sizes, settings.shrink)
-        return cls(data.corpus, settings, links)
+        # Each takes the name of what it is made from, which frees that.
+        taken, new = taken.T.tocsr(), _steps(data, settings.reach) @ new
+        return cls(data.corpus, settings, strongest_links(taken, new, settings.neighbours, *sizes, settings.shrink))
 
     def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
         words, (takers, first) = self.corpus.words, self._first_taken[own]

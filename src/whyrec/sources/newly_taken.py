@@ -49,7 +49,8 @@ class NewlyTaken(Source[PopularSettings]):
     @classmethod
     def learn(cls, data: Training, settings: PopularSettings) -> Self:
         corpus, past, size = data.corpus, data.corpus.histories, len(data.corpus.items)
-        item, first = past.item[corpus.taker_entries], past.first[corpus.taker_entries]
+        took = past.held & (past.strength > 0)
+        item, first = past.item[took], past.first[took]
         uptake = np.bincount(item, corpus.freshness(first, settings.half_life_days), size)
         without = 1 - corpus.taker_counts / (corpus.active_users + SMALLEST_CROWD)
         days = round_period(2 * settings.half_life_days or corpus.span_days)

@@ -47,8 +47,9 @@ class Reorder(Source[ReorderSettings]):
     @classmethod
     def missing(cls, data: Training) -> str | None:
         past = data.corpus.histories
-        again = past.held & (past.strength > 0) & (past.last // DAY > past.first // DAY)
-        return lacks_times(data) or (None if again.any() else "items that someone took again on a later day")
+        spread = past.held & (past.strength > 0) & (past.last > past.first)
+        again = (past.last[spread] // DAY > past.first[spread] // DAY).any()
+        return lacks_times(data) or (None if again else "items that someone took again on a later day")
 
     @classmethod
     def choices(cls, data: Training) -> Choices:
@@ -63,18 +64,12 @@ class Reorder(Source[ReorderSettings]):
     def _loyalty(self) -> Floats:
         return loyalty(self.corpus, self.returners)
 
-    @cached_property
-    def _pairs(self) -> Ints:
-        past = self.corpus.histories
-        return past.row.astype(np.int64) * len(self.corpus.items) + past.item
-
     def _on_record(self, askers: Askers) -> tuple[Ints, Ints]:
         """The askers' rows, and the corpus's entries, for the items that they have and have not ordered since."""
         past = askers.histories
         own = np.flatnonzero(past.taken & (past.last <= self.corpus.now))
-        pairs = askers.users[past.row[own]].astype(np.int64) * len(self.corpus.items) + past.item[own]
-        entries = self._pairs.searchsorted(pairs).clip(max=len(self._pairs) - 1)
-        found = self._pairs[entries] == pairs
+        entries = self.corpus.histories.find(askers.users[past.row[own]], past.item[own])
+        found = entries >= 0
         return past.row[own[found]], entries[found]
 
     def _days_since(self, entries: Ints) -> Floats:
@@ -103,9 +98,8 @@ class Reorder(Source[ReorderSettings]):
 
     def score_pairs(self, users: Ints, items: Ints) -> Floats:
         """The score of each user for their item, as the corpus has them; 0 if they never ordered it."""
-        pairs = users.astype(np.int64) * len(self.corpus.items) + items
-        entries = self._pairs.searchsorted(pairs).clip(max=len(self._pairs) - 1)
-        scores: Floats = self._terms(entries).sum(axis=1) * (self._pairs[entries] == pairs)
+        entries = self.corpus.histories.find(users, items)
+        scores: Floats = self._terms(entries).sum(axis=1) * (entries >= 0)
         return scores
 
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:

@@ -1,10 +1,14 @@
 """How often each customer orders each item, and how often its customers do. An order is a day with a purchase."""
 
+from functools import partial
+
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, sparse, with_values
+from whyrec.arrays import Floats, Ints, row_numbers
 from whyrec.data.corpus import Corpus, Training
 from whyrec.data.histories import DAY
+from whyrec.data.user_blocks import opens_run, paired, row_spans
+from whyrec.parallel import run_all
 from whyrec.sources.base import SMALLEST_CROWD
 
 PRIOR_BUYERS = 5  # an item with few buyers is taken to be like the average item
@@ -12,22 +16,28 @@ PRIOR_BUYERS = 5  # an item with few buyers is taken to be like the average item
 
 def count_orders(data: Training, half_life_days: float) -> tuple[Ints, Floats]:
     """By entry of the histories: its orders, and the same with each order aged."""
-    corpus, occasions, past = data.corpus, data.occasions, data.corpus.histories
-    opens_day = (np.diff(occasions.user, prepend=-1) != 0) | (np.diff(occasions.time // DAY, prepend=-1) != 0)
-    user, time, count = occasions.user[opens_day], occasions.time[opens_day], len(opens_day)
-    merging = sparse(np.ones(count), opens_day.cumsum() - 1, np.arange(count), (len(user), count))
-    bought = merging @ with_values(occasions.items, occasions.items.data >= 1)
-    bought = with_values(bought, bought.data > 0)
-
-    def summed(by_day: Floats) -> Floats:
-        sums = sparse(by_day, user, np.arange(len(user)), (len(corpus.users), len(user))) @ bought
-        sums.sort_indices()
-        return np.asarray(sums[past.row, past.item.copy()], np.float32)  # SciPy refuses a read-only index
-
-    # A rating short of the top is no full-weight event, but shows that the item was had once.
-    orders = summed(np.ones(len(user))).clip(1).astype(np.int32)
-    aged = np.maximum(summed(corpus.freshness(time, half_life_days)), corpus.freshness(past.last, half_life_days))
+    blocks = run_all(partial(_count_orders, data, half_life_days), row_spans(data.corpus.histories.starts))
+    orders, aged = (np.concatenate(side) for side in zip(*blocks, strict=True))
     return orders, aged
+
+
+def _count_orders(data: Training, half_life_days: float, users: tuple[int, int]) -> tuple[Ints, Floats]:
+    corpus, occasions, past = data.corpus, data.occasions, data.corpus.histories
+    starts = past.starts[users[0] : users[1] + 1]
+    own, entries = slice(*occasions.user.searchsorted(np.array(users, np.int32))), slice(starts[0], starts[-1])
+    taken, user, time = occasions.items[own], occasions.user[own], occasions.time[own]
+    opens_day = opens_run(user, time // DAY)
+    day = (opens_day.cumsum() - 1)[row_numbers(taken.indptr)][taken.data >= 1]
+    pairs = paired(user[opens_day][day], taken.indices[taken.data >= 1])
+    by_pair = pairs.argsort()
+    entry = paired(row_numbers(starts) + users[0], past.item[entries]).searchsorted(pairs[by_pair])
+    days = np.sort(paired(entry, day[by_pair]))
+    entry, day = np.divmod(days[opens_run(days)], 2**32)
+    aged = np.zeros(len(past.item[entries]), np.float32)
+    np.add.at(aged, entry, corpus.freshness(time[opens_day], half_life_days)[day])
+    # A rating short of the top is no full-weight event, but shows that the item was had once.
+    orders = np.bincount(entry, minlength=len(aged)).clip(1).astype(np.int32)
+    return orders, np.maximum(aged, corpus.freshness(past.last[entries], half_life_days))
 
 
 def own_gaps(corpus: Corpus, entries: Ints, orders: Ints) -> Floats:
@@ -40,8 +50,9 @@ def own_gaps(corpus: Corpus, entries: Ints, orders: Ints) -> Floats:
 
 def item_rhythms(corpus: Corpus, orders: Ints) -> tuple[Ints, Floats]:
     """By item: how many customers came back for it, and the median of their gaps or, if they are few, of all gaps."""
-    entries = corpus.taker_entries[orders[corpus.taker_entries] > 1]
-    item, gaps = corpus.histories.item[entries], own_gaps(corpus, entries, orders)
+    past = corpus.histories
+    entries = np.flatnonzero((orders > 1) & past.held & (past.strength > 0))
+    item, gaps = past.item[entries], own_gaps(corpus, entries, orders)
     returners = np.bincount(item, minlength=len(corpus.items))
     ordered, starts = gaps[np.lexsort((gaps, item))], returners.cumsum() - returners
     usual = np.full(len(returners), np.median(gaps) if len(gaps) else corpus.span_days, np.float32)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import row_numbers, with_values
+from whyrec.arrays import Sparse, with_values
 from whyrec.data.corpus import Training
 from whyrec.sources.base import Choices, half_lives, lacks_times
 from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
@@ -15,6 +15,14 @@ from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choice
 class SameBasketSettings(AgeingSettings):
     neighbours: int = Field(100, ge=1, le=2000, description="Links kept for each item.")
     shrink: float = Field(2, ge=0, description="Added to the divisor, so that a single basket says little.")
+
+
+def _weighed(data: Training, half_life_days: float) -> Sparse:
+    taken, sizes = data.occasions.items, np.diff(data.occasions.items.indptr)
+    values = np.repeat(data.corpus.freshness(data.occasions.time, half_life_days) / np.sqrt(sizes), sizes)
+    values *= taken.data
+    values /= values.mean()
+    return with_values(taken, np.sqrt(values, out=values))
 
 
 @dataclass(frozen=True)
@@ -39,10 +47,7 @@ class SameBasket(Neighbours[SameBasketSettings]):
     def learn(cls, data: Training, settings: SameBasketSettings) -> Self:
         from whyrec.sources.strongest_links import strongest_links
 
-        taken = data.occasions.items
-        weights = data.corpus.freshness(data.occasions.time, settings.half_life_days) / np.sqrt(np.diff(taken.indptr))
-        values = np.sqrt(taken.data * weights[row_numbers(taken.indptr)])
-        taken = with_values(taken, values / np.sqrt(np.mean(values**2)))
+        taken = _weighed(data, settings.half_life_days)
         norms = np.sqrt(taken.power(2).sum(axis=0))
         links = strongest_links(taken.T.tocsr(), taken, settings.neighbours, norms, norms, settings.shrink)
         return cls(data.corpus, settings, links)
