@@ -9,9 +9,10 @@ from threading import Lock
 from typing import Any
 
 from whyrec.errors import ClusterError, WhyrecError
+from whyrec.release import release
 
 # These decide what a pickle means, or the last digit of a score.
-_MUST_MATCH = ("whyrec", "distributed", "numba", "numpy", "polars", "scipy")
+_MUST_MATCH = ("distributed", "numba", "numpy", "polars", "scipy")
 
 
 class Parcel:
@@ -35,7 +36,8 @@ class Parcel:
 @cache
 def versions() -> dict[str, str]:
     """Cached, so that a worker that was not restarted after an upgrade shows as out of date."""
-    return {"Python": ".".join(platform.python_version_tuple()[:2])} | {name: version(name) for name in _MUST_MATCH}
+    python = ".".join(platform.python_version_tuple()[:2])
+    return {"whyrec": release(), "Python": python} | {name: version(name) for name in _MUST_MATCH}
 
 
 def check_versions(who: str, theirs: Mapping[str, str], ours: Mapping[str, str]) -> None:

@@ -79,8 +79,8 @@ class Roll:
 def _check(who: str, answer: object) -> None:
     if isinstance(answer, ImportError):
         raise ClusterError(
-            f"{who} lacks whyrec, or has an older one. Install whyrec {versions()['whyrec']} there, "
-            "with the extra `cluster`, and restart it."
+            f"{who} lacks whyrec, or has an older one. "
+            "Install the same whyrec there as on this machine, with the extra `cluster`, and restart it."
         )
     if isinstance(answer, dict):
         check_versions(who, answer, versions())

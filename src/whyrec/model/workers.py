@@ -88,6 +88,7 @@ def _key(engine: Engine, work: object, jobs: Sequence[object]) -> str | None:
     from importlib.metadata import entry_points, version
 
     from whyrec.contents import fingerprint
+    from whyrec.release import release
 
     added = {point.name: point.dist and point.dist.version for point in entry_points(group="whyrec.sources")}
-    return fingerprint(([version(name) for name in ("whyrec", "numpy", "scipy")], added, CHUNK, engine, work, jobs))
+    return fingerprint((release(), version("numpy"), version("scipy"), added, CHUNK, engine, work, jobs))
