@@ -50,13 +50,13 @@ class Roster:
             place = self.find(without_number_format(id_))
         if place is None and id_ and self.titles.count(title := self.aliases.get(id_, id_)) == 1:
             place = self.titles.index(title)
-        if (
-            place is None
-            or self.ids[place] in absent
-            or (salesforce_twin(self.ids[place]) or self.ids[place]) in absent
-        ):
+        if place is None or self.is_among(place, absent):
             raise QueryError(f"There is no {self.noun} {id_!r}. {self._advice(id_, absent)}")
         return place
+
+    def is_among(self, place: int, ids: Container[str]) -> bool:
+        id_ = self.ids[place]
+        return bool(ids) and (id_ in ids or (salesforce_twin(id_) or id_) in ids)
 
     def discreet_about(self, marked: Mask) -> "Roster":
         """The same roster, whose advice names neither these rows nor the values that only they have."""

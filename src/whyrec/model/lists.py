@@ -1,21 +1,36 @@
 """A batch's unit of work: from a chunk of users or requests to their lists. Every kind of batch comes through here."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from whyrec.errors import QueryError
 from whyrec.explain.styles.retell import recommend
 from whyrec.options import parse
+from whyrec.parallel import cores, run_all, spans
 from whyrec.query import Query
+from whyrec.ranking import taste_alone
 from whyrec.ranking.engine import Engine
 from whyrec.result import Result
 
 Request = tuple[str, Mapping[str, Any]]  # its name, and its own fields
+AT_ONCE = 320  # users
+
+
+def mostly_arithmetic(engine: Engine, common: Query) -> bool:
+    """Whether `user_lists` keeps the cores busy by itself. Forks would then lose more in sending the lists back."""
+    return common.explain == "score" and taste_alone.suits(engine, common)
 
 
 def user_lists(common: Query, brief: bool, engine: Engine, users: Sequence[str]) -> Iterator[tuple[str, Result]]:
-    for user in users:
-        yield user, recommend(engine, common.model_copy(update={"user": user}), brief)
+    for first, last in spans(len(users), 8 * cores() * AT_ONCE):
+        some, made = users[first:last], dict[str, Result]()
+        if mostly_arithmetic(engine, common):
+            groups = [some[slice(*span)] for span in spans(len(some), AT_ONCE)]
+            for lists in run_all(partial(taste_alone.results, engine, common), groups):
+                made |= lists
+        for user in some:
+            yield user, made.get(user) or recommend(engine, common.model_copy(update={"user": user}), brief)
 
 
 def request_lists(

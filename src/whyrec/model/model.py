@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from whyrec.crew import crew
 from whyrec.errors import ConfigError, QueryError
 from whyrec.explain.changes import Changes
 from whyrec.explain.compare import Comparison, compare
@@ -25,7 +26,7 @@ from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.feedback import Feedback, LogPlace, as_feedback, as_records
 from whyrec.model import storage
 from whyrec.model.calls.queries import CallQuery, OpenDealsQuery
-from whyrec.model.lists import request_lists, user_lists
+from whyrec.model.lists import mostly_arithmetic, request_lists, user_lists
 from whyrec.model.live import applying
 from whyrec.model.live.checking import checked, spelled
 from whyrec.model.live.erasing import erased
@@ -116,6 +117,8 @@ class Model:
         if users is not None and (isinstance(users, str) or not isinstance(users, Iterable)):
             users = [users]
         ids = self.users if users is None else [str(as_text(user)) for user in users]
+        if crew().is_local and mostly_arithmetic(self.engine, common):
+            return user_lists(common, brief, self.engine, ids)
         return share_out(self.engine, self.workers, partial(user_lists, common, brief), ids)
 
     def answer(
@@ -298,6 +301,6 @@ def _merged(query: Options | None, fields: dict[str, Any], likeliest: str = "use
     return {name: value for name, value in query if name in query.model_fields_set} | fields if query else fields
 
 
-def load(path: str | PathLike[str]) -> Model:
-    """Open a file that `Model.save` or `whyrec fit` wrote."""
-    return Model(*storage.load(Path(path))).with_overlay(Overlay())
+def load(path: str | PathLike[str], *, verify: bool = False) -> Model:
+    """Open a file that `Model.save` or `whyrec fit` wrote. To `verify` is to check all of it, however large it is."""
+    return Model(*storage.load(Path(path), verify)).with_overlay(Overlay())

@@ -120,4 +120,4 @@ def _ledger(
     adjustments = [Adjustment(rule, WORDED[rule], own(values)) for rule, values in rules.items()]
     (why,) = write_ledgers(corpus, asker, lines, adjustments, np.array([item]), score, level)
     (parts,) = worded(engine.forecaster, asker, np.array([item]), [why])
-    return replace(why, parts=parts, facts=forecast.facts(at, days))
+    return replace(why, parts=parts, facts=forecast.take(np.array([at])).facts(days)[0])

@@ -54,11 +54,12 @@ class Scale:
     floor: float = 0.0  # the least spread, or one weak match would look huge
     knee: float = 1.0
 
-    def standard(self, scores: Floats) -> Floats:
-        """By row, the factor that comes before any bend."""
+    def standard(self, scores: Floats, spreads: Floats | None = None) -> Floats:
+        """By row, the factor that comes before any bend. Given `spreads`, that method needs no whole rows."""
         if self.method == "own":
             return np.ones(len(scores), np.float32)
-        sizes = spread(scores) if self.method == "spread" else np.abs(scores).max(axis=1)
+        sizes = np.abs(scores).max(axis=1) if self.method == "top" else spreads
+        sizes = spread(scores) if sizes is None else sizes
         factors: Floats = 1 / np.maximum(sizes, max(self.floor, 1e-20))
         return factors
 
@@ -67,8 +68,8 @@ class Scale:
             return standard
         return arcsinh(standard if self.knee == 1 else standard / np.float32(self.knee))
 
-    def __call__(self, scores: Floats) -> Floats:
-        return self.bend(scores * self.standard(scores)[:, None])
+    def __call__(self, scores: Floats, spreads: Floats | None = None) -> Floats:
+        return self.bend(scores * self.standard(scores, spreads)[:, None])
 
 
 @dataclass(frozen=True)

@@ -64,10 +64,8 @@ class ListChances:
             forecast, parts = self._whole().take(items), worded(self.forecaster, self.request.asker, items, ledgers)
         else:
             forecast, parts = self.forecast(lines, items), [why.parts for why in ledgers]
-        return [
-            Reason(why.kind, why.ref, why.value, why.text, own, forecast.facts(at, self.forecaster.chances.days))
-            for at, (why, own) in enumerate(zip(ledgers, parts, strict=True))
-        ]
+        each = zip(ledgers, parts, forecast.facts(self.forecaster.chances.days), strict=True)
+        return [Reason(why.kind, why.ref, why.value, why.text, own, facts) for why, own, facts in each]
 
     def _whole(self) -> Forecast:
         """For the whole catalogue."""

@@ -258,8 +258,9 @@ class Engine:
     def _scaled(self, name: str, asker: Askers) -> Floats:
         if name in self._constant:
             return self._constant[name]
-        scaled: Floats = self.blend.scales[name](self.sources[name].score(asker))[0]
-        if self.sources[name].reads == "nothing":
+        source = self.sources[name]
+        scaled: Floats = self.blend.scales[name](source.score(asker), source.spreads(asker))[0]
+        if source.reads == "nothing":
             self._constant[name] = scaled
         return scaled
 

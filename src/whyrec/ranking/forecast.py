@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import exp, isnan
+from math import log
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from whyrec.ranking.chances import Chances, Customers, term
 from whyrec.sources.reorder import Reorder
 
 RULES = ("base", "activity", "sales", "habit", "levelling")
+_POWERS = np.array([float(10**power) for power in range(300)])
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,27 @@ class Forecast:
                 lines.setdefault(name, np.zeros(len(self.known)))[at] = own[name][0] if name in own else 0
         self.log_chance[at], self.known[at], self.log_value[at] = one.log_chance[0], one.known[0], one.log_value[0]
 
-    def facts(self, at: int, days: int) -> dict[str, float | str]:
-        if not self.known[at]:
-            return {}
-        chance, value = exp(self.log_chance.item(at)), exp(self.log_value.item(at))
-        facts: dict[str, float | str] = {"chance": float(f"{chance:.4g}"), "chance_days": days}
-        return facts if isnan(value) else facts | {"expected_value": float(f"{chance * value:.4g}")}
+    def facts(self, days: int) -> list[dict[str, float | str]]:
+        """By pair, the figures that go beside its ledger."""
+        priced = ~np.isnan(self.log_value)
+        figures = _four_digits(np.array([self.log_chance, self.log_chance + np.where(priced, self.log_value, 0)]))
+        each: list[dict[str, float | str]] = [
+            {"chance": chance, "chance_days": days, "expected_value": value}
+            for chance, value in zip(*figures.tolist(), strict=True)
+        ]
+        for at in np.flatnonzero(~priced).tolist():
+            del each[at]["expected_value"]
+        for at in np.flatnonzero(~self.known).tolist():
+            each[at].clear()
+        return each
+
+
+def _four_digits(logs: Floats) -> Floats:
+    """`exp(logs)`, rounded. A float holds 1000 exactly but not 0.001, so only such powers multiply or divide."""
+    places = 3 - np.floor(logs / log(10)).astype(int)
+    up, down = _POWERS.take(places, mode="clip"), _POWERS.take(-places, mode="clip")
+    rounded: Floats = np.rint(np.exp(logs) * up / down) * down / up
+    return rounded
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from whyrec.rules import Boost, Cap, Exclude, Only, Pin, Rule, Share
 from whyrec.sources.base import SMALLEST_CROWD
 
 PIN_STEP = 0.01
+DISLIKED, SEEN = "items that the user disliked", "items that the user already has"
 
 
 @dataclass(frozen=True)
@@ -109,10 +110,10 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Po
     if request.asker.about_item:
         remove("seen", "the item asked about", past.item)
     else:
-        remove("disliked", "items that the user disliked", np.append(past.item[past.strength < 0], disliked))
+        remove("disliked", DISLIKED, np.append(past.item[past.strength < 0], disliked))
         own, offer = np.append(past.item[past.taken], had), request.asker.offer
         if offer == "new":
-            remove("seen", "items that the user already has", own)
+            remove("seen", SEEN, own)
         elif offer == "reorders":
             remove("new", "items that are new to the user", np.delete(np.arange(len(corpus.items)), own))
         if offer != "new" and not request.asker.needs:

@@ -7,7 +7,7 @@ from datetime import UTC
 import numpy as np
 from scipy.sparse import csr_array
 
-from whyrec.arrays import Ints, Sparse, row_of, sparse
+from whyrec.arrays import Ints, Sparse, gather, row_of
 from whyrec.data.attributes import Attributes, plain
 from whyrec.data.context import resolve_context
 from whyrec.data.corpus import Corpus
@@ -71,8 +71,9 @@ def erased_partners(corpus: Corpus, overlay: Overlay) -> Ints:
 def known_askers(corpus: Corpus, users: Ints) -> Askers:
     """Several users as the corpus has them; -1 is someone of whom nothing is known."""
     attributes = corpus.users.attributes
-    rows, features = attributes.of_rows(users)
-    held = sparse(np.ones(len(rows)), rows, features, (len(users), len(attributes.values)))
+    entries, starts = gather(attributes.matrix.indptr, users)
+    parts = np.ones(len(entries), np.float32), attributes.matrix.indices[entries], starts.astype(np.int32)
+    held = csr_array(parts, shape=(len(users), len(attributes.values)))
     return Askers(users, corpus.histories.take(users), held, erased=np.zeros(0, int))
 
 

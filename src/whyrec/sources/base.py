@@ -154,6 +154,10 @@ class Source(ABC, Generic[S]):
     def score(self, askers: Askers) -> Floats:
         """Askers × items, or one row if it reads nothing. Exactly 0 means no evidence."""
 
+    def spreads(self, askers: Askers) -> Floats | None:
+        """By asker, the root mean square of their scores, if there is a quicker way to it than the scores."""
+        return None
+
     @abstractmethod
     def explain(self, asker: Askers, items: Ints) -> list[Terms]:
         """For one asker, the terms of each item's score."""

@@ -1,7 +1,7 @@
 """Broad tastes, by matrix factorisation. The asker is folded in afresh, which makes the terms exact."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,9 +11,9 @@ from whyrec.arrays import Floats, Ints, with_values
 from whyrec.data.corpus import Training
 from whyrec.parallel import one_blas_thread
 from whyrec.sources.base import Askers, Choices, half_lives
+from whyrec.sources.folding_in import normal_equations
 from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
-
-_BLOCK = 64  # items
+from whyrec.sources.rings import Rings
 
 
 class TasteSettings(AgeingSettings):
@@ -58,40 +58,67 @@ class Taste(ItemLinks[TasteSettings]):
         gram = (factors.T @ factors).astype(np.float64) + settings.ridge * np.eye(settings.factors)
         return cls(data.corpus, settings, np.ascontiguousarray(factors.T), gram)
 
-    def _fold_in(self, own: Ints, weights: Floats) -> tuple[Floats, Floats]:
-        """The asker's normal equations: their matrix, and what each history item adds to the right side."""
-        vectors = self.factors.take(own, axis=1).astype(np.float64)
-        extra = self.settings.confidence * np.abs(weights)
-        pulls = weights.clip(-1, 1) + self.settings.confidence * weights
-        return self.gram + (vectors * extra) @ vectors.T, vectors * pulls
+    @cached_property
+    def rings(self) -> Rings:
+        return Rings.of(self.factors)
 
-    def _folded(self, asker: Askers) -> tuple[Floats, Floats]:
-        return asker.once(self.name, self, lambda: self._fold_in(asker.histories.item, self.weights(asker)))
+    @cached_property
+    def _by_item(self) -> Floats:
+        """A copy in which an item's factors lie together. Only work for many askers repays it."""
+        return self.factors.T.copy()
+
+    def _own_vectors(self, asker: Askers) -> Floats:
+        return asker.once(f"{self.name} own", self, lambda: self.factors.take(asker.histories.item, axis=1).T.copy())
+
+    def _pulls(self, askers: Askers) -> Floats:
+        """By history item, its factor in the right side of the normal equations."""
+        weights = self.weights(askers)
+        pulls: Floats = weights.clip(-1, 1) + self.settings.confidence * weights
+        return pulls
+
+    def _folded(self, askers: Askers) -> tuple[Floats, Floats]:
+        """The askers' tastes. Then, for a single asker, the matrix of their normal equations."""
+
+        def fold() -> tuple[Floats, Floats]:
+            past, extra = askers.histories, self.settings.confidence * np.abs(self.weights(askers))
+            one = len(askers) == 1
+            places, vectors = (np.arange(len(extra)), self._own_vectors(askers)) if one else (past.item, self._by_item)
+            tastes, matrices = np.zeros((len(askers), len(self.gram)), np.float32), self.gram[None]
+            with one_blas_thread:  # its rounding varies with its thread count
+                for rows, sums, sides in normal_equations(past.starts, places, vectors, extra, self._pulls(askers)):
+                    matrices = self.gram + sums
+                    tastes[rows] = np.linalg.solve(matrices, sides)[:, :, 0]
+            return tastes, matrices[0]
+
+        return askers.once(self.name, self, fold)
+
+    def tastes(self, askers: Askers) -> Floats:
+        """Askers × factors."""
+        return self._folded(askers)[0]
+
+    def spreads(self, askers: Askers) -> Floats:
+        return self.spreads_of(self.tastes(askers))
+
+    def spreads_of(self, tastes: Floats) -> Floats:
+        wide = tastes.astype(np.float64)
+        squares = (np.einsum("af,fg->ag", wide, self._bare_gram) * wide).sum(axis=1)
+        spreads: Floats = np.sqrt(squares.clip(0) / self.factors.shape[1]).astype(np.float32)
+        return spreads
+
+    @cached_property
+    def _bare_gram(self) -> Floats:
+        return self.gram - self.settings.ridge * np.eye(len(self.gram))
 
     def score(self, askers: Askers) -> Floats:
-        with one_blas_thread:  # its rounding varies with its thread count
-            if len(askers) == 1:
-                matrix, pulls = self._folded(askers)
-                return self._matches(np.linalg.solve(matrix, pulls.sum(axis=1)).astype(np.float32))[None]
-            past, weights = askers.histories, self.weights(askers)
-            tastes = np.zeros((len(askers), len(self.gram)), np.float32)
-            for row, (first, last) in enumerate(pairwise(past.starts)):
-                matrix, pulls = self._fold_in(past.item[first:last], weights[first:last])
-                tastes[row] = np.linalg.solve(matrix, pulls.sum(axis=1))
-        scores: Floats = tastes @ self.factors
-        return scores
-
-    def _matches(self, taste: Floats) -> Floats:
-        """BLAS rounds the odd items at the end in another way. Only whole blocks go to it, so that twins still tie."""
-        scores = np.empty(self.factors.shape[1], np.float32)
-        if not (whole := len(scores) // _BLOCK * _BLOCK):
-            return np.einsum("f,fi->i", taste, self.factors, out=scores)
-        np.matmul(taste, self.factors[:, :whole], out=scores[:whole])
-        np.matmul(taste, self.factors[:, -_BLOCK:], out=scores[-_BLOCK:])
-        return scores
+        tastes = self.tastes(askers)
+        if len(askers) != 1:
+            scores: Floats = tastes @ self.factors
+            return scores
+        with one_blas_thread:
+            return self.rings.all_products(tastes[0], self.factors)[None]
 
     def terms(self, asker: Askers, items: Ints) -> Floats:
         with one_blas_thread:
-            matrix, pulls = self._folded(asker)
-            terms: Floats = pulls.T @ np.linalg.solve(matrix, self.factors.take(items, axis=1))
+            solved = np.linalg.solve(self._folded(asker)[1], self.factors.take(items, axis=1))
+            terms: Floats = self._pulls(asker)[:, None] * (self._own_vectors(asker) @ solved)
         return terms

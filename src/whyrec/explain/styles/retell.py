@@ -6,6 +6,7 @@ from dataclasses import replace
 from whyrec.arrays import Ints
 from whyrec.explain.styles import chain, dae, lime, neighbours, opinions, precedents, rules, tags, tree
 from whyrec.query import Query, Style
+from whyrec.ranking import taste_alone
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
@@ -28,6 +29,9 @@ TELLERS: dict[Style, Teller] = {
 
 
 def recommend(engine: Engine, query: Query, brief: bool = False) -> Result:
+    if query.user is not None and taste_alone.suits(engine, query):
+        for result in taste_alone.results(engine, query, [query.user], brief).values():
+            return result
     ranking = engine.rank(query)
     return engine.result(ranking, ledgers(engine, ranking, ranking.listed, brief))
 
