@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 from scipy.sparse import csr_array
 
 from whyrec.arrays import Floats, Ints, Mask, Sparse
 from whyrec.parallel import Job, Outcome, cores, run_all, spans
 
+if TYPE_CHECKING:  # answering needs this module, and not Polars
+    from polars import DataFrame
+
 BLOCK = 250_000  # rows
 
 
-def in_user_order(events: pl.DataFrame) -> pl.DataFrame:
+def in_user_order(events: "DataFrame") -> "DataFrame":
     return events if events["user"].is_sorted() else events.sort("user", maintain_order=True)
 
 
@@ -35,7 +38,7 @@ def in_turns(work: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Ou
         yield from run_all(work, jobs[first:last]) if last - first > 1 else [work(jobs[first])]
 
 
-def by_user_blocks(events: pl.DataFrame, work: Callable[[pl.DataFrame], Sequence[Floats]]) -> list[Floats]:
+def by_user_blocks(events: "DataFrame", work: Callable[["DataFrame"], Sequence[Floats]]) -> list[Floats]:
     """The arrays that `work` gives for each block, joined in order of user. None may be longer than its block."""
     events = in_user_order(events)
     blocks = [events[first:last] for first, last in user_spans(events["user"].to_numpy())]

@@ -10,6 +10,7 @@ from whyrec.data.attributes import spoken
 from whyrec.data.needs import resolve_need
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
+from whyrec.ranking.rescoring import rescore
 from whyrec.sources.base import Askers, Said
 from whyrec.sources.remote import Remote
 from whyrec.sources.remote_calls import Call
@@ -39,7 +40,7 @@ class Pieces:
             return np.array([self._with_remotes(row)[items] for row in kept])
         step = max(1, CELLS // len(self.ranking.scores))
         chunks = (self._askers(kept[at : at + step]) for at in range(0, len(kept), step))
-        return np.concatenate([self.engine.rescore(self._without_idle, askers)[:, items] for askers in chunks])
+        return np.concatenate([rescore(self.engine, self._without_idle, askers)[:, items] for askers in chunks])
 
     @cached_property
     def remotes(self) -> list[Remote]:
@@ -107,9 +108,8 @@ class Pieces:
         asker = replace(asker, stated_attributes=stated | dict.fromkeys(off, ()))
         calls: dict[str, dict[str, Call]] = {remote.name: {} for remote in self.remotes}
         watched = {remote.name: replace(remote, kept=calls[remote.name]) for remote in self.remotes}
-        scores: Floats = replace(self.engine, sources={**self.engine.sources, **watched}).rescore(
-            self._without_idle, asker
-        )[0]
+        watching = replace(self.engine, sources={**self.engine.sources, **watched})
+        scores: Floats = rescore(watching, self._without_idle, asker)[0]
         try:
             for call in (call for own in calls.values() for call in own.values()):
                 call.offers()

@@ -11,6 +11,7 @@ from whyrec.explain.need_changes import stated_needs
 from whyrec.explain.why import has_caps, unfiltered
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
+from whyrec.ranking.rescoring import rescore
 
 Actions = frozenset[int]  # entries of the history, then stated needs
 _NOISE = 1e-3  # a batch's scores differ a little from one request's
@@ -71,7 +72,7 @@ class Trials:
         kept = np.ones((len(sets), self.count), bool)
         for row, actions in zip(kept, sets, strict=True):
             row[list(actions)] = False
-        scores = self.engine.rescore(ranking, ranking.request.asker.keeping(kept))
+        scores = rescore(self.engine, ranking, ranking.request.asker.keeping(kept))
         own = scores[:, self.item].copy()
         for rule in ranking.adjustments:
             if rule.rule == "pin":

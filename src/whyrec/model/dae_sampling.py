@@ -15,6 +15,7 @@ from whyrec.parallel import spans
 from whyrec.progress import Progress
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
+from whyrec.ranking.rescoring import rescore
 from whyrec.ranking.resolve import known_askers
 from whyrec.sources.base import Askers
 
@@ -63,7 +64,7 @@ def _scores(engine: Engine, askers: Askers) -> Floats:
     corpus, past = engine.corpus, engine.corpus.histories
     with_history = corpus.users.ids[past.row[np.abs(past.strength).argmax()]]
     plain = replace(engine, rules=())
-    return plain.rescore(plain.rank(Query(user=with_history)), askers)
+    return rescore(plain, plain.rank(Query(user=with_history)), askers)
 
 
 def _has(askers: Askers, items: int) -> Floats:

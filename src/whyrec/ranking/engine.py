@@ -2,28 +2,26 @@
 
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, largest
+from whyrec.arrays import Floats, Ints
 from whyrec.data.corpus import Corpus
 from whyrec.errors import QueryError, suggestion
 from whyrec.query import DEFAULT_DIAL, Level, Query
 from whyrec.ranking import dae
 from whyrec.ranking.blend import DUE, ON_TOP, Blend, situation_of
 from whyrec.ranking.by_chance import ListChances
-from whyrec.ranking.chance_wording import WORDED
 from whyrec.ranking.chances import Chances, Customers
-from whyrec.ranking.dial import RULES, DialMethod, dial_lines, shifts
+from whyrec.ranking.dial import DialMethod, dial_lines
 from whyrec.ranking.forecast import Forecaster
 from whyrec.ranking.ledger import Line, write_ledgers
 from whyrec.ranking.notes import actions, fallback_notes, shortfall_notes, stand_in_note
 from whyrec.ranking.offers import each_on_its_own, without_reorders
 from whyrec.ranking.overlay import Overlay
-from whyrec.ranking.policy import Adjustment, Policy, Removal, policy_for
+from whyrec.ranking.policy import Adjustment, Policy, policy_for
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.resolve import Request, resolve
 from whyrec.ranking.spreading import spreading
@@ -129,7 +127,7 @@ class Engine:
         for boost in policy.boosts:
             supported |= boost.values > 0
         if query.spread:
-            adjustments.append(self._spreading(request, request.asker, scores))
+            adjustments.append(self.spreading(request, request.asker, scores))
             scores += adjustments[-1].values
         if policy.pins:
             adjustments.append(policy.pinning(scores))
@@ -138,47 +136,10 @@ class Engine:
         scores, adjustments = scores.round(DECIMALS), policy.forecast + adjustments
 
         eligible, low = supported & policy.allowed(), policy.under(query.min_score, scores)
-        listed, capped = _top(scores, eligible & ~low[0].items if low else eligible, policy, query.k)
+        listed, capped = policy.top(scores, eligible & ~low[0].items if low else eligible, query.k)
         ranking = Ranking(request, lines, adjustments, scores, supported, policy.removals + low + capped, listed, notes)
         notes += shortfall_notes(ranking, self.corpus.items, policy.pins)
         return ranking
-
-    def rescore(self, ranking: Ranking, askers: Askers) -> Floats:
-        """Askers × items: the scores that variants of a ranking's asker get under its weights, boosts and dials.
-
-        It is quicker than ranking each. It knows nothing of filters and pins, so check a claim with `rank`.
-        """
-        scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
-        together = askers.histories.matrix(askers.histories.strength != 0, scores.shape[1]).sum(axis=1) > 0
-        together &= situation_of(ranking.request.asker) == "history" and askers.offer == "new" and not askers.needs
-        together &= not ranking.request.query.worth
-        if together.any():
-            group, spoke = askers.take(np.flatnonzero(together)), np.zeros(np.count_nonzero(together), bool)
-            factors, sums = {**self.factors, **ranking.request.query.weights}, scores[together]
-            silent = _silent(group)
-            for name, weight in self.blend.steered_each(group, factors).items():
-                source = self.sources[name]
-                if not silent[source.reading(group)]:
-                    with suppress(UnavailableError):
-                        values = weight * self.blend.scales[name](source.score(group))
-                        sums += values
-                        spoke |= source.reads == "history" and values.any(axis=1)
-            scores[together] = sums
-            together[together] = spoke
-        forecasts = {}
-        for row in np.flatnonzero(~together):  # these may need other weights, or a fallback
-            _, policy, lines, _ = self.evidence_for(replace(ranking.request, asker=askers.take(np.array([row]))))
-            scores[row], forecasts[row] = sum(line.values for line in lines), policy.forecast
-        if (query := ranking.request.query).diversity:
-            scores += sum(shifts(self.dial(query.dial), self.corpus, query, askers, scores))
-        for row, forecast in forecasts.items():
-            scores[row] += sum(line.values for line in forecast)
-        for adjustment in ranking.adjustments:
-            if adjustment.rule not in ("pin", "spread", *RULES, *WORDED):
-                scores += adjustment.values
-        for at, own in enumerate(scores if query.spread else ()):
-            own += self._spreading(ranking.request, askers.take(np.array([at])), own).values
-        return scores
 
     def dial(self, name: str) -> DialMethod:
         if name == dae.NAME and name not in self.blend.dials:
@@ -188,7 +149,7 @@ class Engine:
             raise QueryError(f"This model has no dial {name!r}. {advice}")
         return self.blend.dials[name]
 
-    def _spreading(self, request: Request, asker: Askers, scores: Floats) -> Adjustment:
+    def spreading(self, request: Request, asker: Askers, scores: Floats) -> Adjustment:
         query, past = request.query, asker.histories
         had = past.item[past.held & (asker.offer == "new" and not asker.needs)]
         unlisted = np.concatenate((request.hidden, request.dismissed, had))
@@ -242,13 +203,13 @@ class Engine:
 
     def _speaking(self, asker: Askers, weights: Mapping[str, float], notes: list[str]) -> list[Line]:
         """The lines of those sources that have anything to say."""
-        silent = _silent(asker)
+        lacking = asker.lacking()
         for name in weights:
-            if not silent[self.sources[name].reading(asker)]:
+            if not lacking[self.sources[name].reading(asker)]:
                 self.sources[name].begin(asker)
         lines = []
         for name, weight in weights.items():
-            if not silent[self.sources[name].reading(asker)]:
+            if not lacking[self.sources[name].reading(asker)]:
                 try:
                     lines.append(Line(self.sources[name], weight, np.float32(weight) * self._scaled(name, asker)))
                 except UnavailableError as error:
@@ -270,35 +231,3 @@ class Engine:
                 raise QueryError(f"This model has no {name}: {self.unfitted[name]}. Fit again to add it.")
             if name not in self.sources and name not in self.unfitted:
                 raise QueryError(f"There is no source {name!r}. {suggestion(name, list(self.sources))}")
-
-
-def _silent(askers: Askers) -> dict[str, bool]:
-    """By what a source reads, whether these askers give it nothing to go on."""
-    silent = {
-        "nothing": askers.about_item,
-        "attributes": not askers.features.nnz,
-        "history": not askers.histories.strength.any(),
-        "asker": askers.about_item,
-        "needs": not askers.needs,
-        "request": askers.about_item,
-        "context": askers.context is None,
-        "orders": askers.offer != "reorders" or bool(askers.needs),
-    }
-    if askers.in_the_past:  # only deals can be wound back; what was learned from events knows the future
-        silent |= dict.fromkeys(("nothing", "attributes", "history", "asker", "context"), True)
-    return silent
-
-
-def _top(scores: Floats, eligible: Mask, policy: Policy, count: int) -> tuple[Ints, list[Removal]]:
-    items = np.flatnonzero(eligible)
-    if not policy.caps:
-        return items[largest(scores[items], count)], []
-
-    def best_first() -> Iterator[int]:
-        done, wanted = 0, 8 * count
-        while done < len(items):
-            yield from items[largest(scores[items], wanted)[done:]].tolist()
-            done, wanted = wanted, 16 * wanted
-
-    kept, capped = policy.within_caps(best_first(), count)
-    return np.array(kept, int), capped

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask
+from whyrec.arrays import Floats, Ints, Mask, largest
 from whyrec.data.attributes import plain, spoken
 from whyrec.data.corpus import Corpus
 from whyrec.ranking.resolve import Request
@@ -63,6 +63,21 @@ class Policy:
         lifts = np.zeros(len(scores))
         lifts[pins] = scores.max() + PIN_STEP * np.arange(len(pins), 0, -1) - scores[pins]
         return Adjustment("pin", "Pinned to the top by a rule", lifts)
+
+    def top(self, scores: Floats, eligible: Mask, count: int) -> tuple[Ints, list[Removal]]:
+        """The list, and what the caps kept out of it."""
+        items = np.flatnonzero(eligible)
+        if not self.caps:
+            return items[largest(scores[items], count)], []
+
+        def best_first() -> Iterator[int]:
+            done, wanted = 0, 8 * count
+            while done < len(items):
+                yield from items[largest(scores[items], wanted)[done:]].tolist()
+                done, wanted = wanted, 16 * wanted
+
+        kept, capped = self.within_caps(best_first(), count)
+        return np.array(kept, int), capped
 
     def within_caps(self, ranked: Iterable[int], count: int) -> tuple[list[int], list[Removal]]:
         """The first items that break no cap, and those passed over on the way."""

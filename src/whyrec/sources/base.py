@@ -57,6 +57,22 @@ class Askers:
             kept = self.begun[name] = owner, work()
         return kept[1]
 
+    def lacking(self) -> dict[str, bool]:
+        """By what a source reads, whether these askers give it nothing to go on."""
+        lacking = {
+            "nothing": self.about_item,
+            "attributes": not self.features.nnz,
+            "history": not self.histories.strength.any(),
+            "asker": self.about_item,
+            "needs": not self.needs,
+            "request": self.about_item,
+            "context": self.context is None,
+            "orders": self.offer != "reorders" or bool(self.needs),
+        }
+        if self.in_the_past:  # only deals can be wound back; what was learned from events knows the future
+            lacking |= dict.fromkeys(("nothing", "attributes", "history", "asker", "context"), True)
+        return lacking
+
     def take(self, rows: Ints) -> "Askers":
         return replace(
             self,
