@@ -32,6 +32,7 @@ class Cost:
     """What one process used, from its start to its exit."""
 
     seconds: float
+    processor_seconds: float
     peak_bytes: int
     output: str
 
@@ -100,7 +101,9 @@ def run(*arguments: str | Path) -> Cost:
             said = errors.read().decode(errors="replace")
             raise SystemExit(f"{shlex.join(command)} exited with {process.returncode}:\n{said}")
         unit = 1 if sys.platform == "darwin" else 1024
-        return Cost(seconds, usage.ru_maxrss * unit, output.read().decode(errors="replace"))
+        return Cost(
+            seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit, output.read().decode(errors="replace")
+        )
 
 
 def run_whyrec(*arguments: str | Path) -> Cost:
