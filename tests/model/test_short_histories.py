@@ -7,6 +7,7 @@ import pytest
 
 import whyrec
 from tests.helpers import assert_sound, table
+from whyrec.ranking.rescoring import rescore
 
 
 def shoppers(length):

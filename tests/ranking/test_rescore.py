@@ -5,6 +5,7 @@ import pytest
 
 import whyrec
 from tests.helpers import random_tables
+from whyrec.ranking.rescoring import rescore
 
 
 @pytest.mark.parametrize("seed", range(4))
