@@ -1,12 +1,13 @@
 """The data in indexed form: what every source learns from, and what a model keeps to answer queries."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of, sparse
+from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of, shared, sparse
 from whyrec.data.attributes import Attributes
 from whyrec.data.context import Takings, no_contexts
 from whyrec.data.deals import Deals
@@ -19,6 +20,9 @@ from whyrec.memo import Memo
 
 if TYPE_CHECKING:
     from whyrec.data.opinions import Voices
+
+MANY_USERS = 30_000  # beyond this, searching two crowds is quicker than an array with a place for everyone
+BITS_A_SEARCH = 300  # looking one person up in a crowd takes as long as comparing so many users' bits
 
 
 def _nothing(rows: int, columns: int) -> Sparse:
@@ -80,9 +84,22 @@ class Corpus:
 
     @cached_property
     def active_users(self) -> int:
+        return int(self.summary("active_users", self._count_active)[0])
+
+    def _count_active(self) -> Ints:
         took = np.zeros(len(self.users), bool)
         took[self.takers.indices] = True
-        return int(np.count_nonzero(took))
+        return np.array([np.count_nonzero(took)])
+
+    @cached_property
+    def summaries(self) -> dict[str, Floats]:
+        """Figures that take a pass over every history. A model file keeps them, so that no request has to."""
+        return {}
+
+    def summary(self, name: str, work: Callable[[], Floats]) -> Floats:
+        if name not in self.summaries:
+            self.summaries[name] = work()
+        return self.summaries[name]
 
     @cached_property
     def ratings(self) -> Sparse:
@@ -113,6 +130,10 @@ class Corpus:
 
     def count_both(self, item: int, other: int) -> int:
         """How many people took both."""
+        if len(self.users) > MANY_USERS:
+            few, many = sorted((self.takers_of(item), self.takers_of(other)), key=len)
+            if len(few) * BITS_A_SEARCH < len(self.users):
+                return len(shared(few, many))
         return (self._taker_bits[item] & self._taker_bits[other]).bit_count()
 
     @cached_property

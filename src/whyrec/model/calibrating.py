@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -58,10 +57,6 @@ class Outlook:
     due: Reorder | None
     days: int  # how far it looks ahead
 
-    @cached_property
-    def sales(self) -> Floats:
-        return chance_inputs.sales(self.corpus, self.days)
-
 
 def calibrate(before: Outlook, present: Outlook, events: pl.DataFrame) -> Chances:
     """The held-out period follows `before`. The two outlooks have the same sources."""
@@ -97,7 +92,8 @@ def _pairs(outlook: Outlook, users: Ints, items: Ints, weights: Floats, own: Flo
 
     blocks = row_spans(np.append(0, np.diff(corpus.histories.starts)[distinct].cumsum()))
     by_pair = np.concatenate(run_all(activity, blocks))[places]
-    return Pairs(users, items, weights.astype(np.float64), by_pair, outlook.sales[items], own, rarities[items])
+    sales = chance_inputs.sales(corpus, outlook.days)[items]
+    return Pairs(users, items, weights.astype(np.float64), by_pair, sales, own, rarities[items])
 
 
 def _old_pairs(outlook: Outlook, due: Reorder) -> Pairs:

@@ -25,6 +25,7 @@ from whyrec.model.remotes import attach_services, remotes_of
 from whyrec.model.report import Report
 from whyrec.options import Options, parse
 from whyrec.ranking.blend import Blend, Scale
+from whyrec.ranking.chance_inputs import sales
 from whyrec.ranking.chances import Chances, Customers, Odds
 from whyrec.ranking.dae import Dae
 from whyrec.ranking.engine import Engine
@@ -84,6 +85,7 @@ def save(path: Path, engine: Engine, report: Report) -> None:
     }
     manifest = {
         "corpus": {"record": "Corpus", "fields": corpus},
+        "summaries": _pack(_summaries(engine), "summaries", arrays),
         "sources": {name: _pack_source(source, arrays) for name, source in fitted.items()},
         "remotes": {name: remote.settings.model_dump(mode="json") for name, remote in remotes.items()},
         "unfitted": dict(engine.unfitted),
@@ -97,8 +99,8 @@ def save(path: Path, engine: Engine, report: Report) -> None:
     write_archive(path, manifest, arrays)
 
 
-def load(path: Path) -> tuple[Engine, Report]:
-    manifest, arrays = read_archive(path)
+def load(path: Path, verify: bool = False) -> tuple[Engine, Report]:
+    manifest, arrays = read_archive(path, verify)
     try:
         return _rebuild(path, manifest, arrays)
     except (KeyError, TypeError, ValueError):
@@ -109,6 +111,7 @@ def load(path: Path) -> tuple[Engine, Report]:
 
 def _rebuild(path: Path, manifest: Any, arrays: Mapping[str, Floats]) -> tuple[Engine, Report]:
     corpus, kinds = _unpack(manifest["corpus"], arrays), source_kinds()
+    corpus.summaries.update(_unpack(manifest.get("summaries", {}), arrays))
     sources = {}
     for name, stored in manifest["sources"].items():
         if name not in kinds:
@@ -125,6 +128,13 @@ def _rebuild(path: Path, manifest: Any, arrays: Mapping[str, Floats]) -> tuple[E
     except ConfigError as error:
         raise ModelFileError(f"{path} has a remote that is not allowed. {error}") from None
     return engine, _unpack(manifest["report"], arrays)
+
+
+def _summaries(engine: Engine) -> dict[str, Floats]:
+    """Asking for a summary makes it."""
+    if engine.corpus.active_users and engine.chances.days:
+        sales(engine.corpus, engine.chances.days)
+    return dict(sorted(engine.corpus.summaries.items()))
 
 
 def _fields(record: Any) -> dict[str, Any]:

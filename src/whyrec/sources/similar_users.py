@@ -66,8 +66,11 @@ class SimilarUsers(Source[SimilarUsersSettings]):
             closeness[askers.erased] = 0
             if asker >= 0:
                 closeness[asker] = 0
-            users = np.flatnonzero(closeness > 0)
-            users = np.sort(users[largest(closeness[users], self.settings.neighbours)])
+            if np.count_nonzero(close := closeness > 0) > max(self.settings.neighbours, len(close) // 16):
+                users = np.sort(largest(closeness, self.settings.neighbours))
+            else:
+                users = np.flatnonzero(close)
+                users = np.sort(users[largest(closeness[users], self.settings.neighbours)])
             values = closeness[users]
             yield users, (values / values.max(initial=1e-30)) ** self.settings.sharpness
 
