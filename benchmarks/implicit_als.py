@@ -1,6 +1,6 @@
 """Fit implicit's ALS on an events file, and print the seconds that the fit call took.
 
-`benchmarks.fit_cost` and `benchmarks.growth` run this as a process, so that its memory is measured as whyrec's is.
+`benchmarks.speed` and `benchmarks.growth` run this as a process, so that its memory is measured as whyrec's is.
 """
 
 import sys

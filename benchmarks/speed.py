@@ -4,23 +4,24 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from importlib.util import find_spec
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_matrix
+import polars as pl
 from threadpoolctl import threadpool_limits
 
 import whyrec
 from benchmarks import common
 from benchmarks.implicit_als import FACTORS, SWEEPS
-from whyrec.parallel import cores
+from benchmarks.speed_peer import NEIGHBOURS, Peer
+from whyrec.data.indexing import index
+from whyrec.model.fit import prepare
 
 HEADER = ("work", "whyrec", "implicit", "ratio", "goal")
+SIZES = {"taste": {"factors": FACTORS, "sweeps": SWEEPS}, "similar_items": {"neighbours": NEIGHBOURS}}
 WARM_UP = 20  # users, who are not among those timed
 Row = tuple[str, str, str, str, str]
 
@@ -34,11 +35,12 @@ class Bench:
     users: int
     runs: int
 
-    def model_file(self, task: str, sources: str = "default") -> Path:
-        path = self.models / f"{task}-{sources}.whyrec"
+    def model_file(self, task: str, source: str = "default") -> Path:
+        path = self.models / f"{task}-{source}.whyrec"
         if not path.exists():
-            common.log(f"Fitting {task} with {sources}")
-            common.run_whyrec("fit", common.prepare(self.shared, task) / "data", "--sources", sources, "-o", path)
+            common.log(f"Fitting {task} with {source}")
+            fixed = {source: SIZES[source]} if source in SIZES else {}
+            whyrec.fit(common.prepare(self.shared, task) / "data", sources=[source], settings=fixed).save(path)
         return path
 
     def sample(self, users: Sequence[str]) -> list[str]:
@@ -49,35 +51,8 @@ class Bench:
         return whyrec.load(self.model_file("grocery", "taste"))
 
     @cached_property
-    def peer(self) -> "Peer":
+    def peer(self) -> Peer:
         return Peer(self.taste)
-
-
-class Peer:
-    """implicit's ALS on the same purchases. It knows only the users and items that have any."""
-
-    def __init__(self, model: whyrec.Model) -> None:
-        from implicit.als import AlternatingLeastSquares  # type: ignore[import-untyped]
-
-        corpus = model.engine.corpus
-        taken = corpus.takers[np.flatnonzero(corpus.taker_counts)].T.tocsr()
-        active = np.flatnonzero(np.diff(taken.indptr))
-        self.rows = {corpus.users.ids[user]: row for row, user in enumerate(active)}
-        self.taken = csr_matrix(taken[active].sign(), dtype=np.float32)
-        with threadpool_limits(1, "blas"):  # implicit runs its own threads, and asks for this
-            self.als = AlternatingLeastSquares(factors=FACTORS, iterations=SWEEPS, random_state=0, use_gpu=False)
-            self.als.fit(self.taken, show_progress=False)
-
-    def explained(self, user: str) -> list[Any]:
-        """Its ten `explain` calls share the user's weights, which is their quickest form."""
-        row, weights, reasons = self.rows[user], None, []
-        for item in self.als.recommend(row, self.taken[row], N=10)[0]:
-            _, terms, weights = self.als.explain(row, self.taken, item, user_weights=weights, N=3)
-            reasons.append(terms)
-        return reasons
-
-    def everyone(self) -> object:
-        return self.als.recommend(np.arange(len(self.rows)), self.taken, N=10)
 
 
 def per_request(ways: Sequence[Callable[[str], object]], users: Sequence[str]) -> list[float]:
@@ -110,6 +85,37 @@ def row(work: str, ours: float, theirs: float | None = None, goal: str = "") -> 
     return work, shown(ours), shown(theirs) if theirs else "", f"{theirs / ours:.2f}" if theirs else "", goal
 
 
+def whole_fit(bench: Bench) -> Iterator[Row]:
+    """Whole processes. It comes first, because on Linux a child's peak memory starts from its parent's."""
+    folder, ours, theirs = common.prepare(bench.shared, "grocery"), [], []
+    for _ in range(bench.runs):
+        ours.append(common.fit("grocery", folder, bench.models / "grocery-default.whyrec"))
+        theirs.append(common.run("-m", "benchmarks.implicit_als", folder / "data" / "events.csv"))
+    seconds = (median(cost.seconds for cost in costs) for costs in (ours, theirs))
+    yield row("`grocery`, the whole default `whyrec fit`, beside one ALS fit", *seconds, goal="60 s")
+    peaks = [median(cost.peak_bytes for cost in costs) / 1e9 for costs in (ours, theirs)]
+    yield "its peak memory", f"{peaks[0]:.2f} GB", f"{peaks[1]:.2f} GB", f"{peaks[1] / peaks[0]:.2f}", "2 GB"
+
+
+def fits(bench: Bench) -> Iterator[Row]:
+    folder, judge, peer = common.prepare(bench.shared, "grocery"), common.yardstick(bench.shared), bench.peer
+    dataset, config = prepare(folder / "data", None, {})
+    training = index(dataset, config.signals, config.words, config.same_ids).training()
+    truth = judge.text_csv(folder / "truth.csv")
+    for name, work, their_fit in (
+        ("taste", f"ALS fit, {FACTORS} factors, {SWEEPS} sweeps", peer.fit_als),
+        ("similar_items", f"item kNN fit, {NEIGHBOURS} neighbours", peer.fit_neighbours),
+    ):
+        model = whyrec.load(bench.model_file("grocery", name))
+        source = model.engine.sources[name]
+        ways = [partial(source.learn, training, source.settings), their_fit]
+        yield row(f"`grocery`, {work}", *wall_times(ways, bench.runs), goal="2")
+        picks = [(user, pick.item, pick.rank) for user, result in model.batch(explain="score") for pick in result]
+        lists = pl.DataFrame(picks, ["user", "item", "rank"], orient="row"), peer.lists(their_fit())
+        ours, theirs = (judge.score(truth, own)["ndcg"] for own in lists)
+        yield "its NDCG@10", f"{ours:.4f}", f"{theirs:.4f}", "", ""
+
+
 def requests(bench: Bench) -> Iterator[Row]:
     blend, taste, peer = whyrec.load(bench.model_file("grocery")), bench.taste, bench.peer
     ways = [lambda user: taste.recommend(user=user), lambda user: blend.recommend(user=user), peer.explained]
@@ -124,10 +130,10 @@ def requests(bench: Bench) -> Iterator[Row]:
 
 
 def batches(bench: Bench) -> Iterator[Row]:
-    taste, peer = bench.taste.with_workers(cores()), bench.peer
+    taste, peer = bench.taste, bench.peer
+    ways = [lambda: list(taste.batch(list(peer.rows), explain="score")), partial(peer.everyone, peer.als)]
     with threadpool_limits(1, "blas"):
-        ways = [lambda: list(taste.batch(list(peer.rows), explain="score")), peer.everyone]
-        ours, theirs = wall_times(ways, bench.runs)
+        ours, theirs = wall_times(ways, 5 * bench.runs)  # short runs vary more
     yield row("`grocery`, ALS alone, top 10 for all users, no reasons", ours, theirs, "1.2")
 
 
@@ -147,7 +153,13 @@ def processes(bench: Bench) -> Iterator[Row]:
             yield row(work, median(common.run_whyrec(*arguments).seconds for _ in range(bench.runs)), goal=goal)
 
 
-PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {"requests": requests, "batches": batches, "processes": processes}
+PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "whole": whole_fit,
+    "fits": fits,
+    "requests": requests,
+    "batches": batches,
+    "processes": processes,
+}
 
 
 def main() -> None:
@@ -159,8 +171,6 @@ def main() -> None:
     given = parser.parse_args()
     if min(given.runs, given.users) < 1:
         parser.error("--runs and --users must be at least 1.")
-    if not find_spec("implicit"):
-        parser.error("implicit is not installed. Run: .venv/bin/pip install -c constraints.txt implicit")
     with TemporaryDirectory() as scratch:
         bench = Bench(given.shared, given.models or Path(scratch), given.users, given.runs)
         bench.models.mkdir(parents=True, exist_ok=True)
