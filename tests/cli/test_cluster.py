@@ -1,5 +1,6 @@
 """A real scheduler and two workers give what this machine gives, even when a worker is killed."""
 
+import importlib
 import json
 import operator
 import socket
@@ -154,7 +155,7 @@ def test_what_workers_cannot_see_or_ask_is_refused(cluster, shop, tmp_path):
             list(crew().starmap(same_files, [("only this process has the tests",)]))
 
 
-def test_without_fit_workers_there_is_a_message_and_no_hang(cluster, run, apps, tmp_path, monkeypatch):
+def test_without_usable_workers_there_is_a_message_and_no_hang(cluster, run, apps, tmp_path, monkeypatch):
     monkeypatch.setattr(roll, "LATER_WAIT", 0.2)
     with whyrec.on_cluster(cluster.address), pytest.raises(whyrec.ClusterError, match="lost all its workers"):
         lists = apps.batch()
@@ -165,11 +166,17 @@ def test_without_fit_workers_there_is_a_message_and_no_hang(cluster, run, apps, 
         patch.setattr(roll, "FIRST_WAIT", 0.2)
         assert "has no workers" in refusal(run(f"fit data -o new.whyrec --cluster {cluster.address}"))
 
-    (record := tmp_path / "old" / "whyrec-0.0.1.dist-info").mkdir(parents=True)
+    (record := tmp_path / "path" / "whyrec-0.0.1.dist-info").mkdir(parents=True)
     (record / "METADATA").write_text("Name: whyrec\nVersion: 0.0.1\n")
+    (shadow := record.with_name("whyrec.py")).write_text("raise ModuleNotFoundError('whyrec')")
     cluster.staff(1, PYTHONPATH=str(record.parent))
-    assert "has whyrec 0.0.1" in refusal(run(f"fit data -o new.whyrec --cluster {cluster.address}"))
-    cluster.kill_workers()
+    try:
+        assert "lacks whyrec" in refusal(run(f"fit data -o new.whyrec --cluster {cluster.address}"))
+        shadow.unlink()
+        cluster.client.run(importlib.invalidate_caches)
+        assert "has whyrec 0.0.1" in refusal(run(f"fit data -o new.whyrec --cluster {cluster.address}"))
+    finally:
+        cluster.kill_workers()
     assert not Path("new.whyrec").exists()
 
 

@@ -1,5 +1,6 @@
 """Join a cluster, and leave it."""
 
+import asyncio
 import logging
 import re
 import warnings
@@ -9,11 +10,13 @@ from contextlib import contextmanager
 from ssl import SSLError
 from typing import Any
 
+from whyrec.cluster.roll import SILENCE, Roll
 from whyrec.cluster.waiting import aside
 from whyrec.crew import working_with
 from whyrec.errors import ClusterError
 
 CONNECT_WAIT = 4  # seconds
+_LOGGERS = ("distributed", "distributed.client", "distributed.gc", "tornado", "tornado.application")
 _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[\da-fA-F:.]+\]):(\d{1,5})/?", re.ASCII)
 
 
@@ -33,7 +36,6 @@ def on_cluster(address: str | None) -> Iterator[None]:
     except ImportError:
         raise ClusterError("A cluster needs Dask. Install it with pip install 'whyrec[cluster]'.") from None
     from whyrec.cluster.dask_crew import DaskCrew
-    from whyrec.cluster.roll import Roll
 
     with _quietly(), dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
         client = _connect(address)
@@ -63,18 +65,19 @@ def _connect(address: str) -> Any:
 
     try:
         security: Any = Security()
-        security.get_connection_args("client")
+        connection = security.get_connection_args("client")
     except (OSError, ValueError) as error:
-        raise ClusterError(f"Dask's TLS settings cannot be used: {error}. Mend distributed.comm.tls.") from None
+        raise ClusterError(f"Dask's TLS settings cannot be used: {error}. Check the files that they name.") from None
     if address.startswith("tls:") and not security.tls_ca_file:
         raise ClusterError("A tls:// address needs certificates. Name them in Dask's config: distributed.comm.tls.")
     if security.require_encryption and not address.startswith("tls:"):
         raise ClusterError("Dask's config requires encryption. Give an address that starts with tls://.")
-    joining = aside(lambda: Client(address, timeout=CONNECT_WAIT, set_as_default=False, name="whyrec"))
     try:
+        # A client that meets another kind of server is slow to give up, and complains when it is collected.
+        aside(lambda: asyncio.run(_greet(address, connection))).result(CONNECT_WAIT + 1)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Mismatched versions")  # those that matter are checked next
-            return joining.result(4 * CONNECT_WAIT)
+            return Client(address, timeout=SILENCE, set_as_default=False, name="whyrec")
     except Exception as error:
         if _is_about_tls(error):
             raise ClusterError(
@@ -87,6 +90,14 @@ def _connect(address: str) -> Any:
         ) from None
 
 
+async def _greet(address: str, connection: dict[str, Any]) -> None:
+    from distributed import rpc
+
+    async with asyncio.timeout(CONNECT_WAIT), rpc(address, timeout=CONNECT_WAIT, connection_args=connection) as peer:
+        if (await peer.identity())["type"] != "Scheduler":
+            raise ConnectionError(address)
+
+
 def _is_about_tls(error: BaseException | None) -> bool:
     return error is not None and (isinstance(error, SSLError) or _is_about_tls(error.__cause__ or error.__context__))
 
@@ -94,7 +105,7 @@ def _is_about_tls(error: BaseException | None) -> bool:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Dask logs a traceback for each fault, which whyrec either outlasts or puts in a sentence."""
-    loggers = [logging.getLogger(name) for name in ("distributed", "tornado", "tornado.application")]
+    loggers = [logging.getLogger(name) for name in _LOGGERS]
     before = [(logger.handlers, logger.propagate) for logger in loggers]
     for logger in loggers:
         logger.handlers, logger.propagate = [logging.NullHandler()], False

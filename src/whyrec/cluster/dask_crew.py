@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, wait
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import count, islice, takewhile
 from typing import Any, NamedTuple, cast
 from uuid import uuid4
 
@@ -27,6 +27,7 @@ class _Kept:
     """The cluster forgets the value when the last reference to this goes."""
 
     future: Any
+    worker: str  # the one that got it first
 
 
 class _Begun(NamedTuple):
@@ -39,10 +40,13 @@ class DaskCrew(Crew):
 
     def __init__(self, client: Any, roll: Roll) -> None:
         self._client, self._roll = client, roll
+        self._turns = count()
         self.dismissed = False
 
     def keep(self, value: Value) -> Value:
-        return cast(Value, _Kept(self._submit("kept", self._idlest(()), kept, pack(value))))
+        parcel, workers = pack(value), list(self._threads())
+        worker = workers[next(self._turns) % len(workers)]
+        return cast(Value, _Kept(self._submit("kept", worker, kept, parcel), worker))
 
     def starmap(self, work: Callable[..., Outcome], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Outcome]:
         waiting, begun = iter(jobs), deque[_Begun]()
@@ -50,11 +54,11 @@ class DaskCrew(Crew):
             while True:
                 room = AHEAD * sum(self._threads().values()) - len(begun)
                 for job in islice(waiting, max(room, 0)):
-                    begun.append(self._begin(work, job, self._idlest(begun)))
+                    begun.append(self._begin(work, job, self._idlest(begun, job)))
                 if not begun:
                     return
-                count = max(1, len(list(takewhile(lambda one: one.future.done(), begun))))
-                for packed in self._fetch([one.future for one in islice(begun, count)]):
+                ready = max(1, len(list(takewhile(lambda one: one.future.done(), begun))))
+                for packed in self._fetch([one.future for one in islice(begun, ready)]):
                     begun.popleft().future.release()
                     outcome, mistake = pickle.loads(packed)
                     if mistake:
@@ -69,10 +73,11 @@ class DaskCrew(Crew):
             raise ClusterError("The cluster was left before its work was read. Read it inside the `with` block.")
         return self._roll.threads()
 
-    def _idlest(self, begun: Iterable[_Begun]) -> str:
+    def _idlest(self, begun: Iterable[_Begun], job: tuple[Any, ...]) -> str:
         """Left to itself, Dask would pile the jobs on the one worker that has their kept values."""
         threads, busy = self._threads(), Counter(one.worker for one in begun if not one.future.done())
-        return min(threads, key=lambda worker: (busy[worker] + 1) / threads[worker])
+        home = next((argument.worker for argument in job if isinstance(argument, _Kept)), None)
+        return min(threads, key=lambda worker: (busy[worker] // threads[worker], worker != home, busy[worker]))
 
     def _begin(self, work: Callable[..., object], job: tuple[Any, ...], worker: str) -> _Begun:
         shared = {at: argument.future for at, argument in enumerate(job) if isinstance(argument, _Kept)}

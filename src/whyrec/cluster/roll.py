@@ -1,5 +1,6 @@
 """Which workers a cluster has, and whether they can do whyrec's work."""
 
+import re
 from collections.abc import Callable
 from time import monotonic, sleep
 from typing import Any
@@ -24,7 +25,7 @@ class Roll:
         def on_scheduler() -> object:
             try:
                 return self._client.run_on_scheduler(versions)
-            except ImportError as error:
+            except Exception as error:
                 return error
 
         _check("The scheduler", self._ask(on_scheduler))
@@ -77,7 +78,8 @@ class Roll:
 
 
 def _check(who: str, answer: object) -> None:
-    if isinstance(answer, ImportError):
+    # Dask passes some faults on as a plain Exception that quotes them.
+    if isinstance(answer, Exception) and re.search("ModuleNotFoundError|ImportError", repr(answer)):
         raise ClusterError(
             f"{who} lacks whyrec, or has an older one. "
             "Install the same whyrec there as on this machine, with the extra `cluster`, and restart it."
