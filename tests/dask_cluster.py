@@ -51,6 +51,7 @@ class Cluster:
 
     def staff(self, count: int, **environment: str) -> None:
         """Start workers until there are this many."""
+        until(lambda: self.client.nthreads().keys() == self.workers.keys())  # the scheduler has missed the killed
         options = ("--nthreads", "1", "--no-nanny", "--memory-limit", "0", "--local-directory", "scratch")
         new = [self._run("worker", self.address, *options, **environment) for _ in range(count - len(self.workers))]
         until(lambda: len(self.client.nthreads()) == count)

@@ -29,7 +29,7 @@ def rows_of(path: Path) -> list[tuple]:
     [
         ("events/part-00000-9f.c000.snappy.parquet", "events/part-00001-9f.c000.snappy.parquet"),
         ("events/part.0.parquet", "events/part.1.parquet"),
-        ("events/00000000.parquet", "events/00000001.parquet"),
+        ("events/00000000.parquet", "events/0000000a.parquet"),
         ("events.parquet/any.parquet", "events.parquet/name.parquet"),
     ],
 )

@@ -21,8 +21,8 @@ from whyrec.errors import ClusterError, DataError
 
 SUFFIXES = (".parquet", ".pq")
 _MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
-# As in part-00000-1f3a.c000.snappy, part.0, data_0, 00000000 and an id of 32 hex digits with a number.
-_PART = re.compile(r"part[-.]\d.*|data_\d{1,4}|0\d{7}|[\da-f]{32}-\d+", re.ASCII)
+# As in part-00000-1f3a.c000.snappy, part.0, data_0, 0000001f and an id of 32 hex digits with a number.
+_PART = re.compile(r"part[-.]\d.*|data_\d{1,4}|0000[\da-f]{4}|[\da-f]{32}-\d+", re.ASCII)
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _ROW_NUMBERS = "__null_dask_index__"
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,8}", re.ASCII)
@@ -102,11 +102,12 @@ def _keys(root: Path, file: Path) -> dict[str, str | None]:
 
 
 def _typed(keys: list[dict[str, str | None]]) -> pl.DataFrame:
-    """A row for each part. Whole numbers take a quarter of the room of text; any other value stays as it is written."""
+    """A row for each part. Whole numbers take far less room than text; any other value stays as it is written."""
     columns = []
     for name in dict.fromkeys(name for own in keys for name in own):
         values = pl.Series(name, [own.get(name) for own in keys], pl.String)
-        columns.append(values.cast(pl.Int32) if all(map(_WHOLE_NUMBER.fullmatch, values.drop_nulls())) else values)
+        is_whole = all(map(_WHOLE_NUMBER.fullmatch, values.drop_nulls()))
+        columns.append(values.cast(pl.Int32).shrink_dtype() if is_whole else values)
     return tidy(pl.DataFrame(columns), "A folder's name")
 
 
