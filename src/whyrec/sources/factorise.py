@@ -8,10 +8,13 @@ from numba import njit
 from whyrec.arrays import Floats, Ints, Sparse
 from whyrec.crew import crew
 from whyrec.parallel import even_spans, one_blas_thread, run_all
+from whyrec.sources.prefetch import CACHED, aligned_rows, fetch_ahead
 
 STEPS = 3  # each sweep starts from the last one's answer, so a few steps are enough
 BLOCK_WORK = 100_000  # entries for one job, until there are too many jobs
 MOST_BLOCKS = 64
+AHEAD = 12  # entries
+KEPT_VALUES = 100_000
 
 
 def factorise(confidence: Sparse, factors: int, ridge: float, sweeps: int) -> Floats:
@@ -57,7 +60,7 @@ class _Side:
         self.vectors, self.gram = [vectors for vectors, _ in solved], np.sum([gram for _, gram in solved], axis=0)
 
     def turned(self, basis: Floats) -> Floats:
-        whole = np.empty((self.spans[-1][1], len(basis)), np.float32)
+        whole = aligned_rows(self.spans[-1][1], len(basis))
         parts = [whole[first:last] for first, last in self.spans]
         run_all(lambda at: np.matmul(self.vectors[at], basis, out=parts[at]), range(len(parts)))
         self.vectors = parts
@@ -123,9 +126,14 @@ def _times(
     for f in range(size):
         out[f] = diagonal[f] * x[f]
     whole = last - (last - first) % 4
+    # A row's first pass, which has the right side, leaves its vectors in the cache unless they are many.
+    ahead = fixed.nbytes > CACHED and (less != 0 or (last - first) * size > KEPT_VALUES)
     # Four entries at a time, as each sum alone would wait on its own last addition.
     for at in range(first, whole, 4):
         i, j, k, m = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
+        if ahead:
+            for soon in range(at + AHEAD, min(at + AHEAD + 4, len(columns))):
+                fetch_ahead(fixed, np.int64(columns[soon]) * size, size)
         a = b = c = d = -less
         for f in range(size):
             a += fixed[i, f] * x[f]

@@ -10,12 +10,14 @@ from scipy.sparse import csr_array, vstack
 from whyrec.arrays import Floats, Ints, Mask, Sparse
 from whyrec.crew import crew
 from whyrec.parallel import even_spans
+from whyrec.sources.prefetch import CACHED, fetch_ahead
 
 BLOCK_WORK = 10_000_000  # products for one job, until there are too many jobs
 MOST_BLOCKS = 256
 ROW_WORK = 2000  # choosing a row's best costs about as much as this many products
 CHUNK = 1024  # values that are offered at a time
 GROUP = 32  # values that are passed over together, if none is good enough
+AHEAD, FETCHED = 4, 48  # so many rows before a row is read, this many of its entries are fetched
 SWEEP_GAIN = 10  # how many columns a vectorised sweep covers in the time that it takes to look one up
 
 
@@ -73,7 +75,7 @@ def _best_keys(
     shrink: np.float32,
     count: int,
 ) -> tuple[Ints, Ints]:
-    width = len(column_sizes)
+    width, ahead = len(column_sizes), values.nbytes > CACHED
     sums, touched, every = (
         np.zeros(width, np.float32),
         np.empty(width + 1, np.uint32),
@@ -90,6 +92,9 @@ def _best_keys(
         sweep = products * SWEEP_GAIN > width
         for entry, middle in enumerate(middles):
             weight = weights[entry]
+            if ahead and entry + AHEAD < len(middles):
+                fetch_ahead(columns, starts[middles[entry + AHEAD]], FETCHED)
+                fetch_ahead(values, starts[middles[entry + AHEAD]], FETCHED)
             if sweep:
                 for place in range(starts[middle], starts[middle + 1]):
                     sums[columns[place]] += weight * values[place]
