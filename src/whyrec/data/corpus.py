@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of, shared, sparse
+from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of, sparse
 from whyrec.data.attributes import Attributes
 from whyrec.data.context import Takings, no_contexts
+from whyrec.data.crowds import MANY_USERS, Crowds
 from whyrec.data.deals import Deals
 from whyrec.data.histories import DAY, Histories
 from whyrec.data.roster import Roster
@@ -20,9 +21,6 @@ from whyrec.memo import Memo
 
 if TYPE_CHECKING:
     from whyrec.data.opinions import Voices
-
-MANY_USERS = 30_000  # beyond this, searching two crowds is quicker than an array with a place for everyone
-BITS_A_SEARCH = 300  # looking one person up in a crowd takes as long as comparing so many users' bits
 
 
 def _nothing(rows: int, columns: int) -> Sparse:
@@ -130,11 +128,14 @@ class Corpus:
 
     def count_both(self, item: int, other: int) -> int:
         """How many people took both."""
-        if len(self.users) > MANY_USERS:
-            few, many = sorted((self.takers_of(item), self.takers_of(other)), key=len)
-            if len(few) * BITS_A_SEARCH < len(self.users):
-                return len(shared(few, many))
+        if self.crowds:
+            return self.crowds.count(item, other)
         return (self._taker_bits[item] & self._taker_bits[other]).bit_count()
+
+    @cached_property
+    def crowds(self) -> Crowds | None:
+        """None where users are few."""
+        return Crowds(self.takers) if len(self.users) > MANY_USERS else None
 
     @cached_property
     def _taker_bits(self) -> Memo[int, int]:

@@ -8,6 +8,8 @@ import numpy as np
 from whyrec.arrays import Floats, Ints, Mask
 from whyrec.data.corpus import Corpus
 from whyrec.data.histories import DAY, Histories
+from whyrec.data.user_blocks import BLOCK
+from whyrec.parallel import spans
 from whyrec.sources.reorder import Reorder
 
 
@@ -47,10 +49,16 @@ def activity(past: Histories, rarities: Floats, now: float, days: float) -> Floa
 
 def sales(corpus: Corpus, days: float) -> Floats:
     """By item: how many take it, lately and ever, and how many of them come back for it."""
-    past, bought = corpus.histories, purchases(corpus.histories)
-    first, last = periods_ago(past.first, corpus.now, days), periods_ago(past.last, corpus.now, days)
-    amounts = (np.exp(-4 * last), np.exp(-last), np.exp(-first), 1, past.times > 1)
-    counts = np.array([np.bincount(past.item, bought * amount, len(corpus.items)) for amount in amounts])
+    return corpus.summary(f"sales in {days:g} days", lambda: _sales(corpus, days))
+
+
+def _sales(corpus: Corpus, days: float) -> Floats:
+    past, bought, counts = corpus.histories, purchases(corpus.histories), np.zeros((5, len(corpus.items)))
+    for own in (slice(*span) for span in spans(len(bought), BLOCK)):
+        first, last = periods_ago(past.first[own], corpus.now, days), periods_ago(past.last[own], corpus.now, days)
+        amounts = (np.exp(-4 * last), np.exp(-last), np.exp(-first), 1, past.times[own] > 1)
+        for sums, amount in zip(counts, amounts, strict=True):
+            np.add.at(sums, past.item[own], bought[own].astype(np.float64) * amount)
     logs: Floats = np.log(counts.T + 0.5)
     return logs
 

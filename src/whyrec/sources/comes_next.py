@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, row_numbers, shared, with_values
-from whyrec.data.corpus import MANY_USERS, Training
+from whyrec.arrays import Floats, Ints, Sparse, row_numbers, with_values
+from whyrec.data.corpus import Training
 from whyrec.data.user_blocks import only_entries, opens_run, paired, user_spans
 from whyrec.memo import Memo
 from whyrec.parallel import run_all
@@ -93,20 +93,24 @@ class ComesNext(Neighbours[ComesNextSettings]):
         return cls(data.corpus, settings, strongest_links(taken, new, settings.neighbours, *sizes, settings.shrink))
 
     def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
-        words, after = self.corpus.words, int(np.count_nonzero(self._took_later(own, item)))
+        words, after = self.corpus.words, self._took_later[own, item]
         if after < SMALLEST_CROWD:
             return f"this tends to follow {it}", {}
         return f"{words.count_users(after)} who {words.took} {it} later {words.took} this", {"users": after}
 
-    def _took_later(self, own: int, item: int) -> Mask:
-        """For some people, among whom are all who took both: whether they took `item` after they first took `own`."""
-        if len(self.corpus.users) <= MANY_USERS:
-            takers, first = self._first_taken[own]
-            return self._last_taken[item].take(takers) > first
-        past, (before, firsts), (after, lasts) = self.corpus.histories, self._entries(own), self._entries(item)
-        both = shared(before, after)
-        later: Mask = past.last[lasts[after.searchsorted(both)]] > past.first[firsts[before.searchsorted(both)]]
-        return later
+    @cached_property
+    def _took_later(self) -> Memo[tuple[int, int], int]:
+        """The pairs that are slowest to count, those of two bestsellers, also come up most."""
+        return Memo(lambda pair: self._count_later(*pair))
+
+    def _count_later(self, own: int, item: int) -> int:
+        """How many people took `item` after they first took `own`."""
+        corpus = self.corpus
+        if corpus.crowds:
+            before, after = map(corpus.taker_entries.take, corpus.crowds.overlap(own, item))
+            return int(np.count_nonzero(corpus.histories.last.take(after) > corpus.histories.first.take(before)))
+        takers, first = self._first_taken[own]
+        return int(np.count_nonzero(self._last_taken[item].take(takers) > first))
 
     @cached_property
     def _first_taken(self) -> Memo[int, tuple[Ints, Floats]]:
@@ -114,7 +118,7 @@ class ComesNext(Neighbours[ComesNextSettings]):
 
     def _firsts(self, item: int) -> tuple[Ints, Floats]:
         takers, entries = self._entries(item)
-        return takers.astype(np.intp), self.corpus.histories.first.take(entries)
+        return takers, self.corpus.histories.first.take(entries)
 
     @cached_property
     def _last_taken(self) -> Memo[int, Floats]:
@@ -129,4 +133,4 @@ class ComesNext(Neighbours[ComesNextSettings]):
     def _entries(self, item: int) -> tuple[Ints, Ints]:
         takers = self.corpus.takers
         span = slice(takers.indptr[item], takers.indptr[item + 1])
-        return takers.indices[span], self.corpus.taker_entries[span]
+        return takers.indices[span].astype(np.intp), self.corpus.taker_entries[span]
