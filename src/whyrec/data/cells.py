@@ -1,5 +1,7 @@
 """Cells as text, ids, and yes or no."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 # What spreadsheets and databases write where a number or a date is missing.
@@ -12,6 +14,7 @@ _NO = "no|n|false|f|nein|non|nee|não|falsch|faux|falso|onwaar|l|loss|lose|not a
 _WON = "won|gewonnen|gagnée?|ganad[ao]|vint[ao]"
 _LOST = "lost|verloren|perdue?|perdid[ao]|pers[ao]"
 _CLOSED = "(?:(?:closed(?: as)?|deal|opportunity|geschlossen(?: und)?|fermée?|cerrad[ao]) ?)?"
+_SAMPLE = 10_000  # rows
 
 
 def trimmed(text: pl.Expr) -> pl.Expr:
@@ -76,6 +79,24 @@ def to_flags(values: pl.Series) -> pl.Series:
 def names_outcomes(values: pl.Series) -> bool:
     """Whether any cell says "won". "Lost" proves less, since parcels get lost too."""
     return bool(to_text(values).str.contains(r"(?i)(?:\b|_|closed)won$").any())
+
+
+def distinct_ids(values: pl.Series) -> pl.Series:
+    """Without nulls. A user's rows mostly come together, and passing over repeats is quicker than hashing them."""
+    return (
+        (values.rle().struct.field("value") if _has_runs(values) else values).drop_nulls().unique().alias(values.name)
+    )
+
+
+def places_in(known: pl.Series | Sequence[str], ids: pl.Series) -> pl.Series:
+    """The place of each id among the known ones."""
+    runs = ids.rle().struct.unnest() if _has_runs(ids) and not ids.has_nulls() else None
+    places = (ids if runs is None else runs["value"]).cast(pl.Enum(known)).to_physical().cast(pl.Int32)
+    return places if runs is None else pl.Series(ids.name, places.to_numpy().repeat(runs["len"].to_numpy()))
+
+
+def _has_runs(values: pl.Series) -> bool:
+    return len(values) > _SAMPLE and len(values.head(_SAMPLE).rle()) < _SAMPLE // 2
 
 
 def examples(values: pl.Series) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from whyrec.data.cells import examples
+from whyrec.data.cells import distinct_ids, examples
 from whyrec.data.id_forms import SALESFORCE, salesforce_twin
 from whyrec.data.table import Table
 
@@ -28,7 +28,7 @@ def fuller_forms(columns: Sequence[pl.Series], mixed_too: bool = False) -> list[
 
     `mixed_too` also pads in a column that kept some zeros, as a sheet's does if some of its cells are text.
     """
-    distinct = [column.drop_nulls().unique() for column in columns]
+    distinct = [distinct_ids(column) for column in columns]
     if not distinct:
         return []
     known = pl.concat(distinct).unique()

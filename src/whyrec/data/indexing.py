@@ -11,6 +11,7 @@ from whyrec.arrays import Ints, Sparse, sparse, with_values
 from whyrec.data import words
 from whyrec.data.aliases import Aliases, aliases_of
 from whyrec.data.attributes import Attributes, plain
+from whyrec.data.cells import distinct_ids, places_in
 from whyrec.data.context_indexing import contexts_of, takings_of
 from whyrec.data.corpus import Corpus, Training
 from whyrec.data.dataset import Dataset
@@ -74,7 +75,8 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     users = roster_of("user", user_table, _unmarked(dataset.attributes.get("users", {}), dataset), dataset.aliases)
     items = roster_of("item", item_table, _unmarked(item_kinds, dataset), dataset.aliases).discreet_about(sensitive)
 
-    placed = with_won_deals(dataset.events, dataset.deals).with_columns(_place("user", users), _place("item", items))
+    placed = with_won_deals(dataset.events, dataset.deals)
+    placed = placed.with_columns(places_in(roster.ids, placed[roster.noun]) for roster in (users, items))
     event_kinds = _unmarked(dataset.attributes.get("events", {}), dataset)
     context, contexts, context_features = contexts_of(placed, event_kinds, sensitive)
     events, signals, notes = weigh(placed.with_columns(context=context), settings)
@@ -136,8 +138,8 @@ def _everyone(dataset: Dataset, key: str, table: pl.DataFrame, *more: pl.DataFra
     """The table, with a row for every id that any table uses, in order of id."""
     # Whoever only wrote a tag has nothing to be recommended from.
     others = [dataset.events, dataset.deals, dataset.links, dataset.opinions] + [dataset.tags] * (key == "item")
-    ids = pl.concat([frame.select(key).unique() for frame in (table, *others, *more) if key in frame.columns])
-    return ids.drop_nulls().unique().join(table, on=key, how="left").sort(key)
+    ids = pl.concat([distinct_ids(frame[key]) for frame in (table, *others, *more) if key in frame.columns])
+    return ids.unique().to_frame().join(table, on=key, how="left").sort(key)
 
 
 def described_items(dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:

@@ -10,6 +10,7 @@ import polars as pl
 
 from whyrec.arrays import Ints
 from whyrec.data.aliases import Aliases, read_aliases
+from whyrec.data.cells import distinct_ids, places_in
 from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
@@ -60,7 +61,7 @@ def assemble(tables: dict[str, Table], config: DataConfig, aliases: Aliases) -> 
         leave_out_leaks(tables["deals"], config.deals)
 
     frames = {name: tables[name].frame if name in tables else _empty(name) for name in TABLES}
-    in_events = {key: frames["events"][key].unique().sort() for key in ("user", "item")}
+    in_events = {key: distinct_ids(frames["events"][key]).sort() for key in ("user", "item")}
     # An order that follows from the rows' contents, so nothing downstream can depend on the file's.
     result = {
         name: _sorted_events(frame, in_events) if name == "events" else frame.rechunk().sort(pl.all())
@@ -123,12 +124,11 @@ def _sorted_events(events: pl.DataFrame, ids: Mapping[str, pl.Series]) -> pl.Dat
     """By user, item and the rest. One integer sorts much faster than two strings, and numbers move faster too."""
     if events.is_empty():
         return events
-    coded = events.with_columns(pl.col(key).cast(pl.Enum(known)).to_physical() for key, known in ids.items())
+    coded = events.with_columns(places_in(known, events[key]) for key, known in ids.items())
     user, item = (pl.col(key).cast(pl.UInt64) for key in ("user", "item"))
     # A range of users at a time, since a sort is several times faster within the processor's cache.
     ranges = coded.select(user * (events.height // BLOCK + 1) // len(ids["user"])).to_series().cast(pl.UInt16)
     order, sizes = ranges.to_numpy().argsort(kind="stable"), np.bincount(ranges.to_numpy())
-    coded = coded.rechunk()
 
     def ordered(rows: Ints) -> pl.DataFrame:
         part = coded[rows].sort(user * 2**32 + item, *map(pl.nth, range(2, events.width)))

@@ -10,12 +10,12 @@ from whyrec.data.histories import DAY
 from whyrec.data.indexing import Indexed
 from whyrec.errors import ConfigError
 from whyrec.model.calibrating import TOO_FEW, Outlook, calibrate
-from whyrec.model.planning import Plan, learn_all
+from whyrec.model.planning import Plan, feeds_chances, learn_all
 from whyrec.model.shortlists import scale_of
 from whyrec.progress import Progress
 from whyrec.ranking.blend import DUE
 from whyrec.ranking.chances import Chances, Customers
-from whyrec.ranking.columns import has_columns, measured
+from whyrec.ranking.columns import measured
 from whyrec.ranking.engine import Engine
 from whyrec.sources.base import AnySource
 from whyrec.sources.reorder import Reorder
@@ -46,13 +46,12 @@ def _chances(engine: Engine, indexed: Indexed, plan: Plan, days: int | None, pro
     corpus, weights = engine.corpus, plan.weights["history"]
     if not corpus.span_days:
         return Chances(lack="events with times. Add a `time` column to the events, and fit again")
-    names = [name for name, source in engine.sources.items() if weights.get(name) and has_columns(source)]
+    names = [name for name, source in engine.sources.items() if feeds_chances(source, weights)]
     sources: Mapping[str, AnySource]
     if days is None:
         if not plan.earlier:
             return Chances(lack="a held-out period. Set `chance_days` in the config, and fit again")
-        earlier, sources = plan.earlier
-        before = earlier.corpus
+        before, sources = plan.earlier
         days = int((corpus.now - before.now) // DAY)
     elif days > corpus.span_days / 2:
         raise ConfigError(
@@ -60,7 +59,8 @@ def _chances(engine: Engine, indexed: Indexed, plan: Plan, days: int | None, pro
         )
     else:
         earlier = indexed.training(indexed.events.filter(pl.col("time") <= corpus.now - days * DAY))
-        kinds = {name: kind for name in names if not (kind := type(engine.sources[name])).missing(earlier)}
+        wanted = [*names, DUE] if DUE in engine.sources else names
+        kinds = {name: kind for name in wanted if not (kind := type(engine.sources[name])).missing(earlier)}
         sources = learn_all(earlier, kinds, plan.settings, progress, "Learning for chances")
         before = replace(earlier.corpus, now=corpus.now - days * DAY)
     if not days:
@@ -71,8 +71,7 @@ def _chances(engine: Engine, indexed: Indexed, plan: Plan, days: int | None, pro
         for name, source in sources.items()
         if name in names
     }
-    due = engine.forecaster.due
-    if not isinstance(due_then := sources.get(DUE), Reorder):
-        due_then = due.learn(earlier, due.settings) if due and not due.missing(earlier) else None
+    due, due_then = engine.forecaster.due, sources.get(DUE)
+    assert due_then is None or isinstance(due_then, Reorder)
     today = {name: (engine.sources[name], scales[name], weights[name]) for name in entrants}
     return calibrate(Outlook(before, entrants, due_then, days), Outlook(corpus, today, due, days), indexed.events)

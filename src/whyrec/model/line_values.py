@@ -2,9 +2,11 @@
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from whyrec.arrays import Floats
 from whyrec.data.attributes import plain
+from whyrec.data.cells import places_in
 from whyrec.data.corpus import Corpus
 from whyrec.data.dataset import Dataset
 from whyrec.data.roster import Roster
@@ -15,24 +17,23 @@ SHRINK = 5  # lines of the usual size that every customer starts with
 def line_values(dataset: Dataset, corpus: Corpus) -> tuple[Floats, Floats]:
     """Logs, by item (NaN without a price) and by user. Both are empty if nothing has a price."""
     listed = _list_prices(dataset)
-    stated = pl.col("price") if "price" in dataset.events.columns else pl.lit(None, pl.Float64)
     if listed.is_empty() and "price" not in dataset.events.columns:
         return np.zeros(0), np.zeros(0)
-    quantity = pl.col("quantity").fill_null(1.0) if "quantity" in dataset.events.columns else pl.lit(1.0)
-    lines = (
-        _not_sent_back(dataset.events)
-        .join(listed, on="item", how="left", maintain_order="left")
-        .with_columns(_price=stated.fill_null(pl.col("_listed")), _quantity=quantity)
-        .filter(pl.col("_price") > 0, pl.col("_quantity") > 0, ~pl.col("item").is_in(dataset.marks.items))
-        .select("user", "item", log=(pl.col("_price") * pl.col("_quantity")).log())
-        .with_columns(typical=pl.col("log").median().over("item"))
-    )
-    unsold = listed.select("item", log=pl.col("_listed").log())
-    by_item = pl.concat([lines.select("item", log="typical"), unsold]).unique("item", keep="first")
-    by_user = lines.group_by("user").agg(log=(pl.col("log") - pl.col("typical")).sum() / (pl.len() + SHRINK))
-    if by_item.is_empty():
+    list_prices = _in_order(corpus.items, listed["item"], listed["_listed"])
+    events = dataset.events.select(cs.by_name("user", "item", "price", "quantity", require_all=False))
+    events = events.with_columns(places_in(roster.ids, events[roster.noun]) for roster in (corpus.users, corpus.items))
+    price = pl.lit(list_prices).gather(pl.col("item"))
+    price = pl.col("price").fill_null(price) if "price" in events.columns else price
+    quantity = pl.col("quantity").fill_null(1.0) if "quantity" in events.columns else pl.lit(1.0)
+    usable = (price > 0) & (quantity > 0) & ~pl.col("item").is_in(np.flatnonzero(corpus.sensitive).tolist())
+    lines = _not_sent_back(events).filter(usable).select("user", "item", log=(price * quantity).log())
+    medians = lines.group_by("item").agg(pl.col("log").median())
+    by_item = list_prices.log().scatter(medians["item"], medians["log"]).to_numpy()
+    if np.isnan(by_item).all():
         return np.zeros(0), np.zeros(0)
-    return _in_order(corpus.items, by_item, np.nan), _in_order(corpus.users, by_user, 0.0)
+    user, item, log = (column.to_numpy() for column in lines)
+    excess, counts = (np.bincount(user, weights, len(corpus.users)) for weights in (log - by_item[item], None))
+    return by_item.round(6), (excess / (counts + SHRINK)).round(6)
 
 
 def _not_sent_back(events: pl.DataFrame) -> pl.DataFrame:
@@ -53,6 +54,5 @@ def _list_prices(dataset: Dataset) -> pl.DataFrame:
     return dataset.items.select("item", _listed=pl.col(named[0]).cast(pl.Float64)).filter(pl.col("_listed") > 0)
 
 
-def _in_order(roster: Roster, logs: pl.DataFrame, otherwise: float) -> Floats:
-    ordered = pl.DataFrame({roster.noun: roster.ids}).join(logs, on=roster.noun, how="left", maintain_order="left")
-    return ordered["log"].fill_null(otherwise).round(6).to_numpy()
+def _in_order(roster: Roster, ids: pl.Series, values: pl.Series) -> pl.Series:
+    return pl.repeat(None, len(roster), dtype=pl.Float64, eager=True).scatter(places_in(roster.ids, ids), values)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from whyrec.data.corpus import Training
+from whyrec.data.corpus import Corpus, Training
 from whyrec.data.indexing import Indexed
 from whyrec.model.config import Config
 from whyrec.model.context_weight import context_quiz
@@ -15,6 +15,7 @@ from whyrec.model.tuning import Tuner
 from whyrec.options import Options
 from whyrec.progress import Progress
 from whyrec.ranking.blend import DUE, ON_TOP, SHORT
+from whyrec.ranking.columns import has_columns
 from whyrec.sources.base import AnySource
 
 Kinds = Mapping[str, type[AnySource]]
@@ -38,11 +39,16 @@ class Plan:
     accounts: list[str] = field(default_factory=list)
     usual_length: int = 0  # see `Blend`
     context: dict[str, float] = field(default_factory=dict)  # by situation, the weight that a stated context earned
-    earlier: tuple[Training, dict[str, AnySource]] | None = None  # the data before a holdout by time, and its sources
+    # The data before a holdout by time, and those of its sources that chances are calibrated with.
+    earlier: tuple[Corpus, dict[str, AnySource]] | None = None
 
 
 def can_answer(kind: type[AnySource], situation: str) -> bool:
     return kind.serves_newcomers or kind.reads in READABLE[situation]
+
+
+def feeds_chances(source: AnySource, weights: Mapping[str, float]) -> bool:
+    return bool(weights.get(source.name)) and has_columns(source)
 
 
 def learn_all(
@@ -134,8 +140,6 @@ class Planner:
             plan.settings[name] = plan.settings[name].model_copy(update={key: getattr(chosen, key) for key in ladders})
             plan.knees[name] = tuner.entrants[name].scale.knee
 
-        if not (quiz.timeless or quiz.askers.needs):
-            plan.earlier = quiz.training, {name: one.source for name, one in tuner.entrants.items()}
         in_context = None
         if ON_TOP in self.kinds and not quiz.askers.needs and not self.kinds[ON_TOP].missing(quiz.training):
             source = self.kinds[ON_TOP].learn(quiz.training, plan.settings[ON_TOP])
@@ -153,8 +157,12 @@ class Planner:
         plan.accounts.append(f"Weights for {subject} were learned by {method}.")
         if "history" in situations:
             self._examine_short(plan, quiz, tuner)
-        if DUE in self.kinds and (again := reorder_quiz(quiz, self.everything.corpus)):
-            self._examine_reorders(plan, again, {name: one.source for name, one in tuner.entrants.items()})
+        if not (quiz.timeless or quiz.askers.needs):
+            sources = {name: one.source for name, one in tuner.entrants.items()}
+            kept = {name: source for name, source in sources.items() if feeds_chances(source, plan.weights["history"])}
+            if DUE in self.kinds and not self.kinds[DUE].missing(quiz.training):
+                kept[DUE] = self._examine_reorders(plan, quiz, sources)
+            plan.earlier = quiz.corpus, kept
         return True
 
     def _examine_short(self, plan: Plan, quiz: Quiz, usual: Tuner) -> None:
@@ -167,23 +175,20 @@ class Planner:
             plan.without[name][SHORT] = self._weights(tuner, "history", plan.weights[SHORT], absent=name)
         plan.accounts.append(f"A history moves from the short weights to the usual ones by {plan.usual_length} items.")
 
-    def _examine_reorders(self, plan: Plan, quiz: Quiz, sources: Mapping[str, AnySource]) -> None:
-        """The other sources keep the settings and scales that suit new items; only their weights differ."""
+    def _examine_reorders(self, plan: Plan, quiz: Quiz, sources: Mapping[str, AnySource]) -> AnySource:
+        """Gives the source of reorders, tuned. The others keep the settings and scales that suit new items."""
         kind = self.kinds[DUE]
         self.progress("Learning the weights for reorders", 0, 1)
-        if kind.missing(quiz.training):
-            return
-        due = kind.learn(quiz.training, plan.settings[DUE])
-        if not (tuner := reorder_tuner(quiz, {**sources, DUE: due}, plan.knees)):
-            return
+        due, again = kind.learn(quiz.training, plan.settings[DUE]), reorder_quiz(quiz, self.everything.corpus)
+        if not (again and (tuner := reorder_tuner(again, {**sources, DUE: due}, plan.knees))):
+            return due
         ladders = {setting: ladder for setting, (_, ladder) in kind.choices(self.everything).items()}
         tuner.tune(DUE, {key: ladder for key, ladder in ladders.items() if key not in self.fixed.get(DUE, {})})
         plan.settings[DUE], plan.knees[DUE] = tuner.entrants[DUE].source.settings, tuner.entrants[DUE].scale.knee
         plan.weights["reorder"] = self._weights(tuner, "reorder", {DUE: kind.default_weight})
-        if plan.earlier:
-            plan.earlier[1][DUE] = tuner.entrants[DUE].source
-        method = quiz.method.format(len(tuner.shortlists.askers))
+        method = again.method.format(len(tuner.shortlists.askers))
         plan.accounts.append(f"Weights for reorders were learned by {method}.")
+        return tuner.entrants[DUE].source
 
     def _weights(self, tuner: Tuner, situation: str, usual: Mapping[str, float], absent: str = "") -> dict[str, float]:
         usual = {name: weight for name, weight in usual.items() if name != absent}

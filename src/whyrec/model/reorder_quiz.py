@@ -18,9 +18,7 @@ MOST_CANDIDATES = 150_000
 
 
 def reorder_quiz(quiz: Quiz, everything: Corpus) -> Quiz | None:
-    """None if the quiz is not split by time, or too few users took anything again after its cutoff."""
-    if quiz.timeless or quiz.askers.needs:
-        return None
+    """From a quiz that is split by time. None if too few users took anything again after its cutoff."""
     corpus, size = quiz.corpus, len(everything.items)
     past, whole = corpus.histories, everything.histories
     taken_later = whole.held & (whole.strength >= LIKED) & (whole.last > corpus.now)
