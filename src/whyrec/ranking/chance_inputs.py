@@ -56,7 +56,7 @@ def _sales(corpus: Corpus, days: float) -> Floats:
     past, bought, counts = corpus.histories, purchases(corpus.histories), np.zeros((5, len(corpus.items)))
     for own in (slice(*span) for span in spans(len(bought), BLOCK)):
         first, last = periods_ago(past.first[own], corpus.now, days), periods_ago(past.last[own], corpus.now, days)
-        amounts = (np.exp(-4 * last), np.exp(-last), np.exp(-first), 1, past.times[own] > 1)
+        amounts = (np.exp(-4 * last), np.exp(-last), np.exp(-first), np.ones(1), past.times[own] > 1)
         for sums, amount in zip(counts, amounts, strict=True):
             np.add.at(sums, past.item[own], bought[own].astype(np.float64) * amount)
     logs: Floats = np.log(counts.T + 0.5)

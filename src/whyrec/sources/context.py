@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial, reduce
+from operator import add
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -124,7 +125,7 @@ class _Tally(NamedTuple):
 
 def _quantiles(times: Floats) -> Floats:
     times.sort()  # quicker than selecting so many
-    return times[((len(times) - 1) * (np.arange(PERIODS) / PERIODS)).astype(int)]
+    return times.take([(len(times) - 1) * period // PERIODS for period in range(PERIODS)])
 
 
 def _tally(taken: Takings, has_field: Mask, period_starts: Floats, size: int) -> _Tally:
@@ -148,5 +149,5 @@ def _tally(taken: Takings, has_field: Mask, period_starts: Floats, size: int) ->
 
 
 def _added(one: _Tally, other: _Tally) -> _Tally:
-    sums = (own + more for own, more in zip(one[:-1], other[:-1], strict=True))
+    sums = map(add, one[:-1], other[:-1])
     return _Tally._make((*sums, np.minimum(one.launch, other.launch)))

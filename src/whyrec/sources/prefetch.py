@@ -32,8 +32,8 @@ def _prefetch(_: Any, address: Any) -> Any:
 
 
 @njit(inline="always")
-def fetch_ahead(array: Floats, first: int, count: int) -> None:
+def fetch_ahead(array: Floats, first: int | np.integer, count: int) -> None:
     """Start to fetch so many values of a contiguous array. It is only a hint, so they may lie past the end."""
     start = np.int64(array.ctypes.data) + np.int64(first) * array.itemsize
     for offset in range(0, count * array.itemsize, LINE):
-        _prefetch(start + offset)
+        _prefetch(start + offset)  # type: ignore[call-arg]  # Numba supplies the first argument

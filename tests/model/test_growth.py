@@ -1,0 +1,122 @@
+"""What large data changes: work is done in blocks, crowds are compared as bits, and the file is mapped, not read."""
+
+import tracemalloc
+from dataclasses import fields
+
+import numpy as np
+import polars as pl
+import pytest
+
+import whyrec
+from whyrec.arrays import sparse
+from whyrec.data import corpus as corpus_module
+from whyrec.data import crowds, read, user_blocks
+from whyrec.data.indexing import index
+from whyrec.model import archive
+from whyrec.model.fit import prepare
+from whyrec.sources import context, gram
+from whyrec.sources.registry import source_kinds
+
+SMALL_SOURCES = {"bought_together": {"head": 100}, "taste": {"factors": 4, "sweeps": 1}}
+
+
+def orders(count, users, items):
+    random = np.random.default_rng(0)
+    user, day = random.integers(users, size=count), random.integers(40, size=count)
+    item = (user % 7 + (items * random.random(count) ** 4).astype(int)) % items
+    return pl.DataFrame({"user": user, "item": item, "time": 1_700_000_000 + 9 * 86_400 * day})
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("growth") / "model.whyrec"
+    whyrec.fit(events=orders(60_000, 150, 600), settings=SMALL_SOURCES, blend="equal", chance_days=60).save(path)
+    return path
+
+
+def traced_peak(work):
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def learned_arrays(events):
+    dataset, config = prepare(None, None, {"events": events})
+    data = index(dataset, config.signals, config.words).training()
+    kinds = [source_kinds()[name] for name in ("context", "reorder", "comes_next")]
+    records = [data.corpus.histories, data.occasions, *(kind.learn(data, kind.Settings()) for kind in kinds)]
+    values = [getattr(record, field.name) for record in records for field in fields(record)]
+    return [own.toarray() if hasattr(own, "toarray") else own for own in values if hasattr(own, "shape")]
+
+
+def test_the_size_of_a_block_changes_nothing(monkeypatch):
+    random, events = np.random.default_rng(1), orders(3000, 60, 25)
+    choices = {"kind": ["buy", "buy", "view", "return", "dislike"], "basket": [None, "a", "b", "c"]}
+    events = events.with_columns(
+        pl.Series(name, own).gather(random.integers(len(own), size=len(events))) for name, own in choices.items()
+    )
+    whole = learned_arrays(events)
+    for module in (user_blocks, read):
+        monkeypatch.setattr(module, "BLOCK", 150)
+    monkeypatch.setattr(context, "TAKINGS_AN_ITEM", 1)
+    for own, expected in zip(learned_arrays(events), whole, strict=True):
+        np.testing.assert_array_equal(own, expected)
+
+
+def test_the_gram_matrix_is_the_same_in_any_number_of_jobs(monkeypatch):
+    random = np.random.default_rng(0)
+    likes = sparse(random.integers(1, 5, 900), random.integers(80, size=900), random.integers(30, size=900), (80, 30))
+    monkeypatch.setattr(gram, "BLOCK_ENTRIES", 100)
+    np.testing.assert_array_equal(gram.upper_gram(likes), np.triu((likes.T @ likes).toarray()))
+
+
+def test_pairs_are_found_within_their_rows(shop):
+    past = shop.engine.corpus.histories
+    entries = {pair: at for at, pair in enumerate(zip(past.row.tolist(), past.item.tolist(), strict=True))}
+    pairs = [(row, item) for row in range(-1, len(past)) for item in range(len(shop.items))]
+    for asked in (pairs, *([pair for pair in pairs if pair[0] == row] for row in (-1, 0, len(past) - 1))):
+        assert past.find(*np.array(asked).T).tolist() == [entries.get(pair, -1) for pair in asked]
+
+
+@pytest.mark.parametrize("bits_a_search", [1, 1000])
+def test_reasons_count_the_same_crowds_among_many_users(saved, monkeypatch, bits_a_search):
+    expected = dict(whyrec.load(saved).batch(["1", "2", "3"]))
+    assert "later" in str([result.to_dict() for result in expected.values()])
+    monkeypatch.setattr(corpus_module, "MANY_USERS", 0)
+    monkeypatch.setattr(crowds, "BITS_A_SEARCH", bits_a_search)
+    assert dict(whyrec.load(saved).batch(["1", "2", "3"])) == expected
+
+
+def test_loading_copies_no_array(saved):
+    whyrec.load(saved)  # so that imports do not count
+    model, peak = traced_peak(lambda: whyrec.load(saved))
+    assert peak < saved.stat().st_size / 10
+    assert not model.engine.sources["similar_users"].profiles.data.flags.writeable
+
+
+def test_a_request_finds_the_figures_of_all_histories_in_the_file(saved):
+    model = whyrec.load(saved)
+    stored = dict(model.engine.corpus.summaries)
+    assert "chance" in model.recommend(user="1", offer="both")[0].why.facts
+    assert stored and model.engine.corpus.summaries.keys() == stored.keys()
+    assert "row" not in vars(model.engine.corpus.histories)
+
+
+def test_a_large_file_is_checked_in_spots_unless_all_is_asked_for(saved, tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "WHOLLY_CHECKED", 0)
+    whole, copy = saved.read_bytes(), tmp_path / "copy.whyrec"
+    times = whole.index(whyrec.load(saved).engine.corpus.histories.first.tobytes())
+
+    def damaged(at):
+        copy.unlink(missing_ok=True)
+        copy.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        return copy
+
+    for at in (times, whole.index(b'"unfitted"') + 1):
+        with pytest.raises(whyrec.ModelFileError, match="damaged"):
+            whyrec.load(damaged(at))
+    assert whyrec.load(damaged(times + 5000)).users
+    with pytest.raises(whyrec.ModelFileError, match="damaged"):
+        whyrec.load(copy, verify=True)
