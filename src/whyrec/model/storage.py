@@ -159,7 +159,11 @@ def _pack(value: Any, name: str, arrays: dict[str, Floats]) -> Any:
         return value.item()
     if isinstance(value, csr_array):
         arrays.update({f"{name}/{part}": getattr(value, part) for part in _SPARSE_PARTS})
-        return {"sparse": name, "shape": [int(size) for size in value.shape]}
+        return {
+            "sparse": name,
+            "shape": [int(size) for size in value.shape],
+            "canonical": bool(value.has_canonical_format),
+        }
     if is_dataclass(value) or isinstance(value, Options):
         packed = {field: _pack(part, f"{name}/{field}", arrays) for field, part in _fields(value).items()}
         return {"record": type(value).__name__, "fields": packed}
@@ -176,7 +180,10 @@ def _unpack(packed: Any, arrays: Mapping[str, Floats]) -> Any:
             return arrays[name]
         case {"sparse": name, "shape": [rows, columns]}:
             data, indices, starts = (arrays[f"{name}/{part}"] for part in _SPARSE_PARTS)
-            return csr_array((data, indices, starts), shape=(rows, columns))
+            matrix = csr_array((data, indices, starts), shape=(rows, columns))
+            if packed.get("canonical"):  # or SciPy would read all of it to find that out
+                matrix.has_canonical_format = True
+            return matrix
         case {"record": kind, "fields": parts}:
             return _RECORDS[kind](**{field: _unpack(part, arrays) for field, part in parts.items()})
         case {"map": parts}:
