@@ -30,7 +30,7 @@ def rows_of(path: Path) -> list[tuple]:
         ("events/part-00000-9f.c000.snappy.parquet", "events/part-00001-9f.c000.snappy.parquet"),
         ("events/part.0.parquet", "events/part.1.parquet"),
         ("events/00000000.parquet", "events/0000000a.parquet"),
-        ("events.parquet/any.parquet", "events.parquet/name.parquet"),
+        ("events.parquet/data_0.parquet", "events.parquet/data_1.parquet"),
     ],
 )
 def test_a_row_in_two_parts_happened_twice(tmp_path, names):
@@ -41,10 +41,44 @@ def test_a_row_in_two_parts_happened_twice(tmp_path, names):
     assert whyrec.inspect(tmp_path / folder).unread_files == []
 
 
-def test_exports_side_by_side_may_overlap_unless_a_writer_marked_them(tmp_path):
-    write(tmp_path, {"week-1.parquet": ROWS, "week-2.parquet": ROWS})
-    assert len(rows_of(tmp_path)) == 2
-    assert len(rows_of(write(tmp_path, {"_SUCCESS": ""}))) == 4
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("week-1", "week-2"),
+        ("data_2024", "data_2025"),
+        ("part-1", "part-2"),
+        ("may/part-0", "june/part-0"),
+        ("export=1/part-0", "export=2/part-0"),
+        (f"{'a' * 32}-0", f"{'b' * 32}-0"),
+    ],
+)
+def test_a_row_in_two_exports_counts_once(tmp_path, names):
+    later = pl.concat([ROWS, pl.DataFrame({"user": ["cy"], "item": ["c"]})])
+    write(tmp_path, {f"{names[0]}.parquet": ROWS, f"{names[1]}.parquet": later, "_SUCCESS": ""})
+    for path in (tmp_path, tmp_path / "**" / "*.parquet"):
+        raw = read_file(path, TableConfig())
+        assert (sorted(raw.frame["user"]), raw.left_out) == (["ann", "bob", "cy"], {"also in another file": 2})
+
+
+def test_one_write_keeps_its_repeats_beside_an_export_with_other_columns(tmp_path):
+    write(tmp_path, {f"new/shard={shard}/{'a' * 32}-0.parquet": ROWS for shard in (1, 2)})
+    write(tmp_path, {"old.parquet": ROWS.with_columns(rating=5)})
+    assert len(read(tmp_path, DataConfig(events={"file": ["old.parquet", "new"]})).events) == 4
+
+
+def test_a_key_is_the_time_only_if_the_files_have_none(tmp_path):
+    def times(folder, rows, **settings):
+        write(tmp_path / folder, {f"events/date=2026-0{month}-01/part-0.parquet": rows for month in (2, 3)})
+        return sorted(read(tmp_path / folder, DataConfig(events=settings)).events["time"].dt.month())
+
+    timed = ROWS.with_columns(ts=pl.datetime(2026, 1, 5))
+    assert times("untimed", ROWS) == times("told", timed, columns={"time": "date"}) == [2, 2, 3, 3]
+    assert times("timed", timed) == [1, 1]
+
+
+def test_a_file_named_after_the_table_comes_before_a_folder_with_an_ending(tmp_path):
+    write(tmp_path, {"events.parquet/part-0.parquet": ROWS, "events.csv": "user,item\ncy,c\n"})
+    assert read(tmp_path, DataConfig()).events["user"].to_list() == ["cy"]
 
 
 def test_hive_folders_give_columns_but_none_above_the_table_does(tmp_path):
@@ -53,10 +87,10 @@ def test_hive_folders_give_columns_but_none_above_the_table_does(tmp_path):
         {
             "year=2024/shop=007/a.parquet": ROWS[:1],
             "year=2025/shop=S%C3%A3o%2FSul/a.parquet": ROWS[1:],
-            "year=__HIVE_DEFAULT_PARTITION__/shop=7/a.parquet": ROWS[1:],
+            "year=__HIVE_DEFAULT_PARTITION__/shop=7/a.parquet": ROWS[1:].with_columns(item=pl.lit("c")),
         },
     )
-    expected = [("ann", "a", 2024, "007"), ("bob", "b", 2025, "São/Sul"), ("bob", "b", None, "7")]
+    expected = [("ann", "a", 2024, "007"), ("bob", "b", 2025, "São/Sul"), ("bob", "c", None, "7")]
     assert rows_of(root) == expected
     assert rows_of(root / "year=202*" / "**" / "*.parquet") == expected[:2]
     assert read_file(root, TableConfig()).place(2) == ("year=2025/shop=S%C3%A3o%2FSul/a.parquet", 1)

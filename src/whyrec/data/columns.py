@@ -38,7 +38,7 @@ def match_columns(
     matched = {
         role: find_column(role_column(names), raw, f"{table}.columns.{role}") for role, names in config.columns.items()
     }
-    free = {name_key(name): name for name in reversed(offered) if name not in matched.values()}
+    free = {name_key(name): name for name in reversed(offered) if name not in (*matched.values(), *raw.labels)}
     for role, usual in schema.roles.items():
         if role in matched:
             continue

@@ -52,7 +52,7 @@ def read_files(paths: Iterable[Path], config: TableConfig, table: str | None = N
     are_distinct = len({file.name for file in files}) == len(files)
     names = [file.name if are_distinct else f"{file.parent.name}/{file.name}" for file in files]
     parts = [_read_one(file, name, config, table) for file, name in zip(files, names, strict=True)]
-    parts += [read_parts(root, own, config, table or "events") for root, own in partitioned]
+    parts += [part for root, own in partitioned for part in read_parts(root, own, config, table or "events")]
     return combine(parts, config, table or "events")
 
 
@@ -83,9 +83,10 @@ def find_table(folder: Path, table: str) -> list[Path]:
     """The file or folder that is named after `table`, or the numbered files that are."""
     files = table_files(folder)
     whole = [path for path in files if table_name(path) == table]
-    names = [table + suffix for suffix in ("", *PARQUET_SUFFIXES)]
-    whole += [path for path in sorted(folder.glob("*")) if path.name.lower() in names and table_files(path, "**/*")]
+    whole += _folders(folder, [table])
     parts = [path for path in files if re.fullmatch(table + _PART, table_name(path))]
+    if not whole and not parts:
+        whole = _folders(folder, [table + suffix for suffix in PARQUET_SUFFIXES])
     if whole and len(found := whole + parts) > 1:
         names = [path.name for path in found]
         raise DataError(
@@ -93,6 +94,10 @@ def find_table(folder: Path, table: str) -> list[Path]:
             f"{setting('file', names[0], table)}. A list of files there reads them all."
         )
     return whole or parts
+
+
+def _folders(folder: Path, names: list[str]) -> list[Path]:
+    return [path for path in sorted(folder.glob("*")) if path.name.lower() in names and table_files(path, "**/*")]
 
 
 def table_files(folder: Path, pattern: str = "*") -> list[Path]:

@@ -25,7 +25,9 @@ def combine(parts: list[RawTable], config: TableConfig, table: str) -> RawTable:
     parts = sorted(parts, key=lambda part: -part.frame.width)  # so that a shared row keeps the most cells
     origin = f"{parts[0].origin} and {len(parts) - 1:,} more"
     frames, notes = aligned(parts, config, table)
+    labels = frozenset(name for part in parts for name in part.labels)
     compared = [name for name in frames[0].columns if all(name in frame.columns for frame in frames)]
+    compared = [name for name in compared if name not in labels]
     # A column without a name numbers the rows of its own file.
     compared = [name for name in compared if not name.startswith("Unnamed: ")] or compared
     cells = [comparable_cells([frame[name] for frame in frames], config) for name in compared]
@@ -51,7 +53,12 @@ def combine(parts: list[RawTable], config: TableConfig, table: str) -> RawTable:
         tuple(dict.fromkeys([*(note for part in parts for note in part.notes), *notes])),
         lines=lines.filter(is_new),
         left_out_lines=left_out_lines,
-        files={part.origin: start for part, start in zip(parts, starts, strict=True)},
+        files={
+            name: start + before
+            for part, start in zip(parts, starts, strict=True)
+            for name, before in (part.files or {part.origin: 0}).items()
+        },
+        labels=labels,
     )
 
 
@@ -102,7 +109,7 @@ def aligned(parts: list[RawTable], config: TableConfig, table: str) -> tuple[lis
         ]
         frames.append(part.frame.rename(dict(zip(part.frame.columns, names, strict=True))))
     named = [
-        (part.origin, {name for name in frame.columns if not name.startswith("Unnamed: ")})
+        (part.origin, {name for name in frame.columns if not name.startswith("Unnamed: ")} - part.labels)
         for part, frame in zip(parts, frames, strict=True)
     ]
     notes = []

@@ -16,13 +16,12 @@ from whyrec.data.frames import tidy
 from whyrec.data.limits import check_shape
 from whyrec.data.overlaps import aligned
 from whyrec.data.raw import RawTable
-from whyrec.data.schema import name_key
+from whyrec.data.schema import TABLES, name_key
+from whyrec.data.writes import PART, by_write, may_overlap
 from whyrec.errors import ClusterError, DataError
 
 SUFFIXES = (".parquet", ".pq")
 _MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
-# As in part-00000-1f3a.c000.snappy, part.0, data_0, 0000001f and an id of 32 hex digits with a number.
-_PART = re.compile(r"part[-.]\d.*|data_\d{1,4}|0000[\da-f]{4}|[\da-f]{32}-\d+", re.ASCII)
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _ROW_NUMBERS = "__null_dask_index__"
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,8}", re.ASCII)
@@ -30,18 +29,18 @@ _FOOTER = 2**16
 
 
 def are_parts(root: Path, files: Sequence[Path]) -> bool:
-    """Whether a program split one table into these files. Exports that people put side by side may overlap."""
+    """Whether programs wrote these files as one table."""
     if not files or any(file.suffix.lower() not in SUFFIXES for file in files):
         return False
     return (
         root.suffix.lower() in SUFFIXES
         or any((root / marker).exists() for marker in _MARKERS)
-        or all(_keys(root, file) or _PART.fullmatch(file.stem) for file in files)
+        or all(_keys(root, file) or PART.fullmatch(file.stem) for file in files)
     )
 
 
-def read_parts(root: Path, files: Sequence[Path], config: TableConfig, table: str) -> RawTable:
-    """Every row counts. A folder such as `year=2024` gives its rows a column."""
+def read_parts(root: Path, files: Sequence[Path], config: TableConfig, table: str) -> list[RawTable]:
+    """One table, or one for each write if they must be compared. A folder such as `year=2024` gives a column."""
     origin, names = root.absolute().name, [file.relative_to(root).as_posix() for file in files]
     if (root / "_delta_log").is_dir():
         raise DataError(f"{origin} is a Delta table, whose files also hold deleted rows. Export it as plain Parquet.")
@@ -49,16 +48,17 @@ def read_parts(root: Path, files: Sequence[Path], config: TableConfig, table: st
         raise DataError(f"{origin} is still being written, or its writer failed. Wait, or export it again.")
     jobs = [(file.absolute(), f"{origin}/{name}", _mark(file)) for file, name in zip(files, names, strict=True)]
     keys = _typed([_keys(root, file) for file in files])
-    frames, rows = [], 0
+    parts, rows = [], 0
     for at, frame in enumerate(crew().starmap(_read_part, jobs)):
         held = set(map(name_key, frame.columns))  # some writers put the keys in the files too
-        added = [pl.lit(key[at], key.dtype).alias(key.name) for key in keys if name_key(key.name) not in held]
-        frames.append(frame.with_columns(added) if frame.width else frame)
+        new = [key for key in keys if frame.width and name_key(key.name) not in held]
+        whole = frame.with_columns(pl.lit(key[at], key.dtype).alias(key.name) for key in new)
+        parts.append(RawTable(names[at], whole, labels=_labels([key.name for key in new], held, config, table)))
         check_shape(rows := rows + len(frame), frame.width, origin)
-    parts = [RawTable(name, frame) for name, frame in zip(names, frames, strict=True) if len(frame)]
-    whole, notes = _as_one(parts, config, table) if parts else (frames[0], [])
-    starts = accumulate(map(len, frames), initial=0)
-    return RawTable(origin, whole, notes=tuple(notes), files=dict(zip(names, starts, strict=False)))
+    filled = [part for part in parts if len(part.frame)]
+    if may_overlap(writes := by_write(filled, names)):
+        return [_as_one(own[0].origin, own, config, table) for own in writes]
+    return [_as_one(origin, filled or parts[:1], config, table)]
 
 
 def read_parquet(source: bytes | Path, origin: str) -> pl.DataFrame:
@@ -111,9 +111,24 @@ def _typed(keys: list[dict[str, str | None]]) -> pl.DataFrame:
     return tidy(pl.DataFrame(columns), "A folder's name")
 
 
-def _as_one(parts: list[RawTable], config: TableConfig, table: str) -> tuple[pl.DataFrame, list[str]]:
-    """Parts with one schema are joined without a copy."""
+def _labels(keys: list[str], held: set[str], config: TableConfig, table: str) -> frozenset[str]:
+    """All keys but those that say what the file does not: `date`, for one, unless the file has its own times."""
+    given = {name_key(name) for names in config.columns.values() for name in names}
+    guessed = [usual for role, usual in TABLES[table].roles.items() if role not in config.columns]
+    wanted = given.union(*(usual for usual in guessed if held.isdisjoint(usual)))
+    return frozenset(key for key in keys if name_key(key) not in wanted)
+
+
+def _as_one(origin: str, parts: list[RawTable], config: TableConfig, table: str) -> RawTable:
+    """Every row counts. Parts with one schema are joined without a copy."""
     frames, notes = [part.frame for part in parts], list[str]()
     if any(frame.schema != frames[0].schema for frame in frames):
         frames, notes = aligned(parts, config, table)
-    return pl.concat(frames, how="diagonal", rechunk=False), notes
+    starts = accumulate(map(len, frames), initial=0)
+    return RawTable(
+        origin,
+        pl.concat(frames, how="diagonal", rechunk=False),
+        notes=tuple(notes),
+        files={part.origin: start for part, start in zip(parts, starts, strict=False)},
+        labels=frozenset(name for part in parts for name in part.labels),
+    )

@@ -28,6 +28,7 @@ class RawTable:
     looked_up: tuple[LookedUp, ...] = ()
     # Of several files, each one's name -> the lines before it: `lines` run on from one file to the next.
     files: dict[str, int] = field(default_factory=dict)
+    labels: frozenset[str] = frozenset()  # columns from folders' names that only say where a row was filed
 
     def place(self, line: int) -> tuple[str, int]:
         """The file that one of `lines` is in, and its line there."""
