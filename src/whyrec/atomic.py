@@ -3,8 +3,9 @@
 import glob
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -22,7 +23,19 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.chmod(mode)
         draft.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        discard(draft)
+
+
+def scratch_for(draft: Path) -> Path:
+    """A folder for a writer's own files. It goes with the draft, so a killed run leaves nothing anywhere else."""
+    (folder := draft.with_suffix(".scratch")).mkdir(0o700)
+    return folder
+
+
+def discard(draft: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(draft.with_suffix(".scratch"))
+    draft.unlink(missing_ok=True)
 
 
 def drafts_in(folder: Path) -> list[Path]:

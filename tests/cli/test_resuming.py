@@ -1,5 +1,6 @@
 """An interrupted batch goes on from where it stopped, and only if nothing that decides its lists has changed."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -27,6 +28,13 @@ def progress(task, done, total):
 
 terminal.progress_bar = lambda: contextlib.nullcontext(progress)
 main()
+"""
+NO_ROOM = """
+import resource
+from whyrec.model.export import write_table
+
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+write_table("full.parquet", {"n": float}, ([n**0.5] for n in range(50_000)))
 """
 BATCH = "batch shop.whyrec -o lists.csv"
 CHECKPOINT = Path(".lists.csv.resume")
@@ -57,7 +65,9 @@ def interrupt(run, monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setattr(terminal, "progress_bar", progress_bar)
-            assert run(command).code
+            outcome = run(command)
+        assert outcome.code
+        return outcome.err
 
     return interrupt
 
@@ -73,7 +83,7 @@ def test_a_killed_process_resumes(run, apps):
     killed = subprocess.run([sys.executable, "-c", KILLED_MIDWAY, *command.split()], check=False)
     assert killed.returncode == -signal.SIGKILL
     assert Path("lists.csv").read_text() == "last week's"
-    assert CHECKPOINT.stat().st_mode & 0o777 == 0o600 and len(hidden()) == 2  # and the draft
+    assert CHECKPOINT.stat().st_mode & 0o777 == 0o600 and len(hidden()) == 3  # with the draft and the marker
 
     resumed = run(command)
     told = f"Resuming an interrupted run, which made 192 of the {len(apps.users)} lists.\n"
@@ -139,6 +149,35 @@ def test_call_lists_resume_at_either_step(run, interrupt, marketplace):
     assert resumed == whole
 
 
+@on_posix
+def test_erasure_deletes_what_a_killed_run_left(run, apps):
+    apps.save("apps.whyrec")
+    for folder in ("out", "temp"):
+        Path(folder).mkdir()
+    command = [sys.executable, "-c", KILLED_MIDWAY, "batch", "apps.whyrec", "-k", "1", "--workers", "1"]
+    subprocess.run([*command, "-o", "out/lists.xlsx"], check=False, env=os.environ | {"TMPDIR": "temp"})
+    assert apps.users[0] in Path("out/.lists.xlsx.resume").read_text() and names_in("temp") == []
+    assert "Cleared away an interrupted batch" in run(f"forget apps.whyrec {apps.users[0]}").err
+    assert names_in("out") == [] and not list(Path().glob("*.batch"))
+
+
+@on_posix
+def test_erasure_clears_a_folder_of_call_lists_and_names_a_running_batch(run, interrupt):
+    assert f"kept in {CHECKPOINT.resolve()}" in interrupt(BATCH)
+    with pytest.raises(KeyboardInterrupt), resuming(Path("shop.whyrec"), Path("calls"), print, True) as checkpoint:
+        list(checkpoint.step("key", 1, lambda done: [["ann"]]))
+        assert "calls is running" in run("forget shop.whyrec ann").err
+        raise KeyboardInterrupt
+    assert not CHECKPOINT.exists() and names_in("calls") == [".lists.resume"]
+    assert "running" not in run("forget shop.whyrec ann").err and names_in("calls") == []
+
+
+def test_a_run_that_erasure_could_not_find_says_so(tmp_path):
+    told = []
+    with resuming(tmp_path / "absent" / "shop.whyrec", tmp_path / "lists.csv", told.append):
+        assert "`whyrec forget` will not find" in told[0]
+
+
 def test_a_mistake_leaves_nothing_behind(run):
     assert run(f"{BATCH} --exclude nothing").code == run("batch shop.whyrec --by nothing -o calls").code == 2
     assert names_in(".") == ["data", "shop.whyrec"]
@@ -152,14 +191,21 @@ def test_no_file_of_a_folder_is_replaced_until_all_are_whole(tmp_path):
 
 
 @on_posix
+def test_a_full_disk_is_a_sentence_for_parquet_too(tmp_path):
+    outcome = subprocess.run([sys.executable, "-c", NO_ROOM], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "DataError: Cannot write full.parquet: File too large" in outcome.stderr
+    assert not [name for name in names_in(tmp_path) if "full" in name]
+
+
+@on_posix
 def test_two_runs_to_one_output_take_turns(tmp_path):
-    output, waiting = tmp_path / "lists.csv", Event()
+    model, output, waiting = tmp_path / "shop.whyrec", tmp_path / "lists.csv", Event()
 
     def second():
-        with resuming(output, lambda words: waiting.set()) as checkpoint:
+        with resuming(model, output, lambda words: waiting.set()) as checkpoint:
             return output.read_text(), list(checkpoint.step("key", 1, lambda done: [["second"]]))
 
-    with ThreadPoolExecutor() as pool, resuming(output, print) as checkpoint:
+    with ThreadPoolExecutor() as pool, resuming(model, output, print) as checkpoint:
         list(checkpoint.step("key", 1, lambda done: [["first"]]))
         later = pool.submit(second)
         assert waiting.wait(60)

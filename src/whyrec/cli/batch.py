@@ -92,7 +92,7 @@ def _write_plain(
     if not (count := len(askers)):
         raise QueryError("This model knows no users. Give a file of requests with --requests.")
     format_of(output)
-    with resuming(output, _tell) as checkpoint, progress_bar() as progress:
+    with resuming(model, output, _tell) as checkpoint, progress_bar() as progress:
         notes.update(write_batch(fitted, lists, askers, output, key, progress, checkpoint))
     note_counts(notes, "list")
     say(f"Wrote the lists of {count:,} {key}{'s' * (count != 1)} to {output}.", stderr=True)
@@ -117,7 +117,7 @@ def _write_calls(model: Path, query: Fields, output: Path, given: Fields, worker
         if "customers" not in given and _has_columns(users):
             given["customers"] = users
     make = fitted.open_deals if of_deals else fitted.call_list
-    with resuming(output, _tell, to_folder) as checkpoint:
+    with resuming(model, output, _tell, to_folder) as checkpoint:
         with progress_bar() as progress:
             table = make(progress=progress, checkpoint=checkpoint, **query, **given)
         if not to_folder:

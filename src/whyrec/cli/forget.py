@@ -17,6 +17,7 @@ def forget(
 ) -> None:
     """Erase a person from the store, the model file and later fits. It cannot be undone."""
     from whyrec.cli.terminal import note, say
+    from whyrec.model.unfinished import unfinished
     from whyrec.service import erasure
     from whyrec.service.store import Store
     from whyrec.service.store_models import with_log
@@ -25,6 +26,7 @@ def forget(
     fitted = whyrec.load(model)
     if fitted.folded and not has_store(model, store):
         raise ConfigError(f"{model} was fitted with a store that is not beside it. Give its URL as --store.")
+    batches = unfinished(model)
     with Store.of(model, store, create=not store) as opened:
         gone = erasure.forget(model, opened, user, with_log(fitted, opened))
     counts = {
@@ -40,4 +42,11 @@ def forget(
     else:
         say(f"Found nothing of {user}; check the id, unless they were erased before. Later fits leave it out.")
     note(["They were also on offer as a partner. That item is now hidden; take it out of your data."] * gone.partner)
+    left = unfinished(model)
+    note(f"Cleared away an interrupted batch to {batches[marker]}." for marker in batches if marker not in left)
+    note(
+        f"A batch to {output} is running or out of reach, and its files may hold this person's lists. "
+        f"If they are gone, delete {marker}."
+        for marker, output in left.items()
+    )
     note(["Totals that were learned from them last until the next fit."] * gone.in_model)

@@ -13,8 +13,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from whyrec.atomic import drafts_in, drafts_of
 from whyrec.errors import DataError, QueryError
+from whyrec.model.unfinished import checkpoint_of, discard_drafts, locked, marker_of
 
 Chunk = list[Any]
 Tell = Callable[[str], None]
@@ -35,7 +35,7 @@ class Checkpoint:
         if done:
             self._tell(f"Resuming an interrupted run, which made {done:,} of the {total:,} lists.")
         elif line.endswith(b"\n"):
-            self._tell("Starting afresh: the interrupted run had another model, other feedback or other options.")
+            self._tell("Starting afresh: the interrupted run had another model, or other feedback, users or options.")
         file.seek(start)
         for place in range(chunks):
             if (line := file.readline()) != _line(key, place, text := _text(line)):  # where there are no locks
@@ -62,31 +62,38 @@ def _text(line: bytes) -> bytes:
 
 
 @contextmanager
-def resuming(output: Path, tell: Tell, is_folder: bool = False) -> Iterator[Checkpoint]:
+def resuming(model: Path, output: Path, tell: Tell, is_folder: bool = False) -> Iterator[Checkpoint]:
     """Write `output` in this block. Runs to one output take turns, and the file goes once there is no use for it."""
     target, is_new = output.resolve(), is_folder and not output.exists()
-    path = target / ".lists.resume" if is_folder else target.with_name(f".{target.name}.resume")
     try:
         if is_folder:
             target.mkdir(parents=True, exist_ok=True)
-        file, is_alone = _opened(path, lambda: tell(f"Another run is writing {output}. Waiting for it to end."))
+        path, marker = checkpoint_of(target), marker_of(model, target)
+        file, is_alone = locked(path, lambda: tell(f"Another run is writing {output}. Waiting for it to end."))
     except OSError as error:
         raise _unwritable(output, error) from None
     is_needed = False
     try:
         if is_alone:  # so any draft is one that a killed run left
             with suppress(OSError):
-                for draft in drafts_in(target) if is_folder else drafts_of(target):
-                    draft.unlink()
+                discard_drafts(target)
+        try:
+            marker.write_bytes(os.fsencode(target))
+        except OSError:
+            tell(f"Cannot write beside {model}, so `whyrec forget` will not find {path} if this run is interrupted.")
         yield Checkpoint(file, output, tell)
     except QueryError:  # the same command would only fail again
         raise
     except BaseException:
-        is_needed = os.fstat(file.fileno()).st_size > 0
+        if is_needed := os.fstat(file.fileno()).st_size > 0:
+            tell(f"The lists so far are kept in {path}. Repeat the command to go on, or delete that file.")
         raise
     finally:
         if sys.platform == "win32":  # elsewhere, the lock must outlast the name
             file.close()
+        with suppress(OSError):
+            if not is_needed:
+                marker.unlink()
         with suppress(OSError):
             if not is_needed:
                 path.unlink()
@@ -94,27 +101,6 @@ def resuming(output: Path, tell: Tell, is_folder: bool = False) -> Iterator[Chec
                 target.rmdir()  # only if it is empty
         with suppress(OSError):
             file.close()
-
-
-def _opened(path: Path, on_waiting: Callable[[], None]) -> tuple[BinaryIO, bool]:
-    """The file, and whether it could be locked. Without a lock, the seals still keep two runs' lines apart."""
-    if sys.platform == "win32":
-        return os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_BINARY, 0o600), "r+b"), False
-    import fcntl
-
-    while True:
-        file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), "r+b")
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            on_waiting()
-            fcntl.flock(file, fcntl.LOCK_EX)
-        except OSError:  # some network file systems have no locks
-            return file, False
-        with suppress(FileNotFoundError):
-            if os.path.samestat(os.fstat(file.fileno()), path.stat()):
-                return file, True
-        file.close()  # the run before has removed it
 
 
 def _unwritable(path: Path, error: OSError) -> DataError:

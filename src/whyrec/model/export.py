@@ -3,15 +3,15 @@
 import csv
 import json
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from whyrec.atomic import replacing
+from whyrec.atomic import replacing, scratch_for
 from whyrec.drawing import printable
 from whyrec.errors import DataError
 from whyrec.result import Result
@@ -122,10 +122,24 @@ def _json_lines(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) ->
 def _parquet(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:
     import polars as pl
 
-    with TemporaryDirectory() as folder:
-        parts = [pl.LazyFrame(schema=columns)]
-        while chunk := list(islice(rows, 100_000)):
-            part = Path(folder, f"{len(parts)}.parquet")
+    folder, parts = scratch_for(path), [pl.LazyFrame(schema=columns)]
+    while chunk := list(islice(rows, 100_000)):
+        part = folder / f"{len(parts)}.parquet"
+        with _as_os_errors():
             pl.DataFrame(chunk, schema=columns, orient="row").write_parquet(part)
-            parts.append(pl.scan_parquet(part))
+        parts.append(pl.scan_parquet(part, glob=False))
+    with _as_os_errors():
         pl.concat(parts).sink_parquet(path)
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """Polars reports a full disk as a fault of its own."""
+    from polars.exceptions import PolarsError
+
+    try:
+        yield
+    except PolarsError as error:
+        if code := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(code[1]), os.strerror(int(code[1]))) from None
+        raise

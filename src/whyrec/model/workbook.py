@@ -8,7 +8,7 @@ from functools import lru_cache
 from html import escape
 from pathlib import Path
 from shutil import copyfileobj
-from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from rich.cells import cell_len
@@ -17,6 +17,7 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_col_to_name
 from xlsxwriter.worksheet import Worksheet
 
+from whyrec.atomic import scratch_for
 from whyrec.drawing import printable
 from whyrec.errors import DataError
 
@@ -42,7 +43,8 @@ def write_workbook(
     parting = None if sheet_by is None else names.index(sheet_by)
     sheets: dict[object, _Sheet] = {}
     begun: list[_Sheet] = []
-    with TemporaryDirectory() as folder, ExitStack() as spools:
+    folder = str(scratch_for(path))
+    with ExitStack() as spools:
         try:
             with Workbook(path, {"tmpdir": folder, "use_zip64": True}) as book:
 

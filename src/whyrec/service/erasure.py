@@ -9,6 +9,7 @@ from whyrec.errors import ModelFileError, QueryError
 from whyrec.feedback import Erasure
 from whyrec.model.live.checking import spelled
 from whyrec.model.model import Model, load
+from whyrec.model.unfinished import discard_interrupted
 from whyrec.options import parse
 from whyrec.service.store import Store
 from whyrec.service.store_models import rewriting, with_log, without_erased
@@ -44,6 +45,7 @@ def forget(path: str | PathLike[str], store: Store, user: str, model: Model | No
     except ModelFileError as error:
         raise ModelFileError(f"The person is out of the store and all answers, but not the file. {error}") from None
     finally:
+        discard_interrupted(path)
         if partner:
             counts["lists"] += store.lists.erase_showing(id_)
         store.database.scrub()
