@@ -68,6 +68,12 @@ class Cluster:
             self.kill(worker)
         until(lambda: not self.client.nthreads())
 
+    def set_status(self, name: str, *workers: str) -> None:
+        from distributed import Status
+
+        self.client.run(lambda dask_worker: setattr(dask_worker, "status", Status[name]), workers=workers)
+        until(lambda: all(self.client.scheduler_info()["workers"][worker]["status"] == name for worker in workers))
+
     def held(self) -> int:
         return sum(self.client.run(lambda dask_worker: len(dask_worker.state.tasks)).values())
 

@@ -80,7 +80,7 @@ def test_a_fit_is_the_local_one_even_if_a_worker_is_killed(cluster, run, parts, 
 
 def test_a_batch_is_the_local_one_to_the_byte(cluster, run, apps):
     apps.save("apps.whyrec")
-    for options, ending in (("-k 3", "parquet"), ("--by industry --explain detailed", "csv")):
+    for options, ending in (("-k 3", "parquet"), ("--by industry -k 2 --explain detailed", "csv")):
         local = run(f"batch apps.whyrec {options} -o local.{ending}")
         with cluster.recording() as ran:
             shared = run(f"batch apps.whyrec {options} -o shared.{ending} --cluster {cluster.address}")
@@ -149,10 +149,27 @@ def test_what_workers_cannot_see_or_ask_is_refused(cluster, shop, tmp_path):
         for path, fault in ((tmp_path / "absent", "cannot read"), (part, "finds other contents in")):
             with pytest.raises(whyrec.ClusterError, match=f"A worker {fault} .* same paths"):
                 list(crew().starmap(partitions._read_part, [(path, "events", (1, 2))]))
+        with pytest.raises(FileNotFoundError):  # a job's own fault, not a lost scheduler
+            list(crew().starmap(Path.read_bytes, [(tmp_path / "absent",)]))
         with pytest.raises(whyrec.ClusterError, match="remote source legacy"):
             shop.with_remote("legacy", lambda question: []).batch()
         with pytest.raises(whyrec.ClusterError, match="lacks code"):
             list(crew().starmap(same_files, [("only this process has the tests",)]))
+
+
+def test_paused_workers_get_no_jobs_and_are_not_awaited_for_ever(cluster, monkeypatch):
+    monkeypatch.setattr(roll, "BEAT", 0.01)
+    first, second = cluster.workers
+    try:
+        cluster.set_status("paused", first)
+        with whyrec.on_cluster(cluster.address):
+            assert list(crew().starmap(operator.neg, [(1,), (2,), (3,)])) == [-1, -2, -3]
+            monkeypatch.setattr(roll, "PAUSE", 0.05)
+            cluster.set_status("paused", second)
+            with pytest.raises(whyrec.ClusterError, match="paused for want of memory"):
+                list(crew().starmap(operator.neg, [(1,)]))
+    finally:
+        cluster.set_status("running", first, second)
 
 
 def test_without_usable_workers_there_is_a_message_and_no_hang(cluster, run, apps, tmp_path, monkeypatch):

@@ -101,7 +101,8 @@ class DaskCrew(Crew):
         error = fetching.exception()
         if error is None:
             return cast(list[bytes], fetching.result())
-        if isinstance(error, CancelledError | OSError) or self._client.status != "running":
+        is_the_jobs = any(future.status == "error" for future in futures)
+        if self._client.status != "running" or (isinstance(error, CancelledError | OSError) and not is_the_jobs):
             raise self._roll.lost() from None
         self._roll.threads(afresh=True)  # a worker that has just joined may lack whyrec
         if isinstance(error, KilledWorker | MemoryError):

@@ -12,6 +12,7 @@ from whyrec.errors import ClusterError
 FIRST_WAIT = 5  # seconds for a first worker
 LATER_WAIT = 20  # for one to take the place of the last
 SILENCE = 60  # for the scheduler, which may be busy taking in a large model
+PAUSE = 60  # for a worker that is short of memory to go on
 BEAT = 0.5
 
 
@@ -20,6 +21,7 @@ class Roll:
         self._client, self._address = client, address
         self._threads: dict[str, int] = {}
         self._called = 0.0
+        self._paused_since: float | None = None
 
     def begin(self) -> None:
         def on_scheduler() -> object:
@@ -51,12 +53,28 @@ class Roll:
 
     def _call(self, patience: float) -> bool:
         deadline = monotonic() + patience
-        while not (threads := self._ask(self._client.nthreads)) and monotonic() < deadline:
+        while not (threads := self._staff()) and monotonic() < deadline:
             sleep(BEAT / 5)
         if new := [worker for worker in threads if worker not in self._threads]:
             self._check_workers(new)
         self._threads, self._called = threads, monotonic()
         return bool(threads)
+
+    def _staff(self) -> dict[str, int]:
+        """Without the workers that Dask has paused, unless all are. It would wait for those for ever."""
+        client = self._client
+        workers = self._ask(lambda: client.sync(client.scheduler.identity, n_workers=-1))["workers"]
+        everyone = {worker: about["nthreads"] for worker, about in workers.items()}
+        paused = [worker for worker, about in workers.items() if about["status"] == "paused"]
+        able = {worker: threads for worker, threads in everyone.items() if worker not in paused}
+        is_held_up = paused and (not able or any(map(self._ask(client.processing).get, paused)))
+        self._paused_since = (self._paused_since or monotonic()) if is_held_up else None
+        if self._paused_since and monotonic() > self._paused_since + PAUSE:
+            raise ClusterError(
+                f"A worker has been paused for want of memory for {PAUSE} seconds. "
+                "Give each more with `dask worker --memory-limit`, or start fewer on a machine."
+            )
+        return able or everyone
 
     def _check_workers(self, workers: list[str]) -> None:
         """One that does not answer may be busy or just lost. Each job checks the versions again."""
