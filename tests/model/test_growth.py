@@ -12,7 +12,6 @@ from whyrec.arrays import sparse
 from whyrec.data import corpus as corpus_module
 from whyrec.data import crowds, read, user_blocks
 from whyrec.data.indexing import index
-from whyrec.model import archive
 from whyrec.model.fit import prepare
 from whyrec.sources import context, gram
 from whyrec.sources.registry import source_kinds
@@ -102,21 +101,3 @@ def test_a_request_finds_the_figures_of_all_histories_in_the_file(saved):
     assert "chance" in model.recommend(user="1", offer="both")[0].why.facts
     assert stored and model.engine.corpus.summaries.keys() == stored.keys()
     assert "row" not in vars(model.engine.corpus.histories)
-
-
-def test_a_large_file_is_checked_in_spots_unless_all_is_asked_for(saved, tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "WHOLLY_CHECKED", 0)
-    whole, copy = saved.read_bytes(), tmp_path / "copy.whyrec"
-    times = whole.index(whyrec.load(saved).engine.corpus.histories.first.tobytes())
-
-    def damaged(at):
-        copy.unlink(missing_ok=True)
-        copy.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
-        return copy
-
-    for at in (times, whole.index(b'"unfitted"') + 1):
-        with pytest.raises(whyrec.ModelFileError, match="damaged"):
-            whyrec.load(damaged(at))
-    assert whyrec.load(damaged(times + 5000)).users
-    with pytest.raises(whyrec.ModelFileError, match="damaged"):
-        whyrec.load(copy, verify=True)

@@ -16,9 +16,7 @@ from whyrec.atomic import replacing
 from whyrec.errors import ModelFileError
 
 FORMAT = 1
-WHOLLY_CHECKED = 256 * 2**20  # bytes; a larger file is checked in spots, unless the reader asks for more
-_MANIFEST, _SPOT_CHECKSUM = "manifest", "spot_checksum"
-_SPOTS, _SPOT_BYTES = 8, 4096  # of each array
+_MANIFEST = "manifest"
 _TYPES = {"BOOL": "?", "F32": "<f4", "F64": "<f8"} | {
     f"{letter}{8 * size}": f"<{letter.lower()}{size}" for letter in "IU" for size in (1, 2, 4, 8)
 }
@@ -28,7 +26,6 @@ def write_archive(path: Path, manifest: Any, arrays: dict[str, Floats]) -> None:
     text = json.dumps(manifest, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     arrays[_MANIFEST] = np.frombuffer(text.encode(), np.uint8)
-    arrays[_SPOT_CHECKSUM] = np.frombuffer(_checksum(_spots(arrays)).encode(), np.uint8)
     check_target(path)
     try:
         with replacing(path) as draft:
@@ -51,7 +48,7 @@ def check_target(path: Path) -> None:
     raise ModelFileError(f"{path} exists and is not a whyrec model. Choose another name, such as model.whyrec.")
 
 
-def read_archive(path: Path, verify: bool = False) -> tuple[Any, dict[str, Floats]]:
+def read_archive(path: Path) -> tuple[Any, dict[str, Floats]]:
     """The arrays are mapped, not copied, so processes that load one file share its memory."""
     try:
         with path.open("rb") as file:
@@ -69,13 +66,8 @@ def read_archive(path: Path, verify: bool = False) -> tuple[Any, dict[str, Float
             name: np.frombuffer(body[slice(*entry["data_offsets"])], _TYPES[entry["dtype"]]).reshape(entry["shape"])
             for name, entry in header.items()
         }
-        if verify or len(whole) <= WHOLLY_CHECKED or _SPOT_CHECKSUM not in arrays:
-            sound = _checksum(arrays) == checksum
-        else:
-            sound = _checksum(_spots(arrays)).encode() == arrays[_SPOT_CHECKSUM].tobytes()
-        if not sound:
+        if _checksum(arrays) != checksum:
             raise ValueError("checksum")
-        arrays.pop(_SPOT_CHECKSUM, None)
         return json.loads(arrays.pop(_MANIFEST).tobytes()), arrays
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}. Give a file that `whyrec fit` wrote.") from None
@@ -87,17 +79,6 @@ def _header(whole: memoryview) -> tuple[Any, memoryview]:
     # The safetensors package would copy every array; its layout is a length, a JSON header and the data.
     end = 8 + int.from_bytes(whole[:8].tobytes(), "little")
     return json.loads(whole[8:end].tobytes()), whole[end:]
-
-
-def _spots(arrays: dict[str, Floats]) -> dict[str, Floats]:
-    """The whole manifest, and a few stretches of every array from its first byte to its last."""
-    spots = {_MANIFEST: arrays[_MANIFEST]}
-    for name in arrays.keys() - {_MANIFEST, _SPOT_CHECKSUM}:
-        data = arrays[name].reshape(-1).view(np.uint8)
-        starts = (max(len(data) - _SPOT_BYTES, 0) * at // (_SPOTS - 1) for at in range(_SPOTS))
-        stretches = [data[start : start + _SPOT_BYTES] for start in starts]
-        spots[f"{name}{arrays[name].dtype}{arrays[name].shape}"] = np.concatenate(stretches)
-    return spots
 
 
 def _checksum(arrays: dict[str, Floats]) -> str:

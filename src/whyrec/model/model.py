@@ -301,6 +301,6 @@ def _merged(query: Options | None, fields: dict[str, Any], likeliest: str = "use
     return {name: value for name, value in query if name in query.model_fields_set} | fields if query else fields
 
 
-def load(path: str | PathLike[str], *, verify: bool = False) -> Model:
-    """Open a file that `Model.save` or `whyrec fit` wrote. To `verify` is to check all of it, however large it is."""
-    return Model(*storage.load(Path(path), verify)).with_overlay(Overlay())
+def load(path: str | PathLike[str]) -> Model:
+    """Open a file that `Model.save` or `whyrec fit` wrote."""
+    return Model(*storage.load(Path(path))).with_overlay(Overlay())

@@ -48,7 +48,7 @@ def dial_lines(method: DialMethod, corpus: Corpus, query: Query, asker: Askers, 
     return [
         Adjustment("diversity", down, np.minimum(mean, 0)),
         Adjustment("diversity", up, np.maximum(mean, 0)),
-        Adjustment("chance", f"Moved by chance, to explore (seed {query.seed})", drawn),
+        Adjustment("chance", f"Moved by chance, to explore (seed {query.seed})", drawn, quotable=False),
     ]
 
 

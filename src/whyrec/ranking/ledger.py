@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -12,7 +13,7 @@ from whyrec.query import Level
 from whyrec.ranking.policy import Adjustment
 from whyrec.ranking.splitting import choose, split
 from whyrec.reason import Reason
-from whyrec.result import QUOTED, lead_of
+from whyrec.result import QUOTED, Priority, RankedLine, lead_of
 from whyrec.sources.base import AnySource, Askers, Terms
 
 TERMS_SHOWN = {"short": 3, "detailed": 10}
@@ -66,8 +67,9 @@ def write_ledgers(
         if brief and wanted and (lead := lead_of(why)):
             leads[at].add(lead[0])
     for adjustment, values, spoken in zip(adjustments, table[len(lines) :].tolist(), speaks[len(lines) :], strict=True):
+        line_of = Reason if adjustment.quotable else partial(RankedLine, priority=Priority.NEVER)
         for at in spoken.nonzero()[0].tolist():
-            parts[at].append(Reason("rule", adjustment.rule, values[at], adjustment.text))
+            parts[at].append(line_of("rule", adjustment.rule, values[at], adjustment.text))
     return [
         Reason("total", None, score, title, tuple(sorted(own, key=attrgetter("value"), reverse=True)))
         for score, title, own in zip(scores.tolist(), titles, parts, strict=True)

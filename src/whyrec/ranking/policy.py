@@ -33,6 +33,7 @@ class Adjustment:
     rule: str
     text: str
     values: Floats
+    quotable: bool = True  # whether a pick's one-sentence reason may give it
 
 
 @dataclass

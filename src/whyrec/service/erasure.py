@@ -37,7 +37,7 @@ def forget(path: str | PathLike[str], store: Store, user: str, model: Model | No
     counts = store.erase(spellings, id_ if partner else None)  # from here on, no answer shows them
     try:
         with rewriting(path):
-            fitted = load(path, verify=True)  # saving would give any damage a sound checksum
+            fitted = load(path)
             held = fitted.engine.corpus.users.find(id_) is not None
             without_erased(fitted.without_users([id_]), store).save(path)
             for draft in drafts_of(path):  # a save that was killed leaves one, with everyone in it

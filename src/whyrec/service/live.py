@@ -143,7 +143,7 @@ def _tried(path: Path) -> tuple[Model, str]:
             shutil.copyfile(path, copy)
             with copy.open("rb") as file:
                 version = file_digest(file, "sha256").hexdigest()[:12]
-            model = load(copy, verify=True)
+            model = load(copy)
         except OSError as error:
             raise ModelFileError(
                 f"Cannot read {path} into a temporary file: {error.strerror}. Give a file that `whyrec fit` wrote."
