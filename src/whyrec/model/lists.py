@@ -1,7 +1,9 @@
 """A batch's unit of work: from a chunk of users or requests to their lists. Every kind of batch comes through here."""
 
+import gc
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from math import ceil
 from typing import Any
 
 from whyrec.errors import QueryError
@@ -14,7 +16,7 @@ from whyrec.ranking.engine import Engine
 from whyrec.result import Result
 
 Request = tuple[str, Mapping[str, Any]]  # its name, and its own fields
-AT_ONCE = 320  # users
+FEWEST_AT_ONCE, MOST_AT_ONCE = 64, 640  # users for a thread
 
 
 def mostly_arithmetic(engine: Engine, common: Query) -> bool:
@@ -23,14 +25,23 @@ def mostly_arithmetic(engine: Engine, common: Query) -> bool:
 
 
 def user_lists(common: Query, brief: bool, engine: Engine, users: Sequence[str]) -> Iterator[tuple[str, Result]]:
-    for first, last in spans(len(users), 8 * cores() * AT_ONCE):
-        some, made = users[first:last], dict[str, Result]()
-        if mostly_arithmetic(engine, common):
-            groups = [some[slice(*span)] for span in spans(len(some), AT_ONCE)]
-            for lists in run_all(partial(taste_alone.results, engine, common), groups):
-                made |= lists
+    for first, last in spans(len(users), 2 * cores() * MOST_AT_ONCE):
+        some = users[first:last]
+        made = _at_once(common, engine, some) if mostly_arithmetic(engine, common) else {}
         for user in some:
             yield user, made.get(user) or recommend(engine, common.model_copy(update={"user": user}), brief)
+
+
+def _at_once(common: Query, engine: Engine, users: Sequence[str]) -> dict[str, Result]:
+    size = max(ceil(len(users) / (2 * cores())), FEWEST_AT_ONCE)
+    groups, collecting = [users[slice(*span)] for span in spans(len(users), size)], gc.isenabled()
+    gc.disable()  # lists hold no cycles, yet so many new objects would set off searches of the whole heap
+    try:
+        made = run_all(partial(taste_alone.results, engine, common), groups)
+    finally:
+        if collecting:
+            gc.enable()
+    return {user: result for lists in made for user, result in lists.items()}
 
 
 def request_lists(

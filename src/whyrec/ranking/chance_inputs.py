@@ -37,8 +37,9 @@ def activity(past: Histories, rarities: Floats, now: float, days: float) -> Floa
         return figures
     starts, liked = past.starts[rows], np.maximum(past.strength, 0)
     first, last = periods_ago(past.first, now, days), periods_ago(past.last, now, days)
-    amounts = liked * np.array([np.exp(-first), np.exp(-first / 4), np.exp(-last), np.ones(len(liked)), past.times])
-    figures[rows, :5] = np.add.reduceat(amounts, starts, axis=1).T
+    fading = np.exp(first / -4)
+    for column, amount in enumerate((np.square(np.square(fading)), fading, np.exp(-last), 1, past.times)):
+        figures[rows, column] = np.add.reduceat(np.multiply(liked, amount, dtype=np.float64), starts)
     figures[rows, 5] = np.maximum.reduceat(past.times, starts)
     figures[rows, 6] = 4 * np.minimum.reduceat(last, starts)
     figures[rows, 7] = np.maximum.reduceat(first, starts)

@@ -117,7 +117,8 @@ class Engine:
         for line in lines:
             scores += line.values
             supported |= line.values > 0
-        supported |= policy.vouched
+        if policy.vouched is not None:
+            supported |= policy.vouched
         adjustments = []
         if query.diversity:  # it weighs the sources' evidence, which a log of a chance would drown
             adjustments += dial_lines(self.dial(query.dial), self.corpus, query, request.asker, scores)
@@ -214,7 +215,7 @@ class Engine:
                     lines.append(Line(self.sources[name], weight, np.float32(weight) * self._scaled(name, asker)))
                 except UnavailableError as error:
                     notes.append(str(error))
-        return [line for line in lines if line.values.any()]
+        return [line for line in lines if (line.values != 0).any()]
 
     def _scaled(self, name: str, asker: Askers) -> Floats:
         if name in self._constant:

@@ -45,7 +45,7 @@ class Policy:
     caps: list[tuple[str, int]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     forecast: list[Adjustment] = field(default_factory=list)  # if chances make the score, their lines but the sources'
-    vouched: Mask | bool = False  # and the items that have a chance, even where no source speaks for them
+    vouched: Mask | None = None  # and the items that have a chance, even where no source speaks for them
 
     def allowed(self) -> Mask:
         removed = np.zeros(len(self.corpus.items), bool)
@@ -67,6 +67,8 @@ class Policy:
 
     def top(self, scores: Floats, eligible: Mask, count: int) -> tuple[Ints, list[Removal]]:
         """The list, and what the caps kept out of it."""
+        if not self.caps and np.count_nonzero(eligible) > max(count, len(eligible) // 4):  # cheaper than gathering
+            return largest(np.where(eligible, scores, -np.inf), count), []
         items = np.flatnonzero(eligible)
         if not self.caps:
             return items[largest(scores[items], count)], []

@@ -86,8 +86,8 @@ class Taste(ItemLinks[TasteSettings]):
             tastes, matrices = np.zeros((len(askers), len(self.gram)), np.float32), self.gram[None]
             with one_blas_thread:  # its rounding varies with its thread count
                 for rows, sums, sides in normal_equations(past.starts, places, vectors, extra, self._pulls(askers)):
-                    matrices = self.gram + sums
-                    tastes[rows] = np.linalg.solve(matrices, sides)[:, :, 0]
+                    matrices = self.gram + sums  # symmetric, and LAPACK reads columns
+                    tastes[rows] = np.linalg.solve(matrices.mT, sides)[:, :, 0]
             return tastes, matrices[0]
 
         return askers.once(self.name, self, fold)
