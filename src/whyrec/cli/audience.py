@@ -23,7 +23,7 @@ def audience(
     explain: Annotated[Literal["score", "short", "detailed"], Option(help="How much to show.")] = "short",
     as_json: AsJson = False,
 ) -> None:
-    """The customers to offer one item to, each with the chance that they take it."""
+    """The customers to offer one item to, with their chances."""
     from whyrec.cli.ledgers import fullest, ledger_rows, print_ledger, print_rows
     from whyrec.cli.terminal import note, print_json, say
 

@@ -44,9 +44,9 @@ def batch(
     workers: Annotated[int | None, Option(help="Processes that make lists. [default: one a core]")] = None,
     cluster: Cluster = None,
 ) -> None:
-    """A list for each of many users, requests or open deals, as one table or as call lists by owner.
+    """A list for each of many users, requests or open deals.
 
-    If it is interrupted, run it again: it goes on from where it stopped.
+    It writes one table, or call lists by owner. If it is interrupted, run it again: it goes on from where it stopped.
     """
     check_apart(output, model, users, requests, customers, *previous or ())
     options = {"customers": customers, "carry": carry, "by": by, "customer_where": customer_where}

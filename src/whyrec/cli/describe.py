@@ -5,7 +5,7 @@ from whyrec.cli.stored import current
 
 
 def describe(model: ModelPath, as_json: AsJson = False) -> None:
-    """The whole model in brief: weights, links and a decision tree."""
+    """The model in brief: weights, links and a decision tree."""
     from whyrec.cli.terminal import note, print_json, say
 
     description = current(model).describe()

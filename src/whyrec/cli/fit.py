@@ -35,7 +35,7 @@ def fit(
     store: StoreUrl = None,
     cluster: Cluster = None,
 ) -> None:
-    """Learn sources and weights from data, and from the service's feedback if there is any."""
+    """Learn a model from data. The service's feedback counts too, if there is any."""
     from whyrec.cli.account import print_account
     from whyrec.cli.terminal import progress_bar, say
     from whyrec.service.refitting import refit

@@ -15,7 +15,7 @@ def forget(
     user: Annotated[str, Argument(metavar="USER", help="The person's or company's id.")],
     store: StoreUrl = None,
 ) -> None:
-    """Erase a person from the store, the model file and later fits. It cannot be undone."""
+    """Erase a person from the store, the model and later fits. It cannot be undone."""
     from whyrec.cli.terminal import note, say
     from whyrec.model.unfinished import unfinished
     from whyrec.service import erasure

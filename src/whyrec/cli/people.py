@@ -44,7 +44,7 @@ def group(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Items for several users at once, with each one's share of the score."""
+    """Items for several users at once, with each one's share."""
     own = _given(members=members, method=_spelled(method), reveal=reveal)
     _print(current(model).for_group(**query, **own), query, as_json)
 

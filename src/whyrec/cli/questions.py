@@ -83,7 +83,7 @@ def what_if(
 
 @takes_query("style", "explain")
 def counterfactual(model: ModelPath, item: Item, query: Fields, as_json: AsJson = False) -> None:
-    """The fewest of the asker's actions without which an item would drop out."""
+    """The fewest actions without which an item would drop out."""
     from whyrec.cli.answers import print_counterfactual
     from whyrec.cli.terminal import print_json
 
