@@ -60,7 +60,7 @@ def _sales(corpus: Corpus, days: float) -> Floats:
         amounts = (np.exp(-4 * last), np.exp(-last), np.exp(-first), np.ones(1), past.times[own] > 1)
         for sums, amount in zip(counts, amounts, strict=True):
             np.add.at(sums, past.item[own], bought[own].astype(np.float64) * amount)
-    logs: Floats = np.log(counts.T + 0.5)
+    logs: Floats = np.log(counts.T + 0.5, order="C")  # as a model file has it, or sums over it would round otherwise
     return logs
 
 
