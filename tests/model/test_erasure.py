@@ -8,9 +8,9 @@ import pytest
 from scipy.sparse import csr_array
 
 import whyrec
-from tests.helpers import alone, assert_sound, scores, table
+from tests.helpers import alone, assert_sound, baskets, scores, table
 from tests.partners.partner_data import DEALS
-from whyrec.feedback import Dismissal, Erasure, Hiding, Interaction, OfferForm
+from whyrec.feedback import Dismissal, Erasure, Hiding, Interaction, OfferForm, digest_of
 from whyrec.sources.registry import BUILT_IN
 from whyrec.sources.shifting import AXES, can_grow
 
@@ -111,3 +111,18 @@ def test_others_feedback_outlasts_an_erasure(shop):
 def test_audiences_go_on_without_the_user(apps):
     before = [pick.user for pick in apps.audience(apps.items[0], k=6).picks]
     assert [pick.user for pick in apps.without_users(before[:1]).audience(apps.items[0], k=5).picks] == before[1:]
+
+
+@pytest.mark.parametrize("at_the_fit", [True, False])
+@pytest.mark.parametrize("erasure", [Erasure(user="17"), Erasure(digest=digest_of("17", "pepper"), salt="pepper")])
+def test_feedback_follows_an_id_that_gained_its_zeros(erasure, at_the_fit):
+    tables = {
+        "events": baskets("17:1,2 18:1 19:1,2,3 20:1,2,3,4"),
+        "users": table("user", ("00017",), ("00018",), ("00019",), ("00020",)),
+        "items": table("item", ("01",), ("02",), ("03",), ("04",)),
+    }
+    log = [erasure, Dismissal(user="18", item="2"), Hiding(item="3")]
+    model = whyrec.fit(**tables, sources=["popular"], feedback=log if at_the_fit else ())
+    model = model if at_the_fit else model.with_feedback(log)
+    assert model.users == ["00018", "00019", "00020"]
+    assert model.recommend(user="18").items == ["04"]

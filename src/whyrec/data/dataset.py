@@ -43,3 +43,10 @@ class Dataset:
     marks: Marks
     aliases: Mapping[str, str] = field(default_factory=dict)  # spelling -> the name that the tables have instead
     open_deals: pl.DataFrame = field(default_factory=pl.DataFrame)  # as text; no source learns from them
+    # "user" or "item" -> an id as some table wrote it -> the fuller form that all the tables have instead
+    respelled: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    def spellings(self, noun: str) -> dict[str, str]:
+        """The other ways to name a user or an item. Requests and stored feedback may use them."""
+        respelled = self.respelled.get(noun, {})
+        return {**respelled, **{spelling: respelled.get(name, name) for spelling, name in self.aliases.items()}}

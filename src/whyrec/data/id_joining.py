@@ -20,6 +20,7 @@ def join_ids(tables: Mapping[str, Table]) -> None:
         for (table, role), changes in zip(columns, forms, strict=True):
             if changes:
                 table.frame = table.frame.with_columns(pl.col(role).replace(changes))
+                table.respelled.setdefault(roles[0], {}).update(changes)
                 table.notes.append(joining_note(table.columns[role], table.origin, changes))
 
 

@@ -77,7 +77,7 @@ def _after_erasures(engine: Engine, fitted: Engine, erasures: list[Erasure]) -> 
         new = frozenset(erasure.digest or "" for erasure in erasures if erasure.salt == salt)
         digests[salt] = digests.get(salt, frozenset()) | new
         known = {*users.ids, *old.added, *old.attributes, *old.dismissed, *engine.corpus.open_deals.get("user", ())}
-        gone |= {id_ for id_ in known if digest_of(id_, salt) in new}
+        gone |= {spelled(users, id_) for id_ in (*known, *users.aliases) if digest_of(id_, salt) in new}
     overlay = replace(without(old, frozenset(gone)), digests=digests)
     counted = overlay.answers is not old.answers or overlay.ratings is not old.ratings
     return overlaid(fitted, overlay) if counted else replace(engine, overlay=overlay)

@@ -34,12 +34,15 @@ from whyrec.ranking.overlay import Overlay
 
 
 def fold_in(dataset: Dataset, records: Sequence[Feedback], config: Config) -> tuple[Dataset, Carried]:
-    records = [_renamed(record, dataset.aliases) for record in records]
+    spellings = {noun: dataset.spellings(noun) for noun in ("user", "item")}
+    records = [_renamed(record, spellings) for record in records]
     digests: dict[str, set[str]] = {}
     for record in records:
         if isinstance(record, Erasure):
             salt = SALT if record.salt is None else record.salt
             digests.setdefault(salt, set()).add(record.digest or digest_of(record.user or "", salt))
+    for salt, own in digests.items():  # someone may have been erased under an id that is now another spelling
+        own |= {digest_of(id_, salt) for spelling, id_ in spellings["user"].items() if digest_of(spelling, salt) in own}
     forgets = Overlay(digests={salt: frozenset(own) for salt, own in digests.items()}).forgets
     records = [own for own in records if isinstance(own, Hiding | OfferForm) or (own.user and not forgets(own.user))]
 
@@ -70,8 +73,8 @@ def fold_in(dataset: Dataset, records: Sequence[Feedback], config: Config) -> tu
     return dataset, Carried(sorted(item for item in hidden if hidden[item]), dismissed, by_salt)
 
 
-def _renamed(record: Feedback, aliases: Mapping[str, str]) -> Feedback:
-    names = {key: aliases[id_] for key in ("user", "item") if (id_ := getattr(record, key, "")) in aliases}
+def _renamed(record: Feedback, spellings: Mapping[str, Mapping[str, str]]) -> Feedback:
+    names = {key: own[id_] for key, own in spellings.items() if (id_ := getattr(record, key, "")) in own}
     return record.model_copy(update=names) if names else record
 
 
