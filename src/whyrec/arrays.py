@@ -28,6 +28,11 @@ def with_values(matrix: Sparse, values: Floats) -> Sparse:
     return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
+def only_entries(matrix: Sparse, kept: Mask) -> Sparse:
+    starts = np.append(False, kept).cumsum(dtype=matrix.indptr.dtype)[matrix.indptr]
+    return csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
+
+
 def row_of(matrix: Sparse, row: int) -> tuple[Ints, Floats]:
     """A row's columns and values, at a hundredth of the cost of SciPy's indexing."""
     span = slice(matrix.indptr[row], matrix.indptr[row + 1])

@@ -1,7 +1,9 @@
 """What large data changes: work is done in blocks, crowds are compared as bits, and the file is mapped, not read."""
 
 import tracemalloc
-from dataclasses import fields
+import weakref
+from dataclasses import fields, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,9 +12,11 @@ import pytest
 import whyrec
 from whyrec.arrays import sparse
 from whyrec.data import corpus as corpus_module
-from whyrec.data import crowds, read, user_blocks
-from whyrec.data.indexing import index
+from whyrec.data import crowds, delimited, event_order, user_blocks
+from whyrec.data.config import TableConfig
+from whyrec.data.indexing import Indexed, index
 from whyrec.model.fit import prepare
+from whyrec.ranking.chance_inputs import sales
 from whyrec.sources import context, gram
 from whyrec.sources.registry import source_kinds
 
@@ -44,7 +48,7 @@ def traced_peak(work):
 def learned_arrays(events):
     dataset, config = prepare(None, None, {"events": events})
     data = index(dataset, config.signals, config.words).training()
-    kinds = [source_kinds()[name] for name in ("context", "reorder", "comes_next")]
+    kinds = [source_kinds()[name] for name in ("context", "reorder", "comes_next", "similar_users")]
     records = [data.corpus.histories, data.occasions, *(kind.learn(data, kind.Settings()) for kind in kinds)]
     values = [getattr(record, field.name) for record in records for field in fields(record)]
     return [own.toarray() if hasattr(own, "toarray") else own for own in values if hasattr(own, "shape")]
@@ -57,11 +61,46 @@ def test_the_size_of_a_block_changes_nothing(monkeypatch):
         pl.Series(name, own).gather(random.integers(len(own), size=len(events))) for name, own in choices.items()
     )
     whole = learned_arrays(events)
-    for module in (user_blocks, read):
+    for module in (user_blocks, event_order):
         monkeypatch.setattr(module, "BLOCK", 150)
     monkeypatch.setattr(context, "TAKINGS_AN_ITEM", 1)
     for own, expected in zip(learned_arrays(events), whole, strict=True):
         np.testing.assert_array_equal(own, expected)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_text_file_reads_the_same_in_pieces(monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    rows = ["1,2,3", "a,é,", "4,5", "6", "", ",,", '"x\ny",7,8', '9,"say ""so""\n\n",0', "1,2,3,"][: 8 + seed % 2]
+    text = "\n".join(["user,item,note", *random.choice(rows, 20), "1,2,3"]) + "\n" * (seed % 4)
+    whole = delimited.read_delimited(text, "events.csv", TableConfig(separator=","))
+    monkeypatch.setattr(delimited, "_PIECE", seed)
+    pieces = delimited.read_delimited(text, "events.csv", TableConfig(separator=","))
+    assert pieces.frame.equals(whole.frame) and pieces.lines.equals(whole.lines) and pieces.left_out == whole.left_out
+
+
+def test_a_longer_reach_takes_no_more_memory():
+    events = orders(40_000, 200, 50).with_columns(pl.col("time") + pl.int_range(pl.len()))
+    dataset, config = prepare(None, None, {"events": events})
+    data, kind = index(dataset, config.signals, config.words).training(), source_kinds()["comes_next"]
+    kind.learn(data, kind.Settings())  # so that compiling does not count
+    short, long = (traced_peak(partial(kind.learn, data, kind.Settings(reach=reach)))[1] for reach in (1, 30))
+    assert long < 1.5 * short
+
+
+@pytest.mark.parametrize("chance_days", [None, 60])
+def test_a_fit_holds_one_set_of_histories_at_a_time(monkeypatch, chance_days):
+    made, training = [], Indexed.training
+
+    def watched(indexed, events=None):
+        assert not any(earlier() for earlier in made)
+        data = training(indexed, events)
+        made.append(weakref.ref(data.corpus.histories))
+        return data
+
+    monkeypatch.setattr(Indexed, "training", watched)
+    model = whyrec.fit(events=orders(8000, 150, 200), settings=SMALL_SOURCES, chance_days=chance_days)
+    assert len(made) > 2 and model.engine.chances.days
 
 
 def test_the_gram_matrix_is_the_same_in_any_number_of_jobs(monkeypatch):
@@ -101,3 +140,22 @@ def test_a_request_finds_the_figures_of_all_histories_in_the_file(saved):
     assert "chance" in model.recommend(user="1", offer="both")[0].why.facts
     assert stored and model.engine.corpus.summaries.keys() == stored.keys()
     assert "row" not in vars(model.engine.corpus.histories)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model.without_users(["1", "2"]),
+        lambda model: model.with_feedback(
+            [{"type": "event", "user": "new", "item": "3"}, {"type": "form", "item": "0a"}]
+        ),
+        lambda model: model.with_feedback([{"type": "profile", "user": "3", "private": True}]).without_users(["3"]),
+    ],
+)
+def test_the_figures_of_all_histories_follow_every_change(saved, tmp_path, change):
+    changed = change(whyrec.load(saved))
+    changed.save(tmp_path / "changed.whyrec")
+    for engine in (changed.engine, whyrec.load(tmp_path / "changed.whyrec").engine):
+        corpus, afresh, days = engine.corpus, replace(engine.corpus), engine.chances.days
+        assert not afresh.summaries and corpus.active_users == afresh.active_users
+        np.testing.assert_array_equal(sales(corpus, days), sales(afresh, days))

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from tests.helpers import baskets, learn, raw_scores, sentences, table
 from whyrec.sources.factorise import factorise
-from whyrec.sources.strongest_links import strongest_links
+from whyrec.sources.strongest_links import Steps, strongest_links
 
 OWNED = baskets("u1:a,b u2:a,b u3:a,b,c u4:a,c u5:a,d u6:b,c")
 MATRIX = np.array([[1, 1, 0, 0], [1, 1, 0, 0], [1, 1, 1, 0], [1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0]], float)
@@ -151,3 +151,15 @@ def test_strongest_links_match_brute_force_with_ties_to_the_lower_column(size, c
     np.put_along_axis(dense, np.argsort(-dense, axis=1, kind="stable")[:, count:], 0, axis=1)
     links = strongest_links(csr_array(left), csr_array(right), count, rows, columns, 1)
     np.testing.assert_allclose(links.toarray(), dense, rtol=1e-6)
+
+
+def test_strongest_links_take_steps_to_later_rows_of_one_user():
+    dice, closeness = np.random.default_rng(0), np.float32([1, 0.5, 0.25])
+    left, right = ((dice.random(shape) < 0.3).astype(np.float32) for shape in [(12, 40), (40, 12)])
+    user, time, ones = np.sort(dice.integers(5, size=40, dtype=np.int32)), dice.integers(6, size=40) * 1.0, np.ones(12)
+    steps = sum(close * np.eye(40, k=gap) for gap, close in enumerate(closeness, 1))
+    dense = left @ (steps * (user[:, None] == user) * (time[:, None] < time)) @ right
+    np.fill_diagonal(dense, 0)
+    links = strongest_links(csr_array(left), csr_array(right), 12, ones, ones, steps=Steps(user, time, closeness))
+    assert dense.any()
+    np.testing.assert_array_equal(links.toarray(), dense)

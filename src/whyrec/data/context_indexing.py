@@ -10,7 +10,8 @@ from whyrec.data.attributes import Attributes, plain
 from whyrec.data.context import MONTHS, SEASONS, WEEKDAYS, Takings, no_contexts
 from whyrec.data.features import encode
 from whyrec.data.pairs import PAIR
-from whyrec.data.user_blocks import by_user_blocks, highest, opens_run, paired
+from whyrec.data.runs import highest, opens_run, paired
+from whyrec.data.user_blocks import by_user_blocks
 
 FEWEST_USERS = 3  # a rarer value could point to a person
 _CALENDAR = {"season": SEASONS, "month": MONTHS, "weekday": WEEKDAYS}

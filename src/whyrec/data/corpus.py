@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, row_of, sparse
+from whyrec.arrays import Floats, Ints, Mask, Sparse, only_entries, row_of, sparse
 from whyrec.data.attributes import Attributes
 from whyrec.data.context import Takings, no_contexts
 from whyrec.data.crowds import MANY_USERS, Crowds
@@ -15,7 +15,6 @@ from whyrec.data.deals import Deals
 from whyrec.data.histories import DAY, Histories
 from whyrec.data.roster import Roster
 from whyrec.data.signals import Signals
-from whyrec.data.user_blocks import only_entries
 from whyrec.data.words import Words
 from whyrec.memo import Memo
 

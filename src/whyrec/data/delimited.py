@@ -23,6 +23,7 @@ from whyrec.errors import DataError
 # Left to choose among all code pages, charset-normalizer misreads short Western files.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _SAMPLE_CHARACTERS = 16_000
+_PIECE = 2**24  # characters that are parsed at a time
 _SEPARATOR_HINT = re.compile(r'"?sep=."?\n')  # a first line for Excel, not part of the table
 _COLONS = "\x1f"  # stands in for `::`, since parsers take one character
 _SPACES = [space for space in map(chr, range(0x3001)) if space.isspace()]
@@ -108,20 +109,33 @@ def _grid(file: _Text, lines_above: int, width: int) -> pl.DataFrame:
         return pl.DataFrame(schema=schema)
     if _is_regular(file, start):
         try:
-            grid = _parsed(file.text.encode(), file, schema, lines_above)
+            grid = pl.concat([_parsed(piece.encode(), file, schema) for piece in _pieces(file, start)])
             return grid[: len(grid) - max(len(file.text) - end - 1, 0)]
         except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
             pass  # some rows are too long, and only the slow way can tell whether the excess is empty
-    return _parsed(_by_the_book(file, start, end, lines_above, width), file, schema, 0)
+    return _parsed(b"\n" + _by_the_book(file, start, end, lines_above, width), file, schema)
 
 
-def _parsed(data: bytes, file: _Text, schema: dict[str, type[pl.String]], skip: int) -> pl.DataFrame:
+def _pieces(file: _Text, start: int) -> Iterator[str]:
+    """Whole rows of a regular file, each piece after a line break. All at once would hold the file twice."""
+    text, quotes = file.text, 0
+    while start < len(text):
+        counted, end = start, start + _PIECE
+        while end := text.find("\n", end) + 1:
+            quotes, counted = quotes + text.count('"', counted, end), end
+            if quotes % 2 == 0 or not file.has_quoting:
+                break
+        yield "\n" + text[start : end or None]
+        start = end or len(text)
+
+
+def _parsed(data: bytes, file: _Text, schema: dict[str, type[pl.String]]) -> pl.DataFrame:
     return pl.read_csv(
         data,
         has_header=False,
         separator=file.separator,
         quote_char='"' if file.has_quoting else None,
-        skip_lines=skip,
+        skip_lines=1,  # the line break before the rows
         schema=schema,
         missing_columns="insert",
         truncate_ragged_lines=False,

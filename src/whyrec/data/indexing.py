@@ -22,7 +22,7 @@ from whyrec.data.histories import Histories
 from whyrec.data.identity import on_both_sides
 from whyrec.data.open_deals import for_model
 from whyrec.data.opinions import Voices, voices_of
-from whyrec.data.pairs import histories_of, net_of_returns, occasions_of
+from whyrec.data.pairs import histories_of, net_of_returns, occasions_of, outlasts_returns
 from whyrec.data.roster import Roster
 from whyrec.data.signals import Signals, SignalSettings, kind_name
 from whyrec.data.user_blocks import in_user_order
@@ -72,8 +72,10 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     both = on_both_sides(dataset, item_table["item"], two_sided, same_ids)
     if two_sided:  # a partner may ask too, although it never has
         user_table = _everyone(dataset, "user", user_table, both.to_frame("user"))
-    users = roster_of("user", user_table, _unmarked(dataset.attributes.get("users", {}), dataset), dataset.aliases)
-    items = roster_of("item", item_table, _unmarked(item_kinds, dataset), dataset.aliases).discreet_about(sensitive)
+    user_kinds = _unmarked(dataset.attributes.get("users", {}), dataset)
+    users = roster_of("user", user_table, user_kinds, dataset.spellings("user"))
+    items = roster_of("item", item_table, _unmarked(item_kinds, dataset), dataset.spellings("item"))
+    items = items.discreet_about(sensitive)
 
     placed = with_won_deals(dataset.events, dataset.deals)
     placed = placed.with_columns(places_in(roster.ids, placed[roster.noun]) for roster in (users, items))
@@ -82,7 +84,7 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     events, signals, notes = weigh(placed.with_columns(context=context), settings)
     deals = dataset.deals.with_columns(_place(r.noun, r) for r in (users, items) if r.noun in dataset.deals.columns)
     if returns := events.select((pl.col("quantity") < 0).sum()).item():
-        cancelled = events.height - returns - net_of_returns(events).height
+        cancelled = events.height - returns - int(outlasts_returns(events).sum())
         notes.append(f"{returns:,} events are returns. They cancel {cancelled:,} purchases in full.")
     withheld = sensitive[events["item"].to_numpy()]
 
@@ -149,7 +151,8 @@ def described_items(dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:
     if "title" in table.columns:
         kinds["title"] = "text"
     if "price" in dataset.events.columns and "price" not in map(plain, kinds):
-        prices = dataset.events.filter(pl.col("price") > 0).group_by("item").agg(pl.col("price").median())
+        priced = dataset.events.select("item", "price").filter(pl.col("price") > 0)
+        prices = priced.group_by("item").agg(pl.col("price").median())
         table = table.join(prices, on="item", how="left", maintain_order="left")
         kinds["price"] = "number"
     if dataset.tags.height:

@@ -11,16 +11,21 @@ from scipy.sparse import csr_array
 from whyrec.arrays import Floats, Ints
 from whyrec.data.corpus import Occasions
 from whyrec.data.histories import Histories
-from whyrec.data.user_blocks import by_user_blocks, highest, opens_run, paired
+from whyrec.data.runs import highest, opens_run, paired
+from whyrec.data.user_blocks import by_user_blocks
 
 PAIR = ["user", "item"]
 
 
 def net_of_returns(events: pl.DataFrame) -> pl.DataFrame:
     """Without returns, and without the purchases of a pair whose returns leave nothing."""
+    has_returns = events.select((pl.col("quantity") < 0).any()).item()
+    return events.filter(outlasts_returns(events)) if has_returns else events
+
+
+def outlasts_returns(events: pl.DataFrame) -> pl.Series:
+    """By event, whether `net_of_returns` keeps it."""
     returned = pl.col("quantity") < 0
-    if not events.select(returned.any()).item():
-        return events
     purchase = (pl.col("strength") >= 1) & pl.col("rating").is_null()
     moved = pl.when(returned | purchase).then("quantity").otherwise(0.0)
     # A return of something bought before the data begins must not cancel a later purchase.
@@ -31,8 +36,8 @@ def net_of_returns(events: pl.DataFrame) -> pl.DataFrame:
         .group_by(PAIR)
         .agg(emptied=balance <= 1e-9)
     )
-    marked = events.join(emptied, on=PAIR, how="left", maintain_order="left")
-    return marked.filter(~returned, ~(purchase & pl.col("emptied").fill_null(False))).drop("emptied")
+    is_emptied = events.select(PAIR).join(emptied, on=PAIR, how="left", maintain_order="left")["emptied"]
+    return events.select(~returned & ~(purchase & is_emptied.fill_null(False))).to_series()
 
 
 def histories_of(events: pl.DataFrame, user_count: int) -> Histories:

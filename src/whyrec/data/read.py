@@ -1,19 +1,19 @@
 """Files and frames in; one validated Dataset out."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
-import numpy as np
 import polars as pl
 
-from whyrec.arrays import Ints
 from whyrec.data.aliases import Aliases, read_aliases
-from whyrec.data.cells import distinct_ids, places_in
+from whyrec.data.cells import distinct_ids
 from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
+from whyrec.data.event_order import sort_events
 from whyrec.data.id_checks import id_notes
 from whyrec.data.id_joining import join_ids
 from whyrec.data.interpret import interpret, merge_repeats
@@ -29,9 +29,7 @@ from whyrec.data.schema import TABLES
 from whyrec.data.spellings import rename_members
 from whyrec.data.suspects import find_suspects, suspects_note
 from whyrec.data.table import Table
-from whyrec.data.user_blocks import BLOCK
 from whyrec.errors import DataError
-from whyrec.parallel import run_all
 
 _EVIDENCE = ("events", "deals")
 
@@ -60,13 +58,17 @@ def assemble(tables: dict[str, Table], config: DataConfig, aliases: Aliases) -> 
         move_from_deals(tables, config.deals)
         leave_out_leaks(tables["deals"], config.deals)
 
-    frames = {name: tables[name].frame if name in tables else _empty(name) for name in TABLES}
+    frames = {name: tables[name].frame.clone() if name in tables else _empty(name) for name in TABLES}
+    if "events" in tables:  # so that sorting can let go of each column in turn
+        tables["events"].frame = frames["events"].clear()
     in_events = {key: distinct_ids(frames["events"][key]).sort() for key in ("user", "item")}
     # An order that follows from the rows' contents, so nothing downstream can depend on the file's.
     result = {
-        name: _sorted_events(frame, in_events) if name == "events" else frame.rechunk().sort(pl.all())
+        name: sort_events(frame, in_events) if name == "events" else frame.rechunk().sort(pl.all())
         for name, frame in frames.items()
     }
+    if "events" in tables:
+        tables["events"].frame = result["events"]
     notes = [note for table in tables.values() for note in table.notes]
     notes += [_why_empty(table) for table in tables.values() if table.frame.is_empty()]
     notes += id_notes(tables, in_events)
@@ -79,6 +81,7 @@ def assemble(tables: dict[str, Table], config: DataConfig, aliases: Aliases) -> 
         reading=Reading([tables[name].reading() for name in TABLES if name in tables], notes, list(suspects)),
         marks=Marks(),
         aliases=aliases,
+        respelled={key: dict(ChainMap(*(own.respelled.get(key, {}) for own in tables.values()))) for key in in_events},
         open_deals=as_requests(tables["deals"], config.deals) if "deals" in tables else pl.DataFrame(),
     )
     marks, on_marks = mark(dataset, config.sensitive)
@@ -118,23 +121,6 @@ def _why_empty(table: Table) -> str:
     reasons = ", ".join(f"{reason}: {rows:,}" for reason, rows in table.left_out.items())
     columns = ", ".join(f"{role} from {column!r}" for role, column in table.columns.items())
     return f"{subject} has no usable rows ({reasons}). Check that these are the right columns: {columns}."
-
-
-def _sorted_events(events: pl.DataFrame, ids: Mapping[str, pl.Series]) -> pl.DataFrame:
-    """By user, item and the rest. One integer sorts much faster than two strings, and numbers move faster too."""
-    if events.is_empty():
-        return events
-    coded = events.with_columns(places_in(known, events[key]) for key, known in ids.items())
-    user, item = (pl.col(key).cast(pl.UInt64) for key in ("user", "item"))
-    # A range of users at a time, since a sort is several times faster within the processor's cache.
-    ranges = coded.select(user * (events.height // BLOCK + 1) // len(ids["user"])).to_series().cast(pl.UInt16)
-    order, sizes = ranges.to_numpy().argsort(kind="stable"), np.bincount(ranges.to_numpy())
-
-    def ordered(rows: Ints) -> pl.DataFrame:
-        part = coded[rows].sort(user * 2**32 + item, *map(pl.nth, range(2, events.width)))
-        return part.with_columns(known.gather(part[key]) for key, known in ids.items())
-
-    return pl.concat(run_all(ordered, np.split(order, sizes.cumsum()[:-1])))
 
 
 def _empty(name: str) -> pl.DataFrame:

@@ -5,9 +5,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse
+from whyrec.arrays import Floats, Ints, Sparse, with_values
 from whyrec.parallel import Job, Outcome, cores, run_all, spans
 
 if TYPE_CHECKING:  # answering needs this module, and not Polars
@@ -55,34 +54,12 @@ def by_user_blocks(events: "DataFrame", work: Callable[["DataFrame"], Sequence[F
     return joined
 
 
-def paired(major: Ints, minor: Ints) -> Ints:
-    """One number that sorts as the two do."""
-    keys: Ints = major.astype(np.int64) << 32
-    keys |= minor
-    return keys
+def reweighed(matrix: Sparse, values_of: Callable[[Sparse], Floats]) -> Sparse:
+    """With new values, which are worked out for a block of rows at a time."""
+    values = np.empty(matrix.nnz, np.float32)
 
+    def fill(span: tuple[int, int]) -> None:
+        values[slice(*matrix.indptr[list(span)])] = values_of(matrix[slice(*span)])
 
-def opens_run(*columns: Floats) -> Mask:
-    """Where a row differs from the one before it."""
-    opens = np.zeros(len(columns[0]), bool)
-    opens[:1] = True
-    for column in columns:
-        opens[1:] |= column[1:] != column[:-1]
-    return opens
-
-
-def highest(group: Ints, *keys: Floats) -> Ints:
-    """For each of the rising groups, the row that would come last if they were sorted by these keys."""
-    rows = np.arange(len(group))
-    for key in keys:
-        if (key[1:] != key[:-1]).any():
-            values, own = key[rows].astype(np.float64), group[rows]
-            best = np.full(group[-1] + 1, -np.inf)
-            np.maximum.at(best, own, values)
-            rows = rows[values == best[own]]
-    return rows[np.roll(opens_run(group[rows]), -1)]
-
-
-def only_entries(matrix: Sparse, kept: Mask) -> Sparse:
-    starts = np.append(False, kept).cumsum(dtype=matrix.indptr.dtype)[matrix.indptr]
-    return csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
+    run_all(fill, row_spans(matrix.indptr))
+    return with_values(matrix, values)

@@ -58,19 +58,36 @@ class Outlook:
     days: int  # how far it looks ahead
 
 
-def calibrate(before: Outlook, present: Outlook, events: pl.DataFrame) -> Chances:
-    """The held-out period follows `before`. The two outlooks have the same sources."""
+@dataclass(frozen=True)
+class Hindsight:
+    """Samples of pairs as they looked before the held-out period, and what was taken in it."""
+
+    new: Pairs
+    old: Pairs | None
+    taken: Sparse
+    sources: list[str]
+    days: int
+
+
+def look_back(before: Outlook, events: pl.DataFrame) -> Hindsight | None:
+    """The held-out period follows `before`. None if too few customers came back in it."""
     corpus, days = before.corpus, before.days
     period = events.filter(pl.col("time") > corpus.now, pl.col("time") <= corpus.now + days * DAY)
     later = histories_of(net_of_returns(period), len(corpus.users))
     taken = later.matrix(later.held & (later.strength >= LIKED), len(corpus.items))
     if np.count_nonzero(taken[_users(corpus)].sum(axis=1)) < FEWEST_QUESTIONS:
-        return Chances(lack=TOO_FEW)
-    new = _odds(_new_pairs(before, taken), _new_pairs(present, None), taken, list(before.sources))
+        return None
+    old = _old_pairs(before, before.due) if before.due else None
+    return Hindsight(_new_pairs(before, taken), old, taken, list(before.sources), days)
+
+
+def calibrate(past: Hindsight, present: Outlook) -> Chances:
+    """The two have the same sources."""
+    new = _odds(past.new, _new_pairs(present, None), past.taken, past.sources)
     again = None
-    if before.due and present.due:
-        again = _odds(_old_pairs(before, before.due), _old_pairs(present, present.due), taken, None)
-    return Chances(days, new, again, "") if new or again else Chances(lack=TOO_FEW)
+    if past.old and present.due:
+        again = _odds(past.old, _old_pairs(present, present.due), past.taken, None)
+    return Chances(past.days, new, again, "") if new or again else Chances(lack=TOO_FEW)
 
 
 def _users(corpus: Corpus) -> Ints:

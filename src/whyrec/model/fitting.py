@@ -9,21 +9,21 @@ from whyrec.data.dataset import Dataset
 from whyrec.data.indexing import Indexed, index
 from whyrec.data.reading import Reading
 from whyrec.errors import ConfigError, DataError, QueryError, suggestion
-from whyrec.model.chance_fitting import with_chances
+from whyrec.model.chance_fitting import hindsight_of, with_chances
 from whyrec.model.config import Config
 from whyrec.model.dae import check_dae, learn_sources, with_dae
 from whyrec.model.exposure import exposure_of
 from whyrec.model.line_values import line_values
 from whyrec.model.market import demand_for_partners
+from whyrec.model.overview import Overview
 from whyrec.model.planning import Kinds, Planner
 from whyrec.model.remotes import attach_services, check_remote_name
 from whyrec.model.report import Report
-from whyrec.model.shortlists import scale_of
 from whyrec.options import parse
 from whyrec.parallel import single_threaded_blas
 from whyrec.progress import Progress
 from whyrec.query import Query
-from whyrec.ranking.blend import Blend, Scale
+from whyrec.ranking.blend import Blend
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.ranking.policy import policy_for
@@ -61,17 +61,18 @@ def fit_material(material: Material, config: Config, progress: Progress, ablate:
         kinds, unfitted = _usable(everything, config)
         notes = indexed.notes + _check_steering(everything, kinds, unfitted, config)
         check_dae(everything, kinds, config)
-        plan = Planner(indexed, everything, kinds, fixed, progress, ablate).plan(config)
+        planner = Planner(indexed, Overview.of(everything, kinds), kinds, fixed, progress, ablate)
+        del everything  # it is quick to make again, and beside the earlier data it would nearly double the memory
+        plan = planner.plan(config)
+        hindsight = hindsight_of(planner, plan, config)
+        del planner
+        everything = indexed.training()
         sources, joint = learn_sources(everything, kinds, plan.settings, config, progress)
-        equal = config.blend == "equal"
-        scales = {
-            name: Scale("top") if equal else scale_of(source, plan.knees.get(name, 1.0))
-            for name, source in sources.items()
-        }
-        blend = Blend(scales, plan.weights, averaged=equal, usual_length=plan.usual_length)
+        scales = {name: plan.scale(source, config) for name, source in sources.items()}
+        blend = Blend(scales, plan.weights, averaged=config.blend == "equal", usual_length=plan.usual_length)
         engine = Engine(everything.corpus, sources, unfitted, blend)
         blend = replace(engine.blend, demand=demand_for_partners(engine), dials={"exposure": exposure_of(engine)})
-        engine = with_chances(engine, material.line_values, indexed, plan, config.chance_days, progress)
+        engine = with_chances(engine, material.line_values, hindsight, progress)
     engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)
     with single_threaded_blas():
         engine = with_dae(engine, config.dae, config.dae_settings, joint, progress)

@@ -26,7 +26,9 @@ def line_values(dataset: Dataset, corpus: Corpus) -> tuple[Floats, Floats]:
     price = pl.col("price").fill_null(price) if "price" in events.columns else price
     quantity = pl.col("quantity").fill_null(1.0) if "quantity" in events.columns else pl.lit(1.0)
     usable = (price > 0) & (quantity > 0) & ~pl.col("item").is_in(np.flatnonzero(corpus.sensitive).tolist())
-    lines = _not_sent_back(events).filter(usable).select("user", "item", log=(price * quantity).log())
+    usable &= ~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(_sent_back(events).implode())
+    lines = events.select("user", "item", log=(price * quantity).log()).filter(events.select(usable).to_series())
+    del events
     medians = lines.group_by("item").agg(pl.col("log").median())
     by_item = list_prices.log().scatter(medians["item"], medians["log"]).to_numpy()
     if np.isnan(by_item).all():
@@ -36,12 +38,12 @@ def line_values(dataset: Dataset, corpus: Corpus) -> tuple[Floats, Floats]:
     return by_item.round(6), (excess / (counts + SHRINK)).round(6)
 
 
-def _not_sent_back(events: pl.DataFrame) -> pl.DataFrame:
-    """An order keyed in wrongly and then reversed may be an item's only line, and thousands of times too large."""
+def _sent_back(events: pl.DataFrame) -> pl.Series:
+    """Their rows. An order keyed in wrongly and then reversed may be an item's only line, and far too large."""
     if "quantity" not in events.columns:
-        return events
+        return pl.Series(dtype=pl.UInt32)
     returns = events.filter(pl.col("quantity") < 0).select("user", "item", -pl.col("quantity"))
-    return events.join(returns, on=returns.columns, how="anti", maintain_order="left")
+    return events.with_row_index("row").join(returns, on=returns.columns, how="semi")["row"]
 
 
 def _list_prices(dataset: Dataset) -> pl.DataFrame:

@@ -7,14 +7,15 @@ from whyrec.data.corpus import Corpus, Training
 from whyrec.data.indexing import Indexed
 from whyrec.model.config import Config
 from whyrec.model.context_weight import context_quiz
+from whyrec.model.overview import Overview
 from whyrec.model.quiz import Quiz, deals_quiz, events_quiz
 from whyrec.model.reorder_quiz import reorder_quiz, reorder_tuner
 from whyrec.model.short_quiz import short_tuner, usual_length
-from whyrec.model.shortlists import shortlist
+from whyrec.model.shortlists import scale_of, shortlist
 from whyrec.model.tuning import Tuner
 from whyrec.options import Options
 from whyrec.progress import Progress
-from whyrec.ranking.blend import DUE, ON_TOP, SHORT
+from whyrec.ranking.blend import DUE, ON_TOP, SHORT, Scale
 from whyrec.ranking.columns import has_columns
 from whyrec.sources.base import AnySource
 
@@ -42,13 +43,16 @@ class Plan:
     # The data before a holdout by time, and those of its sources that chances are calibrated with.
     earlier: tuple[Corpus, dict[str, AnySource]] | None = None
 
+    def scale(self, source: AnySource, config: Config) -> Scale:
+        return Scale("top") if config.blend == "equal" else scale_of(source, self.knees.get(source.name, 1.0))
+
 
 def can_answer(kind: type[AnySource], situation: str) -> bool:
     return kind.serves_newcomers or kind.reads in READABLE[situation]
 
 
-def feeds_chances(source: AnySource, weights: Mapping[str, float]) -> bool:
-    return bool(weights.get(source.name)) and has_columns(source)
+def feeds_chances(kind: type[AnySource], weights: Mapping[str, float]) -> bool:
+    return bool(weights.get(kind.name)) and has_columns(kind)
 
 
 def learn_all(
@@ -64,7 +68,7 @@ def learn_all(
 @dataclass(frozen=True)
 class Planner:
     indexed: Indexed
-    everything: Training
+    overview: Overview
     kinds: Kinds
     fixed: Fixed
     progress: Progress
@@ -100,12 +104,12 @@ class Planner:
         if DUE in self.kinds and "reorder" not in plan.weights:
             plan.weights["reorder"] = {DUE: self.kinds[DUE].default_weight}
 
-        share = BESIDE_DEALS if len(self.everything.corpus.deals) else 1.0
+        share = BESIDE_DEALS if len(self.indexed.blank.deals) else 1.0
         answering = {name: kind.default_weight for name, kind in self.kinds.items() if kind.reads == "needs"}
         if answering:
             general = {name: round(share * weight, 3) for name, weight in plan.weights["history"].items()}
             plan.weights["request"] = general | answering
-            if len(self.everything.corpus.deals) and not self._examine(plan, deals_quiz(self.indexed), "request"):
+            if len(self.indexed.blank.deals) and not self._examine(plan, deals_quiz(self.indexed), "request"):
                 plan.accounts.append("There are too few deals to replay, so their weights are the defaults.")
         return plan
 
@@ -114,7 +118,7 @@ class Planner:
 
     def _starting(self, name: str) -> Options:
         kind = self.kinds[name]
-        starts = {setting: start for setting, (start, _) in kind.choices(self.everything).items()}
+        starts = {setting: start for setting, (start, _) in self.overview.choices[name].items()}
         return kind.Settings(**{**starts, **self.fixed.get(name, {})})
 
     def _examine(self, plan: Plan, quiz: Quiz | None, *situations: str) -> bool:
@@ -122,8 +126,8 @@ class Planner:
         if not quiz:
             return False
         kinds = {name: kind for name, kind in self._readable(situations[0]).items() if not kind.missing(quiz.training)}
-        for name, kind in kinds.items():
-            ladder = kind.choices(self.everything).get("half_life_days", (0, ()))[1]
+        for name in kinds:
+            ladder = self.overview.choices[name].get("half_life_days", (0, ()))[1]
             if quiz.timeless and ladder and "half_life_days" not in self.fixed.get(name, {}):
                 plan.settings[name] = plan.settings[name].model_copy(update={"half_life_days": ladder[-1]})
         sources = learn_all(quiz.training, kinds, plan.settings, self.progress, "Learning from the earlier data")
@@ -134,7 +138,7 @@ class Planner:
         untuned = [name for name in kinds if name not in plan.knees]
         for done, name in enumerate(untuned):
             self.progress(f"Choosing settings: {name}", done, len(untuned))
-            ladders = {setting: ladder for setting, (_, ladder) in kinds[name].choices(self.everything).items()}
+            ladders = {setting: ladder for setting, (_, ladder) in self.overview.choices[name].items()}
             tuner.tune(name, {key: ladder for key, ladder in ladders.items() if key not in self.fixed.get(name, {})})
             chosen = tuner.entrants[name].source.settings
             plan.settings[name] = plan.settings[name].model_copy(update={key: getattr(chosen, key) for key in ladders})
@@ -143,7 +147,7 @@ class Planner:
         in_context = None
         if ON_TOP in self.kinds and not quiz.askers.needs and not self.kinds[ON_TOP].missing(quiz.training):
             source = self.kinds[ON_TOP].learn(quiz.training, plan.settings[ON_TOP])
-            in_context = context_quiz(source, shortlists, self.everything.takings)
+            in_context = context_quiz(source, shortlists, self.overview.takings)
         for situation in situations:
             if situation == "newcomer":
                 tuner.forget_histories()
@@ -159,7 +163,7 @@ class Planner:
             self._examine_short(plan, quiz, tuner)
         if not (quiz.timeless or quiz.askers.needs):
             sources = {name: one.source for name, one in tuner.entrants.items()}
-            kept = {name: source for name, source in sources.items() if feeds_chances(source, plan.weights["history"])}
+            kept = {name: sources[name] for name, kind in kinds.items() if feeds_chances(kind, plan.weights["history"])}
             if DUE in self.kinds and not self.kinds[DUE].missing(quiz.training):
                 kept[DUE] = self._examine_reorders(plan, quiz, sources)
             plan.earlier = quiz.corpus, kept
@@ -179,10 +183,10 @@ class Planner:
         """Gives the source of reorders, tuned. The others keep the settings and scales that suit new items."""
         kind = self.kinds[DUE]
         self.progress("Learning the weights for reorders", 0, 1)
-        due, again = kind.learn(quiz.training, plan.settings[DUE]), reorder_quiz(quiz, self.everything.corpus)
+        due, again = kind.learn(quiz.training, plan.settings[DUE]), reorder_quiz(quiz, self.overview.repeats)
         if not (again and (tuner := reorder_tuner(again, {**sources, DUE: due}, plan.knees))):
             return due
-        ladders = {setting: ladder for setting, (_, ladder) in kind.choices(self.everything).items()}
+        ladders = {setting: ladder for setting, (_, ladder) in self.overview.choices[DUE].items()}
         tuner.tune(DUE, {key: ladder for key, ladder in ladders.items() if key not in self.fixed.get(DUE, {})})
         plan.settings[DUE], plan.knees[DUE] = tuner.entrants[DUE].source.settings, tuner.entrants[DUE].scale.knee
         plan.weights["reorder"] = self._weights(tuner, "reorder", {DUE: kind.default_weight})

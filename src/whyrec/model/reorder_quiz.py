@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from whyrec.arrays import scramble, sparse
-from whyrec.data.corpus import Corpus
-from whyrec.model.quiz import FEWEST_QUESTIONS, LIKED, Quiz
+from whyrec.model.overview import Repeats
+from whyrec.model.quiz import FEWEST_QUESTIONS, Quiz
 from whyrec.model.shortlists import Shortlists, contest_among
 from whyrec.model.tuning import Tuner
 from whyrec.ranking.resolve import known_askers
@@ -17,12 +17,11 @@ MOST_QUESTIONS = 1500
 MOST_CANDIDATES = 150_000
 
 
-def reorder_quiz(quiz: Quiz, everything: Corpus) -> Quiz | None:
+def reorder_quiz(quiz: Quiz, repeats: Repeats) -> Quiz | None:
     """From a quiz that is split by time. None if too few users took anything again after its cutoff."""
-    corpus, size = quiz.corpus, len(everything.items)
-    past, whole = corpus.histories, everything.histories
-    taken_later = whole.held & (whole.strength >= LIKED) & (whole.last > corpus.now)
-    before = past.find(whole.row[taken_later], whole.item[taken_later])
+    corpus, size = quiz.corpus, len(quiz.corpus.items)
+    past, taken_later = corpus.histories, repeats.last > corpus.now
+    before = past.find(repeats.user[taken_later], repeats.item[taken_later])
     right = np.zeros(len(past.item), bool)
     right[before[before >= 0]] = True
     right &= past.taken

@@ -21,8 +21,8 @@ from whyrec.sources.taste import Taste
 CELLS_AT_ONCE = 2_000_000
 
 
-def has_columns(source: AnySource) -> bool:
-    return source.reads == "nothing" or isinstance(source, Neighbours | BoughtTogether | Content | Taste | Demographic)
+def has_columns(kind: type[AnySource]) -> bool:
+    return kind.reads == "nothing" or issubclass(kind, Neighbours | BoughtTogether | Content | Taste | Demographic)
 
 
 def measured(customers: Customers, sources: Mapping[str, AnySource], scales: Mapping[str, Scale]) -> Customers:

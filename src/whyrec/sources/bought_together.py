@@ -7,9 +7,8 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, largest, mix_dense_rows, sparse, with_values
+from whyrec.arrays import Floats, Ints, Sparse, block, largest, mix_dense_rows, only_entries, sparse, with_values
 from whyrec.data.corpus import Training
-from whyrec.data.user_blocks import only_entries
 from whyrec.parallel import spans
 from whyrec.sources.base import Askers, Choices, half_lives
 from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csr_array
 
-from whyrec.arrays import Floats, Ints, Sparse, row_numbers, with_values
+from whyrec.arrays import Floats, Ints, Sparse, only_entries, row_numbers, with_values
 from whyrec.data.corpus import Training
-from whyrec.data.user_blocks import only_entries, opens_run, paired, user_spans
+from whyrec.data.runs import opens_run, paired
+from whyrec.data.user_blocks import user_spans
 from whyrec.memo import Memo
 from whyrec.parallel import run_all
 from whyrec.sources.base import SMALLEST_CROWD, Choices, half_lives, lacks_times
@@ -23,23 +23,9 @@ class ComesNextSettings(AgeingSettings):
     shrink: float = Field(2, ge=0, description="Added to the divisor, so that a single sighting says little.")
 
 
-def _followed(data: Training, gap: int) -> Ints:
-    """The occasions after which the same user has another, later in time, `gap` occasions on."""
+def _came_back(data: Training) -> bool:
     user, time = data.occasions.user, data.occasions.time
-    return np.flatnonzero((user[gap:] == user[:-gap]) & (time[gap:] > time[:-gap]))
-
-
-def _steps(data: Training, reach: int) -> Sparse:
-    """Occasions × occasions: how closely the second follows the first."""
-    count = len(data.occasions.user)
-    follows = np.zeros((count, reach), bool)
-    for gap in range(1, reach + 1):
-        follows[_followed(data, gap), gap - 1] = True
-    gaps = np.arange(1, reach + 1, dtype=np.int32)
-    later = (np.arange(count, dtype=np.int32)[:, None] + gaps)[follows]
-    closeness = np.broadcast_to((gaps**-0.5).astype(np.float32), follows.shape)[follows]
-    starts = np.append(0, follows.sum(axis=1)).cumsum(dtype=np.int32 if len(later) < 2**31 else np.int64)
-    return csr_array((closeness, later, starts), shape=(count, count))
+    return bool(((user[1:] == user[:-1]) & (time[1:] > time[:-1])).any())
 
 
 def _shares(data: Training, half_life_days: float) -> tuple[Sparse, Sparse]:
@@ -73,7 +59,7 @@ class ComesNext(Neighbours[ComesNextSettings]):
 
     @classmethod
     def missing(cls, data: Training) -> str | None:
-        return lacks_times(data) or (None if len(_followed(data, 1)) else "users who came back")
+        return lacks_times(data) or (None if _came_back(data) else "users who came back")
 
     @classmethod
     def choices(cls, data: Training) -> Choices:
@@ -84,13 +70,15 @@ class ComesNext(Neighbours[ComesNextSettings]):
 
     @classmethod
     def learn(cls, data: Training, settings: ComesNextSettings) -> Self:
-        from whyrec.sources.strongest_links import strongest_links
+        from whyrec.sources.strongest_links import Steps, strongest_links
 
         taken, new = _shares(data, settings.half_life_days)
         sizes = np.sqrt(taken.sum(axis=0)), np.sqrt(new.sum(axis=0))
-        # Each takes the name of what it is made from, which frees that.
-        taken, new = taken.T.tocsr(), _steps(data, settings.reach) @ new
-        return cls(data.corpus, settings, strongest_links(taken, new, settings.neighbours, *sizes, settings.shrink))
+        taken = taken.T.tocsr()  # under the same name, which frees the original
+        closeness = (np.arange(1, settings.reach + 1) ** -0.5).astype(np.float32)
+        steps = Steps(data.occasions.user, data.occasions.time, closeness)
+        links = strongest_links(taken, new, settings.neighbours, *sizes, settings.shrink, steps)
+        return cls(data.corpus, settings, links)
 
     def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
         words, after = self.corpus.words, self._took_later[own, item]

@@ -11,7 +11,8 @@ from pydantic import Field
 from whyrec.arrays import Floats, Ints, Mask, Sparse, block, row_of, sparse, with_values
 from whyrec.data.context import Takings, setting_of
 from whyrec.data.corpus import Training
-from whyrec.data.user_blocks import in_turns, opens_run, user_spans
+from whyrec.data.runs import opens_run
+from whyrec.data.user_blocks import in_turns, user_spans
 from whyrec.options import Options
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Said, Source, Terms, lacks_likes
 from whyrec.sources.wording import times_usual

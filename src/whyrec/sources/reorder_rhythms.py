@@ -7,7 +7,8 @@ import numpy as np
 from whyrec.arrays import Floats, Ints, row_numbers
 from whyrec.data.corpus import Corpus, Training
 from whyrec.data.histories import DAY
-from whyrec.data.user_blocks import opens_run, paired, row_spans
+from whyrec.data.runs import opens_run, paired
+from whyrec.data.user_blocks import row_spans
 from whyrec.parallel import run_all
 from whyrec.sources.base import SMALLEST_CROWD
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import row_numbers, with_values
+from whyrec.arrays import with_values
 from whyrec.data.corpus import Training
 from whyrec.sources.base import Choices, half_lives
 from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
@@ -39,9 +39,12 @@ class SimilarItems(Neighbours[SimilarItemsSettings]):
 
         likes = data.corpus.likes(settings.half_life_days)
         # Someone who takes everything says little about which items belong together.
-        counts = np.diff(likes.indptr)[row_numbers(likes.indptr)]
-        values = np.sqrt(likes.data * counts**-settings.damping)
-        likes = with_values(likes, values / np.sqrt(np.mean(values**2)))
+        counts = np.diff(likes.indptr)
+        values = np.repeat(counts.clip(1) ** -settings.damping, counts)
+        np.sqrt(np.multiply(values, likes.data, out=values), out=values)
+        values /= np.sqrt(np.mean(values**2))
+        likes = with_values(likes, values)
+        del values
         norms = np.sqrt(likes.power(2).sum(axis=0))
         links = strongest_links(
             likes.T.tocsr(),

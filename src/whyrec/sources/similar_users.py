@@ -11,6 +11,7 @@ from pydantic import Field
 
 from whyrec.arrays import Floats, Ints, Sparse, add_rows, block, largest, with_values
 from whyrec.data.corpus import Training
+from whyrec.data.user_blocks import reweighed
 from whyrec.sources.base import Askers, Choices, Said, Source, Terms, half_lives, lacks_overlap
 from whyrec.sources.item_links import AgeingSettings, history_choices, history_weights
 
@@ -18,6 +19,19 @@ from whyrec.sources.item_links import AgeingSettings, history_choices, history_w
 class SimilarUsersSettings(AgeingSettings):
     neighbours: int = Field(100, ge=1, le=5000, description="How many of the most similar users count.")
     sharpness: float = Field(2, gt=0, le=8, description="The power to which similarity counts.")
+
+
+def _profiles(likes: Sparse) -> Sparse:
+    audience = np.bincount(likes.indices, minlength=likes.shape[1])
+    rarities = np.log1p(likes.shape[0] / audience.clip(1))
+
+    def weighed(own: Sparse) -> Floats:
+        rarity = rarities[own.indices]
+        lengths = np.sqrt(with_values(own, own.data**2 * rarity).sum(axis=1))
+        values: Floats = own.data * rarity / np.repeat(lengths, np.diff(own.indptr))
+        return values
+
+    return reweighed(likes, weighed)
 
 
 @dataclass(frozen=True)
@@ -47,13 +61,9 @@ class SimilarUsers(Source[SimilarUsersSettings]):
     @classmethod
     def learn(cls, data: Training, settings: SimilarUsersSettings) -> Self:
         corpus, past = data.corpus, data.corpus.histories
-        likes = corpus.likes(emphasis=1)
-        audience = np.bincount(likes.indices, minlength=likes.shape[1])
-        rarity = np.log1p(len(corpus.users) / audience[likes.indices])
-        lengths = np.sqrt(with_values(likes, likes.data**2 * rarity).sum(axis=1))
-        profiles = with_values(likes, likes.data * rarity / np.repeat(lengths, np.diff(likes.indptr)))
+        profiles = _profiles(corpus.likes(emphasis=1)).T.tocsr()
         values = past.strength * past.held * corpus.freshness(past.last, settings.half_life_days)
-        return cls(corpus, settings, profiles.T.tocsr(), past.matrix(values, len(corpus.items)))
+        return cls(corpus, settings, profiles, past.matrix(values, len(corpus.items)))
 
     def neighbours(self, askers: Askers) -> list[tuple[Ints, Floats]]:
         """By asker, the nearest users in order of place, and how much each counts. Nobody is their own neighbour."""

@@ -3,6 +3,8 @@
 An entry is ranked as one 64-bit key: its value's bits, which order as positive floats do, then its column reversed.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array, vstack
@@ -21,17 +23,38 @@ AHEAD, FETCHED = 4, 48  # so many rows before a row is read, this many of its en
 SWEEP_GAIN = 10  # how many columns a vectorised sweep covers in the time that it takes to look one up
 
 
+class Steps(NamedTuple):
+    """A square matrix, too large to write out, that leads from each row to its user's next rows of a later time."""
+
+    user: Ints  # by row, rising
+    time: Floats
+    closeness: Floats  # float32: the entry for the next row, for the one after it, and so on
+
+
+_Right = tuple[Ints, Ints, Floats, Steps | None, Floats]  # as `_best_keys` takes them
+
+
 def strongest_links(
-    left: Sparse, right: Sparse, count: int, row_sizes: Floats, column_sizes: Floats, shrink: float = 0.0
+    left: Sparse,
+    right: Sparse,
+    count: int,
+    row_sizes: Floats,
+    column_sizes: Floats,
+    shrink: float = 0.0,
+    steps: Steps | None = None,
 ) -> Sparse:
     """Entry (r, c) is `(left @ right)[r, c] / (row_sizes[r] * column_sizes[c] + shrink)`.
 
+    With `steps`, the product is `left @ steps @ right`.
     Both matrices hold positive values. The diagonal is left out; ties go to the lower column.
     """
     products = csr_array((np.ones(left.nnz, np.float32), left.indices, left.indptr), left.shape) @ _lengths(right)
+    if steps:  # roughly, as neighbouring rows have like lengths
+        products *= len(steps.closeness)
     work = np.concatenate(([0], np.cumsum(products + ROW_WORK * (products > 0), dtype=np.float64)))
     blocks = even_spans(work, min(int(work[-1]) // BLOCK_WORK + 1, MOST_BLOCKS))
-    common = crew().keep(right), crew().keep(column_sizes.astype(np.float32)), shrink, min(count, right.shape[1])
+    kept = crew().keep((*_parts(right), steps, column_sizes.astype(np.float32)))
+    common = kept, shrink, min(count, right.shape[1])
     jobs = ((first, left[first:last], row_sizes[first:last].astype(np.float32), *common) for first, last in blocks)
     links: Sparse = vstack(list(crew().starmap(_block_of_links, jobs)), format="csr")
     return links
@@ -46,12 +69,10 @@ def _lengths(matrix: Sparse) -> Floats:
     return np.diff(matrix.indptr).astype(np.float32)
 
 
-def _block_of_links(
-    first: int, left: Sparse, row_sizes: Floats, right: Sparse, column_sizes: Floats, shrink: float, count: int
-) -> Sparse:
-    starts, keys = _best_keys(first, *_parts(left), *_parts(right), row_sizes, column_sizes, np.float32(shrink), count)
+def _block_of_links(first: int, left: Sparse, row_sizes: Floats, right: _Right, shrink: float, count: int) -> Sparse:
+    starts, keys = _best_keys(first, *_parts(left), row_sizes, *right, np.float32(shrink), count)
     values, columns = (keys >> 32).astype(np.uint32).view(np.float32), (~keys).astype(np.int32)
-    links = csr_array((values, columns, starts), shape=(left.shape[0], right.shape[1]))
+    links = csr_array((values, columns, starts), shape=(left.shape[0], len(right[-1])))
     links.sort_indices()
     return links
 
@@ -67,10 +88,11 @@ def _best_keys(
     left_starts: Ints,
     left_columns: Ints,
     left_values: Floats,
+    row_sizes: Floats,
     starts: Ints,
     columns: Ints,
     values: Floats,
-    row_sizes: Floats,
+    steps: Steps | None,
     column_sizes: Floats,
     shrink: np.float32,
     count: int,
@@ -89,22 +111,29 @@ def _best_keys(
         products, found = 0, np.uint64(0)
         for middle in middles:
             products += int(np.int64(starts[middle + 1] - starts[middle]))
-        sweep = products * SWEEP_GAIN > width
+        sweep = steps is None and products * SWEEP_GAIN > width
         for entry, middle in enumerate(middles):
             weight = weights[entry]
             if ahead and entry + AHEAD < len(middles):
                 fetch_ahead(columns, starts[middles[entry + AHEAD]], FETCHED)
                 fetch_ahead(values, starts[middles[entry + AHEAD]], FETCHED)
-            if sweep:
+            if steps is not None:
+                if ahead and entry + AHEAD < len(middles):
+                    fetch_ahead(steps.user, middles[entry + AHEAD], len(steps.closeness) + 1)
+                    fetch_ahead(steps.time, middles[entry + AHEAD], len(steps.closeness) + 1)
+                for later in range(middle + 1, min(middle + 1 + len(steps.closeness), len(steps.user))):
+                    if steps.user[later] != steps.user[middle]:
+                        break
+                    if steps.time[later] > steps.time[middle]:
+                        closeness = steps.closeness[later - middle - 1]
+                        for place in range(starts[later], starts[later + 1]):
+                            found = _add(sums, touched, found, columns[place], weight * (closeness * values[place]))
+            elif sweep:
                 for place in range(starts[middle], starts[middle + 1]):
                     sums[columns[place]] += weight * values[place]
             else:
                 for place in range(starts[middle], starts[middle + 1]):
-                    column = touched[found] = columns[place]
-                    before = sums[column]
-                    sums[column] = before + weight * values[place]
-                    # Written without a branch, which would be mispredicted half the time.
-                    found += np.uint64((before == 0) & (sums[column] != 0))
+                    found = _add(sums, touched, found, columns[place], weight * values[place])
         if first + row < width:
             sums[first + row] = 0
 
@@ -126,6 +155,14 @@ def _best_keys(
         for at in range(held):
             best[best_starts[row] + at] = keys[at]
     return best_starts, best[: best_starts[-1]]
+
+
+@njit(cache=True, nogil=True)
+def _add(sums: Floats, touched: Ints, found: np.uint64, column: np.uint32, value: np.float32) -> np.uint64:
+    """Gives how many columns are now touched. It has no branch, which would be mispredicted half the time."""
+    touched[found], before = column, sums[column]
+    sums[column] = before + value
+    return found + np.uint64((before == 0) & (sums[column] != 0))
 
 
 @njit(cache=True, nogil=True)
