@@ -159,3 +159,15 @@ def test_the_figures_of_all_histories_follow_every_change(saved, tmp_path, chang
         corpus, afresh, days = engine.corpus, replace(engine.corpus), engine.chances.days
         assert not afresh.summaries and corpus.active_users == afresh.active_users
         np.testing.assert_array_equal(sales(corpus, days), sales(afresh, days))
+
+
+@pytest.mark.parametrize(("name", "links"), [("similar_items", "links"), ("bought_together", "tail_links")])
+def test_only_the_latest_items_of_a_very_long_history_make_pairs(name, links):
+    rows = [("robot", item, item) for item in range(6)] + [(user, item, 5) for user in "abc" for item in (6, 7)]
+    events = pl.DataFrame(rows, ["user", "item", "time"], orient="row")
+    dataset, config = prepare(None, None, {"events": events.with_columns(1_700_000_000 + 86_400 * pl.col("time"))})
+    data, kind = index(dataset, config.signals, config.words).training(), source_kinds()[name]
+    settings = {"half_life_days": 10} | ({"head": 1} if name == "bought_together" else {})
+    for most, linked in ((6, [0, 1, 2, 3, 4, 5, 6, 7]), (3, [3, 4, 5, 6, 7])):
+        source = kind.learn(data, kind.Settings(**settings, most_items=most))
+        assert np.union1d(*getattr(source, links).nonzero()).tolist() == linked

@@ -76,7 +76,9 @@ def _first_copies(cells: list[list[pl.Series]], widths: list[int]) -> pl.Series:
     is_first = pl.struct(*names, pl.int_range(pl.len()).over(*names, "file").alias("repeat")).is_first_distinct()
     lost = {name: files for name, columns in zip(names, cells, strict=True) if (files := _without_seconds(columns))}
     if not lost:
-        return rows.select(is_first).to_series()
+        alike = _may_repeat(rows.select(names))
+        repeats = alike.filter(~rows[alike].select(is_first).to_series())
+        return pl.repeat(True, len(rows), eager=True).scatter(repeats, False)
     # Files with seconds are compared to the second. They then stand as one file, which the rest meet to the minute.
     is_exact = ~pl.col("file").is_in(set().union(*lost.values()))
     exact, rounded = rows.with_row_index().filter(is_exact), rows.with_row_index().filter(~is_exact)
@@ -87,6 +89,13 @@ def _first_copies(cells: list[list[pl.Series]], widths: list[int]) -> pl.Series:
         .filter(is_first)
     )
     return pl.repeat(False, len(rows), eager=True).scatter(kept["index"], True)
+
+
+def _may_repeat(rows: pl.DataFrame) -> pl.Series:
+    """The places of rows that share their hash. Comparing all rows would take several times their memory."""
+    hashes = rows.hash_rows()
+    ordered = hashes.sort()
+    return hashes.is_in(ordered[1:].filter(ordered[1:] == ordered[:-1]).implode()).arg_true()
 
 
 def _without_seconds(columns: list[pl.Series]) -> list[int]:

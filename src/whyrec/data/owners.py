@@ -34,16 +34,19 @@ def steadiness(rows: pl.DataFrame, key: str, column: str, occasion: str) -> tupl
     if given.n_unique() < 2:
         return 0.0, 0
     # Owners who only ever have the prevailing value, such as a discount of 0, prove nothing.
-    is_unusual = pl.col(column).ne(pl.lit(given.mode().sort().head(1)).first()).any()
+    is_unusual = pl.col(column).ne(pl.lit(given.mode().sort().head(1)).first())
+    # Whether values differ shows in the range of their hashes, which needs no set of values for each owner.
+    value, seen = pl.col("value"), pl.col("seen")
     owners = (
         rows.lazy()
         .filter(pl.col(column).is_not_null())
-        .group_by(key)
-        .agg(seen=pl.col(occasion).n_unique(), values=pl.col(column).n_unique(), unusual=is_unusual)
-        .filter(pl.col("seen") > 1, "unusual")
-        .collect()
+        .select(owner=key, seen=pl.col(occasion).hash(), value=pl.col(column).hash(), unusual=is_unusual)
+        .group_by("owner")
+        .agg(pl.col("unusual").any(), again=seen.min() < seen.max(), steady=value.min() == value.max())
+        .filter("again", "unusual")
+        .collect(engine="streaming")
     )
-    steady = int((owners["values"] == 1).sum())
+    steady = int(owners["steady"].sum())
     return steady / max(len(owners), 1), steady
 
 

@@ -38,7 +38,7 @@ def activity(past: Histories, rarities: Floats, now: float, days: float) -> Floa
     starts, liked = past.starts[rows], np.maximum(past.strength, 0)
     first, last = periods_ago(past.first, now, days), periods_ago(past.last, now, days)
     fading = np.exp(first / -4)
-    for column, amount in enumerate((np.square(np.square(fading)), fading, np.exp(-last), 1, past.times)):
+    for column, amount in enumerate((np.square(np.square(fading)), fading, np.exp(-last), np.ones(1), past.times)):
         figures[rows, column] = np.add.reduceat(np.multiply(liked, amount, dtype=np.float64), starts)
     figures[rows, 5] = np.maximum.reduceat(past.times, starts)
     figures[rows, 6] = 4 * np.minimum.reduceat(last, starts)

@@ -12,6 +12,7 @@ from whyrec.data.corpus import Training
 from whyrec.parallel import spans
 from whyrec.sources.base import Askers, Choices, half_lives
 from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
+from whyrec.sources.long_histories import MOST_ITEMS, MostItems, shortened
 
 TAIL_LINKS = 10
 
@@ -20,6 +21,7 @@ class BoughtTogetherSettings(AgeingSettings):
     ridge: float = Field(200, ge=0.01, description="The penalty on large links.")
     dropout: float = Field(0.5, ge=0, description="A further penalty, in step with an item's popularity.")
     head: int = Field(4000, ge=1, le=20_000, description="How many of the most taken items are solved jointly.")
+    most_items: MostItems = MOST_ITEMS
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class BoughtTogether(ItemLinks[BoughtTogetherSettings]):
         head = np.sort(largest(sizes, min(settings.head, int(np.count_nonzero(sizes)))))
         penalty = settings.ridge + settings.dropout * sizes
         head_links = _regress(likes[:, head], penalty[head])
+        likes = shortened(likes, settings.most_items)
         return cls(data.corpus, settings, head, head_links, _tail_links(likes, head, sizes + penalty))
 
     @cached_property

@@ -10,6 +10,7 @@ from whyrec.arrays import with_values
 from whyrec.data.corpus import Training
 from whyrec.sources.base import Choices, half_lives
 from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
+from whyrec.sources.long_histories import MOST_ITEMS, MostItems, shortened
 
 
 class SimilarItemsSettings(AgeingSettings):
@@ -17,6 +18,7 @@ class SimilarItemsSettings(AgeingSettings):
     shrink: float = Field(2, ge=0, description="Added to the divisor, or one shared user is a perfect match.")
     asymmetry: float = Field(0.5, ge=0, le=1, description="Under 0.5 favours common items, over it rare ones.")
     damping: float = Field(0.75, ge=0, le=2, description="A user with n items counts n to minus this power.")
+    most_items: MostItems = MOST_ITEMS
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class SimilarItems(Neighbours[SimilarItemsSettings]):
     def learn(cls, data: Training, settings: SimilarItemsSettings) -> Self:
         from whyrec.sources.strongest_links import strongest_links
 
-        likes = data.corpus.likes(settings.half_life_days)
+        likes = shortened(data.corpus.likes(settings.half_life_days), settings.most_items)
         # Someone who takes everything says little about which items belong together.
         counts = np.diff(likes.indptr)
         values = np.repeat(counts.clip(1) ** -settings.damping, counts)

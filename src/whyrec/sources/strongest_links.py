@@ -31,7 +31,7 @@ class Steps(NamedTuple):
     closeness: Floats  # float32: the entry for the next row, for the one after it, and so on
 
 
-_Right = tuple[Ints, Ints, Floats, Steps | None, Floats]  # as `_best_keys` takes them
+_Right = tuple[tuple[Ints, Ints, Floats], Steps | None, Floats]  # the matrix's parts, its steps and its column sizes
 
 
 def strongest_links(
@@ -53,7 +53,7 @@ def strongest_links(
         products *= len(steps.closeness)
     work = np.concatenate(([0], np.cumsum(products + ROW_WORK * (products > 0), dtype=np.float64)))
     blocks = even_spans(work, min(int(work[-1]) // BLOCK_WORK + 1, MOST_BLOCKS))
-    kept = crew().keep((*_parts(right), steps, column_sizes.astype(np.float32)))
+    kept = crew().keep((_parts(right), steps, column_sizes.astype(np.float32)))
     common = kept, shrink, min(count, right.shape[1])
     jobs = ((first, left[first:last], row_sizes[first:last].astype(np.float32), *common) for first, last in blocks)
     links: Sparse = vstack(list(crew().starmap(_block_of_links, jobs)), format="csr")
@@ -70,9 +70,10 @@ def _lengths(matrix: Sparse) -> Floats:
 
 
 def _block_of_links(first: int, left: Sparse, row_sizes: Floats, right: _Right, shrink: float, count: int) -> Sparse:
-    starts, keys = _best_keys(first, *_parts(left), row_sizes, *right, np.float32(shrink), count)
+    parts, steps, sizes = right
+    starts, keys = _best_keys(first, *_parts(left), *parts, steps, row_sizes, sizes, np.float32(shrink), count)
     values, columns = (keys >> 32).astype(np.uint32).view(np.float32), (~keys).astype(np.int32)
-    links = csr_array((values, columns, starts), shape=(left.shape[0], len(right[-1])))
+    links = csr_array((values, columns, starts), shape=(left.shape[0], len(sizes)))
     links.sort_indices()
     return links
 
@@ -88,11 +89,11 @@ def _best_keys(
     left_starts: Ints,
     left_columns: Ints,
     left_values: Floats,
-    row_sizes: Floats,
     starts: Ints,
     columns: Ints,
     values: Floats,
     steps: Steps | None,
+    row_sizes: Floats,
     column_sizes: Floats,
     shrink: np.float32,
     count: int,
