@@ -16,7 +16,7 @@ def shortened(likes: Sparse, most: int) -> Sparse:
     if not len(long := np.flatnonzero(np.diff(likes.indptr) > most)):
         return likes
     kept = np.ones(likes.nnz, bool)
-    for row in long:
+    for row in long.tolist():
         own = slice(likes.indptr[row], likes.indptr[row + 1])
         kept[own][np.lexsort((scramble(row, likes.indices[own]), likes.data[own]))[:-most]] = False
     return only_entries(likes, kept)
