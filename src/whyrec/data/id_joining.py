@@ -24,6 +24,14 @@ def join_ids(tables: Mapping[str, Table]) -> None:
                 table.notes.append(joining_note(table.columns[role], table.origin, changes))
 
 
+def respelled(tables: Mapping[str, Table]) -> dict[str, dict[str, str]]:
+    """What `join_ids` rewrote, of users and of items."""
+    return {
+        noun: {old: new for table in tables.values() for old, new in table.respelled.get(noun, {}).items()}
+        for noun in ("user", "item")
+    }
+
+
 def fuller_forms(columns: Sequence[pl.Series], mixed_too: bool = False) -> list[dict[str, str]]:
     """For each of the columns that should join: its ids that appear in a fuller form -> that form.
 

@@ -1,6 +1,5 @@
 """Files and frames in; one validated Dataset out."""
 
-from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
 from whyrec.data.event_order import sort_events
 from whyrec.data.id_checks import id_notes
-from whyrec.data.id_joining import join_ids
+from whyrec.data.id_joining import join_ids, respelled
 from whyrec.data.interpret import interpret, merge_repeats
 from whyrec.data.leaks import leave_out_leaks
 from whyrec.data.locate import data_folder, raw_tables
@@ -81,7 +80,7 @@ def assemble(tables: dict[str, Table], config: DataConfig, aliases: Aliases) -> 
         reading=Reading([tables[name].reading() for name in TABLES if name in tables], notes, list(suspects)),
         marks=Marks(),
         aliases=aliases,
-        respelled={key: dict(ChainMap(*(own.respelled.get(key, {}) for own in tables.values()))) for key in in_events},
+        respelled=respelled(tables),
         open_deals=as_requests(tables["deals"], config.deals) if "deals" in tables else pl.DataFrame(),
     )
     marks, on_marks = mark(dataset, config.sensitive)

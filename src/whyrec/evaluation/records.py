@@ -15,6 +15,7 @@ from whyrec.data.aliases import Aliases, read_aliases
 from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
+from whyrec.data.id_joining import respelled
 from whyrec.data.leaks import leave_out_leaks
 from whyrec.data.locate import data_folder
 from whyrec.data.owners import move_to_owners
@@ -50,6 +51,7 @@ class Records:
             reading=Reading(),
             marks=self.marks,
             aliases=self.aliases,
+            respelled=respelled(tables),
         )
 
 
