@@ -1,7 +1,13 @@
 """An application under Uvicorn on a free loopback port, with a client for it."""
 
+import os
+import re
+import signal
 import socket
-from contextlib import contextmanager
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
 from threading import Thread
 
 import httpx
@@ -34,6 +40,34 @@ def client_of(app):
 
 def served(model, folder, **limits):
     return client_of(create_app(saved(model, folder), limits=Limits(**limits)))
+
+
+@contextmanager
+def serving(path, url):
+    """A client, and a function that kills every process of the service."""
+    command = [sys.executable, "-m", "whyrec", "serve", path, "--port=0", f"--store={url}", "--workers=2"]
+    log, env = path.with_name("log"), {**os.environ, "TMPDIR": str(path.parent)}
+    with log.open("w") as errors, subprocess.Popen(command, stderr=errors, env=env, start_new_session=True) as process:
+
+        def kill():
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        try:
+            while not (address := re.search(r"(http://[\d.:]+) ", log.read_text())):
+                assert process.poll() is None, log.read_text()
+                time.sleep(0.05)
+            with httpx.Client(base_url=address[1], trust_env=False, timeout=60) as client:
+                yield client, kill
+        finally:
+            kill()
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def refused(response, status):

@@ -7,13 +7,12 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from threading import Event
-from time import monotonic, sleep
 
 import httpx
 import pytest
 
 import whyrec
-from tests.service.serving import client_of, refused, saved, served
+from tests.service.serving import client_of, refused, saved, served, until
 from whyrec.service.app import create_app
 from whyrec.service.live import Live
 from whyrec.service.store_errors import StoreDownError
@@ -21,13 +20,6 @@ from whyrec.service.store_errors import StoreDownError
 
 def listed(api, **query):
     return "".join(pick["item"] for pick in api.post("/v1/recommend", json=query).json()["picks"])
-
-
-def until(condition):
-    deadline = monotonic() + 60
-    while not condition():
-        assert monotonic() < deadline
-        sleep(0.02)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -1,45 +1,18 @@
 """The service when it is killed amid writes, and when its database is down."""
 
-import os
-import re
-import signal
-import subprocess
-import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from itertools import count
 
 import httpx
 
-from tests.service.serving import client_of, refused
+from tests.service.serving import client_of, refused, serving
 from tests.service.stores import down
 from whyrec.feedback import Hiding
 from whyrec.service.app import create_app
 from whyrec.service.live import Live
 
 WRITERS, ENOUGH = 6, 120
-
-
-@contextmanager
-def serving(path, url):
-    """A client, and a function that kills every process of the service."""
-    command = [sys.executable, "-m", "whyrec", "serve", path, "--port=0", f"--store={url}", "--workers=2"]
-    log, env = path.with_name("log"), {**os.environ, "TMPDIR": str(path.parent)}
-    with log.open("w") as errors, subprocess.Popen(command, stderr=errors, env=env, start_new_session=True) as process:
-
-        def kill():
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-
-        try:
-            while not (address := re.search(r"(http://[\d.:]+) ", log.read_text())):
-                assert process.poll() is None, log.read_text()
-                time.sleep(0.05)
-            with httpx.Client(base_url=address[1], trust_env=False, timeout=60) as client:
-                yield client, kill
-        finally:
-            kill()
 
 
 def test_no_acknowledged_write_is_lost_to_a_kill(path, url):

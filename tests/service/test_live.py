@@ -1,6 +1,5 @@
 """Feedback in every worker, new model files, and a database that is down."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Event
@@ -8,6 +7,7 @@ from threading import Event
 import pytest
 
 import whyrec
+from tests.service.serving import until
 from tests.service.stores import down
 from whyrec.errors import ModelFileError, QueryError
 from whyrec.feedback import Dismissal, Hiding, Interaction, LogPlace
@@ -26,13 +26,6 @@ def live(path, url):
 
 def listed(live, user="ann"):
     return "".join(live.current().model.recommend(user=user, k=3).items)
-
-
-def until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_a_write_changes_the_next_answer_in_another_worker(live, path, url):

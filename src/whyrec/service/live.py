@@ -2,18 +2,16 @@
 
 import gc
 import logging
-import shutil
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from hashlib import file_digest
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from whyrec.errors import ModelFileError, WhyrecError
 from whyrec.feedback import Feedback
-from whyrec.model.model import Model, load
+from whyrec.model.model import Model
+from whyrec.service.model_copy import load_copy
 from whyrec.service.store import Receipt, Store
 from whyrec.service.store_errors import StoreDownError
 from whyrec.service.store_models import folded_upto, with_log
@@ -133,23 +131,8 @@ def _stamp(path: Path) -> Stamp:
 
 
 def _tried(path: Path) -> tuple[Model, str]:
-    """A model that has answered once, and its version.
-
-    It is mapped from a nameless copy: writing over a mapped file, as `cp` does, would crash the process.
-    """
-    with TemporaryDirectory(prefix="whyrec-model-", ignore_cleanup_errors=True) as folder:
-        copy = Path(folder, "model")
-        try:
-            shutil.copyfile(path, copy)
-            with copy.open("rb") as file:
-                version = file_digest(file, "sha256").hexdigest()[:12]
-            model = load(copy)
-        except OSError as error:
-            raise ModelFileError(
-                f"Cannot read {path} into a temporary file: {error.strerror}. Give a file that `whyrec fit` wrote."
-            ) from None
-        except ModelFileError as error:
-            raise ModelFileError(str(error).replace(str(copy), str(path))) from None
+    """A model that has answered once, and its version."""
+    model, version = load_copy(path)
     try:
         with suppress(WhyrecError):  # a rule may want something that this query lacks
             model.recommend(user=next(iter(model.users), None))

@@ -21,6 +21,7 @@ from whyrec.service.app import create_app
 from whyrec.service.console.saved_evaluation import read_evaluation
 from whyrec.service.console.setup import add_console
 from whyrec.service.limits import Limits
+from whyrec.service.model_copy import OFFERS
 from whyrec.service.telemetry import SHARED_METRICS
 
 _YOUNG_OBJECTS = 10_000  # more than one list makes, or looking for cycles in it takes a twelfth of its time
@@ -65,8 +66,8 @@ def serve(serving: Serving, announce: Callable[[str], None]) -> None:
                 uvicorn.Server(_config([app].pop, 1)).run([listener])
             return
     del app, live  # this process only watches the workers
-    with listener, TemporaryDirectory(prefix="whyrec-metrics-") as folder:
-        os.environ[SHARED_METRICS] = folder
+    with listener, TemporaryDirectory(prefix="whyrec-workers-") as folder:
+        os.environ[SHARED_METRICS] = os.environ[OFFERS] = folder
         Multiprocess(_config(serving, serving.workers), sockets=[listener]).run()
 
 

@@ -1,11 +1,9 @@
 """A model together with its store's log: to answer from, to fit, and to write back."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from whyrec.atomic import alone_in
 from whyrec.feedback import Feedback, LogPlace
 from whyrec.model.model import Model
 from whyrec.service.store import Store
@@ -36,18 +34,6 @@ def without_erased(model: Model, store: Store) -> Model:
     return model.without_users(gone) if gone else model
 
 
-@contextmanager
-def rewriting(path: Path) -> Iterator[None]:
+def rewriting(path: Path) -> AbstractContextManager[None]:
     """One at a time, so that a fit or an erasure cannot put back someone whom another has just taken out."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    folder = os.open(path.resolve().parent, os.O_RDONLY)  # not the file, which is about to be replaced
-    try:
-        with suppress(OSError):  # some network file systems have no locks
-            fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(folder)
+    return alone_in(path.resolve().parent)  # not the file, which is about to be replaced

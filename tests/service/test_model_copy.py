@@ -1,0 +1,101 @@
+"""The service maps a nameless copy of the model file, and its workers share it."""
+
+import gc
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.service.serving import saved, serving, until
+from whyrec.errors import ModelFileError
+from whyrec.service.model_copy import OFFERS, load_copy
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="copies are shared through /proc")
+
+
+def copies(process, folder):
+    """The inodes of the copies in this folder that a process maps."""
+    lines = []
+    with suppress(OSError):  # it has ended, or is another test's server
+        lines = Path(f"/proc/{process.pid}/maps").read_text().splitlines()
+    return frozenset(line.split()[4] for line in lines if f"{folder}/whyrec-model-" in line)
+
+
+@pytest.fixture
+def offers(tmp_path, monkeypatch):
+    (folder := tmp_path / "offers").mkdir()
+    monkeypatch.setenv(OFFERS, str(folder))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    return folder
+
+
+def test_workers_share_one_copy_across_a_swap_and_a_restart(bestsellers, shop, tmp_path):
+    path = saved(bestsellers, tmp_path)
+
+    def holders():
+        mapped = {child: copies(child, tmp_path) for child in psutil.Process().children(recursive=True)}
+        return {child: own for child, own in mapped.items() if own and child.ppid() != os.getpid()}
+
+    def settled(is_new):
+        until(lambda: sum(len(own) == 1 and is_new(child, own) for child, own in holders().items()) == 2)
+        (shared,) = set(holders().values())
+        return shared
+
+    with serving(path, f"sqlite:///{tmp_path}/store") as (api, _):
+        first = settled(lambda *_: True)
+        shop.save(tmp_path / "next.whyrec")
+        path.write_bytes((tmp_path / "next.whyrec").read_bytes())  # over the file, as `cp` does
+        second = settled(lambda _, own: own != first)
+        (lost := min(holders(), key=lambda child: child.pid)).kill()
+        until(lambda: not lost.is_running())
+        assert settled(lambda *_: True) == second
+        picks = api.post("/v1/recommend", json={"user": "ann"}).json()["picks"]
+        assert [pick["item"] for pick in picks] == list(shop.recommend(user="ann").items)
+        until(lambda: not list(tmp_path.glob("whyrec-model-*")))
+
+
+def test_only_a_copy_with_the_same_content_is_borrowed(bestsellers, shop, tmp_path, offers):
+    path = saved(bestsellers, tmp_path)
+    (lender, version), (borrower, same) = load_copy(path), load_copy(path)
+    assert version == same
+    assert len(copies(psutil.Process(), tmp_path)) == 1
+
+    shop.save(path)
+    other, later = load_copy(path)
+    assert later != version
+    assert other.recommend(user="ann") == shop.recommend(user="ann")
+
+    del lender, other
+    gc.collect()
+    assert borrower.recommend(user="ann") == bestsellers.recommend(user="ann")
+    assert len(list(offers.iterdir())) == 1
+
+
+def test_a_change_that_keeps_the_size_and_time_is_seen(bestsellers, tmp_path, offers):
+    path = saved(bestsellers, tmp_path)
+    held, before = [load_copy(path), load_copy(path)], path.stat()
+    path.write_bytes(bytes(before.st_size))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(ModelFileError, match="damaged"):
+        load_copy(path)
+    assert len(list(offers.iterdir())) == len(held)
+
+
+def test_a_refused_file_is_not_left_on_offer(tmp_path, offers):
+    (path := tmp_path / "bad.whyrec").write_bytes(b"not a model")
+    with pytest.raises(ModelFileError, match=r"bad\.whyrec is damaged"):
+        load_copy(path)
+    assert not list(offers.iterdir())
+
+
+def test_a_dead_workers_offer_is_passed_over(bestsellers, tmp_path, offers):
+    path = saved(bestsellers, tmp_path)
+    (offers / "0-0.gone.offer").symlink_to(tmp_path / "gone")
+    (offers / "0-0.reused.offer").symlink_to(path)
+    model, _ = load_copy(path)
+    assert len(copies(psutil.Process(), tmp_path)) == 1
+    path.write_bytes(b"")
+    assert model.recommend(user="ann") == bestsellers.recommend(user="ann")
