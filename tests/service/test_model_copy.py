@@ -2,26 +2,31 @@
 
 import gc
 import os
+import re
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+import whyrec
 from tests.service.serving import saved, serving, until
 from whyrec.errors import ModelFileError
+from whyrec.service import model_copy
+from whyrec.service.live import Live
 from whyrec.service.model_copy import OFFERS, load_copy
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="copies are shared through /proc")
 
 
 def copies(process, folder):
-    """The inodes of the copies in this folder that a process maps."""
+    """The inodes of the nameless files in this folder that a process maps."""
     lines = []
     with suppress(OSError):  # it has ended, or is another test's server
         lines = Path(f"/proc/{process.pid}/maps").read_text().splitlines()
-    return frozenset(line.split()[4] for line in lines if f"{folder}/whyrec-model-" in line)
+    return frozenset(line.split()[4] for line in lines if re.search(rf"{folder}/[^/]+ \(deleted\)$", line))
 
 
 @pytest.fixture
@@ -37,7 +42,7 @@ def test_workers_share_one_copy_across_a_swap_and_a_restart(bestsellers, shop, t
 
     def holders():
         mapped = {child: copies(child, tmp_path) for child in psutil.Process().children(recursive=True)}
-        return {child: own for child, own in mapped.items() if own and child.ppid() != os.getpid()}
+        return {child: own for child, own in mapped.items() if own}
 
     def settled(is_new):
         until(lambda: sum(len(own) == 1 and is_new(child, own) for child, own in holders().items()) == 2)
@@ -54,7 +59,6 @@ def test_workers_share_one_copy_across_a_swap_and_a_restart(bestsellers, shop, t
         assert settled(lambda *_: True) == second
         picks = api.post("/v1/recommend", json={"user": "ann"}).json()["picks"]
         assert [pick["item"] for pick in picks] == list(shop.recommend(user="ann").items)
-        until(lambda: not list(tmp_path.glob("whyrec-model-*")))
 
 
 def test_only_a_copy_with_the_same_content_is_borrowed(bestsellers, shop, tmp_path, offers):
@@ -82,6 +86,42 @@ def test_a_change_that_keeps_the_size_and_time_is_seen(bestsellers, tmp_path, of
     with pytest.raises(ModelFileError, match="damaged"):
         load_copy(path)
     assert len(list(offers.iterdir())) == len(held)
+
+
+def test_the_copy_has_no_name_even_while_it_loads(bestsellers, tmp_path, monkeypatch):
+    path, seen = saved(bestsellers, tmp_path), []
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(model_copy, "load", lambda copy: seen.extend(tmp_path.rglob("*")) or whyrec.load(copy))
+    load_copy(path)
+    assert seen == [path]
+
+
+def test_off_linux_the_copy_loses_its_name_once_it_is_loaded(bestsellers, tmp_path, offers, monkeypatch):
+    path = saved(bestsellers, tmp_path)
+    monkeypatch.setattr(model_copy, "sys", SimpleNamespace(platform="darwin"))
+    model, _ = load_copy(path)
+    path.write_bytes(b"")
+    assert set(tmp_path.rglob("*")) == {path, offers}
+    assert model.recommend(user="ann") == bestsellers.recommend(user="ann")
+
+
+def test_needless_reloads_and_slow_requests_leave_no_copy(bestsellers, shop, tmp_path, monkeypatch):
+    path, looks = saved(bestsellers, tmp_path), []
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("whyrec.service.live.WATCH_SECONDS", 0.02)
+    monkeypatch.setattr("whyrec.service.live.gc", SimpleNamespace(collect=lambda: looks.append(gc.collect())))
+    with closing(Live(path)) as live:
+        for _ in range(3):
+            live.reload()
+        live.start()
+        until(lambda: looks and len(copies(psutil.Process(), tmp_path)) == 1)
+
+        slow_request, before = live.current(), len(looks)
+        shop.save(path)
+        until(lambda: len(looks) > before + 1)
+        assert len(copies(psutil.Process(), tmp_path)) == 2
+        del slow_request
+        until(lambda: len(copies(psutil.Process(), tmp_path)) == 1)
 
 
 def test_a_refused_file_is_not_left_on_offer(tmp_path, offers):

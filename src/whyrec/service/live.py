@@ -3,11 +3,13 @@
 import gc
 import logging
 import threading
+import weakref
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
+from whyrec.data.corpus import Corpus
 from whyrec.errors import ModelFileError, WhyrecError
 from whyrec.feedback import Feedback
 from whyrec.model.model import Model
@@ -38,8 +40,10 @@ class Live:
         self.refusal: str | None = None  # why the file that now lies at `path` is not the one in use
         self._applying, self._loading, self._closed = threading.Lock(), threading.Lock(), threading.Event()
         self._watcher: threading.Thread | None = None
+        self._loaded: list[weakref.ref[Corpus]] = []
+        self._ticks: int | None = None  # since the last load, while it may have left a model to free
         self._seen = _stamp(self.path)
-        fitted, version = _tried(self.path)  # first, so that a slip in the path leaves no store behind
+        fitted, version = self._tried()  # first, so that a slip in the path leaves no store behind
         self.store = Store.of(path, store)
         self._current = self._from_start(fitted, version)
 
@@ -63,9 +67,9 @@ class Live:
     def reload(self) -> Current:
         """Swap in the file that now lies at `path`. If it is bad, raise `ModelFileError` and keep the old model."""
         with self._loading:
-            stamp = _stamp(self.path)
+            stamp, self._ticks = _stamp(self.path), 0
             try:
-                fitted, version = _tried(self.path)
+                fitted, version = self._tried()
             except ModelFileError as error:
                 self._seen, self.refusal = stamp, str(error)
                 log("model_refused", logging.ERROR, reason=self.refusal)
@@ -92,11 +96,9 @@ class Live:
         self.store.close()
 
     def _watch(self) -> None:
-        before, version = self._seen, self._current.version
+        before = self._seen
         while not self._closed.wait(WATCH_SECONDS):
-            if version != self._current.version:
-                version = self._current.version
-                gc.collect()  # the old model holds cycles, and Python seldom looks for them among old objects
+            self._free_old_models()
             stamp = _stamp(self.path)
             try:
                 with suppress(ModelFileError, StoreDownError):
@@ -107,6 +109,28 @@ class Live:
                 self._seen, self.refusal = stamp, f"The log cannot be applied to {self.path}. Fit again."
                 log_fault(error, "watcher")
             before = stamp
+
+    def _free_old_models(self) -> None:
+        """They hold cycles, which Python seldom looks for among old objects. A request may keep one for a while."""
+        with self._loading:
+            if self._ticks is None:
+                return
+            self._ticks += 1
+            if self._ticks.bit_count() == 1:  # ever more seldom, since requests wait meanwhile
+                gc.collect()
+                self._loaded = [corpus for corpus in self._loaded if corpus() is not None]
+                self._ticks = self._ticks if len(self._loaded) > 1 else None
+
+    def _tried(self) -> tuple[Model, str]:
+        """A model that has answered once, and its version."""
+        model, version = load_copy(self.path)
+        self._loaded.append(weakref.ref(model.engine.corpus))
+        try:
+            with suppress(WhyrecError):  # a rule may want something that this query lacks
+                model.recommend(user=next(iter(model.users), None))
+        except Exception as error:
+            raise ModelFileError(f"{self.path} loads but cannot answer ({type(error).__name__}). Fit again.") from error
+        return model, version
 
     def _from_start(self, fitted: Model, version: str) -> Current:
         if (folded := folded_upto(fitted, self.store)) > self.store.head():
@@ -128,14 +152,3 @@ def _stamp(path: Path) -> Stamp:
     except OSError:
         return None
     return found.st_ino, found.st_size, found.st_mtime_ns
-
-
-def _tried(path: Path) -> tuple[Model, str]:
-    """A model that has answered once, and its version."""
-    model, version = load_copy(path)
-    try:
-        with suppress(WhyrecError):  # a rule may want something that this query lacks
-            model.recommend(user=next(iter(model.users), None))
-    except Exception as error:
-        raise ModelFileError(f"{path} loads but cannot answer ({type(error).__name__}). Fit again.") from error
-    return model, version

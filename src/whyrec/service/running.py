@@ -66,6 +66,7 @@ def serve(serving: Serving, announce: Callable[[str], None]) -> None:
                 uvicorn.Server(_config([app].pop, 1)).run([listener])
             return
     del app, live  # this process only watches the workers
+    gc.collect()  # or it would keep this model for good, with those who are erased later
     with listener, TemporaryDirectory(prefix="whyrec-workers-") as folder:
         os.environ[SHARED_METRICS] = os.environ[OFFERS] = folder
         Multiprocess(_config(serving, serving.workers), sockets=[listener]).run()
