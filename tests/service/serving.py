@@ -63,13 +63,6 @@ def serving(path, url):
             kill()
 
 
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def refused(response, status):
     """The message of an error, which must have this status and the one shape."""
     assert response.status_code == status, response.text

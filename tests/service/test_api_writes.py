@@ -12,7 +12,8 @@ import httpx
 import pytest
 
 import whyrec
-from tests.service.serving import client_of, refused, saved, served, until
+from tests.service.serving import client_of, refused, saved, served
+from tests.waiting import until
 from whyrec.service.app import create_app
 from whyrec.service.live import Live
 from whyrec.service.store_errors import StoreDownError

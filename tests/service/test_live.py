@@ -7,8 +7,8 @@ from threading import Event
 import pytest
 
 import whyrec
-from tests.service.serving import until
 from tests.service.stores import down
+from tests.waiting import until
 from whyrec.errors import ModelFileError, QueryError
 from whyrec.feedback import Dismissal, Hiding, Interaction, LogPlace
 from whyrec.service import live as live_module
@@ -88,14 +88,14 @@ def test_new_files_swap_in_and_bad_ones_do_not_while_requests_go_on(live, path, 
         asking = [pool.submit(ask) for _ in range(2)]
         try:
             path.write_bytes(whole[:200])  # in place, as `cp` would
-            until(lambda: live.refusal)
+            until(lambda: live.refusal, seconds=20)
             assert f"{path} is damaged" in live.refusal
             path.unlink()
             with pytest.raises(ModelFileError, match="Cannot read"):
                 live.reload()
             assert live.current().version == first
             shop.save(path)
-            until(lambda: live.current().version != first and not live.refusal)
+            until(lambda: live.current().version != first and not live.refusal, seconds=20)
         finally:
             stop.set()
     assert all("c" in own.result() and "b" not in own.result() for own in asking)

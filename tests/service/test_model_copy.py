@@ -12,7 +12,8 @@ import psutil
 import pytest
 
 import whyrec
-from tests.service.serving import saved, serving, until
+from tests.service.serving import saved, serving
+from tests.waiting import until
 from whyrec.errors import ModelFileError
 from whyrec.service import model_copy
 from whyrec.service.live import Live
@@ -29,11 +30,15 @@ def copies(process, folder):
     return frozenset(line.split()[4] for line in lines if re.search(rf"{folder}/[^/]+ \(deleted\)$", line))
 
 
+@pytest.fixture(autouse=True)
+def own_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+
+
 @pytest.fixture
 def offers(tmp_path, monkeypatch):
     (folder := tmp_path / "offers").mkdir()
     monkeypatch.setenv(OFFERS, str(folder))
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     return folder
 
 
@@ -44,19 +49,19 @@ def test_workers_share_one_copy_across_a_swap_and_a_restart(bestsellers, shop, t
         mapped = {child: copies(child, tmp_path) for child in psutil.Process().children(recursive=True)}
         return {child: own for child, own in mapped.items() if own}
 
-    def settled(is_new):
-        until(lambda: sum(len(own) == 1 and is_new(child, own) for child, own in holders().items()) == 2)
+    def settled(old=None):
+        until(lambda: sum(len(own) == 1 and own != old for own in holders().values()) == 2)
         (shared,) = set(holders().values())
         return shared
 
     with serving(path, f"sqlite:///{tmp_path}/store") as (api, _):
-        first = settled(lambda *_: True)
+        first = settled()
         shop.save(tmp_path / "next.whyrec")
         path.write_bytes((tmp_path / "next.whyrec").read_bytes())  # over the file, as `cp` does
-        second = settled(lambda _, own: own != first)
+        second = settled(old=first)
         (lost := min(holders(), key=lambda child: child.pid)).kill()
         until(lambda: not lost.is_running())
-        assert settled(lambda *_: True) == second
+        assert settled() == second
         picks = api.post("/v1/recommend", json={"user": "ann"}).json()["picks"]
         assert [pick["item"] for pick in picks] == list(shop.recommend(user="ann").items)
 
@@ -90,7 +95,6 @@ def test_a_change_that_keeps_the_size_and_time_is_seen(bestsellers, tmp_path, of
 
 def test_the_copy_has_no_name_even_while_it_loads(bestsellers, tmp_path, monkeypatch):
     path, seen = saved(bestsellers, tmp_path), []
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setattr(model_copy, "load", lambda copy: seen.extend(tmp_path.rglob("*")) or whyrec.load(copy))
     load_copy(path)
     assert seen == [path]
@@ -107,7 +111,6 @@ def test_off_linux_the_copy_loses_its_name_once_it_is_loaded(bestsellers, tmp_pa
 
 def test_needless_reloads_and_slow_requests_leave_no_copy(bestsellers, shop, tmp_path, monkeypatch):
     path, looks = saved(bestsellers, tmp_path), []
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setattr("whyrec.service.live.WATCH_SECONDS", 0.02)
     monkeypatch.setattr("whyrec.service.live.gc", SimpleNamespace(collect=lambda: looks.append(gc.collect())))
     with closing(Live(path)) as live:

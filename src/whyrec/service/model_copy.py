@@ -26,7 +26,6 @@ OFFERS = "WHYREC_MODEL_OFFERS"  # `serve` names a folder here, in which its work
 
 def load_copy(path: Path) -> tuple[Model, str]:
     """The model, and a version that names the file's content."""
-    copy = path
     with ExitStack() as holding:
         try:
             with _copied(path, holding) as copy, copy.open("rb") as file:
