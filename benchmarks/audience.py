@@ -11,9 +11,9 @@ import polars as pl
 
 import whyrec
 from benchmarks.common import log, parser, prepare, print_table, yardstick
-from whyrec.arrays import Floats, Mask
-from whyrec.data.histories import DAY
+from whyrec.corpus.histories import DAY
 from whyrec.packages.prospects import prospects_for
+from whyrec.runtime.arrays import Floats, Mask
 
 DAYS = 30
 K = 50

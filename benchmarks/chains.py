@@ -8,7 +8,7 @@ import polars as pl
 
 import whyrec
 from benchmarks import common, movielens
-from whyrec.arrays import Ints
+from whyrec.runtime.arrays import Ints
 from whyrec.sources.chains import keywords_of
 from whyrec.validation.variety import diversity_and_surprise
 

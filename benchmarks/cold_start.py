@@ -11,9 +11,9 @@ import polars as pl
 
 import whyrec
 from benchmarks import common, movielens
-from whyrec.arrays import Floats
 from whyrec.explain.prediction import Predictor
 from whyrec.explain.rating import RatingTable, rater_for
+from whyrec.runtime.arrays import Floats
 
 PARTS = ("settings", "ratings", "lists", "questions", "speed")
 KNOWN = (1, 2, 3, 5, 10)

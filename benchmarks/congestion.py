@@ -8,8 +8,8 @@ import polars as pl
 
 import whyrec
 from benchmarks import common
-from whyrec.arrays import Floats
 from whyrec.ranking.congestion import equilibrium
+from whyrec.runtime.arrays import Floats
 
 ASKERS, PARTNERS, MARKETS, CROWDING = 150, 100, 10, 0.5
 # The figures reported for Tomita and others (2023). The market below is our reconstruction of theirs.

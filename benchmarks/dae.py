@@ -12,14 +12,14 @@ import polars as pl
 import whyrec
 from benchmarks import common
 from benchmarks.diversity import questions_of, slowdown
-from whyrec.arrays import largest
 from whyrec.explain.dae_importance import of_features, of_history
 from whyrec.explain.pieces import Pieces
 from whyrec.explain.surrogate import lime
-from whyrec.model.dae import with_dae
 from whyrec.neural.dae import latest_entries
 from whyrec.neural.dae_settings import DaeSettings
-from whyrec.parallel import single_threaded_blas
+from whyrec.runtime.arrays import largest
+from whyrec.runtime.parallel import single_threaded_blas
+from whyrec.training.dae import with_dae
 from whyrec.validation.variety import exposure, list_distance
 
 TOP = 10

@@ -13,8 +13,8 @@ from benchmarks import common
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Point
 from whyrec.evaluation.tradeoff import score_tradeoff
-from whyrec.parallel import single_threaded_blas
-from whyrec.progress import silent
+from whyrec.runtime.parallel import single_threaded_blas
+from whyrec.runtime.progress import silent
 
 TASKS = ("retail", "movies")
 SETTINGS = tuple(step / 20 for step in range(1, 21))

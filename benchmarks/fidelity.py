@@ -12,7 +12,7 @@ import whyrec
 from benchmarks import common
 from whyrec.evaluation.fidelity import Case, by_chance, by_cosine, by_ledger, cases_for, measure
 from whyrec.explain.surrogate import closeness, fit_surrogates, lime
-from whyrec.parallel import single_threaded_blas
+from whyrec.runtime.parallel import single_threaded_blas
 from whyrec.validation.bootstrap import grouped_means, paired
 
 TASKS = ("retail", "movies")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from whyrec.arrays import Floats, Ints
+from whyrec.runtime.arrays import Floats, Ints
 
 EVENTS_A_USER, EVENTS_AN_ITEM, ITEMS_A_GROUP = 50, 250, 250
 BASKET = 4  # lines, on average

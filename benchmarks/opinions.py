@@ -10,8 +10,8 @@ import polars as pl
 
 import whyrec
 from benchmarks import common
-from whyrec.data.review_mining import judge, mine, of_features
-from whyrec.data.review_tokens import TOKEN, tokens_of
+from whyrec.data.reviews.review_mining import judge, mine, of_features
+from whyrec.data.reviews.review_tokens import TOKEN, tokens_of
 
 LABELS = {"positive": 1, "negative": -1, "neutral": 0, "conflict": 2}
 PARTS = {"train": "Train", "test": "Test_Gold"}

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 import whyrec
 from benchmarks import common
 from benchmarks.generated_deals import generate
-from whyrec.model.askers_file import read_requests
+from whyrec.batch.askers_file import read_requests
 
 CONFIGS = Path(__file__).with_name("configs")
 PARTS = ("accuracy", "chances", "speed", "scale", "shortlists")

@@ -10,7 +10,7 @@ import polars as pl
 
 from benchmarks.common import log, print_table, run
 from whyrec.data.config import DataConfig, TableConfig
-from whyrec.data.files import read_file
+from whyrec.data.formats.files import read_file
 from whyrec.data.read import read
 
 READERS = {

@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 
 import whyrec
 from benchmarks import common
-from whyrec.parallel import cores
+from whyrec.runtime.parallel import cores
 from whyrec.service.store import Store
 
 CONNECTIONS = 16

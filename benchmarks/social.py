@@ -12,7 +12,7 @@ import polars as pl
 
 import whyrec
 from benchmarks import common
-from whyrec.arrays import Floats
+from whyrec.runtime.arrays import Floats
 from whyrec.validation.ranking_metrics import ranking_metrics
 
 LENGTHS = (5, 10, 20)

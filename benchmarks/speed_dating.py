@@ -13,7 +13,7 @@ import polars as pl
 
 import whyrec
 from benchmarks import common
-from whyrec.arrays import Floats, scramble
+from whyrec.runtime.arrays import Floats, scramble
 
 FOLDS, RESAMPLES = 3, 5000
 # From the sign-up form. Age, gender, race, religion, income and origin are left out as sensitive.

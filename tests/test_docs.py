@@ -23,11 +23,11 @@ from typer.main import get_command
 from whyrec.cli import main
 from whyrec.cli.app import app
 from whyrec.errors import ConfigError
-from whyrec.model.config import Config
 from whyrec.options import Options, parse
 from whyrec.query import Query
 from whyrec.rules import Rule
 from whyrec.sources.registry import source_kinds
+from whyrec.training.config import Config
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

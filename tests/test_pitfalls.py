@@ -11,9 +11,9 @@ import whyrec
 from tests.helpers import assert_sound, baskets, random_tables, table
 from whyrec.data.indexing import index
 from whyrec.model.fit import prepare
-from whyrec.model.quiz import events_quiz
-from whyrec.parallel import single_threaded_blas
+from whyrec.runtime.parallel import single_threaded_blas
 from whyrec.sources.registry import source_kinds
+from whyrec.training.quiz import events_quiz
 from whyrec.validation.splits import after_cutoff, each_tail
 
 

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from whyrec.batch.calls.queries import CallQuery, OpenDealsQuery
+    from whyrec.batch.calls.table import CallList
     from whyrec.cluster.connecting import on_cluster
     from whyrec.dialogue.conversation import Conversation
     from whyrec.errors import ClusterError, ConfigError, DataError, ModelFileError, QueryError, WhyrecError
     from whyrec.evaluation.evaluate import evaluate
     from whyrec.evaluation.results import Evaluation
     from whyrec.explain.changes import Changes
-    from whyrec.model.calls.queries import CallQuery, OpenDealsQuery
-    from whyrec.model.calls.table import CallList
     from whyrec.model.fit import fit
     from whyrec.model.inspection import Inspection, inspect
     from whyrec.model.model import Model, load

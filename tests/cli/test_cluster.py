@@ -13,10 +13,10 @@ import pytest
 
 import whyrec
 from tests.dask_cluster import free_port, require_dask, running, until
+from whyrec.batch import workers
 from whyrec.cluster import connecting, roll
-from whyrec.crew import crew
-from whyrec.data import partitions
-from whyrec.model import workers
+from whyrec.data.formats import partitions
+from whyrec.runtime.crew import crew
 
 SOURCES = "popular,bought_together,similar_items,taste"
 

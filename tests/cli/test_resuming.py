@@ -12,11 +12,11 @@ from threading import Event
 import pytest
 
 import whyrec
+from whyrec.batch import lists, workers
+from whyrec.batch.checkpoint import resuming
+from whyrec.batch.export import write_tables
 from whyrec.cli import terminal
-from whyrec.contents import fingerprint
-from whyrec.model import lists, workers
-from whyrec.model.checkpoint import resuming
-from whyrec.model.export import write_tables
+from whyrec.runtime.contents import fingerprint
 
 KILLED_MIDWAY = """
 import contextlib, os, signal
@@ -31,7 +31,7 @@ main()
 """
 NO_ROOM = """
 import resource
-from whyrec.model.export import write_table
+from whyrec.batch.export import write_table
 
 resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 write_table("full.parquet", {"n": float}, ([n**0.5] for n in range(50_000)))

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from tests.data.reading_helpers import read_one
-from whyrec.data.date_spellings import parse_date
-from whyrec.data.dates import parse_dates
+from whyrec.data.values.date_spellings import parse_date
+from whyrec.data.values.dates import parse_dates
 from whyrec.errors import DataError
 
 

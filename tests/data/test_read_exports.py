@@ -8,8 +8,8 @@ import pytest
 
 import whyrec
 from tests.data.reading_helpers import read_one
+from whyrec.batch.askers_file import read_requests, read_users
 from whyrec.errors import DataError
-from whyrec.model.askers_file import read_requests, read_users
 
 CRM_REPORT = """"Pipeline review"
 "Run for all regions"

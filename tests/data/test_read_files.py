@@ -11,7 +11,7 @@ import pytest
 
 from tests.data.reading_helpers import notes, read_folder, read_one
 from whyrec.data.config import DataConfig
-from whyrec.data.files import read_text_table
+from whyrec.data.formats.files import read_text_table
 from whyrec.data.read import read
 from whyrec.errors import ConfigError, DataError
 from whyrec.options import parse

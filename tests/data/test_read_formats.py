@@ -12,9 +12,9 @@ import pytest
 import xlsxwriter
 
 from tests.data.reading_helpers import notes, read_folder, read_one
-from whyrec.data import limits
 from whyrec.data.config import DataConfig, TableConfig
-from whyrec.data.files import read_file, read_text_table
+from whyrec.data.formats import limits
+from whyrec.data.formats.files import read_file, read_text_table
 from whyrec.data.read import read
 from whyrec.errors import DataError
 

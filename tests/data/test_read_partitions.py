@@ -7,7 +7,7 @@ import pytest
 
 import whyrec
 from whyrec.data.config import DataConfig, TableConfig
-from whyrec.data.files import read_file
+from whyrec.data.formats.files import read_file
 from whyrec.data.read import read
 
 ROWS = pl.DataFrame({"user": ["ann", "bob"], "item": ["a", "b"]})

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from tests.data.reading_helpers import notes, read_one
-from whyrec.data.dates import parse_dates
-from whyrec.data.numbers import parse_numbers
+from whyrec.data.values.dates import parse_dates
+from whyrec.data.values.numbers import parse_numbers
 from whyrec.errors import DataError
 
 

@@ -8,12 +8,12 @@ import pytest
 
 import whyrec
 from tests.data.reading_helpers import notes, read_folder, read_one
-from whyrec.data.cells import to_flags, to_ids
+from whyrec.corpus.id_forms import salesforce_twin
 from whyrec.data.config import DataConfig
-from whyrec.data.dates import parse_dates
-from whyrec.data.id_forms import salesforce_twin
-from whyrec.data.numbers import parse_numbers
 from whyrec.data.read import read
+from whyrec.data.values.cells import to_flags, to_ids
+from whyrec.data.values.dates import parse_dates
+from whyrec.data.values.numbers import parse_numbers
 from whyrec.errors import DataError, QueryError
 
 SHORT, LONG = "001A0000006Vm9r", "001A0000006Vm9rIAC"

@@ -3,8 +3,8 @@
 import polars as pl
 import pytest
 
-from whyrec.data import review_mining
-from whyrec.data.review_mining import mine, of_features
+from whyrec.data.reviews import review_mining
+from whyrec.data.reviews.review_mining import mine, of_features
 
 
 @pytest.mark.parametrize(

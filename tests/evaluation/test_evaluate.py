@@ -15,8 +15,8 @@ from whyrec.evaluation.evaluate import read_split
 from whyrec.evaluation.questions import sample_questions
 from whyrec.evaluation.settings import EvaluationSettings
 from whyrec.evaluation.verdict import verdict
-from whyrec.model.fitting import fit_engine
-from whyrec.progress import silent
+from whyrec.runtime.progress import silent
+from whyrec.training.fitting import fit_engine
 from whyrec.validation.bootstrap import Difference
 
 FEW = ["popular", "similar_items"]

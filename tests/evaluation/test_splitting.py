@@ -6,8 +6,8 @@ from tests.helpers import baskets, table
 from whyrec.evaluation.evaluate import read_split
 from whyrec.evaluation.settings import EvaluationSettings
 from whyrec.model.fit import prepare
-from whyrec.model.fitting import fit_engine
-from whyrec.progress import silent
+from whyrec.runtime.progress import silent
+from whyrec.training.fitting import fit_engine
 
 PAIR = ["user", "item"]
 OF_EVENTS = ["time", "tail", "last", "random", "cold"]

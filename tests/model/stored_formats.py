@@ -8,7 +8,7 @@ from pathlib import Path
 
 import whyrec
 from whyrec import sample
-from whyrec.model.archive import FORMAT
+from whyrec.storage.archive import FORMAT
 
 FOLDER = Path(__file__).parent / "formats"
 NEEDS = {"technology": "cloud", "country": "DE", "size": "250000"}

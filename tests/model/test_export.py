@@ -11,8 +11,8 @@ from zipfile import ZipFile
 import polars as pl
 import pytest
 
+from whyrec.batch.export import SUFFIXES, write_table
 from whyrec.errors import DataError
-from whyrec.model.export import SUFFIXES, write_table
 
 COLUMNS = {"id": str, "rank": int, "score": float, "new": bool, "day": date}
 ROWS = [("007", 1, 0.25, True, date(2026, 3, 21)), ("Crème 北", 2, None, False, date(2026, 1, 2))]
@@ -97,7 +97,7 @@ def test_a_sheet_for_each_owner_under_a_name_that_excel_takes(tmp_path: Path) ->
 
 
 def test_a_full_sheet_goes_on_in_the_next(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr("whyrec.model.workbook.SHEET_ROWS", 3)
+    monkeypatch.setattr("whyrec.batch.workbook.SHEET_ROWS", 3)
     write_table(tmp_path / "out.xlsx", {"n": int}, [[1], [2], [3]])
     assert sheets(tmp_path / "out.xlsx") == {"whyrec": [(1,), (2,)], "whyrec (2)": [(3,)]}
     with pytest.raises(DataError, match="16,384 columns"):

@@ -10,13 +10,15 @@ import polars as pl
 import pytest
 
 import whyrec
-from whyrec.arrays import sparse
-from whyrec.data import corpus as corpus_module
-from whyrec.data import crowds, delimited, event_order, user_blocks
+from whyrec.corpus import corpus as corpus_module
+from whyrec.corpus import crowds, user_blocks
+from whyrec.data import event_order
 from whyrec.data.config import TableConfig
+from whyrec.data.formats import delimited
 from whyrec.data.indexing import Indexed, index
 from whyrec.model.fit import prepare
 from whyrec.ranking.chance_inputs import sales
+from whyrec.runtime.arrays import sparse
 from whyrec.sources import context, gram
 from whyrec.sources.registry import source_kinds
 

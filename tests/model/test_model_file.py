@@ -9,7 +9,7 @@ import pytest
 from safetensors.numpy import load_file
 
 import whyrec
-from whyrec.model import archive
+from whyrec.storage import archive
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_a_failed_save_leaves_the_old_model_and_no_litter(bestsellers, saved, mo
 def test_a_killed_save_leaves_the_old_model(saved):
     script = """
 import os, sys, whyrec
-from whyrec.model import archive
+from whyrec.storage import archive
 def die(arrays, path, metadata):
     path.write_bytes(b"half")
     os._exit(9)

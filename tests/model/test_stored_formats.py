@@ -7,7 +7,7 @@ import pytest
 import whyrec
 from tests.helpers import assert_sound
 from tests.model.stored_formats import FOLDER, REQUESTS, answers
-from whyrec.model.archive import FORMAT
+from whyrec.storage.archive import FORMAT
 
 
 @pytest.mark.parametrize("name", REQUESTS)

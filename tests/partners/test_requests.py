@@ -7,7 +7,7 @@ import pytest
 import whyrec
 from tests.helpers import assert_sound, learn, raw_scores, scores, table
 from tests.partners.partner_data import DEALS, FORMS, line, planted
-from whyrec.data.replay import replay
+from whyrec.corpus.replay import replay
 from whyrec.sources.win_inputs import history_inputs
 
 KENT = {"county": "Kent"}

@@ -132,8 +132,8 @@ def test_row_order_does_not_matter(model, queries, seed):
 
 def test_thread_count_and_hash_seed_do_not_matter():
     script = """
-import json, sys, whyrec, whyrec.parallel, whyrec.sample
-whyrec.parallel.cores = lambda: int(sys.argv[1])
+import json, sys, whyrec, whyrec.runtime.parallel, whyrec.sample
+whyrec.runtime.parallel.cores = lambda: int(sys.argv[1])
 model = whyrec.fit(**whyrec.sample.marketplace(accounts=150)["apps"])
 weights = dict.fromkeys(model.engine.sources, 1)
 for user, result in model.batch(model.users[:20], weights=weights):

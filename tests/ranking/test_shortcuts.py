@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import whyrec
 from tests.helpers import assert_sound, baskets, learn, raw_scores
-from whyrec import arrays, forking, memo
-from whyrec.model import workers
-from whyrec.parallel import one_blas_thread
+from whyrec.batch import workers
+from whyrec.runtime import arrays, forking, memo
+from whyrec.runtime.parallel import one_blas_thread
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
 

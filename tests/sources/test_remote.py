@@ -12,10 +12,10 @@ import pytest
 
 import whyrec
 from whyrec import ConfigError, Event, ModelFileError, Overlay
-from whyrec.model.archive import read_archive, write_archive
 from whyrec.sources import remote_calls
 from whyrec.sources.remote_http import MOST_BYTES
 from whyrec.sources.remote_messages import LONGEST_TEXT, MOST_ITEMS
+from whyrec.storage.archive import read_archive, write_archive
 
 ANSWER = {"items": [{"item": "z", "score": 8, "text": "In bloom"}, {"item": "f", "score": 2}]}
 AMPLE = 30  # seconds, so that a busy machine cannot make a good remote late

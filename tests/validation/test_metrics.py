@@ -5,7 +5,7 @@ import pytest
 import pytrec_eval
 from pytest import approx
 
-from whyrec.arrays import sparse
+from whyrec.runtime.arrays import sparse
 from whyrec.validation import variety
 from whyrec.validation.bootstrap import estimate, grouped_means, paired, resampled_means
 from whyrec.validation.forecasts import calibration, calibration_error, chance_errors, rating_errors

@@ -3,12 +3,12 @@
 from whyrec.cli.terminal import note, say
 from whyrec.data.reading import TableReading
 from whyrec.drawing import bar
-from whyrec.model.dae import BLEND
-from whyrec.model.fitting import NOT_ASKED
 from whyrec.model.model import Model
 from whyrec.ranking.dae import NAME, Dae
 from whyrec.sources.registry import source_kinds
 from whyrec.sources.wording import listed
+from whyrec.training.dae import BLEND
+from whyrec.training.fitting import NOT_ASKED
 
 
 def print_account(model: Model) -> None:

@@ -73,12 +73,12 @@ def batch(
 def _write_plain(
     model: Path, query: Fields, output: Path, users: Path | None, requests: Path | None, workers: int | None
 ) -> None:
+    from whyrec.batch.askers_file import read_requests, read_users
+    from whyrec.batch.checkpoint import resuming
+    from whyrec.batch.export import format_of
+    from whyrec.batch.lists import request_lists, user_lists
     from whyrec.cli.terminal import note_counts, progress_bar, say
-    from whyrec.model.askers_file import read_requests, read_users
     from whyrec.model.batch_file import write_batch
-    from whyrec.model.checkpoint import resuming
-    from whyrec.model.export import format_of
-    from whyrec.model.lists import request_lists, user_lists
     from whyrec.model.model import as_query
 
     fitted, notes = current(model).with_workers(workers), Counter[str]()
@@ -99,10 +99,10 @@ def _write_plain(
 
 
 def _write_calls(model: Path, query: Fields, output: Path, given: Fields, workers: int | None) -> None:
+    from whyrec.batch.askers_file import read_users
+    from whyrec.batch.calls.previous import files_of
+    from whyrec.batch.checkpoint import resuming
     from whyrec.cli.terminal import note, note_counts, progress_bar, say
-    from whyrec.model.askers_file import read_users
-    from whyrec.model.calls.previous import files_of
-    from whyrec.model.checkpoint import resuming
 
     file_format, of_deals = given.pop("format", None), given.pop("open_deals", False)
     to_folder = _is_folder(output, file_format, given.get("by"))
@@ -139,7 +139,7 @@ def _tell(words: str) -> None:
 
 
 def _is_folder(output: Path, file_format: str | None, by: str | None) -> bool:
-    from whyrec.model.export import SUFFIXES, format_of
+    from whyrec.batch.export import SUFFIXES, format_of
 
     if not output.is_dir() and (output.suffix.lower() in SUFFIXES or not (file_format or (by and not output.suffix))):
         format_of(output)
@@ -152,6 +152,6 @@ def _is_folder(output: Path, file_format: str | None, by: str | None) -> bool:
 
 
 def _has_columns(users: Path) -> bool:
-    from whyrec.data.files import read_text_table
+    from whyrec.data.formats.files import read_text_table
 
     return read_text_table(users).width > 1

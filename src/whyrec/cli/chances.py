@@ -18,9 +18,9 @@ def chances(
     output: OutputPath,
 ) -> None:
     """The chance that each row's partner wins its deal."""
+    from whyrec.batch.askers_file import read_bids
+    from whyrec.batch.export import write_table
     from whyrec.cli.terminal import note, note_counts, progress_bar, say
-    from whyrec.model.askers_file import read_bids
-    from whyrec.model.export import write_table
 
     check_apart(output, model, deals)
     fitted = current(model)

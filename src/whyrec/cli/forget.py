@@ -16,8 +16,8 @@ def forget(
     store: StoreUrl = None,
 ) -> None:
     """Erase a person from the store, the model and later fits. It cannot be undone."""
+    from whyrec.batch.unfinished import unfinished
     from whyrec.cli.terminal import note, say
-    from whyrec.model.unfinished import unfinished
     from whyrec.service import erasure
     from whyrec.service.store import Store
     from whyrec.service.store_models import with_log

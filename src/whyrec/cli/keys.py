@@ -25,7 +25,7 @@ def add(
     """Make a key, and print its secret."""
     import whyrec
     from whyrec.cli.terminal import note, say
-    from whyrec.model.live.checking import spelled
+    from whyrec.live.checking import spelled
     from whyrec.service.store import Store
 
     users = whyrec.load(model).engine.corpus.users

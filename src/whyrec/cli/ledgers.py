@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.table import Table
 
 from whyrec.cli.terminal import console, say, text
-from whyrec.data.attributes import spoken
+from whyrec.corpus.attributes import spoken
 from whyrec.drawing import bar, retelling_rows
 from whyrec.ranking.chance_wording import WORDED
 from whyrec.reason import Reason

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from whyrec.drawing import printable
-from whyrec.progress import Progress, silent
+from whyrec.runtime.progress import Progress, silent
 
 
 def console(stderr: bool = False) -> Console:

@@ -12,8 +12,8 @@ from typing import Any
 
 from whyrec.cluster.roll import SILENCE, Roll
 from whyrec.cluster.waiting import aside
-from whyrec.crew import working_with
 from whyrec.errors import ClusterError
+from whyrec.runtime.crew import working_with
 
 CONNECT_WAIT = 4  # seconds
 _LOGGERS = ("distributed", "distributed.client", "distributed.gc", "tornado", "tornado.application")

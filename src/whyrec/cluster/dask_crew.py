@@ -15,9 +15,9 @@ from whyrec.cluster.packing import pack
 from whyrec.cluster.parcels import kept, perform, versions
 from whyrec.cluster.roll import BEAT, Roll
 from whyrec.cluster.waiting import aside
-from whyrec.crew import Crew, Value
 from whyrec.errors import ClusterError
-from whyrec.parallel import Outcome
+from whyrec.runtime.crew import Crew, Value
+from whyrec.runtime.parallel import Outcome
 
 AHEAD = 4  # jobs for each thread that may be begun before their outcomes are read
 

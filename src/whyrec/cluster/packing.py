@@ -5,8 +5,8 @@ import pickle
 from typing import Any
 
 from whyrec.cluster.parcels import Parcel
-from whyrec.contents import contents, is_record
 from whyrec.errors import ClusterError
+from whyrec.runtime.contents import contents, is_record
 
 
 class _Packer(pickle.Pickler):

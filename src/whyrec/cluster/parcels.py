@@ -9,7 +9,7 @@ from threading import Lock
 from typing import Any
 
 from whyrec.errors import ClusterError, WhyrecError
-from whyrec.release import release
+from whyrec.runtime.release import release
 
 # These decide what a pickle means, or the last digit of a score.
 _MUST_MATCH = ("distributed", "numba", "numpy", "polars", "scipy")
@@ -78,7 +78,7 @@ def _unpacked(job: Parcel, shared: tuple[Parcel, ...]) -> tuple[Callable[..., ob
 def _call(work: Callable[..., object], arguments: list[object]) -> object:
     import scipy.linalg  # noqa: F401  (a limit reaches only the libraries that are already loaded)
 
-    from whyrec.parallel import one_blas_thread
+    from whyrec.runtime.parallel import one_blas_thread
 
     with one_blas_thread:
         return work(*arguments)

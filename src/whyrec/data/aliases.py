@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from whyrec.data.config import TableConfig
-from whyrec.data.files import read_text_table
+from whyrec.data.formats.files import read_text_table
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import name_key
 from whyrec.errors import DataError

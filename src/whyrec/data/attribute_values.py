@@ -5,11 +5,11 @@ import re
 
 import polars as pl
 
-from whyrec.data.cells import without_gaps
 from whyrec.data.config import TableConfig
-from whyrec.data.date_spellings import parse_date
-from whyrec.data.dates import parse_dates
 from whyrec.data.schema import name_words
+from whyrec.data.values.cells import without_gaps
+from whyrec.data.values.date_spellings import parse_date
+from whyrec.data.values.dates import parse_dates
 from whyrec.errors import DataError
 
 _ENTITY = r"&(?:amp|quot|apos|lt|gt|nbsp|#\d+|#x[0-9a-fA-F]+);"

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from whyrec.data.cells import to_text
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import name_key
+from whyrec.data.values.cells import to_text
 
 # A sheet puts a time of day on its day zero.
 _CLOCK = r"(?i)^(?:1899-12-3[01][ T])?(?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d)(?:\.\d+)?)? ?(?:(?P<half>[ap])\.?m\.?)?$"

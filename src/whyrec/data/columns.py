@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from whyrec.data.cells import names_outcomes, to_text
 from whyrec.data.clocks import is_clock
 from whyrec.data.config import TableConfig, setting
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import TABLES, name_key
+from whyrec.data.values.cells import names_outcomes, to_text
 from whyrec.errors import DataError, nearest, suggestion
 
 _NO_HEADER = ' If the file has no header, name its columns there, as in column_order = ["user", "item", "rating"].'

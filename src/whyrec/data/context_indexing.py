@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from whyrec.arrays import Ints, Mask, Sparse, sparse
-from whyrec.data.attributes import Attributes, plain
-from whyrec.data.context import MONTHS, SEASONS, WEEKDAYS, Takings, no_contexts
+from whyrec.corpus.attributes import Attributes, plain
+from whyrec.corpus.context import MONTHS, SEASONS, WEEKDAYS, Takings, no_contexts
+from whyrec.corpus.runs import highest, opens_run, paired
+from whyrec.corpus.user_blocks import by_user_blocks
 from whyrec.data.features import encode
 from whyrec.data.pairs import PAIR
-from whyrec.data.runs import highest, opens_run, paired
-from whyrec.data.user_blocks import by_user_blocks
+from whyrec.runtime.arrays import Ints, Mask, Sparse, sparse
 
 FEWEST_USERS = 3  # a rarer value could point to a person
 _CALENDAR = {"season": SEASONS, "month": MONTHS, "weekday": WEEKDAYS}

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from whyrec.arrays import scramble
-from whyrec.data.corpus import Connections
-from whyrec.data.deals import Deals
+from whyrec.corpus.corpus import Connections
+from whyrec.corpus.deals import Deals
+from whyrec.corpus.signals import ANSWERS, Signals
 from whyrec.data.events import seconds
 from whyrec.data.features import encode
-from whyrec.data.signals import ANSWERS, Signals
+from whyrec.runtime.arrays import scramble
 
 
 def deals_of(table: pl.DataFrame, kinds: Mapping[str, str], partner_count: int) -> Deals:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from whyrec.data.cells import places_in
-from whyrec.data.user_blocks import BLOCK
-from whyrec.parallel import run_all
+from whyrec.corpus.user_blocks import BLOCK
+from whyrec.data.values.cells import places_in
+from whyrec.runtime.parallel import run_all
 
 
 def sort_events(events: pl.DataFrame, ids: Mapping[str, pl.Series]) -> pl.DataFrame:

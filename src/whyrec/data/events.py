@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from whyrec.arrays import Floats, Ints, Mask
-from whyrec.data.signals import RETURN_KINDS, USUAL_KINDS, Signals, SignalSettings, kind_name, usual_scale
-from whyrec.data.user_blocks import by_user_blocks
+from whyrec.corpus.signals import RETURN_KINDS, USUAL_KINDS, Signals, SignalSettings, kind_name, usual_scale
+from whyrec.corpus.user_blocks import by_user_blocks
 from whyrec.errors import ConfigError, suggestion
+from whyrec.runtime.arrays import Floats, Ints, Mask
 
 _OPTIONAL = {"rating": pl.Float64, "quantity": pl.Float64, "basket": pl.String, "context": pl.Int32}
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from whyrec.arrays import Floats, sparse
-from whyrec.data.attributes import FILLER_WORDS, WORD, Attributes, figure
+from whyrec.corpus.attributes import FILLER_WORDS, WORD, Attributes, figure
+from whyrec.runtime.arrays import Floats, sparse
 
 BINS = 5
 

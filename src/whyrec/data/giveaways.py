@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from whyrec.data.cells import to_text
+from whyrec.data.values.cells import to_text
 
 _FEWEST_OF_EACH = 15  # with fewer wins or losses, a perfect split may be luck
 _NEAR_CERTAIN = 0.95  # accuracy, with wins and losses weighing the same

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from whyrec.data.cells import examples
 from whyrec.data.config import setting
 from whyrec.data.table import Table
+from whyrec.data.values.cells import examples
 
 
 def id_notes(tables: Mapping[str, Table], in_events: Mapping[str, pl.Series]) -> Iterator[str]:

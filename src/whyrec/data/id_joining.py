@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from whyrec.data.cells import distinct_ids, examples
-from whyrec.data.id_forms import SALESFORCE, salesforce_twin
+from whyrec.corpus.id_forms import SALESFORCE, salesforce_twin
 from whyrec.data.table import Table
+from whyrec.data.values.cells import distinct_ids, examples
 
 _SIDES = (("user", "contact"), ("item",), ("deal",))
 _TYPOGRAPHY = {"\u2018": "'", "’": "'", "“": '"', "”": '"', "\u200b": "", "\u200e": "", "\u200f": "", "\ufeff": ""}

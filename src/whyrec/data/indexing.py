@@ -7,26 +7,26 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from whyrec.arrays import Ints, Sparse, sparse, with_values
-from whyrec.data import words
+from whyrec.corpus import words
+from whyrec.corpus.attributes import Attributes, plain
+from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.histories import Histories
+from whyrec.corpus.roster import Roster
+from whyrec.corpus.signals import Signals, SignalSettings, kind_name
+from whyrec.corpus.user_blocks import in_user_order
+from whyrec.corpus.words import Words
 from whyrec.data.aliases import Aliases, aliases_of
-from whyrec.data.attributes import Attributes, plain
-from whyrec.data.cells import distinct_ids, places_in
 from whyrec.data.context_indexing import contexts_of, takings_of
-from whyrec.data.corpus import Corpus, Training
 from whyrec.data.dataset import Dataset
 from whyrec.data.deal_indexing import connections_of, deals_of, with_won_deals
 from whyrec.data.events import weigh
 from whyrec.data.features import encode
-from whyrec.data.histories import Histories
 from whyrec.data.identity import on_both_sides
 from whyrec.data.open_deals import for_model
 from whyrec.data.opinions import Voices, voices_of
 from whyrec.data.pairs import histories_of, net_of_returns, occasions_of, outlasts_returns
-from whyrec.data.roster import Roster
-from whyrec.data.signals import Signals, SignalSettings, kind_name
-from whyrec.data.user_blocks import in_user_order
-from whyrec.data.words import Words
+from whyrec.data.values.cells import distinct_ids, places_in
+from whyrec.runtime.arrays import Ints, Sparse, sparse, with_values
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,11 @@ import polars as pl
 from rapidfuzz.distance import OSA
 
 from whyrec.data.attribute_values import plain_values
-from whyrec.data.cells import examples, is_missing, to_flags, to_ids, to_text, without_gaps
 from whyrec.data.clocks import clock_beside, is_clock, since_midnight
 from whyrec.data.columns import find_column, match_columns
 from whyrec.data.config import DataConfig, DecimalMark, TableConfig, setting
-from whyrec.data.dates import are_placeholders, parse_dates
 from whyrec.data.id_joining import fuller_forms
 from whyrec.data.kinds import infer_kind, nearly_numbers_note, to_lists
-from whyrec.data.numbers import mixed_currencies, parse_numbers, settled_decimal, shown_decimal
 from whyrec.data.open_deals import open_rows
 from whyrec.data.outcomes import read_outcomes
 from whyrec.data.raw import RawTable
@@ -22,6 +19,9 @@ from whyrec.data.schema import ID_ROLES, NUMBER_ROLES, TABLES, AttributeKind, na
 from whyrec.data.sensitive import is_sensitive
 from whyrec.data.spellings import unify_spellings
 from whyrec.data.table import Table, commonest
+from whyrec.data.values.cells import examples, is_missing, to_flags, to_ids, to_text, without_gaps
+from whyrec.data.values.dates import are_placeholders, parse_dates
+from whyrec.data.values.numbers import mixed_currencies, parse_numbers, settled_decimal, shown_decimal
 from whyrec.errors import DataError
 
 _OF_ONE_LINE = ("item", "title", "quantity", "price", "rating", "review", "sensitive")

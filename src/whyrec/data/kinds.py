@@ -5,10 +5,10 @@ import re
 
 import polars as pl
 
-from whyrec.data.cells import examples, is_missing, to_text
 from whyrec.data.config import setting
-from whyrec.data.numbers import parse_number
 from whyrec.data.schema import AttributeKind
+from whyrec.data.values.cells import examples, is_missing, to_text
+from whyrec.data.values.numbers import parse_number
 
 _CODE_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|code|no|zip|zipcode|postcode|sku|key|ean|upc|isbn|sic|naics))$|[a-z](?:Id|ID|Code|No)$"

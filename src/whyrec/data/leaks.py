@@ -6,10 +6,10 @@ from collections.abc import Callable
 import polars as pl
 
 from whyrec.data.config import DealsConfig, setting
-from whyrec.data.date_spellings import parse_date
 from whyrec.data.giveaways import giveaway
 from whyrec.data.schema import name_key, name_words
 from whyrec.data.table import Table
+from whyrec.data.values.date_spellings import parse_date
 
 _LATE = "final|close|closed|closing|award|awarded|won|winning|actual"
 _AMOUNT = "value|amount|price|size|revenue|total|bid|score"

@@ -4,9 +4,8 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from whyrec.data.cells import names_outcomes
 from whyrec.data.config import DataConfig, TableConfig, setting
-from whyrec.data.files import (
+from whyrec.data.formats.files import (
     find_table,
     is_partitioned,
     open_workbook,
@@ -15,11 +14,12 @@ from whyrec.data.files import (
     table_files,
     table_name,
 )
-from whyrec.data.frames import read_frame
+from whyrec.data.formats.frames import read_frame
+from whyrec.data.formats.sheets import Workbook
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import TABLES, name_key
-from whyrec.data.sheets import Workbook
 from whyrec.data.survey import survey
+from whyrec.data.values.cells import names_outcomes
 from whyrec.errors import DataError, suggestion
 
 _EVIDENCE = ("events", "deals")
@@ -58,7 +58,7 @@ def data_folder(path: Path | None) -> Path:
 def _stored(table: str, path: Path | None, section: TableConfig, book: Workbook | None) -> RawTable | None:
     folder = data_folder(path)
     if section.query:
-        from whyrec.data.sql import read_query  # SQLAlchemy is slow to import
+        from whyrec.data.formats.sql import read_query  # SQLAlchemy is slow to import
 
         return read_query(section, table, folder)
     if "file" in section.model_fields_set and not section.file:

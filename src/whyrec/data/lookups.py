@@ -6,17 +6,17 @@ from pathlib import Path
 import polars as pl
 
 from whyrec.data.aliases import Aliases, apply_aliases
-from whyrec.data.cells import examples, to_ids, to_text
 from whyrec.data.columns import find_column
 from whyrec.data.config import TableConfig
-from whyrec.data.dates import parse_dates
-from whyrec.data.files import read_file, table_name
+from whyrec.data.formats.files import read_file, table_name
 from whyrec.data.id_joining import fuller_forms, joining_note
 from whyrec.data.raw import LookedUp, RawTable
 from whyrec.data.reshaping_config import Lookup
 from whyrec.data.schema import name_key
 from whyrec.data.table import commonest
 from whyrec.data.value_maps import apply_maps
+from whyrec.data.values.cells import examples, to_ids, to_text
+from whyrec.data.values.dates import parse_dates
 from whyrec.errors import DataError
 
 _RULES = {"commonest": "the commonest value", "list": "the list of its values"}

@@ -8,9 +8,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from whyrec.arrays import Mask
-from whyrec.data.attributes import plain
-from whyrec.data.conditions import meeting
+from whyrec.corpus.attributes import plain
+from whyrec.corpus.conditions import meeting
 from whyrec.data.config import SensitiveConfig, setting
 from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.indexing import described_items, roster_of
@@ -18,6 +17,7 @@ from whyrec.data.schema import name_key
 from whyrec.data.sensitive import is_sensitive_topic
 from whyrec.errors import ConfigError, QueryError, suggestion
 from whyrec.rules import Range
+from whyrec.runtime.arrays import Mask
 
 MOST_HINTS = 8  # for each field
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import polars as pl
 
 from whyrec.data.attribute_values import plain_values
-from whyrec.data.cells import to_flags, to_ids, to_text
 from whyrec.data.config import TableConfig
-from whyrec.data.numbers import parse_numbers, shown_decimal
 from whyrec.data.schema import name_key
 from whyrec.data.table import Table
+from whyrec.data.values.cells import to_flags, to_ids, to_text
+from whyrec.data.values.numbers import parse_numbers, shown_decimal
 
 ROLES = ("deal", "user", "item", "won")  # `won` holds the stage
 _ENDED = r"(?i)cancel|abandon|withdr|disqualif|dropped|duplicate|expired|\bdead\b|\bclosed\b"

@@ -6,12 +6,13 @@ from functools import cached_property
 import polars as pl
 import polars.selectors as cs
 
-from whyrec.arrays import Mask
-from whyrec.data.cells import examples
 from whyrec.data.events import seconds
 from whyrec.data.pairs import PAIR
-from whyrec.data.review_mining import mine, of_features
+from whyrec.data.reviews.review_mining import mine, of_features
+from whyrec.data.table import commonest
+from whyrec.data.values.cells import examples
 from whyrec.errors import DataError
+from whyrec.runtime.arrays import Mask
 
 _POLARITIES = {
     **dict.fromkeys(("positive", "pos", "pro", "good", "true", "+"), 1.0),
@@ -43,6 +44,11 @@ class Voices:
 
     def __bool__(self) -> bool:
         return bool(self.stated.height or self.reviews.rows.height)
+
+    @staticmethod
+    def feature_names(mentions: pl.DataFrame) -> pl.DataFrame:
+        """Each feature, in order, with its commonest spelling."""
+        return commonest(mentions, "feature", "name").sort("feature")
 
     def within(self, seen: pl.DataFrame | None) -> "Voices":
         return replace(self, seen=seen.select(*PAIR, "time")) if self and seen is not None else self

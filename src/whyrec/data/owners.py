@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from whyrec.data.cells import to_text
 from whyrec.data.schema import name_key
 from whyrec.data.table import Table, commonest
+from whyrec.data.values.cells import to_text
 
 NEARLY_ALL = 0.9
 

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Occasions
-from whyrec.data.histories import Histories
-from whyrec.data.runs import highest, opens_run, paired
-from whyrec.data.user_blocks import by_user_blocks
+from whyrec.corpus.corpus import Occasions
+from whyrec.corpus.histories import Histories
+from whyrec.corpus.runs import highest, opens_run, paired
+from whyrec.corpus.user_blocks import by_user_blocks
+from whyrec.runtime.arrays import Floats, Ints
 
 PAIR = ["user", "item"]
 

@@ -8,7 +8,6 @@ from types import MappingProxyType
 import polars as pl
 
 from whyrec.data.aliases import Aliases, read_aliases
-from whyrec.data.cells import distinct_ids
 from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
@@ -28,6 +27,7 @@ from whyrec.data.schema import TABLES
 from whyrec.data.spellings import rename_members
 from whyrec.data.suspects import find_suspects, suspects_note
 from whyrec.data.table import Table
+from whyrec.data.values.cells import distinct_ids
 from whyrec.errors import DataError
 
 _EVIDENCE = ("events", "deals")

@@ -7,15 +7,15 @@ from datetime import date, datetime, time
 import polars as pl
 
 from whyrec.data.aliases import Aliases
-from whyrec.data.cells import examples, is_missing
 from whyrec.data.columns import find_column
 from whyrec.data.config import TableConfig
-from whyrec.data.dates import parse_dates
-from whyrec.data.numbers import parse_numbers
 from whyrec.data.raw import RawTable
 from whyrec.data.reading import LINES_KEPT
 from whyrec.data.reshaping_config import Filter
 from whyrec.data.value_maps import comparable, unseen_notes
+from whyrec.data.values.cells import examples, is_missing
+from whyrec.data.values.dates import parse_dates
+from whyrec.data.values.numbers import parse_numbers
 from whyrec.errors import DataError
 
 

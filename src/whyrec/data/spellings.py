@@ -3,9 +3,9 @@
 import polars as pl
 
 from whyrec.data.aliases import Aliases
-from whyrec.data.cells import examples
 from whyrec.data.kinds import names_a_code
 from whyrec.data.table import Table, commonest
+from whyrec.data.values.cells import examples
 
 
 def unify_spellings(table: Table) -> None:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import polars as pl
 
-from whyrec.data.cells import names_outcomes, to_text
 from whyrec.data.columns import match_columns
 from whyrec.data.config import DataConfig, TableConfig
-from whyrec.data.files import read_file, table_files, table_name
+from whyrec.data.formats.files import read_file, table_files, table_name
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import TABLES
 from whyrec.data.sensitive import is_sensitive
+from whyrec.data.values.cells import names_outcomes, to_text
 from whyrec.errors import DataError
 
 UNKNOWN = "?"  # in place of a column

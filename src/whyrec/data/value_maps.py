@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from whyrec.data.cells import to_ids, to_text
 from whyrec.data.columns import find_column
 from whyrec.data.raw import RawTable
+from whyrec.data.values.cells import to_ids, to_text
 from whyrec.errors import suggestion
 
 

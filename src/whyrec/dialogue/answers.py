@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from whyrec.data.attributes import spoken
+from whyrec.corpus.attributes import spoken
 from whyrec.dialogue.vocabulary import Vocabulary
 from whyrec.explain.changes import Changes
 from whyrec.model.model import Model

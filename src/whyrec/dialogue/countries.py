@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pycountry
 
-from whyrec.data.attributes import plain
+from whyrec.corpus.attributes import plain
 
 _ALSO = """AE emirates emirati uae, AR argentine argentinian, AT austrian, AU australian aussie, BE belgian,
 BR brazilian brasil, CA canadian, CH swiss, CN chinese, CZ czech, DE german deutschland, DK danish, ES spanish,

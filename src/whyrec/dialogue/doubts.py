@@ -2,8 +2,8 @@
 
 from rapidfuzz import fuzz
 
-from whyrec.data.attributes import spoken
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.attributes import spoken
+from whyrec.corpus.corpus import Corpus
 from whyrec.dialogue.english import SHAPING
 from whyrec.dialogue.lexicon import Term
 from whyrec.dialogue.meaning import Doubt

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from whyrec.data.attributes import figure, plain, spoken
+from whyrec.corpus.attributes import figure, plain, spoken
 from whyrec.dialogue.meaning import EVERY_SOURCE, STEERING, Slot
 from whyrec.dialogue.vocabulary import Vocabulary
 from whyrec.errors import QueryError

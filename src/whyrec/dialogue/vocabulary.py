@@ -7,8 +7,8 @@ from weakref import finalize
 
 import numpy as np
 
-from whyrec.data.attributes import Attributes, plain
-from whyrec.data.roster import Roster
+from whyrec.corpus.attributes import Attributes, plain
+from whyrec.corpus.roster import Roster
 from whyrec.dialogue.countries import country_names, holds_countries
 from whyrec.dialogue.english import SOURCE_NAMES, synonyms
 from whyrec.dialogue.lexicon import Fit, Kind, Lexicon, Term

@@ -5,12 +5,12 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Training
+from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.ranking.blend import DUE, Blend, Scale
 from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Askers, Reads, Said, Source, Terms
 
 

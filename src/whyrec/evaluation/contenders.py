@@ -8,21 +8,21 @@ from typing import TypeVar
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
 from whyrec.errors import QueryError
 from whyrec.evaluation.baselines import baselines
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Role
 from whyrec.evaluation.sharing import each
 from whyrec.model.model import Model
-from whyrec.model.planning import can_answer
-from whyrec.progress import Progress
 from whyrec.query import Query
 from whyrec.ranking.blend import situation_of
 from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
+from whyrec.runtime.arrays import Floats, Ints
+from whyrec.runtime.progress import Progress
 from whyrec.sources.base import Askers
+from whyrec.training.planning import can_answer
 
 Weights = dict[str, dict[str, float]]
 T = TypeVar("T")

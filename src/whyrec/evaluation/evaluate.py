@@ -22,14 +22,14 @@ from whyrec.evaluation.settings import EvaluationSettings
 from whyrec.evaluation.splitting import Split, split_records
 from whyrec.evaluation.tradeoff import score_tradeoff
 from whyrec.evaluation.verdict import best_baseline, verdict, verdict_on_reorders
-from whyrec.model.config import Config, locate
 from whyrec.model.fit import Location, prepare
-from whyrec.model.fitting import fit_engine
 from whyrec.model.model import Model
 from whyrec.options import parse
-from whyrec.parallel import single_threaded_blas
-from whyrec.progress import Progress, silent
+from whyrec.runtime.parallel import single_threaded_blas
+from whyrec.runtime.progress import Progress, silent
 from whyrec.sources.wording import listed
+from whyrec.training.config import Config, locate
+from whyrec.training.fitting import fit_engine
 
 SITUATIONS = {"deals": "request", "cold": "newcomer"}
 

@@ -7,17 +7,17 @@ from itertools import islice
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, largest
 from whyrec.errors import QueryError
 from whyrec.evaluation.results import Counterfactuals, Fidelity
 from whyrec.explain.counterfactual import counterfactual
 from whyrec.explain.naming import nameable
 from whyrec.explain.pieces import Pieces
 from whyrec.explain.shares import history_shares
-from whyrec.progress import Progress
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
+from whyrec.runtime.arrays import Floats, Ints, Mask, largest
+from whyrec.runtime.progress import Progress
 from whyrec.validation.bootstrap import estimate, grouped_means
 from whyrec.validation.fidelity_metrics import removal_metrics
 

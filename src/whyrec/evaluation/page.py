@@ -4,11 +4,11 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from whyrec.atomic import replacing
 from whyrec.errors import DataError
 from whyrec.evaluation.results import Evaluation
 from whyrec.evaluation.sections import sections_of
 from whyrec.evaluation.tables import describe
+from whyrec.runtime.atomic import replacing
 
 
 def render(evaluation: Evaluation) -> str:

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from whyrec.arrays import row_of
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Ratings, Wins
 from whyrec.evaluation.sharing import each
@@ -13,8 +12,9 @@ from whyrec.explain.prediction import Predictor
 from whyrec.explain.rating import RatingTable, rater_for
 from whyrec.explain.win_chance import win_chance
 from whyrec.model.model import Model
-from whyrec.progress import Progress
 from whyrec.ranking.engine import Engine
+from whyrec.runtime.arrays import row_of
+from whyrec.runtime.progress import Progress
 from whyrec.sources.performance import Performance
 from whyrec.validation.forecasts import calibration, calibration_error, chance_errors, rating_errors
 

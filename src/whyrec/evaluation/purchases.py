@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from whyrec.arrays import Floats, Mask, scramble
-from whyrec.data.histories import DAY
+from whyrec.corpus.histories import DAY
 from whyrec.data.pairs import net_of_returns
 from whyrec.evaluation.results import Purchases, Tally
 from whyrec.evaluation.sharing import each
-from whyrec.model.quiz import LIKED
-from whyrec.progress import Progress
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.forecast import entries_of
 from whyrec.ranking.resolve import resolve
+from whyrec.runtime.arrays import Floats, Mask, scramble
+from whyrec.runtime.progress import Progress
+from whyrec.training.quiz import LIKED
 from whyrec.validation.forecasts import CalibrationBin
 
 MOST_CELLS = 5_000_000

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from whyrec.arrays import scramble
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.evaluation.settings import EvaluationSettings
 from whyrec.evaluation.splitting import Split
 from whyrec.query import Query
+from whyrec.runtime.arrays import scramble
 
 
 @dataclass(frozen=True)

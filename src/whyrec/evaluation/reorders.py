@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 
-from whyrec.arrays import scramble
 from whyrec.data.pairs import net_of_returns
 from whyrec.evaluation.baselines import most_frequent
 from whyrec.evaluation.contenders import Contender, alone, serve
@@ -12,11 +11,12 @@ from whyrec.evaluation.results import Reorders
 from whyrec.evaluation.scoring import score_lists
 from whyrec.evaluation.settings import EvaluationSettings
 from whyrec.evaluation.splitting import FEWEST_QUESTIONS, Split
-from whyrec.model.quiz import LIKED
-from whyrec.progress import Progress
 from whyrec.query import Query
 from whyrec.ranking.blend import DUE
 from whyrec.ranking.engine import Engine
+from whyrec.runtime.arrays import scramble
+from whyrec.runtime.progress import Progress
+from whyrec.training.quiz import LIKED
 from whyrec.validation.splits import PAIR
 
 

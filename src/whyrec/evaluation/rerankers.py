@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, largest
+from whyrec.runtime.arrays import Floats, Ints, largest
 
 RESOURCE_PER_ITEM = 3
 

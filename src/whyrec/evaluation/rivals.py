@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from whyrec.data.dataset import Dataset
 from whyrec.errors import ConfigError, suggestion
 from whyrec.evaluation.contenders import Contender
-from whyrec.model.config import Config
-from whyrec.model.fitting import fit_engine
-from whyrec.model.planning import can_answer
-from whyrec.progress import Progress
+from whyrec.runtime.progress import Progress
 from whyrec.sources.registry import source_kinds
+from whyrec.training.config import Config
+from whyrec.training.fitting import fit_engine
+from whyrec.training.planning import can_answer
 
 
 def check_rivals(names: Sequence[str], situation: str) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, with_values
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.evaluation.contenders import Served
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Row
 from whyrec.evaluation.settings import EvaluationSettings
-from whyrec.model.quiz import LIKED
+from whyrec.runtime.arrays import Floats, Ints, with_values
+from whyrec.training.quiz import LIKED
 from whyrec.validation import variety
 from whyrec.validation.bootstrap import estimate, paired, resampled_means
 from whyrec.validation.ranking_metrics import ranking_metrics

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from whyrec.model.workers import Work, share_out
-from whyrec.parallel import Job, Outcome
-from whyrec.progress import Progress
+from whyrec.batch.workers import Work, share_out
 from whyrec.ranking.engine import Engine
+from whyrec.runtime.parallel import Job, Outcome
+from whyrec.runtime.progress import Progress
 
 
 def each(

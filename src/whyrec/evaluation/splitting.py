@@ -6,15 +6,15 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
+from whyrec.corpus.signals import SignalSettings
 from whyrec.data.dataset import Dataset
 from whyrec.data.events import seconds, weigh
 from whyrec.data.leaks import with_deal_ids
 from whyrec.data.pairs import histories_of, net_of_returns
-from whyrec.data.signals import SignalSettings
 from whyrec.errors import DataError
 from whyrec.evaluation.records import Records
 from whyrec.evaluation.settings import EvaluationSettings, SplitName
-from whyrec.model.quiz import LIKED
+from whyrec.training.quiz import LIKED
 from whyrec.validation.splits import PAIR, after_cutoff, each_last, each_tail, random_pairs, whole_groups
 
 FEWEST_QUESTIONS = 20

@@ -6,17 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, scramble
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.rerankers import FiveD, rerank
 from whyrec.evaluation.results import Curve, Point, Tradeoff
 from whyrec.evaluation.sharing import each
 from whyrec.explain.why import unfiltered
-from whyrec.progress import Progress
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
+from whyrec.runtime.arrays import Floats, Ints, Mask, scramble
+from whyrec.runtime.progress import Progress
 from whyrec.validation import variety
 from whyrec.validation.ranking_metrics import ranking_metrics
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
-from whyrec.data.attributes import plain, spoken
-from whyrec.data.roster import Roster
+from whyrec.corpus.attributes import plain, spoken
+from whyrec.corpus.roster import Roster
 from whyrec.errors import QueryError, suggestion
 from whyrec.options import Options, Texts, parse
 from whyrec.query import Query, Weight

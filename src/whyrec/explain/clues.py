@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Sparse, largest, row_numbers, row_of, with_values
-from whyrec.data.attributes import spoken
-from whyrec.data.histories import DAY
+from whyrec.corpus.attributes import spoken
+from whyrec.corpus.histories import DAY
 from whyrec.explain.naming import nameable
 from whyrec.ranking.engine import Engine
+from whyrec.runtime.arrays import Floats, Ints, Sparse, largest, row_numbers, row_of, with_values
 from whyrec.sources.base import SMALLEST_CROWD, Askers
 from whyrec.sources.wording import period, round_period
 

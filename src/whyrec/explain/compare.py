@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, largest
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.drawing import printable
 from whyrec.errors import QueryError
 from whyrec.explain.shares import line_shares
@@ -18,6 +17,7 @@ from whyrec.ranking.engine import DECIMALS, Engine
 from whyrec.ranking.ledger import TERMS_SHOWN, Line, headings_of, write_ledgers
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats, Ints, largest
 from whyrec.sources.base import Askers
 from whyrec.sources.wording import what_you_did
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.arrays import largest
 from whyrec.drawing import printable
 from whyrec.errors import QueryError
 from whyrec.explain.changes import Changes
@@ -17,6 +16,7 @@ from whyrec.explain.trials import Actions, Trials
 from whyrec.explain.why import absence, rank_of, unfiltered
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
+from whyrec.runtime.arrays import largest
 from whyrec.sources.wording import listed
 
 _MEASURED = 16  # actions that are tried alone before any set is

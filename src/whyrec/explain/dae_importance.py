@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, largest, row_of
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.neural import dae
 from whyrec.ranking.dae import Dae
+from whyrec.runtime.arrays import Floats, Ints, largest, row_of
 from whyrec.sources.base import Askers
 
 HOT_SHARE = 0.05

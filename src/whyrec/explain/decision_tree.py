@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask
+from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.sources.base import SMALLEST_CROWD
 
 DEPTH = 3

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.arrays import largest
 from whyrec.drawing import bar, printable
 from whyrec.errors import QueryError
 from whyrec.explain.clues import Clues
@@ -15,6 +14,7 @@ from whyrec.explain.naming import nameable
 from whyrec.query import Query
 from whyrec.ranking.blend import Situation
 from whyrec.ranking.engine import Engine
+from whyrec.runtime.arrays import largest
 from whyrec.sources.remote import Remote
 from whyrec.sources.wording import listed
 

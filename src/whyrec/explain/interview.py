@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from whyrec.arrays import Floats, Mask, row_numbers, row_of, with_values
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.explain.naming import nameable
 from whyrec.explain.rating import RatingTable
@@ -14,6 +13,7 @@ from whyrec.ranking.policy import policy_for
 from whyrec.ranking.resolve import resolve
 from whyrec.reason import Reason
 from whyrec.result import Pick, Result
+from whyrec.runtime.arrays import Floats, Mask, row_numbers, row_of, with_values
 from whyrec.sources.base import SMALLEST_CROWD
 
 FADING = 0.5  # what a user still counts for, after each earlier question that they could answer

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.arrays import Ints, largest
-from whyrec.data.attributes import Attributes
+from whyrec.corpus.attributes import Attributes
 from whyrec.errors import QueryError
 from whyrec.explain.clues import Clue, Clues
 from whyrec.explain.decision_tree import Leaf, grow, leaf_places
@@ -14,6 +13,7 @@ from whyrec.query import Query
 from whyrec.ranking.blend import Situation, situation_of
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
+from whyrec.runtime.arrays import Ints, largest
 from whyrec.sources.remote import Remote
 
 ASKERS = 160

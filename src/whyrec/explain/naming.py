@@ -1,7 +1,7 @@
 """Which items an explanation may name, and how its sentences open."""
 
-from whyrec.arrays import Mask
 from whyrec.ranking.engine import Engine
+from whyrec.runtime.arrays import Mask
 
 
 def nameable(engine: Engine) -> Mask:

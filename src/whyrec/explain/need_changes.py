@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from whyrec.arrays import Ints
-from whyrec.data.attributes import Attributes, plain
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.attributes import Attributes, plain
+from whyrec.corpus.corpus import Corpus
 from whyrec.explain.changes import Changes
 from whyrec.ranking.resolve import Request
+from whyrec.runtime.arrays import Ints
 
 MOST_TRIED = 8
 

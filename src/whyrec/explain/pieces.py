@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, row_of, sparse
-from whyrec.data.attributes import spoken
-from whyrec.data.needs import resolve_need
+from whyrec.corpus.attributes import spoken
+from whyrec.corpus.needs import resolve_need
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.rescoring import rescore
+from whyrec.runtime.arrays import Floats, Ints, Mask, row_of, sparse
 from whyrec.sources.base import Askers, Said
 from whyrec.sources.remote import Remote
 from whyrec.sources.remote_calls import Call

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from whyrec.arrays import Floats
 from whyrec.drawing import printable
 from whyrec.errors import QueryError
 from whyrec.explain.rating import Rater, RatingTable, rater_for
@@ -17,6 +16,7 @@ from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ledger import TERMS_SHOWN
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats
 from whyrec.sources.base import SMALLEST_CROWD
 from whyrec.sources.walks import Walks
 

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Sparse, gather, largest, row_numbers, row_of
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.resolve import resolve
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats, Ints, Sparse, gather, largest, row_numbers, row_of
 from whyrec.sources.base import SMALLEST_CROWD
 from whyrec.sources.walks import DAMPING
 

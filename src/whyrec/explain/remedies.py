@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.arrays import Ints, Mask, largest
-from whyrec.data.histories import Histories
+from whyrec.corpus.histories import Histories
 from whyrec.explain.changes import Changes
 from whyrec.explain.naming import capital, nameable
 from whyrec.explain.need_changes import need_changes
@@ -17,6 +16,7 @@ from whyrec.explain.why import ahead_of, unfiltered
 from whyrec.ranking.blend import situation_of
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
+from whyrec.runtime.arrays import Ints, Mask, largest
 from whyrec.sources.base import Askers
 
 MOST_ITEMS = 3  # in one change; more is no longer small

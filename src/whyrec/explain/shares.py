@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
 from whyrec.ranking.ledger import Line
 from whyrec.ranking.ranking import Ranking
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Askers
 
 

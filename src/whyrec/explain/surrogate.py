@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask
+from whyrec.runtime.arrays import Floats, Ints, Mask
 
 Scorer = Callable[[Mask], Floats]  # from variants × pieces (True where kept) to variants × outputs
 Shape = Literal["set", "table"]

@@ -5,13 +5,13 @@ from itertools import islice
 
 import numpy as np
 
-from whyrec.arrays import Floats
 from whyrec.explain.changes import Changes
 from whyrec.explain.need_changes import stated_needs
 from whyrec.explain.why import has_caps, unfiltered
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.rescoring import rescore
+from whyrec.runtime.arrays import Floats
 
 Actions = frozenset[int]  # entries of the history, then stated needs
 _NOISE = 1e-3  # a batch's scores differ a little from one request's

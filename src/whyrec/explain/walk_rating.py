@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, gather, largest, row_numbers, row_of
 from whyrec.explain.rating import Rater
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, gather, largest, row_numbers, row_of
 from whyrec.sources.base import SMALLEST_CROWD
 from whyrec.sources.walks import DAMPING, Walks
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from whyrec.data.attributes import plain, spoken
-from whyrec.data.roster import Roster
+from whyrec.corpus.attributes import plain, spoken
+from whyrec.corpus.roster import Roster
 from whyrec.drawing import printable
 from whyrec.errors import QueryError, suggestion
 from whyrec.explain.changes import Changes

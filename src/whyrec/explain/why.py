@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.arrays import Ints, Mask
 from whyrec.drawing import printable
 from whyrec.explain.styles.retell import ledgers
 from whyrec.query import Query
@@ -14,6 +13,7 @@ from whyrec.ranking.policy import Removal, policy_for
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
 from whyrec.result import Explained
+from whyrec.runtime.arrays import Ints, Mask
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.data.needs import Need
+from whyrec.corpus.needs import Need
 from whyrec.errors import QueryError
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine

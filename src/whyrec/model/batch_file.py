@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from whyrec.model.checkpoint import Checkpoint
-from whyrec.model.export import Row, list_columns, list_rows, write_table
+from whyrec.batch.checkpoint import Checkpoint
+from whyrec.batch.export import Row, list_columns, list_rows, write_table
+from whyrec.batch.workers import Work, share_out
 from whyrec.model.model import Model
-from whyrec.model.workers import Work, share_out
-from whyrec.parallel import Job
-from whyrec.progress import Progress
 from whyrec.ranking.engine import Engine
 from whyrec.result import Result
+from whyrec.runtime.parallel import Job
+from whyrec.runtime.progress import Progress
 
 
 def write_batch(

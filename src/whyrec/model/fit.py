@@ -11,14 +11,14 @@ from whyrec.data.read import read
 from whyrec.data.schema import TABLES
 from whyrec.errors import ConfigError, DataError
 from whyrec.feedback import Feedback, LogPlace, as_records
-from whyrec.model.config import Config, load_config, locate
-from whyrec.model.fitting import fit_material, material_of
-from whyrec.model.live.carried import Carried
-from whyrec.model.live.folding import fold_in
+from whyrec.live.folding import fold_in
 from whyrec.model.model import Model
 from whyrec.options import parse
-from whyrec.progress import Progress, silent
+from whyrec.ranking.carried import Carried
 from whyrec.ranking.overlay import Overlay
+from whyrec.runtime.progress import Progress, silent
+from whyrec.training.config import Config, load_config, locate
+from whyrec.training.fitting import fit_material, material_of
 
 Location = str | PathLike[str]
 

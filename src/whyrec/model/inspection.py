@@ -9,7 +9,7 @@ import polars as pl
 
 from whyrec.data.aliases import read_aliases
 from whyrec.data.duplicates import Duplicate, Namesakes, find_duplicates, find_namesakes
-from whyrec.data.files import table_files
+from whyrec.data.formats.files import table_files
 from whyrec.data.indexing import index
 from whyrec.data.joins import Join, find_joins
 from whyrec.data.locate import data_folder
@@ -19,9 +19,9 @@ from whyrec.data.reading import TableReading
 from whyrec.data.survey import FileSurvey, some_values, survey
 from whyrec.data.table import Table
 from whyrec.errors import DataError
-from whyrec.model.config import Config
 from whyrec.model.fit import Location, gather
 from whyrec.sources.registry import source_kinds
+from whyrec.training.config import Config
 
 
 @dataclass(frozen=True)

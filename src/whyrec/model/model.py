@@ -9,7 +9,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from whyrec.crew import crew
+from whyrec.batch.calls.queries import CallQuery, OpenDealsQuery
+from whyrec.batch.lists import mostly_arithmetic, request_lists, user_lists
+from whyrec.batch.workers import share_out
 from whyrec.errors import ConfigError, QueryError
 from whyrec.explain.changes import Changes
 from whyrec.explain.compare import Comparison, compare
@@ -24,15 +26,9 @@ from whyrec.explain.why import Standing, why
 from whyrec.explain.why_not import WhyNot, why_not
 from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.feedback import Feedback, LogPlace, as_feedback, as_records
-from whyrec.model import storage
-from whyrec.model.calls.queries import CallQuery, OpenDealsQuery
-from whyrec.model.lists import mostly_arithmetic, request_lists, user_lists
-from whyrec.model.live import applying
-from whyrec.model.live.checking import checked, spelled
-from whyrec.model.live.erasing import erased
-from whyrec.model.remotes import asking_once, attach
-from whyrec.model.report import Report
-from whyrec.model.workers import share_out
+from whyrec.live import applying
+from whyrec.live.checking import checked, spelled
+from whyrec.live.erasing import erased
 from whyrec.options import Options, as_text, parse
 from whyrec.packages.audience import audience
 from whyrec.packages.audience_query import AudienceQuery
@@ -46,18 +42,22 @@ from whyrec.packages.people import People
 from whyrec.packages.sequence import sequence
 from whyrec.packages.team import team
 from whyrec.packages.together import TogetherQuery, together
-from whyrec.parallel import cores
-from whyrec.progress import Progress, silent
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.result import Result
+from whyrec.runtime.crew import crew
+from whyrec.runtime.parallel import cores
+from whyrec.runtime.progress import Progress, silent
 from whyrec.sources.remote_messages import Recommender
 from whyrec.sources.remote_settings import DEFAULT_TIMEOUT, DEFAULT_WEIGHT, RemoteSettings
+from whyrec.storage import records as storage
+from whyrec.training.remotes import asking_once, attach
+from whyrec.training.report import Report
 
 if TYPE_CHECKING:
-    from whyrec.model.calls.table import CallList
-    from whyrec.model.checkpoint import Checkpoint
+    from whyrec.batch.calls.table import CallList
+    from whyrec.batch.checkpoint import Checkpoint
 
 
 @dataclass(frozen=True, repr=False)
@@ -148,7 +148,7 @@ class Model:
         **fields: Any,
     ) -> "CallList":
         """Whom to call, about what, and what it is worth. The fields are those of `CallQuery`."""
-        from whyrec.model.calls.customers import call_list  # Polars is slow to load
+        from whyrec.batch.calls.customers import call_list  # Polars is slow to load
 
         return call_list(self, parse(CallQuery, _merged(query, fields, "users"), QueryError), progress, checkpoint)
 
@@ -162,7 +162,7 @@ class Model:
         **fields: Any,
     ) -> "CallList":
         """The best partners for each open deal of the data. The fields are those of `OpenDealsQuery`."""
-        from whyrec.model.calls.open_deals import open_deal_lists
+        from whyrec.batch.calls.open_deals import open_deal_lists
 
         asked = parse(OpenDealsQuery, _merged(query, fields, "by"), QueryError)
         return open_deal_lists(self, asked, progress, checkpoint)

@@ -7,17 +7,17 @@ from os.path import relpath
 from pathlib import Path
 from typing import Any
 
-from whyrec.atomic import replacing
 from whyrec.data.aliases import read_aliases, write_aliases
 from whyrec.data.locate import data_folder
 from whyrec.data.reading import TableReading
 from whyrec.data.schema import TABLES
 from whyrec.data.survey import UNKNOWN, FileSurvey
 from whyrec.errors import ConfigError
-from whyrec.model.config import FILE_NAME, load_config, locate, stated_in
 from whyrec.model.fit import Location
 from whyrec.model.inspection import Column, Inspection, inspect_with
 from whyrec.model.toml_text import assignment, comment, written
+from whyrec.runtime.atomic import replacing
+from whyrec.training.config import FILE_NAME, load_config, locate, stated_in
 
 ALIASES_NAME = "aliases.csv"
 Settings = Mapping[str, Any]
@@ -68,7 +68,7 @@ def _move_secrets_out(stated: dict[str, Any]) -> tuple[str, ...]:
     variables: dict[str, str] = {}
     for table in TABLES:
         if url := stated.get(table, {}).get("url"):
-            from whyrec.data.sql import holds_secret  # SQLAlchemy is slow to import
+            from whyrec.data.formats.sql import holds_secret  # SQLAlchemy is slow to import
 
             if holds_secret(url):
                 del stated[table]["url"]

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.histories import Histories
+from whyrec.corpus.histories import Histories
 from whyrec.neural.dae_settings import DaeSettings, Part
 from whyrec.neural.examples import Batch
 from whyrec.neural.inputs import Encoder, Profiles, in_order, window
 from whyrec.neural.layers import Params, normal, sigmoid, zeros
 from whyrec.neural.training import Array, Namespace, SideLoss
+from whyrec.runtime.arrays import Floats, Ints
 
 Models = dict[str, Params]  # by part
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
 from whyrec.neural import dae
 from whyrec.neural.dae_settings import DaeSettings
 from whyrec.neural.settings import TrainingSettings
 from whyrec.neural.training import Array, Namespace, train
-from whyrec.progress import Progress
+from whyrec.runtime.arrays import Floats, Ints
+from whyrec.runtime.progress import Progress
 
 
 class Lesson(NamedTuple):

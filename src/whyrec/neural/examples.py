@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.neural.inputs import Encoder, Profiles, Recent, in_order, window
+from whyrec.runtime.arrays import Floats, Ints
 
 MOST_TARGETS = 4  # of one moment; they and their negatives share the work on its history
 TILT = 0.75  # negatives follow popularity to this power, or little but popularity would be learned

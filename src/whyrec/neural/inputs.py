@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Sparse, row_numbers, scramble
-from whyrec.data.attributes import Attributes, as_number
-from whyrec.data.histories import Histories
+from whyrec.corpus.attributes import Attributes, as_number
+from whyrec.corpus.histories import Histories
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, scramble
 
 MOST_VALUES = 16  # of one list or text
 _LEVELS = np.linspace(0, 1, 33)

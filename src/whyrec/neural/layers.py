@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from whyrec.arrays import Floats
 from whyrec.neural.training import Array, Namespace
+from whyrec.runtime.arrays import Floats
 
 Params = dict[str, Floats]
 

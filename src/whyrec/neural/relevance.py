@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Ints
-from whyrec.data.attributes import words_of
+from whyrec.corpus.attributes import words_of
 from whyrec.neural.layers import Params, dense, normal, sigmoid, zeros
 from whyrec.neural.networks import SPREAD, Deep
 from whyrec.neural.settings import RelevanceSettings
 from whyrec.neural.training import Array, Namespace
+from whyrec.runtime.arrays import Ints
 
 NAME_WORDS = 8
 

@@ -8,11 +8,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from whyrec.arrays import Ints
 from whyrec.errors import ConfigError
 from whyrec.neural.examples import Batch, Examples
 from whyrec.neural.settings import TrainingSettings
-from whyrec.progress import Progress, silent
+from whyrec.runtime.arrays import Ints
+from whyrec.runtime.progress import Progress, silent
 
 Array = Any  # NumPy's or JAX's
 Tree = Any  # arrays in nested dicts

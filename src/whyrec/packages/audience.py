@@ -6,8 +6,7 @@ from datetime import UTC
 
 import numpy as np
 
-from whyrec.arrays import Floats, Mask
-from whyrec.data.conditions import meeting
+from whyrec.corpus.conditions import meeting
 from whyrec.errors import QueryError
 from whyrec.packages.audience_query import AudienceQuery
 from whyrec.packages.people import People, UserPick
@@ -23,6 +22,7 @@ from whyrec.ranking.policy import Adjustment, policy_for
 from whyrec.ranking.resolve import Request, resolve
 from whyrec.reason import Reason
 from whyrec.rules import Share
+from whyrec.runtime.arrays import Floats, Mask
 
 
 def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyrec.arrays import Mask
-from whyrec.data.roster import Roster
+from whyrec.corpus.roster import Roster
 from whyrec.explain.why import unfiltered
 from whyrec.packages.bundle_search import BundleSearch, Shelf
 from whyrec.packages.limits import Caps, Costs, amount, costs_of, removed
@@ -16,6 +15,7 @@ from whyrec.ranking.policy import policy_for
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.selection import describe, select
 from whyrec.rules import Selection
+from whyrec.runtime.arrays import Mask
 from whyrec.sources.wording import listed
 
 _LARGEST_LOG = 20  # a boost can be of any size

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask
 from whyrec.packages.limits import Caps
+from whyrec.runtime.arrays import Floats, Ints, Mask
 
 MOST_STEPS = 40_000  # items looked at
 _ROUNDS = 3

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from math import fsum
 from typing import TYPE_CHECKING, Any, overload
 
-from whyrec.data.words import Words
+from whyrec.corpus.words import Words
 from whyrec.query import Query
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason

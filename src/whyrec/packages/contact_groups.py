@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, gather, row_numbers
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError, suggestion
 from whyrec.packages.company import called, opening
+from whyrec.runtime.arrays import Floats, Ints, Mask, gather, row_numbers
 from whyrec.sources.social import NEUTRAL, Circle, Social
 from whyrec.sources.wording import listed
 

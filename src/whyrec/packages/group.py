@@ -8,9 +8,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from whyrec.arrays import Floats
-from whyrec.data.corpus import Corpus
-from whyrec.data.words import Words
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.words import Words
 from whyrec.errors import QueryError
 from whyrec.options import Texts
 from whyrec.packages.company import GroupPick, GroupResult, Member, called, ledger_with_rules, opening, refuse, scaled
@@ -22,6 +21,7 @@ from whyrec.ranking.policy import Policy, Removal
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.resolve import Request, resolve
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats
 from whyrec.sources.social import Social
 
 MOST_MEMBERS = 100

@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from whyrec.arrays import Floats, Ints, Mask, gather, largest, row_numbers, row_of
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.options import Options, Text, Texts
 from whyrec.packages.company import closed
 from whyrec.packages.people import People, UserPick
@@ -19,6 +18,7 @@ from whyrec.ranking.selection import select
 from whyrec.reason import Reason
 from whyrec.result import one_sentence
 from whyrec.rules import Condition, Selection
+from whyrec.runtime.arrays import Floats, Ints, Mask, gather, largest, row_numbers, row_of
 from whyrec.sources.base import SMALLEST_CROWD, Said
 from whyrec.sources.social import NEUTRAL, opinions_of
 

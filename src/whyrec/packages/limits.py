@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, scramble
-from whyrec.data.attributes import Attributes, spoken
+from whyrec.corpus.attributes import Attributes, spoken
 from whyrec.errors import QueryError
 from whyrec.packages.package_queries import LARGEST
 from whyrec.ranking.ranking import Ranking
+from whyrec.runtime.arrays import Floats, Ints, Mask, scramble
 from whyrec.sources.wording import listed
 
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask
-from whyrec.data.attributes import Attributes
-from whyrec.data.restating import restated
-from whyrec.data.shift import Moved, Shift
+from whyrec.corpus.attributes import Attributes
+from whyrec.corpus.restating import restated
+from whyrec.corpus.shift import Moved, Shift
 from whyrec.query import Query
 from whyrec.ranking.columns import column, measured
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.forecast import Forecast
 from whyrec.ranking.resolve import erased_partners, resolve
+from whyrec.runtime.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from whyrec.arrays import largest
-from whyrec.data.corpus import Corpus
-from whyrec.data.histories import Histories
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.histories import Histories
 from whyrec.errors import QueryError
 from whyrec.explain.why import unfiltered
 from whyrec.packages.limits import Caps, costs_of, removed
@@ -17,6 +16,7 @@ from whyrec.ranking.policy import policy_for
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.resolve import Request
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import largest
 from whyrec.sources.wording import what_you_did
 
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.arrays import Floats, Mask
-from whyrec.data.attributes import plain, spoken
-from whyrec.data.corpus import Corpus
-from whyrec.data.needs import Need, members_of
+from whyrec.corpus.attributes import plain, spoken
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.needs import Need, members_of
 from whyrec.errors import QueryError, suggestion
 from whyrec.explain.why import unfiltered
 from whyrec.packages.bundle import over_budget
@@ -17,6 +16,7 @@ from whyrec.packages.package_queries import LARGEST, TeamQuery
 from whyrec.packages.team_search import TeamSearch
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.policy import policy_for
+from whyrec.runtime.arrays import Floats, Mask
 from whyrec.sources.wording import listed
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask
 from whyrec.packages.limits import Caps
+from whyrec.runtime.arrays import Floats, Ints, Mask
 
 MOST_STEPS = 1_500
 MOST_CONTENDERS = 1_000

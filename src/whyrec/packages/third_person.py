@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.ranking.engine import Engine
 from whyrec.reason import Reason
 

@@ -11,7 +11,6 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from whyrec.arrays import Floats, Mask, largest
 from whyrec.errors import QueryError
 from whyrec.options import Texts
 from whyrec.packages.company import GroupPick, GroupResult, Member, ledger_with_rules, refuse
@@ -24,6 +23,7 @@ from whyrec.ranking.policy import Removal, policy_for
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.resolve import resolve
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats, Mask, largest
 from whyrec.sources.base import Terms
 from whyrec.sources.social import NEUTRAL, Social
 

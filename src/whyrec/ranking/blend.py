@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, arcsinh
 from whyrec.ranking.dial import DialMethod
+from whyrec.runtime.arrays import Floats, Ints, arcsinh
 from whyrec.sources.base import Askers, Scaling
 
 Situation = Literal["history", "newcomer", "request", "reorder"]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
 from whyrec.ranking.blend import DUE, ON_TOP
 from whyrec.ranking.chance_wording import WORDED, worded
 from whyrec.ranking.forecast import Forecast, Forecaster, entries_of
@@ -13,6 +12,7 @@ from whyrec.ranking.ledger import Line
 from whyrec.ranking.policy import Adjustment, Policy, Removal
 from whyrec.ranking.resolve import Request
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import AnySource, Askers
 from whyrec.sources.wording import listed
 

@@ -5,11 +5,11 @@ Each function returns one row a subject. Times count in periods, so the figures 
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask
-from whyrec.data.corpus import Corpus
-from whyrec.data.histories import DAY, Histories
-from whyrec.data.user_blocks import BLOCK
-from whyrec.parallel import spans
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.histories import DAY, Histories
+from whyrec.corpus.user_blocks import BLOCK
+from whyrec.runtime.arrays import Floats, Ints, Mask
+from whyrec.runtime.parallel import spans
 from whyrec.sources.reorder import Reorder
 
 

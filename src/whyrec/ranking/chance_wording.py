@@ -5,12 +5,12 @@ from math import exp
 
 import numpy as np
 
-from whyrec.arrays import Ints
-from whyrec.data.corpus import Corpus
-from whyrec.data.histories import DAY, Histories
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.histories import DAY, Histories
 from whyrec.ranking.forecast import Forecaster, entries_of
 from whyrec.reason import Reason
 from whyrec.result import Priority, RankedLine
+from whyrec.runtime.arrays import Ints
 from whyrec.sources.base import Askers, Said, Terms
 
 # The headings serve where a line is about no one item, as in a comparison.

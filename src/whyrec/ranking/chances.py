@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
+from whyrec.runtime.arrays import Floats, Ints
 
 LEAST_SLOPE = 0.2  # of a curve, so that more evidence always means a greater chance
 

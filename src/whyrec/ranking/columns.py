@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from whyrec.arrays import Floats, Sparse
-from whyrec.data.histories import Histories
-from whyrec.parallel import run_all, spans
+from whyrec.corpus.histories import Histories
 from whyrec.ranking.blend import Scale
 from whyrec.ranking.chances import Customers
 from whyrec.ranking.resolve import known_askers
+from whyrec.runtime.arrays import Floats, Sparse
+from whyrec.runtime.parallel import run_all, spans
 from whyrec.sources.base import AnySource
 from whyrec.sources.bought_together import BoughtTogether
 from whyrec.sources.content import Content

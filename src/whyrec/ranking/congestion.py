@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whyrec.arrays import Floats
+from whyrec.runtime.arrays import Floats
 
 
 def equilibrium(affinity: Floats, tolerance: float = 1e-9, rounds: int = 10_000) -> tuple[Floats, Floats]:

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.neural import dae
 from whyrec.neural.inputs import Encoder
 from whyrec.neural.layers import sigmoid
 from whyrec.ranking.dial import Moves
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Askers
 
 NAME = "dae"

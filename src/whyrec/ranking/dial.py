@@ -7,10 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
-from whyrec.arrays import Floats, scramble
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.query import Query
 from whyrec.ranking.policy import Adjustment
+from whyrec.runtime.arrays import Floats, scramble
 from whyrec.sources.base import Askers
 
 RULES = ("diversity", "chance")

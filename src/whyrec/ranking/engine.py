@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError, suggestion
 from whyrec.query import DEFAULT_DIAL, Level, Query
 from whyrec.ranking import dae
@@ -28,6 +27,7 @@ from whyrec.ranking.spreading import spreading
 from whyrec.reason import Reason
 from whyrec.result import Pick, Result
 from whyrec.rules import Rule
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import AnySource, Askers, UnavailableError
 from whyrec.sources.reorder import Reorder
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, largest
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.ranking.blend import spread
 from whyrec.ranking.dial import Moves
+from whyrec.runtime.arrays import Floats, Ints, largest
 from whyrec.sources.base import Askers
 
 DEVIATIONS = 4  # an item's reach, the score that its keenest askers give it, is this far above its mean

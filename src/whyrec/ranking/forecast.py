@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask
-from whyrec.data.corpus import Corpus
-from whyrec.data.histories import Histories
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.histories import Histories
 from whyrec.errors import QueryError
 from whyrec.ranking import chance_inputs
 from whyrec.ranking.chances import Chances, Customers, term
+from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.sources.reorder import Reorder
 
 RULES = ("base", "activity", "sales", "habit", "levelling")

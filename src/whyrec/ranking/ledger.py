@@ -7,13 +7,13 @@ from operator import attrgetter
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.query import Level
 from whyrec.ranking.policy import Adjustment
 from whyrec.ranking.splitting import choose, split
 from whyrec.reason import Reason
 from whyrec.result import QUOTED, Priority, RankedLine, lead_of
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import AnySource, Askers, Terms
 
 TERMS_SHOWN = {"short": 3, "detailed": 10}

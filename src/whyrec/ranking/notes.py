@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from whyrec.data.roster import Roster
+from whyrec.corpus.roster import Roster
 from whyrec.query import EVERY
 from whyrec.ranking.chance_wording import WORDED
 from whyrec.ranking.ledger import Line

@@ -10,8 +10,8 @@ from whyrec.feedback import OfferForm, digest_of
 from whyrec.options import as_text
 
 if TYPE_CHECKING:
-    from whyrec.arrays import Ints
-    from whyrec.data.roster import Roster
+    from whyrec.corpus.roster import Roster
+    from whyrec.runtime.arrays import Ints
 
 V = TypeVar("V")
 RECENT = 500  # entries that a change copies; when there are more, they join the settled ones

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, largest
-from whyrec.data.attributes import plain, spoken
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.attributes import plain, spoken
+from whyrec.corpus.corpus import Corpus
 from whyrec.ranking.resolve import Request
 from whyrec.ranking.selection import describe, select
 from whyrec.rules import Boost, Cap, Exclude, Only, Pin, Rule, Share
+from whyrec.runtime.arrays import Floats, Ints, Mask, largest
 from whyrec.sources.base import SMALLEST_CROWD
 
 PIN_STEP = 0.01

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from whyrec.arrays import Floats, Ints, Mask
 from whyrec.ranking.ledger import Line
 from whyrec.ranking.policy import Adjustment, Removal
 from whyrec.ranking.resolve import Request
+from whyrec.runtime.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)

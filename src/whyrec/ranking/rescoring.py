@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from whyrec.arrays import Floats, Mask
 from whyrec.ranking.blend import situation_of
 from whyrec.ranking.chance_wording import WORDED
 from whyrec.ranking.dial import RULES, shifts
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
+from whyrec.runtime.arrays import Floats, Mask
 from whyrec.sources.base import Askers, UnavailableError
 
 

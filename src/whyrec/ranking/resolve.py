@@ -7,15 +7,15 @@ from datetime import UTC
 import numpy as np
 from scipy.sparse import csr_array
 
-from whyrec.arrays import Ints, Sparse, gather, row_of
-from whyrec.data.attributes import Attributes, plain
-from whyrec.data.context import resolve_context
-from whyrec.data.corpus import Corpus
-from whyrec.data.histories import Histories
-from whyrec.data.needs import Need, resolve_need
+from whyrec.corpus.attributes import Attributes, plain
+from whyrec.corpus.context import resolve_context
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.histories import Histories
+from whyrec.corpus.needs import Need, resolve_need
 from whyrec.errors import QueryError
 from whyrec.query import Query
 from whyrec.ranking.overlay import Event, Overlay
+from whyrec.runtime.arrays import Ints, Sparse, gather, row_of
 from whyrec.sources.base import Askers
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from whyrec.arrays import Mask
-from whyrec.data.attributes import spoken
-from whyrec.data.conditions import meeting
-from whyrec.data.roster import Roster
+from whyrec.corpus.attributes import spoken
+from whyrec.corpus.conditions import meeting
+from whyrec.corpus.roster import Roster
 from whyrec.rules import Condition, Range, Selection
+from whyrec.runtime.arrays import Mask
 
 
 def select(items: Roster, selection: Selection, notes: list[str]) -> Mask:

@@ -6,9 +6,9 @@ from math import fsum
 
 import numpy as np
 
-from whyrec.arrays import Floats
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Terms
 
 _CELLS = 2**18  # in one table, so that a long list for a long history stays small

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, largest
-from whyrec.data.attributes import spoken
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.attributes import spoken
+from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.ranking.policy import Adjustment
+from whyrec.runtime.arrays import Floats, Ints, Mask, largest
 
 LEADERS = 100  # the scatter of so many of the best scores is the unit of a move
 STRONGEST = 4.0

@@ -9,9 +9,7 @@ from itertools import compress, cycle, repeat
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask
-from whyrec.data.histories import Histories
-from whyrec.parallel import one_blas_thread
+from whyrec.corpus.histories import Histories
 from whyrec.query import Query
 from whyrec.ranking.chance_inputs import purchases
 from whyrec.ranking.engine import DECIMALS, Engine
@@ -20,6 +18,8 @@ from whyrec.ranking.policy import DISLIKED, SEEN
 from whyrec.ranking.resolve import known_askers
 from whyrec.reason import Reason
 from whyrec.result import Action, Pick, Result
+from whyrec.runtime.arrays import Floats, Ints, Mask
+from whyrec.runtime.parallel import one_blas_thread
 from whyrec.sources.base import Askers, Facts
 from whyrec.sources.taste import Taste
 

@@ -6,12 +6,12 @@ from typing import Any, Literal
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from whyrec.arrays import Floats, Mask
-from whyrec.data.attributes import Attributes
-from whyrec.data.roster import Roster
+from whyrec.corpus.attributes import Attributes
+from whyrec.corpus.roster import Roster
 from whyrec.model.model import Model
 from whyrec.query import Query
 from whyrec.ranking.resolve import resolve
+from whyrec.runtime.arrays import Floats, Mask
 from whyrec.service.discretion import shown_deals, shown_items, shown_users
 from whyrec.sources.base import SMALLEST_CROWD
 

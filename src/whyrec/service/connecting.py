@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from whyrec.feedback import Connection, Id
-from whyrec.model.live.checking import spelled
+from whyrec.live.checking import spelled
 from whyrec.model.model import Model
 from whyrec.options import Options
 from whyrec.service.access import Caller, Calling, needs

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from whyrec.arrays import Mask
-from whyrec.data.attributes import Attributes
-from whyrec.data.corpus import Corpus
-from whyrec.data.roster import Roster
+from whyrec.corpus.attributes import Attributes
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.roster import Roster
 from whyrec.model.model import Model
+from whyrec.runtime.arrays import Mask
 from whyrec.sources.base import SMALLEST_CROWD
 
 T = TypeVar("T")

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from whyrec.atomic import drafts_of
+from whyrec.batch.unfinished import discard_interrupted
 from whyrec.errors import ModelFileError, QueryError
 from whyrec.feedback import Erasure
-from whyrec.model.live.checking import spelled
+from whyrec.live.checking import spelled
 from whyrec.model.model import Model, load
-from whyrec.model.unfinished import discard_interrupted
 from whyrec.options import parse
+from whyrec.runtime.atomic import drafts_of
 from whyrec.service.store import Store
 from whyrec.service.store_models import rewriting, with_log, without_erased
 

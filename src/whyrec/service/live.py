@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.errors import ModelFileError, WhyrecError
 from whyrec.feedback import Feedback
 from whyrec.model.model import Model

@@ -17,9 +17,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
-from whyrec.atomic import alone_in
 from whyrec.errors import ModelFileError
 from whyrec.model.model import Model, load
+from whyrec.runtime.atomic import alone_in
 
 OFFERS = "WHYREC_MODEL_OFFERS"  # `serve` names a folder here, in which its workers link to the copies that they hold
 

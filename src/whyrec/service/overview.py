@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import get_args
 
-from whyrec.data.needs import need_fields
+from whyrec.corpus.needs import need_fields
 from whyrec.model.model import Model
 from whyrec.service.catalogue import Json, Owners, attributes_of, find_values, moment
 from whyrec.service.discretion import shown_deals, shown_items, shown_users

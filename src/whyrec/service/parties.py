@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from whyrec.model.live.checking import spelled
+from whyrec.live.checking import spelled
 from whyrec.model.model import Model
 from whyrec.options import Options
 from whyrec.service.access import Caller

@@ -6,10 +6,10 @@ from typing import Any
 
 from whyrec.errors import ModelFileError
 from whyrec.feedback import Erasure, Feedback, LogPlace
-from whyrec.model.archive import check_target
 from whyrec.model.fit import Location, fit
 from whyrec.model.model import Model, load
 from whyrec.service.store_place import has_store
+from whyrec.storage.archive import check_target
 
 
 def refit(data: Location, output: str | PathLike[str], store: str | None = None, **settings: Any) -> Model:

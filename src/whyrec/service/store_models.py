@@ -3,9 +3,9 @@
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from whyrec.atomic import alone_in
 from whyrec.feedback import Feedback, LogPlace
 from whyrec.model.model import Model
+from whyrec.runtime.atomic import alone_in
 from whyrec.service.store import Store
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header
 from pydantic import BaseModel, Field
 
-from whyrec.data.signals import ANSWERS
+from whyrec.corpus.signals import ANSWERS
 from whyrec.feedback import Dismissal, Feedback, Hiding, Interaction, OfferForm, Profile
 from whyrec.model.model import Model
 from whyrec.service.access import Caller, Calling, needs

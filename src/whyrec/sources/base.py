@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse
-from whyrec.data.corpus import Corpus, Training
-from whyrec.data.histories import Histories
-from whyrec.data.needs import Need
+from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.histories import Histories
+from whyrec.corpus.needs import Need
 from whyrec.options import Options
-from whyrec.progress import Progress
 from whyrec.query import Offer
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse
+from whyrec.runtime.progress import Progress
 
 SMALLEST_CROWD = 3
 

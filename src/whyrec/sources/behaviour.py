@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, row_of, sparse
-from whyrec.data.corpus import Training
+from whyrec.corpus.corpus import Training
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, sparse
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Said, Source, Terms
 
 OWN_ANSWER, THEIR_REQUEST = 0.5, 1.0  # in log-odds

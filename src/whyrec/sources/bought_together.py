@@ -7,9 +7,19 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, largest, mix_dense_rows, only_entries, sparse, with_values
-from whyrec.data.corpus import Training
-from whyrec.parallel import spans
+from whyrec.corpus.corpus import Training
+from whyrec.runtime.arrays import (
+    Floats,
+    Ints,
+    Sparse,
+    block,
+    largest,
+    mix_dense_rows,
+    only_entries,
+    sparse,
+    with_values,
+)
+from whyrec.runtime.parallel import spans
 from whyrec.sources.base import Askers, Choices, half_lives
 from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
 from whyrec.sources.long_histories import MOST_ITEMS, MostItems, shortened

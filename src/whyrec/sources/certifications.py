@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, row_of
-from whyrec.data.attributes import words_of
-from whyrec.data.corpus import Corpus, Training
-from whyrec.data.needs import Need
+from whyrec.corpus.attributes import words_of
+from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.needs import Need
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints, row_of
 from whyrec.sources.base import Askers, Said, Terms
 from whyrec.sources.needs_base import NeedSource
 from whyrec.sources.wording import listed

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from whyrec.arrays import Floats, Ints, Mask
+from whyrec.runtime.arrays import Floats, Ints, Mask
 
 TIE = 1e-9  # sums that differ by less are equal, whatever order they were added in
 

@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, row_numbers, row_of, shared, sparse
-from whyrec.data.corpus import Corpus, Training
+from whyrec.corpus.corpus import Corpus, Training
 from whyrec.errors import ConfigError, QueryError
 from whyrec.options import Options, Texts
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, shared, sparse
 from whyrec.sources.base import Askers, Said, Source, Terms, lacks_likes
 from whyrec.sources.wording import listed, what_you_did
 

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, only_entries, row_numbers, with_values
-from whyrec.data.corpus import Training
-from whyrec.data.runs import opens_run, paired
-from whyrec.data.user_blocks import user_spans
-from whyrec.memo import Memo
-from whyrec.parallel import run_all
+from whyrec.corpus.corpus import Training
+from whyrec.corpus.runs import opens_run, paired
+from whyrec.corpus.user_blocks import user_spans
+from whyrec.runtime.arrays import Floats, Ints, Sparse, only_entries, row_numbers, with_values
+from whyrec.runtime.memo import Memo
+from whyrec.runtime.parallel import run_all
 from whyrec.sources.base import SMALLEST_CROWD, Choices, half_lives, lacks_times
 from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
 

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, row_numbers, row_of, row_products, with_values
-from whyrec.data.corpus import Corpus, Training
-from whyrec.memo import Memo
+from whyrec.corpus.corpus import Corpus, Training
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, row_products, with_values
+from whyrec.runtime.memo import Memo
 from whyrec.sources.base import Askers, Choices, lacks_likes
 from whyrec.sources.item_links import HistorySettings, ItemLinks, history_choices
 from whyrec.sources.wording import listed

@@ -8,12 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, block, row_of, sparse, with_values
-from whyrec.data.context import Takings, setting_of
-from whyrec.data.corpus import Training
-from whyrec.data.runs import opens_run
-from whyrec.data.user_blocks import in_turns, user_spans
+from whyrec.corpus.context import Takings, setting_of
+from whyrec.corpus.corpus import Training
+from whyrec.corpus.runs import opens_run
+from whyrec.corpus.user_blocks import in_turns, user_spans
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, block, row_of, sparse, with_values
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Said, Source, Terms, lacks_likes
 from whyrec.sources.wording import times_usual
 

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, mix_rows, row_of, sparse, with_values
-from whyrec.data.corpus import Training
+from whyrec.corpus.corpus import Training
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints, Sparse, block, mix_rows, row_of, sparse, with_values
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms, lacks_likes
 from whyrec.sources.wording import times_usual
 

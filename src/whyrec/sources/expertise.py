@@ -11,11 +11,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Training
-from whyrec.data.deals import Record
-from whyrec.data.needs import Need
+from whyrec.corpus.corpus import Training
+from whyrec.corpus.deals import Record
+from whyrec.corpus.needs import Need
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Askers, Choices, Said, Terms
 from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals
 

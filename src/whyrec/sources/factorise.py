@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from whyrec.arrays import Floats, Ints, Sparse
-from whyrec.crew import crew
-from whyrec.parallel import even_spans, one_blas_thread, run_all
+from whyrec.runtime.arrays import Floats, Ints, Sparse
+from whyrec.runtime.crew import crew
+from whyrec.runtime.parallel import even_spans, one_blas_thread, run_all
 from whyrec.sources.prefetch import CACHED, aligned_rows, fetch_ahead
 
 STEPS = 3  # each sweep starts from the last one's answer, so a few steps are enough

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
+from whyrec.runtime.arrays import Floats, Ints
 
 ENTRIES_AT_ONCE = 8192  # their vectors then stay in the processor's cache
 ROWS_AT_ONCE = 64

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
-from whyrec.arrays import Floats, Ints, Sparse
-from whyrec.crew import crew
-from whyrec.parallel import even_spans
+from whyrec.runtime.arrays import Floats, Ints, Sparse
+from whyrec.runtime.crew import crew
+from whyrec.runtime.parallel import even_spans
 
 BLOCK_ENTRIES = 200_000  # for one job, until there are too many jobs
 MOST_JOBS = 16

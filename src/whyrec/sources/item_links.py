@@ -8,9 +8,9 @@ from typing import ClassVar, TypeVar
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, add_rows, block, mix_rows
-from whyrec.data.corpus import Training
+from whyrec.corpus.corpus import Training
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints, Sparse, add_rows, block, mix_rows
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Reads, Said, Source, Terms, lacks_overlap
 from whyrec.sources.wording import Entries, times_usual, what_you_did
 

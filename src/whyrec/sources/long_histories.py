@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Sparse, only_entries, scramble
+from whyrec.runtime.arrays import Sparse, only_entries, scramble
 
 MOST_ITEMS = 5000
 MostItems = Annotated[int, Field(ge=2, description="How many of one user's items count, when pairs are counted.")]

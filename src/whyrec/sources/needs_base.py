@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from whyrec.arrays import Floats
-from whyrec.data.corpus import Corpus, Training
-from whyrec.data.needs import Need
+from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.needs import Need
+from whyrec.runtime.arrays import Floats
 from whyrec.sources.base import Askers, Reads, S, Source
 
 

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Training
-from whyrec.data.histories import DAY
+from whyrec.corpus.corpus import Training
+from whyrec.corpus.histories import DAY
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import (
     SMALLEST_CROWD,
     Askers,

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, sparse
-from whyrec.data.corpus import Training
+from whyrec.corpus.corpus import Training
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints, Sparse, sparse
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms
 from whyrec.sources.pros_and_cons import ProsAndCons, compare
 
@@ -55,8 +55,6 @@ class Opinions(Source[OpinionsSettings]):
     def learn(cls, data: Training, settings: OpinionsSettings) -> Self:
         import polars as pl
 
-        from whyrec.data.table import commonest
-
         assert data.voices is not None
         mentions, named = data.voices.mentions, pl.col("user").is_not_null()
         once = mentions.filter(named).group_by("user", "item", "feature").agg(pl.col("polarity").sum().sign())
@@ -64,7 +62,7 @@ class Opinions(Source[OpinionsSettings]):
         # Words that only one or two people used are not even stored.
         crowds = votes.filter(pl.col("polarity") != 0).group_by("item", "feature").len()
         told = mentions.join(crowds.filter(pl.col("len") >= SMALLEST_CROWD), on="feature", how="semi")
-        names = commonest(told, "feature", "name").sort("feature").with_row_index("place")
+        names = data.voices.feature_names(told).with_row_index("place")
         votes = votes.join(names, on="feature").select(pl.col("user").fill_null(-1), "item", "place", "polarity")
         columns = (column.cast(pl.Int32).to_numpy() for column in votes.sort(pl.all()))
         return cls(data.corpus, settings, names["name"].to_list(), *columns)

@@ -7,11 +7,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.attributes import spoken
-from whyrec.data.corpus import Training
-from whyrec.data.needs import Need
+from whyrec.corpus.attributes import spoken
+from whyrec.corpus.corpus import Training
+from whyrec.corpus.needs import Need
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Askers, Facts, Said, Terms
 from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals, won_of
 from whyrec.sources.win_choice import THIN, WinModel, choose

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Corpus, Training
-from whyrec.data.histories import DAY
+from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.histories import DAY
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import (
     SMALLEST_CROWD,
     Askers,

@@ -7,7 +7,7 @@ from llvmlite import ir  # type: ignore[import-untyped]
 from numba import njit, types
 from numba.extending import intrinsic
 
-from whyrec.arrays import Floats
+from whyrec.runtime.arrays import Floats
 
 LINE = 64  # bytes that the processor fetches at a time
 CACHED = 8 * 2**20  # bytes; a smaller array stays near enough that fetching ahead only costs

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Mask
-from whyrec.data.attributes import spoken
-from whyrec.data.corpus import Corpus, Training
-from whyrec.data.needs import Need
+from whyrec.corpus.attributes import spoken
+from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.needs import Need
 from whyrec.errors import ConfigError, QueryError
 from whyrec.options import Options, Texts
+from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.sources.base import Askers, Facts, Said, Terms
 from whyrec.sources.certifications import certification_field
 from whyrec.sources.needs_base import NeedSource

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask
+from whyrec.runtime.arrays import Floats, Ints, Mask
 
 FEWEST_ALTERNATIVES = 2
 COMPELLING = 0.5

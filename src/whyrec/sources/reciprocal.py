@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, row_of, sparse, with_values
-from whyrec.data.corpus import Training
+from whyrec.corpus.corpus import Training
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, sparse, with_values
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Facts, Said, Source, Terms
 from whyrec.sources.they_want import ChosenCompanies, Likeness, appetite, like_the_deal
 from whyrec.sources.you_want import FormTaste, contacts, described_fields

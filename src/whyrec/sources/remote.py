@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Training
+from whyrec.corpus.corpus import Training
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Askers, Said, Source, Terms, UnavailableError
 from whyrec.sources.remote_calls import Call, Caller
 from whyrec.sources.remote_messages import Offer, Offers, Recommender, RemoteError, question_of, read_offers

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.data.corpus import Corpus
-from whyrec.data.roster import Roster
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.roster import Roster
 from whyrec.options import as_text
 from whyrec.sources.base import Askers
 

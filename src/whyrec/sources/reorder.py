@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Training
-from whyrec.data.histories import DAY
+from whyrec.corpus.corpus import Training
+from whyrec.corpus.histories import DAY
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Facts, Said, Source, Terms, half_lives, lacks_times
 from whyrec.sources.reorder_rhythms import count_orders, item_rhythms, loyalty, own_gaps
 

@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, row_numbers
-from whyrec.data.corpus import Corpus, Training
-from whyrec.data.histories import DAY
-from whyrec.data.runs import opens_run, paired
-from whyrec.data.user_blocks import row_spans
-from whyrec.parallel import run_all
+from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.histories import DAY
+from whyrec.corpus.runs import opens_run, paired
+from whyrec.corpus.user_blocks import row_spans
+from whyrec.runtime.arrays import Floats, Ints, row_numbers
+from whyrec.runtime.parallel import run_all
 from whyrec.sources.base import SMALLEST_CROWD
 
 PRIOR_BUYERS = 5  # an item with few buyers is taken to be like the average item

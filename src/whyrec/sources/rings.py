@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
+from whyrec.runtime.arrays import Floats, Ints
 
 ENDS = (1024, 4096, 16_384)  # how many vectors the rings hold, up to each one
 BLOCK = 64  # BLAS rounds the odd columns at the end in another way, so it gets whole blocks, and twins still tie

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Training
+from whyrec.corpus.corpus import Training
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Askers, Choices, Said, Source, Terms, lacks_times, one_term_each
 from whyrec.sources.popular import takers_since
 from whyrec.sources.wording import period, round_period, times_usual

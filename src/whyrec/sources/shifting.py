@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.data.corpus import Corpus
-from whyrec.data.shift import Axes, Shift
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.shift import Axes, Shift
 from whyrec.sources.base import AnySource
 from whyrec.sources.bought_together import BoughtTogether
 from whyrec.sources.chains import Chains, keywords_of

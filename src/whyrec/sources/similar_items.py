@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import with_values
-from whyrec.data.corpus import Training
+from whyrec.corpus.corpus import Training
+from whyrec.runtime.arrays import with_values
 from whyrec.sources.base import Choices, half_lives
 from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
 from whyrec.sources.long_histories import MOST_ITEMS, MostItems, shortened

@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, add_rows, block, largest, with_values
-from whyrec.data.corpus import Training
-from whyrec.data.user_blocks import reweighed
+from whyrec.corpus.corpus import Training
+from whyrec.corpus.user_blocks import reweighed
+from whyrec.runtime.arrays import Floats, Ints, Sparse, add_rows, block, largest, with_values
 from whyrec.sources.base import Askers, Choices, Said, Source, Terms, half_lives, lacks_overlap
 from whyrec.sources.item_links import AgeingSettings, history_choices, history_weights
 

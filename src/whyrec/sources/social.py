@@ -10,10 +10,10 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Sparse, block, gather, row_numbers, row_of, with_values
-from whyrec.data.corpus import Corpus, Training
-from whyrec.data.histories import Histories
+from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.histories import Histories
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints, Sparse, block, gather, row_numbers, row_of, with_values
 from whyrec.sources.base import Askers, Choices, Said, Source, Terms, lacks_likes
 
 NEUTRAL = 0.5  # an opinion above this is positive

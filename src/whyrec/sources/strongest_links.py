@@ -9,9 +9,9 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array, vstack
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse
-from whyrec.crew import crew
-from whyrec.parallel import even_spans
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse
+from whyrec.runtime.crew import crew
+from whyrec.runtime.parallel import even_spans
 from whyrec.sources.prefetch import CACHED, fetch_ahead
 
 BLOCK_WORK = 10_000_000  # products for one job, until there are too many jobs

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, with_values
-from whyrec.data.corpus import Training
-from whyrec.parallel import one_blas_thread
+from whyrec.corpus.corpus import Training
+from whyrec.runtime.arrays import Floats, Ints, with_values
+from whyrec.runtime.parallel import one_blas_thread
 from whyrec.sources.base import Askers, Choices, half_lives
 from whyrec.sources.folding_in import normal_equations
 from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices

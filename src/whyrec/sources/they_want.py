@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Sparse, row_of, with_values
-from whyrec.data.attributes import Attributes
-from whyrec.data.deals import Deals
-from whyrec.data.needs import Need
+from whyrec.corpus.attributes import Attributes
+from whyrec.corpus.deals import Deals
+from whyrec.corpus.needs import Need
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, with_values
 from whyrec.sources.you_want import described_fields
 
 

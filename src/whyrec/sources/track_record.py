@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, largest
-from whyrec.data.attributes import spoken
-from whyrec.data.corpus import Training
-from whyrec.data.histories import DAY
-from whyrec.data.needs import Need
-from whyrec.data.replay import affordable, replay
+from whyrec.corpus.attributes import spoken
+from whyrec.corpus.corpus import Training
+from whyrec.corpus.histories import DAY
+from whyrec.corpus.needs import Need
+from whyrec.corpus.replay import affordable, replay
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints, largest
 from whyrec.sources.base import Askers, Choices, Said, Terms
 from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals, won_of
 from whyrec.sources.wording import period, round_period, times_usual
@@ -62,7 +62,7 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
 
     @classmethod
     def learn(cls, data: Training, settings: TrackRecordSettings) -> Self:
-        from whyrec.softmax import Contest
+        from whyrec.runtime.softmax import Contest
 
         corpus = data.corpus
         fields = corpus.deals.attributes.fields

@@ -6,16 +6,16 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
-from whyrec.data.corpus import Corpus, Training
+from whyrec.corpus.corpus import Corpus, Training
 from whyrec.neural.examples import Batch, Examples, examples_of
 from whyrec.neural.inputs import Encoder, recent
 from whyrec.neural.layers import Params, sigmoid
 from whyrec.neural.networks import Network
 from whyrec.neural.settings import TrainingSettings
 from whyrec.neural.training import Array, Namespace, SideLoss, Trained, require_jax, train_network
-from whyrec.parallel import spans
-from whyrec.progress import Progress, silent
+from whyrec.runtime.arrays import Floats, Ints
+from whyrec.runtime.parallel import spans
+from whyrec.runtime.progress import Progress, silent
 from whyrec.sources.base import Askers, Reads, Said, Source, Terms, lacks_likes
 from whyrec.sources.wording import listed
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from whyrec.arrays import Floats, Ints, Sparse, row_numbers, scramble, sparse
-from whyrec.parallel import run_all, spans
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, scramble, sparse
+from whyrec.runtime.parallel import run_all, spans
 
 WALKS_AT_ONCE = 200_000
 REACH = 1.25  # in lengths of the scale: on 1 to 5, agreement is (5 - the difference) / 5

@@ -7,9 +7,9 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, gather, row_numbers, sparse, with_values
-from whyrec.data.corpus import Training
+from whyrec.corpus.corpus import Training
 from whyrec.options import Options
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, gather, row_numbers, sparse, with_values
 from whyrec.sources.base import Askers, Said, Source, Terms
 from whyrec.sources.walking import Walker, agreement
 from whyrec.sources.wording import what_you_did

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from whyrec.arrays import Floats, largest
-from whyrec.data.deals import Deals
+from whyrec.corpus.deals import Deals
+from whyrec.runtime.arrays import Floats, largest
 from whyrec.sources.win_inputs import history_inputs
 from whyrec.sources.win_models import OwnModel, PooledModel, calibration, log_loss
 

@@ -5,10 +5,10 @@ The same arithmetic serves training, where each row sees only earlier deals, and
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, row_numbers, scramble
-from whyrec.data.deals import Deals, Tally
-from whyrec.data.histories import DAY
-from whyrec.data.needs import Need
+from whyrec.corpus.deals import Deals, Tally
+from whyrec.corpus.histories import DAY
+from whyrec.corpus.needs import Need
+from whyrec.runtime.arrays import Floats, Ints, row_numbers, scramble
 
 PRIOR = 10  # deals at the wider win rate that are added to a narrower one
 OVERALL, PER_FIELD = 2, 6  # columns

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, block
-from whyrec.data.deals import Deals
-from whyrec.data.needs import Need
+from whyrec.corpus.deals import Deals
+from whyrec.corpus.needs import Need
+from whyrec.runtime.arrays import Floats, Ints, Mask, block
 from whyrec.sources.win_inputs import OVERALL, PER_FIELD, with_gaps
 
 _REPEATABLE = {"objective": "binary", "verbose": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}

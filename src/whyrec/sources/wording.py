@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from whyrec.data.corpus import Corpus
-from whyrec.data.histories import Histories
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.histories import Histories
 from whyrec.sources.base import Askers
 
 

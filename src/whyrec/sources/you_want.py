@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, row_numbers, sparse
-from whyrec.data.attributes import Attributes
-from whyrec.data.histories import Histories
-from whyrec.data.signals import Signals
+from whyrec.corpus.attributes import Attributes
+from whyrec.corpus.histories import Histories
+from whyrec.corpus.signals import Signals
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, row_numbers, sparse
 
 
 def contacts(histories: Histories, signals: Signals) -> Mask:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
+from whyrec.runtime.arrays import Floats, Ints
 
 RESAMPLES = 2000
 

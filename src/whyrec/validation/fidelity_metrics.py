@@ -4,7 +4,7 @@ from math import log2
 
 import numpy as np
 
-from whyrec.arrays import Floats, Mask
+from whyrec.runtime.arrays import Floats, Mask
 
 
 def removal_metrics(

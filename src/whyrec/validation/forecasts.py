@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask
+from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.validation.bootstrap import Estimate, estimate, grouped_means
 
 SUREST = 1e-4  # chances are served to four places, and one wrong certainty must not make a loss infinite

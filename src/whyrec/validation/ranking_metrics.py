@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 
-from whyrec.arrays import Floats
+from whyrec.runtime.arrays import Floats
 
 
 def ranking_metrics(

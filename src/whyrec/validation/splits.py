@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from whyrec.arrays import scramble
+from whyrec.runtime.arrays import scramble
 
 PAIR = ["user", "item"]
 

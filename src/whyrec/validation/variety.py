@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Sparse
+from whyrec.runtime.arrays import Floats, Ints, Sparse
 
 
 def exposure(lists: Sequence[Ints], catalogue: int) -> Ints:

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, largest, row_of
 from whyrec.query import Precedent
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, largest, row_of
 
 QUERY = -1
 VOTERS = 3

@@ -1,11 +1,11 @@
 """A chain of liked items that leads to each pick, whatever ranked it."""
 
-from whyrec.arrays import Ints
 from whyrec.errors import QueryError
 from whyrec.explain.styles.telling import part, require_history, told
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Ints
 from whyrec.sources.chains import Chains, ChainsSettings, keywords_of
 
 STYLE = "chain"

@@ -4,9 +4,8 @@ import re
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, largest, row_of
-from whyrec.data.attributes import Attributes, spoken
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.attributes import Attributes, spoken
+from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.explain.dae_importance import hot_list, of_features, of_history
 from whyrec.explain.naming import capital, nameable
@@ -16,6 +15,7 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.ledger import TERMS_SHOWN
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats, Ints, Mask, largest, row_of
 from whyrec.sources.base import SMALLEST_CROWD, Askers
 from whyrec.sources.trained import TrainedSource
 from whyrec.sources.wording import listed, what_you_did

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, row_numbers, sparse
-from whyrec.data.deals import Deals
-from whyrec.data.needs import Need
+from whyrec.corpus.deals import Deals
+from whyrec.corpus.needs import Need
 from whyrec.explain.styles.cases import Cases, Number, Symbols
+from whyrec.runtime.arrays import Floats, Ints, Mask, row_numbers, sparse
 from whyrec.sources.base import SMALLEST_CROWD, Askers
 
 FAMILIARITY = 0.5  # its weight, where a stated field has 1

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from whyrec.arrays import Ints, largest, row_of
 from whyrec.errors import QueryError
 from whyrec.explain.naming import nameable
 from whyrec.explain.pieces import Pieces
@@ -15,6 +14,7 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.ledger import TERMS_SHOWN
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Ints, largest, row_of
 from whyrec.sources.wording import listed
 
 SAMPLES = 1000

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, gather, row_of, shared
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, gather, row_of, shared
 from whyrec.sources.base import SMALLEST_CROWD
 
 MOST_CONDITIONS = 3

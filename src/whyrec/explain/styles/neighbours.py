@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, gather, largest, row_of
-from whyrec.data.corpus import Corpus
-from whyrec.data.words import Words
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.words import Words
 from whyrec.errors import QueryError
 from whyrec.explain.naming import nameable
 from whyrec.explain.rating import Rater, RatingTable, rater_for
@@ -14,6 +13,7 @@ from whyrec.explain.styles.telling import part, require_history, told
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats, Ints, gather, largest, row_of
 from whyrec.sources.base import SMALLEST_CROWD
 
 STYLE = "neighbours"

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from whyrec.arrays import Ints, Mask
 from whyrec.errors import QueryError
 from whyrec.explain.styles.telling import part, told
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Ints, Mask
 from whyrec.sources.base import SMALLEST_CROWD
 from whyrec.sources.opinions import Opinions, standing
 from whyrec.sources.pros_and_cons import ProsAndCons

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from math import isnan
 
-from whyrec.arrays import Ints
-from whyrec.data.attributes import figure, spoken
-from whyrec.data.words import Words
+from whyrec.corpus.attributes import figure, spoken
+from whyrec.corpus.words import Words
 from whyrec.errors import QueryError
 from whyrec.explain.naming import capital
 from whyrec.explain.styles.deal_cases import Archive
@@ -15,6 +14,7 @@ from whyrec.query import Precedent
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Ints
 from whyrec.sources.wording import listed
 
 STYLE = "precedents"

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from whyrec.arrays import Ints
 from whyrec.explain.styles import chain, dae, lime, neighbours, opinions, precedents, rules, tags, tree
 from whyrec.query import Query, Style
 from whyrec.ranking import taste_alone
@@ -11,6 +10,7 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
 from whyrec.result import Result
+from whyrec.runtime.arrays import Ints
 
 # One part of kind "style" for each item. It raises a QueryError if the data or the request cannot support it.
 Teller = Callable[[Engine, Ranking, Ints], list[Reason]]

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from whyrec.arrays import Ints, gather, largest, row_numbers, sparse
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.explain.naming import nameable
 from whyrec.explain.styles.mining import ItemRule, Miner
@@ -11,6 +10,7 @@ from whyrec.explain.styles.telling import part, percent, require_history, told
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Ints, gather, largest, row_numbers, sparse
 from whyrec.sources.similar_users import SimilarUsers
 from whyrec.sources.wording import listed
 

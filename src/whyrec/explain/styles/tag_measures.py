@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, Mask, Sparse, block, gather, row_numbers, row_of, sparse
-from whyrec.data.corpus import Corpus
+from whyrec.corpus.corpus import Corpus
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, block, gather, row_numbers, row_of, sparse
 from whyrec.sources.base import SMALLEST_CROWD
 
 SMOOTHING = 0.05  # the share with which a user's mean rating joins those of a tag's items

@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints, row_of
-from whyrec.data.attributes import Attributes
+from whyrec.corpus.attributes import Attributes
 from whyrec.errors import QueryError
 from whyrec.explain.naming import nameable
 from whyrec.explain.rating import Rater, RatingTable, rater_for
@@ -15,6 +14,7 @@ from whyrec.explain.styles.telling import part, require_history, told
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats, Ints, row_of
 from whyrec.sources.wording import listed, times_usual
 
 STYLE = "tags"

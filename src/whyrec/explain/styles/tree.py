@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from whyrec.arrays import Floats, Ints
 from whyrec.errors import QueryError
 from whyrec.explain.decision_tree import Leaf, leaf_places
 from whyrec.explain.mimic import FEWEST_ASKERS, Mimic, mimic_of
@@ -12,6 +11,7 @@ from whyrec.ranking.blend import situation_of
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.wording import listed
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
-from whyrec.model.export import write_lists
+from whyrec.batch.export import write_lists
 from whyrec.query import Query
 from whyrec.service import sessions
 from whyrec.service.access import Calling, needs

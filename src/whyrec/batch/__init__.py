@@ -1,0 +1,1 @@
+"""Many lists at once: workers, checkpoints, exports and call lists."""

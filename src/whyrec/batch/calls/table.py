@@ -1,0 +1,86 @@
+"""A finished call list, and the ways to write it."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from whyrec.batch.export import SUFFIXES, write_table, write_tables
+from whyrec.data.formats.files import table_files
+from whyrec.data.schema import name_key
+from whyrec.drawing import printable
+from whyrec.errors import DataError, QueryError
+
+PERCENT, MONEY, SCORE = "0.0%", "#,##0.00", "0.00"
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+_NAME_BYTES = 120
+
+
+@dataclass(frozen=True, repr=False)
+class CallList:
+    columns: Mapping[str, type]
+    rows: Sequence[Sequence[object]]
+    lists: int  # the customers or deals that have rows
+    by: str | None = None
+    notes: tuple[str, ...] = ()
+    list_notes: Counter[str] = field(default_factory=Counter)  # the notes of single lists, and how many had each
+    formats: Mapping[str, str] = field(default_factory=dict)  # by column, how a workbook shows its numbers
+
+    def to_frame(self) -> pl.DataFrame:
+        return pl.DataFrame(self.rows, schema=self.columns, orient="row")
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """One file. A workbook has a sheet for each value of `by`."""
+        write_table(path, self.columns, self.rows, self.by, self.formats)
+
+    def write_each(self, folder: str | PathLike[str], format: str = "xlsx") -> list[Path]:
+        """A file for each value of `by`. Returns the tables that were in the folder already, and are not of these."""
+        if self.by is None:
+            raise QueryError("A file for each owner needs the column that names the owner. Give it as --by.")
+        if f".{format}" not in SUFFIXES:
+            raise DataError(f"There is no format {format!r}. Give one of {', '.join(s[1:] for s in SUFFIXES)}.")
+        parts: dict[object, list[Sequence[object]]] = {}
+        at, root = list(self.columns).index(self.by), Path(folder)
+        for row in self.rows:
+            parts.setdefault(row[at], []).append(row)
+        try:
+            root.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise DataError(f"Cannot make the folder {root}: {error.strerror}. Choose another name.") from None
+        names: set[str] = set()
+        tables: dict[str | PathLike[str], list[Sequence[object]]] = {}
+        for owner, rows in parts.items():
+            name = _free_file_name(f"No {self.by}" if owner is None else str(owner), format, names)
+            names.add(name.casefold())
+            tables[root / name] = rows
+        write_tables(tables, self.columns, self.by, self.formats)
+        return [file for file in table_files(root) if file.name.casefold() not in names]
+
+    def __repr__(self) -> str:
+        return f"<whyrec.CallList: {self.lists:,} lists, {len(self.rows):,} rows>"
+
+
+def heading(name: str, own: Sequence[str], whose: str = "customer") -> str:
+    """A column of the data gives way to one of the list's own, which a later run must be able to find."""
+    return f"{whose} {name}" if name_key(name) in map(name_key, own) else name
+
+
+def by_owner(owner: str | None) -> tuple[bool, str, str]:
+    """A sorting key: by name, and those with no owner last."""
+    return owner is None, (owner or "").casefold(), owner or ""
+
+
+def _free_file_name(owner: str, format: str, taken: set[str]) -> str:
+    """Safe on any system, whatever its case rules; and never hidden, nor read as a lock file or an option."""
+    stem = " ".join(re.sub(r'[<>:"/\\|?*]', " ", printable(owner)).split()).lstrip(" ._~$-")
+    stem = stem.encode()[:_NAME_BYTES].decode(errors="ignore").rstrip(" .") or "Unnamed"
+    stem = _DEVICE.sub(r"\1_\2", stem, count=1) if _DEVICE.match(stem) else stem
+    name, number = f"{stem}.{format}", 1
+    while name.casefold() in taken:
+        number += 1
+        name = f"{stem} ({number}).{format}"
+    return name

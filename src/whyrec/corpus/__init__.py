@@ -1,0 +1,1 @@
+"""The indexed data that sources learn from and requests are resolved against."""

@@ -1,0 +1,191 @@
+"""The data in indexed form: what every source learns from, and what a model keeps to answer queries."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from whyrec.corpus.attributes import Attributes
+from whyrec.corpus.context import Takings, no_contexts
+from whyrec.corpus.crowds import MANY_USERS, Crowds
+from whyrec.corpus.deals import Deals
+from whyrec.corpus.histories import DAY, Histories
+from whyrec.corpus.roster import Roster
+from whyrec.corpus.signals import Signals
+from whyrec.corpus.words import Words
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, only_entries, row_of, sparse
+from whyrec.runtime.memo import Memo
+
+if TYPE_CHECKING:
+    from whyrec.data.opinions import Voices
+
+
+def _nothing(rows: int, columns: int) -> Sparse:
+    return sparse(np.zeros(0), np.zeros(0), np.zeros(0), (rows, columns))
+
+
+@dataclass(frozen=True)
+class Corpus:
+    users: Roster
+    items: Roster
+    histories: Histories  # a row for each user
+    takers: Sparse  # items × users who took and did not dislike; the crowds that reasons count
+    taker_entries: Ints  # for each entry of `takers`, its place in `histories`
+    links: Sparse  # users × contacts: the strength of the link
+    private: Mask  # by user
+    unquoted: Mask  # by item: evidence, but not worth naming in a reason (postage, fees)
+    deals: Deals
+    two_sided: bool  # the items are partners, who have a say
+    as_item: Ints  # by user, the item that is the same company; -1 if none is
+    on_record: Mask  # by user; the others are partners who have never asked
+    signals: Signals
+    words: Words
+    start: float  # the first and the latest time in the data, in seconds since 1970; 0 without times
+    now: float
+    # By item: never evidence, never named, and listed only on request. Left empty, it marks none.
+    sensitive: Mask = field(default_factory=lambda: np.zeros(0, bool))
+    # Users × sensitive items: 1 had, -1 disliked. Their events are in no other field, so no source can learn from them.
+    withheld: Sparse = field(default_factory=lambda: _nothing(0, 0))
+    contexts: Attributes = field(default_factory=no_contexts)  # the fields and values of events' contexts; no rows
+    open_deals: dict[str, list[str]] = field(default_factory=dict)  # by column, the pipeline's open rows; no evidence
+
+    PER_PERSON: ClassVar = (
+        "users",
+        "histories",
+        "takers",
+        "taker_entries",
+        "withheld",
+        "links",
+        "private",
+        "as_item",
+        "on_record",
+        "deals",
+        "open_deals",
+    )
+
+    def __post_init__(self) -> None:
+        if not len(self.sensitive):
+            object.__setattr__(self, "sensitive", np.zeros(len(self.items), bool))
+        if not self.withheld.nnz:
+            object.__setattr__(self, "withheld", _nothing(len(self.users), len(self.items)))
+
+    @property
+    def span_days(self) -> float:
+        return (self.now - self.start) / DAY
+
+    @cached_property
+    def taker_counts(self) -> Ints:
+        return np.diff(self.takers.indptr)
+
+    @cached_property
+    def active_users(self) -> int:
+        return int(self.summary("active_users", self._count_active)[0])
+
+    def _count_active(self) -> Ints:
+        took = np.zeros(len(self.users), bool)
+        took[self.takers.indices] = True
+        return np.array([np.count_nonzero(took)])
+
+    @cached_property
+    def summaries(self) -> dict[str, Floats]:
+        """Figures that take a pass over every history. A model file keeps them, so that no request has to."""
+        return {}
+
+    def summary(self, name: str, work: Callable[[], Floats]) -> Floats:
+        if name not in self.summaries:
+            self.summaries[name] = work()
+        return self.summaries[name]
+
+    @cached_property
+    def ratings(self) -> Sparse:
+        """Items × users: standing ratings, dislikes included."""
+        past = self.histories
+        rated = ~np.isnan(past.rating)
+        return sparse(past.rating[rated], past.item[rated], past.row[rated], (len(self.items), len(self.users)))
+
+    @cached_property
+    def mean_ratings(self) -> Floats:
+        """By user; 0 for one who has rated nothing."""
+        raters, count = self.ratings.indices, len(self.users)
+        means: Floats = np.bincount(raters, self.ratings.data, count) / np.bincount(raters, minlength=count).clip(1)
+        return means
+
+    @cached_property
+    def withheld_counts(self) -> Ints:
+        """By sensitive item, how many people took it."""
+        return np.bincount(self.withheld.indices[self.withheld.data > 0], minlength=len(self.items))
+
+    def takers_of(self, item: int) -> Ints:
+        return row_of(self.takers, item)[0]
+
+    @property
+    def shares_ids(self) -> bool:
+        """Whether a user and a partner with one id are one company."""
+        return self.two_sided and bool((self.as_item >= 0).any())
+
+    def count_both(self, item: int, other: int) -> int:
+        """How many people took both."""
+        if self.crowds:
+            return self.crowds.count(item, other)
+        return (self._taker_bits[item] & self._taker_bits[other]).bit_count()
+
+    @cached_property
+    def crowds(self) -> Crowds | None:
+        """None where users are few."""
+        return Crowds(self.takers) if len(self.users) > MANY_USERS else None
+
+    @cached_property
+    def _taker_bits(self) -> Memo[int, int]:
+        return Memo(self._as_bits)
+
+    def _as_bits(self, item: int) -> int:
+        took = np.zeros(len(self.users), bool)
+        took[self.takers_of(item)] = True
+        return int.from_bytes(np.packbits(took).tobytes())
+
+    def freshness(self, when: Floats, half_life_days: float) -> Floats:
+        """1 for the latest events, halving with each half-life. A half-life of 0 turns ageing off."""
+        if not half_life_days:
+            return np.ones(len(when), np.float32)
+        # The cap keeps products of ancient events clear of float32's underflow.
+        powers = (when - self.now) / (half_life_days * DAY)
+        fresh: Floats = np.exp2(np.maximum(powers, -30, out=powers), out=powers).astype(np.float32)
+        return fresh
+
+    def likes(self, half_life_days: float = 0, emphasis: float = 0) -> Sparse:
+        """Users × items, without dislikes. `emphasis` is the power to which intensity counts."""
+        past = self.histories
+        values = past.strength.clip(0) * self.freshness(past.last, half_life_days) * past.intensity**emphasis
+        matrix = past.matrix(values, len(self.items))
+        return matrix.copy() if matrix.data.all() else only_entries(matrix, matrix.data != 0)
+
+
+@dataclass(frozen=True)
+class Occasions:
+    """What was taken at one go: in one basket or, without baskets, at one time. In order of user and time."""
+
+    items: Sparse  # occasions × items: the strength of the liking
+    user: Ints
+    time: Floats
+
+
+@dataclass(frozen=True)
+class Connections:
+    """Requests to connect, one for each company and the partner that it asked."""
+
+    user: Ints
+    item: Ints
+    answer: Ints  # 1 accepted, -1 declined, 0 not answered
+
+
+@dataclass(frozen=True)
+class Training:
+    """A corpus, with the detail that only learning needs."""
+
+    corpus: Corpus
+    occasions: Occasions
+    connections: Connections
+    takings: Takings
+    voices: "Voices | None" = None  # reviews and opinions

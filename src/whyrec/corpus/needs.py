@@ -1,0 +1,57 @@
+"""What a request needs, matched against the fields of past deals and of partners' forms."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from whyrec.corpus.attributes import Attributes, as_number
+from whyrec.corpus.corpus import Corpus
+from whyrec.errors import QueryError, suggestion
+
+
+@dataclass(frozen=True)
+class Need:
+    visible: int  # how many rows of the deals precede the request
+    deal: dict[str, list[int]] = field(default_factory=dict)  # deal field -> the features wanted
+    numbers: dict[str, float] = field(default_factory=dict)  # deal field -> the exact figure
+    form: dict[str, list[str]] = field(default_factory=dict)  # item field -> values, even if no form offers them
+    untried: dict[str, list[str]] = field(default_factory=dict)  # deal field -> values that only forms have
+    stated: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as the request put it
+
+
+def need_fields(corpus: Corpus) -> list[str]:
+    deals, forms = corpus.deals.attributes, corpus.items.attributes
+    return deals.fields + [name for name in forms.fields if name != "title" and not deals.find_field(name)]
+
+
+def resolve_need(corpus: Corpus, stated: Mapping[str, Sequence[str]], visible: int, notes: list[str]) -> Need:
+    """A value that no deal and no form has is left out, with a note."""
+    deals, forms = corpus.deals.attributes, corpus.items.attributes
+    need = Need(visible, stated=stated)
+    for name in sorted(stated):
+        deal_field, form_field = deals.find_field(name), forms.find_field(name)
+        if not deal_field and not form_field:
+            raise QueryError(f"No deal or form has a field {name!r}. {suggestion(name, need_fields(corpus))}")
+        for value in members_of(stated[name], deals, deal_field):
+            features = deals.find(deal_field, value) if deal_field else []
+            if deal_field and features:
+                need.deal[deal_field] = sorted({*need.deal.get(deal_field, ()), *features})
+                if deal_field in deals.numbers:
+                    need.numbers[deal_field] = as_number(deal_field, value)
+            if form_field and (features or forms.find(form_field, value)):
+                need.form.setdefault(form_field, []).append(value)
+                if deal_field and not features:
+                    need.untried.setdefault(deal_field, []).append(value)
+            elif not features:
+                notes.append(deals.unseen(deal_field, value) if deal_field else forms.unseen(form_field or "", value))
+    return need
+
+
+def members_of(values: Sequence[str], deals: Attributes, deal_field: str | None) -> list[str]:
+    """`a;b` is two values, as in a table's cell, unless some deal has it as one."""
+    whole = deal_field and deals.kinds[deal_field] == "category"
+    members = [
+        member.strip()
+        for value in values
+        for member in ([value] if whole and deals.find(deal_field or "", value) else value.replace("|", ";").split(";"))
+    ]
+    return sorted({member.casefold(): member for member in members if member}.values())

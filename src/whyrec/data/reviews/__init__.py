@@ -1,0 +1,1 @@
+"""Opinions mined from the text of reviews."""

@@ -1,0 +1,82 @@
+"""Offer forms change a fitted catalogue. A new item takes its place in order of id, as one with no events."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.restating import Values, restated
+from whyrec.corpus.roster import Roster
+from whyrec.corpus.shift import Moved, Shift
+from whyrec.feedback import OfferForm
+from whyrec.ranking.engine import Engine
+from whyrec.ranking.exposure import LEAST_REACH, Exposure
+from whyrec.sources.shifting import shifted
+
+
+def with_forms(engine: Engine, forms: Mapping[str, OfferForm]) -> Engine:
+    if not forms:
+        return engine
+    old = engine.corpus
+    new = {id_ for id_ in forms if old.items.find(id_) is None}
+    ids = sorted([*old.items.ids, *new])
+    shift = Shift({"item": Moved(np.flatnonzero([id_ not in new for id_ in ids]), len(ids))} if new else {})
+    corpus = shift.corpus(old, old.users, _restated(_widened(old.items, ids, shift), forms))
+    return shifted_engine(engine, _on_both_sides(corpus, new), shift)
+
+
+def shifted_engine(engine: Engine, corpus: Corpus, shift: Shift) -> Engine:
+    dials, customers = dict(engine.blend.dials), engine.customers
+    for name, dial in dials.items():
+        if isinstance(dial, Exposure) and "item" in shift.moved:
+            tables = [shift.table(table, [None, "item"]) for table in (dial.for_users, dial.for_needs)]
+            dials[name] = Exposure(*(np.vstack((table[:1].clip(LEAST_REACH), table[1:])) for table in tables))
+    return replace(
+        engine,
+        corpus=corpus,
+        sources={name: shifted(source, corpus, shift) for name, source in engine.sources.items()},
+        blend=replace(engine.blend, demand=shift.table(engine.blend.demand, ["item"]), dials=dials),
+        chances=replace(engine.chances, item_values=shift.table(engine.chances.item_values, ["item"], np.nan)),
+        customers=replace(
+            customers,
+            sizes=shift.table(customers.sizes, ["user"]),
+            factors={name: shift.table(factors, ["user"]) for name, factors in customers.factors.items()},
+            tastes=shift.table(customers.tastes, ["user", None]),
+        ),
+        _constant={},
+        memo={},
+    )
+
+
+def _widened(items: Roster, ids: list[str], shift: Shift) -> Roster:
+    titles = dict(zip(items.ids, items.titles, strict=True))
+    return replace(
+        items,
+        ids=ids,
+        titles=[titles.get(id_, "") for id_ in ids],
+        attributes=shift.attributes(items.attributes, "item"),
+        unspoken=shift.places("item", np.array(items.unspoken, int)).tolist(),
+    )
+
+
+def _restated(items: Roster, forms: Mapping[str, OfferForm]) -> Roster:
+    titles, rows = list(items.titles), dict[int, Values]()
+    for id_, form in forms.items():
+        at = items.place(id_)
+        titles[at] = form.title or titles[at]
+        worded = {"title": (form.title,)} if form.title and "title" in items.attributes.kinds else {}
+        rows[at] = form.attributes | worded
+    return replace(items, titles=titles, attributes=restated(items.attributes, rows))
+
+
+def _on_both_sides(corpus: Corpus, new: set[str]) -> Corpus:
+    """Where users and partners share their ids, a company that now makes an offer must not be offered to itself."""
+    users = corpus.users.known(new)
+    if not len(users) or not corpus.two_sided or (corpus.as_item < 0).all():
+        return corpus
+    as_item = corpus.as_item.copy()
+    for id_ in new:
+        if (user := corpus.users.find(id_)) is not None:
+            as_item[user] = corpus.items.place(id_)
+    return replace(corpus, as_item=as_item)

@@ -1,0 +1,83 @@
+"""Take people out of everything that a fitted model holds of individuals."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.deals import Deals
+from whyrec.corpus.restating import without_rows
+from whyrec.corpus.roster import Roster
+from whyrec.corpus.shift import Moved, Shift
+from whyrec.errors import ModelFileError
+from whyrec.feedback import digest_of
+from whyrec.live.catalogue import shifted_engine
+from whyrec.ranking.carried import SALT
+from whyrec.ranking.engine import Engine
+from whyrec.runtime.arrays import Mask
+from whyrec.sources.shifting import is_foreign
+from whyrec.training.report import Report
+
+
+def erased(engine: Engine, report: Report, ids: frozenset[str]) -> tuple[Engine, Report]:
+    """`ids` are spelled as the model has them. Some may be in no roster, and only in open deals or dismissals."""
+    old, kept = engine.corpus, np.ones(len(engine.corpus.users), bool)
+    kept[old.users.known(ids)] = False
+    for name, source in engine.sources.items():
+        if is_foreign(source) and source.per_person and not kept.all():
+            raise ModelFileError(
+                f"The source {name} holds personal data in a form of its own. Fit again, with an erasure as feedback."
+            )
+    users, deals = _roster_without(old.users, kept), _deals_without(old.deals, np.append(kept, True)[old.deals.user])
+    titles = {old.users.titles[at] for at in np.flatnonzero(~kept)}.difference(users.titles)
+    names = {*ids, *titles, *old.users.aliases.keys() - users.aliases.keys()} - {""}
+    shift = Shift({"user": Moved.keeping(kept), "entry": Moved.keeping(kept[old.histories.row])})
+    remaining = replace(old, deals=deals, open_deals=_open_deals_without(old, kept, names))
+    engine = shifted_engine(engine, shift.corpus(remaining, users, old.items), shift)
+
+    for before, after in ((old.users.attributes, users.attributes), (old.deals.attributes, deals.attributes)):
+        names |= {value for value, left in zip(before.values, after.values, strict=True) if value != left}
+    carried = report.carried
+    digests = sorted({*carried.digests.get(SALT, ()), *(digest_of(id_, SALT) for id_ in ids)})
+    dismissed = {user: items for user, items in carried.dismissed.items() if user not in ids}
+    return engine, replace(
+        report,
+        notes=notes_without(report.notes, names),
+        reading=replace(report.reading, notes=notes_without(report.reading.notes, names)),
+        carried=replace(carried, dismissed=dismissed, digests=carried.digests | {SALT: digests}),
+    )
+
+
+def notes_without(notes: list[str], names: Iterable[str]) -> list[str]:
+    """A note may quote an id as an example, also in another spelling, such as 007 for 7."""
+    spellings = [re.escape(name) if len(name) > 3 else rf"""['"]0*{re.escape(name)}(\.0)?['"]""" for name in names]
+    return [note for note in notes if not any(re.search(spelling, note, re.IGNORECASE) for spelling in spellings)]
+
+
+def _roster_without(users: Roster, kept: Mask) -> Roster:
+    places = np.flatnonzero(kept).tolist()
+    ids, titles = [users.ids[at] for at in places], [users.titles[at] for at in places]
+    remaining = {*ids, *titles}
+    aliases = {spelling: name for spelling, name in users.aliases.items() if name in remaining}
+    return replace(users, ids=ids, titles=titles, attributes=without_rows(users.attributes, kept), aliases=aliases)
+
+
+def _deals_without(deals: Deals, kept: Mask) -> Deals:
+    rows = {name: getattr(deals, name)[kept] for name in ("partner", "won", "time", "moment", "deal", "user")}
+    return Deals(**rows, attributes=without_rows(deals.attributes, kept), partner_count=deals.partner_count)
+
+
+def _open_deals_without(corpus: Corpus, kept: Mask, names: set[str]) -> dict[str, list[str]]:
+    if "user" not in corpus.open_deals:
+        return corpus.open_deals
+    folded = {name.casefold() for name in names}
+    stays = [
+        cell.casefold() not in folded if (at := corpus.users.find(cell)) is None else kept[at]
+        for cell in corpus.open_deals["user"]
+    ]
+    return {
+        column: [cell for cell, stay in zip(cells, stays, strict=True) if stay]
+        for column, cells in corpus.open_deals.items()
+    }

@@ -1,0 +1,1 @@
+"""The model file: its format, and the migration of older ones."""

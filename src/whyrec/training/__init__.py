@@ -1,0 +1,1 @@
+"""From a corpus to a fitted engine: the plan, its tuning, and calibration."""

@@ -1,0 +1,96 @@
+"""Ask a fitted engine about a sample of requests, so that the DAE models can learn from its scores."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.histories import Histories
+from whyrec.neural.dae import Past, Seen, past_of
+from whyrec.neural.dae_lessons import Lesson
+from whyrec.neural.inputs import Encoder, Profiles
+from whyrec.query import Query
+from whyrec.ranking.engine import Engine
+from whyrec.ranking.rescoring import rescore
+from whyrec.ranking.resolve import known_askers
+from whyrec.runtime.arrays import Floats, Ints, row_numbers, sparse
+from whyrec.runtime.parallel import spans
+from whyrec.runtime.progress import Progress
+from whyrec.sources.base import Askers
+
+LONGEST_HISTORY = 48
+BEST, OTHERS = 128, 128  # the candidates of one request: those that score highest, and some at random
+FIELDS_DROPPED = 0.15
+CELLS = 2_000_000  # the most scores held at once
+USERS_FOR_UNIT = 64
+CERTAIN = 0.9  # the quantile of users' best scores that stands for a probability of 1
+
+
+def unit_of(engine: Engine) -> float:
+    corpus = engine.corpus
+    users = np.random.default_rng(0).permutation(np.flatnonzero(corpus.on_record))[:USERS_FOR_UNIT]
+    askers = known_askers(corpus, users)
+    scores = _scores(engine, askers) * ~_has(askers, len(corpus.items))
+    return float(np.quantile(scores.max(axis=1), CERTAIN)) or 1.0
+
+
+def lessons_from(engine: Engine, unit: float, samples: int, seed: int, progress: Progress) -> Lesson:
+    """Requests are users with some of their history and attributes: what varies can be told apart."""
+    corpus, dice = engine.corpus, np.random.default_rng(seed)
+    encoder, count = Encoder(corpus.users.attributes), len(corpus.items)
+    users = np.resize(dice.permutation(np.flatnonzero(corpus.on_record)), samples)
+    profiles, pasts, marked = [], [], []
+    for first, last in spans(samples, max(1, min(CELLS // count, 500))):
+        progress("Scoring requests for the DAE models", first, samples)
+        askers = _thinned(corpus, known_askers(corpus, users[first:last]), dice)
+        open_ = ~(_has(askers, count) | corpus.sensitive)
+        scores = _scores(engine, askers)
+        items = _candidates(np.where(open_, scores, -np.inf), dice)
+        chances = (np.take_along_axis(scores, items, 1) / np.float32(unit)).clip(0, 1)
+        profiles.append(encoder.profiles(askers.features, askers.users))
+        pasts.append(past_of(askers.histories, LONGEST_HISTORY))
+        marked.append((items, chances, np.take_along_axis(open_, items, 1).astype(np.float32)))
+    seen = Seen(Profiles(*_joined(profiles)), Past(*_joined(pasts)))
+    return Lesson(seen, *_joined(marked))
+
+
+def _joined(chunks: Sequence[tuple[Floats, ...]]) -> list[Floats]:
+    return [np.concatenate(column) for column in zip(*chunks, strict=True)]
+
+
+def _scores(engine: Engine, askers: Askers) -> Floats:
+    """The sum of the sources' lines, with no rule."""
+    corpus, past = engine.corpus, engine.corpus.histories
+    with_history = corpus.users.ids[past.row[np.abs(past.strength).argmax()]]
+    plain = replace(engine, rules=())
+    return rescore(plain, plain.rank(Query(user=with_history)), askers)
+
+
+def _has(askers: Askers, items: int) -> Floats:
+    has = np.zeros((len(askers), items), bool)
+    has[askers.histories.row, askers.histories.item] = True
+    return has
+
+
+def _candidates(scores: Floats, dice: np.random.Generator) -> Ints:
+    rows, count = scores.shape
+    if count <= BEST + OTHERS:
+        return np.tile(np.arange(count, dtype=np.int32), (rows, 1))
+    best = np.argpartition(-scores, BEST, axis=1)[:, :BEST]
+    return np.hstack((best, dice.integers(count, size=(rows, OTHERS)))).astype(np.int32)
+
+
+def _thinned(corpus: Corpus, askers: Askers, dice: np.random.Generator) -> Askers:
+    """Each row keeps at least one entry of its history, and most of its fields."""
+    past, known = askers.histories, corpus.users.attributes
+    sizes = np.diff(past.starts)
+    sizes = np.minimum(np.ceil(dice.random(len(past)) * np.minimum(2 * sizes, LONGEST_HISTORY)), sizes).astype(int)
+    shuffled = np.lexsort((dice.random(len(past.item)), past.row))
+    kept = np.sort(shuffled[np.arange(len(shuffled)) - past.starts[past.row] < sizes[past.row]])
+    columns = {column.name: getattr(past, column.name)[kept] for column in fields(past)[1:]}
+
+    rows, held = row_numbers(askers.features.indptr), askers.features.indices
+    on = (dice.random((len(past), len(known.fields))) >= FIELDS_DROPPED)[rows, known.field_numbers[held]]
+    features = sparse(np.ones(on.sum()), rows[on], held[on], askers.features.shape)
+    return replace(askers, histories=Histories(np.append(0, sizes.cumsum()), **columns), features=features)

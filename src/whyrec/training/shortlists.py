@@ -1,0 +1,100 @@
+"""The candidates among which a quiz's right answers are to be found, and each source's scores for them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from whyrec.corpus.histories import Histories
+from whyrec.ranking.blend import Scale, spread
+from whyrec.ranking.resolve import known_askers
+from whyrec.runtime.arrays import Floats, Ints, scramble
+from whyrec.runtime.parallel import Outcome, run_all, spans
+from whyrec.runtime.softmax import Contest
+from whyrec.sources.base import AnySource, Askers
+from whyrec.sources.strongest_links import best_of_rows
+from whyrec.training.quiz import FEWEST_QUESTIONS, Quiz
+
+SHORTLIST = 60  # each source's best, which together are a question's candidates
+CELLS_AT_ONCE = 4_000_000
+PROBES = 32
+
+
+def scale_of(source: AnySource, knee: float = 1.0) -> Scale:
+    """The floor is half the usual spread of the source's scores for a history of one item."""
+    corpus = source.corpus
+    if source.scaling != "spread" or source.reads in ("nothing", "needs") or not len(corpus.taker_entries):
+        return Scale(source.scaling, 0.0, knee)
+    entries = np.sort(corpus.taker_entries[(scramble(np.arange(PROBES)) * len(corpus.taker_entries)).astype(int)])
+    single = Histories.stated(corpus.histories.item[entries], np.ones(PROBES), np.zeros(PROBES))
+    askers = known_askers(corpus, corpus.histories.row[entries])
+    spreads = spread(source.score(replace(askers, histories=replace(single, starts=np.arange(PROBES + 1)))))
+    return Scale("spread", float(f"{np.median(spreads[spreads > 0]) / 2:.4g}") if spreads.any() else 0.0, knee)
+
+
+@dataclass(frozen=True)
+class Shortlists:
+    """For each question with a right answer among them, the candidates that the sources put forward."""
+
+    askers: Askers
+    items: Ints
+    contest: Contest
+
+    def standard_scores(self, source: AnySource, scale: Scale) -> Floats:
+        """By candidate, the source's score in the units of its scale."""
+        starts = self.contest.starts
+        if source.reads == "nothing":
+            scores = source.score(self.askers)
+            constant: Floats = scores[0, self.items] * scale.standard(scores)
+            return constant
+
+        def gather(span: tuple[int, int]) -> Floats:
+            scores = source.score(self.askers.take(np.arange(*span)))
+            rows = np.repeat(np.arange(len(scores)), np.diff(starts[span[0] : span[1] + 1]))
+            values: Floats = scores[rows, self.items[starts[span[0]] : starts[span[1]]]]
+            return values * scale.standard(scores)[rows]
+
+        return np.concatenate(_in_batches(gather, self.askers, len(source.corpus.items)))
+
+
+def shortlist(quiz: Quiz, sources: Mapping[str, AnySource], had: Histories | None = None) -> Shortlists | None:
+    """What the askers `had` is no candidate; by default that is their histories."""
+    size = len(quiz.corpus.items)
+    seated = [quiz.seat(source) for source in sources.values()]
+
+    def candidates(span: tuple[int, int]) -> tuple[Ints, Ints]:
+        askers = quiz.askers.take(np.arange(*span))
+        past = askers.histories if had is None else had.take(np.arange(*span))
+        allowed = np.tile(quiz.pool, (len(askers), 1))
+        if not askers.needs:  # a request may go to a partner that the asker already knows
+            allowed[past.row[past.held], past.item[past.held]] = False
+        chosen = np.zeros_like(allowed)
+        for source in seated:
+            best_of_rows(source.score(askers), allowed, SHORTLIST, chosen)
+        rows, items = np.divmod(np.flatnonzero(chosen), size)
+        return rows + span[0], items
+
+    rows, items = (np.concatenate(side) for side in zip(*_in_batches(candidates, quiz.askers, size), strict=True))
+    return contest_among(quiz, rows, items)
+
+
+def contest_among(quiz: Quiz, rows: Ints, items: Ints) -> Shortlists | None:
+    """`rows` and `items` are the candidates, in order of question."""
+    if not len(rows):
+        return None
+    right = quiz.answers[rows, items]
+    found = np.bincount(rows, right, len(quiz.askers))
+    kept, answered = found[rows] > 0, np.flatnonzero(found)
+    if len(answered) < FEWEST_QUESTIONS // 2:
+        return None
+    starts = np.append(np.searchsorted(rows[kept], answered), kept.sum())
+    # Someone with many right answers counts for more, but far from in proportion.
+    worth = found / np.diff(quiz.answers.indptr).clip(1) ** 0.5
+    targets = (right * (worth / worth[answered].mean() / found.clip(1))[rows])[kept]
+    return Shortlists(quiz.askers.take(answered), items[kept], Contest(starts, targets.astype(np.float32)))
+
+
+def _in_batches(work: Callable[[tuple[int, int]], Outcome], askers: Askers, items: int) -> list[Outcome]:
+    batches = spans(len(askers), min(max(CELLS_AT_ONCE // items, 8), 256))
+    # Requests are scored one by one in Python, where threads would only queue for the GIL.
+    return [work(span) for span in batches] if askers.needs else run_all(work, batches)
