@@ -82,6 +82,7 @@ _MODULES = (
     "model.fit",
     "model.inspection",
     "model.starter",
+    "batch.calls.table",
     "evaluation.evaluate",
     "dialogue.conversation",
 )
