@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 
 from whyrec.batch.unfinished import checkpoint_of, discard_drafts, locked, marker_of
 from whyrec.errors import DataError, QueryError
+from whyrec.runtime.atomic import OWNER_ONLY_FOLDER
 
 Chunk = list[Any]
 Tell = Callable[[str], None]
@@ -67,7 +68,7 @@ def resuming(model: Path, output: Path, tell: Tell, is_folder: bool = False) -> 
     target, is_new = output.resolve(), is_folder and not output.exists()
     try:
         if is_folder:
-            target.mkdir(parents=True, exist_ok=True)
+            target.mkdir(OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
         path, marker = checkpoint_of(target), marker_of(model, target)
         file, is_alone = locked(path, lambda: tell(f"Another run is writing {output}. Waiting for it to end."))
     except OSError as error:

@@ -34,6 +34,7 @@ def fit(
     dae: Dae = None,
     store: StoreUrl = None,
     cluster: Cluster = None,
+    force: Annotated[bool, Option("--force", help="Replace MODEL even if its data seems to be cut short.")] = False,
 ) -> None:
     """Learn a model from data. The service's feedback counts too, if there is any."""
     from whyrec.cli.account import print_account
@@ -42,7 +43,9 @@ def fit(
 
     with whyrec.on_cluster(cluster), progress_bar() as progress:
         names = source_names(sources)
-        model = refit(data, output, store, config=config, holdout=holdout, sources=names, dae=dae, progress=progress)
+        model = refit(
+            data, output, store, force=force, config=config, holdout=holdout, sources=names, dae=dae, progress=progress
+        )
     print_account(model)
     deals = model.engine.corpus.deals.attributes
     needs = [f"--need={name}={value}" for name in deals.fields for value in deals.exact(0, name)[:1]]

@@ -23,7 +23,7 @@ def forget(
     from whyrec.service.store_models import with_log
     from whyrec.service.store_place import has_store
 
-    fitted = whyrec.load(model)
+    fitted = whyrec.load(model, mapped=False)
     if fitted.folded and not has_store(model, store):
         raise ConfigError(f"{model} was fitted with a store that is not beside it. Give its URL as --store.")
     batches = unfinished(model)

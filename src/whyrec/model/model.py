@@ -301,6 +301,6 @@ def _merged(query: Options | None, fields: dict[str, Any], likeliest: str = "use
     return {name: value for name, value in query if name in query.model_fields_set} | fields if query else fields
 
 
-def load(path: str | PathLike[str]) -> Model:
-    """Open a file that `Model.save` or `whyrec fit` wrote."""
-    return Model(*storage.load(Path(path))).with_overlay(Overlay())
+def load(path: str | PathLike[str], *, mapped: bool = True) -> Model:
+    """Open a file that `Model.save` or `whyrec fit` wrote. Windows cannot replace a file while it is `mapped`."""
+    return Model(*storage.load(Path(path), mapped)).with_overlay(Overlay())

@@ -1,6 +1,5 @@
 """`init`: write the reading down as a commented config, and propose an alias table."""
 
-import shutil
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from os.path import relpath
@@ -53,13 +52,7 @@ def init(
     variables = () if is_in_place else _move_secrets_out(stated)
     text = "\n".join(_lines(found, stated, folder, proposal)) + "\n"
 
-    def write(draft: Path) -> None:
-        if is_in_place:
-            draft.touch()
-            shutil.copymode(target, draft)
-        draft.write_text(text, encoding="utf-8")
-
-    _write(target, write)
+    _write(target, lambda draft: draft.write_text(text, encoding="utf-8"), private=False)
     return Starter(target, proposal, found, variables)
 
 
@@ -85,10 +78,10 @@ def _free_name(wanted: Path) -> Path:
     return path
 
 
-def _write(path: Path, write: Callable[[Path], object]) -> None:
+def _write(path: Path, write: Callable[[Path], object], private: bool = True) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as draft:
+        with replacing(path, private=private) as draft:
             write(draft)
     except OSError as error:
         raise ConfigError(

@@ -9,16 +9,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+OWNER_ONLY = 0o600
+OWNER_ONLY_FOLDER = 0o700
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a draft to write. The old file stays whole until the draft is finished and on disk."""
+def replacing(path: Path, *, private: bool = True) -> Iterator[Path]:
+    """Yields a draft to write. The old file stays whole until the draft is finished and on disk.
+
+    The draft and the new file are for their owner alone. One that is not `private` keeps the old file's permissions.
+    """
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
-    draft.touch()
+    draft.touch(OWNER_ONLY if private or target.exists() else 0o666, exist_ok=False)
     try:
-        mode = (target if target.exists() else draft).stat().st_mode
+        mode = (target if target.exists() and not private else draft).stat().st_mode
         yield draft
+        _clear_scratch(draft)  # while the draft still leads to it
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
         draft.chmod(mode)
@@ -46,13 +53,17 @@ def alone_in(folder: Path) -> Iterator[None]:
 
 def scratch_for(draft: Path) -> Path:
     """A folder for a writer's own files. It goes with the draft, so a killed run leaves nothing anywhere else."""
-    (folder := draft.with_suffix(".scratch")).mkdir(0o700)
+    (folder := draft.with_suffix(".scratch")).mkdir(OWNER_ONLY_FOLDER)
     return folder
 
 
-def discard(draft: Path) -> None:
+def _clear_scratch(draft: Path) -> None:
     with suppress(FileNotFoundError):
         shutil.rmtree(draft.with_suffix(".scratch"))
+
+
+def discard(draft: Path) -> None:
+    _clear_scratch(draft)
     draft.unlink(missing_ok=True)
 
 

@@ -10,9 +10,9 @@ from whyrec.feedback import Erasure
 from whyrec.live.checking import spelled
 from whyrec.model.model import Model, load
 from whyrec.options import parse
-from whyrec.runtime.atomic import drafts_of
 from whyrec.service.store import Store
 from whyrec.service.store_models import rewriting, with_log, without_erased
+from whyrec.storage.archive import discard_leftovers
 
 
 @dataclass(frozen=True)
@@ -30,18 +30,17 @@ class Forgotten:
 def forget(path: str | PathLike[str], store: Store, user: str, model: Model | None = None) -> Forgotten:
     """Safe to repeat, which also finishes an erasure that failed part of the way. `model` is the one that serves."""
     path, user = Path(path), str(parse(Erasure, {"user": user}, QueryError).user)
-    model = model or with_log(load(path), store)
+    model = model or with_log(load(path, mapped=False), store)
     id_, users = _id_of(model, user), model.engine.corpus.users
     spellings = {user, id_, *(spelling for spelling in users.aliases if spelled(users, spelling) == id_)}
     partner = _is_partner(model, id_)
     counts = store.erase(spellings, id_ if partner else None)  # from here on, no answer shows them
     try:
         with rewriting(path):
-            fitted = load(path)
+            discard_leftovers(path)
+            fitted = load(path, mapped=False)
             held = fitted.engine.corpus.users.find(id_) is not None
             without_erased(fitted.without_users([id_]), store).save(path)
-            for draft in drafts_of(path):  # a save that was killed leaves one, with everyone in it
-                draft.unlink(missing_ok=True)
     except ModelFileError as error:
         raise ModelFileError(f"The person is out of the store and all answers, but not the file. {error}") from None
     finally:

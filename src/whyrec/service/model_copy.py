@@ -29,7 +29,10 @@ def load_copy(path: Path) -> tuple[Model, str]:
     with ExitStack() as holding:
         try:
             with _copied(path, holding) as copy, copy.open("rb") as file:
-                model, version = load(copy), file_digest(file, "sha256").hexdigest()[:12]
+                model, version = (
+                    load(copy, mapped=sys.platform != "win32"),
+                    file_digest(file, "sha256").hexdigest()[:12],
+                )
         except OSError as error:
             raise ModelFileError(
                 f"Cannot read {path} into a temporary file: {error.strerror}. Give a file that `whyrec fit` wrote."

@@ -4,16 +4,29 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from whyrec.errors import ModelFileError
+from whyrec.errors import DataError, ModelFileError
 from whyrec.feedback import Erasure, Feedback, LogPlace
 from whyrec.model.fit import Location, fit
 from whyrec.model.model import Model, load
+from whyrec.service.cut_short import falls
 from whyrec.service.store_place import has_store
 from whyrec.storage.archive import check_target
 
 
-def refit(data: Location, output: str | PathLike[str], store: str | None = None, **settings: Any) -> Model:
-    """`whyrec.fit` and `Model.save`. `store` is a URL; by default it is the SQLite file beside `output`, if any."""
+def refit(
+    data: Location, output: str | PathLike[str], store: str | None = None, *, force: bool = False, **settings: Any
+) -> Model:
+    """`whyrec.fit` and `Model.save`. `store` is a URL; by default it is the SQLite file beside `output`, if any.
+
+    Without `force`, it does not replace a model with one from the same data cut short.
+    """
+
+    def fitted(feedback: list[Feedback], folded: LogPlace | None = None) -> Model:
+        model = fit(data, feedback=feedback, folded=folded, **settings)
+        if not force:
+            _check_whole(path, model, feedback)
+        return model
+
     path = Path(output)
     check_target(path)
     erasures, before = _left_by(path)
@@ -24,7 +37,7 @@ def refit(data: Location, output: str | PathLike[str], store: str | None = None,
                 f"{path} was fitted with a store that is not beside it, and would lose that feedback. "
                 "Give the store's URL as --store, or delete the file to start afresh."
             )
-        model = fit(data, feedback=erasures, **settings)
+        model = fitted(erasures)
         if not has_store(path, store):  # else someone was erased, or the service started, during the fit
             model.save(path)
             return model
@@ -34,18 +47,31 @@ def refit(data: Location, output: str | PathLike[str], store: str | None = None,
     with Store.of(path, store, create=False) as opened:
         if model is None:
             records, folded = whole_log(opened)
-            model = fit(data, feedback=[*erasures, *records], folded=folded, **settings)
+            model = fitted([*erasures, *records], folded)
         with rewriting(path):
             model = without_erased(model, opened)
             model.save(path)
     return model
 
 
+def _check_whole(path: Path, model: Model, feedback: list[Feedback]) -> None:
+    if (old := _old_model(path)) is not None and (fallen := falls(old, model, feedback)):
+        raise DataError(
+            f"This looks like the data of {path} cut short: {', and '.join(fallen)}. That model stays as it was. "
+            "Export the data again, or pass --force if it is meant to be smaller."
+        )
+
+
+def _old_model(path: Path) -> Model | None:
+    try:
+        return load(path, mapped=False)
+    except ModelFileError:
+        return None
+
+
 def _left_by(path: Path) -> tuple[list[Feedback], LogPlace | None]:
     """The erasures that the file about to be replaced knows of, and the log that it was fitted with."""
-    try:
-        old = load(path)
-    except ModelFileError:
+    if (old := _old_model(path)) is None:
         return [], None
     digests = old.report.carried.digests
     return [Erasure(salt=salt, digest=digest) for salt in digests for digest in digests[salt]], old.folded

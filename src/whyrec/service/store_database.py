@@ -14,6 +14,7 @@ from sqlalchemy import URL, Connection, Executable, Row, create_engine, event, m
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from whyrec.errors import ConfigError
+from whyrec.runtime.atomic import OWNER_ONLY
 from whyrec.service.store_errors import StoreDownError
 from whyrec.service.store_tables import state
 
@@ -131,14 +132,18 @@ def _url(place: str | Path) -> URL:
 
 
 def _claim(file: Path, create: bool) -> int | None:
-    """SQLite gives its other files the permissions of this one."""
+    """SQLite gives the other files that it makes the permissions of this one."""
     if not create and not file.exists():
         raise ConfigError(f"There is no store at {file}. Check the path; `whyrec keys add` or `serve` makes one.")
     try:
         with suppress(FileExistsError):  # closing a file that is in use would drop this process's locks on it
-            os.close(os.open(file, os.O_CREAT | os.O_EXCL, 0o600))
+            os.close(os.open(file, os.O_CREAT | os.O_EXCL, OWNER_ONLY))
     except OSError as error:
         raise ConfigError(f"Cannot make the store {file}: {error.strerror}. Name another with --store.") from None
+    for ending in ("", "-wal", "-shm"):  # a restored backup may be open to all
+        with suppress(OSError):
+            if (own := Path(f"{file.resolve()}{ending}")).is_file():
+                own.chmod(own.stat().st_mode & OWNER_ONLY)
     return _inode(file)
 
 

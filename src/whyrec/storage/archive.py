@@ -13,7 +13,7 @@ from safetensors.numpy import save_file
 
 from whyrec.errors import ModelFileError
 from whyrec.runtime.arrays import Floats
-from whyrec.runtime.atomic import replacing
+from whyrec.runtime.atomic import discard, drafts_of, replacing, scratch_for
 
 FORMAT = 1
 _MANIFEST = "manifest"
@@ -29,7 +29,9 @@ def write_archive(path: Path, manifest: Any, arrays: dict[str, Floats]) -> None:
     check_target(path)
     try:
         with replacing(path) as draft:
-            save_file(arrays, draft, {"whyrec": f"{FORMAT} {_checksum(arrays)}"})
+            written = scratch_for(draft) / "model"  # safetensors makes a draft of its own beside this
+            save_file(arrays, written, {"whyrec": f"{FORMAT} {_checksum(arrays)}"})
+            written.replace(draft)
     except (OSError, SafetensorError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise ModelFileError(f"Cannot write {path}: {cause}. Choose another place, or make room.") from None
@@ -41,18 +43,29 @@ def check_target(path: Path) -> None:
         raise ModelFileError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
     if not path.exists() or (path.is_file() and (path.suffix == ".whyrec" or not path.stat().st_size)):
         return
-    if path.is_file() and os.access(path, os.R_OK):
-        with path.open("rb") as file:
-            if b'{"__metadata__":{"whyrec"' in file.read(64):
-                return
-    raise ModelFileError(f"{path} exists and is not a whyrec model. Choose another name, such as model.whyrec.")
+    if not _is_archive(path):
+        raise ModelFileError(f"{path} exists and is not a whyrec model. Choose another name, such as model.whyrec.")
 
 
-def read_archive(path: Path) -> tuple[Any, dict[str, Floats]]:
-    """The arrays are mapped, not copied, so processes that load one file share its memory."""
+def discard_leftovers(path: Path) -> None:
+    """What killed saves left, with everyone in it. Those of 0.1.0 do not bear their model's name."""
+    nameless = filter(_is_archive, path.resolve().parent.glob(".tmp??????"))
+    for draft in (*drafts_of(path), *nameless):
+        discard(draft)
+
+
+def _is_archive(path: Path) -> bool:
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return b'{"__metadata__":{"whyrec"' in file.read(64)
+
+
+def read_archive(path: Path, mapped: bool = True) -> tuple[Any, dict[str, Floats]]:
+    """If the arrays are `mapped`, not copied, processes that load one file share its memory."""
     try:
         with path.open("rb") as file:
-            whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read())
         with safe_open(path, "numpy") as checked:
             version, checksum = checked.metadata()["whyrec"].split()
         header, body = _header(whole)

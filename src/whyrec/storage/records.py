@@ -99,8 +99,8 @@ def save(path: Path, engine: Engine, report: Report) -> None:
     write_archive(path, manifest, arrays)
 
 
-def load(path: Path) -> tuple[Engine, Report]:
-    manifest, arrays = read_archive(path)
+def load(path: Path, mapped: bool = True) -> tuple[Engine, Report]:
+    manifest, arrays = read_archive(path, mapped)
     try:
         return _rebuild(path, manifest, arrays)
     except (KeyError, TypeError, ValueError):

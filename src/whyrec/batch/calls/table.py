@@ -14,6 +14,7 @@ from whyrec.data.formats.files import table_files
 from whyrec.data.schema import name_key
 from whyrec.drawing import printable
 from whyrec.errors import DataError, QueryError
+from whyrec.runtime.atomic import OWNER_ONLY_FOLDER
 
 PERCENT, MONEY, SCORE = "0.0%", "#,##0.00", "0.00"
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -48,7 +49,7 @@ class CallList:
         for row in self.rows:
             parts.setdefault(row[at], []).append(row)
         try:
-            root.mkdir(parents=True, exist_ok=True)
+            root.mkdir(OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
         except OSError as error:
             raise DataError(f"Cannot make the folder {root}: {error.strerror}. Choose another name.") from None
         names: set[str] = set()
