@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 from threading import Thread
@@ -59,4 +59,6 @@ def _end_with_parent() -> None:
 
 
 def _do(at: int) -> Any:
-    return _work(at)
+    # OpenMP keeps a team of threads for each caller. The thread that forked has lost its team, and would wait for it.
+    with ThreadPoolExecutor(1) as fresh:
+        return fresh.submit(_work, at).result()

@@ -1,14 +1,14 @@
 """Grow a chain for each candidate, and pick among the chains: after Rana and Bridge (2017)."""
 
 import numpy as np
-from numba import njit
 
 from whyrec.runtime.arrays import Floats, Ints, Mask
+from whyrec.runtime.kernels import kernel
 
 TIE = 1e-9  # sums that differ by less are equal, whatever order they were added in
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def grow(
     candidates: Ints,
     starts: Ints,
@@ -59,7 +59,7 @@ def grow(
                         new[holders[entry]] -= 1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def pick(members: Ints, rewards: Floats, contenders: Ints, like_count: int) -> Mask:
     """For each member of each chain, whether no chain picked before that one has it.
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from whyrec.runtime.arrays import Floats, Ints, Sparse
 from whyrec.runtime.crew import crew
+from whyrec.runtime.kernels import kernel
 from whyrec.runtime.parallel import even_spans, one_blas_thread, run_all
 from whyrec.sources.prefetch import CACHED, aligned_rows, fetch_ahead
 
@@ -76,7 +76,7 @@ def _solve_block(likes: Sparse, last: Floats, fixed: Floats, basis: Floats, diag
         return solved, solved.T @ solved
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True)
 def _solve_rows(starts: Ints, columns: Ints, extras: Floats, fixed: Floats, diagonal: Floats, solved: Floats) -> None:
     size = len(diagonal)
     residual, direction = np.empty(size, np.float32), np.empty(size, np.float32)
@@ -109,7 +109,7 @@ def _solve_rows(starts: Ints, columns: Ints, extras: Floats, fixed: Floats, diag
                 direction[f] = residual[f] * inverse[f] + norm / previous * direction[f]
 
 
-@njit(inline="always", fastmath=True)
+@kernel(inline="always", fastmath=True)
 def _times(
     first: int,
     last: int,

@@ -1,10 +1,10 @@
 """How much each two of some items are taken together."""
 
 import numpy as np
-from numba import njit
 
 from whyrec.runtime.arrays import Floats, Ints, Sparse
 from whyrec.runtime.crew import crew
+from whyrec.runtime.kernels import kernel
 from whyrec.runtime.parallel import even_spans
 
 BLOCK_ENTRIES = 200_000  # for one job, until there are too many jobs
@@ -29,7 +29,7 @@ def _rows(first: int, last: int, likes: Sparse) -> Floats:
     return rows
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_products(first: np.uint64, last: np.uint64, starts: Ints, columns: Ints, values: Floats, rows: Floats) -> None:
     for user in range(len(starts) - 1):
         for entry in range(starts[user], starts[user + 1]):

@@ -10,12 +10,14 @@ from pydantic import Field
 from whyrec.corpus.attributes import spoken
 from whyrec.corpus.corpus import Training
 from whyrec.corpus.needs import Need
+from whyrec.errors import ConfigError
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Askers, Facts, Said, Terms
 from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals, won_of
 from whyrec.sources.win_choice import THIN, WinModel, choose
 from whyrec.sources.win_inputs import logit, request_inputs, smoothed
+from whyrec.sources.win_models import OPENMP, load_lightgbm
 
 
 class PerformanceSettings(Options):
@@ -49,9 +51,9 @@ class Performance(NeedSource[PerformanceSettings]):
         if data.corpus.deals.won.all() or not data.corpus.deals.won.any():
             return "both won and lost deals"
         try:
-            import lightgbm  # noqa: F401
-        except OSError:
-            return "the OpenMP library for LightGBM (libgomp1 on Debian, libomp on macOS)"
+            load_lightgbm()
+        except ConfigError:
+            return OPENMP
         return None
 
     @classmethod

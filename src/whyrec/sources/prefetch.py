@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 
 from whyrec.runtime.arrays import Floats
+from whyrec.runtime.kernels import kernel
 
 LINE = 64  # bytes that the processor fetches at a time
 CACHED = 8 * 2**20  # bytes; a smaller array stays near enough that fetching ahead only costs
@@ -31,7 +32,7 @@ def _prefetch(_: Any, address: Any) -> Any:
     return types.void(types.int64), code
 
 
-@njit(inline="always")
+@kernel(inline="always")
 def fetch_ahead(array: Floats, first: int | np.integer, count: int) -> None:
     """Start to fetch so many values of a contiguous array. It is only a hint, so they may lie past the end."""
     start = np.int64(array.ctypes.data) + np.int64(first) * array.itemsize

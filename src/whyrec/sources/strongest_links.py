@@ -6,11 +6,11 @@ An entry is ranked as one 64-bit key: its value's bits, which order as positive 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array, vstack
 
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse
 from whyrec.runtime.crew import crew
+from whyrec.runtime.kernels import kernel
 from whyrec.runtime.parallel import even_spans
 from whyrec.sources.prefetch import CACHED, fetch_ahead
 
@@ -83,7 +83,7 @@ def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
     return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.int32, copy=False).view(np.uint32), matrix.data
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def _best_keys(
     first: int,
     left_starts: Ints,
@@ -158,7 +158,7 @@ def _best_keys(
     return best_starts, best[: best_starts[-1]]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add(sums: Floats, touched: Ints, found: np.uint64, column: np.uint32, value: np.float32) -> np.uint64:
     """Gives how many columns are now touched. It has no branch, which would be mispredicted half the time."""
     touched[found], before = column, sums[column]
@@ -166,7 +166,7 @@ def _add(sums: Floats, touched: Ints, found: np.uint64, column: np.uint32, value
     return found + np.uint64((before == 0) & (sums[column] != 0))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _mark_best(scores: Floats, allowed: Mask, count: int, chosen: Mask) -> None:
     every = np.arange(scores.shape[1], dtype=np.uint32)
     chunk, keys = np.empty(CHUNK, np.float32), np.empty(2 * count + CHUNK + 1, np.uint64)
@@ -181,7 +181,7 @@ def _mark_best(scores: Floats, allowed: Mask, count: int, chosen: Mask) -> None:
             chosen[row, np.uint32(~key)] = True
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _offer(keys: Ints, held: int, bar: int, count: int, values: Floats, columns: Ints) -> tuple[int, int]:
     """Add the keys of the values whose bits reach `bar`. Gives the number now held, and the bar to reach next."""
     bits, end, least = values.view(np.uint32)[: len(columns)], np.uint64(held), np.uint32(bar)
@@ -199,7 +199,7 @@ def _offer(keys: Ints, held: int, bar: int, count: int, values: Floats, columns:
     return _keep_best(keys, held, count), int(np.int64(keys[count - 1] >> np.uint64(32)))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _keep_best(keys: Ints, held: int, count: int) -> int:
     """Quickselect: move the `count` largest keys to the front, the least of them last. Gives how many are kept."""
     low, high = 0, held - 1

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from whyrec.corpus.deals import Deals
 from whyrec.corpus.needs import Need
+from whyrec.errors import ConfigError
 from whyrec.runtime.arrays import Floats, Ints, Mask, block
 from whyrec.sources.win_inputs import OVERALL, PER_FIELD, with_gaps
 
@@ -17,6 +19,16 @@ _POOLED = {"num_leaves": 8, "learning_rate": 0.1, "feature_fraction": 0.5, "lamb
 _OWN = {"max_depth": 3, "num_leaves": 8, "learning_rate": 0.1, "min_data_in_leaf": 3}
 MOST_TREES = 80
 MOST_ROWS = 200_000  # the latest; more adds time and no accuracy
+OPENMP = "the OpenMP library for LightGBM (libgomp1 on Debian, libomp on macOS)"
+
+
+def load_lightgbm() -> ModuleType:
+    """It is slow to import, and its wheel leaves a library to the system."""
+    try:
+        import lightgbm
+    except OSError:
+        raise ConfigError(f"This model's win chances need {OPENMP}. Install it, and try again.") from None
+    return lightgbm
 
 
 def logistic(inputs: Floats, won: Mask, prior: Floats, pull: Floats) -> Floats:
@@ -51,9 +63,7 @@ class Trees:
 
     @cached_property
     def _booster(self) -> Any:
-        import lightgbm
-
-        return lightgbm.Booster(model_str=self.text)
+        return load_lightgbm().Booster(model_str=self.text)
 
     def predict(self, inputs: Floats, split: bool) -> Floats:
         """Log-odds or, if split, what each input adds and then the starting value."""
@@ -72,8 +82,6 @@ class PooledModel:
 
     @staticmethod
     def train(inputs: Floats, won: Mask) -> "PooledModel":
-        import lightgbm
-
         inputs, won = inputs[-MOST_ROWS:], won[-MOST_ROWS:]
         inputs, won = np.vstack((inputs, with_gaps(inputs[::4]))), np.concatenate((won, won[::4]))
         known = np.ma.masked_invalid(inputs.astype(np.float64))
@@ -81,8 +89,8 @@ class PooledModel:
         standard = np.column_stack((((known - centres) / spreads).filled(0), np.ones(len(won))))
         pull = np.append(np.full(len(centres), 30), 0.1)
         weights = logistic(standard, won, np.zeros(len(pull)), pull).round(6)
-        data = lightgbm.Dataset(inputs, won, init_score=standard @ weights)
-        booster = lightgbm.train(
+        data = load_lightgbm().Dataset(inputs, won, init_score=standard @ weights)
+        booster = load_lightgbm().train(
             _REPEATABLE | _POOLED | {"min_data_in_leaf": 100}, data, min(MOST_TREES, 1 + len(won) // 250)
         )
         return PooledModel(centres, weights[:-1] / spreads, float(weights[-1]), Trees(booster.model_to_string()))
@@ -111,11 +119,9 @@ class OwnModel:
 
     @staticmethod
     def train(deals: Deals, rows: Ints) -> "OwnModel":
-        import lightgbm
-
         features = np.unique(np.append(deals.attributes.of_rows(rows)[1], 0))
-        data = lightgbm.Dataset(_one_hot(deals, rows, features), deals.won[rows], params=_REPEATABLE | _OWN)
-        return OwnModel(features, Trees(lightgbm.train(_REPEATABLE | _OWN, data, 100).model_to_string()))
+        data = load_lightgbm().Dataset(_one_hot(deals, rows, features), deals.won[rows], params=_REPEATABLE | _OWN)
+        return OwnModel(features, Trees(load_lightgbm().train(_REPEATABLE | _OWN, data, 100).model_to_string()))
 
     def log_odds_of_rows(self, deals: Deals, rows: Ints) -> Floats:
         return self.trees.predict(_one_hot(deals, rows, self.features), split=False)
