@@ -1,6 +1,6 @@
 """Small generated models, kept as files of each released format, with what they answered when written.
 
-After raising `archive.FORMAT`, add that format's files with `python -m tests.model.stored_formats`.
+When a new `archive.FORMAT` is released, add its files with `python -m tests.model.stored_formats`.
 """
 
 import json

@@ -14,8 +14,9 @@ from safetensors.numpy import save_file
 from whyrec.errors import ModelFileError
 from whyrec.runtime.arrays import Floats
 from whyrec.runtime.atomic import discard, drafts_of, replacing, scratch_for
+from whyrec.storage import v1
 
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "manifest"
 _TYPES = {"BOOL": "?", "F32": "<f4", "F64": "<f8"} | {
     f"{letter}{8 * size}": f"<{letter.lower()}{size}" for letter in "IU" for size in (1, 2, 4, 8)
@@ -81,7 +82,8 @@ def read_archive(path: Path, mapped: bool = True) -> tuple[Any, dict[str, Floats
         }
         if _checksum(arrays) != checksum:
             raise ValueError("checksum")
-        return json.loads(arrays.pop(_MANIFEST).tobytes()), arrays
+        manifest = json.loads(arrays.pop(_MANIFEST).tobytes())
+        return v1.upgraded(manifest) if int(version) == 1 else manifest, arrays
     except OSError as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}. Give a file that `whyrec fit` wrote.") from None
     except (ValueError, KeyError, TypeError, SafetensorError):

@@ -1,7 +1,6 @@
 """An engine to and from the tree that a model file holds."""
 
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,62 +8,21 @@ import numpy as np
 from pydantic import TypeAdapter
 from scipy.sparse import csr_array
 
-from whyrec.corpus.attributes import Attributes
 from whyrec.corpus.corpus import Corpus
-from whyrec.corpus.deals import Deals
-from whyrec.corpus.histories import Histories
-from whyrec.corpus.roster import Roster
-from whyrec.corpus.signals import Signals
-from whyrec.corpus.words import Words
-from whyrec.data.reading import Reading, TableReading
 from whyrec.errors import ConfigError, ModelFileError
-from whyrec.options import Options, parse
-from whyrec.ranking.blend import Blend, Scale
-from whyrec.ranking.carried import Carried
+from whyrec.options import parse
 from whyrec.ranking.chance_inputs import sales
-from whyrec.ranking.chances import Chances, Customers, Odds
-from whyrec.ranking.dae import Dae
 from whyrec.ranking.engine import Engine
-from whyrec.ranking.exposure import Exposure
 from whyrec.rules import Rule
 from whyrec.runtime.arrays import Floats
 from whyrec.sources.base import AnySource
 from whyrec.sources.registry import source_kinds
 from whyrec.sources.remote_settings import HttpSettings
-from whyrec.sources.win_choice import WinModel
-from whyrec.sources.win_models import OwnModel, PooledModel, Trees
 from whyrec.storage.archive import read_archive, write_archive
+from whyrec.storage.layouts import LAYOUTS, TAGS, given_fields
 from whyrec.training.remotes import attach_services, remotes_of
 from whyrec.training.report import Report
 
-# The only classes that a file can ask for.
-_RECORDS: dict[str, type] = {
-    kind.__name__: kind
-    for kind in (
-        Attributes,
-        Blend,
-        Carried,
-        Chances,
-        Corpus,
-        Customers,
-        Dae,
-        Deals,
-        Exposure,
-        Histories,
-        Odds,
-        Reading,
-        Report,
-        Roster,
-        Scale,
-        Signals,
-        TableReading,
-        Words,
-        OwnModel,
-        PooledModel,
-        Trees,
-        WinModel,
-    )
-}
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
@@ -79,12 +37,8 @@ def save(path: Path, engine: Engine, report: Report) -> None:
             )
     fitted = {name: source for name, source in engine.sources.items() if name not in remotes}
     arrays: dict[str, Floats] = {}
-    corpus = {
-        name: _pack(value, f"{'people' if name in Corpus.PER_PERSON else 'corpus'}/{name}", arrays)
-        for name, value in _fields(engine.corpus).items()
-    }
     manifest = {
-        "corpus": {"record": "Corpus", "fields": corpus},
+        "corpus": _pack(engine.corpus, "corpus", arrays),
         "summaries": _pack(_summaries(engine), "summaries", arrays),
         "sources": {name: _pack_source(source, arrays) for name, source in fitted.items()},
         "remotes": {name: remote.settings.model_dump(mode="json") for name, remote in remotes.items()},
@@ -111,7 +65,7 @@ def load(path: Path, mapped: bool = True) -> tuple[Engine, Report]:
 
 def _rebuild(path: Path, manifest: Any, arrays: Mapping[str, Floats]) -> tuple[Engine, Report]:
     corpus, kinds = _unpack(manifest["corpus"], arrays), source_kinds()
-    corpus.summaries.update(_unpack(manifest.get("summaries", {}), arrays))
+    corpus.summaries.update(_unpack(manifest["summaries"], arrays))
     sources = {}
     for name, stored in manifest["sources"].items():
         if name not in kinds:
@@ -120,11 +74,11 @@ def _rebuild(path: Path, manifest: Any, arrays: Mapping[str, Floats]) -> tuple[E
         sources[name] = kinds[name](corpus, kinds[name].Settings(**stored["settings"]), **learned)
     rules = TypeAdapter(list[Rule]).validate_python(manifest["rules"])
     blend = _unpack(manifest["blend"], arrays)
-    forecasts = {name: _unpack(manifest[name], arrays) for name in ("chances", "customers") if name in manifest}
+    forecasts = {name: _unpack(manifest[name], arrays) for name in ("chances", "customers")}
     engine = Engine(corpus, sources, manifest["unfitted"], blend, rules, manifest["factors"], **forecasts)
     try:
-        stored = dict(manifest.get("remotes", {}))
-        engine = attach_services(engine, {n: parse(HttpSettings, stored[n], ConfigError) for n in stored})
+        services = {name: parse(HttpSettings, own, ConfigError) for name, own in dict(manifest["remotes"]).items()}
+        engine = attach_services(engine, services)
     except ConfigError as error:
         raise ModelFileError(f"{path} has a remote that is not allowed. {error}") from None
     return engine, _unpack(manifest["report"], arrays)
@@ -137,16 +91,12 @@ def _summaries(engine: Engine) -> dict[str, Floats]:
     return dict(sorted(engine.corpus.summaries.items()))
 
 
-def _fields(record: Any) -> dict[str, Any]:
-    return dict(record) if isinstance(record, Options) else {f.name: getattr(record, f.name) for f in fields(record)}
-
-
 def _pack_source(source: AnySource, arrays: dict[str, Floats]) -> dict[str, Any]:
-    learned = {
-        field: _pack(value, f"{'people' if field in source.per_person else 'sources'}/{source.name}/{field}", arrays)
-        for field, value in _fields(source).items()
-        if field not in ("corpus", "settings")
-    }
+    learned = {}
+    for field in given_fields(type(source)):
+        if field not in ("corpus", "settings"):
+            folder = "people" if field in source.per_person else "sources"
+            learned[field] = _pack(getattr(source, field), f"{folder}/{source.name}/{field}", arrays)
     return {"settings": source.settings.model_dump(mode="json"), "learned": learned}
 
 
@@ -164,9 +114,12 @@ def _pack(value: Any, name: str, arrays: dict[str, Floats]) -> Any:
             "shape": [int(size) for size in value.shape],
             "canonical": bool(value.has_canonical_format),
         }
-    if is_dataclass(value) or isinstance(value, Options):
-        packed = {field: _pack(part, f"{name}/{field}", arrays) for field, part in _fields(value).items()}
-        return {"record": type(value).__name__, "fields": packed}
+    if tag := TAGS.get(type(value)):
+        packed = {}
+        for stored, field in LAYOUTS[tag].names.items():
+            folder = "people" if isinstance(value, Corpus) and field in Corpus.PER_PERSON else name
+            packed[stored] = _pack(getattr(value, field), f"{folder}/{stored}", arrays)
+        return {"record": tag, "fields": packed}
     if isinstance(value, Mapping):
         return {"map": {key: _pack(part, f"{name}/{at}", arrays) for at, (key, part) in enumerate(value.items())}}
     if isinstance(value, list) and value and not isinstance(value[0], str | int | float):
@@ -184,8 +137,9 @@ def _unpack(packed: Any, arrays: Mapping[str, Floats]) -> Any:
             if packed.get("canonical"):  # or SciPy would read all of it to find that out
                 matrix.has_canonical_format = True
             return matrix
-        case {"record": kind, "fields": parts}:
-            return _RECORDS[kind](**{field: _unpack(part, arrays) for field, part in parts.items()})
+        case {"record": tag, "fields": parts}:
+            layout = LAYOUTS[tag]
+            return layout.kind(**{layout.names[stored]: _unpack(part, arrays) for stored, part in parts.items()})
         case {"map": parts}:
             return {key: _unpack(part, arrays) for key, part in parts.items()}
         case {"list": parts}:
