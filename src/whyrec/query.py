@@ -53,10 +53,12 @@ class Query(Options):
     where: dict[str, Condition] = Field({}, description="Conditions on the items' attributes.")
     exclude: Texts = Field((), description="Items never to list.")
     only: Texts | None = Field(None, description="The items to choose among.")
+    rerank: Texts | None = Field(None, description="Items to put in order; those with no evidence come back too.")
     offer: Offer | None = Field(None, description="Items new to the asker (the default), reorders, or both.")
     worth: bool = Field(False, description="Rank by expected value: the chance of a purchase times its usual value.")
     sensitive: bool = Field(False, description="Whether items marked sensitive may be listed.")
     rules: tuple[Rule, ...] = Field((), description="Rules to apply beside the model's own.")
+    strict: bool = Field(True, description="Refuse ids that the model does not know, rather than do without them.")
     explain: Level = Field("short", description="How much of each ledger to return.")
     style: Style | None = Field(None, description="Another way to tell each pick, beside its ledger.")
     precedent: Precedent | None = Field(None, description="How the precedents style chooses its deal.")
@@ -64,7 +66,8 @@ class Query(Options):
     @model_validator(mode="before")
     @classmethod
     def _threshold_lifts_the_limit(cls, given: object) -> object:
-        return {"k": EVERY, **given} if isinstance(given, dict) and given.get("min_score") is not None else given
+        unbounded = isinstance(given, dict) and (given.get("min_score"), given.get("rerank")) != (None, None)
+        return {"k": EVERY, **given} if isinstance(given, dict) and unbounded else given
 
     @model_validator(mode="after")
     def _asks_one_thing(self) -> Self:
@@ -92,8 +95,7 @@ class Query(Options):
         rules: list[Rule] = []
         if self.exclude:
             rules.append(Exclude(items=self.exclude))
-        if self.only is not None:
-            rules.append(Only(items=self.only))
+        rules += [Only(items=named) for named in (self.only, self.rerank) if named is not None]
         if self.where:
             rules.append(Only(where=self.where))
         return [*rules, *self.rules]

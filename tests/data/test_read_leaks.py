@@ -9,7 +9,7 @@ from tests.data.reading_helpers import notes
 from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset
 from whyrec.data.read import read
-from whyrec.sample import marketplace
+from whyrec.sample.generate import marketplace
 
 Cell = Callable[[int, bool], object]
 

@@ -11,7 +11,7 @@ from whyrec.cli.account import print_account
 from whyrec.errors import ConfigError, DataError, QueryError
 from whyrec.neural import dae
 from whyrec.ranking.dial import draws
-from whyrec.ranking.resolve import known_askers
+from whyrec.ranking.resolve import known_users
 
 QUICK = {"samples": 640, "epochs": 6, "embedding": 8, "learning_rate": 0.03}
 
@@ -51,7 +51,7 @@ def test_the_divergence_matches_a_worked_example():
 
 def test_jax_and_numpy_agree(model):
     corpus, trained = model.engine.corpus, model.engine.dial("dae")
-    askers = known_askers(corpus, np.arange(6))
+    askers = known_users(corpus, np.arange(6))
     seen, columns = trained.seen(corpus, askers), trained.reading(corpus)[1]
 
     def means(xp, models, items):
@@ -68,7 +68,7 @@ def test_jax_and_numpy_agree(model):
 
 def test_a_large_catalogue_scores_its_candidates_alike(model):
     corpus, trained = model.engine.corpus, model.engine.dial("dae")
-    seen, columns = trained.seen(corpus, known_askers(corpus, np.arange(3))), trained.reading(corpus)[1]
+    seen, columns = trained.seen(corpus, known_users(corpus, np.arange(3))), trained.reading(corpus)[1]
     own = trained.models["history"]
     large = own | {"item": np.tile(own["item"], (10, 1))}
     few = dae.lifts(np, "history", large, seen, columns, np.array([[1], [2], [3]]))

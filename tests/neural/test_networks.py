@@ -13,7 +13,7 @@ from whyrec.neural.examples import examples_of
 from whyrec.neural.inputs import Encoder, recent
 from whyrec.neural.relevance import RelevanceNetwork, name_vectors, name_words
 from whyrec.neural.settings import RelevanceSettings
-from whyrec.ranking.resolve import known_askers
+from whyrec.ranking.resolve import known_users
 from whyrec.sources.registry import source_kinds
 
 
@@ -34,7 +34,7 @@ def test_jax_and_numpy_agree(name):
     corpus = corpus_of(**tables | {"items": items, "users": users})
     network = kind.Architecture(kind.Settings(), Encoder(corpus.users.attributes), corpus.items.titles)
     params = {key: dice.normal(0, 0.3, own.shape).astype(np.float32) for key, own in network.start(dice).items()}
-    askers = known_askers(corpus, np.arange(-1, len(corpus.users)))
+    askers = known_users(corpus, np.arange(-1, len(corpus.users)))
     inputs = network.encoder.profiles(askers.features, askers.users), recent(askers.histories, 50)
     items = np.tile(np.arange(len(corpus.items)), (len(askers), 1))
     with jax.default_matmul_precision("highest"):

@@ -9,7 +9,7 @@ from whyrec import Query
 from whyrec.feedback import Erasure, Hiding, Interaction
 from whyrec.ranking import taste_alone
 from whyrec.ranking.blend import spread
-from whyrec.ranking.resolve import known_askers
+from whyrec.ranking.resolve import known_users
 from whyrec.sources import rings
 from whyrec.sources.rings import Rings
 
@@ -74,7 +74,7 @@ def test_a_list_longer_than_the_evidence_says_why_it_is_short(shop_tables):
 
 
 def test_the_spread_from_the_gram_matrix_is_that_of_the_scores(model):
-    source, askers = model.engine.sources["taste"], known_askers(model.engine.corpus, np.arange(30))
+    source, askers = model.engine.sources["taste"], known_users(model.engine.corpus, np.arange(30))
     assert source.spreads(askers) == pytest.approx(spread(source.score(askers)), rel=1e-4)
 
 

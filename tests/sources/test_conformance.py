@@ -8,7 +8,7 @@ import pytest
 
 import whyrec
 from tests.helpers import alone, asker_for, assert_sound
-from whyrec.ranking.resolve import known_askers
+from whyrec.ranking.resolve import known_users
 from whyrec.sources.registry import source_kinds
 
 
@@ -84,7 +84,7 @@ def test_terms_add_up_to_the_raw_score(case):
 
 def test_a_batch_of_askers_scores_like_each_alone(case):
     users = np.arange(0, len(case.model.users), 9)
-    askers = known_askers(case.source.corpus, users)
+    askers = known_users(case.source.corpus, users)
     if case.source.reads == "needs":
         needs = [need for query in case.queries for need in asker_for(case.source, **query).needs]
         askers = replace(askers, needs=tuple(needs[row % len(needs)] for row in range(len(users))))

@@ -43,13 +43,18 @@ class Roster:
         place = bisect_left(self.ids, id_)
         return place if place < len(self.ids) and self.ids[place] == id_ else None
 
-    def place(self, id_: str, absent: Container[str] = ()) -> int:
+    def lookup(self, id_: str) -> int | None:
         """Also takes an id with a spreadsheet's `.0`, or a title that belongs to one id alone."""
         place = self.find(id_)
         if place is None:
             place = self.find(without_number_format(id_))
         if place is None and id_ and self.titles.count(title := self.aliases.get(id_, id_)) == 1:
             place = self.titles.index(title)
+        return place
+
+    def place(self, id_: str, absent: Container[str] = ()) -> int:
+        """`lookup`, with advice where it finds nothing."""
+        place = self.lookup(id_)
         if place is None or self.is_among(place, absent):
             raise QueryError(f"There is no {self.noun} {id_!r}. {self._advice(id_, absent)}")
         return place

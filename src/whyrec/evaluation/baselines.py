@@ -11,7 +11,7 @@ from whyrec.ranking.blend import DUE, Blend, Scale
 from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Askers, Reads, Said, Source, Terms
+from whyrec.sources.base import Reads, RequestBlock, Said, Source, Terms
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class Count(Source[Options]):
     def learn(cls, data: Training, settings: Options) -> Self:
         return cls(data.corpus, settings, data.corpus.taker_counts)
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         return self.counts[None].astype(np.float32)
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         return [Terms("users", np.zeros(0), lambda _: Said(None, ""), headline=Said(None, self.heading))] * len(items)
 
 
@@ -44,7 +44,7 @@ class OwnCount(Count):
     name = DUE
     reads = "orders"
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         past = askers.histories
         ties = self.counts[past.item] / (self.counts.max() + 1)
         scores: Floats = past.matrix((past.times + ties) * past.taken, len(self.counts)).toarray()

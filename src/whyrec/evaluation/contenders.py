@@ -21,7 +21,7 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.runtime.progress import Progress
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 from whyrec.training.planning import can_answer
 
 Weights = dict[str, dict[str, float]]
@@ -48,7 +48,7 @@ class _Sharing(Engine):
 
     scored: dict[str, Floats] = field(default_factory=dict, repr=False, compare=False)
 
-    def _scaled(self, name: str, asker: Askers) -> Floats:
+    def _scaled(self, name: str, asker: RequestBlock) -> Floats:
         if name not in self.scored:
             self.scored[name] = super()._scaled(name, asker)
         return self.scored[name]

@@ -11,7 +11,7 @@ from whyrec.corpus.histories import DAY
 from whyrec.explain.naming import nameable
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Floats, Ints, Sparse, largest, row_numbers, row_of, with_values
-from whyrec.sources.base import SMALLEST_CROWD, Askers
+from whyrec.sources.base import SMALLEST_CROWD, RequestBlock
 from whyrec.sources.wording import period, round_period
 
 LATEST = 5
@@ -60,7 +60,7 @@ class Clues:
 
     engine: Engine
 
-    def of(self, asker: Askers, items: Ints) -> dict[Clue, Floats]:
+    def of(self, asker: RequestBlock, items: Ints) -> dict[Clue, Floats]:
         """The same clues for every asker in one situation."""
         return self._of_partners(asker, items) if asker.needs else self._of_products(asker, items)
 
@@ -95,7 +95,7 @@ class Clues:
         """Own × items: how many took the two."""
         return _crowd((self.takers[own] @ self.takers[items].T).toarray())
 
-    def _of_products(self, asker: Askers, items: Ints) -> dict[Clue, Floats]:
+    def _of_products(self, asker: RequestBlock, items: Ints) -> dict[Clue, Floats]:
         corpus, past, words = self.engine.corpus, asker.histories, self.engine.corpus.words
         liked = np.flatnonzero((past.strength > 0) & nameable(self.engine)[past.item])
         own = past.item[liked[largest(past.last[liked], LONGEST_HISTORY)]]
@@ -120,7 +120,7 @@ class Clues:
             _count("history", f"you {words.took}", words.item, words.items): np.full(len(items), len(liked)),
         }
 
-    def _profile(self, asker: Askers, items: Ints) -> Floats:
+    def _profile(self, asker: RequestBlock, items: Ints) -> Floats:
         groups = self.engine.corpus.users.attributes.holders[row_of(asker.features, 0)[0]]
         present = ~np.isin(groups.indices, self.erased)
         groups = with_values(groups, present)
@@ -135,7 +135,7 @@ class Clues:
         shares: Floats = found / np.bincount(rows, minlength=len(items)).clip(1)
         return shares
 
-    def _of_partners(self, asker: Askers, items: Ints) -> dict[Clue, Floats]:
+    def _of_partners(self, asker: RequestBlock, items: Ints) -> dict[Clue, Floats]:
         corpus, need = self.engine.corpus, asker.needs[0]
         deals, forms, nouns = corpus.deals, corpus.items.attributes, (corpus.words.deal, corpus.words.deals)
         record, counted = deals.record(need.visible, 0), ~np.isin(deals.user[: need.visible], self.erased)

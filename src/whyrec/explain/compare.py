@@ -18,7 +18,7 @@ from whyrec.ranking.ledger import TERMS_SHOWN, Line, headings_of, write_ledgers
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints, largest
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 from whyrec.sources.wording import what_you_did
 
 
@@ -132,7 +132,7 @@ def _line(corpus: Corpus, ranking: Ranking, line: Line, pair: Ints) -> Reason:
     return Reason("source", line.source.name, gap, heading, parts, {"a": float(values[0]), "b": float(values[1])})
 
 
-def _heading(corpus: Corpus, asker: Askers, line: Line, pair: Ints) -> str:
+def _heading(corpus: Corpus, asker: RequestBlock, line: Line, pair: Ints) -> str:
     """The heading of the larger of the two lines, which decides the sign of their difference, and whose it is."""
     main, other = sorted(pair.tolist(), key=lambda item: -abs(line.values[item]))
     heading = headings_of(line.source, asker)[bool(line.values[main] < 0)]
@@ -142,7 +142,7 @@ def _heading(corpus: Corpus, asker: Askers, line: Line, pair: Ints) -> str:
     return f"{heading} ({'truer' if both else 'true'} of {corpus.items.title(main)})"
 
 
-def _by_history(corpus: Corpus, asker: Askers, shares: Floats, gap: float, count: int) -> Iterator[Reason]:
+def _by_history(corpus: Corpus, asker: RequestBlock, shares: Floats, gap: float, count: int) -> Iterator[Reason]:
     own, gaps = asker.histories.item, shares[:, 0] - shares[:, 1]
     sizes = np.abs(gaps) * ~corpus.unquoted[own]
     shown = [entry for entry in largest(sizes, count).tolist() if sizes[entry]]

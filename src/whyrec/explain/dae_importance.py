@@ -8,12 +8,12 @@ from whyrec.corpus.corpus import Corpus
 from whyrec.neural import dae
 from whyrec.ranking.dae import Dae
 from whyrec.runtime.arrays import Floats, Ints, largest, row_of
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 
 HOT_SHARE = 0.05
 
 
-def of_features(models: Dae, corpus: Corpus, asker: Askers, items: Ints) -> tuple[Ints, Floats]:
+def of_features(models: Dae, corpus: Corpus, asker: RequestBlock, items: Ints) -> tuple[Ints, Floats]:
     """The asker's features, and features × items: how far each lifts an item above its field's other values."""
     known, features = corpus.users.attributes, row_of(asker.features, 0)[0]
     lifts = np.zeros((len(features), len(items)))
@@ -30,7 +30,7 @@ def of_features(models: Dae, corpus: Corpus, asker: Askers, items: Ints) -> tupl
     return features, lifts
 
 
-def of_history(models: Dae, corpus: Corpus, asker: Askers, items: Ints) -> Floats:
+def of_history(models: Dae, corpus: Corpus, asker: RequestBlock, items: Ints) -> Floats:
     """Entries of the history × items: how far each lifts an item above what a usual entry would."""
     lifts = np.zeros((len(asker.histories.item), len(items)))
     if "history" not in models.models or not len(lifts):

@@ -11,7 +11,7 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.rescoring import rescore
 from whyrec.runtime.arrays import Floats, Ints, Mask, row_of, sparse
-from whyrec.sources.base import Askers, Said
+from whyrec.sources.base import RequestBlock, Said
 from whyrec.sources.remote import Remote
 from whyrec.sources.remote_calls import Call
 from whyrec.sources.remote_messages import RemoteError
@@ -77,7 +77,7 @@ class Pieces:
         query = request.query.model_copy(update={"weights": weights})
         return replace(self.ranking, request=replace(request, query=query))
 
-    def _askers(self, kept: Mask) -> Askers:
+    def _askers(self, kept: Mask) -> RequestBlock:
         corpus, asker = self.engine.corpus, self.ranking.request.asker
         of_history, of_fields, of_needs = np.split(kept, np.cumsum([len(self.entries), len(self.fields)]), axis=1)
         entries = np.ones((len(kept), len(asker.histories.item)), bool)

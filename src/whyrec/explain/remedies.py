@@ -17,7 +17,7 @@ from whyrec.ranking.blend import situation_of
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.runtime.arrays import Ints, Mask, largest
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 
 MOST_ITEMS = 3  # in one change; more is no longer small
 FACTORS = (1.25, 0.8, 1.5, 0.5, 2, 0.25, 3, 0, 5, 10)  # on a weight, mildest first
@@ -106,7 +106,7 @@ class Remedies:
         strongest: Ints = related[largest(pulls, MOST_ITEMS)]
         return strongest
 
-    def _having(self, items: Ints) -> Askers:
+    def _having(self, items: Ints) -> RequestBlock:
         when = np.full(len(items), self.engine.corpus.now + 1)
         return replace(self.ranking.request.asker, histories=Histories.stated(items, np.ones(len(items)), when))
 

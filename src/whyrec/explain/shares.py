@@ -5,10 +5,10 @@ import numpy as np
 from whyrec.ranking.ledger import Line
 from whyrec.ranking.ranking import Ranking
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 
 
-def line_shares(line: Line, asker: Askers, items: Ints) -> Floats | None:
+def line_shares(line: Line, asker: RequestBlock, items: Ints) -> Floats | None:
     """History × items, scaled as the ledger scales them. None if the line does not split by history."""
     if line.source.reads != "history":
         return None

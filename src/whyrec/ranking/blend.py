@@ -8,7 +8,7 @@ import numpy as np
 
 from whyrec.ranking.dial import DialMethod
 from whyrec.runtime.arrays import Floats, Ints, arcsinh
-from whyrec.sources.base import Askers, Scaling
+from whyrec.sources.base import RequestBlock, Scaling
 
 Situation = Literal["history", "newcomer", "request", "reorder"]
 STAND_IN_SHARE = 0.25
@@ -17,7 +17,7 @@ DUE = "reorder"  # the source without which a model knows nothing of reorders
 ON_TOP = "context"  # this source's weight comes on top, so that a request without a context is as if it had none
 
 
-def situation_of(asker: Askers) -> Situation:
+def situation_of(asker: RequestBlock) -> Situation:
     """Where both new items and reorders are wanted, that of the new items."""
     if asker.needs:
         return "request"
@@ -26,7 +26,7 @@ def situation_of(asker: Askers) -> Situation:
     return "history" if asker.histories.strength.any() else "newcomer"
 
 
-def lengths_of(askers: Askers) -> Ints:
+def lengths_of(askers: RequestBlock) -> Ints:
     """By asker, how many items of the history say anything."""
     past = askers.histories
     return np.bincount(past.row[past.strength != 0], minlength=len(askers))
@@ -81,7 +81,7 @@ class Blend:
     dials: dict[str, DialMethod] = field(default_factory=dict)  # the methods of the diversity dial
     usual_length: int = 0  # a history this long has the weights of "history" alone
 
-    def suited_to(self, asker: Askers) -> "Blend":
+    def suited_to(self, asker: RequestBlock) -> "Blend":
         """The blend for one asker. A question about an item has no history, and keeps the usual weights."""
         return self if asker.about_item else self._at_length(int(lengths_of(asker)[0]))
 
@@ -93,7 +93,7 @@ class Blend:
         mixed = {name: (1 - grown) * short.get(name, 0.0) + grown * usual.get(name, 0.0) for name in short | usual}
         return replace(self, weights=self.weights | {"history": mixed})
 
-    def steered_each(self, askers: Askers, factors: Mapping[str, float]) -> dict[str, Floats]:
+    def steered_each(self, askers: RequestBlock, factors: Mapping[str, float]) -> dict[str, Floats]:
         """For askers with histories: by source, a column of the weights that `suited_to` and `steered` give."""
         lengths, rows = np.unique(lengths_of(askers).clip(0, self.usual_length), return_inverse=True)
         each = [self._at_length(0 if askers.about_item else length).steered("history", factors) for length in lengths]

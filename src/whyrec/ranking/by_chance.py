@@ -13,7 +13,7 @@ from whyrec.ranking.policy import Adjustment, Policy, Removal
 from whyrec.ranking.resolve import Request
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import AnySource, Askers
+from whyrec.sources.base import AnySource, RequestBlock
 from whyrec.sources.wording import listed
 
 
@@ -21,7 +21,7 @@ from whyrec.sources.wording import listed
 class ListChances:
     forecaster: Forecaster
     sources: Mapping[str, AnySource]
-    scaled: Callable[[str, Askers], Floats]
+    scaled: Callable[[str, RequestBlock], Floats]
     request: Request
 
     @property
@@ -85,7 +85,7 @@ class ListChances:
             left_out["items with no price"] = np.isnan(forecast.log_value)
         policy.forecast = [Adjustment(rule, WORDED[rule], values) for rule, values in rules.items()]
         policy.removals += [Removal("no_figure", text, items) for text, items in left_out.items() if items.any()]
-        policy.vouched = (corpus.taker_counts > 0) & forecast.known
+        policy.vouched = ((corpus.taker_counts > 0) | (query.rerank is not None)) & forecast.known
         slopes = self.forecaster.chances.new.sources if self.forecaster.chances.new else {}
         if idle := [name for name, factor in query.weights.items() if factor and name not in (*slopes, DUE, ON_TOP)]:
             notes.append(f"This list is ranked by chance, in which a weight on {listed(idle)} has no part.")

@@ -11,7 +11,7 @@ from whyrec.ranking.forecast import Forecaster, entries_of
 from whyrec.reason import Reason
 from whyrec.result import Priority, RankedLine
 from whyrec.runtime.arrays import Ints
-from whyrec.sources.base import Askers, Said, Terms
+from whyrec.sources.base import RequestBlock, Said, Terms
 
 # The headings serve where a line is about no one item, as in a comparison.
 WORDED = {
@@ -26,7 +26,9 @@ WORDED = {
 _PRIORITIES = {"habit": Priority.FIRST, "activity": Priority.GENERAL, "sales": Priority.LAST_RESORT}
 
 
-def worded(forecaster: Forecaster, asker: Askers, items: Ints, ledgers: Sequence[Reason]) -> list[tuple[Reason, ...]]:
+def worded(
+    forecaster: Forecaster, asker: RequestBlock, items: Ints, ledgers: Sequence[Reason]
+) -> list[tuple[Reason, ...]]:
     """The lines of each item's ledger, those of a chance now with their sentences."""
     corpus, days, past = forecaster.corpus, forecaster.chances.days, asker.histories
     if not any(why.parts for why in ledgers):

@@ -8,7 +8,7 @@ import numpy as np
 from whyrec.corpus.histories import Histories
 from whyrec.ranking.blend import Scale
 from whyrec.ranking.chances import Customers
-from whyrec.ranking.resolve import known_askers
+from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Floats, Sparse
 from whyrec.runtime.parallel import run_all, spans
 from whyrec.sources.base import AnySource
@@ -41,7 +41,7 @@ def _measure(source: AnySource, scale: Scale) -> tuple[Floats, Floats]:
     unmix = np.linalg.pinv(source.factors, 1e-5) if isinstance(source, Taste) else np.zeros((len(corpus.items), 0))
 
     def work(span: tuple[int, int]) -> tuple[Floats, Floats]:
-        scores = source.score(known_askers(corpus, np.arange(*span)))
+        scores = source.score(known_users(corpus, np.arange(*span)))
         return scale.standard(scores), scores @ unmix.astype(np.float32, copy=False)
 
     done = run_all(work, spans(len(corpus.users), max(CELLS_AT_ONCE // len(corpus.items), 8)))
@@ -55,16 +55,16 @@ def column(source: AnySource, scale: Scale, customers: Customers, weighted: dict
         scores = np.einsum("uf,f->u", customers.tastes, source.factors[:, item])
     elif isinstance(source, Demographic):
         if source.name not in weighted:
-            weighted[source.name] = known_askers(corpus, np.arange(len(corpus.users))).features
+            weighted[source.name] = known_users(corpus, np.arange(len(corpus.users))).features
         scores = weighted[source.name] @ source.excess[:, [item]].toarray()[:, 0]
     elif isinstance(source, ItemLinks):
         if source.name not in weighted:
-            weighted[source.name] = source.weighted(known_askers(corpus, np.arange(len(corpus.users))))
+            weighted[source.name] = source.weighted(known_users(corpus, np.arange(len(corpus.users))))
         # The terms for someone who has one of everything are the links themselves.
         size = len(corpus.items)
         everything = Histories.stated(np.arange(size), np.ones(size), np.zeros(size))
-        links = source.terms(replace(known_askers(corpus, np.array([-1])), histories=everything), np.array([item]))
+        links = source.terms(replace(known_users(corpus, np.array([-1])), histories=everything), np.array([item]))
         scores = weighted[source.name] @ links[:, 0]
     else:
-        return np.full(len(corpus.users), scale(source.score(known_askers(corpus, np.array([-1]))))[0, item])
+        return np.full(len(corpus.users), scale(source.score(known_users(corpus, np.array([-1]))))[0, item])
     return scale.bend(scores * customers.factors[source.name])

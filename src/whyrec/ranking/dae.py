@@ -11,7 +11,7 @@ from whyrec.neural.inputs import Encoder
 from whyrec.neural.layers import sigmoid
 from whyrec.ranking.dial import Moves
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 
 NAME = "dae"
 HOW_TO_TRAIN = "Fit again with --dae blend, which needs pip install 'whyrec[neural]'."
@@ -24,7 +24,7 @@ class Dae:
     reach: int  # how many of a history's latest items they read
     unit: float  # the score that stands for a probability of 1
 
-    def moves(self, corpus: Corpus, askers: Askers, scores: Floats, setting: float) -> Moves:
+    def moves(self, corpus: Corpus, askers: RequestBlock, scores: Floats, setting: float) -> Moves:
         size = np.float32(setting * self.unit)
         # The 0.5 in every mean changes no order, and would show even a favourite as moved up.
         return Moves(size * (self.means(corpus, askers) - 0.5), size * self.spreads)
@@ -33,8 +33,8 @@ class Dae:
         said = "Moved down: the more obvious a pick, the further"
         return said, said  # no mean shift is upward
 
-    def means(self, corpus: Corpus, askers: Askers) -> Floats:
-        """Askers × items: μ, averaged over the models."""
+    def means(self, corpus: Corpus, askers: RequestBlock) -> Floats:
+        """Rows × items: μ, averaged over the models."""
         seen, columns = self.seen(corpus, askers), self.reading(corpus)[1]
         total = np.zeros((len(askers), len(corpus.items)), np.float32)
         for part, own in self.models.items():
@@ -52,7 +52,7 @@ class Dae:
     def levels(self) -> dict[str, Floats]:
         return {part: dae.levels(np, own)[0] for part, own in self.models.items()}
 
-    def seen(self, corpus: Corpus, askers: Askers) -> dae.Seen:
+    def seen(self, corpus: Corpus, askers: RequestBlock) -> dae.Seen:
         width = min(self.reach, int(np.diff(askers.histories.starts).max()))
         profiles = self.reading(corpus)[0].profiles(askers.features, askers.users)
         return dae.Seen(profiles, dae.past_of(askers.histories, width))

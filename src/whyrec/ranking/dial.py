@@ -11,7 +11,7 @@ from whyrec.corpus.corpus import Corpus
 from whyrec.query import Query
 from whyrec.ranking.policy import Adjustment
 from whyrec.runtime.arrays import Floats, scramble
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 
 RULES = ("diversity", "chance")
 _OFFSETS = 2**12
@@ -28,21 +28,25 @@ class Moves:
 class DialMethod(Protocol):
     """A record that the model file holds, in `Blend.dials`. `Query.dial` chooses one by name."""
 
-    def moves(self, corpus: Corpus, askers: Askers, scores: Floats, setting: float) -> Moves:
+    def moves(self, corpus: Corpus, askers: RequestBlock, scores: Floats, setting: float) -> Moves:
         """`scores` is askers × items: the sum of the sources' lines. `setting` is above 0 and at most 1."""
 
     def wording(self, corpus: Corpus) -> tuple[str, str]:
         """The ledger's line for a mean shift down, and for one up."""
 
 
-def shifts(method: DialMethod, corpus: Corpus, query: Query, askers: Askers, scores: Floats) -> tuple[Floats, Floats]:
-    """Askers × items: the mean shift, and the draw around it. Variants of one asker share their draws."""
+def shifts(
+    method: DialMethod, corpus: Corpus, query: Query, askers: RequestBlock, scores: Floats
+) -> tuple[Floats, Floats]:
+    """Rows × items: the mean shift, and the draw around it. Variants of one asker share their draws."""
     moves = method.moves(corpus, askers, scores, query.diversity)
     evidence = scores != 0  # no evidence, no line
     return moves.mean * evidence, moves.spread * draws(query.seed, askers.user_id, scores.shape[1]) * evidence
 
 
-def dial_lines(method: DialMethod, corpus: Corpus, query: Query, asker: Askers, scores: Floats) -> list[Adjustment]:
+def dial_lines(
+    method: DialMethod, corpus: Corpus, query: Query, asker: RequestBlock, scores: Floats
+) -> list[Adjustment]:
     (mean,), (drawn,) = shifts(method, corpus, query, asker, scores[None])
     down, up = method.wording(corpus)
     return [

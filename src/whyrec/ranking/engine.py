@@ -28,7 +28,7 @@ from whyrec.reason import Reason
 from whyrec.result import Pick, Result
 from whyrec.rules import Rule
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import AnySource, Askers, UnavailableError
+from whyrec.sources.base import AnySource, RequestBlock, UnavailableError
 from whyrec.sources.reorder import Reorder
 
 DECIMALS = 5  # float32 noise lies below this, so items with equal evidence tie, and go by id
@@ -150,7 +150,7 @@ class Engine:
             raise QueryError(f"This model has no dial {name!r}. {advice}")
         return self.blend.dials[name]
 
-    def spreading(self, request: Request, asker: Askers, scores: Floats) -> Adjustment:
+    def spreading(self, request: Request, asker: RequestBlock, scores: Floats) -> Adjustment:
         query, past = request.query, asker.histories
         had = past.item[past.held & (asker.offer == "new" and not asker.needs)]
         unlisted = np.concatenate((request.hidden, request.dismissed, had))
@@ -202,7 +202,7 @@ class Engine:
         notes += fallback_notes(asker, lines)
         return lines
 
-    def _speaking(self, asker: Askers, weights: Mapping[str, float], notes: list[str]) -> list[Line]:
+    def _speaking(self, asker: RequestBlock, weights: Mapping[str, float], notes: list[str]) -> list[Line]:
         """The lines of those sources that have anything to say."""
         lacking = asker.lacking()
         for name in weights:
@@ -217,7 +217,7 @@ class Engine:
                     notes.append(str(error))
         return [line for line in lines if (line.values != 0).any()]
 
-    def _scaled(self, name: str, asker: Askers) -> Floats:
+    def _scaled(self, name: str, asker: RequestBlock) -> Floats:
         if name in self._constant:
             return self._constant[name]
         source = self.sources[name]

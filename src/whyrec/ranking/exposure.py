@@ -9,7 +9,7 @@ from whyrec.corpus.corpus import Corpus
 from whyrec.ranking.blend import spread
 from whyrec.ranking.dial import Moves
 from whyrec.runtime.arrays import Floats, Ints, largest
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 
 DEVIATIONS = 4  # an item's reach, the score that its keenest askers give it, is this far above its mean
 LIFT = 0.6  # of the gap in reach, at the dial's end; near 1, chance would fill the lists
@@ -25,7 +25,7 @@ class Exposure:
     for_users: Floats
     for_needs: Floats
 
-    def moves(self, corpus: Corpus, askers: Askers, scores: Floats, setting: float) -> Moves:
+    def moves(self, corpus: Corpus, askers: RequestBlock, scores: Floats, setting: float) -> Moves:
         reach, lift, drop = self.for_needs if askers.needs else self.for_users
         scores = scores.astype(np.float32, copy=False)
         units = spread(scores)[:, None]  # the asker's own, so that the dial is as strong under any weights

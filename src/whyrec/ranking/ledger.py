@@ -14,7 +14,7 @@ from whyrec.ranking.splitting import choose, split
 from whyrec.reason import Reason
 from whyrec.result import QUOTED, Priority, RankedLine, lead_of
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import AnySource, Askers, Terms
+from whyrec.sources.base import AnySource, RequestBlock, Terms
 
 TERMS_SHOWN = {"short": 3, "detailed": 10}
 
@@ -30,7 +30,7 @@ class Line:
 
 def write_ledgers(
     corpus: Corpus,
-    asker: Askers,
+    asker: RequestBlock,
     lines: Sequence[Line],
     adjustments: Sequence[Adjustment],
     items: Ints,
@@ -76,7 +76,7 @@ def write_ledgers(
     ]
 
 
-def headings_of(source: AnySource, asker: Askers) -> tuple[str, str]:
+def headings_of(source: AnySource, asker: RequestBlock) -> tuple[str, str]:
     """For a positive line, and for a negative one."""
     corpus = source.corpus
     yours = corpus.items.title(asker.histories.item[0]) if asker.about_item else f"what you {corpus.words.took}"

@@ -10,7 +10,7 @@ from whyrec.ranking.chance_wording import WORDED
 from whyrec.ranking.ledger import Line
 from whyrec.ranking.ranking import Ranking
 from whyrec.result import Action
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 from whyrec.sources.wording import listed
 
 
@@ -19,7 +19,7 @@ def stand_in_note(names: list[str], weight: float) -> str:
     return f"{listed(names)} earned no weight in the fit, so {subject} from a stand-in of {weight:.2f}."
 
 
-def fallback_notes(asker: Askers, lines: Sequence[Line]) -> Iterator[str]:
+def fallback_notes(asker: RequestBlock, lines: Sequence[Line]) -> Iterator[str]:
     if asker.about_item:
         return
     reads = {line.source.reading(asker) for line in lines}

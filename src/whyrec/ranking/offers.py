@@ -7,10 +7,10 @@ import numpy as np
 
 from whyrec.errors import QueryError
 from whyrec.ranking.ledger import Line
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 
 
-def without_reorders(asker: Askers, cause: str) -> str:
+def without_reorders(asker: RequestBlock, cause: str) -> str:
     """A note for a list of both kinds. A list of reorders alone cannot be made."""
     lack = f"This model has no reorder source: {cause}."
     if asker.offer == "reorders":
@@ -18,7 +18,9 @@ def without_reorders(asker: Askers, cause: str) -> str:
     return f"{lack} So items that the asker has are ranked like new ones."
 
 
-def each_on_its_own(asker: Askers, lines_for: Callable[[Askers], list[Line]], notes: list[str]) -> list[Line]:
+def each_on_its_own(
+    asker: RequestBlock, lines_for: Callable[[RequestBlock], list[Line]], notes: list[str]
+) -> list[Line]:
     """A source has one line: its values for reorders on the asker's own items, and for new items on the rest."""
     own = asker.histories.item[asker.histories.taken]
     if asker.offer == "reorders" or not len(own):

@@ -130,14 +130,20 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Po
     else:
         remove("disliked", DISLIKED, np.append(past.item[past.strength < 0], disliked))
         own, offer = np.append(past.item[past.taken], had), request.asker.offer
-        if offer == "new":
+        if offer == "new" and request.query.rerank is None:
             remove("seen", SEEN, own)
         elif offer == "reorders":
             remove("new", "items that are new to the user", np.delete(np.arange(len(corpus.items)), own))
         if offer != "new" and not request.asker.needs:
             remove("just_ordered", "items that the user has just ordered", np.intersect1d(request.just_ordered, own))
-        if (offer != "new" or request.query.worth) and not request.asker.needs and request.query.only is None:
+        if (
+            (offer != "new" or request.query.worth)
+            and not request.asker.needs
+            and (request.query.only or request.query.rerank) is None
+        ):
             remove("charge", "fees and postage, unless `only` names them", np.flatnonzero(corpus.unquoted))
+    if request.query.rerank is not None:
+        policy.vouched = np.ones(len(corpus.items), bool)
     for rule in rules:
         _apply(policy, rule, request)
     return policy

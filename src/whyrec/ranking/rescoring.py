@@ -11,11 +11,11 @@ from whyrec.ranking.dial import RULES, shifts
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.runtime.arrays import Floats, Mask
-from whyrec.sources.base import Askers, UnavailableError
+from whyrec.sources.base import RequestBlock, UnavailableError
 
 
-def rescore(engine: Engine, ranking: Ranking, askers: Askers) -> Floats:
-    """Askers × items: the scores that variants of a ranking's asker get under its weights, boosts and dials.
+def rescore(engine: Engine, ranking: Ranking, askers: RequestBlock) -> Floats:
+    """Rows × items: the scores that variants of a ranking's asker get under its weights, boosts and dials.
 
     It knows nothing of filters and pins, so check a claim with `Engine.rank`.
     """
@@ -36,7 +36,7 @@ def rescore(engine: Engine, ranking: Ranking, askers: Askers) -> Floats:
     return scores
 
 
-def _scored_together(engine: Engine, ranking: Ranking, askers: Askers) -> tuple[Floats, Mask]:
+def _scored_together(engine: Engine, ranking: Ranking, askers: RequestBlock) -> tuple[Floats, Mask]:
     """The sums of the sources' lines for the askers whom the weights for a history suit, and who those are."""
     query, scores = ranking.request.query, np.zeros((len(askers), len(engine.corpus.items)), np.float32)
     together = askers.histories.matrix(askers.histories.strength != 0, scores.shape[1]).sum(axis=1) > 0

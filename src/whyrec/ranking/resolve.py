@@ -15,14 +15,15 @@ from whyrec.corpus.needs import Need, resolve_need
 from whyrec.errors import QueryError
 from whyrec.query import Query
 from whyrec.ranking.overlay import Event, Overlay
+from whyrec.ranking.unknown_ids import without_unknown
 from whyrec.runtime.arrays import Ints, Sparse, gather, row_of
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 
 
 @dataclass(frozen=True)
 class Request:
     query: Query
-    asker: Askers  # one row
+    asker: RequestBlock  # one row
     hidden: Ints  # items
     notes: tuple[str, ...]
     withheld: Mapping[int, float]  # the asker's sensitive items, which only the policy reads: 1 had, -1 disliked
@@ -31,10 +32,12 @@ class Request:
 
 
 def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
+    notes: list[str] = []
+    if not query.strict:
+        query = without_unknown(corpus, query, overlay, notes)
     user = _user(corpus, query.user, overlay)
     id_ = corpus.users.ids[user] if user >= 0 else query.user or ""
     added, profile = overlay.added.get(id_, ()), overlay.attributes.get(id_, {})
-    notes: list[str] = []
     if profile:
         stated = set(map(plain, query.attributes))
         standing = {name: values for name, values in profile.items() if plain(name) not in stated}
@@ -43,7 +46,7 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
     if len(gone := erased_partners(corpus, overlay)):
         # A reason would name the erased partner, and tell whom it worked with.
         history = history.edited(Histories.stated(gone[:0], np.zeros(0), np.zeros(0)), gone)
-    asker = Askers(
+    asker = RequestBlock(
         users=np.array([user]),
         histories=history,
         features=_features(corpus.users.attributes, user, query.attributes, notes),
@@ -68,13 +71,13 @@ def erased_partners(corpus: Corpus, overlay: Overlay) -> Ints:
     return overlay.forgotten(corpus.items) if overlay.hidden and corpus.shares_ids else np.zeros(0, int)
 
 
-def known_askers(corpus: Corpus, users: Ints) -> Askers:
+def known_users(corpus: Corpus, users: Ints) -> RequestBlock:
     """Several users as the corpus has them; -1 is someone of whom nothing is known."""
     attributes = corpus.users.attributes
     entries, starts = gather(attributes.matrix.indptr, users)
     parts = np.ones(len(entries), np.float32), attributes.matrix.indices[entries], starts.astype(np.int32)
     held = csr_array(parts, shape=(len(users), len(attributes.values)))
-    return Askers(users, corpus.histories.take(users), held, erased=np.zeros(0, int))
+    return RequestBlock(users, corpus.histories.take(users), held, erased=np.zeros(0, int))
 
 
 def _as_of(query: Query) -> float:

@@ -9,13 +9,13 @@ import numpy as np
 from whyrec.corpus.corpus import Corpus
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats
-from whyrec.sources.base import SMALLEST_CROWD, Askers, Terms
+from whyrec.sources.base import SMALLEST_CROWD, RequestBlock, Terms
 
 _CELLS = 2**18  # in one table, so that a long list for a long history stays small
 Choice = tuple[float, int, list[int]]  # the sum of a line's terms, how many are not zero, and those to show
 
 
-def choose(corpus: Corpus, asker: Askers, lines: Sequence[Terms], count: int) -> list[Choice]:
+def choose(corpus: Corpus, asker: RequestBlock, lines: Sequence[Terms], count: int) -> list[Choice]:
     """For each line, its largest terms that may be named."""
     alike: defaultdict[tuple[int, bool], list[int]] = defaultdict(list)
     for at, terms in enumerate(lines):

@@ -15,12 +15,12 @@ from whyrec.ranking.chance_inputs import purchases
 from whyrec.ranking.engine import DECIMALS, Engine
 from whyrec.ranking.ledger import Line, write_ledgers
 from whyrec.ranking.policy import DISLIKED, SEEN
-from whyrec.ranking.resolve import known_askers
+from whyrec.ranking.resolve import known_users
 from whyrec.reason import Reason
 from whyrec.result import Action, Pick, Result
 from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.runtime.parallel import one_blas_thread
-from whyrec.sources.base import Askers, Facts
+from whyrec.sources.base import Facts, RequestBlock
 from whyrec.sources.taste import Taste
 
 LONGEST = 200  # beyond this, few lists could be settled early
@@ -47,7 +47,7 @@ def results(engine: Engine, query: Query, users: Sequence[str], brief: bool = Fa
     places = {user: place for user in users if (place := _unchanged(engine, user)) is not None}
     if not places or not isinstance(source, Taste):
         return {}
-    askers = known_askers(engine.corpus, np.array(list(places.values())))
+    askers = known_users(engine.corpus, np.array(list(places.values())))
     if (weights := engine.blend.steered_each(askers, engine.factors).get(Taste.name)) is None:
         return {}
     listed, values, scores, sure = _ranked(engine, source, askers, weights, query.k)
@@ -76,9 +76,9 @@ def _unchanged(engine: Engine, user: str) -> int | None:
 
 
 def _ranked(
-    engine: Engine, source: Taste, askers: Askers, weights: Floats, k: int
+    engine: Engine, source: Taste, askers: RequestBlock, weights: Floats, k: int
 ) -> tuple[Ints, Floats, Floats, Mask]:
-    """Askers × k: the items, the source's line and the scores. Then, by asker, whether no other item could enter."""
+    """Rows × k: the items, the source's line and the scores. Then, by asker, whether no other item could enter."""
     past, scale, tastes = askers.histories, engine.blend.scales[Taste.name], source.tastes(askers)
     barred = past.taken | (past.strength < 0)
     with one_blas_thread:
@@ -93,7 +93,7 @@ def _ranked(
     return items[:, :k], values[:, :k], scores[:, :k], sure
 
 
-def _facts(engine: Engine, askers: Askers, listed: Ints, scaled: Floats) -> list[Facts]:
+def _facts(engine: Engine, askers: RequestBlock, listed: Ints, scaled: Floats) -> list[Facts]:
     """By pick, the chance of a purchase and its value."""
     forecaster, past, k = engine.forecaster, askers.histories, listed.shape[1]
     if not forecaster.chances.days:
@@ -103,7 +103,7 @@ def _facts(engine: Engine, askers: Askers, listed: Ints, scaled: Floats) -> list
     return forecast.facts(forecaster.chances.days)
 
 
-def _actions(askers: Askers) -> Iterator[tuple[Action, ...]]:
+def _actions(askers: RequestBlock) -> Iterator[tuple[Action, ...]]:
     past = askers.histories
     counts = (_counts(past, own).tolist() for own in (past.strength < 0, past.taken))
     return map(_removals, *counts)

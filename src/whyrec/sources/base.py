@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Askers:
+class RequestBlock:
     """Resolved requests, one a row. Sources read these, never a stored vector for the user."""
 
     users: Ints  # -1 for someone whom the model does not know
@@ -73,7 +73,7 @@ class Askers:
             lacking |= dict.fromkeys(("nothing", "attributes", "history", "asker", "context"), True)
         return lacking
 
-    def take(self, rows: Ints) -> "Askers":
+    def take(self, rows: Ints) -> "RequestBlock":
         return replace(
             self,
             users=self.users[rows],
@@ -83,7 +83,7 @@ class Askers:
             needs=tuple(self.needs[row] for row in rows) if self.needs else (),
         )
 
-    def keeping(self, kept: Mask) -> "Askers":
+    def keeping(self, kept: Mask) -> "RequestBlock":
         """This one asker many times over. `kept` is rows × the entries of its history."""
         return replace(self.take(np.zeros(len(kept), int)), histories=self.histories.subsets(kept))
 
@@ -159,26 +159,26 @@ class Source(ABC, Generic[S]):
         """What `fit` calls. A source that is slow to learn overrides it, to report how far it has got."""
         return cls.learn(data, settings)
 
-    def reading(self, askers: Askers) -> Reads:
+    def reading(self, askers: RequestBlock) -> Reads:
         """What it reads of these askers. It is not asked to score if they lack that."""
         return self.reads
 
-    def begin(self, asker: Askers) -> None:
+    def begin(self, asker: RequestBlock) -> None:
         """Start slow work before any source scores. `asker.begun` can hold it, under the source's name."""
 
     @abstractmethod
-    def score(self, askers: Askers) -> Floats:
-        """Askers × items, or one row if it reads nothing. Exactly 0 means no evidence."""
+    def score(self, askers: RequestBlock) -> Floats:
+        """Rows × items, or one row if it reads nothing. Exactly 0 means no evidence."""
 
-    def spreads(self, askers: Askers) -> Floats | None:
+    def spreads(self, askers: RequestBlock) -> Floats | None:
         """By asker, the root mean square of their scores, if there is a quicker way to it than the scores."""
         return None
 
     @abstractmethod
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         """For one asker, the terms of each item's score."""
 
-    def facts(self, asker: Askers, items: Ints) -> list[Facts]:
+    def facts(self, asker: RequestBlock, items: Ints) -> list[Facts]:
         """By item, figures worth showing beside the score at every level of detail."""
         return [{} for _ in items]
 

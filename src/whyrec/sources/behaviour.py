@@ -10,7 +10,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, sparse
-from whyrec.sources.base import SMALLEST_CROWD, Askers, Said, Source, Terms
+from whyrec.sources.base import SMALLEST_CROWD, RequestBlock, Said, Source, Terms
 
 OWN_ANSWER, THEIR_REQUEST = 0.5, 1.0  # in log-odds
 
@@ -67,7 +67,7 @@ class Behaviour(Source[BehaviourSettings]):
         openness: Floats = np.log(rate / (1 - rate) * (1 - self._usual) / self._usual) * (self.asked > 0)
         return openness
 
-    def _terms(self, user: int, askers: Askers) -> Floats:
+    def _terms(self, user: int, askers: RequestBlock) -> Floats:
         """Acceptance rate, answer to the asker, and request to the asker, × partners."""
         terms = np.zeros((3, len(self.asked)), np.float32)
         terms[0] = self._openness
@@ -80,10 +80,10 @@ class Behaviour(Source[BehaviourSettings]):
         terms[1, list(askers.answers)] = [OWN_ANSWER * answer for answer in askers.answers.values()]
         return terms
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         return np.array([self._terms(user, askers).sum(axis=0) for user in askers.users])
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         terms = self._terms(asker.users[0], asker)[:, items].T
         # What passed between the asker and the partner is the asker's own knowledge.
         return [

@@ -20,7 +20,7 @@ from whyrec.runtime.arrays import (
     with_values,
 )
 from whyrec.runtime.parallel import spans
-from whyrec.sources.base import Askers, Choices, half_lives
+from whyrec.sources.base import Choices, RequestBlock, half_lives
 from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
 from whyrec.sources.long_histories import MOST_ITEMS, MostItems, shortened
 
@@ -77,7 +77,7 @@ class BoughtTogether(ItemLinks[BoughtTogetherSettings]):
         places[self.head] = np.arange(len(self.head))
         return places
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         past, scores = askers.histories, self.mixed(askers, self.tail_links)
         rows = self._head_place.take(past.item)
         (kept,) = (rows >= 0).nonzero()
@@ -88,7 +88,7 @@ class BoughtTogether(ItemLinks[BoughtTogetherSettings]):
             own[self.head] = values
         return scores
 
-    def terms(self, asker: Askers, items: Ints) -> Floats:
+    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
         own = asker.histories.item
         rows, columns = self._head_place.take(own), self._head_place.take(items)
         links = self.head_links.take(rows[:, None] * len(self.head) + columns, mode="clip")

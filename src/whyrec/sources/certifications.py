@@ -13,7 +13,7 @@ from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.needs import Need
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, row_of
-from whyrec.sources.base import Askers, Said, Terms
+from whyrec.sources.base import RequestBlock, Said, Terms
 from whyrec.sources.needs_base import NeedSource
 from whyrec.sources.wording import listed
 
@@ -69,7 +69,7 @@ class Certifications(NeedSource[CertificationSettings]):
             scores[row_of(self.corpus.items.attributes.holders, feature)[0]] += self._worth(bearing, feature)
         return scores
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         bearing, forms = self._bearing(asker.needs[0]), self.corpus.items.attributes
         held = [forms.of_row(item, self.field).tolist() for item in items]
         return [

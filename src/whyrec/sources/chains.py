@@ -13,7 +13,7 @@ from whyrec.corpus.corpus import Corpus, Training
 from whyrec.errors import ConfigError, QueryError
 from whyrec.options import Options, Texts
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, shared, sparse
-from whyrec.sources.base import Askers, Said, Source, Terms, lacks_likes
+from whyrec.sources.base import RequestBlock, Said, Source, Terms, lacks_likes
 from whyrec.sources.wording import listed, what_you_did
 
 LIKED = 0.5  # the least strength: 4 of 5 is a like, and 3.5 is not
@@ -73,7 +73,7 @@ class Chains(Source[ChainsSettings]):
             raise ConfigError(f"In settings.chains: {listed(list(settings.fields))} links no items. Name other fields.")
         return cls(data.corpus, settings, keywords)
 
-    def likes(self, asker: Askers) -> Ints:
+    def likes(self, asker: RequestBlock) -> Ints:
         """The entries of one asker's history that chains may use, best first."""
         past = asker.histories
         usable = past.held & (past.strength >= LIKED) & (np.diff(self.keywords.indptr)[past.item] > 0)
@@ -82,7 +82,7 @@ class Chains(Source[ChainsSettings]):
         entries = np.flatnonzero(usable)
         return entries[np.lexsort((-past.last[entries], -past.strength[entries]))][: self.settings.likes]
 
-    def grown(self, asker: Askers, items: Ints) -> tuple[Ints, Floats]:
+    def grown(self, asker: RequestBlock, items: Ints) -> tuple[Ints, Floats]:
         """Items × steps from the item: each member's entry in the history, or -1; and its reward."""
         entries, settings = self.likes(asker), self.settings
         members, rewards = np.full((len(items), settings.longest), -1), np.zeros((len(items), settings.longest))
@@ -106,7 +106,7 @@ class Chains(Source[ChainsSettings]):
         offered: Ints = order[~self.corpus.sensitive[order]]
         return offered
 
-    def _shares(self, asker: Askers) -> tuple[Ints, Floats]:
+    def _shares(self, asker: RequestBlock) -> tuple[Ints, Floats]:
         """For every item: the members of its chain, and each one's share of the score."""
         from whyrec.sources.chain_kernels import pick
 
@@ -116,7 +116,7 @@ class Chains(Source[ChainsSettings]):
         fresh = pick(members, rewards, contenders, len(past.item))
         return members, (rewards + fresh) / (np.count_nonzero(members >= 0, axis=1)[:, None] + 1)
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         if len(askers) != 1:
             rows = [self.score(askers.take(np.array([row]))) for row in range(len(askers))]
             return np.array(rows, np.float32).reshape(len(askers), len(self.corpus.items))
@@ -124,7 +124,7 @@ class Chains(Source[ChainsSettings]):
         scores: Floats = askers.begun[self.name][1].sum(axis=1).astype(np.float32)[None]
         return scores
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         members, shares = asker.begun.get(self.name) or self._shares(asker)
         explained = []
         for item in items.tolist():
@@ -134,7 +134,7 @@ class Chains(Source[ChainsSettings]):
             explained.append(Terms("item", values, say, headline=self.say_chain(asker, item, chain)))
         return explained
 
-    def say_chain(self, asker: Askers, item: int, chain: Ints) -> Said | None:
+    def say_chain(self, asker: RequestBlock, item: int, chain: Ints) -> Said | None:
         """`From what you liked: Heat → [Crime] → Fargo → [Comedy, Crime] → this`."""
         if not len(chain):
             return None
@@ -146,7 +146,7 @@ class Chains(Source[ChainsSettings]):
         lead = "" if asker.about_item else f"From what you {self.corpus.words.took}: "
         return Said(None, lead + " → ".join([*steps, "this"]), {"length": len(chain)})
 
-    def say_member(self, asker: Askers, item: int, chain: Ints, entry: int) -> Said:
+    def say_member(self, asker: RequestBlock, item: int, chain: Ints, entry: int) -> Said:
         """What a member adds: the item's keywords that no member nearer to the item has."""
         own = asker.histories.item
         added = shared(self._of(item), self._of(own[entry]))

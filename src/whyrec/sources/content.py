@@ -10,7 +10,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, row_products, with_values
 from whyrec.runtime.memo import Memo
-from whyrec.sources.base import Askers, Choices, lacks_likes
+from whyrec.sources.base import Choices, RequestBlock, lacks_likes
 from whyrec.sources.item_links import HistorySettings, ItemLinks, history_choices
 from whyrec.sources.wording import listed
 
@@ -56,12 +56,12 @@ class Content(ItemLinks[ContentSettings]):
     def learn(cls, data: Training, settings: ContentSettings) -> Self:
         return cls(data.corpus, settings, vectors_of(data.corpus, settings.rarity))
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         profiles = self.mixed(askers, self.vectors)
         scores: Floats = (self.vectors @ profiles[0])[None] if len(askers) == 1 else (self.vectors @ profiles.T).T
         return scores
 
-    def terms(self, asker: Askers, items: Ints) -> Floats:
+    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
         terms: Floats = self.weights(asker)[:, None] * row_products(self.vectors, asker.histories.item, items)
         return terms
 

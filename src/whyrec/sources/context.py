@@ -14,7 +14,7 @@ from whyrec.corpus.runs import opens_run
 from whyrec.corpus.user_blocks import in_turns, user_spans
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, block, row_of, sparse, with_values
-from whyrec.sources.base import SMALLEST_CROWD, Askers, Said, Source, Terms, lacks_likes
+from whyrec.sources.base import SMALLEST_CROWD, RequestBlock, Said, Source, Terms, lacks_likes
 from whyrec.sources.wording import times_usual
 
 PERIODS = 64
@@ -83,14 +83,14 @@ class Context(Source[ContextSettings]):
         lifts: Floats = np.log((seen + self.settings.prior) / (expected + self.settings.prior))
         return lifts
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         if askers.context is None:
             return np.zeros((len(askers), len(self.corpus.items)), np.float32)
         features = np.unique(askers.context.indices)
         scores: Floats = askers.context[:, features] @ self._lifts(features)
         return scores
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         features, shares = (np.zeros(0, int), np.zeros(0)) if asker.context is None else row_of(asker.context, 0)
         values, counts = shares[:, None] * self._lifts(features)[:, items], block(self.counts, features, items)
         return [

@@ -10,7 +10,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, block, mix_rows, row_of, sparse, with_values
-from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms, lacks_likes
+from whyrec.sources.base import SMALLEST_CROWD, Choices, RequestBlock, Said, Source, Terms, lacks_likes
 from whyrec.sources.wording import times_usual
 
 
@@ -63,10 +63,10 @@ class Demographic(Source[DemographicSettings]):
         learned = sparse(excess[kept], *places), sparse(counts.data[kept], *places)
         return cls(corpus, settings, *learned, sizes.astype(np.int32))
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         return mix_rows(askers.features, self.excess)
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         features, held = row_of(asker.features, 0)
         values = held[:, None] * block(self.excess, features, items)
         crowds = block(self.takers, features, items).astype(int)

@@ -16,7 +16,7 @@ from whyrec.corpus.deals import Record
 from whyrec.corpus.needs import Need
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Askers, Choices, Said, Terms
+from whyrec.sources.base import Choices, RequestBlock, Said, Terms
 from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals
 
 
@@ -81,7 +81,7 @@ class Expertise(NeedSource[ExpertiseSettings]):
         likely = (name for word in _LINES_OF_WORK for name in fields if word in name.casefold())
         return next(likely, fields[0])
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         need = asker.needs[0]
         wanted = [feature for features in need.deal.values() for feature in features]
         counts = np.array([self._record(need).of(feature).pursued[items] for feature in wanted]).T

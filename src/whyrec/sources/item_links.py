@@ -11,7 +11,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, add_rows, block, mix_rows
-from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Reads, Said, Source, Terms, lacks_overlap
+from whyrec.sources.base import SMALLEST_CROWD, Choices, Reads, RequestBlock, Said, Source, Terms, lacks_overlap
 from whyrec.sources.wording import Entries, times_usual, what_you_did
 
 
@@ -45,7 +45,7 @@ def shrink_choices(data: Training) -> Choices:
     return {"shrink": (start, [start / 25, start / 5, start, start * 5])}
 
 
-def history_weights(askers: Askers, settings: HistorySettings) -> Floats:
+def history_weights(askers: RequestBlock, settings: HistorySettings) -> Floats:
     """By entry of the histories; negative for a dislike."""
     past = askers.histories
     weights: Floats = past.strength * past.intensity**settings.emphasis
@@ -63,30 +63,30 @@ class ItemLinks(Source[H]):
     def missing(cls, data: Training) -> str | None:
         return lacks_overlap(data)
 
-    def weighted(self, askers: Askers) -> Sparse:
+    def weighted(self, askers: RequestBlock) -> Sparse:
         return askers.histories.matrix(history_weights(askers, self.settings), len(self.corpus.items))
 
-    def weights(self, askers: Askers) -> Floats:
+    def weights(self, askers: RequestBlock) -> Floats:
         return askers.once(f"{self.name} weights", self, lambda: history_weights(askers, self.settings))
 
-    def mixed(self, askers: Askers, by_item: Sparse) -> Floats:
+    def mixed(self, askers: RequestBlock, by_item: Sparse) -> Floats:
         """For each asker, the weighted sum of the rows of their history."""
         if len(askers) == 1:
             return add_rows(by_item, askers.histories.item, self.weights(askers))[None]
         return mix_rows(self.weighted(askers), by_item)
 
     @abstractmethod
-    def terms(self, asker: Askers, items: Ints) -> Floats:
+    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
         """History × items."""
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         entries = asker.once("entries", self.corpus, lambda: Entries(self.corpus, asker.histories))
         return [
             Terms("item", values, partial(self._say, asker, entries, item, values))
             for item, values in zip(items.tolist(), self.terms(asker, items).T, strict=True)
         ]
 
-    def _say(self, asker: Askers, entries: Entries, item: int, values: Floats, entry: int) -> Said:
+    def _say(self, asker: RequestBlock, entries: Entries, item: int, values: Floats, entry: int) -> Said:
         own, ref, title, did, disliked = entries[entry]
         if own == item and not asker.about_item:
             return Said(ref, what_you_did(self.corpus, asker, entry, "this") + " before")
@@ -116,10 +116,10 @@ class Neighbours(ItemLinks[H]):
 
     links: Sparse  # history item × item
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         return self.mixed(askers, self.links)
 
-    def terms(self, asker: Askers, items: Ints) -> Floats:
+    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
         links = block(self.links, asker.histories.item, items)
         terms: Floats = self.weights(asker)[:, None] * links
         return terms

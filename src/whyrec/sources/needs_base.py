@@ -9,7 +9,7 @@ import numpy as np
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.needs import Need
 from whyrec.runtime.arrays import Floats
-from whyrec.sources.base import Askers, Reads, S, Source
+from whyrec.sources.base import Reads, RequestBlock, S, Source
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class NeedSource(Source[S]):
     def score_need(self, need: Need) -> Floats:
         """By item."""
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
         for row, need in enumerate(askers.needs):
             scores[row] = self.score_need(need)

@@ -10,8 +10,8 @@ from whyrec.corpus.histories import DAY
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import (
     SMALLEST_CROWD,
-    Askers,
     Choices,
+    RequestBlock,
     Said,
     Source,
     Terms,
@@ -57,10 +57,10 @@ class NewlyTaken(Source[PopularSettings]):
         recent = np.bincount(item[first > corpus.now - days * DAY], minlength=size)
         return cls(corpus, settings, (uptake / without).astype(np.float32), days, recent.astype(np.int32))
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         return self.uptake[None]
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         return one_term_each(items, self.uptake[items], self.recent[items], self._say)
 
     def _say(self, item: int, _: int) -> Said:

@@ -10,7 +10,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, sparse
-from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Said, Source, Terms
+from whyrec.sources.base import SMALLEST_CROWD, Choices, RequestBlock, Said, Source, Terms
 from whyrec.sources.pros_and_cons import ProsAndCons, compare
 
 _NONE = np.zeros(0, int)
@@ -93,12 +93,12 @@ class Opinions(Source[OpinionsSettings]):
         named, shape = self.user >= 0, (len(self.corpus.users) + 1, len(self.features))
         return sparse(np.ones(named.sum()), self.user[named], self.feature[named], shape)
 
-    def mentions(self, askers: Askers) -> Floats:
-        """Askers × features: of how many items each has mentioned it."""
+    def mentions(self, askers: RequestBlock) -> Floats:
+        """Rows × features: of how many items each has mentioned it."""
         counts: Floats = self._mentions[askers.users].toarray()
         return counts
 
-    def _weights(self, askers: Askers) -> tuple[Floats, Floats]:
+    def _weights(self, askers: RequestBlock) -> tuple[Floats, Floats]:
         """By asker, the weight of each feature for having mentioned it, and the weight that every feature has."""
         counts = self.mentions(askers)
         totals = counts.sum(axis=1, keepdims=True)
@@ -112,7 +112,7 @@ class Opinions(Source[OpinionsSettings]):
             return strength, strength
         return strength, strength * table.people / np.bincount(table.item, table.people)[table.item]
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         table, size = self.pros_and_cons(askers.erased), len(self.corpus.items)
         (own, common), (strength, general) = self._weights(askers), self._strengths(table)
         personal = sparse(strength, table.item, table.feature, (size, len(self.features))) @ own.T
@@ -121,7 +121,7 @@ class Opinions(Source[OpinionsSettings]):
         scores[np.abs(scores) < 1e-6] = 0
         return scores
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         table = self.pros_and_cons(asker.erased)
         (own, common), (strength, general) = self._weights(asker), self._strengths(table)
         values = own[0, table.feature] * strength + common[0] * general

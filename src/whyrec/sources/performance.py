@@ -13,7 +13,7 @@ from whyrec.corpus.needs import Need
 from whyrec.errors import ConfigError
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Askers, Facts, Said, Terms
+from whyrec.sources.base import Facts, RequestBlock, Said, Terms
 from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals, won_of
 from whyrec.sources.win_choice import THIN, WinModel, choose
 from whyrec.sources.win_inputs import logit, request_inputs, smoothed
@@ -103,13 +103,13 @@ class Performance(NeedSource[PerformanceSettings]):
             scores[active] = self.log_odds(need, active)[:, 0] - logit(self.baseline(need))
         return scores
 
-    def facts(self, asker: Askers, items: Ints) -> list[Facts]:
+    def facts(self, asker: RequestBlock, items: Ints) -> list[Facts]:
         need = asker.needs[0]
         pursued = self.corpus.deals.record(need.visible, 0).total.pursued[items]
         chances = self.chances(need, items).round(4).tolist()
         return [{"win_chance": chance} if count else {} for chance, count in zip(chances, pursued, strict=True)]
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         if not len(items):
             return []
         need = asker.needs[0]

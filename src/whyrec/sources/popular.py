@@ -12,8 +12,8 @@ from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import (
     SMALLEST_CROWD,
-    Askers,
     Choices,
+    RequestBlock,
     Said,
     Source,
     Terms,
@@ -66,10 +66,10 @@ class Popular(Source[PopularSettings]):
         audience = np.bincount(likes.indices, minlength=len(corpus.items)).astype(np.int32)
         return cls(corpus, settings, likes.sum(axis=0), days, takers_since(corpus, days), audience)
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         return self.demand[None]
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         return one_term_each(items, self.demand[items], self.audience[items], self._say)
 
     def _say(self, item: int, _: int) -> Said:

@@ -13,7 +13,7 @@ from whyrec.corpus.needs import Need
 from whyrec.errors import ConfigError, QueryError
 from whyrec.options import Options, Texts
 from whyrec.runtime.arrays import Floats, Ints, Mask
-from whyrec.sources.base import Askers, Facts, Said, Terms
+from whyrec.sources.base import Facts, RequestBlock, Said, Terms
 from whyrec.sources.certifications import certification_field
 from whyrec.sources.needs_base import NeedSource
 from whyrec.sources.wording import listed
@@ -79,12 +79,12 @@ class ProfileMatch(NeedSource[ProfileSettings]):
         scores: Floats = self._terms(self._offers(need)).sum(axis=0)
         return scores
 
-    def facts(self, asker: Askers, items: Ints) -> list[Facts]:
+    def facts(self, asker: RequestBlock, items: Ints) -> list[Facts]:
         return [
             {"match": round(match, 4)} if match else {} for match in self.score_need(asker.needs[0])[items].tolist()
         ]
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         offers = self._offers(asker.needs[0])
         explained = []
         for item, values in zip(items, self._terms(offers)[:, items].T, strict=True):

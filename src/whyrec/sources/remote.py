@@ -8,7 +8,7 @@ import numpy as np
 
 from whyrec.corpus.corpus import Training
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Askers, Said, Source, Terms, UnavailableError
+from whyrec.sources.base import RequestBlock, Said, Source, Terms, UnavailableError
 from whyrec.sources.remote_calls import Call, Caller
 from whyrec.sources.remote_messages import Offer, Offers, Recommender, RemoteError, question_of, read_offers
 from whyrec.sources.remote_settings import RemoteSettings
@@ -34,10 +34,10 @@ class Remote(Source[RemoteSettings]):
     def learn(cls, data: Training, settings: RemoteSettings) -> Self:
         raise TypeError("A remote source is attached to a fitted model; it learns nothing.")
 
-    def begin(self, asker: Askers) -> None:
+    def begin(self, asker: RequestBlock) -> None:
         self._call(asker)
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         rows = [askers] if len(askers) == 1 else [askers.take(np.array([at])) for at in range(len(askers))]
         scores = np.zeros((len(rows), len(self.corpus.items)), np.float32)
         for row, asker in zip(scores, rows, strict=True):
@@ -47,7 +47,7 @@ class Remote(Source[RemoteSettings]):
                 row[list(offers)] = [offer.score / top for offer in offers.values()]
         return scores
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         offers = self._offers(asker)
         return [self._line(offers.get(item, Offer(0.0, ""))) for item in items.tolist()]
 
@@ -56,13 +56,13 @@ class Remote(Source[RemoteSettings]):
         said = Said(None, offer.text or plain, {"remote_score": offer.score})
         return Terms("feature", np.zeros(0, np.float32), lambda _: said, headline=said)
 
-    def _offers(self, asker: Askers) -> Offers:
+    def _offers(self, asker: RequestBlock) -> Offers:
         try:
             return self._call(asker).offers()
         except RemoteError as error:
             raise UnavailableError(f"The remote source {self.name} {error}, so this list does without it.") from None
 
-    def _call(self, asker: Askers) -> Call:
+    def _call(self, asker: RequestBlock) -> Call:
         if self.name not in asker.begun:
             question = question_of(self.corpus, asker)
             calls, key = {} if self.kept is None else self.kept, json.dumps(question)

@@ -12,7 +12,7 @@ import numpy as np
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.roster import Roster
 from whyrec.options import as_text
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 
 LONGEST_HISTORY = 1_000
 MOST_ITEMS = 10_000
@@ -35,7 +35,7 @@ class Offer:
 Offers = dict[int, Offer]  # by item
 
 
-def question_of(corpus: Corpus, asker: Askers) -> Question:
+def question_of(corpus: Corpus, asker: RequestBlock) -> Question:
     """Nothing here depends on filters or on k, so neither can change a score."""
     past = asker.histories
     latest = np.argsort(past.last, kind="stable")[-LONGEST_HISTORY:]
@@ -50,7 +50,7 @@ def question_of(corpus: Corpus, asker: Askers) -> Question:
     }
 
 
-def _attributes(corpus: Corpus, asker: Askers) -> dict[str, list[str]]:
+def _attributes(corpus: Corpus, asker: RequestBlock) -> dict[str, list[str]]:
     """Not from the features: those bin numbers, and drop values that only the remote may know."""
     known, user = corpus.users.attributes, int(asker.users[0])
     values = {name: known.exact(user, name) for name in known.fields} if user >= 0 else {}

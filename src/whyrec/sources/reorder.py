@@ -11,7 +11,17 @@ from whyrec.corpus.corpus import Training
 from whyrec.corpus.histories import DAY
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import SMALLEST_CROWD, Askers, Choices, Facts, Said, Source, Terms, half_lives, lacks_times
+from whyrec.sources.base import (
+    SMALLEST_CROWD,
+    Choices,
+    Facts,
+    RequestBlock,
+    Said,
+    Source,
+    Terms,
+    half_lives,
+    lacks_times,
+)
 from whyrec.sources.reorder_rhythms import count_orders, item_rhythms, loyalty, own_gaps
 
 PRODUCT_ORDERS = 0.3  # the average product's record counts for this many fresh orders of the customer's own
@@ -64,7 +74,7 @@ class Reorder(Source[ReorderSettings]):
     def _loyalty(self) -> Floats:
         return loyalty(self.corpus, self.returners)
 
-    def _on_record(self, askers: Askers) -> tuple[Ints, Ints]:
+    def _on_record(self, askers: RequestBlock) -> tuple[Ints, Ints]:
         """The askers' rows, and the corpus's entries, for the items that they have and have not ordered since."""
         past = askers.histories
         own = np.flatnonzero(past.taken & (past.last <= self.corpus.now))
@@ -90,7 +100,7 @@ class Reorder(Source[ReorderSettings]):
         terms: Floats = np.column_stack((product, self.aged_orders[entries])) * timing[:, None]
         return terms.astype(np.float32)
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         rows, entries = self._on_record(askers)
         scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
         scores[rows, self.corpus.histories.item[entries]] = self._terms(entries).sum(axis=1)
@@ -102,7 +112,7 @@ class Reorder(Source[ReorderSettings]):
         scores: Floats = self._terms(entries).sum(axis=1) * (entries >= 0)
         return scores
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         entries = self._on_record(asker)[1]
         entries = entries[np.isin(self.corpus.histories.item[entries], items)]
         explained = {}

@@ -9,7 +9,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Askers, Choices, Said, Source, Terms, lacks_times, one_term_each
+from whyrec.sources.base import Choices, RequestBlock, Said, Source, Terms, lacks_times, one_term_each
 from whyrec.sources.popular import takers_since
 from whyrec.sources.wording import period, round_period, times_usual
 
@@ -51,10 +51,10 @@ class Rising(Source[RisingSettings]):
         trend = np.log((recent + settings.prior) / (expected + settings.prior))
         return cls(data.corpus, settings, trend.astype(np.float32), recent, expected.astype(np.float32))
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         return self.trend[None]
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         crowds = np.where(self.trend[items] > 0, self.recent[items], self.corpus.taker_counts[items])
         return one_term_each(items, self.trend[items], crowds, self._say)
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.corpus.user_blocks import reweighed
 from whyrec.runtime.arrays import Floats, Ints, Sparse, add_rows, block, largest, with_values
-from whyrec.sources.base import Askers, Choices, Said, Source, Terms, half_lives, lacks_overlap
+from whyrec.sources.base import Choices, RequestBlock, Said, Source, Terms, half_lives, lacks_overlap
 from whyrec.sources.item_links import AgeingSettings, history_choices, history_weights
 
 
@@ -65,11 +65,11 @@ class SimilarUsers(Source[SimilarUsersSettings]):
         values = past.strength * past.held * corpus.freshness(past.last, settings.half_life_days)
         return cls(corpus, settings, profiles, past.matrix(values, len(corpus.items)))
 
-    def neighbours(self, askers: Askers) -> list[tuple[Ints, Floats]]:
+    def neighbours(self, askers: RequestBlock) -> list[tuple[Ints, Floats]]:
         """By asker, the nearest users in order of place, and how much each counts. Nobody is their own neighbour."""
         return askers.once(self.name, self, lambda: list(self._nearest(askers)))
 
-    def _nearest(self, askers: Askers) -> Iterator[tuple[Ints, Floats]]:
+    def _nearest(self, askers: RequestBlock) -> Iterator[tuple[Ints, Floats]]:
         past, weights = askers.histories, history_weights(askers, self.settings)
         for asker, (first, last) in zip(askers.users, pairwise(past.starts), strict=True):
             closeness = add_rows(self.profiles, past.item[first:last], weights[first:last])
@@ -84,10 +84,10 @@ class SimilarUsers(Source[SimilarUsersSettings]):
             values = closeness[users]
             yield users, (values / values.max(initial=1e-30)) ** self.settings.sharpness
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         return np.array([add_rows(self.opinions, *nearest) for nearest in self.neighbours(askers)], np.float32)
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         ((users, weights),) = self.neighbours(asker)
         votes = np.ascontiguousarray(block(self.opinions, users, items).T) * weights
         sides = np.stack([votes.clip(min=0), votes.clip(max=0)], axis=1)
@@ -96,7 +96,7 @@ class SimilarUsers(Source[SimilarUsersSettings]):
             for values, crowds in zip(sides.sum(axis=2), (sides != 0).sum(axis=2), strict=True)
         ]
 
-    def _say(self, asker: Askers, crowds: Ints, neighbours: int, term: int) -> Said:
+    def _say(self, asker: RequestBlock, crowds: Ints, neighbours: int, term: int) -> Said:
         words, count = self.corpus.words, crowds.item(term)
         who = "most like you"
         if asker.about_item:

@@ -14,7 +14,7 @@ from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.histories import Histories
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, block, gather, row_numbers, row_of, with_values
-from whyrec.sources.base import Askers, Choices, Said, Source, Terms, lacks_likes
+from whyrec.sources.base import Choices, RequestBlock, Said, Source, Terms, lacks_likes
 
 NEUTRAL = 0.5  # an opinion above this is positive
 ALL = slice(None)
@@ -83,7 +83,7 @@ class Social(Source[SocialSettings]):
     def _leanings(self) -> Sparse:
         return with_values(self.opinions, 2 * (self.opinions.data - NEUTRAL))
 
-    def circle(self, askers: Askers, row: int = 0) -> Circle:
+    def circle(self, askers: RequestBlock, row: int = 0) -> Circle:
         """Private contacts are left out: with few contacts, even a sum would give one away."""
         links, user = self.corpus.links, int(askers.users[row])
         linked, strengths = row_of(links, user) if user >= 0 else (np.zeros(0, int), np.zeros(0))
@@ -119,7 +119,7 @@ class Social(Source[SocialSettings]):
         overlaps: Floats = both / (len(own) + sizes - both)
         return overlaps
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
         for row in range(len(askers)):
             circle = self.circle(askers, row)
@@ -127,7 +127,7 @@ class Social(Source[SocialSettings]):
                 scores[row] = self._leanings[circle.users].T @ (circle.influence / total).astype(np.float32)
         return scores
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         circle = self.circle(asker)
         shares = circle.influence / max(circle.influence.sum(), 1e-30)
         votes = shares[:, None] * block(self._leanings, circle.users, items)

@@ -10,7 +10,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.runtime.arrays import Floats, Ints, with_values
 from whyrec.runtime.parallel import one_blas_thread
-from whyrec.sources.base import Askers, Choices, half_lives
+from whyrec.sources.base import Choices, RequestBlock, half_lives
 from whyrec.sources.folding_in import normal_equations
 from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
 from whyrec.sources.rings import Rings
@@ -67,16 +67,16 @@ class Taste(ItemLinks[TasteSettings]):
         """A copy in which an item's factors lie together. Only work for many askers repays it."""
         return self.factors.T.copy()
 
-    def _own_vectors(self, asker: Askers) -> Floats:
+    def _own_vectors(self, asker: RequestBlock) -> Floats:
         return asker.once(f"{self.name} own", self, lambda: self.factors.take(asker.histories.item, axis=1).T.copy())
 
-    def _pulls(self, askers: Askers) -> Floats:
+    def _pulls(self, askers: RequestBlock) -> Floats:
         """By history item, its factor in the right side of the normal equations."""
         weights = self.weights(askers)
         pulls: Floats = weights.clip(-1, 1) + self.settings.confidence * weights
         return pulls
 
-    def _folded(self, askers: Askers) -> tuple[Floats, Floats]:
+    def _folded(self, askers: RequestBlock) -> tuple[Floats, Floats]:
         """The askers' tastes. Then, for a single asker, the matrix of their normal equations."""
 
         def fold() -> tuple[Floats, Floats]:
@@ -92,11 +92,11 @@ class Taste(ItemLinks[TasteSettings]):
 
         return askers.once(self.name, self, fold)
 
-    def tastes(self, askers: Askers) -> Floats:
-        """Askers × factors."""
+    def tastes(self, askers: RequestBlock) -> Floats:
+        """Rows × factors."""
         return self._folded(askers)[0]
 
-    def spreads(self, askers: Askers) -> Floats:
+    def spreads(self, askers: RequestBlock) -> Floats:
         return self.spreads_of(self.tastes(askers))
 
     def spreads_of(self, tastes: Floats) -> Floats:
@@ -109,7 +109,7 @@ class Taste(ItemLinks[TasteSettings]):
     def _bare_gram(self) -> Floats:
         return self.gram - self.settings.ridge * np.eye(len(self.gram))
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         tastes = self.tastes(askers)
         if len(askers) != 1:
             scores: Floats = tastes @ self.factors
@@ -117,7 +117,7 @@ class Taste(ItemLinks[TasteSettings]):
         with one_blas_thread:
             return self.rings.all_products(tastes[0], self.factors)[None]
 
-    def terms(self, asker: Askers, items: Ints) -> Floats:
+    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
         with one_blas_thread:
             solved = np.linalg.solve(self._folded(asker)[1], self.factors.take(items, axis=1))
             terms: Floats = self._pulls(asker)[:, None] * (self._own_vectors(asker) @ solved)

@@ -14,7 +14,7 @@ from whyrec.corpus.needs import Need
 from whyrec.corpus.replay import affordable, replay
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, largest
-from whyrec.sources.base import Askers, Choices, Said, Terms
+from whyrec.sources.base import Choices, RequestBlock, Said, Terms
 from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals, won_of
 from whyrec.sources.wording import period, round_period, times_usual
 
@@ -126,7 +126,7 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         scores: Floats = self._terms(need).sum(axis=0)
         return scores
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         need = asker.needs[0]
         return [
             Terms("feature", values, partial(self._say, need, item, values), background=1)

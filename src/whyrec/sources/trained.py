@@ -16,7 +16,7 @@ from whyrec.neural.training import Array, Namespace, SideLoss, Trained, require_
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.runtime.parallel import spans
 from whyrec.runtime.progress import Progress, silent
-from whyrec.sources.base import Askers, Reads, Said, Source, Terms, lacks_likes
+from whyrec.sources.base import Reads, RequestBlock, Said, Source, Terms, lacks_likes
 from whyrec.sources.wording import listed
 
 ITEMS_AT_ONCE = 512  # so that the layers stay in the processor's cache
@@ -86,15 +86,15 @@ class TrainedSource(Source[S]):
         """In double precision, so that BLAS's rounding, which varies with its thread count, does not show."""
         return self.network.prepare(np, {name: array.astype(np.float64) for name, array in self.params.items()})
 
-    def reading(self, askers: Askers) -> Reads:
+    def reading(self, askers: RequestBlock) -> Reads:
         if askers.about_item:  # it would answer with bestsellers, as it knows what people take and not what is alike
             return "asker"
         if self.settings.history and askers.histories.strength.any():
             return "history"
         return "attributes" if askers.features.nnz else "nothing"
 
-    def logits(self, askers: Askers, items: Ints | None = None) -> Floats:
-        """Askers × these items, by default all."""
+    def logits(self, askers: RequestBlock, items: Ints | None = None) -> Floats:
+        """Rows × these items, by default all."""
         items = np.arange(len(self.corpus.items)) if items is None else items
         profiles = self.network.encoder.profiles(askers.features, askers.users, askers.stated_attributes)
         logits = np.empty((len(askers), len(items)), np.float32)
@@ -107,20 +107,20 @@ class TrainedSource(Source[S]):
                 )
         return logits
 
-    def probabilities(self, askers: Askers, items: Ints | None = None) -> Floats:
+    def probabilities(self, askers: RequestBlock, items: Ints | None = None) -> Floats:
         """Of an item's being taken and not sampled, in training. They rank items, and are not rates of uptake."""
         chances: Floats = sigmoid(np, self.logits(askers, items))
         return chances
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         odds: Floats = np.exp(self.logits(askers).clip(-LARGEST_LOGIT, LARGEST_LOGIT)) * ~self.corpus.sensitive
         return odds
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         said = Said(None, f"{self.heading}, {self._grounds(asker)}")
         return [Terms("feature", np.zeros(0), lambda _: said, headline=said) for _ in items]
 
-    def _grounds(self, asker: Askers) -> str:
+    def _grounds(self, asker: RequestBlock) -> str:
         """What the network was given. Which part of that counted is more than the line can know."""
         corpus, read = self.corpus, self.reading(asker)
         past = asker.histories

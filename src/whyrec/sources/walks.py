@@ -10,7 +10,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, gather, row_numbers, sparse, with_values
-from whyrec.sources.base import Askers, Said, Source, Terms
+from whyrec.sources.base import RequestBlock, Said, Source, Terms
 from whyrec.sources.walking import Walker, agreement
 from whyrec.sources.wording import what_you_did
 
@@ -88,7 +88,7 @@ class Walks(Source[WalksSettings]):
         """Items × users: the strength of each rating."""
         return with_values(self.corpus.ratings, self.corpus.signals.strength_of(self.corpus.ratings.data))
 
-    def _setting_out(self, asker: Askers) -> tuple[Sparse, Mask]:
+    def _setting_out(self, asker: RequestBlock) -> tuple[Sparse, Mask]:
         """An item that is had and not rated counts as a top rating, and a disliked one as a bottom one."""
         past, (low, high) = asker.histories, self.corpus.signals.rating_scale
         ratings = np.where(np.isnan(past.rating), np.where(past.strength < 0, low, high), past.rating)
@@ -96,14 +96,14 @@ class Walks(Source[WalksSettings]):
         usable = past.held & ~np.isin(past.item, asker.hidden)
         return self.starts(np.where(usable, past.item, -1), ratings, counted), counted
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         closeness = np.zeros((len(self.corpus.users), len(askers)), np.float32)
         for row in range(len(askers)):
             closeness[:, row] = self.closeness(*self._setting_out(askers.take(np.array([row]))))
         scores: Floats = (self._opinions @ closeness).T
         return scores
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         starts, counted = self._setting_out(asker)
         opinions = self._opinions[items].toarray().T * counted[:, None]
         reached = self.closeness(starts, counted) > 0
@@ -114,7 +114,7 @@ class Walks(Source[WalksSettings]):
             explained.append(Terms("item", values, partial(self._say, asker, values), crowds))
         return explained
 
-    def _say(self, asker: Askers, values: Floats, entry: int) -> Said:
+    def _say(self, asker: RequestBlock, values: Floats, entry: int) -> Said:
         items, own = self.corpus.items, int(asker.histories.item[entry])
         verdict = f"{self.corpus.words.users} who {'liked' if values[entry] > 0 else 'disliked'} this"
         if asker.about_item:

@@ -9,7 +9,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Askers, Choices, Said, Source, Terms, one_term_each
+from whyrec.sources.base import Choices, RequestBlock, Said, Source, Terms, one_term_each
 
 
 class WellRatedSettings(Options):
@@ -55,10 +55,10 @@ class WellRated(Source[WellRatedSettings]):
         means = sums / np.maximum(counts, 1)
         return cls(corpus, settings, margin.astype(np.float32), means.astype(np.float32), counts, overall)
 
-    def score(self, askers: Askers) -> Floats:
+    def score(self, askers: RequestBlock) -> Floats:
         return self.margin[None]
 
-    def explain(self, asker: Askers, items: Ints) -> list[Terms]:
+    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         return one_term_each(items, self.margin[items], self.counts[items], self._say)
 
     def _say(self, item: int, _: int) -> Said:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import Histories
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 
 
 class Entries(dict[int, tuple[int, str, str, str, bool]]):
@@ -20,7 +20,7 @@ class Entries(dict[int, tuple[int, str, str, str, bool]]):
         return self[entry]
 
 
-def what_you_did(corpus: Corpus, asker: Askers, entry: int, title: str) -> str:
+def what_you_did(corpus: Corpus, asker: RequestBlock, entry: int, title: str) -> str:
     """`You bought RED MUG 3 times`, for one entry of the asker's history."""
     return _did(corpus, asker.histories, entry, title)
 

@@ -15,7 +15,7 @@ from whyrec.ranking import chance_inputs
 from whyrec.ranking.blend import Scale
 from whyrec.ranking.chances import LEAST_SLOPE, Chances, Odds
 from whyrec.ranking.columns import CELLS_AT_ONCE
-from whyrec.ranking.resolve import known_askers
+from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, scramble
 from whyrec.runtime.parallel import run_all, spans
 from whyrec.sources.base import AnySource
@@ -131,7 +131,7 @@ def _new_pairs(outlook: Outlook, taken: "Sparse | None") -> Pairs:
     pool = np.bincount(corpus.histories.item, minlength=size) > 0
 
     def work(span: tuple[int, int]) -> tuple[Ints, Ints, Floats, Floats]:
-        askers = known_askers(corpus, users[span[0] : span[1]])
+        askers = known_users(corpus, users[span[0] : span[1]])
         shape, past = (len(askers), size), askers.histories
         scaled = [np.broadcast_to(scale(source.score(askers)), shape) for source, scale, _ in sources.values()]
         blend = np.zeros(shape, np.float32)

@@ -13,11 +13,11 @@ from whyrec.neural.inputs import Encoder, Profiles
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.rescoring import rescore
-from whyrec.ranking.resolve import known_askers
+from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Floats, Ints, row_numbers, sparse
 from whyrec.runtime.parallel import spans
 from whyrec.runtime.progress import Progress
-from whyrec.sources.base import Askers
+from whyrec.sources.base import RequestBlock
 
 LONGEST_HISTORY = 48
 BEST, OTHERS = 128, 128  # the candidates of one request: those that score highest, and some at random
@@ -30,7 +30,7 @@ CERTAIN = 0.9  # the quantile of users' best scores that stands for a probabilit
 def unit_of(engine: Engine) -> float:
     corpus = engine.corpus
     users = np.random.default_rng(0).permutation(np.flatnonzero(corpus.on_record))[:USERS_FOR_UNIT]
-    askers = known_askers(corpus, users)
+    askers = known_users(corpus, users)
     scores = _scores(engine, askers) * ~_has(askers, len(corpus.items))
     return float(np.quantile(scores.max(axis=1), CERTAIN)) or 1.0
 
@@ -43,7 +43,7 @@ def lessons_from(engine: Engine, unit: float, samples: int, seed: int, progress:
     profiles, pasts, marked = [], [], []
     for first, last in spans(samples, max(1, min(CELLS // count, 500))):
         progress("Scoring requests for the DAE models", first, samples)
-        askers = _thinned(corpus, known_askers(corpus, users[first:last]), dice)
+        askers = _thinned(corpus, known_users(corpus, users[first:last]), dice)
         open_ = ~(_has(askers, count) | corpus.sensitive)
         scores = _scores(engine, askers)
         items = _candidates(np.where(open_, scores, -np.inf), dice)
@@ -59,7 +59,7 @@ def _joined(chunks: Sequence[tuple[Floats, ...]]) -> list[Floats]:
     return [np.concatenate(column) for column in zip(*chunks, strict=True)]
 
 
-def _scores(engine: Engine, askers: Askers) -> Floats:
+def _scores(engine: Engine, askers: RequestBlock) -> Floats:
     """The sum of the sources' lines, with no rule."""
     corpus, past = engine.corpus, engine.corpus.histories
     with_history = corpus.users.ids[past.row[np.abs(past.strength).argmax()]]
@@ -67,7 +67,7 @@ def _scores(engine: Engine, askers: Askers) -> Floats:
     return rescore(plain, plain.rank(Query(user=with_history)), askers)
 
 
-def _has(askers: Askers, items: int) -> Floats:
+def _has(askers: RequestBlock, items: int) -> Floats:
     has = np.zeros((len(askers), items), bool)
     has[askers.histories.row, askers.histories.item] = True
     return has
@@ -81,7 +81,7 @@ def _candidates(scores: Floats, dice: np.random.Generator) -> Ints:
     return np.hstack((best, dice.integers(count, size=(rows, OTHERS)))).astype(np.int32)
 
 
-def _thinned(corpus: Corpus, askers: Askers, dice: np.random.Generator) -> Askers:
+def _thinned(corpus: Corpus, askers: RequestBlock, dice: np.random.Generator) -> RequestBlock:
     """Each row keeps at least one entry of its history, and most of its fields."""
     past, known = askers.histories, corpus.users.attributes
     sizes = np.diff(past.starts)

@@ -10,9 +10,9 @@ from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.replay import affordable, replay
 from whyrec.data.indexing import Indexed
 from whyrec.data.pairs import histories_of, net_of_returns
-from whyrec.ranking.resolve import known_askers
+from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Mask, Sparse, scramble, sparse
-from whyrec.sources.base import AnySource, Askers
+from whyrec.sources.base import AnySource, RequestBlock
 from whyrec.validation.splits import after_cutoff, each_tail
 
 Holdout = Literal["time", "tail"]
@@ -27,7 +27,7 @@ class Quiz:
     method: str  # completes "learned by", with a place for the number of questions
     training: Training  # what came before
     corpus: Corpus  # what sources read when asked: each replayed request sees the deals up to its own day
-    askers: Askers
+    askers: RequestBlock
     answers: Sparse  # askers × items
     pool: Mask  # the items that can be candidates
     timeless: bool = False  # the answers come from all periods, so recent events are no better a guide
@@ -67,7 +67,7 @@ def _quiz(indexed: Indexed, holdout: Holdout, held: pl.Series) -> Quiz | None:
         f"predicting {what} for {{:,}} users",
         training,
         corpus,
-        known_askers(corpus, users),
+        known_users(corpus, users),
         answers[users],
         pool,
         timeless=holdout == "tail",
@@ -84,7 +84,7 @@ def deals_quiz(indexed: Indexed) -> Quiz | None:
     replayed = replay(corpus, cut, affordable(corpus, MOST_QUESTIONS))
     if not cut or len(replayed) < FEWEST_QUESTIONS:
         return None
-    askers = known_askers(corpus, np.array([past.user for past in replayed]))
+    askers = known_users(corpus, np.array([past.user for past in replayed]))
     rows = np.repeat(np.arange(len(replayed)), [len(past.winners) for past in replayed])
     winners = np.concatenate([past.winners for past in replayed])
     return Quiz(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from whyrec.ranking.resolve import known_askers
+from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import scramble, sparse
 from whyrec.sources.base import AnySource
 from whyrec.training.overview import Repeats
@@ -32,7 +32,7 @@ def reorder_quiz(quiz: Quiz, repeats: Repeats) -> Quiz | None:
     affordable = np.diff(past.starts)[users].cumsum().searchsorted(MOST_CANDIDATES)
     users = np.sort(users[: max(affordable, FEWEST_QUESTIONS)])
     answers = sparse(np.ones(right.sum()), past.row[right], past.item[right], (len(corpus.users), size))
-    askers = replace(known_askers(corpus, users), offer="reorders")
+    askers = replace(known_users(corpus, users), offer="reorders")
     return replace(quiz, method="predicting what {:,} users took again", askers=askers, answers=answers[users])
 
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from whyrec.corpus.histories import Histories
 from whyrec.ranking.blend import Scale, spread
-from whyrec.ranking.resolve import known_askers
+from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Floats, Ints, scramble
 from whyrec.runtime.parallel import Outcome, run_all, spans
 from whyrec.runtime.softmax import Contest
-from whyrec.sources.base import AnySource, Askers
+from whyrec.sources.base import AnySource, RequestBlock
 from whyrec.sources.strongest_links import best_of_rows
 from whyrec.training.quiz import FEWEST_QUESTIONS, Quiz
 
@@ -27,7 +27,7 @@ def scale_of(source: AnySource, knee: float = 1.0) -> Scale:
         return Scale(source.scaling, 0.0, knee)
     entries = np.sort(corpus.taker_entries[(scramble(np.arange(PROBES)) * len(corpus.taker_entries)).astype(int)])
     single = Histories.stated(corpus.histories.item[entries], np.ones(PROBES), np.zeros(PROBES))
-    askers = known_askers(corpus, corpus.histories.row[entries])
+    askers = known_users(corpus, corpus.histories.row[entries])
     spreads = spread(source.score(replace(askers, histories=replace(single, starts=np.arange(PROBES + 1)))))
     return Scale("spread", float(f"{np.median(spreads[spreads > 0]) / 2:.4g}") if spreads.any() else 0.0, knee)
 
@@ -36,7 +36,7 @@ def scale_of(source: AnySource, knee: float = 1.0) -> Scale:
 class Shortlists:
     """For each question with a right answer among them, the candidates that the sources put forward."""
 
-    askers: Askers
+    askers: RequestBlock
     items: Ints
     contest: Contest
 
@@ -94,7 +94,7 @@ def contest_among(quiz: Quiz, rows: Ints, items: Ints) -> Shortlists | None:
     return Shortlists(quiz.askers.take(answered), items[kept], Contest(starts, targets.astype(np.float32)))
 
 
-def _in_batches(work: Callable[[tuple[int, int]], Outcome], askers: Askers, items: int) -> list[Outcome]:
+def _in_batches(work: Callable[[tuple[int, int]], Outcome], askers: RequestBlock, items: int) -> list[Outcome]:
     batches = spans(len(askers), min(max(CELLS_AT_ONCE // items, 8), 256))
     # Requests are scored one by one in Python, where threads would only queue for the GIL.
     return [work(span) for span in batches] if askers.needs else run_all(work, batches)

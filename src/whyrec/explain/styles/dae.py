@@ -16,7 +16,7 @@ from whyrec.ranking.ledger import TERMS_SHOWN
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints, Mask, largest, row_of
-from whyrec.sources.base import SMALLEST_CROWD, Askers
+from whyrec.sources.base import SMALLEST_CROWD, RequestBlock
 from whyrec.sources.trained import TrainedSource
 from whyrec.sources.wording import listed, what_you_did
 
@@ -54,7 +54,7 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
     ]
 
 
-def _widely_held(corpus: Corpus, asker: Askers, features: Ints) -> Mask:
+def _widely_held(corpus: Corpus, asker: RequestBlock, features: Ints) -> Mask:
     """What was learned of a value that one or two others have would tell what they took."""
     holders, absent = corpus.users.attributes.holders, np.append(asker.erased, asker.users)
     crowds = [np.count_nonzero(~np.isin(row_of(holders, feature)[0], absent)) for feature in features]
@@ -62,7 +62,14 @@ def _widely_held(corpus: Corpus, asker: Askers, features: Ints) -> Mask:
 
 
 def _tell_one(
-    corpus: Corpus, asker: Askers, features: Ints, by_feature: Floats, by_entry: Floats, hot: int, item: int, count: int
+    corpus: Corpus,
+    asker: RequestBlock,
+    features: Ints,
+    by_feature: Floats,
+    by_entry: Floats,
+    hot: int,
+    item: int,
+    count: int,
 ) -> Reason:
     known, past, words = corpus.users.attributes, asker.histories, corpus.words
     clauses, parts = [], []

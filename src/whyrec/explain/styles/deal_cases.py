@@ -9,7 +9,7 @@ from whyrec.corpus.deals import Deals
 from whyrec.corpus.needs import Need
 from whyrec.explain.styles.cases import Cases, Number, Symbols
 from whyrec.runtime.arrays import Floats, Ints, Mask, row_numbers, sparse
-from whyrec.sources.base import SMALLEST_CROWD, Askers
+from whyrec.sources.base import SMALLEST_CROWD, RequestBlock
 
 FAMILIARITY = 0.5  # its weight, where a stated field has 1
 CLEAR = 2  # standard errors
@@ -20,7 +20,7 @@ class Archive:
     """The deals and the values that one request may be told of."""
 
     deals: Deals
-    asker: Askers
+    asker: RequestBlock
 
     @property
     def need(self) -> Need:
