@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.entities import Entities
 from whyrec.corpus.needs import need_fields
-from whyrec.corpus.roster import Roster
 from whyrec.data.config import TableConfig
 from whyrec.data.formats.files import as_text_table, read_file, read_text_table
 from whyrec.data.raw import RawTable
@@ -19,7 +19,7 @@ from whyrec.data.values.numbers import parse_numbers
 from whyrec.errors import DataError, QueryError, suggestion
 
 
-def read_users(path: Path, known: Roster) -> list[str]:
+def read_users(path: Path, known: Entities) -> list[str]:
     """The ids in a table's user column, or in a bare list of ids; each once, in the file's order."""
     table = read_text_table(path)
     by_key = {name_key(column): column for column in table.columns}

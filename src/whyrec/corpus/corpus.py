@@ -11,8 +11,8 @@ from whyrec.corpus.attributes import Attributes
 from whyrec.corpus.context import Takings, no_contexts
 from whyrec.corpus.crowds import MANY_USERS, Crowds
 from whyrec.corpus.deals import Deals
+from whyrec.corpus.entities import Entities
 from whyrec.corpus.histories import DAY, Histories
-from whyrec.corpus.roster import Roster
 from whyrec.corpus.signals import Signals
 from whyrec.corpus.words import Words
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, only_entries, row_of, sparse
@@ -28,8 +28,8 @@ def _nothing(rows: int, columns: int) -> Sparse:
 
 @dataclass(frozen=True)
 class Corpus:
-    users: Roster
-    items: Roster
+    users: Entities
+    items: Entities
     histories: Histories  # a row for each user
     takers: Sparse  # items × users who took and did not dislike; the crowds that reasons count
     taker_entries: Ints  # for each entry of `takers`, its place in `histories`

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from whyrec.corpus.attributes import Attributes
 from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.entities import Entities
 from whyrec.corpus.histories import Histories
-from whyrec.corpus.roster import Roster
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse
 
 Axis = Literal["user", "item", "entry"]  # an entry is one of the corpus's histories
@@ -61,8 +61,8 @@ class Shift:
         numbers = {field: self.table(column, [axis], np.nan) for field, column in known.numbers.items()}
         return replace(known, matrix=self.table(known.matrix, [axis, None]), numbers=numbers)
 
-    def corpus(self, corpus: Corpus, users: Roster, items: Roster) -> Corpus:
-        """The rosters are in their new order already."""
+    def corpus(self, corpus: Corpus, users: Entities, items: Entities) -> Corpus:
+        """The sides are in their new order already."""
         if not self.moved:
             return replace(corpus, users=users, items=items)
         past, deals = corpus.histories, corpus.deals

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from whyrec.corpus import words
 from whyrec.corpus.attributes import Attributes, plain
 from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.entities import Entities
 from whyrec.corpus.histories import Histories
-from whyrec.corpus.roster import Roster
 from whyrec.corpus.signals import Signals, SignalSettings, kind_name
 from whyrec.corpus.user_blocks import in_user_order
 from whyrec.corpus.words import Words
@@ -73,12 +73,12 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     if two_sided:  # a partner may ask too, although it never has
         user_table = _everyone(dataset, "user", user_table, both.to_frame("user"))
     user_kinds = _unmarked(dataset.attributes.get("users", {}), dataset)
-    users = roster_of("user", user_table, user_kinds, dataset.spellings("user"))
-    items = roster_of("item", item_table, _unmarked(item_kinds, dataset), dataset.spellings("item"))
+    users = entities_of("user", user_table, user_kinds, dataset.spellings("user"))
+    items = entities_of("item", item_table, _unmarked(item_kinds, dataset), dataset.spellings("item"))
     items = items.discreet_about(sensitive)
 
     placed = with_won_deals(dataset.events, dataset.deals)
-    placed = placed.with_columns(places_in(roster.ids, placed[roster.noun]) for roster in (users, items))
+    placed = placed.with_columns(places_in(entities.ids, placed[entities.noun]) for entities in (users, items))
     event_kinds = _unmarked(dataset.attributes.get("events", {}), dataset)
     context, contexts, context_features = contexts_of(placed, event_kinds, sensitive)
     events, signals, notes = weigh(placed.with_columns(context=context), settings)
@@ -120,7 +120,7 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     return Indexed(blank, events, notes + on_voices, voices, context_features)
 
 
-def _placed_opinions(dataset: Dataset, users: Roster, items: Roster) -> pl.DataFrame:
+def _placed_opinions(dataset: Dataset, users: Entities, items: Entities) -> pl.DataFrame:
     user = _place("user", users) if "user" in dataset.opinions.columns else pl.lit(None, pl.Int32)
     return dataset.opinions.with_columns(_place("item", items), user=user)
 
@@ -163,21 +163,21 @@ def described_items(dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:
     return table, kinds
 
 
-def roster_of(noun: str, table: pl.DataFrame, kinds: Mapping[str, str], aliases: Aliases) -> Roster:
+def entities_of(noun: str, table: pl.DataFrame, kinds: Mapping[str, str], aliases: Aliases) -> Entities:
     titles = table["title"].fill_null("").to_list() if "title" in table.columns else [""] * table.height
     ids, attributes = table[noun].to_list(), _with_aliases(encode(table, kinds), aliases)
-    return Roster(noun, ids, titles, attributes, aliases=aliases_of([*ids, *titles], aliases))
+    return Entities(noun, ids, titles, attributes, aliases=aliases_of([*ids, *titles], aliases))
 
 
 def _with_aliases(attributes: Attributes, aliases: Aliases) -> Attributes:
     return replace(attributes, aliases=aliases_of(attributes.values, aliases))
 
 
-def _place(column: str, roster: Roster) -> pl.Expr:
-    return pl.col(column).cast(pl.Enum(roster.ids)).to_physical().cast(pl.Int32)
+def _place(column: str, entities: Entities) -> pl.Expr:
+    return pl.col(column).cast(pl.Enum(entities.ids)).to_physical().cast(pl.Int32)
 
 
-def _links(links: pl.DataFrame, users: Roster) -> Sparse:
+def _links(links: pl.DataFrame, users: Entities) -> Sparse:
     strength = pl.col("strength").fill_null(1.0) if "strength" in links.columns else pl.lit(1.0)
     placed = (
         links.with_columns(_place("user", users), _place("contact", users), strength=strength)

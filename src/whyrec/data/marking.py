@@ -12,7 +12,7 @@ from whyrec.corpus.attributes import plain
 from whyrec.corpus.conditions import meeting
 from whyrec.data.config import SensitiveConfig, setting
 from whyrec.data.dataset import Dataset, Marks
-from whyrec.data.indexing import described_items, roster_of
+from whyrec.data.indexing import described_items, entities_of
 from whyrec.data.schema import name_key
 from whyrec.data.sensitive import is_sensitive_topic
 from whyrec.errors import ConfigError, QueryError, suggestion
@@ -62,7 +62,7 @@ def _configured(
 ) -> dict[str, Mask]:
     if not (config.items or config.where):
         return {}
-    items, ways = roster_of("item", table, kinds, aliases), {}
+    items, ways = entities_of("item", table, kinds, aliases), {}
     if config.items:
         ways["name"] = np.isin(np.arange(len(items)), [items.place(id_) for id_ in config.items])
     for name, condition in config.where.items():

@@ -151,10 +151,10 @@ class Conversation:
         if intent == "compare" and len(items) < 2:
             others = [self._at(FOCUS, query), *self._listed(query)]
             items = [*[item for item in dict.fromkeys(others) if item not in items][: 2 - len(items)], *items]
-        item, roster = items[0] if items else self._at(FOCUS, query), model.engine.corpus.items
-        title = roster.title(roster.place(item, absent=model.engine.overlay.hidden))
+        item, entities = items[0] if items else self._at(FOCUS, query), model.engine.corpus.items
+        title = entities.title(entities.place(item, absent=model.engine.overlay.hidden))
         if intent == "compare" and len(items) > 1:
-            understood = f"Compare {title} with {roster.title(roster.place(items[1]))}."
+            understood = f"Compare {title} with {entities.title(entities.place(items[1]))}."
             reply = answers.compare(model, item, items[1], query)
         elif intent == "audience":
             if self._bound:

@@ -29,9 +29,9 @@ def _label(term: Term, corpus: Corpus, with_field: bool) -> str:
     """Words that mean this term alone."""
     if term.field:
         return f"{spoken(term.field)} {term.value}" if with_field else term.value
-    roster = corpus.items if term.kind == "item" else corpus.users
-    title = roster.title(roster.place(term.value))
-    return title if sum(other.casefold() == title.casefold() for other in roster.titles) == 1 else term.value
+    entities = corpus.items if term.kind == "item" else corpus.users
+    title = entities.title(entities.place(term.value))
+    return title if sum(other.casefold() == title.casefold() for other in entities.titles) == 1 else term.value
 
 
 def answered(pending: Pending, text: str) -> str | None:

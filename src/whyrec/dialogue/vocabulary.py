@@ -8,7 +8,7 @@ from weakref import finalize
 import numpy as np
 
 from whyrec.corpus.attributes import Attributes, plain
-from whyrec.corpus.roster import Roster
+from whyrec.corpus.entities import Entities
 from whyrec.dialogue.countries import country_names, holds_countries
 from whyrec.dialogue.english import SOURCE_NAMES, synonyms
 from whyrec.dialogue.lexicon import Fit, Kind, Lexicon, Term
@@ -97,16 +97,16 @@ class Vocabulary:
             for name, value in country_names(list(terms)):
                 self.lexicon.add(name, terms.get(value) or Term("value", value, field, fit=Fit.PART))
 
-    def _add_names(self, roster: Roster, kind: Kind, absent: set[int]) -> None:
-        for place in sorted(set(range(len(roster))) - absent - set(roster.unspoken)):
-            add_name(self.users if kind == "user" else self.lexicon, roster, place, kind)
+    def _add_names(self, entities: Entities, kind: Kind, absent: set[int]) -> None:
+        for place in sorted(set(range(len(entities))) - absent - set(entities.unspoken)):
+            add_name(self.users if kind == "user" else self.lexicon, entities, place, kind)
 
 
-def add_name(lexicon: Lexicon, roster: Roster, place: int, kind: Kind) -> None:
-    term = Term(kind, roster.ids[place])
-    if roster.titles[place]:
-        lexicon.add(roster.ids[place], term)
-    lexicon.add_with_parts(roster.title(place), term)
+def add_name(lexicon: Lexicon, entities: Entities, place: int, kind: Kind) -> None:
+    term = Term(kind, entities.ids[place])
+    if entities.titles[place]:
+        lexicon.add(entities.ids[place], term)
+    lexicon.add_with_parts(entities.title(place), term)
 
 
 def vocabulary_of(engine: Engine) -> Vocabulary:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from whyrec.corpus.attributes import plain, spoken
-from whyrec.corpus.roster import Roster
+from whyrec.corpus.entities import Entities
 from whyrec.errors import QueryError, suggestion
 from whyrec.options import Options, Texts, parse
 from whyrec.query import Query, Weight
@@ -46,7 +46,7 @@ class Changes(Options):
         }
         return parse(Query, dict(query) | changed, QueryError)
 
-    def in_words(self, items: Roster) -> str:
+    def in_words(self, items: Entities) -> str:
         """`with Anvil in the history and without the need for country DE`."""
 
         def titles(ids: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from whyrec.corpus.attributes import plain, spoken
-from whyrec.corpus.roster import Roster
+from whyrec.corpus.entities import Entities
 from whyrec.drawing import printable
 from whyrec.errors import QueryError, suggestion
 from whyrec.explain.changes import Changes
@@ -87,13 +87,13 @@ def what_if(engine: Engine, changes: Changes, query: Query) -> WhatIf:
         if not values and plain(name) not in map(plain, query.context):
             advice = suggestion(name, list(query.context)) if query.context else "State it in the request first."
             raise QueryError(f"The request has no context {name!r} to clear. {advice}")
-    roster = engine.corpus.items
-    query, changes = _by_id(roster, query), _by_id(roster, changes)
-    ratings = {roster.ids[roster.place(name)]: rating for name, rating in query.ratings.items()}
+    entities = engine.corpus.items
+    query, changes = _by_id(entities, query), _by_id(entities, changes)
+    ratings = {entities.ids[entities.place(name)]: rating for name, rating in query.ratings.items()}
     query = query.model_copy(update={"ratings": ratings})
     added, disliked, removed = set(changes.history), set(changes.dislikes), set(changes.without)
     if twice := added & disliked | (added | disliked) & removed:
-        named = roster.named(roster.place(min(twice)))
+        named = entities.named(entities.place(min(twice)))
         raise QueryError(f"{named} is changed in two ways. Add it, dislike it or take it out, but only one of them.")
     before, after = engine.rank(query), engine.rank(changes.applied_to(query))
     items = dict.fromkeys([*after.listed.tolist(), *before.listed.tolist()])
@@ -107,12 +107,12 @@ def what_if(engine: Engine, changes: Changes, query: Query) -> WhatIf:
             for count, verb in zip(counts, ("enter", "leave", "move"), strict=True)
         )
         outcome = f"{enter}, {leave} and {move}"
-    text = f"{capital(changes.in_words(roster))}: {outcome}."
+    text = f"{capital(changes.in_words(entities))}: {outcome}."
     results = [engine.result(ranking, ledgers(engine, ranking, ranking.listed)) for ranking in (before, after)]
     return WhatIf(changes, text, moves, *results)
 
 
-def _by_id(items: Roster, stated: _Stated) -> _Stated:
+def _by_id(items: Entities, stated: _Stated) -> _Stated:
     """A title and an id of one item must meet, for a change to undo what the query says."""
     fields = ("history", "dislikes", "without")
     ids = {field: tuple(items.ids[items.place(name)] for name in getattr(stated, field)) for field in fields}

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.entities import Entities
 from whyrec.corpus.restating import Values, restated
-from whyrec.corpus.roster import Roster
 from whyrec.corpus.shift import Moved, Shift
 from whyrec.feedback import OfferForm
 from whyrec.ranking.engine import Engine
@@ -49,7 +49,7 @@ def shifted_engine(engine: Engine, corpus: Corpus, shift: Shift) -> Engine:
     )
 
 
-def _widened(items: Roster, ids: list[str], shift: Shift) -> Roster:
+def _widened(items: Entities, ids: list[str], shift: Shift) -> Entities:
     titles = dict(zip(items.ids, items.titles, strict=True))
     return replace(
         items,
@@ -60,7 +60,7 @@ def _widened(items: Roster, ids: list[str], shift: Shift) -> Roster:
     )
 
 
-def _restated(items: Roster, forms: Mapping[str, OfferForm]) -> Roster:
+def _restated(items: Entities, forms: Mapping[str, OfferForm]) -> Entities:
     titles, rows = list(items.titles), dict[int, Values]()
     for id_, form in forms.items():
         at = items.place(id_)

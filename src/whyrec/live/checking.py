@@ -3,9 +3,9 @@
 from typing import Any, TypeVar
 
 from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.entities import Entities
 from whyrec.corpus.id_forms import without_number_format
 from whyrec.corpus.restating import checked_values
-from whyrec.corpus.roster import Roster
 from whyrec.corpus.signals import ANSWERS, RETURN_KINDS, USUAL_KINDS, kind_name
 from whyrec.errors import QueryError, suggestion
 from whyrec.feedback import Connection, Dismissal, Erasure, Feedback, Hiding, Interaction, OfferForm, Profile, Record
@@ -42,11 +42,11 @@ def checked(engine: Engine, record: Feedback) -> Feedback:
     return record
 
 
-def spelled(roster: Roster, id_: str) -> str:
+def spelled(entities: Entities, id_: str) -> str:
     """As the model has it, if it has. A title will not do, since a newcomer's id may be someone else's title."""
-    place = roster.find(id_)
-    place = roster.find(without_number_format(id_)) if place is None else place
-    return id_ if place is None else roster.ids[place]
+    place = entities.find(id_)
+    place = entities.find(without_number_format(id_)) if place is None else place
+    return id_ if place is None else entities.ids[place]
 
 
 def fixed_catalogue(engine: Engine) -> list[str]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.deals import Deals
+from whyrec.corpus.entities import Entities
 from whyrec.corpus.restating import without_rows
-from whyrec.corpus.roster import Roster
 from whyrec.corpus.shift import Moved, Shift
 from whyrec.errors import ModelFileError
 from whyrec.feedback import digest_of
@@ -22,7 +22,7 @@ from whyrec.training.report import Report
 
 
 def erased(engine: Engine, report: Report, ids: frozenset[str]) -> tuple[Engine, Report]:
-    """`ids` are spelled as the model has them. Some may be in no roster, and only in open deals or dismissals."""
+    """`ids` are spelled as the model has them. Some may be in no entities, and only in open deals or dismissals."""
     old, kept = engine.corpus, np.ones(len(engine.corpus.users), bool)
     kept[old.users.known(ids)] = False
     for name, source in engine.sources.items():
@@ -30,7 +30,7 @@ def erased(engine: Engine, report: Report, ids: frozenset[str]) -> tuple[Engine,
             raise ModelFileError(
                 f"The source {name} holds personal data in a form of its own. Fit again, with an erasure as feedback."
             )
-    users, deals = _roster_without(old.users, kept), _deals_without(old.deals, np.append(kept, True)[old.deals.user])
+    users, deals = _entities_without(old.users, kept), _deals_without(old.deals, np.append(kept, True)[old.deals.user])
     titles = {old.users.titles[at] for at in np.flatnonzero(~kept)}.difference(users.titles)
     names = {*ids, *titles, *old.users.aliases.keys() - users.aliases.keys()} - {""}
     shift = Shift({"user": Moved.keeping(kept), "entry": Moved.keeping(kept[old.histories.row])})
@@ -56,7 +56,7 @@ def notes_without(notes: list[str], names: Iterable[str]) -> list[str]:
     return [note for note in notes if not any(re.search(spelling, note, re.IGNORECASE) for spelling in spellings)]
 
 
-def _roster_without(users: Roster, kept: Mask) -> Roster:
+def _entities_without(users: Entities, kept: Mask) -> Entities:
     places = np.flatnonzero(kept).tolist()
     ids, titles = [users.ids[at] for at in places], [users.titles[at] for at in places]
     remaining = {*ids, *titles}

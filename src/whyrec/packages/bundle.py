@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyrec.corpus.roster import Roster
+from whyrec.corpus.entities import Entities
 from whyrec.explain.why import unfiltered
 from whyrec.packages.bundle_search import BundleSearch, Shelf
 from whyrec.packages.limits import Caps, Costs, amount, costs_of, removed
@@ -64,7 +64,9 @@ def bundle(engine: Engine, query: BundleQuery) -> Package:
     return Package(text, parts, (*notes, *[STOPPED_EARLY] * (not best.proven)), best.proven)
 
 
-def over_budget(noun: str, items: Roster, cheapest: list[int], costs: Costs, proven: bool, notes: list[str]) -> Package:
+def over_budget(
+    noun: str, items: Entities, cheapest: list[int], costs: Costs, proven: bool, notes: list[str]
+) -> Package:
     least = round(float(costs.counted[cheapest].sum()), 9)
     named = listed([f"{items.title(item)} ({amount(costs.counted[item])})" for item in cheapest])
     start = f"No {noun} {'meets' if proven else 'was found that meets'} the budget of {amount(costs.budget or 0)}."
@@ -76,7 +78,7 @@ def _selection(slot: Slot) -> Selection | None:
     return Selection(items=slot.items, where=slot.where) if slot.where or slot.items is not None else None
 
 
-def _fitting(items: Roster, slot: Slot, notes: list[str]) -> Mask:
+def _fitting(items: Entities, slot: Slot, notes: list[str]) -> Mask:
     selection = _selection(slot)
     return select(items, selection, notes) if selection else np.ones(len(items), bool)
 
@@ -99,7 +101,7 @@ def _unfillable(proven: bool, caps: Caps) -> str:
     return f"There is no bundle: the slots cannot all be filled with each item used once{within}."
 
 
-def _remarks(items: Roster, ranking: Ranking, chosen: list[int], pins: list[int]) -> list[str]:
+def _remarks(items: Entities, ranking: Ranking, chosen: list[int], pins: list[int]) -> list[str]:
     remarks = [f"{items.title(pin)} is pinned, but does not fit this bundle." for pin in pins if pin not in chosen]
     if bare := [items.title(item) for item in chosen if not ranking.supported[item]]:
         remarks.append(f"Included only to fill a slot, with no evidence in favour: {listed(bare)}.")

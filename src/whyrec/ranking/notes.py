@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from whyrec.corpus.roster import Roster
+from whyrec.corpus.entities import Entities
 from whyrec.query import EVERY
 from whyrec.ranking.chance_wording import WORDED
 from whyrec.ranking.ledger import Line
@@ -39,7 +39,7 @@ def fallback_notes(asker: RequestBlock, lines: Sequence[Line]) -> Iterator[str]:
     yield (f"{lack}, so this list falls back on {basis}." if lines else f"{lack}, and no source can do without.")
 
 
-def shortfall_notes(ranking: Ranking, items: Roster, pins: Sequence[int]) -> Iterator[str]:
+def shortfall_notes(ranking: Ranking, items: Entities, pins: Sequence[int]) -> Iterator[str]:
     for item in dict.fromkeys(pins):
         if removal := ranking.removal_of(item):
             # A standing rule may pin it, and then the asker has not named it.

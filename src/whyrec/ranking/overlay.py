@@ -10,7 +10,7 @@ from whyrec.feedback import OfferForm, digest_of
 from whyrec.options import as_text
 
 if TYPE_CHECKING:
-    from whyrec.corpus.roster import Roster
+    from whyrec.corpus.entities import Entities
     from whyrec.runtime.arrays import Ints
 
 V = TypeVar("V")
@@ -58,15 +58,15 @@ class Overlay:
     def forgets(self, user: str) -> bool:
         return user in self.erased or any(digest_of(user, salt) in own for salt, own in self.digests.items())
 
-    def absent(self, roster: "Roster") -> "Ints":
+    def absent(self, entities: "Entities") -> "Ints":
         """The places of the erased users or of the hidden items. Every request needs them, so they are kept."""
-        ids = self.erased if roster.noun == "user" else self.hidden
-        kept = self._places.get(roster.noun)
-        if kept is None or kept[0] is not roster or kept[1] is not ids:
-            kept = self._places[roster.noun] = roster, ids, roster.known(ids)
+        ids = self.erased if entities.noun == "user" else self.hidden
+        kept = self._places.get(entities.noun)
+        if kept is None or kept[0] is not entities or kept[1] is not ids:
+            kept = self._places[entities.noun] = entities, ids, entities.known(ids)
         return kept[2]
 
-    def forgotten(self, items: "Roster") -> "Ints":
+    def forgotten(self, items: "Entities") -> "Ints":
         """The places of the hidden items that have an erased user's id."""
         grounds, kept = (self.hidden, self.erased, self.digests), self._places.get("forgotten")
         if kept is None or kept[0] is not items or kept[1] != grounds:

@@ -4,12 +4,12 @@ import numpy as np
 
 from whyrec.corpus.attributes import spoken
 from whyrec.corpus.conditions import meeting
-from whyrec.corpus.roster import Roster
+from whyrec.corpus.entities import Entities
 from whyrec.rules import Condition, Range, Selection
 from whyrec.runtime.arrays import Mask
 
 
-def select(items: Roster, selection: Selection, notes: list[str]) -> Mask:
+def select(items: Entities, selection: Selection, notes: list[str]) -> Mask:
     chosen = np.full(len(items), selection.items is None)
     chosen[[items.place(id_) for id_ in selection.items or ()]] = True
     for name, condition in selection.where.items():

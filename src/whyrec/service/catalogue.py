@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from whyrec.corpus.attributes import Attributes
-from whyrec.corpus.roster import Roster
+from whyrec.corpus.entities import Entities
 from whyrec.model.model import Model
 from whyrec.query import Query
 from whyrec.ranking.resolve import resolve
@@ -56,8 +56,8 @@ def find_users(model: Model, text: str, only: str | None = None) -> list[Json]:
     return [{"user": ids[at], "title": users.title(at) if at < len(users) else ids[at]} for at in found]
 
 
-def _names(roster: Roster) -> list[str]:
-    return [f"{id_}\n{title}" for id_, title in zip(roster.ids, roster.titles, strict=True)]
+def _names(entities: Entities) -> list[str]:
+    return [f"{id_}\n{title}" for id_, title in zip(entities.ids, entities.titles, strict=True)]
 
 
 def attributes_of(model: Model, owners: Owners) -> Attributes:

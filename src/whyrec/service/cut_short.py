@@ -44,7 +44,7 @@ def _fallen_tables(old: Model, new: Model) -> list[str]:
 
 def _records(corpus: Corpus) -> pl.DataFrame:
     """Each user's items, and each partner's deals. A deal goes by its time, since it may name no user."""
-    users, items = (pl.Series(roster.ids, dtype=pl.String) for roster in (corpus.users, corpus.items))
+    users, items = (pl.Series(entities.ids, dtype=pl.String) for entities in (corpus.users, corpus.items))
     past, deals = corpus.histories, corpus.deals
     takings = {"who": users.gather(past.row), "item": items.gather(past.item), "time": past.last.astype(np.float64)}
     times = pl.Series(deals.time, dtype=pl.Float64)

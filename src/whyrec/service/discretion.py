@@ -8,7 +8,7 @@ import numpy as np
 
 from whyrec.corpus.attributes import Attributes
 from whyrec.corpus.corpus import Corpus
-from whyrec.corpus.roster import Roster
+from whyrec.corpus.entities import Entities
 from whyrec.model.model import Model
 from whyrec.runtime.arrays import Mask
 from whyrec.sources.base import SMALLEST_CROWD
@@ -16,10 +16,10 @@ from whyrec.sources.base import SMALLEST_CROWD
 T = TypeVar("T")
 
 
-def present(model: Model, roster: Roster) -> Mask:
+def present(model: Model, entities: Entities) -> Mask:
     """Neither erased nor hidden."""
-    mask = np.ones(len(roster), bool)
-    mask[model.engine.overlay.absent(roster)] = False
+    mask = np.ones(len(entities), bool)
+    mask[model.engine.overlay.absent(entities)] = False
     return mask
 
 
@@ -74,9 +74,9 @@ def _show_the_same(one: Model, other: Model) -> bool:
     return a.corpus is b.corpus and a.overlay.hidden is b.overlay.hidden and a.overlay.erased is b.overlay.erased
 
 
-def _silent(roster: Roster, shown: Mask, fewest: int) -> Roster:
-    attributes = _silent_values(roster.attributes, shown, fewest)
-    return replace(roster, unspoken=np.flatnonzero(~shown).tolist(), attributes=attributes)
+def _silent(entities: Entities, shown: Mask, fewest: int) -> Entities:
+    attributes = _silent_values(entities.attributes, shown, fewest)
+    return replace(entities, unspoken=np.flatnonzero(~shown).tolist(), attributes=attributes)
 
 
 def _silent_values(known: Attributes, shown: Mask, fewest: int) -> Attributes:

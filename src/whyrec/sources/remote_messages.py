@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.corpus.roster import Roster
+from whyrec.corpus.entities import Entities
 from whyrec.options import as_text
 from whyrec.sources.base import RequestBlock
 
@@ -58,7 +58,7 @@ def _attributes(corpus: Corpus, asker: RequestBlock) -> dict[str, list[str]]:
     return {name: values[name] for name in sorted(values) if values[name]}
 
 
-def read_offers(answer: object, items: Roster) -> Offers:
+def read_offers(answer: object, items: Entities) -> Offers:
     """Unknown items are passed over, since a live service's catalogue runs ahead of the model's."""
     entries = answer.get("items") if isinstance(answer, Mapping) else None
     if not isinstance(entries, list | tuple):

@@ -9,8 +9,8 @@ from typing import Any
 from whyrec.corpus.attributes import Attributes
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.deals import Deals
+from whyrec.corpus.entities import Entities
 from whyrec.corpus.histories import Histories
-from whyrec.corpus.roster import Roster
 from whyrec.corpus.signals import Signals
 from whyrec.corpus.words import Words
 from whyrec.data.reading import Reading, TableReading
@@ -55,7 +55,7 @@ LAYOUTS = {
     "customers": Layout(Customers, "sizes factors tastes"),
     "dae": Layout(Dae, "models against reach unit"),
     "deals": Layout(Deals, "partner won time moment deal user attributes partner_count"),
-    "entities": Layout(Roster, "noun ids titles attributes unspoken aliases"),
+    "entities": Layout(Entities, "noun ids titles attributes unspoken aliases"),
     "exposure": Layout(Exposure, "for_users for_needs"),
     "histories": Layout(Histories, "starts item strength intensity held first last later times rating kind"),
     "logistic_model": Layout(Odds, "base sources activity niche sales habit knots levels"),

@@ -6,7 +6,7 @@ import polars.selectors as cs
 
 from whyrec.corpus.attributes import plain
 from whyrec.corpus.corpus import Corpus
-from whyrec.corpus.roster import Roster
+from whyrec.corpus.entities import Entities
 from whyrec.data.dataset import Dataset
 from whyrec.data.values.cells import places_in
 from whyrec.runtime.arrays import Floats
@@ -21,7 +21,9 @@ def line_values(dataset: Dataset, corpus: Corpus) -> tuple[Floats, Floats]:
         return np.zeros(0), np.zeros(0)
     list_prices = _in_order(corpus.items, listed["item"], listed["_listed"])
     events = dataset.events.select(cs.by_name("user", "item", "price", "quantity", require_all=False))
-    events = events.with_columns(places_in(roster.ids, events[roster.noun]) for roster in (corpus.users, corpus.items))
+    events = events.with_columns(
+        places_in(entities.ids, events[entities.noun]) for entities in (corpus.users, corpus.items)
+    )
     price = pl.lit(list_prices).gather(pl.col("item"))
     price = pl.col("price").fill_null(price) if "price" in events.columns else price
     quantity = pl.col("quantity").fill_null(1.0) if "quantity" in events.columns else pl.lit(1.0)
@@ -56,5 +58,5 @@ def _list_prices(dataset: Dataset) -> pl.DataFrame:
     return dataset.items.select("item", _listed=pl.col(named[0]).cast(pl.Float64)).filter(pl.col("_listed") > 0)
 
 
-def _in_order(roster: Roster, ids: pl.Series, values: pl.Series) -> pl.Series:
-    return pl.repeat(None, len(roster), dtype=pl.Float64, eager=True).scatter(places_in(roster.ids, ids), values)
+def _in_order(entities: Entities, ids: pl.Series, values: pl.Series) -> pl.Series:
+    return pl.repeat(None, len(entities), dtype=pl.Float64, eager=True).scatter(places_in(entities.ids, ids), values)

@@ -10,7 +10,7 @@ import polars as pl
 from whyrec.batch.calls.queries import OpenDealsQuery
 from whyrec.batch.calls.spelled_ids import Finder
 from whyrec.corpus.conditions import BOUNDS
-from whyrec.corpus.roster import Roster
+from whyrec.corpus.entities import Entities
 from whyrec.data.formats.files import read_text_table
 from whyrec.data.schema import TABLES, name_key
 from whyrec.data.values.numbers import parse_numbers
@@ -23,7 +23,7 @@ _FROM_FILE = "give a table that has it, with a row for each customer, as --custo
 
 
 class CustomerColumns:
-    def __init__(self, users: Roster, file: Path | None, notes: list[str]) -> None:
+    def __init__(self, users: Entities, file: Path | None, notes: list[str]) -> None:
         self._users, self._notes = users, notes
         self._filed = _read(file, users, notes) if file else {}
 
@@ -81,7 +81,7 @@ class CustomerColumns:
         return np.asarray(met)
 
 
-def _read(path: Path, users: Roster, notes: list[str]) -> dict[str, Cells]:
+def _read(path: Path, users: Entities, notes: list[str]) -> dict[str, Cells]:
     table, finder = read_text_table(path), Finder(users)
     usual = TABLES["users"].roles["user"]
     named = sorted((c for c in table.columns if name_key(c) in usual), key=lambda c: usual.index(name_key(c)))

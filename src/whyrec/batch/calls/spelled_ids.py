@@ -3,8 +3,8 @@
 from collections import defaultdict
 from functools import cached_property
 
+from whyrec.corpus.entities import Entities
 from whyrec.corpus.id_forms import without_number_format
-from whyrec.corpus.roster import Roster
 
 
 def bare(cell: str) -> str:
@@ -15,14 +15,14 @@ def bare(cell: str) -> str:
 
 
 class Finder:
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
+    def __init__(self, entities: Entities) -> None:
+        self._entities = entities
 
     def find(self, cell: str | None, title: str | None = None) -> int | None:
         """The title settles between `7` and `007`, and rescues an id that became a date or `1.2E+11`."""
         if not cell:
             return None
-        exact, titled = self._roster.find(cell), self._by_title.get(title or "", [])
+        exact, titled = self._entities.find(cell), self._by_title.get(title or "", [])
         alike = [*[exact] * (exact is not None), *self._by_bare_id.get(bare(cell), [])]
         if agreed := [place for place in alike if place in titled]:
             return agreed[0]
@@ -32,11 +32,11 @@ class Finder:
 
     @cached_property
     def _by_bare_id(self) -> dict[str, list[int]]:
-        return _places([bare(id_) for id_ in self._roster.ids])
+        return _places([bare(id_) for id_ in self._entities.ids])
 
     @cached_property
     def _by_title(self) -> dict[str, list[int]]:
-        return _places(self._roster.titles)
+        return _places(self._entities.titles)
 
 
 def _places(keys: list[str]) -> dict[str, list[int]]:

@@ -14,7 +14,7 @@ from whyrec.runtime.arrays import Ints, Mask
 
 
 @dataclass(frozen=True)
-class Roster:
+class Entities:
     noun: str  # "user" or "item"
     ids: list[str]  # sorted, so that a lower place is a lower id
     titles: list[str]  # empty where there is none
@@ -63,8 +63,8 @@ class Roster:
         id_ = self.ids[place]
         return bool(ids) and (id_ in ids or (salesforce_twin(id_) or id_) in ids)
 
-    def discreet_about(self, marked: Mask) -> "Roster":
-        """The same roster, whose advice names neither these rows nor the values that only they have."""
+    def discreet_about(self, marked: Mask) -> "Entities":
+        """The same entities, whose advice names neither these rows nor the values that only they have."""
         if not marked.any():
             return self
         theirs_alone = np.flatnonzero(self.attributes.holders @ ~marked == 0)
