@@ -7,8 +7,8 @@ import numpy as np
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.entities import Entities
+from whyrec.corpus.reindex import Moved, Reindex
 from whyrec.corpus.restating import Values, restated
-from whyrec.corpus.shift import Moved, Shift
 from whyrec.feedback import OfferForm
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.exposure import LEAST_REACH, Exposure
@@ -21,42 +21,42 @@ def with_forms(engine: Engine, forms: Mapping[str, OfferForm]) -> Engine:
     old = engine.corpus
     new = {id_ for id_ in forms if old.items.find(id_) is None}
     ids = sorted([*old.items.ids, *new])
-    shift = Shift({"item": Moved(np.flatnonzero([id_ not in new for id_ in ids]), len(ids))} if new else {})
-    corpus = shift.corpus(old, old.users, _restated(_widened(old.items, ids, shift), forms))
-    return shifted_engine(engine, _on_both_sides(corpus, new), shift)
+    reindex = Reindex({"item": Moved(np.flatnonzero([id_ not in new for id_ in ids]), len(ids))} if new else {})
+    corpus = reindex.corpus(old, old.users, _restated(_widened(old.items, ids, reindex), forms))
+    return shifted_engine(engine, _on_both_sides(corpus, new), reindex)
 
 
-def shifted_engine(engine: Engine, corpus: Corpus, shift: Shift) -> Engine:
+def shifted_engine(engine: Engine, corpus: Corpus, reindex: Reindex) -> Engine:
     dials, customers = dict(engine.blend.dials), engine.customers
     for name, dial in dials.items():
-        if isinstance(dial, Exposure) and "item" in shift.moved:
-            tables = [shift.table(table, [None, "item"]) for table in (dial.for_users, dial.for_needs)]
+        if isinstance(dial, Exposure) and "item" in reindex.moved:
+            tables = [reindex.table(table, [None, "item"]) for table in (dial.for_users, dial.for_needs)]
             dials[name] = Exposure(*(np.vstack((table[:1].clip(LEAST_REACH), table[1:])) for table in tables))
     return replace(
         engine,
         corpus=corpus,
-        sources={name: shifted(source, corpus, shift) for name, source in engine.sources.items()},
-        blend=replace(engine.blend, demand=shift.table(engine.blend.demand, ["item"]), dials=dials),
-        chances=replace(engine.chances, item_values=shift.table(engine.chances.item_values, ["item"], np.nan)),
+        sources={name: shifted(source, corpus, reindex) for name, source in engine.sources.items()},
+        blend=replace(engine.blend, demand=reindex.table(engine.blend.demand, ["item"]), dials=dials),
+        chances=replace(engine.chances, item_values=reindex.table(engine.chances.item_values, ["item"], np.nan)),
         customers=replace(
             customers,
-            sizes=shift.table(customers.sizes, ["user"]),
-            factors={name: shift.table(factors, ["user"]) for name, factors in customers.factors.items()},
-            tastes=shift.table(customers.tastes, ["user", None]),
+            sizes=reindex.table(customers.sizes, ["user"]),
+            factors={name: reindex.table(factors, ["user"]) for name, factors in customers.factors.items()},
+            tastes=reindex.table(customers.tastes, ["user", None]),
         ),
         _constant={},
         memo={},
     )
 
 
-def _widened(items: Entities, ids: list[str], shift: Shift) -> Entities:
+def _widened(items: Entities, ids: list[str], reindex: Reindex) -> Entities:
     titles = dict(zip(items.ids, items.titles, strict=True))
     return replace(
         items,
         ids=ids,
         titles=[titles.get(id_, "") for id_ in ids],
-        attributes=shift.attributes(items.attributes, "item"),
-        unspoken=shift.places("item", np.array(items.unspoken, int)).tolist(),
+        attributes=reindex.attributes(items.attributes, "item"),
+        unspoken=reindex.places("item", np.array(items.unspoken, int)).tolist(),
     )
 
 

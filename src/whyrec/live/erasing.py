@@ -9,8 +9,8 @@ import numpy as np
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.deals import Deals
 from whyrec.corpus.entities import Entities
+from whyrec.corpus.reindex import Moved, Reindex
 from whyrec.corpus.restating import without_rows
-from whyrec.corpus.shift import Moved, Shift
 from whyrec.errors import ModelFileError
 from whyrec.feedback import digest_of
 from whyrec.live.catalogue import shifted_engine
@@ -33,9 +33,9 @@ def erased(engine: Engine, report: Report, ids: frozenset[str]) -> tuple[Engine,
     users, deals = _entities_without(old.users, kept), _deals_without(old.deals, np.append(kept, True)[old.deals.user])
     titles = {old.users.titles[at] for at in np.flatnonzero(~kept)}.difference(users.titles)
     names = {*ids, *titles, *old.users.aliases.keys() - users.aliases.keys()} - {""}
-    shift = Shift({"user": Moved.keeping(kept), "entry": Moved.keeping(kept[old.histories.row])})
+    reindex = Reindex({"user": Moved.keeping(kept), "entry": Moved.keeping(kept[old.histories.row])})
     remaining = replace(old, deals=deals, open_deals=_open_deals_without(old, kept, names))
-    engine = shifted_engine(engine, shift.corpus(remaining, users, old.items), shift)
+    engine = shifted_engine(engine, reindex.corpus(remaining, users, old.items), reindex)
 
     for before, after in ((old.users.attributes, users.attributes), (old.deals.attributes, deals.attributes)):
         names |= {value for value, left in zip(before.values, after.values, strict=True) if value != left}

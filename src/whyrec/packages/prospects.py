@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyrec.corpus.attributes import Attributes
+from whyrec.corpus.reindex import Moved, Reindex
 from whyrec.corpus.restating import restated
-from whyrec.corpus.shift import Moved, Shift
 from whyrec.query import Query
 from whyrec.ranking.columns import column, measured
 from whyrec.ranking.engine import Engine
@@ -47,9 +47,9 @@ def prospects_for(engine: Engine, item: int) -> Prospects:
 def attributes_of(engine: Engine, everyone: Prospects) -> Attributes:
     """A row for each prospect, with what their profiles have stated since the fit."""
     known, profiles = engine.corpus.users.attributes, engine.overlay.attributes
-    shift = Shift({"user": Moved(np.arange(known.matrix.shape[0]), len(everyone.ids))})
+    reindex = Reindex({"user": Moved(np.arange(known.matrix.shape[0]), len(everyone.ids))})
     stated = {at: profiles[user] for at, user in enumerate(everyone.ids) if user in profiles} if profiles else {}
-    return restated(shift.attributes(known, "user"), stated)
+    return restated(reindex.attributes(known, "user"), stated)
 
 
 def _fitted(engine: Engine, item: int, entries: Ints) -> tuple[Forecast, Floats]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.corpus.shift import Axes, Shift
+from whyrec.corpus.reindex import Axes, Reindex
 from whyrec.sources.base import AnySource
 from whyrec.sources.bought_together import BoughtTogether
 from whyrec.sources.chains import Chains, keywords_of
@@ -57,36 +57,36 @@ def can_grow(source: AnySource) -> bool:
     return not is_foreign(source) and not isinstance(source, TrainedSource)
 
 
-def shifted(source: AnySource, corpus: Corpus, shift: Shift) -> AnySource:
-    if is_foreign(source) and not shift.moved:  # what it learned may refer to the features of the old forms
+def shifted(source: AnySource, corpus: Corpus, reindex: Reindex) -> AnySource:
+    if is_foreign(source) and not reindex.moved:  # what it learned may refer to the features of the old forms
         return source
-    moved = {name: shift.table(getattr(source, name), axes) for name, axes in AXES.get(source.name, {}).items()}
-    return replace(source, corpus=corpus, **moved, **_reworked(source, corpus, shift))
+    moved = {name: reindex.table(getattr(source, name), axes) for name, axes in AXES.get(source.name, {}).items()}
+    return replace(source, corpus=corpus, **moved, **_reworked(source, corpus, reindex))
 
 
-def _reworked(source: AnySource, corpus: Corpus, shift: Shift) -> dict[str, Any]:
+def _reworked(source: AnySource, corpus: Corpus, reindex: Reindex) -> dict[str, Any]:
     """The fields that hold places, or that follow from the items' attributes."""
     match source:
         case BoughtTogether():
-            return {"head": shift.places("item", source.head)}
+            return {"head": reindex.places("item", source.head)}
         case Content() if corpus.items is not source.corpus.items:
             return {"vectors": vectors_of(corpus, source.settings.rarity)}
         case Chains() if corpus.items is not source.corpus.items:
             return {"keywords": keywords_of(corpus, source.settings.fields)}
         case Reorder():
-            return {"usual_gaps": shift.table(source.usual_gaps, ["item"], float(np.median(source.usual_gaps)))}
+            return {"usual_gaps": reindex.table(source.usual_gaps, ["item"], float(np.median(source.usual_gaps)))}
         case Performance():
-            partners = shift.places("item", np.array(list(source.wins.own), int))
+            partners = reindex.places("item", np.array(list(source.wins.own), int))
             own = dict(zip(map(str, partners), source.wins.own.values(), strict=True))
             return {"wins": replace(source.wins, own=own)}
         case Opinions():
-            users = shift.places("user", source.user)
+            users = reindex.places("user", source.user)
             kept = (users >= 0) | (source.user < 0)
             mentioned = set(source.feature[kept].tolist())
             return {
                 "features": [name if at in mentioned else "" for at, name in enumerate(source.features)],
                 "user": users[kept],
-                "item": shift.places("item", source.item[kept]),
+                "item": reindex.places("item", source.item[kept]),
                 "feature": source.feature[kept],
                 "polarity": source.polarity[kept],
             }

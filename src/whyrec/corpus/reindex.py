@@ -29,7 +29,7 @@ class Moved:
 
 
 @dataclass(frozen=True)
-class Shift:
+class Reindex:
     moved: Mapping[Axis, Moved]  # only the axes that change
 
     def places(self, axis: Axis | None, old: Ints) -> Ints:
