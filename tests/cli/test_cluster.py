@@ -16,7 +16,7 @@ from tests.dask_cluster import free_port, require_dask, running, until
 from whyrec.batch import workers
 from whyrec.cluster import connecting, roll
 from whyrec.data.formats import partitions
-from whyrec.runtime.crew import crew
+from whyrec.runtime.backend import backend
 
 SOURCES = "popular,bought_together,similar_items,taste"
 
@@ -54,7 +54,7 @@ def refusal(outcome):
 
 
 def test_a_fit_is_the_local_one_even_if_a_worker_is_killed(cluster, run, parts, monkeypatch):
-    from whyrec.cluster.dask_crew import DaskCrew
+    from whyrec.cluster.dask_backend import DaskBackend
 
     fit = f"fit {parts} --sources {SOURCES} -o"
     assert run(f"{fit} local.whyrec").code == 0
@@ -64,7 +64,7 @@ def test_a_fit_is_the_local_one_even_if_a_worker_is_killed(cluster, run, parts, 
     assert ran.pop("read_part") == cluster.workers.keys()
     assert len(ran.keys() - {"kept"}) >= 2  # co-occurrence and ALS
 
-    begin = DaskCrew._begin
+    begin = DaskBackend._begin
 
     def begin_and_kill(self, work, job, worker):
         begun = begin(self, work, job, worker)
@@ -72,7 +72,7 @@ def test_a_fit_is_the_local_one_even_if_a_worker_is_killed(cluster, run, parts, 
             cluster.kill(worker)
         return begun
 
-    monkeypatch.setattr(DaskCrew, "_begin", begin_and_kill)
+    monkeypatch.setattr(DaskBackend, "_begin", begin_and_kill)
     assert run(f"{fit} bereft.whyrec --cluster {cluster.address}").code == 0
     assert len(cluster.workers) == 1
     assert same_files("local.whyrec", "shared.whyrec", "bereft.whyrec")
@@ -125,11 +125,11 @@ def test_feedback_counts_and_a_worker_killed_midway_costs_no_list(cluster, apps)
 
 def test_a_kept_value_outlives_the_only_worker_that_had_it(cluster):
     with whyrec.on_cluster(cluster.address):
-        kept = crew().keep(np.arange(3_000_000))
+        kept = backend().keep(np.arange(3_000_000))
         until(lambda: any(cluster.client.who_has().values()))
         ((holder,),) = cluster.client.who_has().values()
         cluster.kill(holder)
-        assert list(crew().starmap(operator.getitem, [(kept, at) for at in range(20)])) == list(range(20))
+        assert list(backend().starmap(operator.getitem, [(kept, at) for at in range(20)])) == list(range(20))
 
 
 def test_leaving_cancels_the_work(cluster, apps):
@@ -148,13 +148,13 @@ def test_what_workers_cannot_see_or_ask_is_refused(cluster, shop, tmp_path):
     with whyrec.on_cluster(cluster.address):
         for path, fault in ((tmp_path / "absent", "cannot read"), (part, "finds other contents in")):
             with pytest.raises(whyrec.ClusterError, match=f"A worker {fault} .* same paths"):
-                list(crew().starmap(partitions._read_part, [(path, "events", (1, 2))]))
+                list(backend().starmap(partitions._read_part, [(path, "events", (1, 2))]))
         with pytest.raises(FileNotFoundError):  # a job's own fault, not a lost scheduler
-            list(crew().starmap(Path.read_bytes, [(tmp_path / "absent",)]))
+            list(backend().starmap(Path.read_bytes, [(tmp_path / "absent",)]))
         with pytest.raises(whyrec.ClusterError, match="remote source legacy"):
             shop.with_remote("legacy", lambda question: []).batch()
         with pytest.raises(whyrec.ClusterError, match="lacks code"):
-            list(crew().starmap(same_files, [("only this process has the tests",)]))
+            list(backend().starmap(same_files, [("only this process has the tests",)]))
 
 
 def test_paused_workers_get_no_jobs_and_are_not_awaited_for_ever(cluster, monkeypatch):
@@ -163,11 +163,11 @@ def test_paused_workers_get_no_jobs_and_are_not_awaited_for_ever(cluster, monkey
     try:
         cluster.set_status("paused", first)
         with whyrec.on_cluster(cluster.address):
-            assert list(crew().starmap(operator.neg, [(1,), (2,), (3,)])) == [-1, -2, -3]
+            assert list(backend().starmap(operator.neg, [(1,), (2,), (3,)])) == [-1, -2, -3]
             monkeypatch.setattr(roll, "PAUSE", 0.05)
             cluster.set_status("paused", second)
             with pytest.raises(whyrec.ClusterError, match="paused for want of memory"):
-                list(crew().starmap(operator.neg, [(1,)]))
+                list(backend().starmap(operator.neg, [(1,)]))
     finally:
         cluster.set_status("running", first, second)
 

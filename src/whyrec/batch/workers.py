@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from whyrec.errors import ClusterError, WhyrecError
 from whyrec.ranking.engine import Engine
-from whyrec.runtime.crew import Crew, crew
+from whyrec.runtime.backend import Backend, backend
 from whyrec.runtime.parallel import Job, Outcome, spans
 from whyrec.sources.registry import BUILT_IN
 from whyrec.training.remotes import remotes_of
@@ -30,7 +30,7 @@ def share_out(
     checkpoint: "Checkpoint | None" = None,
 ) -> Iterator[Outcome]:
     """The outcomes in order, made only a little ahead of their reader. For a checkpoint they must be plain JSON."""
-    team, remotes = crew(), list(remotes_of(engine))
+    team, remotes = backend(), list(remotes_of(engine))
     if remotes and not team.is_local:
         raise ClusterError(
             f"The remote source {remotes[0]} is asked from this machine, so this model's lists cannot be made on a "
@@ -46,7 +46,7 @@ def share_out(
 
 
 def _chunks(
-    team: Crew, workers: int, work: Callable[[Sequence[Job]], Iterable[Outcome]], jobs: Sequence[Job], skipped: int
+    team: Backend, workers: int, work: Callable[[Sequence[Job]], Iterable[Outcome]], jobs: Sequence[Job], skipped: int
 ) -> Iterator[Iterable[Outcome]]:
     from whyrec.runtime.forking import in_order
 

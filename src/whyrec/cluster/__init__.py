@@ -1,1 +1,1 @@
-"""A crew of Dask workers. Only `on_cluster` loads Dask."""
+"""The backend of Dask workers. Only `on_cluster` loads Dask."""

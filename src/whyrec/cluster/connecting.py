@@ -13,7 +13,7 @@ from typing import Any
 from whyrec.cluster.roll import SILENCE, Roll
 from whyrec.cluster.waiting import aside
 from whyrec.errors import ClusterError
-from whyrec.runtime.crew import working_with
+from whyrec.runtime.backend import working_with
 
 CONNECT_WAIT = 4  # seconds
 _LOGGERS = ("distributed", "distributed.client", "distributed.gc", "tornado", "tornado.application")
@@ -35,17 +35,17 @@ def on_cluster(address: str | None) -> Iterator[None]:
         import distributed  # noqa: F401
     except ImportError:
         raise ClusterError("A cluster needs Dask. Install it with pip install 'whyrec[cluster]'.") from None
-    from whyrec.cluster.dask_crew import DaskCrew
+    from whyrec.cluster.dask_backend import DaskBackend
 
     with _quietly(), dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
         client = _connect(address)
-        crew = DaskCrew(client, roll := Roll(client, address))
+        backend = DaskBackend(client, roll := Roll(client, address))
         try:
             roll.begin()
-            with working_with(crew):
+            with working_with(backend):
                 yield
         finally:
-            crew.dismissed = True
+            backend.dismissed = True
             wait([aside(client.close)], CONNECT_WAIT)  # the scheduler then drops all that this client gave it
 
 

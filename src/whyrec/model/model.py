@@ -46,7 +46,7 @@ from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.result import Result
-from whyrec.runtime.crew import crew
+from whyrec.runtime.backend import backend
 from whyrec.runtime.parallel import cores
 from whyrec.runtime.progress import Progress, silent
 from whyrec.sources.remote_messages import Recommender
@@ -117,7 +117,7 @@ class Model:
         if users is not None and (isinstance(users, str) or not isinstance(users, Iterable)):
             users = [users]
         ids = self.users if users is None else [str(as_text(user)) for user in users]
-        if crew().is_local and mostly_arithmetic(self.engine, common):
+        if backend().is_local and mostly_arithmetic(self.engine, common):
             return user_lists(common, brief, self.engine, ids)
         return share_out(self.engine, self.workers, partial(user_lists, common, brief), ids)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyrec.runtime.arrays import Floats, Ints, Sparse
-from whyrec.runtime.crew import crew
+from whyrec.runtime.backend import backend
 from whyrec.runtime.kernels import kernel
 from whyrec.runtime.parallel import even_spans, one_blas_thread, run_all
 from whyrec.sources.prefetch import CACHED, aligned_rows, fetch_ahead
@@ -47,16 +47,16 @@ class _Side:
     def of(likes: Sparse, vectors: Floats) -> "_Side":
         work = likes.indptr + 4 * np.arange(len(likes.indptr))  # a row costs about as much as four entries
         spans = even_spans(work, min(work[-1] // BLOCK_WORK + 1, MOST_BLOCKS))
-        blocks = [crew().keep(likes[first:last]) for first, last in spans]
+        blocks = [backend().keep(likes[first:last]) for first, last in spans]
         return _Side(spans, blocks, [vectors[first:last] for first, last in spans], vectors.T @ vectors)
 
     def solve(self, other: "_Side", ridge: float) -> None:
         """In the eigenbasis of the other side's Gram matrix, the part that all rows share is diagonal."""
         spectrum, basis = np.linalg.eigh(other.gram.astype(np.float64))
         diagonal, basis = (spectrum.clip(0) + ridge).astype(np.float32), basis.astype(np.float32)
-        fixed = crew().keep(other.turned(basis))
+        fixed = backend().keep(other.turned(basis))
         jobs = [(*block, fixed, basis, diagonal) for block in zip(self.likes, self.vectors, strict=True)]
-        solved = list(crew().starmap(_solve_block, jobs))
+        solved = list(backend().starmap(_solve_block, jobs))
         self.vectors, self.gram = [vectors for vectors, _ in solved], np.sum([gram for _, gram in solved], axis=0)
 
     def turned(self, basis: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from whyrec.runtime.arrays import Floats, Ints, Sparse
-from whyrec.runtime.crew import crew
+from whyrec.runtime.backend import backend
 from whyrec.runtime.kernels import kernel
 from whyrec.runtime.parallel import even_spans
 
@@ -16,8 +16,8 @@ def upper_gram(likes: Sparse) -> Floats:
     gram = np.zeros((likes.shape[1], likes.shape[1]), np.float32)
     before = np.append(0, np.bincount(likes.indices, minlength=len(gram)) * np.arange(len(gram), 0, -1)).cumsum()
     blocks = even_spans(before, min(likes.nnz // BLOCK_ENTRIES + 1, MOST_JOBS))
-    kept = crew().keep(likes)
-    for (first, last), rows in zip(blocks, crew().starmap(_rows, ((*span, kept) for span in blocks)), strict=True):
+    kept = backend().keep(likes)
+    for (first, last), rows in zip(blocks, backend().starmap(_rows, ((*span, kept) for span in blocks)), strict=True):
         gram[first:last, first:] = rows
     return gram
 

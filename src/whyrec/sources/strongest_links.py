@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse
-from whyrec.runtime.crew import crew
+from whyrec.runtime.backend import backend
 from whyrec.runtime.kernels import kernel
 from whyrec.runtime.parallel import even_spans
 from whyrec.sources.prefetch import CACHED, fetch_ahead
@@ -53,10 +53,10 @@ def strongest_links(
         products *= len(steps.closeness)
     work = np.concatenate(([0], np.cumsum(products + ROW_WORK * (products > 0), dtype=np.float64)))
     blocks = even_spans(work, min(int(work[-1]) // BLOCK_WORK + 1, MOST_BLOCKS))
-    kept = crew().keep((_parts(right), steps, column_sizes.astype(np.float32)))
+    kept = backend().keep((_parts(right), steps, column_sizes.astype(np.float32)))
     common = kept, shrink, min(count, right.shape[1])
     jobs = ((first, left[first:last], row_sizes[first:last].astype(np.float32), *common) for first, last in blocks)
-    links: Sparse = vstack(list(crew().starmap(_block_of_links, jobs)), format="csr")
+    links: Sparse = vstack(list(backend().starmap(_block_of_links, jobs)), format="csr")
     return links
 
 

@@ -18,7 +18,7 @@ from whyrec.data.formats.writes import PART, by_write, may_overlap
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import TABLES, name_key
 from whyrec.errors import ClusterError, DataError
-from whyrec.runtime.crew import crew
+from whyrec.runtime.backend import backend
 
 SUFFIXES = (".parquet", ".pq")
 _MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
@@ -49,7 +49,7 @@ def read_parts(root: Path, files: Sequence[Path], config: TableConfig, table: st
     jobs = [(file.absolute(), f"{origin}/{name}", _mark(file)) for file, name in zip(files, names, strict=True)]
     keys = _typed([_keys(root, file) for file in files])
     parts, rows = [], 0
-    for at, frame in enumerate(crew().starmap(_read_part, jobs)):
+    for at, frame in enumerate(backend().starmap(_read_part, jobs)):
         held = set(map(name_key, frame.columns))  # some writers put the keys in the files too
         new = [key for key in keys if frame.width and name_key(key.name) not in held]
         whole = frame.with_columns(pl.lit(key[at], key.dtype).alias(key.name) for key in new)

@@ -10,7 +10,7 @@ from whyrec.runtime.parallel import Outcome, run_all
 Value = TypeVar("Value")
 
 
-class Crew:
+class Backend:
     """This machine's cores. Work that keeps to these two methods runs unchanged on a cluster."""
 
     is_local = True
@@ -24,15 +24,15 @@ class Crew:
         return iter(run_all(lambda job: work(*job), jobs))
 
 
-_current: ContextVar[Crew | None] = ContextVar("crew", default=None)
+_current: ContextVar[Backend | None] = ContextVar("backend", default=None)
 
 
-def crew() -> Crew:
-    return _current.get() or Crew()
+def backend() -> Backend:
+    return _current.get() or Backend()
 
 
 @contextmanager
-def working_with(chosen: Crew) -> Iterator[None]:
+def working_with(chosen: Backend) -> Iterator[None]:
     token = _current.set(chosen)
     try:
         yield

@@ -1,4 +1,4 @@
-"""`Crew`'s two methods, on Dask."""
+"""`Backend`'s two methods, on Dask."""
 
 import pickle
 from collections import Counter, deque
@@ -16,7 +16,7 @@ from whyrec.cluster.parcels import kept, perform, versions
 from whyrec.cluster.roll import BEAT, Roll
 from whyrec.cluster.waiting import aside
 from whyrec.errors import ClusterError
-from whyrec.runtime.crew import Crew, Value
+from whyrec.runtime.backend import Backend, Value
 from whyrec.runtime.parallel import Outcome
 
 AHEAD = 4  # jobs for each thread that may be begun before their outcomes are read
@@ -35,7 +35,7 @@ class _Begun(NamedTuple):
     worker: str
 
 
-class DaskCrew(Crew):
+class DaskBackend(Backend):
     is_local = False
 
     def __init__(self, client: Any, roll: Roll) -> None:
