@@ -22,7 +22,7 @@ from whyrec.training.report import Report
 
 
 def erased(engine: Engine, report: Report, ids: frozenset[str]) -> tuple[Engine, Report]:
-    """`ids` are spelled as the model has them. Some may be in no entities, and only in open deals or dismissals."""
+    """`ids` are spelled as the model has them. Some may be unknown but for open deals or dismissals."""
     old, kept = engine.corpus, np.ones(len(engine.corpus.users), bool)
     kept[old.users.known(ids)] = False
     for name, source in engine.sources.items():
