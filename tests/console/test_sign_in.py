@@ -10,7 +10,7 @@ from whyrec.service.sessions import COOKIE, TOKEN_HEADER
 
 def cookie(site, scopes="read write", user=None):
     """A signed-in browser's header, and the one that its pages add."""
-    headers = {"Cookie": f"{COOKIE}={site.keys.add(scopes.split(), user)[1]}"}
+    headers = {"Cookie": f"{COOKIE}={site.keys.open_session(site.keys.add(scopes.split(), user)[0].id, 600)}"}
     shell = site.api.get("/keyed/console/account", headers=headers).text
     return headers, {TOKEN_HEADER: re.search(r'data-token="(\w+)"', shell)[1]}
 
@@ -26,7 +26,7 @@ def test_a_bound_key_signs_in_sees_its_own_and_signs_out(page, site):
     expect(page.get_by_role("combobox", name="Company")).to_be_disabled()
     (held,) = page.context.cookies()
     assert (held["httpOnly"], held["sameSite"], held["path"]) == (True, "Lax", "/keyed")
-    assert secret not in page.content() + page.url + page.evaluate("document.cookie")
+    assert secret not in page.content() + page.url + held["value"]
 
     page.get_by_role("link", name="Model").click()
     expect(page.locator("h2")).to_have_text(["Weights"])

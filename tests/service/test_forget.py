@@ -1,5 +1,6 @@
 """Erasure, and how fits and other commands use the store."""
 
+import errno
 import json
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic_core import to_json
 import whyrec
 from tests.helpers import baskets, table
 from tests.service.stores import content, down
+from tests.waiting import until
 from whyrec.errors import QueryError
 from whyrec.feedback import Connection, Hiding, Interaction, OfferForm, Profile
 from whyrec.service.erasure import Forgotten, forget
@@ -65,6 +67,46 @@ def test_a_person_goes_from_the_store_the_file_and_every_answer(friends, path, u
             with pytest.raises(ConflictError, match="erased"):
                 late()
         assert forget(path, store, SHE) == Forgotten(0, 0, 0, 0, False, False)
+
+
+def test_a_model_that_is_moved_in_is_rewritten_without_the_erased(friends, path, url):
+    friends.save(path)
+    with closing(Live(path, url)) as live, closing(Live(path, url)) as other:
+        forget(path, live.store, SHE)
+        friends.save(path)
+        version, written = live.reload().version, path.stat().st_ino
+        assert not any(word in path.read_bytes() for word in (b"quux", b"Xyzzy"))
+        assert (other.reload().version, path.stat().st_ino) == (version, written)
+    friends.save(path)  # while the service is stopped
+    with closing(Live(path, url)) as live:
+        assert whyrec.load(path).users == live.current().fitted.users == ["ann", "bob", "cy"]
+
+
+def test_an_erasure_that_only_the_old_file_knows_of_holds_too(friends, path):
+    friends.without_users([SHE]).save(path)
+    with closing(Live(path)) as live:
+        friends.save(path)
+        assert live.reload().model.users == whyrec.load(path).users == ["ann", "bob", "cy"]
+
+
+def test_a_model_that_cannot_be_rewritten_is_refused_until_it_can(friends, path, monkeypatch, caplog):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("whyrec.service.live.WATCH_SECONDS", 0.02)
+    monkeypatch.setattr("whyrec.service.live.RETRY_SECONDS", 0)
+    with closing(Live(path)) as live:
+        forget(path, live.store, SHE)
+        friends.save(path)
+        with monkeypatch.context() as patch:
+            patch.setattr("whyrec.storage.archive.save_file", full)
+            with pytest.raises(whyrec.ModelFileError, match=r"holds erased people.*No space"):
+                live.reload()
+            with closing(Live(path)) as restarted:
+                assert restarted.current().model.users == ["ann", "bob", "cy"] and "model_not_erased" in caplog.text
+        live.start()
+        until(lambda: not live.refusal)
+        assert whyrec.load(path).users == ["ann", "bob", "cy"]
 
 
 def test_a_title_is_not_taken_for_an_id(friends, path):

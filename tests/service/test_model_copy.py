@@ -95,7 +95,7 @@ def test_a_change_that_keeps_the_size_and_time_is_seen(bestsellers, tmp_path, of
 
 def test_the_copy_has_no_name_even_while_it_loads(bestsellers, tmp_path, monkeypatch):
     path, seen = saved(bestsellers, tmp_path), []
-    monkeypatch.setattr(model_copy, "load", lambda copy: seen.extend(tmp_path.rglob("*")) or whyrec.load(copy))
+    monkeypatch.setattr(model_copy, "load", lambda copy, **_: seen.extend(tmp_path.rglob("*")) or whyrec.load(copy))
     load_copy(path)
     assert seen == [path]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from whyrec.feedback import Erasure
 from whyrec.ranking.overlay import Overlay
 
 SALT = "whyrec"  # for erasures that come with a plain id
@@ -14,6 +15,9 @@ class Carried:
     digests: dict[str, list[str]] = field(default_factory=dict)  # by salt, so that the erased stay out
     store: str | None = None  # with `number`, a `LogPlace`
     number: int = 0
+
+    def erasures(self) -> list[Erasure]:
+        return [Erasure(salt=salt, digest=digest) for salt, own in self.digests.items() for digest in own]
 
     def under(self, overlay: Overlay) -> Overlay:
         """The overlay, with all of this as well."""

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from fastapi import Depends, Request
 
 from whyrec.service import sessions
-from whyrec.service.keys import SCOPES
+from whyrec.service.keys import SCOPES, Keys
 from whyrec.service.problems import RefusalError
 from whyrec.service.strangers import Strangers
 
@@ -62,13 +62,15 @@ def authenticate(request: Request) -> Caller:
     """The one place where a request becomes a caller. It may read the store, so it runs in a thread."""
     desk, address = request.app.state.desk, request.client.host if request.client else ""
     strangers: Strangers = desk.strangers
+    keys: Keys = desk.store.keys
+    cookie = request.cookies.get(sessions.COOKIE)
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer" and (key := strangers.find(address, secret.strip())):
+    if scheme.lower() == "bearer" and (key := strangers.find(address, secret.strip(), keys.find)):
         return Caller(key.id, key.scopes, key.user)
-    if not scheme and (cookie := request.cookies.get(sessions.COOKIE)) and (key := strangers.find(address, cookie)):
+    if not scheme and cookie and (key := strangers.find(address, cookie, keys.find_session)):
         sessions.check_token(request)
         return Caller(key.id, key.scopes, key.user)
-    if scheme or desk.store.keys.required():
+    if scheme or keys.required():
         strangers.count(address)
         lack = "The key is unknown or revoked" if scheme else "This needs a key"
         advice = "Send one from `whyrec keys add`, as the header Authorization: Bearer KEY."

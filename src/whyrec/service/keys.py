@@ -1,4 +1,4 @@
-"""API keys. The store holds only a hash of each, which is enough because a key is long and random."""
+"""API keys and their sessions. The store holds only a hash of each secret, which is long and random."""
 
 import time
 from collections.abc import Callable, Collection
@@ -13,10 +13,12 @@ from sqlalchemy import Connection, bindparam, func, select
 from whyrec.errors import ConfigError, suggestion
 from whyrec.service.store_database import Database
 from whyrec.service.store_errors import ConflictError, MissingError
-from whyrec.service.store_tables import erased, keys, state
+from whyrec.service.store_tables import erased, keys, sessions, state
 
 SCOPES = ("read", "write", "admin")
 _BY_DIGEST = keys.select().where(keys.c.digest == bindparam("digest"), keys.c.revoked.is_(None))
+_IN_SESSION = keys.select().join(sessions, sessions.c.key == keys.c.id).where(keys.c.revoked.is_(None))
+_BY_SESSION = _IN_SESSION.where(sessions.c.digest == bindparam("digest"), sessions.c.expires > bindparam("now"))
 _KEYED = select(state.c.keyed)
 
 
@@ -66,9 +68,27 @@ class Keys:
         rows = self._database.read(_BY_DIGEST, {"digest": _hash(secret)})
         return _key(rows[0]) if rows else None
 
+    def open_session(self, id_: str, seconds: float) -> str:
+        """A token that stands for the key until it expires or is closed, or the key is revoked."""
+        token, now = token_urlsafe(32), time.time()
+        with self._database.writing() as writing:
+            writing.execute(sessions.delete().where(sessions.c.expires <= now))
+            writing.execute(sessions.insert(), {"digest": _hash(token), "key": id_, "expires": now + seconds})
+        return token
+
+    def find_session(self, token: str) -> Key | None:
+        rows = self._database.read(_BY_SESSION, {"digest": _hash(token), "now": time.time()})
+        return _key(rows[0]) if rows else None
+
+    def close_session(self, token: str) -> None:
+        with self._database.writing() as writing:
+            writing.execute(sessions.delete().filter_by(digest=_hash(token)))
+
     def recogniser(self) -> Callable[[str], bool]:
-        """Tells, without the database, whether a secret was valid at this moment."""
-        digests = {row.digest for row in self._database.read(select(keys.c.digest).where(keys.c.revoked.is_(None)))}
+        """Tells, without the database, whether a key's or a session's secret was valid at this moment."""
+        of_keys = select(keys.c.digest).where(keys.c.revoked.is_(None))
+        of_sessions = _IN_SESSION.with_only_columns(sessions.c.digest).where(sessions.c.expires > time.time())
+        digests = {row.digest for row in self._database.read(of_keys.union_all(of_sessions))}
         return lambda secret: _hash(secret) in digests
 
     def required(self) -> bool:
@@ -87,6 +107,7 @@ class Keys:
     def erase(self, writing: Connection, user: str) -> int:
         # Compared here, so that the id stays out of the database's own log of statements.
         own = [row.id for row in writing.execute(select(keys.c.id, keys.c.owner)) if row.owner == user]
+        writing.execute(sessions.delete().where(sessions.c.key.in_(own)))
         return writing.execute(keys.delete().where(keys.c.id.in_(own))).rowcount
 
 

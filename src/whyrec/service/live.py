@@ -3,7 +3,9 @@
 import gc
 import logging
 import threading
+import time
 import weakref
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -12,14 +14,16 @@ from pathlib import Path
 from whyrec.corpus.corpus import Corpus
 from whyrec.errors import ModelFileError, WhyrecError
 from whyrec.feedback import Feedback
-from whyrec.model.model import Model
+from whyrec.model.model import Model, load
 from whyrec.service.model_copy import load_copy
 from whyrec.service.store import Receipt, Store
 from whyrec.service.store_errors import StoreDownError
-from whyrec.service.store_models import folded_upto, with_log
+from whyrec.service.store_models import erased_in, folded_upto, rewriting, with_log
 from whyrec.service.telemetry import log, log_fault
+from whyrec.storage.archive import discard_leftovers
 
 WATCH_SECONDS = 0.5
+RETRY_SECONDS = 60  # a file that was refused may have lacked only room on a disk
 Stamp = tuple[int, int, int] | None
 
 
@@ -42,9 +46,13 @@ class Live:
         self._watcher: threading.Thread | None = None
         self._loaded: list[weakref.ref[Corpus]] = []
         self._ticks: int | None = None  # since the last load, while it may have left a model to free
-        self._seen = _stamp(self.path)
+        self._seen, self._retry = _stamp(self.path), 0.0
         fitted, version = self._tried()  # first, so that a slip in the path leaves no store behind
         self.store = Store.of(path, store)
+        try:
+            fitted, version = self._purged(fitted, version)
+        except ModelFileError as error:  # there is no other model to serve, and the log hides them from every answer
+            log("model_not_erased", logging.ERROR, reason=str(error))
         self._current = self._from_start(fitted, version)
 
     def current(self) -> Current:
@@ -68,8 +76,9 @@ class Live:
         """Swap in the file that now lies at `path`. If it is bad, raise `ModelFileError` and keep the old model."""
         with self._loading:
             stamp, self._ticks = _stamp(self.path), 0
+            self._retry = time.monotonic() + RETRY_SECONDS
             try:
-                fitted, version = self._tried()
+                fitted, version = self._purged(*self._tried(), self._current.fitted.report.carried.erasures())
             except ModelFileError as error:
                 self._seen, self.refusal = stamp, str(error)
                 log("model_refused", logging.ERROR, reason=self.refusal)
@@ -102,7 +111,8 @@ class Live:
             stamp = _stamp(self.path)
             try:
                 with suppress(ModelFileError, StoreDownError):
-                    if stamp == before != self._seen:  # a file that still changes is being copied
+                    is_due = stamp != self._seen or (self.refusal and time.monotonic() > self._retry)
+                    if is_due and stamp == before:  # a file that still changes is being copied
                         self.store.head()  # no use loading while the log cannot be read
                         self.reload()
             except Exception as error:
@@ -131,6 +141,23 @@ class Live:
         except Exception as error:
             raise ModelFileError(f"{self.path} loads but cannot answer ({type(error).__name__}). Fit again.") from error
         return model, version
+
+    def _purged(self, model: Model, version: str, earlier: Sequence[Feedback] = ()) -> tuple[Model, str]:
+        """A file that was fitted elsewhere may hold people who were erased here. It is rewritten without them."""
+        if not erased_in(model, self.store, earlier):
+            return model, version
+        try:
+            with rewriting(self.path):
+                stamp, held = _stamp(self.path), load(self.path, mapped=False)
+                if gone := erased_in(held, self.store, earlier):  # unless another worker came first
+                    purged = held.without_users(gone)
+                    discard_leftovers(self.path)
+                    if _stamp(self.path) == stamp:  # or a newer file would be lost
+                        purged.save(self.path)
+                        log("model_erased", people=len(gone))
+        except (ModelFileError, OSError) as error:
+            raise ModelFileError(f"{self.path} holds erased people, and cannot be rewritten. {error}") from None
+        return self._tried()
 
     def _from_start(self, fitted: Model, version: str) -> Current:
         if (folded := folded_upto(fitted, self.store)) > self.store.head():

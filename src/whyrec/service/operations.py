@@ -1,11 +1,13 @@
 """Routes for those who run the service."""
 
+from anyio import move_on_after, to_thread
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel, Field
 
 from whyrec.feedback import Id
 from whyrec.options import Options
+from whyrec.service import store_health
 from whyrec.service.access import needs
 from whyrec.service.desk import AtDesk
 from whyrec.service.erasure import Forgotten, forget
@@ -23,10 +25,13 @@ class Person(Options):
     user: Id = Field(description="The user's id. A title will not do.")
 
 
-@router.get("/health", summary="Whether the model and the store answer")
+@router.get("/health", summary="Whether the model answers and the store takes writes")
 @needs("public")
-def health(desk: AtDesk) -> Health:
-    return Health(model=desk.live.current().version, stale=desk.live.refusal is not None)
+async def health(desk: AtDesk) -> Health:
+    current = await to_thread.run_sync(desk.live.current)
+    with move_on_after(store_health.PATIENCE):
+        await to_thread.run_sync(desk.store.write_trial.run, abandon_on_cancel=True)
+    return Health(model=current.version, stale=desk.live.refusal is not None)
 
 
 @router.get("/metrics", summary="Prometheus metrics, over all workers", response_class=Response)

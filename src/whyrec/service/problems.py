@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from whyrec.errors import WhyrecError
 from whyrec.options import Options, describe_fault
 from whyrec.service.store_errors import ConflictError, MissingError, StoreDownError
+from whyrec.service.telemetry import log_store_fault
 
 CODES = {
     400: "bad_request",
@@ -54,6 +55,7 @@ def as_response(error: WhyrecError) -> Response:
     if isinstance(error, RefusalError):
         return refusal(error.status, str(error), error.headers)
     if isinstance(error, StoreDownError):
+        log_store_fault(error)
         return refusal(503, str(error), {"Retry-After": "1"})
     return refusal({ConflictError: 409, MissingError: 404}.get(type(error), 422), str(error))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from whyrec.errors import DataError, ModelFileError
-from whyrec.feedback import Erasure, Feedback, LogPlace
+from whyrec.feedback import Feedback, LogPlace
 from whyrec.model.fit import Location, fit
 from whyrec.model.model import Model, load
 from whyrec.service.cut_short import falls
@@ -73,5 +73,4 @@ def _left_by(path: Path) -> tuple[list[Feedback], LogPlace | None]:
     """The erasures that the file about to be replaced knows of, and the log that it was fitted with."""
     if (old := _old_model(path)) is None:
         return [], None
-    digests = old.report.carried.digests
-    return [Erasure(salt=salt, digest=digest) for salt in digests for digest in digests[salt]], old.folded
+    return [*old.report.carried.erasures()], old.folded

@@ -1,13 +1,14 @@
-"""A browser's sign-in. The cookie holds the key, so any worker can check it and revoking the key ends the session."""
+"""A browser's sign-in. The cookie holds a random token, which any worker can look up in the store."""
 
 import hmac
 
 from fastapi import Request, Response
 
+from whyrec.service.keys import Keys
 from whyrec.service.problems import RefusalError
 
-COOKIE, TOKEN_HEADER = "whyrec_key", "Whyrec-CSRF"
-_SECONDS = 12 * 3600
+COOKIE, TOKEN_HEADER = "whyrec_session", "Whyrec-CSRF"
+SECONDS = 12 * 3600
 
 
 def token_of(request: Request) -> str:
@@ -21,8 +22,12 @@ def check_token(request: Request) -> None:
         raise RefusalError(403, "This request did not come from a page of your session. Reload the page.")
 
 
-def remember(request: Request, response: Response, secret: str) -> None:
-    """An empty secret signs out. Lax, so that a shared link opens signed in."""
+def switch(request: Request, keys: Keys, key: str | None) -> Response:
+    """End the browser's session, and start one for the key with this id. Lax, so that a shared link opens signed in."""
+    if old := request.cookies.get(COOKIE):
+        keys.close_session(old)
+    token, response = keys.open_session(key, SECONDS) if key else "", Response(status_code=204)
     secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https://")
-    path, seconds = request.scope.get("root_path") or "/", _SECONDS if secret else 0
-    response.set_cookie(COOKIE, secret, seconds, path=path, secure=secure, httponly=True, samesite="lax")
+    path, seconds = request.scope.get("root_path") or "/", SECONDS if token else 0
+    response.set_cookie(COOKIE, token, seconds, path=path, secure=secure, httponly=True, samesite="lax")
+    return response

@@ -18,6 +18,7 @@ from whyrec.service.keys import Keys
 from whyrec.service.store_connections import Connections
 from whyrec.service.store_database import Database
 from whyrec.service.store_errors import ConflictError, StoreDownError
+from whyrec.service.store_health import WriteTrial
 from whyrec.service.store_lists import Lists
 from whyrec.service.store_place import beside
 from whyrec.service.store_schema import migrate
@@ -44,13 +45,13 @@ class Store:
             ((self.id, self.salt),) = database.read(select(state.c.id, state.c.salt))
         except StoreDownError as error:
             database.close()
-            cause = " ".join(getattr(error, "__notes__", [str(error)]))
             advice = f"Check {database.file}." if database.file else "Check its URL, and that the database runs."
-            raise StoreDownError(f"Cannot open the store: {cause}. {advice}") from None
+            raise StoreDownError(f"Cannot open the store: {error.cause}. {advice}") from None
         self._digest = partial(digest_of, salt=self.salt)
         self.keys = Keys(database, self._digest)
         self.connections = Connections(database, self._digest)
         self.lists = Lists(database, self._digest)
+        self.write_trial = WriteTrial(database)
 
     @classmethod
     def of(cls, model: str | PathLike[str], url: str | None = None, *, create: bool = True) -> Self:

@@ -19,6 +19,8 @@ from whyrec.service.store_errors import StoreDownError
 from whyrec.service.store_tables import state
 
 PATIENCE = 10  # seconds to wait for a lock or a statement
+# SQLite reports a quota or a limit on a file's size as a failed write. The last is PostgreSQL's disk_full.
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_FSYNC", "SQLITE_IOERR_SHMSIZE", "53100")
 _POSTGRES = {
     "connect_timeout": "3",
     "tcp_user_timeout": "5000",
@@ -44,6 +46,7 @@ class Database:
         for engine in (self._reader, self._writer):
             event.listen(engine, "connect", _set_up_sqlite if self.file else _set_up_postgres)
         self._turn = threading.Lock()  # fairer than SQLite's own waiting, which sleeps and tries again
+        self.failures = 0  # how often the database has given an error
 
     def read(
         self, statement: Executable, values: Mapping[str, object] | None = None
@@ -110,9 +113,20 @@ class Database:
         try:
             yield
         except (SQLAlchemyError, sqlite3.Error) as error:
-            down = StoreDownError("The store's database is not available. Try again shortly.")
-            down.add_note(str(getattr(error, "orig", None) or error).strip().partition("\n")[0][:300].rstrip("."))
-            raise down from None
+            self.failures += 1
+            raise _as_ours(getattr(error, "orig", None) or error) from None
+
+
+def _as_ours(error: BaseException) -> StoreDownError:
+    code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
+    cause = str(error).strip().partition("\n")[0][:300].rstrip(".") + f" ({code})" * bool(code)
+    if code in _NO_ROOM:
+        down = StoreDownError("The store cannot be written: its disk is full or failing. Make room, and try again.")
+        cause += "; the disk may be full"
+    else:
+        down = StoreDownError("The store's database is not available. Try again shortly.")
+    down.add_note(cause)
+    return down
 
 
 def _url(place: str | Path) -> URL:

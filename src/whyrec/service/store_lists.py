@@ -17,7 +17,7 @@ from sqlalchemy import Connection, select
 from whyrec.service.store_database import Database
 from whyrec.service.store_errors import MissingError, StoreDownError
 from whyrec.service.store_tables import erased, lists, named
-from whyrec.service.telemetry import log
+from whyrec.service.telemetry import log, log_store_fault
 
 RETENTION_DAYS = 30
 _DAY = 86_400
@@ -37,6 +37,7 @@ class Served:
     owner: str | None  # the user that it was served to
     version: str  # of the model
     body: bytes = field(repr=False)  # the answer as JSON, with its ledgers
+    bound: bool = False  # whether a bound key asked; any other list may rest on one stranger
 
 
 class Lists:
@@ -48,10 +49,10 @@ class Lists:
         self._queueing, self._flushing, self._closed = threading.Lock(), threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
 
-    def add(self, owner: str | None, version: str, body: bytes) -> str:
+    def add(self, owner: str | None, version: str, body: bytes, bound: bool = False) -> str:
         """Returns the list's id at once. A crash loses the lists of the last moment."""
         now = datetime.now(UTC)
-        served = Served(f"{int(now.timestamp() * 1000):012x}{token_hex(10)}", now, owner, version, body)
+        served = Served(f"{int(now.timestamp() * 1000):012x}{token_hex(10)}", now, owner, version, body, bound)
         with self._queueing:
             if self._bytes + len(body) > _MOST_QUEUED:
                 self._dropped += 1
@@ -68,7 +69,7 @@ class Lists:
         while _ID.fullmatch(id_):
             for row in self._database.read(wanted):
                 served = datetime.fromtimestamp(row.time, UTC)
-                return Served(row.id, served, row.owner, row.version, zlib.decompress(row.body))
+                return Served(row.id, served, row.owner, row.version, zlib.decompress(row.body), bool(row.bound))
             if abs(time.time() - int(id_[:12], 16) / 1000) > _LATENESS:
                 break
             time.sleep(_PAUSE / 4)
@@ -126,15 +127,20 @@ class Lists:
             self.flush()
 
     def _keep(self) -> None:
-        due = 0.0
+        due, cause = 0.0, None
         while not self._closed.wait(_PAUSE):
-            with suppress(StoreDownError):  # the queue waits for the next round
+            try:
                 self.flush()
                 if time.monotonic() >= due and not self.expire():
                     due = time.monotonic() + 60
                 if self._dropped:
                     log("lists_not_recorded", logging.WARNING, count=self._dropped)
                     self._dropped = 0
+                cause = None
+            except StoreDownError as error:  # the queue waits for the next round
+                if error.cause != cause:
+                    log_store_fault(error)
+                cause = error.cause
 
     def _write(self, batch: list[Served]) -> None:
         people = {served.id: {self._digest(user) for user in _people(served)} for served in batch}

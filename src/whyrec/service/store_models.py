@@ -1,5 +1,6 @@
 """A model together with its store's log: to answer from, to fit, and to write back."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -27,10 +28,14 @@ def whole_log(store: Store) -> tuple[list[Feedback], LogPlace]:
     return list(store.records(0, head)), LogPlace(store=store.id, number=head)
 
 
-def without_erased(model: Model, store: Store) -> Model:
-    """Less everyone whom the log has erased since the fit read it."""
-    erasures = list(store.records(folded_upto(model, store), store.head(), only="erasure"))
-    gone = model.with_feedback(erasures).engine.overlay.erased
+def erased_in(model: Model, store: Store, more: Iterable[Feedback] = ()) -> frozenset[str]:
+    """Those whom the model holds, though the log or `more` has erased them."""
+    after = model.with_feedback([*store.records(0, store.head(), only="erasure"), *more])
+    return frozenset(user for user in after.engine.overlay.erased if not model.engine.overlay.forgets(user))
+
+
+def without_erased(model: Model, store: Store, more: Iterable[Feedback] = ()) -> Model:
+    gone = erased_in(model, store, more)
     return model.without_users(gone) if gone else model
 
 

@@ -1,8 +1,8 @@
 """The store's tables. A change needs a new file in `migrations/versions` and a new `REVISION`; old files stay."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "1"
+REVISION = "2"
 REVISION_TABLE = "whyrec_schema"
 metadata = MetaData()
 
@@ -28,6 +28,7 @@ log = Table(
     Column("key", Text, index=True, unique=True),
     Column("fingerprint", Text),
     Column("connection", BigInteger),
+    Index("ix_whyrec_feedback_pair", "person", "item"),
 )
 
 erased = Table("whyrec_erased", metadata, Column("person", Text, primary_key=True))
@@ -55,6 +56,7 @@ lists = Table(
     Column("owner", Text),
     Column("version", Text, nullable=False),
     Column("body", LargeBinary, nullable=False),
+    Column("bound", Boolean),
 )
 
 named = Table(
@@ -74,4 +76,12 @@ keys = Table(
     Column("owner", Text),
     Column("created", Double, nullable=False),
     Column("revoked", Double),
+)
+
+sessions = Table(
+    "whyrec_sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("expires", Double, nullable=False, index=True),
 )

@@ -16,11 +16,11 @@ class Strangers:
         self._allowances = Allowances("An address with no valid key")
         self._known: tuple[float, Callable[[str], bool]] | None = None
 
-    def find(self, address: str, secret: str) -> Key | None:
+    def find(self, address: str, secret: str, lookup: Callable[[str], Key | None]) -> Key | None:
         """Once an address has used up its allowance, its wrong secrets no longer reach the database."""
         if self._allowances.left(address, self._rate) < 1 and not self._recognises(secret):
             self.count(address)
-        return self._keys.find(secret)
+        return lookup(secret)
 
     def count(self, address: str) -> None:
         """One more request with no valid key. Beyond the allowance it raises."""

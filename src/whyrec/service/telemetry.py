@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
 
+from whyrec.service.store_errors import StoreDownError
+
 SHARED_METRICS = "PROMETHEUS_MULTIPROC_DIR"  # prometheus_client reads it when it is imported
 _BUCKETS = (0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 logger = logging.getLogger("whyrec.service")
@@ -23,6 +25,10 @@ def log_fault(error: Exception, request: str) -> None:
     """Without the error's message, which may quote the request."""
     frames = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in traceback.extract_tb(error.__traceback__)]
     log("fault", logging.ERROR, request=request, error=type(error).__name__, frames=frames)
+
+
+def log_store_fault(error: StoreDownError) -> None:
+    log("store_failed", logging.ERROR, cause=error.cause)
 
 
 class Metrics:

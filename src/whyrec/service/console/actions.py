@@ -20,19 +20,17 @@ _TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocum
 
 @router.post("/session")
 @needs("read", bound=True)
-async def sign_in(request: Request) -> Response:
+async def sign_in(request: Request, desk: AtDesk, caller: Calling) -> Response:
     """The key comes in the usual header, which another site's page cannot send. The gate has checked it."""
-    if not (secret := request.headers.get("authorization", "").partition(" ")[2].strip()):
+    if not request.headers.get("authorization", "").partition(" ")[0]:  # or a session could renew itself for ever
         raise RefusalError(422, "Signing in takes a key. Send it as the header Authorization: Bearer KEY.")
-    sessions.remember(request, response := Response(status_code=204), secret)
-    return response
+    return await desk.storing.run(lambda: sessions.switch(request, desk.store.keys, caller.key))
 
 
 @router.delete("/session")
 @needs("read", bound=True)
-async def sign_out(request: Request) -> Response:
-    sessions.remember(request, response := Response(status_code=204), "")
-    return response
+async def sign_out(request: Request, desk: AtDesk) -> Response:
+    return await desk.storing.run(lambda: sessions.switch(request, desk.store.keys, None))
 
 
 @router.post("/list.{ending}")
