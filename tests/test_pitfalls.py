@@ -13,7 +13,7 @@ from whyrec.data.indexing import index
 from whyrec.model.fit import prepare
 from whyrec.runtime.parallel import single_threaded_blas
 from whyrec.sources.registry import source_kinds
-from whyrec.training.quiz import events_quiz
+from whyrec.training.validation_sets import held_out_events
 from whyrec.validation.splits import after_cutoff, each_tail
 
 
@@ -154,9 +154,9 @@ def indexed(tables):
 
 @pytest.mark.parametrize("holdout", ["time", "tail"])
 def test_no_right_answer_is_already_held(holdout):
-    quiz = events_quiz(indexed(random_tables(11)), holdout)
-    past = quiz.askers.histories
-    assert quiz.answers.nnz and not quiz.answers[past.row[past.held], past.item[past.held]].any()
+    held_out = held_out_events(indexed(random_tables(11)), holdout)
+    past = held_out.askers.histories
+    assert held_out.answers.nnz and not held_out.answers[past.row[past.held], past.item[past.held]].any()
 
 
 def test_held_out_rows_change_nothing_that_is_learned_from_the_rest():
@@ -164,9 +164,9 @@ def test_held_out_rows_change_nothing_that_is_learned_from_the_rest():
     events = tables["events"]
     late = after_cutoff(events, 0.12)
     changed = pl.concat([events.filter(~late), events.filter(late).with_columns(pl.col("item").reverse())])
-    first, second = (events_quiz(indexed(tables | {"events": rows}), "time") for rows in (events, changed))
+    first, second = (held_out_events(indexed(tables | {"events": rows}), "time") for rows in (events, changed))
     assert first.answers.toarray().tolist() != second.answers.toarray().tolist()
     for kind in source_kinds().values():
         if not kind.missing(first.training) and not kind.opt_in:
-            one, other = (kind.learn(quiz.training, kind.Settings()) for quiz in (first, second))
+            one, other = (kind.learn(held_out.training, kind.Settings()) for held_out in (first, second))
             np.testing.assert_array_equal(one.score(first.askers), other.score(first.askers))

@@ -73,6 +73,11 @@ class Histories:
         entries, starts = gather(self.starts, rows)
         return Histories(starts, **{name: column[entries] for name, column in self._columns().items()})
 
+    def only(self, entries: Ints) -> "Histories":
+        """The same rows, with these entries alone, which are in order."""
+        columns = {name: column[entries] for name, column in self._columns().items()}
+        return Histories(entries.searchsorted(self.starts), **columns)
+
     def matrix(self, values: Floats, item_count: int) -> Sparse:
         """Rows × items, with one value an entry."""
         starts = self.starts.astype(self.item.dtype)  # or SciPy would widen, and so copy, the items

@@ -15,7 +15,7 @@ from whyrec.ranking.forecast import entries_of
 from whyrec.ranking.resolve import resolve
 from whyrec.runtime.arrays import Floats, Mask, scramble
 from whyrec.runtime.progress import Progress
-from whyrec.training.quiz import LIKED
+from whyrec.training.validation_sets import LIKED
 from whyrec.validation.forecasts import CalibrationBin
 
 MOST_CELLS = 5_000_000

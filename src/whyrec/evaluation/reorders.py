@@ -16,7 +16,7 @@ from whyrec.ranking.blend import DUE
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import scramble
 from whyrec.runtime.progress import Progress
-from whyrec.training.quiz import LIKED
+from whyrec.training.validation_sets import LIKED
 from whyrec.validation.splits import PAIR
 
 

@@ -10,7 +10,7 @@ from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Row
 from whyrec.evaluation.settings import EvaluationSettings
 from whyrec.runtime.arrays import Floats, Ints, with_values
-from whyrec.training.quiz import LIKED
+from whyrec.training.validation_sets import LIKED
 from whyrec.validation import variety
 from whyrec.validation.bootstrap import estimate, paired, resampled_means
 from whyrec.validation.ranking_metrics import ranking_metrics

@@ -14,7 +14,7 @@ from whyrec.data.pairs import histories_of, net_of_returns
 from whyrec.errors import DataError
 from whyrec.evaluation.records import Records
 from whyrec.evaluation.settings import EvaluationSettings, SplitName
-from whyrec.training.quiz import LIKED
+from whyrec.training.validation_sets import LIKED
 from whyrec.validation.splits import PAIR, after_cutoff, each_last, each_tail, random_pairs, whole_groups
 
 FEWEST_QUESTIONS = 20

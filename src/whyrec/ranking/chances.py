@@ -10,7 +10,7 @@ LEAST_SLOPE = 0.2  # of a curve, so that more evidence always means a greater ch
 
 
 @dataclass(frozen=True)
-class Odds:
+class LogisticModel:
     """A logistic model. Its terms are 0 for the average customer and item, and a rising curve corrects their sum."""
 
     base: float
@@ -36,8 +36,8 @@ def term(inputs: Floats, slopes: Floats) -> Floats:
 @dataclass(frozen=True)
 class Chances:
     days: int = 0  # the period; 0 if there are no chances
-    new: Odds | None = None
-    again: Odds | None = None  # for an item that the customer has; None if too few are taken again
+    new: LogisticModel | None = None
+    again: LogisticModel | None = None  # for an item that the customer has; None if too few are taken again
     lack: str = "a newer fit. Fit the model again"  # without chances, completes "needs"
     item_values: Floats = field(default_factory=lambda: np.zeros(0))  # ln of a typical line; NaN without a price
 

@@ -10,7 +10,7 @@ from whyrec.runtime.arrays import Floats, Ints, row_numbers
 
 
 @dataclass(frozen=True)
-class Contest:
+class SoftmaxLoss:
     """Candidates in groups, one group a question. A group's targets add up to the question's importance."""
 
     starts: Ints

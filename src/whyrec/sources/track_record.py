@@ -62,7 +62,7 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
 
     @classmethod
     def learn(cls, data: Training, settings: TrackRecordSettings) -> Self:
-        from whyrec.runtime.softmax import Contest
+        from whyrec.runtime.softmax import SoftmaxLoss
 
         corpus = data.corpus
         fields = corpus.deals.attributes.fields
@@ -77,8 +77,8 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
                 targets.append(right / right.sum())
         if not targets:
             return start
-        contest = Contest(np.cumsum([0, *map(len, targets)]), np.concatenate(targets).astype(np.float32))
-        weights = contest.fit(np.hstack(columns).astype(np.float32), prior, pull=30)[0].round(3)
+        loss = SoftmaxLoss(np.cumsum([0, *map(len, targets)]), np.concatenate(targets).astype(np.float32))
+        weights = loss.fit(np.hstack(columns).astype(np.float32), prior, pull=30)[0].round(3)
         activity, by_field = np.split(weights, [len(ACTIVITY)])
         return replace(start, activity_weights=activity, field_weights=by_field.reshape(-1, len(SHARES)))
 

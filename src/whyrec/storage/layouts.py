@@ -17,7 +17,7 @@ from whyrec.data.reading import Reading, TableReading
 from whyrec.options import Options
 from whyrec.ranking.blend import Blend, Scale
 from whyrec.ranking.carried import Carried
-from whyrec.ranking.chances import Chances, Customers, Odds
+from whyrec.ranking.chances import Chances, Customers, LogisticModel
 from whyrec.ranking.dae import Dae
 from whyrec.ranking.exposure import Exposure
 from whyrec.sources.win_choice import WinModel
@@ -58,7 +58,7 @@ LAYOUTS = {
     "entities": Layout(Entities, "noun ids titles attributes unspoken aliases"),
     "exposure": Layout(Exposure, "for_users for_needs"),
     "histories": Layout(Histories, "starts item strength intensity held first last later times rating kind"),
-    "logistic_model": Layout(Odds, "base sources activity niche sales habit knots levels"),
+    "logistic_model": Layout(LogisticModel, "base sources activity niche sales habit knots levels"),
     "partner_win_model": Layout(OwnModel, "features trees"),
     "pooled_win_model": Layout(PooledModel, "centres slopes level trees"),
     "reading": Layout(Reading, "tables notes suspect_items"),

@@ -13,7 +13,7 @@ from whyrec.corpus.user_blocks import BLOCK, row_spans
 from whyrec.data.pairs import histories_of, net_of_returns
 from whyrec.ranking import chance_inputs
 from whyrec.ranking.blend import Scale
-from whyrec.ranking.chances import LEAST_SLOPE, Chances, Odds
+from whyrec.ranking.chances import LEAST_SLOPE, Chances, LogisticModel
 from whyrec.ranking.columns import CELLS_AT_ONCE
 from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, scramble
@@ -21,7 +21,7 @@ from whyrec.runtime.parallel import run_all, spans
 from whyrec.sources.base import AnySource
 from whyrec.sources.reorder import Reorder
 from whyrec.training.logistic import logistic
-from whyrec.training.quiz import FEWEST_QUESTIONS, LIKED
+from whyrec.training.validation_sets import FEWEST_QUESTIONS, LIKED, drawn, with_events
 
 Entrants = Mapping[str, tuple[AnySource, Scale, float]]  # each source with its scale and weight
 MOST_USERS = 4000
@@ -49,7 +49,7 @@ class Pairs:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class Snapshot:
     """What is known at one moment: a corpus, and the sources that learned from it."""
 
     corpus: Corpus
@@ -59,7 +59,7 @@ class Outlook:
 
 
 @dataclass(frozen=True)
-class Hindsight:
+class CalibrationData:
     """Samples of pairs as they looked before the held-out period, and what was taken in it."""
 
     new: Pairs
@@ -69,7 +69,7 @@ class Hindsight:
     days: int
 
 
-def look_back(before: Outlook, events: pl.DataFrame) -> Hindsight | None:
+def look_back(before: Snapshot, events: pl.DataFrame) -> CalibrationData | None:
     """The held-out period follows `before`. None if too few customers came back in it."""
     corpus, days = before.corpus, before.days
     period = events.filter(pl.col("time") > corpus.now, pl.col("time") <= corpus.now + days * DAY)
@@ -78,10 +78,10 @@ def look_back(before: Outlook, events: pl.DataFrame) -> Hindsight | None:
     if np.count_nonzero(taken[_users(corpus)].sum(axis=1)) < FEWEST_QUESTIONS:
         return None
     old = _old_pairs(before, before.due) if before.due else None
-    return Hindsight(_new_pairs(before, taken), old, taken, list(before.sources), days)
+    return CalibrationData(_new_pairs(before, taken), old, taken, list(before.sources), days)
 
 
-def calibrate(past: Hindsight, present: Outlook) -> Chances:
+def calibrate(past: CalibrationData, present: Snapshot) -> Chances:
     """The two have the same sources."""
     new = _odds(past.new, _new_pairs(present, None), past.taken, past.sources)
     again = None
@@ -91,44 +91,40 @@ def calibrate(past: Hindsight, present: Outlook) -> Chances:
 
 
 def _users(corpus: Corpus) -> Ints:
-    """A sample of those with a history. Each has a draw of their own, so two moments share most of a sample."""
-    liking = np.zeros(len(corpus.users), bool)
-    liking[corpus.histories.row[corpus.histories.strength > 0]] = True
-    users = np.flatnonzero(liking)
-    most = int(np.clip(MOST_CELLS // len(corpus.items), 300, MOST_USERS))
-    return np.sort(users[np.argsort(scramble(users))[:most]])
+    """A sample of those with a history."""
+    liking = np.flatnonzero(np.bincount(corpus.histories.row[corpus.histories.strength > 0]))
+    return np.sort(drawn(liking, int(np.clip(MOST_CELLS // len(corpus.items), 300, MOST_USERS))))
 
 
-def _pairs(outlook: Outlook, users: Ints, items: Ints, weights: Floats, own: Floats) -> Pairs:
-    corpus, rarities = outlook.corpus, chance_inputs.rarity(outlook.corpus)
+def _pairs(snapshot: Snapshot, users: Ints, items: Ints, weights: Floats, own: Floats) -> Pairs:
+    corpus, rarities = snapshot.corpus, chance_inputs.rarity(snapshot.corpus)
     distinct, places = np.unique(users, return_inverse=True)
 
     def activity(span: tuple[int, int]) -> Floats:
         past = corpus.histories.take(distinct[span[0] : span[1]])
-        return chance_inputs.activity(past, rarities, corpus.now, outlook.days)
+        return chance_inputs.activity(past, rarities, corpus.now, snapshot.days)
 
     blocks = row_spans(np.append(0, np.diff(corpus.histories.starts)[distinct].cumsum()))
     by_pair = np.concatenate(run_all(activity, blocks))[places]
-    sales = chance_inputs.sales(corpus, outlook.days)[items]
+    sales = chance_inputs.sales(corpus, snapshot.days)[items]
     return Pairs(users, items, weights.astype(np.float64), by_pair, sales, own, rarities[items])
 
 
-def _old_pairs(outlook: Outlook, due: Reorder) -> Pairs:
-    corpus, past = outlook.corpus, outlook.corpus.histories
+def _old_pairs(snapshot: Snapshot, due: Reorder) -> Pairs:
+    corpus, past = snapshot.corpus, snapshot.corpus.histories
     bought = np.flatnonzero(chance_inputs.purchases(past))
     parts = np.array_split(bought, len(bought) // BLOCK + 1)
     entries = np.concatenate([part[scramble(part)[: len(part)] < 2 * PAIRS / max(len(bought), 1)] for part in parts])
     users = past.row[entries]
-    habits = chance_inputs.habit(due, users, past, entries, corpus.now, outlook.days)
-    return _pairs(outlook, users, past.item[entries], np.ones(len(entries)), habits)
+    habits = chance_inputs.habit(due, users, past, entries, corpus.now, snapshot.days)
+    return _pairs(snapshot, users, past.item[entries], np.ones(len(entries)), habits)
 
 
-def _new_pairs(outlook: Outlook, taken: "Sparse | None") -> Pairs:
+def _new_pairs(snapshot: Snapshot, taken: "Sparse | None") -> Pairs:
     """Every pair that was taken, and a sample of the rest that favours the heads of lists, where chances are read."""
-    corpus, sources = outlook.corpus, outlook.sources
+    corpus, sources = snapshot.corpus, snapshot.sources
     size, users = len(corpus.items), _users(corpus)
-    # An item with no events yet may be listed only because it has some later.
-    pool = np.bincount(corpus.histories.item, minlength=size) > 0
+    pool = with_events(corpus)
 
     def work(span: tuple[int, int]) -> tuple[Ints, Ints, Floats, Floats]:
         askers = known_users(corpus, users[span[0] : span[1]])
@@ -150,10 +146,10 @@ def _new_pairs(outlook: Outlook, taken: "Sparse | None") -> Pairs:
         return askers.users[rows], items, 1 / shares[rows, items].clip(max=1), own
 
     batches = run_all(work, spans(len(users), max(CELLS_AT_ONCE // size // 2, 8)))
-    return _pairs(outlook, *(np.concatenate(side) for side in zip(*batches, strict=True)))
+    return _pairs(snapshot, *(np.concatenate(side) for side in zip(*batches, strict=True)))
 
 
-def _odds(pairs: Pairs, present: Pairs, bought: Sparse, names: list[str] | None) -> Odds | None:
+def _odds(pairs: Pairs, present: Pairs, bought: Sparse, names: list[str] | None) -> LogisticModel | None:
     """With `names`, the pairs' own inputs are those sources' scores; without, they are habits."""
     taken: Mask = bought[pairs.users, pairs.items] > 0 if len(pairs.users) else np.zeros(0, bool)
     if min(taken.sum(), (~taken).sum(), len(present.users)) < FEWEST_QUESTIONS:
@@ -171,12 +167,12 @@ def _odds(pairs: Pairs, present: Pairs, bought: Sparse, names: list[str] | None)
     activity, niche, sales, habit = (np.append(own, -own @ mean) for own, mean in zip(slopes, means, strict=True))
     sources = {name: float(slope) for name, slope in zip(names or (), slopes[3], strict=False) if slope >= 0.005}
     curve = _curve(inputs @ fitted[:-1] + fitted[-1], taken, weights)
-    odds = Odds(0.0, sources, activity, niche, sales, habit if names is None else np.zeros(0), *curve)
+    odds = LogisticModel(0.0, sources, activity, niche, sales, habit if names is None else np.zeros(0), *curve)
     share = float(np.average(taken, weights=weights))
     return replace(odds, base=_base(odds, present.inputs(*means[1:]) @ fitted[:-1], present.weights, share))
 
 
-def _base(odds: Odds, sums: Floats, weights: Floats, share: float) -> float:
+def _base(odds: LogisticModel, sums: Floats, weights: Floats, share: float) -> float:
     """The base at which today's pairs have, on average, the held-out period's chance.
 
     The regression's own would count a surge in trade twice: as what followed then, and as today's greater activity.

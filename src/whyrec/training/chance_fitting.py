@@ -13,46 +13,46 @@ from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Floats
 from whyrec.runtime.progress import Progress
 from whyrec.sources.reorder import Reorder
-from whyrec.training.calibrating import TOO_FEW, Hindsight, Outlook, calibrate, look_back
+from whyrec.training.calibrating import TOO_FEW, CalibrationData, Snapshot, calibrate, look_back
 from whyrec.training.config import Config
-from whyrec.training.planning import Plan, Planner, feeds_chances, learn_all
+from whyrec.training.planning import Planner, feeds_chances, learn_all
 
 MEASURED_CELLS = 50_000_000  # with more users × items, the first audience does this work and not every fit
 
 
-def hindsight_of(planner: Planner, plan: Plan, config: Config) -> Hindsight | str:
+def calibration_data(planner: Planner, config: Config) -> CalibrationData | str:
     """What the held-out period shows, or else what the data lacks. It takes the earlier data out of the plan."""
-    indexed, whole, kinds, weights = planner.indexed, planner.overview, planner.kinds, plan.weights["history"]
-    earlier, plan.earlier, days = plan.earlier, None, config.chance_days
-    if not whole.span_days:
+    indexed, kinds, plan, weights = planner.indexed, planner.kinds, planner.plan, planner.plan.weights["history"]
+    earlier, plan.earlier, days, span = plan.earlier, None, config.chance_days, planner.span_days
+    if not span:
         return "events with times. Add a `time` column to the events, and fit again"
     names = [name for name, kind in kinds.items() if feeds_chances(kind, weights)]
     if days is None:
         if not earlier:
             return "a held-out period. Set `chance_days` in the config, and fit again"
         before, sources = earlier
-        days = int((whole.now - before.now) // DAY)
-    elif days > whole.span_days / 2:
+        days = int((planner.now - before.now) // DAY)
+    elif days > span / 2:
         raise ConfigError(
-            f"chance_days cannot be {days:,}: the events cover {whole.span_days:,.0f} days. Give half of that at most."
+            f"chance_days cannot be {days:,}: the events cover {span:,.0f} days. Give half of that at most."
         )
     else:
         del earlier  # before another set of histories is made
-        data = indexed.training(indexed.events.filter(pl.col("time") <= whole.now - days * DAY))
+        data = indexed.training(indexed.events.filter(pl.col("time") <= planner.now - days * DAY))
         wanted = {name: kinds[name] for name in (*names, DUE) if name in kinds and not kinds[name].missing(data)}
         sources = learn_all(data, wanted, plan.settings, planner.progress, "Learning for chances")
-        before = replace(data.corpus, now=whole.now - days * DAY)
+        before = replace(data.corpus, now=planner.now - days * DAY)
     if not days:
         return TOO_FEW
     planner.progress("Calibrating chances", 0, 2)
-    entrants = {name: (own, plan.scale(own, config), weights[name]) for name, own in sources.items() if name in names}
+    trials = {name: (own, plan.scale(own, config), weights[name]) for name, own in sources.items() if name in names}
     due = sources.get(DUE)
     assert due is None or isinstance(due, Reorder)
-    return look_back(Outlook(before, entrants, due, days), indexed.events) or TOO_FEW
+    return look_back(Snapshot(before, trials, due, days), indexed.events) or TOO_FEW
 
 
 def with_chances(
-    engine: Engine, line_values: tuple[Floats, Floats], past: Hindsight | str, progress: Progress
+    engine: Engine, line_values: tuple[Floats, Floats], past: CalibrationData | str, progress: Progress
 ) -> Engine:
     corpus, blend = engine.corpus, engine.blend
     progress("Calibrating chances", 1, 2)
@@ -60,7 +60,7 @@ def with_chances(
         chances = Chances(lack=past)
     else:
         today = {own: (engine.sources[own], blend.scales[own], blend.weights["history"][own]) for own in past.sources}
-        chances = calibrate(past, Outlook(corpus, today, engine.forecaster.due, past.days))
+        chances = calibrate(past, Snapshot(corpus, today, engine.forecaster.due, past.days))
     item_values, sizes = line_values
     customers = Customers(sizes)
     if chances.new and len(corpus.users) * len(corpus.items) <= MEASURED_CELLS:

@@ -1,57 +1,51 @@
 """Learn how much a stated context counts, on top of a blend that stays as it is for requests without one."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from whyrec.corpus.context import Takings, votes
-from whyrec.runtime.arrays import Floats, Ints, Mask, row_numbers, scramble
-from whyrec.runtime.softmax import Contest
+from whyrec.runtime.arrays import Ints, row_numbers, scramble
+from whyrec.runtime.softmax import SoftmaxLoss
 from whyrec.sources.base import AnySource
-from whyrec.training.quiz import FEWEST_QUESTIONS
-from whyrec.training.shortlists import Shortlists, scale_of
+from whyrec.training.candidates import scale_of
 from whyrec.training.tuning import PULL, Tuner
+from whyrec.training.validation_sets import FEWEST_QUESTIONS
 
 
-@dataclass(frozen=True)
-class ContextQuiz:
-    """A quiz's questions again. Each states the context of one right answer, and asks what was taken in it."""
+def context_weigher(source: AnySource, tuner: Tuner, takings: Takings) -> Callable[[Mapping[str, float]], float] | None:
+    """What gives the context's weight beside a blend's. Each question states the context of one right answer.
 
-    source: AnySource  # learned from the earlier data
-    contest: Contest
-    kept: Mask  # by candidate of the quiz: whether its question is asked again
-    scores: Floats  # by candidate of the quiz
-
-    def weight(self, tuner: Tuner, weights: Mapping[str, float]) -> float:
-        blend = np.array([weights.get(name, 0.0) for name in tuner.entrants]) @ tuner.features
-        features = np.array([blend[self.kept], self.scores[self.kept]], np.float32)
-        own = self.contest.fit(features, np.array([1.0, self.source.default_weight]), PULL)[0][1]
-        return max(round(float(own), 3), self.source.least_weight)
-
-
-def context_quiz(source: AnySource, shortlists: Shortlists, takings: Takings) -> ContextQuiz | None:
-    """`takings` are from all the data. A right answer was new to its user, so its takings are held-out ones."""
-    starts, size = shortlists.contest.starts, len(source.corpus.items)
-    question, right = row_numbers(starts), np.flatnonzero(shortlists.contest.targets)
-    wanted = shortlists.askers.users[question[right]].astype(np.int64) * size + shortlists.items[right]
+    `takings` are from all the data. A right answer was new to its user, so its takings are held-out ones.
+    """
+    candidates = tuner.candidates
+    starts, size = candidates.loss.starts, len(source.corpus.items)
+    question, right = row_numbers(starts), np.flatnonzero(candidates.loss.targets)
+    wanted = candidates.askers.users[question[right]].astype(np.int64) * size + candidates.items[right]
     context = _contexts_of(wanted, takings, size)
     right, context, wanted = (column[context >= 0] for column in (right, context, wanted))
     drawn = np.argsort(scramble(wanted)[: len(wanted)])
     asked, first = np.unique(question[right][drawn], return_index=True)
     if len(asked) < FEWEST_QUESTIONS:
         return None
-    stated = np.zeros(len(shortlists.askers), int)
+    stated = np.zeros(len(candidates.askers), int)
     stated[asked] = context[drawn[first]]
     right = right[context == stated[question[right]]]
     targets = np.zeros(len(question), np.float32)
     targets[right] = 1 / np.bincount(question[right])[question[right]]
 
-    askers = replace(shortlists.askers, context=votes(source.corpus.contexts, takings.features[stated]))
-    scores = replace(shortlists, askers=askers).standard_scores(source, scale_of(source))
+    askers = replace(candidates.askers, context=votes(source.corpus.contexts, takings.features[stated]))
+    scores = replace(candidates, askers=askers).standard_scores(source, scale_of(source))
     kept = np.isin(question, asked)
-    contest = Contest(np.append(0, np.diff(starts)[asked].cumsum()), targets[kept])
-    return ContextQuiz(source, contest, kept, scores) if scores[kept].any() else None
+    loss = SoftmaxLoss(np.append(0, np.diff(starts)[asked].cumsum()), targets[kept])
+
+    def weight(others: Mapping[str, float]) -> float:
+        blend = np.array([others.get(name, 0.0) for name in tuner.trials]) @ tuner.features
+        own = loss.fit(np.array([blend[kept], scores[kept]], np.float32), np.array([1.0, source.default_weight]), PULL)
+        return max(round(float(own[0][1]), 3), source.least_weight)
+
+    return weight if scores[kept].any() else None
 
 
 def _contexts_of(pairs: Ints, takings: Takings, size: int) -> Ints:

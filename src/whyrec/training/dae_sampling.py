@@ -1,12 +1,11 @@
 """Ask a fitted engine about a sample of requests, so that the DAE models can learn from its scores."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.corpus.histories import Histories
 from whyrec.neural.dae import Past, Seen, past_of
 from whyrec.neural.dae_lessons import Lesson
 from whyrec.neural.inputs import Encoder, Profiles
@@ -88,9 +87,7 @@ def _thinned(corpus: Corpus, askers: RequestBlock, dice: np.random.Generator) ->
     sizes = np.minimum(np.ceil(dice.random(len(past)) * np.minimum(2 * sizes, LONGEST_HISTORY)), sizes).astype(int)
     shuffled = np.lexsort((dice.random(len(past.item)), past.row))
     kept = np.sort(shuffled[np.arange(len(shuffled)) - past.starts[past.row] < sizes[past.row]])
-    columns = {column.name: getattr(past, column.name)[kept] for column in fields(past)[1:]}
-
     rows, held = row_numbers(askers.features.indptr), askers.features.indices
     on = (dice.random((len(past), len(known.fields))) >= FIELDS_DROPPED)[rows, known.field_numbers[held]]
     features = sparse(np.ones(on.sum()), rows[on], held[on], askers.features.shape)
-    return replace(askers, histories=Histories(np.append(0, sizes.cumsum()), **columns), features=features)
+    return replace(askers, histories=past.only(kept), features=features)

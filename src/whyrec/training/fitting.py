@@ -19,13 +19,11 @@ from whyrec.runtime.arrays import Floats
 from whyrec.runtime.parallel import single_threaded_blas
 from whyrec.runtime.progress import Progress
 from whyrec.sources.registry import source_kinds
-from whyrec.training.chance_fitting import hindsight_of, with_chances
+from whyrec.training.chance_fitting import calibration_data, with_chances
 from whyrec.training.config import Config
 from whyrec.training.dae import check_dae, learn_sources, with_dae
-from whyrec.training.exposure import exposure_of
+from whyrec.training.exposure import demand_for_partners, exposure_of
 from whyrec.training.line_values import line_values
-from whyrec.training.market import demand_for_partners
-from whyrec.training.overview import Overview
 from whyrec.training.planning import Kinds, Planner
 from whyrec.training.remotes import attach_services, check_remote_name
 from whyrec.training.report import Report
@@ -61,10 +59,10 @@ def fit_material(material: Material, config: Config, progress: Progress, ablate:
         kinds, unfitted = _usable(everything, config)
         notes = indexed.notes + _check_steering(everything, kinds, unfitted, config)
         check_dae(everything, kinds, config)
-        planner = Planner(indexed, Overview.of(everything, kinds), kinds, fixed, progress, ablate)
+        planner = Planner(indexed, everything, kinds, fixed, progress, ablate)
         del everything  # it is quick to make again, and beside the earlier data it would nearly double the memory
-        plan = planner.plan(config)
-        hindsight = hindsight_of(planner, plan, config)
+        plan = planner.decide(config)
+        outcomes = calibration_data(planner, config)
         del planner
         everything = indexed.training()
         sources, joint = learn_sources(everything, kinds, plan.settings, config, progress)
@@ -72,9 +70,8 @@ def fit_material(material: Material, config: Config, progress: Progress, ablate:
         blend = Blend(scales, plan.weights, averaged=config.blend == "equal", usual_length=plan.usual_length)
         engine = Engine(everything.corpus, sources, unfitted, blend)
         blend = replace(engine.blend, demand=demand_for_partners(engine), dials={"exposure": exposure_of(engine)})
-        engine = with_chances(engine, material.line_values, hindsight, progress)
-    engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)
-    with single_threaded_blas():
+        engine = with_chances(engine, material.line_values, outcomes, progress)
+        engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)
         engine = with_dae(engine, config.dae, config.dae_settings, joint, progress)
     engine = attach_services(engine, config.remotes)  # last, so that no step of the fit calls them
     return engine, Report(material.reading, " ".join(plan.accounts), notes, plan.without)

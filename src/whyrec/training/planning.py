@@ -1,6 +1,6 @@
-"""Decide each source's settings, scale and weight, on quizzes made of held-out data."""
+"""Decide each source's settings, scale and weight, on held-out data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from whyrec.corpus.corpus import Corpus, Training
@@ -10,14 +10,18 @@ from whyrec.ranking.blend import DUE, ON_TOP, SHORT, Scale
 from whyrec.ranking.columns import has_columns
 from whyrec.runtime.progress import Progress
 from whyrec.sources.base import AnySource
+from whyrec.training.candidates import scale_of
 from whyrec.training.config import Config
-from whyrec.training.context_weight import context_quiz
-from whyrec.training.overview import Overview
-from whyrec.training.quiz import Quiz, deals_quiz, events_quiz
-from whyrec.training.reorder_quiz import reorder_quiz, reorder_tuner
-from whyrec.training.short_quiz import short_tuner, usual_length
-from whyrec.training.shortlists import scale_of, shortlist
+from whyrec.training.context_weight import context_weigher
 from whyrec.training.tuning import Tuner
+from whyrec.training.validation_sets import (
+    ValidationSet,
+    cut_short,
+    held_out_deals,
+    held_out_events,
+    repeats_of,
+    taken_again,
+)
 
 Kinds = Mapping[str, type[AnySource]]
 Fixed = Mapping[str, Mapping[str, object]]
@@ -65,134 +69,136 @@ def learn_all(
     return sources
 
 
-@dataclass(frozen=True)
 class Planner:
-    indexed: Indexed
-    overview: Overview
-    kinds: Kinds
-    fixed: Fixed
-    progress: Progress
-    ablate: bool = False  # also learn the weights without each source
+    """It keeps little of all the data, so that the earlier data can take its place in memory.
 
-    def plan(self, config: Config) -> Plan:
-        plan = self._without_context(config)
-        if ON_TOP in self.kinds:
-            usual = 1.0 if config.blend == "equal" else plan.context.get("history", self.kinds[ON_TOP].default_weight)
-            for situation, weights in plan.weights.items():
-                if weights or situation == "history":
-                    weights[ON_TOP] = plan.context.get(situation, usual)
-            if not plan.context and config.blend != "equal":
-                plan.accounts.append("The weight of context is the default.")
-        return plan
+    `fixed` holds the settings that may not be chosen. `ablate` also learns the weights without each source.
+    """
 
-    def _without_context(self, config: Config) -> Plan:
-        plan = Plan({name: self._starting(name) for name in self.kinds}, {})
-        if config.blend == "equal":
+    def __init__(
+        self, indexed: Indexed, whole: Training, kinds: Kinds, fixed: Fixed, progress: Progress, ablate: bool
+    ) -> None:
+        self.indexed, self.kinds, self.progress, self.ablate = indexed, kinds, progress, ablate
+        self.now, self.span_days = whole.corpus.now, whole.corpus.span_days
+        self.takings, self.repeats = whole.takings, repeats_of(whole.corpus.histories)
+        self.plan = Plan({}, {})
+        self.ladders: dict[str, Mapping[str, Sequence[float]]] = {}  # by source, of the settings that are free
+        for name, kind in kinds.items():
+            free = {key: choice for key, choice in kind.choices(whole).items() if key not in fixed.get(name, {})}
+            self.ladders[name] = {key: ladder for key, (_, ladder) in free.items()}
+            self.plan.settings[name] = kind.Settings(**{key: free[key][0] for key in free}, **fixed.get(name, {}))
+
+    def decide(self, config: Config) -> Plan:
+        plan, is_equal = self.plan, config.blend == "equal"
+        if is_equal:
             situations = [situation for situation in READABLE if situation != "reorder" or DUE in self.kinds]
             plan.weights = {situation: dict.fromkeys(self._readable(situation), 1.0) for situation in situations}
             plan.accounts.append("Every source has the same weight, as the config asks.")
-            return plan
+        else:
+            self._plan_lists(config)
+            self._plan_requests()
+        if ON_TOP in self.kinds:
+            usual = 1.0 if is_equal else plan.context.get("history", self.kinds[ON_TOP].default_weight)
+            for situation, weights in plan.weights.items():
+                if weights or situation == "history":
+                    weights[ON_TOP] = plan.context.get(situation, usual)
+            if not plan.context and not is_equal:
+                plan.accounts.append("The weight of context is the default.")
+        return plan
 
-        for situation in ("history", "newcomer"):
+    def _plan_lists(self, config: Config) -> None:
+        plan, situations = self.plan, ("history", "newcomer")
+        for situation in situations:
             plan.weights[situation] = {name: kind.default_weight for name, kind in self._readable(situation).items()}
-        if (
-            self.indexed.events.height
-            and plan.weights["history"]
-            and not self._examine(plan, events_quiz(self.indexed, config.holdout), "history", "newcomer")
-        ):
-            plan.accounts.append("There are too few events to hold some out, so their weights are the defaults.")
-        if DUE in self.kinds and "reorder" not in plan.weights:
-            plan.weights["reorder"] = {DUE: self.kinds[DUE].default_weight}
+        if self.indexed.events.height and plan.weights["history"]:
+            if tuner := self._learn(held_out_events(self.indexed, config.holdout), "lists", situations):
+                self._learn_short(tuner)
+                if not tuner.held_out.timeless:
+                    kept = {n: s for n, s in tuner.sources.items() if feeds_chances(type(s), plan.weights["history"])}
+                    plan.earlier = tuner.held_out.corpus, kept | self._learn_reorders(tuner)
+            else:
+                plan.accounts.append("There are too few events to hold some out, so their weights are the defaults.")
+        if DUE in self.kinds:
+            plan.weights.setdefault("reorder", {DUE: self.kinds[DUE].default_weight})
 
-        share = BESIDE_DEALS if len(self.indexed.blank.deals) else 1.0
-        answering = {name: kind.default_weight for name, kind in self.kinds.items() if kind.reads == "needs"}
-        if answering:
+    def _plan_requests(self) -> None:
+        plan, has_deals = self.plan, len(self.indexed.blank.deals) > 0
+        if answering := {name: kind.default_weight for name, kind in self.kinds.items() if kind.reads == "needs"}:
+            share = BESIDE_DEALS if has_deals else 1.0
             general = {name: round(share * weight, 3) for name, weight in plan.weights["history"].items()}
             plan.weights["request"] = general | answering
-            if len(self.indexed.blank.deals) and not self._examine(plan, deals_quiz(self.indexed), "request"):
+            if has_deals and not self._learn(held_out_deals(self.indexed), "requests", ["request"]):
                 plan.accounts.append("There are too few deals to replay, so their weights are the defaults.")
-        return plan
 
     def _readable(self, situation: str) -> Kinds:
         return {name: kind for name, kind in self.kinds.items() if can_answer(kind, situation)}
 
-    def _starting(self, name: str) -> Options:
-        kind = self.kinds[name]
-        starts = {setting: start for setting, (start, _) in self.overview.choices[name].items()}
-        return kind.Settings(**{**starts, **self.fixed.get(name, {})})
+    def _set(self, name: str, **settings: object) -> None:
+        self.plan.settings[name] = self.plan.settings[name].model_copy(update=settings)
 
-    def _examine(self, plan: Plan, quiz: Quiz | None, *situations: str) -> bool:
-        """Improve the plan on one quiz, if it has enough questions."""
-        if not quiz:
-            return False
-        kinds = {name: kind for name, kind in self._readable(situations[0]).items() if not kind.missing(quiz.training)}
-        for name in kinds:
-            ladder = self.overview.choices[name].get("half_life_days", (0, ()))[1]
-            if quiz.timeless and ladder and "half_life_days" not in self.fixed.get(name, {}):
-                plan.settings[name] = plan.settings[name].model_copy(update={"half_life_days": ladder[-1]})
-        sources = learn_all(quiz.training, kinds, plan.settings, self.progress, "Learning from the earlier data")
+    def _learn(self, held_out: ValidationSet | None, subject: str, situations: Sequence[str]) -> Tuner | None:
+        """Settings, then the situations' weights. None if there are too few questions."""
+        if not held_out:
+            return None
+        plan, data = self.plan, held_out.training
+        kinds = {name: kind for name, kind in self._readable(situations[0]).items() if not kind.missing(data)}
+        for name in kinds if held_out.timeless else ():
+            if ladder := self.ladders[name].get("half_life_days"):
+                self._set(name, half_life_days=ladder[-1])
+        sources = learn_all(data, kinds, plan.settings, self.progress, "Learning from the earlier data")
         self.progress("Gathering candidates", 0, 1)
-        if not (shortlists := shortlist(quiz, sources)):
-            return False
-        tuner = Tuner(quiz, shortlists, sources, plan.knees)
+        if not (tuner := Tuner.on(held_out, sources, plan.knees)):
+            return None
         untuned = [name for name in kinds if name not in plan.knees]
         for done, name in enumerate(untuned):
             self.progress(f"Choosing settings: {name}", done, len(untuned))
-            ladders = {setting: ladder for setting, (_, ladder) in self.overview.choices[name].items()}
-            tuner.tune(name, {key: ladder for key, ladder in ladders.items() if key not in self.fixed.get(name, {})})
-            chosen = tuner.entrants[name].source.settings
-            plan.settings[name] = plan.settings[name].model_copy(update={key: getattr(chosen, key) for key in ladders})
-            plan.knees[name] = tuner.entrants[name].scale.knee
-
-        in_context = None
-        if ON_TOP in self.kinds and not quiz.askers.needs and not self.kinds[ON_TOP].missing(quiz.training):
-            source = self.kinds[ON_TOP].learn(quiz.training, plan.settings[ON_TOP])
-            in_context = context_quiz(source, shortlists, self.overview.takings)
+            self._tune(tuner, name)
+        context = None if held_out.askers.needs else self._extra(ON_TOP, data)
+        weigher = context and context_weigher(context, tuner, self.takings)
         for situation in situations:
             if situation == "newcomer":
                 tuner.forget_histories()
-            plan.weights[situation] = self._weights(tuner, situation, plan.weights[situation])
-            if in_context:
-                plan.context[situation] = in_context.weight(tuner, plan.weights[situation])
-            for name in self.kinds if self.ablate else ():
-                others = self._weights(tuner, situation, plan.weights[situation], absent=name)
-                plan.without.setdefault(name, {})[situation] = others
-        subject, method = ("requests" if quiz.askers.needs else "lists", quiz.method.format(len(shortlists.askers)))
-        plan.accounts.append(f"Weights for {subject} were learned by {method}.")
-        if "history" in situations:
-            self._examine_short(plan, quiz, tuner)
-        if not (quiz.timeless or quiz.askers.needs):
-            sources = {name: one.source for name, one in tuner.entrants.items()}
-            kept = {name: sources[name] for name, kind in kinds.items() if feeds_chances(kind, plan.weights["history"])}
-            if DUE in self.kinds and not self.kinds[DUE].missing(quiz.training):
-                kept[DUE] = self._examine_reorders(plan, quiz, sources)
-            plan.earlier = quiz.corpus, kept
-        return True
+            self._weigh(tuner, situation, situation)
+            if weigher:
+                plan.context[situation] = weigher(plan.weights[situation])
+        plan.accounts.append(f"Weights for {subject} were learned by {tuner.method}.")
+        return tuner
 
-    def _examine_short(self, plan: Plan, quiz: Quiz, usual: Tuner) -> None:
+    def _extra(self, name: str, data: Training) -> AnySource | None:
+        """A source that the usual lists do without, if it is to be fitted and this data can feed it."""
+        kind = self.kinds.get(name)
+        return kind.learn(data, self.plan.settings[name]) if kind and not kind.missing(data) else None
+
+    def _learn_short(self, usual: Tuner) -> None:
         self.progress("Learning the weights for short histories", 0, 1)
-        if not (tuner := short_tuner(quiz, usual, plan.knees)):
-            return
-        plan.weights[SHORT] = self._weights(tuner, "history", plan.weights["history"])
-        plan.usual_length = usual_length(quiz)
-        for name in self.kinds if self.ablate else ():
-            plan.without[name][SHORT] = self._weights(tuner, "history", plan.weights[SHORT], absent=name)
-        plan.accounts.append(f"A history moves from the short weights to the usual ones by {plan.usual_length} items.")
+        if (short := cut_short(usual.held_out)) and (tuner := Tuner.on(short, usual.sources, self.plan.knees)):
+            self._weigh(tuner, SHORT, "history")
+            self.plan.usual_length = length = usual.held_out.usual_length
+            self.plan.accounts.append(f"A history moves from the short weights to the usual ones by {length} items.")
 
-    def _examine_reorders(self, plan: Plan, quiz: Quiz, sources: Mapping[str, AnySource]) -> AnySource:
+    def _learn_reorders(self, usual: Tuner) -> dict[str, AnySource]:
         """Gives the source of reorders, tuned. The others keep the settings and scales that suit new items."""
-        kind = self.kinds[DUE]
+        if not (due := self._extra(DUE, usual.held_out.training)):
+            return {}
         self.progress("Learning the weights for reorders", 0, 1)
-        due, again = kind.learn(quiz.training, plan.settings[DUE]), reorder_quiz(quiz, self.overview.repeats)
-        if not (again and (tuner := reorder_tuner(again, {**sources, DUE: due}, plan.knees))):
-            return due
-        ladders = {setting: ladder for setting, (_, ladder) in self.overview.choices[DUE].items()}
-        tuner.tune(DUE, {key: ladder for key, ladder in ladders.items() if key not in self.fixed.get(DUE, {})})
-        plan.settings[DUE], plan.knees[DUE] = tuner.entrants[DUE].source.settings, tuner.entrants[DUE].scale.knee
-        plan.weights["reorder"] = self._weights(tuner, "reorder", {DUE: kind.default_weight})
-        method = again.method.format(len(tuner.shortlists.askers))
-        plan.accounts.append(f"Weights for reorders were learned by {method}.")
-        return tuner.entrants[DUE].source
+        plan, again = self.plan, taken_again(usual.held_out, self.repeats)
+        if not (again and (tuner := Tuner.on(again, usual.sources | {DUE: due}, plan.knees))):
+            return {DUE: due}
+        self._tune(tuner, DUE)
+        plan.weights["reorder"] = self._weights(tuner, "reorder", {DUE: due.default_weight})
+        plan.accounts.append(f"Weights for reorders were learned by {tuner.method}.")
+        return {DUE: tuner.sources[DUE]}
+
+    def _tune(self, tuner: Tuner, name: str) -> None:
+        tuner.tune(name, self.ladders[name])
+        self._set(name, **{key: getattr(tuner.sources[name].settings, key) for key in self.ladders[name]})
+        self.plan.knees[name] = tuner.trials[name].scale.knee
+
+    def _weigh(self, tuner: Tuner, situation: str, like: str) -> None:
+        """The situation reads what `like` does, and falls back on its weights."""
+        self.plan.weights[situation] = weights = self._weights(tuner, like, self.plan.weights[like])
+        for name in self.kinds if self.ablate else ():
+            self.plan.without.setdefault(name, {})[situation] = self._weights(tuner, like, weights, absent=name)
 
     def _weights(self, tuner: Tuner, situation: str, usual: Mapping[str, float], absent: str = "") -> dict[str, float]:
         usual = {name: weight for name, weight in usual.items() if name != absent}

@@ -1,4 +1,4 @@
-"""The candidates among which a quiz's right answers are to be found, and each source's scores for them."""
+"""The candidates among which a validation set's right answers are to be found, and each source's scores for them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -10,12 +10,12 @@ from whyrec.ranking.blend import Scale, spread
 from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Floats, Ints, scramble
 from whyrec.runtime.parallel import Outcome, run_all, spans
-from whyrec.runtime.softmax import Contest
+from whyrec.runtime.softmax import SoftmaxLoss
 from whyrec.sources.base import AnySource, RequestBlock
 from whyrec.sources.strongest_links import best_of_rows
-from whyrec.training.quiz import FEWEST_QUESTIONS, Quiz
+from whyrec.training.validation_sets import FEWEST_QUESTIONS, ValidationSet
 
-SHORTLIST = 60  # each source's best, which together are a question's candidates
+EACH_SOURCE = 60  # each source's best, which together are a question's candidates
 CELLS_AT_ONCE = 4_000_000
 PROBES = 32
 
@@ -33,16 +33,16 @@ def scale_of(source: AnySource, knee: float = 1.0) -> Scale:
 
 
 @dataclass(frozen=True)
-class Shortlists:
+class Candidates:
     """For each question with a right answer among them, the candidates that the sources put forward."""
 
     askers: RequestBlock
     items: Ints
-    contest: Contest
+    loss: SoftmaxLoss
 
     def standard_scores(self, source: AnySource, scale: Scale) -> Floats:
         """By candidate, the source's score in the units of its scale."""
-        starts = self.contest.starts
+        starts = self.loss.starts
         if source.reads == "nothing":
             scores = source.score(self.askers)
             constant: Floats = scores[0, self.items] * scale.standard(scores)
@@ -57,41 +57,43 @@ class Shortlists:
         return np.concatenate(_in_batches(gather, self.askers, len(source.corpus.items)))
 
 
-def shortlist(quiz: Quiz, sources: Mapping[str, AnySource], had: Histories | None = None) -> Shortlists | None:
-    """What the askers `had` is no candidate; by default that is their histories."""
-    size = len(quiz.corpus.items)
-    seated = [quiz.seat(source) for source in sources.values()]
+def candidates_of(held_out: ValidationSet, sources: Mapping[str, AnySource]) -> Candidates | None:
+    """Each source's best or, for a reorder, all that the user has. None if they hold too few right answers."""
+    size, had, own = len(held_out.corpus.items), held_out.had, held_out.askers.histories
+    if held_out.askers.offer == "reorders":
+        return _answerable(held_out, own.row[own.taken], own.item[own.taken])
+    seated = [held_out.seat(source) for source in sources.values()]
 
     def candidates(span: tuple[int, int]) -> tuple[Ints, Ints]:
-        askers = quiz.askers.take(np.arange(*span))
+        askers = held_out.askers.take(np.arange(*span))
         past = askers.histories if had is None else had.take(np.arange(*span))
-        allowed = np.tile(quiz.pool, (len(askers), 1))
+        allowed = np.tile(held_out.pool, (len(askers), 1))
         if not askers.needs:  # a request may go to a partner that the asker already knows
             allowed[past.row[past.held], past.item[past.held]] = False
         chosen = np.zeros_like(allowed)
         for source in seated:
-            best_of_rows(source.score(askers), allowed, SHORTLIST, chosen)
+            best_of_rows(source.score(askers), allowed, EACH_SOURCE, chosen)
         rows, items = np.divmod(np.flatnonzero(chosen), size)
         return rows + span[0], items
 
-    rows, items = (np.concatenate(side) for side in zip(*_in_batches(candidates, quiz.askers, size), strict=True))
-    return contest_among(quiz, rows, items)
+    rows, items = (np.concatenate(side) for side in zip(*_in_batches(candidates, held_out.askers, size), strict=True))
+    return _answerable(held_out, rows, items)
 
 
-def contest_among(quiz: Quiz, rows: Ints, items: Ints) -> Shortlists | None:
+def _answerable(held_out: ValidationSet, rows: Ints, items: Ints) -> Candidates | None:
     """`rows` and `items` are the candidates, in order of question."""
     if not len(rows):
         return None
-    right = quiz.answers[rows, items]
-    found = np.bincount(rows, right, len(quiz.askers))
+    right = held_out.answers[rows, items]
+    found = np.bincount(rows, right, len(held_out.askers))
     kept, answered = found[rows] > 0, np.flatnonzero(found)
     if len(answered) < FEWEST_QUESTIONS // 2:
         return None
     starts = np.append(np.searchsorted(rows[kept], answered), kept.sum())
     # Someone with many right answers counts for more, but far from in proportion.
-    worth = found / np.diff(quiz.answers.indptr).clip(1) ** 0.5
+    worth = found / np.diff(held_out.answers.indptr).clip(1) ** 0.5
     targets = (right * (worth / worth[answered].mean() / found.clip(1))[rows])[kept]
-    return Shortlists(quiz.askers.take(answered), items[kept], Contest(starts, targets.astype(np.float32)))
+    return Candidates(held_out.askers.take(answered), items[kept], SoftmaxLoss(starts, targets.astype(np.float32)))
 
 
 def _in_batches(work: Callable[[tuple[int, int]], Outcome], askers: RequestBlock, items: int) -> list[Outcome]:
