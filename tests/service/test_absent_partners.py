@@ -19,11 +19,15 @@ def test_a_bound_key_cannot_draw_out_a_hidden_title(post):
     for route, body in [
         ("recommend", {"similar_to": "tessel"}),
         ("recommend", {"history": ["tessel"]}),
-        ("what-if", {"user": "acme", "changes": {"dislikes": ["tessel"]}}),
+        ("what-if", {"user": "acme", "changes": {"dislikes": ["tessel"], "diversity": 1}}),
     ]:
-        assert "Tessel" not in refused(post(route, body, "acme"), 422)
+        assert "Tessel" not in refused(post(route, body | {"strict": True}, "acme"), 422)
+        skipped = post(route, body, "acme")
+        assert "Tessel" not in skipped.text and "no such item: 'tessel'" in skipped.json()["notes"][0]
         assert post(route, body).status_code == 200
     assert post("recommend", {"exclude": ["tessel"]}, "acme").status_code == 200
+    said = {"text": "show the list", "state": {"query": {"history": ["tessel", "arden"]}}}
+    assert "Tessel" not in post("chat", said, "acme").text
 
 
 def test_an_erased_partner_cannot_be_brought_back(post):

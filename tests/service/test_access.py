@@ -21,12 +21,11 @@ ACME, RIVAL = {"user": "acme"}, "tarnhurst-stores"
 ABOUT_ARDEN = ACME | {"item": "arden"}
 # For each route that a bound key may call, a request that concerns Acme or Arden; None if it concerns no company.
 AS_ACME = {
-    **{f"POST /v1/{name}": ACME for name in ("recommend", "together", "team", "sequence", "ask-about", "users")},
-    **{f"POST /v1/{name}": ABOUT_ARDEN for name in ("why", "why-not", "counterfactual", "win-chance", "predict")},
+    **{f"POST /v1/{name}": ACME for name in ("recommend", "together", "sequence", "users")},
+    **{f"POST /v1/{name}": ABOUT_ARDEN for name in ("why", "why-not", "counterfactual", "win-chance")},
     **{f"POST /v1/{name}": ABOUT_ARDEN for name in ("events", "dismissals", "connections")},
     "POST /v1/compare": ACME | {"a": "arden", "b": "tessel"},
     "POST /v1/what-if": ACME | {"changes": {}},
-    "POST /v1/leaders": ACME | {"items": "arden"},
     "POST /v1/bundle": ACME | {"slots": [{}]},
     "POST /v1/chat": {"text": "why the first?", "state": {"query": ACME}},
     "POST /v1/forms": {"item": "arden"},
@@ -136,10 +135,12 @@ def test_advice_to_a_bound_key_names_nobody(tmp_path):
         for new in ("ann3", "Annie"):  # a slip away from an id, and somebody's title
             key = bearer(app, user=new)
             for answer in (
-                api.post("/v1/recommend", json={"user": new}, headers=key),
+                api.post("/v1/recommend", json={"user": new, "strict": True}, headers=key),
                 api.get("/v1/history", params={"user": new}, headers=key),
             ):
                 assert "ann2" not in refused(answer, 422)
+            own, anyones = (api.post("/v1/recommend", json=body, headers=key).json() for body in ({"user": new}, {}))
+            assert own["picks"] == anyones["picks"] and "newcomer" in own["notes"][0]
         probe = {"attributes": {"team": "secrit"}}
         for key, told in ((owner, True), (ann, False)):
             assert ("secret" in api.post("/v1/recommend", json=probe, headers=key).text) is told

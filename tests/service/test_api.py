@@ -61,7 +61,7 @@ def test_describe(api, shop):
 
 def test_mistakes_name_the_next_step(api):
     assert "Did you mean 'user'?" in refused(api.post("/v1/recommend", json={"usr": "ann"}), 422)
-    assert "Did you mean 'ann'?" in refused(api.post("/v1/recommend", json={"user": "anne"}), 422)
+    assert "Did you mean 'ann'?" in refused(api.post("/v1/recommend", json={"user": "anne", "strict": True}), 422)
     assert "'item' is missing" in refused(api.post("/v1/why", json={}), 422)
     assert "JSON object" in refused(api.post("/v1/recommend", json=[1]), 422)
     assert "Content-Type" in refused(api.post("/v1/recommend", data={"k": 1}), 415)
@@ -132,7 +132,7 @@ def test_logs_and_metrics_hold_no_personal_data(shop, tmp_path, caplog):
         metrics = api.get("/metrics").text
     assert failed.headers["x-request-id"] in refused(failed, 500)
     lines = [json.loads(record.message) for record in caplog.records if record.name == "whyrec.service"]
-    assert [line["status"] for line in lines if line["event"] == "request"] == [422, 422, 404, 500, 200]
+    assert [line["status"] for line in lines if line["event"] == "request"] == [200, 422, 404, 500, 200]
     assert [line["error"] for line in lines if line["event"] == "fault"] == ["KeyError"]
     assert 'whyrec_requests_total{route="GET /v1/history",status="422"} 1.0' in metrics
     assert "Zelda" not in metrics + str(lines)

@@ -69,7 +69,8 @@ def test_a_list_can_be_fetched_until_its_user_is_erased(pair, tmp_path):
 
     assert one.post("/v1/erasures", json={"user": "flo"}).json()["lists"] == 1
     refused(other.get(path), 404)
-    refused(other.post("/v1/recommend", json={"user": "flo"}), 422)
+    refused(other.post("/v1/recommend", json={"user": "flo", "strict": True}), 422)
+    assert listed(other, user="flo") == listed(other)
     assert "'flo'" not in refused(other.get("/v1/history?user=floo"), 422)
     assert other.get("/v1/users?q=flo").json()["total"] == 0
     assert "flo" not in whyrec.load(tmp_path / "model.whyrec").users

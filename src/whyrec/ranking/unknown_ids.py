@@ -1,5 +1,7 @@
 """A query that is not strict does without the ids that the model does not know."""
 
+from collections.abc import Container
+
 from whyrec.corpus.corpus import Corpus
 from whyrec.query import Query
 from whyrec.ranking.overlay import Overlay
@@ -9,12 +11,14 @@ _NAMING_ITEMS = ("history", "dislikes", "without", "exclude", "only", "rerank")
 _QUOTED = 5
 
 
-def without_unknown(corpus: Corpus, query: Query, overlay: Overlay, notes: list[str]) -> Query:
+def without_unknown(
+    corpus: Corpus, query: Query, overlay: Overlay, notes: list[str], absent: Container[str] = ()
+) -> Query:
     """The notes repeat only what the query said, so they tell nothing of other people or of sensitive items."""
     unknown: dict[str, None] = {}
 
     def known(id_: str) -> bool:
-        if corpus.items.lookup(id_) is None:
+        if (place := corpus.items.lookup(id_)) is None or corpus.items.is_among(place, absent):
             unknown[id_] = None
         return id_ not in unknown
 

@@ -12,8 +12,7 @@ from whyrec.model.model import Model
 from whyrec.query import Query
 from whyrec.ranking.resolve import resolve
 from whyrec.runtime.arrays import Floats, Mask
-from whyrec.service.discretion import shown_deals, shown_items, shown_users
-from whyrec.sources.base import SMALLEST_CROWD
+from whyrec.service.discretion import FEWEST, shown_deals, shown_items, shown_users
 
 Owners = Literal["users", "items", "deals", "context"]
 Json = dict[str, Any]
@@ -36,8 +35,10 @@ def matching(text: str, names: list[str], sizes: Floats, shown: Mask) -> list[in
     return [at for _, _, at in close]
 
 
-def find_items(model: Model, text: str) -> list[Json]:
+def find_items(model: Model, text: str, bound: bool) -> list[Json]:
     items, counts = model.engine.corpus.items, model.engine.corpus.taker_counts
+    if bound:  # or the order would tell that someone took an item
+        counts = counts * (counts >= FEWEST)
     found = matching(text, _names(items), counts.astype(float), shown_items(model))
     return [{"item": items.ids[at], "title": items.title(at)} for at in found]
 
@@ -67,7 +68,7 @@ def attributes_of(model: Model, owners: Owners) -> Attributes:
 
 
 def find_values(model: Model, owners: Owners, field: str, text: str, bound: bool) -> list[Json]:
-    """Commonest first. A bound caller gets no value of users or deals that fewer than a crowd have."""
+    """Commonest first. A bound caller gets no value that its model may not speak of."""
     known = attributes_of(model, owners)
     span = known.span(known.field(field, owners))
     values = known.values[span.start : span.stop]
@@ -76,8 +77,8 @@ def find_values(model: Model, owners: Owners, field: str, text: str, bound: bool
         return [{"value": values[at], "count": None} for at in found]
     rows = {"users": shown_users, "items": shown_items, "deals": shown_deals}[owners](model)
     counts = (known.holders[span.start : span.stop] > 0) @ rows.astype(float)
-    fewest = SMALLEST_CROWD if bound and owners != "items" else 1
-    found = matching(text, values, counts, counts >= fewest)
+    unspoken = np.isin(span, known.unspoken if bound else ())
+    found = matching(text, values, counts, (counts > 0) & ~unspoken)
     return [{"value": values[at], "count": int(counts[at])} for at in found]
 
 

@@ -1,6 +1,7 @@
 """The conversation over HTTP. The client keeps the state, so any worker can take any turn."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -10,13 +11,13 @@ from pydantic_core import to_json
 from whyrec.dialogue.conversation import Conversation
 from whyrec.dialogue.state import State
 from whyrec.errors import QueryError
-from whyrec.model.model import Model
 from whyrec.options import Options
 from whyrec.query import Query
 from whyrec.service.access import Calling, needs
+from whyrec.service.asking import admitted, owner_of, resolved
 from whyrec.service.desk import LIST_HEADER, AtDesk
 from whyrec.service.limits import Limits
-from whyrec.service.parties import asker, own_user
+from whyrec.service.parties import is_known, own_user
 from whyrec.service.problems import RefusalError
 
 router = APIRouter(prefix="/v1", tags=["Questions"])
@@ -34,48 +35,44 @@ async def chat(said: Utterance, desk: AtDesk, caller: Calling) -> Response:
         for query in (state.query, *state.undo, *filter(None, [state.proposal])):
             if query.user is not None:
                 caller.must_be(query.user)
-        desk.limits.cut(state.query)
+        admitted(state.query, caller, desk.limits)
 
     def work() -> Response:
         view = desk.view(caller)
-        model, own = view.model, own_user(view.model, caller)
+        model, own, notes = view.model, own_user(view.model, caller), list[str]()
 
         def vet(query: Query) -> Query:
             """Text is held to the rules of a body. A breach is a reply, so that the conversation goes on."""
             try:
-                if caller.user is not None and query.user is not None:
-                    caller.must_be(caller.user if query.user == own else query.user)
-                    asker(model, caller, caller.user)
                 desk.limits.check_body(to_json({"text": "", "state": State(query=query).to_dict()}))
-                return desk.limits.cut(query)
+                query = admitted(_respelled(query, own, caller.user), caller, desk.limits)
+                return _respelled(resolved(query, caller, model, notes), caller.user, own)
             except RefusalError as refusal:
                 raise QueryError(str(refusal)) from None
 
-        user = own if _is_known(model, own) else None
+        user = own if own is not None and is_known(model, own) else None
         start = said.state and _with_user(said.state, caller.user, own)
+        if start:
+            start = start.model_copy(update={"query": vet(start.query)})
         turn = Conversation(model, user, state=start, bound=caller.user is not None, vet=vet).say(said.text)
+        turn = replace(turn, reply="\n".join([*dict.fromkeys(notes), turn.reply]))
         turn = replace(turn, state=_within(desk.limits, _with_user(turn.state, own, caller.user)))
         reply = view.reply(turn.to_dict())
         if turn.result is not None:
-            asked = turn.state.query.user
-            owner = own if asked is None else asker(model, caller, asked)
-            reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, to_json(turn.result.to_dict()))
+            owner, body = owner_of(turn.state.query.user, caller, model), to_json(turn.result.to_dict())
+            reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, body, own is not None)
         return reply
 
     return await desk.costly.run(work)
 
 
-def _is_known(model: Model, user: str | None) -> bool:
-    overlay, users = model.engine.overlay, model.engine.corpus.users
-    return user is not None and user not in overlay.erased and (users.find(user) is not None or overlay.knows(user))
+def _respelled(query: Query, old: str | None, new: str | None) -> Query:
+    """A key may spell its user otherwise than the model does."""
+    return query.model_copy(update={"user": new}) if query.user == old else query
 
 
 def _with_user(state: State, old: str | None, new: str | None) -> State:
-    """A key may spell its user otherwise than the model does."""
-
-    def respelled(query: Query) -> Query:
-        return query.model_copy(update={"user": new}) if query.user == old else query
-
+    respelled = partial(_respelled, old=old, new=new)
     queries = {"query": respelled(state.query), "undo": tuple(map(respelled, state.undo))}
     return state.model_copy(update=queries | {"proposal": state.proposal and respelled(state.proposal)})
 

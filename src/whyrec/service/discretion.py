@@ -1,7 +1,8 @@
-"""Keep a model's advice ("Did you mean...?") from naming what a caller may not see."""
+"""The model that a caller is answered from. Its advice ("Did you mean...?") names nothing that they may not see."""
 
 from copy import copy
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -10,10 +11,11 @@ from whyrec.corpus.attributes import Attributes
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.entities import Entities
 from whyrec.model.model import Model
-from whyrec.runtime.arrays import Mask
+from whyrec.runtime.arrays import Ints, Mask, sparse
 from whyrec.sources.base import SMALLEST_CROWD
 
 T = TypeVar("T")
+FEWEST = SMALLEST_CROWD + 1  # all bound keys share one model, and the asker may be among the holders
 
 
 def present(model: Model, entities: Entities) -> Mask:
@@ -40,7 +42,7 @@ def shown_deals(model: Model) -> Mask:
 
 
 class Discretion:
-    """A bound caller is offered no user, and no value that fewer than a crowd of users or deals have."""
+    """A bound caller is offered no user, and cannot find a value of users or deals that only a few strangers have."""
 
     def __init__(self, bound: bool) -> None:
         self._bound = bound
@@ -61,12 +63,39 @@ class Discretion:
 
     def _corpus(self, model: Model) -> Corpus:
         corpus = model.engine.corpus
-        users = _silent(corpus.users, present(model, corpus.users), SMALLEST_CROWD if self._bound else 1)
+        users, deals, shown = corpus.users, corpus.deals, present(model, corpus.users)
         if self._bound:
-            users, deals = replace(users, unspoken=range(len(users))), corpus.deals
-            quiet = _silent_values(deals.attributes, shown_deals(model), SMALLEST_CROWD)
-            corpus = _with(corpus, deals=_with(deals, attributes=quiet))
-        return _with(corpus, users=users, items=_silent(corpus.items, shown_items(model), 1))
+            known = _without_rare(users.attributes, shown, np.arange(len(users)))
+            users = replace(users, unspoken=range(len(users)), attributes=known)
+            # One company's deals are one voice. Where it is not known who asked, each deal is one.
+            askers = np.where(deals.user >= 0, deals.user, len(users) + deals.deal)
+            deals = _with(deals, attributes=_without_rare(deals.attributes, shown_deals(model), askers))
+        else:
+            users = _silent(users, shown)
+        return _with(corpus, users=users, deals=deals, items=_silent(corpus.items, shown_items(model)))
+
+
+class _WithoutRare(Attributes):
+    """An unspoken value is not found either, or the lack of a note would tell that somebody has it."""
+
+    @cached_property
+    def _rare(self) -> frozenset[int]:
+        return frozenset(self.unspoken)
+
+    def find(self, field: str, value: str) -> list[int]:
+        return [found for found in super().find(field, value) if field in self.numbers or found not in self._rare]
+
+    def unseen(self, field: str, value: str) -> str:
+        advice = super().unseen(field, value).partition(f"{value!r}.")[2]
+        return f"Too few others, or none, have {field} {value!r}.{advice}"
+
+
+def _without_rare(known: Attributes, shown: Mask, owners: Ints) -> Attributes:
+    rows, features = known.of_rows(np.flatnonzero(shown))
+    shape = len(known.values), int(owners.max(initial=0)) + 1
+    crowds = (sparse(np.ones(len(rows)), features, owners[shown][rows], shape) > 0).sum(axis=1)
+    same = {field.name: getattr(known, field.name) for field in fields(known) if field.init}
+    return replace(_WithoutRare(**same), unspoken=np.flatnonzero(crowds < FEWEST).tolist())
 
 
 def _show_the_same(one: Model, other: Model) -> bool:
@@ -74,17 +103,14 @@ def _show_the_same(one: Model, other: Model) -> bool:
     return a.corpus is b.corpus and a.overlay.hidden is b.overlay.hidden and a.overlay.erased is b.overlay.erased
 
 
-def _silent(entities: Entities, shown: Mask, fewest: int) -> Entities:
-    attributes = _silent_values(entities.attributes, shown, fewest)
+def _silent(entities: Entities, shown: Mask) -> Entities:
+    known = entities.attributes
+    attributes = _with(known, unspoken=np.flatnonzero((known.holders > 0) @ shown.astype(float) < 1).tolist())
     return replace(entities, unspoken=np.flatnonzero(~shown).tolist(), attributes=attributes)
 
 
-def _silent_values(known: Attributes, shown: Mask, fewest: int) -> Attributes:
-    return _with(known, unspoken=np.flatnonzero((known.holders > 0) @ shown.astype(float) < fewest).tolist())
-
-
-def _with(frozen: T, **fields: object) -> T:
+def _with(frozen: T, **changes: object) -> T:
     """Unlike `replace`, it keeps what cached properties have worked out."""
     changed = copy(frozen)
-    vars(changed).update(fields)
+    vars(changed).update(changes)
     return changed

@@ -53,7 +53,9 @@ async def _page(desk: Desk, caller: Caller, page: Page, name: str, find: Callabl
 @router.get("/items", summary="Search items")
 @needs("read", bound=True)
 async def items(search: Annotated[Search, Query()], desk: AtDesk, caller: Calling) -> Response:
-    return await _page(desk, caller, search, "items", lambda model: catalogue.find_items(model, search.q))
+    return await _page(
+        desk, caller, search, "items", lambda model: catalogue.find_items(model, search.q, caller.user is not None)
+    )
 
 
 @router.get("/users", summary="Search users", description="A bound key finds its own user alone.")
@@ -118,7 +120,8 @@ async def served_list(list_id: str, desk: AtDesk, caller: Calling) -> Response:
     def body(model: Model) -> Json:
         with suppress(MissingError):
             served = desk.store.lists.get(list_id)
-            if own_user(model, caller) in (None, served.owner):  # another's is as if it did not exist
+            # Another's is as if it did not exist, and so is one that no guarded model made.
+            if caller.user is None or (served.bound and served.owner == own_user(model, caller)):
                 about = {"id": served.id, "time": served.time, "user": served.owner, "model": served.version}
                 return about | {"answer": from_json(served.body)}
         raise MissingError(f"No list has that id. Check it; lists are kept for {desk.limits.list_days:g} days.")

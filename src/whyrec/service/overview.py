@@ -12,13 +12,14 @@ VALUES_SHOWN = 50
 
 
 def overview(model: Model, bound: bool) -> Json:
+    """A bound key gets no period, since each end is the time of one person's event."""
     engine, corpus = model.engine, model.engine.corpus
     about = {
         "users": int(shown_users(model).sum()),
         "items": int(shown_items(model).sum()),
         "deals": int(shown_deals(model).sum()),
         "two_sided": corpus.two_sided,
-        "period": [moment(corpus.start), moment(corpus.now)] if corpus.now else None,
+        "period": [moment(corpus.start), moment(corpus.now)] if corpus.now and not bound else None,
         "words": corpus.words.model_dump(),
         "rating_scale": corpus.signals.rating_scale or None,
         "kinds": [kind for kind in corpus.signals.kinds if kind],

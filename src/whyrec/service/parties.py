@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from whyrec.live.checking import spelled
 from whyrec.model.model import Model
 from whyrec.options import Options
+from whyrec.ranking.resolve import erased_partners
 from whyrec.service.access import Caller
 from whyrec.service.problems import RefusalError
 
@@ -27,6 +28,11 @@ def own_partner(model: Model, caller: Caller) -> str | None:
     return None if apart else partner
 
 
+def is_known(model: Model, user: str) -> bool:
+    overlay, users = model.engine.overlay, model.engine.corpus.users
+    return user not in overlay.erased and (users.find(user) is not None or overlay.knows(user))
+
+
 def asker(model: Model, caller: Caller, user: str) -> str:
     """The id of the user that a question names. A bound key's id is never taken for somebody else's title."""
     users, overlay, own = model.engine.corpus.users, model.engine.overlay, own_user(model, caller)
@@ -43,13 +49,18 @@ def is_erased_partner(model: Model, item: str) -> bool:
     return model.engine.corpus.shares_ids and model.engine.overlay.forgets(item)
 
 
-def must_see(model: Model, caller: Caller, named: Iterable[str]) -> None:
+def unseen_items(model: Model, caller: Caller) -> frozenset[str]:
     """A hidden item is unknown to a bound key, and an erased partner to everyone."""
-    items, hidden = model.engine.corpus.items, model.engine.overlay.hidden
-    for item in named if hidden else ():
-        id_ = items.ids[items.place(item)]
-        if id_ in hidden and (caller.user is not None or is_erased_partner(model, id_)):
-            items.place(item, absent=hidden)
+    corpus, overlay = model.engine.corpus, model.engine.overlay
+    if caller.user is not None:
+        return overlay.hidden
+    return frozenset(corpus.items.ids[at] for at in erased_partners(corpus, overlay))
+
+
+def must_see(model: Model, caller: Caller, named: Iterable[str]) -> None:
+    unseen = unseen_items(model, caller)
+    for item in named if unseen else ():
+        model.engine.corpus.items.place(item, absent=unseen)
 
 
 def quoted_items(asked: Options) -> Iterator[str]:

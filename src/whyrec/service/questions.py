@@ -21,8 +21,8 @@ from whyrec.packages.together import TogetherQuery
 from whyrec.query import Query
 from whyrec.result import Result
 from whyrec.service.access import Caller, Calling, needs
+from whyrec.service.asking import admitted, owner_of, resolved, stated
 from whyrec.service.desk import LIST_HEADER, AtDesk, Desk
-from whyrec.service.parties import asker, must_see, own_user, quoted_items
 
 router = APIRouter(prefix="/v1", tags=["Questions"])
 
@@ -68,36 +68,47 @@ QUESTIONS = (
     Question("audience", "The customers to offer an item to", ItemAudienceQuery, Model.audience, _ITEM, True, False),
     Question("together", "Items, each with contacts to enjoy it with", TogetherQuery, Model.together, listed=True),
     Question("group", "Items for several users", GroupQuery, Model.for_group, costly=True, bound=False, listed=True),
-    Question("leaders", "The opinion leaders for a subject", LeadersQuery, Model.leaders),
+    Question("leaders", "The opinion leaders for a subject", LeadersQuery, Model.leaders, bound=False),
     Question("bundle", "The best items for some slots", BundleQuery, Model.bundle, costly=True, listed=True),
-    Question("team", "The fewest partners that cover the needs", TeamQuery, Model.team, costly=True, listed=True),
+    Question(
+        "team", "The fewest partners that cover the needs", TeamQuery, Model.team, costly=True, bound=False, listed=True
+    ),
     Question("sequence", "What to take next, in order", SequenceQuery, Model.sequence, costly=True, listed=True),
     Question("win-chance", "The chance that a partner wins a deal", ItemQuery, Model.win_chance, _ITEM),
-    Question("predict", "The rating that someone would give an item", ItemQuery, Model.predict_rating, _ITEM),
-    Question("ask-about", "The items most worth asking a newcomer to rate", Query, Model.ask_about, costly=True),
+    Question(
+        "predict", "The rating that someone would give an item", ItemQuery, Model.predict_rating, _ITEM, bound=False
+    ),
+    Question(
+        "ask-about", "The items most worth asking a newcomer to rate", Query, Model.ask_about, costly=True, bound=False
+    ),
 )
 
 
 async def ask(desk: Desk, caller: Caller, question: Question, asked: Options) -> Response:
-    user = getattr(asked, "user", None)
-    if user is not None or isinstance(asked, LeadersQuery):  # without a user, leaders are strangers
-        caller.must_be(user)
-    asked = desk.limits.cut(asked)
+    asked = admitted(asked, caller, desk.limits)
 
     def work() -> Response:
-        view = desk.view(caller)
-        owner = own_user(view.model, caller) if user is None else asker(view.model, caller, user)
-        fields = {name: getattr(asked, name) for name in asked.model_fields_set}
-        leading = [fields.pop(name) for name in question.leading]
-        must_see(view.model, caller, quoted_items(asked))
-        reply = view.reply(question.method(view.model, *leading, **fields).to_dict())
+        view, notes = desk.view(caller), list[str]()
+        answer = _answer(view.model, question, resolved(asked, caller, view.model, notes))
+        reply = view.reply(answer | {"notes": [*notes, *answer["notes"]]})
         if question.listed:
-            reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, bytes(reply.body))
+            owner, bound = owner_of(getattr(asked, "user", None), caller, view.model), caller.user is not None
+            reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, bytes(reply.body), bound)
         return reply
 
     if question.costly or getattr(asked, "style", None) is not None:
         return await desk.costly.run(work)
     return await (desk.listing if question.body is Query else desk.quick).run(work)
+
+
+def _answer(model: Model, question: Question, asked: Options) -> dict[str, Any]:
+    if isinstance(asked, TogetherQuery) and asked.user is None:
+        return GroupResult((), ("A newcomer has no contacts to go with.",)).to_dict()
+    fields = stated(asked)
+    fields.pop("strict", None)  # no unknown id is left
+    leading = [fields.pop(name) for name in question.leading]
+    answer: dict[str, Any] = question.method(model, *leading, **fields).to_dict()
+    return answer
 
 
 def _add(question: Question) -> None:

@@ -32,6 +32,8 @@ def specification(app: FastAPI) -> dict[str, Any]:
     for unused in ("HTTPValidationError", "ValidationError"):
         schemas.pop(unused, None)
     schemas |= error.pop("$defs") | {"Error": error}
+    for schema in schemas.values():
+        schema.get("properties", {}).get("strict", {})["default"] = False  # the library's is true
     whole["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for route in app.routes:
         if isinstance(route, APIRoute) and route.include_in_schema and (permit := permit_of(route)):

@@ -10,8 +10,8 @@ from whyrec.batch.export import write_lists
 from whyrec.query import Query
 from whyrec.service import sessions
 from whyrec.service.access import Calling, needs
+from whyrec.service.asking import admitted, owner_of, resolved
 from whyrec.service.desk import AtDesk
-from whyrec.service.parties import asker, must_see, quoted_items
 from whyrec.service.problems import RefusalError
 
 router = APIRouter(prefix="/v1/console", include_in_schema=False)
@@ -36,17 +36,14 @@ async def sign_out(request: Request, desk: AtDesk) -> Response:
 @router.post("/list.{ending}")
 @needs("read", bound=True)
 async def export(ending: Literal["csv", "xlsx"], asked: Query, desk: AtDesk, caller: Calling) -> Response:
-    if asked.user is not None:
-        caller.must_be(asked.user)
-    query = desk.limits.cut(asked)
+    query = admitted(asked, caller, desk.limits)
 
     def work() -> Response:
         model = desk.view(caller).model
-        user = "" if query.user is None else asker(model, caller, query.user)
-        must_see(model, caller, quoted_items(query))
-        result = model.recommend(**{name: getattr(query, name) for name in query.model_fields_set})
+        user = query.user and owner_of(query.user, caller, model)
+        result = model.recommend(resolved(query, caller, model, []))
         with TemporaryDirectory() as folder:
-            write_lists(path := Path(folder, f"list.{ending}"), [(user, result)])
+            write_lists(path := Path(folder, f"list.{ending}"), [(user or "", result)])
             headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
             return Response(path.read_bytes(), headers=headers, media_type=_TYPES[ending])
 

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { h, percent, spoken, svg } from "./dom.js";
-import { hasSource, model } from "./known.js";
+import { hasSource, me, model } from "./known.js";
 
 const bar = (label, style, from, width, figure, title) =>
   h("div.bar", { title }, h("span", label),
@@ -27,8 +27,8 @@ const prosAndCons = (parts) =>
 const chain = (parts, pick) => h("ol.chain", parts.map((part) => h("li", part.text)), h("li", pick.title));
 
 const FIGURES = [
-  ["neighbours", "Ratings by others like them", histogram, model.rating_scale],
-  ["opinions", "Pros and cons", prosAndCons, hasSource("opinions")],
+  ["neighbours", "Ratings by others like them", histogram, !me.user && model.rating_scale],
+  ["opinions", "Pros and cons", prosAndCons, !me.user && hasSource("opinions")],
   ["chain", "Chain from their history", chain, model.fields.items.some((field) => field.name !== "title" && field.kind !== "number")],
 ].filter((figure) => figure.at(-1));
 const told = new Map();

@@ -1,0 +1,25 @@
+"""What a key that is bound to a user may put in a question. A field that is not named here is closed to it.
+
+Its answers come from a guarded model. Add a field only if it acts through that model's scores, or on items alone.
+"""
+
+from whyrec.options import Options
+from whyrec.service.problems import RefusalError
+
+_OF_THE_ASKER = "user history dislikes ratings without attributes similar_to needs context"
+_STEERING = "weights rank_by congestion diversity dial seed spread spread_strength offer worth"
+_CHOOSING = "k min_score where exclude only rerank rules sensitive strict explain style"
+_OF_QUESTIONS = "item a b changes without_needs slots budget cost steps method balance min_size max_size including"
+FIELDS = frozenset(f"{_OF_THE_ASKER} {_STEERING} {_CHOOSING} {_OF_QUESTIONS}".split())
+# The other styles count, quote or learn from other people's rows, apart from the scores.
+STYLES = ("chain", "lime")
+
+
+def check_fields(asked: Options) -> None:
+    for name, field in type(asked).model_fields.items():
+        if name not in FIELDS and getattr(asked, name) != field.default:
+            raise RefusalError(403, f"`{name}` could single out another user or one deal. Leave it out with this key.")
+    if (style := getattr(asked, "style", None)) not in (None, *STYLES):
+        raise RefusalError(403, f"The style {style} could single out another user. Use {' or '.join(STYLES)}, or none.")
+    if changes := getattr(asked, "changes", None):
+        check_fields(changes)
