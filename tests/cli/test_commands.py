@@ -29,7 +29,7 @@ def test_the_demo_says_its_data_is_generated_and_its_next_step_works(run):
 
 def test_fit_prints_what_it_read_and_learned_and_its_next_step_works(run):
     Path("sales.csv").write_text("CustomerID,StockCode,Quantity\nu1,a,1\nu1,b,1\nu2,a,1\n,a,1\n")
-    done = run("fit sales.csv -o sales.whyrec --sources popular,similar_items")
+    done = run("fit sales.csv -o sales.whyrec --sources popular,similar_items --verbose")
     assert done.code == 0
     for words in ("3 of 4 rows", "user = CustomerID", "left out", "Weights", "rising: it needs events with"):
         assert words in done.out

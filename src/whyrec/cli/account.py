@@ -1,6 +1,9 @@
 """What a fit read, what it left out, and what it learned."""
 
+from datetime import date, timedelta
+
 from whyrec.cli.terminal import note, say
+from whyrec.corpus.corpus import Corpus
 from whyrec.data.reading import TableReading
 from whyrec.drawing import bar
 from whyrec.model.model import Model
@@ -10,11 +13,81 @@ from whyrec.sources.wording import listed
 from whyrec.training.dae import BLEND
 from whyrec.training.fitting import NOT_ASKED
 
+_MOST_NOTES = 5
+# What the first of these columns that the data lacks would add.
+_GAINS = {
+    "events": {
+        "time": "A column of dates would add what is rising, what comes next and what is due for a reorder.",
+        "price": "A column of prices would add what each pick is worth.",
+        "basket": "A column of order numbers would add what is bought in the same basket.",
+    },
+    "deals": {
+        "time": "A column of closing dates would let recent deals count for more.",
+        "won": "Lost bids, with a column of outcomes, would add each partner's chance of winning.",
+        "user": "A column of buyers would add who has worked with whom.",
+    },
+}
+
+
+def print_summary(model: Model, verbose: bool = False) -> None:
+    """About a dozen lines."""
+    reading, corpus = model.report.reading, model.engine.corpus
+    for table in reading.tables:
+        if table.table in _GAINS:
+            print_reading(table)
+        else:
+            print_briefly(table)
+    counts = [corpus.words.count_users(len(corpus.users))] * bool(len(corpus.users))
+    say(f"{' and '.join([*counts, corpus.words.count_items(len(corpus.items))])}{_period(corpus)}.", "bold")
+    for subject, rates in model.report.hit_rates.items():
+        asked = corpus.words.count_deals if subject == "requests" else corpus.words.count_users
+        baseline = "the most frequent winners" if subject == "requests" else "the best sellers"
+        say(
+            f"On the held-out data of {asked(int(rates['questions']))}, the top {rates['k']:.0f} had a right answer "
+            f"for {rates['model']:.0%}, against {rates['baseline']:.0%} for {baseline}."
+        )
+    if not model.report.hit_rates:
+        say(f"Not compared with best sellers. {model.report.validation.partition('. ')[0].removesuffix('.')}.")
+    if gain := _gain(model):
+        say(gain)
+    notes = [*reading.notes, *model.report.notes]
+    shown = notes if verbose or len(notes) <= _MOST_NOTES + 1 else notes[:_MOST_NOTES]
+    note(shown)
+    if verbose:
+        print_account(model)
+    else:
+        more = f"{len(notes) - len(shown)} more notes, " if shown != notes else ""
+        say(f"--verbose adds {more}the weights and the sources.")
+
+
+def print_briefly(table: TableReading) -> None:
+    columns = ", ".join(role if role == own else f"{role} = {own}" for role, own in table.columns.items())
+    more = "".join(f"; left out: {reason} ({count:,})" for reason, count in table.left_out.items())
+    more = f"; attributes: {', '.join(table.attributes)}" * bool(table.attributes) + more
+    say(f"{table.table}: {table.rows_kept:,} rows, from {table.origin}; {columns}{more}")
+
+
+def _period(corpus: Corpus) -> str:
+    times = [time for time in (corpus.start, corpus.now, *corpus.deals.time[:1], *corpus.deals.time[-1:]) if time]
+    days = [date(1970, 1, 1) + timedelta(seconds=float(time)) for time in times]
+    return f", from {min(days)} to {max(days)}" if days else ", with no dates"
+
+
+def _gain(model: Model) -> str | None:
+    main, corpus = model.report.reading.tables[0], model.engine.corpus
+    main = next((table for table in model.report.reading.tables if table.table in _GAINS and table.rows_kept), main)
+    has = {*main.columns, *["price"] * ("amount" in main.columns or bool(corpus.items.attributes.find_field("price")))}
+    has |= {"price", "basket"} if corpus.signals.rating_scale else set()
+    gains = [gain for role, gain in _GAINS.get(main.table, {}).items() if role not in has]
+    if set(corpus.items.attributes.fields) <= {"price", "title"}:
+        gains.append(f"A category for each {corpus.words.item} would bring new {corpus.words.items} into lists.")
+    if len(corpus.users) and not corpus.users.attributes.fields:
+        gains.append(f"A column that describes each {corpus.words.user} would give newcomers lists of their own.")
+    return next(iter(gains), None)
+
 
 def print_account(model: Model) -> None:
-    for table in model.report.reading.tables:
-        print_reading(table)
-    note([*model.report.reading.notes, *model.report.notes])
+    """Everything that the summary leaves out."""
     say()
     print_weights(model)
     say()
@@ -54,8 +127,8 @@ def print_reading(table: TableReading) -> None:
     say(f"  columns: {', '.join(columns)}")
     if table.attributes:
         say(f"  attributes: {', '.join(f'{name} ({kind})' for name, kind in table.attributes.items())}")
-    for reason, count in table.left_out.items():
-        say(f"  left out: {reason} ({count:,})")
+    if table.left_out:
+        say(f"  left out: {', '.join(f'{reason} ({count:,})' for reason, count in table.left_out.items())}")
 
 
 def print_weights(model: Model) -> None:

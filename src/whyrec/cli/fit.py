@@ -35,9 +35,10 @@ def fit(
     store: StoreUrl = None,
     cluster: Cluster = None,
     force: Annotated[bool, Option("--force", help="Replace MODEL even if its data seems to be cut short.")] = False,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Also print every note, weight and setting.")] = False,
 ) -> None:
     """Learn a model from data. The service's feedback counts too, if there is any."""
-    from whyrec.cli.account import print_account
+    from whyrec.cli.account import print_summary
     from whyrec.cli.terminal import progress_bar, say
     from whyrec.service.refitting import refit
 
@@ -46,7 +47,7 @@ def fit(
         model = refit(
             data, output, store, force=force, config=config, holdout=holdout, sources=names, dae=dae, progress=progress
         )
-    print_account(model)
+    print_summary(model, verbose)
     deals = model.engine.corpus.deals.attributes
     needs = [f"--need={name}={value}" for name in deals.fields for value in deals.exact(0, name)[:1]]
     example = ["whyrec", "recommend", str(output), *(needs[:2] or [f"--user={user}" for user in model.users[:1]])]

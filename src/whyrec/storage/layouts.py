@@ -62,7 +62,7 @@ LAYOUTS = {
     "partner_win_model": Layout(OwnModel, "features trees"),
     "pooled_win_model": Layout(PooledModel, "centres slopes level trees"),
     "reading": Layout(Reading, "tables notes suspect_items"),
-    "report": Layout(Report, "reading validation notes without carried"),
+    "report": Layout(Report, "reading validation notes without carried hit_rates"),
     "scale": Layout(Scale, "method floor knee"),
     "signals": Layout(Signals, "kinds verbs weights rating_scale"),
     "table_reading": Layout(TableReading, "table origin rows_read rows_kept columns attributes left_out lines"),

@@ -74,7 +74,7 @@ def fit_material(material: Material, config: Config, progress: Progress, ablate:
         engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)
         engine = with_dae(engine, config.dae, config.dae_settings, joint, progress)
     engine = attach_services(engine, config.remotes)  # last, so that no step of the fit calls them
-    return engine, Report(material.reading, " ".join(plan.accounts), notes, plan.without)
+    return engine, Report(material.reading, " ".join(plan.accounts), notes, plan.without, hit_rates=plan.hit_rates)
 
 
 def _fixed_settings(config: Config) -> dict[str, dict[str, object]]:

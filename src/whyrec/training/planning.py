@@ -13,6 +13,7 @@ from whyrec.sources.base import AnySource
 from whyrec.training.candidates import scale_of
 from whyrec.training.config import Config
 from whyrec.training.context_weight import context_weigher
+from whyrec.training.hit_rates import hit_rates
 from whyrec.training.tuning import Tuner
 from whyrec.training.validation_sets import (
     ValidationSet,
@@ -42,6 +43,7 @@ class Plan:
     knees: dict[str, float] = field(default_factory=dict)
     without: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
     accounts: list[str] = field(default_factory=list)
+    hit_rates: dict[str, dict[str, float]] = field(default_factory=dict)  # see `Report`
     usual_length: int = 0  # see `Blend`
     context: dict[str, float] = field(default_factory=dict)  # by situation, the weight that a stated context earned
     # The data before a holdout by time, and those of its sources that chances are calibrated with.
@@ -153,6 +155,8 @@ class Planner:
         for done, name in enumerate(untuned):
             self.progress(f"Choosing settings: {name}", done, len(untuned))
             self._tune(tuner, name)
+        if rates := hit_rates(tuner):
+            plan.hit_rates[subject] = rates
         context = None if held_out.askers.needs else self._extra(ON_TOP, data)
         weigher = context and context_weigher(context, tuner, self.takings)
         for situation in situations:
