@@ -31,6 +31,10 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_many)]
 class Options(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
     """Declare each option once; files, the command line and the docs derive from it."""
 
+    def stated(self) -> dict[str, Any]:
+        """The options that were given, as opposed to left at their defaults."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
 
 T = TypeVar("T", bound=Options)
 

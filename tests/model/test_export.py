@@ -73,7 +73,7 @@ def test_a_workbook_holds_text_as_text_under_a_frozen_header(tmp_path: Path) -> 
     texts = ["=1+1", "{=A1}", "https://example.com", "1E5", "<r><t>x & y</t></r>", "_x0041_ ]]>"]
     write_table(tmp_path / "out.xlsx", {"n": int, "text": str}, enumerate([*texts, "x" * 40_000]))
     *read, long = pl.read_excel(tmp_path / "out.xlsx")["text"]
-    assert [text.strip() for text in read] == texts
+    assert read == texts
     assert (len(long), long[-1]) == (32_767, "…")
     xml = ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml").decode()
     assert "<f>" not in xml and "<hyperlink" not in xml and 'state="frozen"' in xml

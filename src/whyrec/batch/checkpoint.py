@@ -17,7 +17,6 @@ from whyrec.batch.unfinished import checkpoint_of, discard_drafts, locked, marke
 from whyrec.errors import DataError, QueryError
 from whyrec.runtime.atomic import OWNER_ONLY_FOLDER
 
-Chunk = list[Any]
 Tell = Callable[[str], None]
 
 
@@ -27,7 +26,7 @@ class Checkpoint:
     def __init__(self, file: BinaryIO, path: Path, tell: Tell) -> None:
         self._file, self._path, self._tell = file, path, tell
 
-    def step(self, key: str, total: int, make: Callable[[int], Iterable[Chunk]]) -> Iterator[Chunk]:
+    def step(self, key: str, total: int, make: Callable[[int], Iterable[Iterable[Any]]]) -> Iterator[list[Any]]:
         """The chunks that an earlier run made under this key, then those of `make(how many there were)`."""
         file, start = self._file, self._file.tell()
         chunks = done = 0
@@ -45,7 +44,7 @@ class Checkpoint:
         if done < total:
             file.truncate(file.tell())
         for place, chunk in enumerate(make(chunks) if done < total else (), chunks):
-            text = json.dumps(chunk, separators=(",", ":")).encode()
+            text = json.dumps(list(chunk), separators=(",", ":")).encode()
             try:
                 file.write(_line(key, place, text))
                 file.flush()

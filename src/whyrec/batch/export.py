@@ -13,7 +13,6 @@ from pathlib import Path
 
 from whyrec.drawing import printable
 from whyrec.errors import DataError
-from whyrec.result import Result
 from whyrec.runtime.atomic import replacing, scratch_for
 
 Row = Sequence[object]
@@ -22,18 +21,6 @@ _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _NUMBER = re.compile(r"[+-]?\d[\d.,]*")
 # A spreadsheet that expects semicolons starts a new cell at each, and at each line's end, whatever the quotes.
 _INNER_FORMULA = re.compile(r'([;\n])(?=[ "]*(?:=|[-+@][^\s;]*[(|]))')
-
-
-def write_lists(path: str | PathLike[str], lists: Iterable[tuple[str, Result]], key: str = "user") -> None:
-    write_table(path, list_columns(key), (row for asker, result in lists for row in list_rows(asker, result)))
-
-
-def list_columns(key: str) -> dict[str, type]:
-    return {key: str, "item": str, "title": str, "rank": int, "score": float, "reason": str}
-
-
-def list_rows(asker: str, result: Result) -> list[Row]:
-    return [(asker, pick.item, pick.title, pick.rank, pick.score, pick.reason) for pick in result]
 
 
 def write_table(

@@ -1,19 +1,18 @@
 """Who makes a batch's lists: this process, its forks or a cluster. Each takes a chunk of the jobs at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import chain
-from typing import TYPE_CHECKING
+from itertools import chain, starmap
 
+from whyrec.batch.checkpoint import Checkpoint
 from whyrec.errors import ClusterError, WhyrecError
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.backend import Backend, backend
 from whyrec.runtime.parallel import Job, Outcome, spans
+from whyrec.runtime.progress import Progress, silent
 from whyrec.sources.registry import BUILT_IN
 from whyrec.training.remotes import remotes_of
-
-if TYPE_CHECKING:
-    from whyrec.batch.checkpoint import Checkpoint
 
 Work = Callable[[Engine, Sequence[Job]], Iterable[Outcome]]
 """Gives one outcome for each job of a chunk. It may travel, so it is a module's function, or a `partial` of one."""
@@ -22,46 +21,47 @@ CHUNK = 64
 FEWEST = 128  # jobs, for a fork to be worth starting
 
 
-def share_out(
-    engine: Engine,
-    workers: int,
-    work: Work[Job, Outcome],
-    jobs: Sequence[Job],
-    checkpoint: "Checkpoint | None" = None,
-) -> Iterator[Outcome]:
-    """The outcomes in order, made only a little ahead of their reader. For a checkpoint they must be plain JSON."""
-    team, remotes = backend(), list(remotes_of(engine))
-    if remotes and not team.is_local:
-        raise ClusterError(
-            f"The remote source {remotes[0]} is asked from this machine, so this model's lists cannot be made on a "
-            "cluster. Make them without one."
-        )
-    # Remotes and other packages' sources may hold threads or connections, which a fork would break.
-    forkable = all(type(source) in BUILT_IN for source in engine.sources.values())
-    chunks = partial(_chunks, team, workers if forkable else 1, partial(work, engine), jobs)
-    # A remote may answer otherwise by now, which no key could show.
-    if checkpoint and len(jobs) > CHUNK and not remotes and (key := _key(engine, work, jobs)):
-        return chain.from_iterable(checkpoint.step(key, len(jobs), lambda done: map(list, chunks(done))))
-    return (outcome for chunk in chunks(0) for outcome in chunk)
+@dataclass(frozen=True)
+class Runner:
+    engine: Engine
+    workers: int = 1
+    progress: Progress = silent
+    checkpoint: Checkpoint | None = None  # with one, outcomes must be plain JSON
 
+    def map(self, work: Work[Job, Outcome], jobs: Sequence[Job], task: str = "Making lists") -> Iterator[Outcome]:
+        """The outcomes in order, made only a little ahead of their reader."""
+        team, remotes = backend(), list(remotes_of(self.engine))
+        if remotes and not team.is_local:
+            raise ClusterError(
+                f"The remote source {remotes[0]} is asked from this machine, so this model's lists cannot be made on "
+                "a cluster. Make them without one."
+            )
+        chunks = partial(self._chunks, team, work, jobs)
+        # A remote may answer otherwise by now, which no key could show.
+        if self.checkpoint and len(jobs) > CHUNK and not remotes and (key := _key(self.engine, work, jobs)):
+            return self._reported(task, len(jobs), self.checkpoint.step(key, len(jobs), chunks))
+        return self._reported(task, len(jobs), chunks(0))
 
-def _chunks(
-    team: Backend, workers: int, work: Callable[[Sequence[Job]], Iterable[Outcome]], jobs: Sequence[Job], skipped: int
-) -> Iterator[Iterable[Outcome]]:
-    from whyrec.runtime.forking import in_order
+    def _reported(self, task: str, total: int, chunks: Iterable[Iterable[Outcome]]) -> Iterator[Outcome]:
+        for done, outcome in enumerate(chain.from_iterable(chunks)):
+            self.progress(task, done, total)
+            yield outcome
 
-    left = spans(len(jobs), CHUNK)[skipped:]
-    workers = min(workers, (len(jobs) - skipped * CHUNK) // FEWEST)
-    if not team.is_local and left:
-        kept = team.keep(work)
-        attempts = team.starmap(_attempt, ((kept, jobs[first:last]) for first, last in left))
-    elif workers > 1:
-        attempts = in_order(lambda span: _attempt(work, jobs[slice(*span)]), left, workers)
-    else:
-        yield from (work(jobs[first:last]) for first, last in left)
-        return
-    for outcomes, mistake in attempts:
-        yield _ending_in(outcomes, mistake)
+    def _chunks(
+        self, team: Backend, work: Work[Job, Outcome], jobs: Sequence[Job], done: int
+    ) -> Iterator[Iterable[Outcome]]:
+        from whyrec.runtime.forking import in_order
+
+        bound, left = partial(work, self.engine), spans(len(jobs), CHUNK)[done:]
+        # Remotes and other packages' sources may hold threads or connections, which a fork would break.
+        forkable = all(type(source) in BUILT_IN for source in self.engine.sources.values())
+        workers = min(self.workers if forkable else 1, (len(jobs) - done * CHUNK) // FEWEST)
+        if not team.is_local and left:
+            kept = team.keep(bound)
+            return starmap(_ending_in, team.starmap(_attempt, ((kept, jobs[slice(*span)]) for span in left)))
+        if workers > 1:
+            return starmap(_ending_in, in_order(lambda span: _attempt(bound, jobs[slice(*span)]), left, workers))
+        return (bound(jobs[slice(*span)]) for span in left)
 
 
 def _attempt(

@@ -76,9 +76,10 @@ def _write_plain(
     from whyrec.batch.askers_file import read_requests, read_users
     from whyrec.batch.checkpoint import resuming
     from whyrec.batch.export import format_of
+    from whyrec.batch.list_table import write_batch
     from whyrec.batch.lists import request_lists, user_lists
+    from whyrec.batch.workers import Runner
     from whyrec.cli.terminal import note_counts, progress_bar, say
-    from whyrec.model.batch_file import write_batch
     from whyrec.model.model import as_query
 
     fitted, notes = current(model).with_workers(workers), Counter[str]()
@@ -93,7 +94,8 @@ def _write_plain(
         raise QueryError("This model knows no users. Give a file of requests with --requests.")
     format_of(output)
     with resuming(model, output, _tell) as checkpoint, progress_bar() as progress:
-        notes.update(write_batch(fitted, lists, askers, output, key, progress, checkpoint))
+        runner = Runner(fitted.engine, fitted.workers, progress, checkpoint)
+        notes.update(write_batch(runner, lists, askers, output, key))
     note_counts(notes, "list")
     say(f"Wrote the lists of {count:,} {key}{'s' * (count != 1)} to {output}.", stderr=True)
 

@@ -8,11 +8,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from whyrec.batch.workers import Runner
 from whyrec.errors import QueryError
 from whyrec.evaluation.baselines import baselines
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Role
-from whyrec.evaluation.sharing import each
 from whyrec.model.model import Model
 from whyrec.query import Query
 from whyrec.ranking.blend import situation_of
@@ -101,7 +101,8 @@ def serve(
     served = [Served(one, []) for one in contenders]
     refusals: Counter[str] = Counter()
     work, queries = partial(_lists, contenders), [question.query for question in questions]
-    for lists, refused in each("Ranking for the test", contenders[0].engine, work, queries, progress):
+    runner = Runner(contenders[0].engine, progress=progress)
+    for lists, refused in runner.map(work, queries, "Ranking for the test"):
         refusals.update(refused)
         for own, listed in zip(served, lists, strict=True):
             own.lists.append(listed)

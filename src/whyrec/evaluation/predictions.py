@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from whyrec.batch.workers import Runner
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Ratings, Wins
-from whyrec.evaluation.sharing import each
 from whyrec.explain.prediction import Predictor
 from whyrec.explain.rating import RatingTable, rater_for
 from whyrec.explain.win_chance import win_chance
@@ -25,7 +25,8 @@ def score_ratings(model: Model, questions: Sequence[Question], seed: int, progre
     corpus = model.engine.corpus
     if not questions or np.isnan(corpus.histories.rating).all():
         return None
-    guessed = each("Predicting ratings", model.engine, partial(_guesses, RatingTable(corpus)), questions, progress)
+    runner = Runner(model.engine, progress=progress)
+    guessed = runner.map(partial(_guesses, RatingTable(corpus)), questions, "Predicting ratings")
     rows = [(asker, *row) for asker, own in enumerate(guessed) for row in own]
     askers, from_neighbours, given, *guesses = np.array(rows).T
     errors = {
@@ -55,7 +56,7 @@ def _guesses(table: RatingTable, engine: Engine, questions: Sequence[Question]) 
 def score_wins(model: Model, questions: Sequence[Question], seed: int, progress: Progress) -> Wins | None:
     if Performance.name not in model.engine.sources:
         return None
-    predicted = each("Predicting wins", model.engine, _chances, questions, progress)
+    predicted = Runner(model.engine, progress=progress).map(_chances, questions, "Predicting wins")
     rows = [(deal, *row) for deal, own in enumerate(predicted) for row in own]
     deals, outcomes, chances, usual = np.array(rows).T
     won = outcomes.astype(bool)

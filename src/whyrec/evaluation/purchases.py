@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from whyrec.batch.workers import Runner
 from whyrec.corpus.histories import DAY
 from whyrec.data.pairs import net_of_returns
 from whyrec.evaluation.results import Purchases, Tally
-from whyrec.evaluation.sharing import each
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.forecast import entries_of
@@ -35,7 +35,7 @@ def score_purchases(
     users = np.unique(corpus.histories.row[corpus.histories.strength > 0])
     users = users[np.argsort(scramble(seed, 2, users))[: min(most, max(MOST_CELLS // len(corpus.items), 100))]]
     buyers = [(user, bought.get(user, ())) for user in (corpus.users.ids[at] for at in users)]
-    columns = each("Predicting purchases", engine, _forecasts, buyers, progress)
+    columns = Runner(engine, progress=progress).map(_forecasts, buyers, "Predicting purchases")
     chances, outcomes, again = (np.concatenate(column) for column in zip(*columns, strict=True))
     kinds = {"new items": ~again, "reorders": again}
     return Purchases(

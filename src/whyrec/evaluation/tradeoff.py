@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from whyrec.batch.workers import Runner
 from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.rerankers import FiveD, rerank
 from whyrec.evaluation.results import Curve, Point, Tradeoff
-from whyrec.evaluation.sharing import each
 from whyrec.explain.why import unfiltered
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
@@ -43,7 +43,8 @@ def score_tradeoff(
     scores = np.zeros((len(questions), len(corpus.items)), np.float32)
     eligible = np.zeros(scores.shape, bool)
     queries = [question.query for question in questions]
-    for row, turned in enumerate(each("Turning the dial", engine, partial(_turned, turns), queries, progress)):
+    runner = Runner(engine, progress=progress)
+    for row, turned in enumerate(runner.map(partial(_turned, turns), queries, "Turning the dial")):
         by_turn, scores[row], eligible[row] = turned
         for turn, listed in zip(turns, by_turn, strict=True):
             lists[turn][row] = listed

@@ -7,11 +7,12 @@ from inspect import iscoroutinefunction
 from itertools import compress
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from whyrec.batch.calls.queries import CallQuery, OpenDealsQuery
+from whyrec.batch.checkpoint import Checkpoint
 from whyrec.batch.lists import mostly_arithmetic, request_lists, user_lists
-from whyrec.batch.workers import share_out
+from whyrec.batch.workers import Runner
 from whyrec.errors import ConfigError, QueryError
 from whyrec.explain.changes import Changes
 from whyrec.explain.compare import Comparison, compare
@@ -29,7 +30,19 @@ from whyrec.feedback import Feedback, LogPlace, as_feedback, as_records
 from whyrec.live import applying
 from whyrec.live.checking import checked, spelled
 from whyrec.live.erasing import erased
-from whyrec.options import Options, as_text, parse
+from whyrec.model.keywords import (
+    AudienceFields,
+    BundleFields,
+    CallFields,
+    GroupFields,
+    LeadersFields,
+    OpenDealsFields,
+    QueryFields,
+    SequenceFields,
+    TeamFields,
+    TogetherFields,
+)
+from whyrec.options import Options, T, as_text, parse
 from whyrec.packages.audience import audience
 from whyrec.packages.audience_query import AudienceQuery
 from whyrec.packages.bundle import bundle
@@ -57,7 +70,6 @@ from whyrec.training.report import Report
 
 if TYPE_CHECKING:
     from whyrec.batch.calls.table import CallList
-    from whyrec.batch.checkpoint import Checkpoint
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,7 +107,7 @@ class Model:
         """By source, the settings in use."""
         return {name: source.settings.model_dump() for name, source in self.engine.sources.items()}
 
-    def recommend(self, query: Query | None = None, /, **fields: Any) -> Result:
+    def recommend(self, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> Result:
         return recommend(self.engine, as_query(query, fields))
 
     def batch(
@@ -105,7 +117,7 @@ class Model:
         /,
         *,
         brief: bool = False,
-        **fields: Any,
+        **fields: Unpack[QueryFields],
     ) -> Iterator[tuple[str, Result]]:
         """Each user with their list, one at a time; all known users by default.
 
@@ -114,12 +126,10 @@ class Model:
         common = as_query(query, fields)
         if common.user is not None or common.similar_to is not None:
             raise QueryError("A batch takes a list of users. Leave `user` and `similar_to` out of its query.")
-        if users is not None and (isinstance(users, str) or not isinstance(users, Iterable)):
-            users = [users]
-        ids = self.users if users is None else [str(as_text(user)) for user in users]
+        ids = self.users if users is None else _ids(users)
         if backend().is_local and mostly_arithmetic(self.engine, common):
             return user_lists(common, brief, self.engine, ids)
-        return share_out(self.engine, self.workers, partial(user_lists, common, brief), ids)
+        return Runner(self.engine, self.workers).map(partial(user_lists, common, brief), ids)
 
     def answer(
         self,
@@ -128,15 +138,15 @@ class Model:
         /,
         *,
         brief: bool = False,
-        **fields: Any,
+        **fields: Unpack[QueryFields],
     ) -> Iterator[tuple[str, Result]]:
         """Each named request with its list. A request's fields add to those that all share."""
         work = partial(request_lists, as_query(query, fields), brief)
-        return share_out(self.engine, self.workers, work, list(requests.items()))
+        return Runner(self.engine, self.workers).map(work, list(requests.items()))
 
-    def audience(self, item: object, query: AudienceQuery | None = None, /, **fields: Any) -> People:
+    def audience(self, item: object, query: AudienceQuery | None = None, /, **fields: Unpack[AudienceFields]) -> People:
         """The customers to offer an item to. It names them, so it is for the data's owner."""
-        return audience(self.engine, str(as_text(item)), parse(AudienceQuery, _merged(query, fields, "k"), QueryError))
+        return audience(self.engine, _id(item), _asked(AudienceQuery, query, fields, "k"))
 
     def call_list(
         self,
@@ -144,13 +154,14 @@ class Model:
         /,
         *,
         progress: Progress = silent,
-        checkpoint: "Checkpoint | None" = None,
-        **fields: Any,
+        checkpoint: Checkpoint | None = None,
+        **fields: Unpack[CallFields],
     ) -> "CallList":
-        """Whom to call, about what, and what it is worth. The fields are those of `CallQuery`."""
+        """Whom to call, about what, and what it is worth."""
         from whyrec.batch.calls.customers import call_list  # Polars is slow to load
 
-        return call_list(self, parse(CallQuery, _merged(query, fields, "users"), QueryError), progress, checkpoint)
+        runner = Runner(self.engine, self.workers, progress, checkpoint)
+        return call_list(runner, _asked(CallQuery, query, fields, "users"), self.users)
 
     def open_deals(
         self,
@@ -158,24 +169,26 @@ class Model:
         /,
         *,
         progress: Progress = silent,
-        checkpoint: "Checkpoint | None" = None,
-        **fields: Any,
+        checkpoint: Checkpoint | None = None,
+        **fields: Unpack[OpenDealsFields],
     ) -> "CallList":
-        """The best partners for each open deal of the data. The fields are those of `OpenDealsQuery`."""
+        """The best partners for each open deal of the data."""
         from whyrec.batch.calls.open_deals import open_deal_lists
 
-        asked = parse(OpenDealsQuery, _merged(query, fields, "by"), QueryError)
-        return open_deal_lists(self, asked, progress, checkpoint)
+        runner = Runner(self.engine, self.workers, progress, checkpoint)
+        return open_deal_lists(runner, _asked(OpenDealsQuery, query, fields, "by"))
 
-    def win_chance(self, partner: object, query: Query | None = None, /, **fields: Any) -> WinChance:
+    def win_chance(self, partner: object, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> WinChance:
         """The calibrated chance that the partner wins a deal with these `needs`, if it pursues it."""
-        return win_chance(self.engine, str(as_text(partner)), as_query(query, fields))
+        return win_chance(self.engine, _id(partner), as_query(query, fields))
 
-    def predict_rating(self, item: object, query: Query | None = None, /, **fields: Any) -> PredictedRating:
+    def predict_rating(
+        self, item: object, query: Query | None = None, /, **fields: Unpack[QueryFields]
+    ) -> PredictedRating:
         """The rating that the asker would give, with a ledger in points of the scale."""
-        return predict_rating(self.engine, self._ratings, str(as_text(item)), as_query(query, fields))
+        return predict_rating(self.engine, self._ratings, _id(item), as_query(query, fields))
 
-    def ask_about(self, query: Query | None = None, /, **fields: Any) -> Result:
+    def ask_about(self, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> Result:
         """The items most worth asking a newcomer to rate, in the order to ask."""
         return ask_about(self.engine, self._ratings, as_query(query, fields))
 
@@ -183,55 +196,59 @@ class Model:
     def _ratings(self) -> RatingTable:
         return RatingTable(self.engine.corpus)
 
-    def why(self, item: object, query: Query | None = None, /, **fields: Any) -> Standing:
+    def why(self, item: object, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> Standing:
         """One item's ledger and rank, whether or not it is listed."""
         if query is None:
-            fields = {"explain": "detailed", **fields}
-        return why(asking_once(self.engine), str(as_text(item)), as_query(query, fields))
+            fields.setdefault("explain", "detailed")
+        return why(asking_once(self.engine), _id(item), as_query(query, fields))
 
     def describe(self) -> Description:
         """The whole model in brief: its weights, its strongest item links, and a decision tree that mimics it."""
         return describe(self.engine, self.weights)
 
-    def why_not(self, item: object, query: Query | None = None, /, **fields: Any) -> WhyNot:
+    def why_not(self, item: object, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> WhyNot:
         """The rule that removed an item; or its gap to the last place, and small changes that would bring it in."""
-        return why_not(asking_once(self.engine), str(as_text(item)), as_query(query, fields))
+        return why_not(asking_once(self.engine), _id(item), as_query(query, fields))
 
-    def compare(self, a: object, b: object, query: Query | None = None, /, **fields: Any) -> Comparison:
+    def compare(self, a: object, b: object, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> Comparison:
         """The difference of two items' ledgers, which adds up to a's score less b's."""
-        return compare(asking_once(self.engine), str(as_text(a)), str(as_text(b)), as_query(query, fields))
+        return compare(asking_once(self.engine), _id(a), _id(b), as_query(query, fields))
 
-    def what_if(self, changes: Changes | Mapping[str, Any], query: Query | None = None, /, **fields: Any) -> WhatIf:
+    def what_if(
+        self, changes: Changes | Mapping[str, Any], query: Query | None = None, /, **fields: Unpack[QueryFields]
+    ) -> WhatIf:
         """What enters, leaves and moves when the changes are made to the query."""
         return what_if(asking_once(self.engine), parse(Changes, changes, QueryError), as_query(query, fields))
 
-    def counterfactual(self, item: object, query: Query | None = None, /, **fields: Any) -> Counterfactual:
+    def counterfactual(
+        self, item: object, query: Query | None = None, /, **fields: Unpack[QueryFields]
+    ) -> Counterfactual:
         """The fewest history items and stated needs without which a listed item would drop out."""
-        return counterfactual(asking_once(self.engine), str(as_text(item)), as_query(query, fields))
+        return counterfactual(asking_once(self.engine), _id(item), as_query(query, fields))
 
-    def together(self, query: Query | None = None, /, **fields: Any) -> GroupResult:
-        """Items, each with the user's contacts to enjoy it with. The fields are those of `TogetherQuery`."""
-        return together(self.engine, parse(TogetherQuery, _merged(query, fields), QueryError))
+    def together(self, query: Query | None = None, /, **fields: Unpack[TogetherFields]) -> GroupResult:
+        """Items, each with the user's contacts to enjoy it with."""
+        return together(self.engine, _asked(TogetherQuery, query, fields))
 
-    def for_group(self, query: Query | None = None, /, **fields: Any) -> GroupResult:
-        """Items for several `members` at once. The fields are those of `GroupQuery`."""
-        return for_group(self.engine, parse(GroupQuery, _merged(query, fields, "members"), QueryError))
+    def for_group(self, query: Query | None = None, /, **fields: Unpack[GroupFields]) -> GroupResult:
+        """Items for several `members` at once."""
+        return for_group(self.engine, _asked(GroupQuery, query, fields, "members"))
 
-    def leaders(self, query: LeadersQuery | None = None, /, **fields: Any) -> People:
+    def leaders(self, query: LeadersQuery | None = None, /, **fields: Unpack[LeadersFields]) -> People:
         """The opinion leaders for a subject. Without `user` it names strangers, so it is for the data's owner."""
-        return leaders(self.engine, parse(LeadersQuery, _merged(query, fields, "items"), QueryError))
+        return leaders(self.engine, _asked(LeadersQuery, query, fields, "items"))
 
-    def bundle(self, query: Query | None = None, /, **fields: Any) -> Package:
-        """The best items for some `slots`, within a `budget`. The fields are those of `BundleQuery`."""
-        return bundle(self.engine, parse(BundleQuery, _merged(query, fields), QueryError))
+    def bundle(self, query: Query | None = None, /, **fields: Unpack[BundleFields]) -> Package:
+        """The best items for some `slots`, within a `budget`."""
+        return bundle(self.engine, _asked(BundleQuery, query, fields))
 
-    def team(self, query: Query | None = None, /, **fields: Any) -> Package:
-        """The fewest partners that together cover the `needs`. The fields are those of `TeamQuery`."""
-        return team(self.engine, parse(TeamQuery, _merged(query, fields), QueryError))
+    def team(self, query: Query | None = None, /, **fields: Unpack[TeamFields]) -> Package:
+        """The fewest partners that together cover the `needs`."""
+        return team(self.engine, _asked(TeamQuery, query, fields))
 
-    def sequence(self, query: Query | None = None, /, **fields: Any) -> Package:
-        """What to take next, in order. The fields are those of `SequenceQuery`."""
-        return sequence(self.engine, parse(SequenceQuery, _merged(query, fields), QueryError))
+    def sequence(self, query: Query | None = None, /, **fields: Unpack[SequenceFields]) -> Package:
+        """What to take next, in order."""
+        return sequence(self.engine, _asked(SequenceQuery, query, fields))
 
     def with_workers(self, count: int | None = None) -> "Model":
         """The same model, whose long batches run in this many forked processes; by default one for each core."""
@@ -262,8 +279,7 @@ class Model:
     def without_users(self, users: Iterable[object]) -> "Model":
         """The same model, holding nothing of these people; nor does a file that it saves. Unknown ids are welcome."""
         fitted = self.fitted or self.engine
-        given = [users] if isinstance(users, str) or not isinstance(users, Iterable) else users
-        ids = frozenset(spelled(fitted.corpus.users, str(as_text(user))) for user in given)
+        ids = frozenset(spelled(fitted.corpus.users, user) for user in _ids(users))
         fitted, report = erased(fitted, self.report, ids)
         overlay = applying.without(self.engine.overlay, ids)
         return replace(self, engine=applying.overlaid(fitted, overlay), report=report, fitted=fitted)
@@ -287,18 +303,23 @@ class Model:
         return f"<whyrec.Model: {sizes}; {', '.join(self.engine.sources)}>"
 
 
-def as_query(query: Query | None, fields: dict[str, Any]) -> Query:
-    if query is not None and not isinstance(query, Query):
-        raise QueryError(f"Name what {query!r:.60} is, as in user={query!r:.60}.")
-    if query is not None and not fields:
-        return query
-    return parse(Query, _merged(query, fields), QueryError)
+def as_query(query: Query | None, fields: Mapping[str, Any]) -> Query:
+    return query if isinstance(query, Query) and not fields else _asked(Query, query, fields)
 
 
-def _merged(query: Options | None, fields: dict[str, Any], likeliest: str = "user") -> dict[str, Any]:
+def _asked(kind: type[T], query: Options | None, fields: Mapping[str, Any], likeliest: str = "user") -> T:
+    """The query's stated fields, then the keywords. Whoever passes a bare value may have meant the `likeliest`."""
     if query is not None and not isinstance(query, Options):
         raise QueryError(f"Name what {query!r:.60} is, as in {likeliest}={query!r:.60}.")
-    return {name: value for name, value in query if name in query.model_fields_set} | fields if query else fields
+    return parse(kind, {**(query.stated() if query else {}), **fields}, QueryError)
+
+
+def _id(given: object) -> str:
+    return str(as_text(given))
+
+
+def _ids(given: object) -> list[str]:
+    return [_id(one) for one in (given if isinstance(given, Iterable) and not isinstance(given, str) else [given])]
 
 
 def load(path: str | PathLike[str], *, mapped: bool = True) -> Model:

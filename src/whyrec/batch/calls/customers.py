@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from functools import partial
-from itertools import groupby
-from typing import NamedTuple, Protocol
+from itertools import groupby, starmap
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,8 @@ from whyrec.batch.calls.previous import DATA_UNTIL, earlier_rows
 from whyrec.batch.calls.queries import CallQuery
 from whyrec.batch.calls.spelled_ids import Finder
 from whyrec.batch.calls.table import MONEY, PERCENT, SCORE, CallList, by_owner, heading
-from whyrec.batch.checkpoint import Checkpoint
 from whyrec.batch.lists import user_lists
-from whyrec.batch.workers import share_out
+from whyrec.batch.workers import Runner
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import DAY
 from whyrec.errors import QueryError
@@ -25,7 +24,6 @@ from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.result import Result
 from whyrec.runtime.arrays import Mask
-from whyrec.runtime.progress import Progress
 
 Pitched = dict[int, dict[str, bool]]  # user -> item -> whether it was taken up
 _COLUMNS: dict[str, type] = {
@@ -43,17 +41,6 @@ _COLUMNS: dict[str, type] = {
 }
 
 
-class Lister(Protocol):
-    """What a call list needs of a model."""
-
-    @property
-    def engine(self) -> Engine: ...
-    @property
-    def users(self) -> list[str]: ...
-    @property
-    def workers(self) -> int: ...
-
-
 class _Account(NamedTuple):
     """What a worker sends back of one customer's list."""
 
@@ -62,8 +49,8 @@ class _Account(NamedTuple):
     notes: Sequence[str]
 
 
-def call_list(model: Lister, query: CallQuery, progress: Progress, checkpoint: Checkpoint | None) -> CallList:
-    engine, corpus, notes = model.engine, model.engine.corpus, list[str]()
+def call_list(runner: Runner, query: CallQuery, everyone: list[str]) -> CallList:
+    engine, corpus, notes = runner.engine, runner.engine.corpus, list[str]()
     _check(engine, query)
     known = CustomerColumns(corpus.users, query.customers, notes)
     carried = {heading(name, ["user", *_COLUMNS]): cells for name, cells in map(known.column, query.carried)}
@@ -71,16 +58,14 @@ def call_list(model: Lister, query: CallQuery, progress: Progress, checkpoint: C
     owners: Cells = carried[by] if by else [None] * len(corpus.users)
     if (names := known.names()) and names not in carried.values():
         carried = {"name": names} | carried
-    places = _chosen(model, query, known.kept(query))
+    places = _chosen(engine, query, everyone if query.users is None else query.users, known.kept(query))
     pitched = _pitched(corpus, query, notes)
 
     asked, until = _without_charges(corpus, query.shared()), day_of(corpus.now)
 
     def lists(task: str, some: list[int], shared: Query, rows: bool) -> Iterator[tuple[int, _Account]]:
-        work = partial(_accounts, shared, pitched, query.rest, rows)
-        for done, made in enumerate(share_out(engine, model.workers, work, some, checkpoint)):
-            progress(task, done, len(some))
-            yield some[done], _Account(*made)
+        made = runner.map(partial(_accounts, shared, pitched, query.rest, rows), some, task)
+        return zip(some, starmap(_Account, made), strict=True)
 
     if query.top or query.top_each:  # reasons cost most, so they are written only for the accounts that stay
         valued = lists("Valuing accounts", places, asked.model_copy(update={"explain": "score"}), rows=False)
@@ -130,8 +115,8 @@ def _without_charges(corpus: Corpus, query: Query) -> Query:
     return query.model_copy(update={"exclude": (*query.exclude, *charges)})
 
 
-def _chosen(model: Lister, query: CallQuery, kept: Mask) -> list[int]:
-    corpus, overlay = model.engine.corpus, model.engine.overlay
+def _chosen(engine: Engine, query: CallQuery, ids: Sequence[str], kept: Mask) -> list[int]:
+    corpus, overlay = engine.corpus, engine.overlay
     if query.active_since:
         past, active = corpus.histories, np.zeros(len(kept), bool)
         if query.active_since > day_of(corpus.now):
@@ -141,7 +126,6 @@ def _chosen(model: Lister, query: CallQuery, kept: Mask) -> list[int]:
         active[past.row[past.last >= _midnight(query.active_since)]] = True
         active[[place for id_ in overlay.added if (place := corpus.users.find(id_)) is not None]] = True
         kept = kept & active
-    ids = model.users if query.users is None else query.users
     places = dict.fromkeys(corpus.users.place(id_, overlay.erased) for id_ in ids)
     if not (chosen := [place for place in places if kept[place]]):
         if not places:

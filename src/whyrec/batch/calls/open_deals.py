@@ -8,14 +8,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from whyrec.batch.calls.customer_columns import CustomerColumns
-from whyrec.batch.calls.customers import Lister
 from whyrec.batch.calls.previous import earlier_rows
 from whyrec.batch.calls.queries import OpenDealsQuery
 from whyrec.batch.calls.spelled_ids import Finder, bare
 from whyrec.batch.calls.table import PERCENT, SCORE, CallList, by_owner, heading
-from whyrec.batch.checkpoint import Checkpoint
 from whyrec.batch.lists import Request, request_lists
-from whyrec.batch.workers import share_out
+from whyrec.batch.workers import Runner
 from whyrec.data.open_deals import ROLES
 from whyrec.data.schema import name_key
 from whyrec.errors import QueryError
@@ -23,7 +21,6 @@ from whyrec.explain.win_chance import win_chance
 from whyrec.packages.third_person import third_person
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
-from whyrec.runtime.progress import Progress
 from whyrec.sources.performance import Performance
 
 _COLUMNS: dict[str, type] = {"rank": int, "item": str, "title": str, "win_chance": float, "reason": str, "score": float}
@@ -42,12 +39,10 @@ class _Answer(NamedTuple):
     notes: Sequence[str]
 
 
-def open_deal_lists(
-    model: Lister, query: OpenDealsQuery, progress: Progress, checkpoint: Checkpoint | None
-) -> CallList:
+def open_deal_lists(runner: Runner, query: OpenDealsQuery) -> CallList:
     if query.worth:
         raise QueryError("Worth ranks a customer's products. Open deals get partners and win chances; leave it out.")
-    engine, notes = model.engine, list[str]()
+    engine, notes = runner.engine, list[str]()
     known = CustomerColumns(engine.corpus.users, query.customers, notes)
     kept = known.kept(query)
     deals = {name: deal for name, deal in _deals(engine).items() if kept[deal.user]}
@@ -60,7 +55,7 @@ def open_deal_lists(
         earlier.add((bare(name or ""), items.find(item, title)))
 
     rows, list_notes = [], Counter[str]()
-    answers = _answers(model, deals, query.shared(), progress, checkpoint)
+    answers = _answers(runner, deals, query.shared())
     for name in sorted(deals, key=lambda name: by_owner(by and deals[name].cells[by])):
         list_notes.update(answers[name].notes)
         for own in answers[name].rows:
@@ -119,11 +114,9 @@ def _carry(name: str, deals: list[_Deal], known: CustomerColumns) -> str:
     return name
 
 
-def _answers(
-    model: Lister, deals: dict[str, _Deal], shared: Query, progress: Progress, checkpoint: Checkpoint | None
-) -> dict[str, _Answer]:
+def _answers(runner: Runner, deals: dict[str, _Deal], shared: Query) -> dict[str, _Answer]:
     """Deals that ask the same are answered once."""
-    engine = model.engine
+    engine = runner.engine
     first: dict[object, str] = {}
     same_as = {name: first.setdefault((deal.user, *deal.needs.items()), name) for name, deal in deals.items()}
     # A deal that states nothing is still a request, which partners' overall records can answer.
@@ -133,12 +126,8 @@ def _answers(
         user = engine.corpus.users.ids[deals[name].user] if deals[name].user >= 0 else None
         requests[name] = {"needs": deals[name].needs or unstated, "user": user}
     work = partial(_matched, shared, {name: deals[name].needs for name in requests})
-    answers = []
-    for done, answer in enumerate(share_out(engine, model.workers, work, list(requests.items()), checkpoint)):
-        progress("Matching deals", done, len(requests))
-        answers.append(_Answer(*answer))
-    by_name = dict(zip(requests, answers, strict=True))
-    return {name: by_name[same_as[name]] for name in deals}
+    by_name = dict(zip(requests, runner.map(work, list(requests.items()), "Matching deals"), strict=True))
+    return {name: _Answer(*by_name[same_as[name]]) for name in deals}
 
 
 def _matched(

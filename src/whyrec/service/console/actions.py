@@ -6,7 +6,7 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
-from whyrec.batch.export import write_lists
+from whyrec.batch.list_table import write_list
 from whyrec.query import Query
 from whyrec.service import sessions
 from whyrec.service.access import Calling, needs
@@ -43,7 +43,7 @@ async def export(ending: Literal["csv", "xlsx"], asked: Query, desk: AtDesk, cal
         user = query.user and owner_of(query.user, caller, model)
         result = model.recommend(resolved(query, caller, model, []))
         with TemporaryDirectory() as folder:
-            write_lists(path := Path(folder, f"list.{ending}"), [(user or "", result)])
+            write_list(path := Path(folder, f"list.{ending}"), user or "", result)
             headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
             return Response(path.read_bytes(), headers=headers, media_type=_TYPES[ending])
 

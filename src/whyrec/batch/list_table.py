@@ -1,0 +1,40 @@
+"""Plain lists as one table. Its rows are made where the lists are, and written as they come."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from whyrec.batch.export import Row, write_table
+from whyrec.batch.workers import Runner, Work
+from whyrec.ranking.engine import Engine
+from whyrec.result import Result
+from whyrec.runtime.parallel import Job
+
+Lists = Work[Job, tuple[str, Result]]
+_COLUMNS = {"item": str, "title": str, "rank": int, "score": float, "reason": str}
+
+
+def write_list(path: Path, user: str, result: Result) -> None:
+    write_table(path, {"user": str, **_COLUMNS}, _rows(user, result))
+
+
+def write_batch(runner: Runner, lists: Lists[Job], jobs: Sequence[Job], path: Path, key: str) -> Counter[str]:
+    """`key` heads the column that says whose list it is. Returns the lists' notes, and how many had each."""
+    notes, made = Counter[str](), runner.map(partial(_as_rows, lists), jobs, "Writing lists")
+
+    def rows() -> Iterator[Row]:
+        for own_rows, own_notes in made:
+            notes.update(own_notes)
+            yield from own_rows
+
+    write_table(path, {key: str, **_COLUMNS}, rows())
+    return notes
+
+
+def _as_rows(lists: Lists[Job], engine: Engine, jobs: Sequence[Job]) -> Iterator[tuple[list[Row], Sequence[str]]]:
+    return ((_rows(name, result), result.notes) for name, result in lists(engine, jobs))
+
+
+def _rows(name: str, result: Result) -> list[Row]:
+    return [(name, pick.item, pick.title, pick.rank, pick.score, pick.reason) for pick in result]

@@ -1,0 +1,116 @@
+"""The fields of each kind of query as keywords, for editors and type checkers. The queries say what they mean."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime
+from os import PathLike
+from typing import Any, Literal, TypedDict
+
+from whyrec.packages.package_queries import Slot
+from whyrec.packages.together import Method
+from whyrec.query import Level, Offer, Precedent, Style
+from whyrec.rules import Exclude, Only, Range, Rule
+
+Id = str | int
+Values = str | float | Iterable[str | float]  # one or several
+Conditions = Mapping[str, Values | Range | Mapping[str, float]]
+File = str | PathLike[str]
+
+
+class _ListFields(TypedDict, total=False):
+    k: int
+    where: Conditions
+    explain: Level
+
+
+class _OfferFields(_ListFields, total=False):
+    offer: Offer | None
+    worth: bool
+    exclude: Values
+
+
+class QueryFields(_OfferFields, total=False):
+    user: Id | None
+    history: Values
+    dislikes: Values
+    ratings: Mapping[Any, float]
+    without: Values
+    attributes: Mapping[str, Values | None]
+    similar_to: Id | None
+    needs: Mapping[str, Values]
+    context: Mapping[str, Values]
+    as_of: datetime | str | None
+    congestion: float
+    diversity: float
+    dial: str
+    seed: int
+    spread: str | None
+    spread_strength: float
+    min_score: float | None
+    weights: Mapping[str, float]
+    rank_by: str | None
+    only: Values | None
+    rerank: Values | None
+    strict: bool
+    sensitive: bool
+    rules: Iterable[Rule | Mapping[str, Any]]
+    style: Style | None
+    precedent: Precedent | None
+
+
+class AudienceFields(_OfferFields, total=False):
+    active_since: datetime | str | None
+
+
+class LeadersFields(_ListFields, total=False):
+    items: Values | None
+    user: Id | None
+
+
+class OpenDealsFields(QueryFields, total=False):
+    customers: File | None
+    carry: Values
+    by: str | None
+    customer_where: Conditions
+    customer_rules: Iterable[Only | Exclude | Mapping[str, Any]]
+    previous: File | Iterable[File]
+
+
+class CallFields(OpenDealsFields, total=False):
+    users: Values | None
+    active_since: date | str | None
+    top: int | None
+    top_each: int | None
+    rest: bool
+
+
+class TogetherFields(QueryFields, total=False):
+    method: Method
+    balance: float
+    min_size: int
+    max_size: int | None
+    including: Values
+
+
+class GroupFields(QueryFields, total=False):
+    members: Values
+    method: Literal["average", "least_misery"]
+    reveal: Values
+
+
+class _BudgetFields(QueryFields, total=False):
+    budget: float | None
+    cost: str | None
+
+
+class BundleFields(_BudgetFields, total=False):
+    slots: Iterable[Slot | Mapping[str, Any]]
+
+
+class TeamFields(_BudgetFields, total=False):
+    cover: Values | None
+    most: int
+    least_wins: int
+
+
+class SequenceFields(QueryFields, total=False):
+    steps: int
