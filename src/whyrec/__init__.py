@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from whyrec.dialogue.conversation import Conversation
     from whyrec.errors import ClusterError, ConfigError, DataError, ModelFileError, QueryError, WhyrecError
     from whyrec.evaluation.evaluate import evaluate
-    from whyrec.evaluation.results import Evaluation
+    from whyrec.evaluation.page import Evaluation
     from whyrec.explain.changes import Changes
     from whyrec.model.fit import fit
     from whyrec.model.inspection import Inspection, inspect

@@ -6,8 +6,8 @@ from enum import IntEnum
 from html import escape
 from typing import Any, overload
 
-from whyrec.drawing import printable, reason_as_html
-from whyrec.reason import Reason
+from whyrec.drawing import printable
+from whyrec.reason import Reason, reason_as_html
 
 QUOTED = 2  # terms in a one-sentence reason
 

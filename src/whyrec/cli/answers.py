@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from whyrec.cli.ledgers import Row, print_rows
 from whyrec.cli.terminal import console, note, say, text
-from whyrec.drawing import widest
 from whyrec.explain.compare import Comparison
 from whyrec.explain.counterfactual import Counterfactual
 from whyrec.explain.what_if import WhatIf
 from whyrec.explain.why_not import WhyNot
-from whyrec.reason import Reason
+from whyrec.reason import Reason, widest
 
 _COLOURS = {"enters": "green", "leaves": "red", "stays": "dim"}
 

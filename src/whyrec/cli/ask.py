@@ -31,7 +31,7 @@ def why(model: ModelPath, item: Item, query: Fields, as_json: AsJson = False) ->
     """One item's rank and whole ledger."""
     from whyrec.cli.ledgers import print_ledger
     from whyrec.cli.terminal import note, print_json
-    from whyrec.drawing import widest
+    from whyrec.reason import widest
 
     standing = current(model).why(item, **query)
     if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 from whyrec.cli.ask import Item
-from whyrec.cli.query_options import AsJson, Many, ModelPath, customer_conditions
+from whyrec.cli.query_options import AsJson, Fields, Many, ModelPath, customer_conditions
 from whyrec.cli.stored import current
 
 
@@ -27,7 +27,7 @@ def audience(
     from whyrec.cli.ledgers import fullest, ledger_rows, print_ledger, print_rows
     from whyrec.cli.terminal import note, print_json, say
 
-    filters = {"where": customer_conditions(where), "active_since": active_since, "exclude": exclude or ()}
+    filters: Fields = {"where": customer_conditions(where), "active_since": active_since, "exclude": exclude or ()}
     answer = current(model).audience(item, k=k, offer=offer, worth=worth, explain=explain, **filters)
     if as_json:
         print_json(answer.to_dict())

@@ -75,5 +75,5 @@ def _show(apps: "Model", partners: "Model") -> None:
         say()
     say("Who can help Acme Works win a cloud security deal with a German bank?", "bold underline")
     say()
-    needs = {"technology": ["cloud", "security"], "industry": "banking", "country": "DE", "size": 250_000}
+    needs = {"technology": ["cloud", "security"], "industry": ["banking"], "country": ["DE"], "size": ["250000"]}
     print_result(partners.recommend(user="acme", needs=needs, k=3), "short")

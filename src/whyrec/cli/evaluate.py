@@ -10,7 +10,7 @@ from whyrec.cli.fit import Cluster, ConfigPath, Dae, DataPath, Holdout, Sources,
 from whyrec.cli.query_options import AsJson
 
 if TYPE_CHECKING:
-    from whyrec.evaluation.results import Evaluation
+    from whyrec.evaluation.page import Evaluation
     from whyrec.evaluation.tables import Table
 
 

@@ -8,9 +8,9 @@ from rich.table import Table
 
 from whyrec.cli.terminal import console, say, text
 from whyrec.corpus.attributes import spoken
-from whyrec.drawing import bar, retelling_rows
+from whyrec.drawing import bar
 from whyrec.ranking.chance_wording import WORDED
-from whyrec.reason import Reason
+from whyrec.reason import Reason, retelling_rows
 
 if TYPE_CHECKING:
     from whyrec.result import Explained, Result

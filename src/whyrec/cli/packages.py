@@ -49,7 +49,8 @@ def team(
 ) -> None:
     """The fewest partners that together cover a request's needs."""
     asked: Fields = {"cover": cover or None, "least_wins": least_wins, "budget": budget, "cost": cost}
-    _print(current(model).team(**query, **asked, **({} if most is None else {"most": most})), query, as_json)
+    asked |= {} if most is None else {"most": most}
+    _print(current(model).team(**query, **asked), query, as_json)
 
 
 @takes_query("k", "similar_to")

@@ -62,7 +62,7 @@ def leaders(
     """The opinion leaders for an item, a tag or a category."""
     from whyrec.cli.ledgers import print_ledger
     from whyrec.cli.terminal import note, print_json
-    from whyrec.drawing import widest
+    from whyrec.reason import widest
 
     conditions = grouped("--where", [*(where or ()), *(f"tag={one}" for one in tag or ())])
     answer = current(model).leaders(**_given(items=item, where=conditions, user=user, k=k, explain=explain))
@@ -86,7 +86,7 @@ def _spelled(method: str | None) -> str | None:
 def _print(result: "GroupResult", query: Fields, as_json: bool) -> None:
     from whyrec.cli.ledgers import ledger_rows, print_ledger, print_rows
     from whyrec.cli.terminal import note, print_json, say
-    from whyrec.drawing import widest
+    from whyrec.reason import widest
 
     if as_json:
         print_json(result.to_dict())

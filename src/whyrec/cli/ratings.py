@@ -12,7 +12,7 @@ def predict(model: ModelPath, item: Item, query: Fields, as_json: AsJson = False
     """The rating that someone would give an item, and why."""
     from whyrec.cli.ledgers import print_ledger
     from whyrec.cli.terminal import note, print_json
-    from whyrec.drawing import widest
+    from whyrec.reason import widest
 
     found = current(model).predict_rating(item, **query)
     if as_json:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, only_entries, row_
 from whyrec.runtime.memo import Memo
 
 if TYPE_CHECKING:
-    from whyrec.data.opinions import Voices
+    import polars as pl
 
 
 def _nothing(rows: int, columns: int) -> Sparse:
@@ -180,6 +180,14 @@ class Connections:
     answer: Ints  # 1 accepted, -1 declined, 0 not answered
 
 
+class Mentioning(Protocol):
+    """Reviews and opinions, which the reader mines only if a source asks. It is false if there are none."""
+
+    @property
+    def mentions(self) -> "pl.DataFrame": ...
+    def feature_names(self, mentions: "pl.DataFrame") -> "pl.DataFrame": ...
+
+
 @dataclass(frozen=True)
 class Training:
     """A corpus, with the detail that only learning needs."""
@@ -188,4 +196,4 @@ class Training:
     occasions: Occasions
     connections: Connections
     takings: Takings
-    voices: "Voices | None" = None  # reviews and opinions
+    voices: Mentioning | None = None

@@ -10,12 +10,13 @@ from whyrec.data.schema import TABLES
 from whyrec.errors import ConfigError
 from whyrec.evaluation.contenders import Contender, contenders_for, serve
 from whyrec.evaluation.fidelity import score_fidelity
+from whyrec.evaluation.page import Evaluation
 from whyrec.evaluation.predictions import score_ratings, score_wins
 from whyrec.evaluation.purchases import score_purchases
 from whyrec.evaluation.questions import sample_questions
 from whyrec.evaluation.records import read_records
 from whyrec.evaluation.reorders import score_reorders
-from whyrec.evaluation.results import Evaluation, Row, Setup
+from whyrec.evaluation.results import Row, Setup
 from whyrec.evaluation.rivals import check_rivals, fit_rivals
 from whyrec.evaluation.scoring import score_lists
 from whyrec.evaluation.settings import EvaluationSettings

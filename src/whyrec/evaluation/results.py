@@ -1,8 +1,6 @@
 """What an evaluation found, as plain data."""
 
 from dataclasses import asdict, dataclass
-from os import PathLike
-from pathlib import Path
 from typing import Any, Literal
 
 from whyrec.evaluation.settings import SplitName
@@ -124,7 +122,7 @@ class Tradeoff:
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Results:
     setup: Setup
     rows: list[Row]  # the blend first
     best_baseline: str  # the name of a row
@@ -143,16 +141,3 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
-
-    def to_html(self) -> str:
-        from whyrec.evaluation.page import render
-
-        return render(self)
-
-    def write_report(self, path: str | PathLike[str]) -> None:
-        from whyrec.evaluation.page import write_page
-
-        write_page(Path(path), self.to_html())
-
-    def __repr__(self) -> str:
-        return f"<whyrec.Evaluation: {self.verdict[0]}>"

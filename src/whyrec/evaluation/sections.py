@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from whyrec.evaluation import charts, tables
 from whyrec.evaluation.charts import Bar
-from whyrec.evaluation.results import Evaluation, Point
+from whyrec.evaluation.results import Point, Results
 from whyrec.validation.bootstrap import Estimate
 
 _COLOURS = {"blend": charts.ACCENT, "baseline": charts.WARM, "alone": charts.MUTED}
@@ -36,7 +36,7 @@ def _error_bars(errors: Mapping[str, Mapping[str, Estimate]], metric: str) -> li
     ]
 
 
-def _accuracy(evaluation: Evaluation) -> Section:
+def _accuracy(evaluation: Results) -> Section:
     levels = [
         _bar(row.name, row.ranking["ndcg"], _COLOURS[row.role]) for row in evaluation.rows if row.role in _COLOURS
     ]
@@ -54,7 +54,7 @@ def _accuracy(evaluation: Evaluation) -> Section:
     return Section("Accuracy", text, tables.ranking_table(evaluation.rows, evaluation.setup.k), figures)
 
 
-def _reorders(evaluation: Evaluation) -> Section | None:
+def _reorders(evaluation: Results) -> Section | None:
     if not (reorders := evaluation.reorders):
         return None
     k = evaluation.setup.k
@@ -68,7 +68,7 @@ def _reorders(evaluation: Evaluation) -> Section | None:
     )
 
 
-def _variety(evaluation: Evaluation) -> Section:
+def _variety(evaluation: Results) -> Section:
     text = (
         "Items, distance and Gini compare the lists with each other; a lower Gini is a more even spread. "
         "Diversity looks within a list, novelty at how rare its items are, and surprise at how far they are "
@@ -83,7 +83,7 @@ def _up_to_peak(points: list[Point], measure: str) -> list[charts.Point]:
     return [(values[at], points[at].hit_ratio) for at in range(values.index(max(values)) + 1)]
 
 
-def _tradeoff(evaluation: Evaluation) -> Section | None:
+def _tradeoff(evaluation: Results) -> Section | None:
     if not (tradeoff := evaluation.tradeoff):
         return None
     names = {
@@ -100,14 +100,14 @@ def _tradeoff(evaluation: Evaluation) -> Section | None:
     return Section("The diversity dial", text, tables.tradeoff_table(tradeoff), figures)
 
 
-def _ratings(evaluation: Evaluation) -> Section | None:
+def _ratings(evaluation: Results) -> Section | None:
     if not (ratings := evaluation.ratings):
         return None
     figures = _figures({tables.LABELS[metric]: _error_bars(ratings.errors, metric) for metric in ("mae", "rmse")})
     return Section("Ratings", tables.describe_ratings(ratings), tables.errors_table(ratings.errors), figures)
 
 
-def _wins(evaluation: Evaluation) -> Section | None:
+def _wins(evaluation: Results) -> Section | None:
     if not (wins := evaluation.wins):
         return None
     points = [(one.predicted, one.observed) for one in wins.calibration]
@@ -118,7 +118,7 @@ def _wins(evaluation: Evaluation) -> Section | None:
     return Section("Chances of winning", tables.describe_wins(wins), tables.errors_table(wins.errors), figures)
 
 
-def _purchases(evaluation: Evaluation) -> Section | None:
+def _purchases(evaluation: Results) -> Section | None:
     if not (purchases := evaluation.purchases):
         return None
     figures, rows = {}, []
@@ -137,7 +137,7 @@ def _purchases(evaluation: Evaluation) -> Section | None:
     return Section("Chances of purchase", text, tables.Table(header, [rows]), figures)
 
 
-def _fidelity(evaluation: Evaluation) -> Section | None:
+def _fidelity(evaluation: Results) -> Section | None:
     if not (fidelity := evaluation.fidelity):
         return None
     k = evaluation.setup.k
@@ -147,7 +147,7 @@ def _fidelity(evaluation: Evaluation) -> Section | None:
     return Section("Fidelity", text, tables.fidelity_table(fidelity, k), figures)
 
 
-SECTIONS: list[Callable[[Evaluation], Section | None]] = [
+SECTIONS: list[Callable[[Results], Section | None]] = [
     _accuracy,
     _reorders,
     _variety,
@@ -159,5 +159,5 @@ SECTIONS: list[Callable[[Evaluation], Section | None]] = [
 ]
 
 
-def sections_of(evaluation: Evaluation) -> list[Section]:
+def sections_of(evaluation: Results) -> list[Section]:
     return [section for build in SECTIONS if (section := build(evaluation))]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from whyrec.evaluation.results import Evaluation, Fidelity, Point, Ratings, Row, Setup, Tradeoff, Wins
+from whyrec.evaluation.results import Fidelity, Point, Ratings, Results, Row, Setup, Tradeoff, Wins
 from whyrec.validation.bootstrap import Estimate
 
 LABELS = {
@@ -71,7 +71,7 @@ def ranking_table(rows: list[Row], k: int) -> Table:
     return Table(header, [list(map(cells, group)) for group in _by_role(rows)])
 
 
-def variety_table(evaluation: Evaluation) -> Table:
+def variety_table(evaluation: Results) -> Table:
     metrics = [metric for metric, value in evaluation.rows[0].variety.items() if value is not None]
 
     def cell(value: float | None) -> str:

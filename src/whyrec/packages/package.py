@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.drawing import printable, reason_as_html
+from whyrec.drawing import printable
 from whyrec.explain.styles.retell import ledgers
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.notes import shortfall_notes
 from whyrec.ranking.ranking import Ranking
-from whyrec.reason import Reason
+from whyrec.reason import Reason, reason_as_html
 from whyrec.result import Pick
 
 STOPPED_EARLY = "The search reached its limit, so a better answer may exist. Narrow the request to be sure."

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from whyrec.corpus.attributes import Attributes, plain
-from whyrec.corpus.context import resolve_context
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import Histories
 from whyrec.corpus.needs import Need, resolve_need
 from whyrec.errors import QueryError
 from whyrec.query import Query
 from whyrec.ranking.overlay import Event, Overlay
+from whyrec.ranking.stated_context import resolve_context
 from whyrec.ranking.unknown_ids import without_unknown
 from whyrec.runtime.arrays import Ints, Sparse, gather, row_of
 from whyrec.sources.base import RequestBlock

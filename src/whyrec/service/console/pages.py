@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader
 
 from whyrec.errors import WhyrecError
-from whyrec.evaluation.results import Evaluation
+from whyrec.evaluation.page import Evaluation
 from whyrec.evaluation.sections import sections_of
 from whyrec.evaluation.tables import describe
 from whyrec.model.model import Model

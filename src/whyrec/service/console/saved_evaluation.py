@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from whyrec.errors import ConfigError
-from whyrec.evaluation.results import Evaluation
+from whyrec.evaluation.page import Evaluation
 
 
 def read_evaluation(path: Path) -> Evaluation:

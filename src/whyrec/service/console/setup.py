@@ -7,7 +7,7 @@ from functools import partial
 from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 
-from whyrec.evaluation.results import Evaluation
+from whyrec.evaluation.page import Evaluation
 from whyrec.service.console import actions, pages
 
 Evaluated = Callable[[], Evaluation | str | None]  # a sentence says that it is on its way

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from whyrec.evaluation.results import Evaluation
+from whyrec.evaluation.page import Evaluation
 from whyrec.model.model import Model
 from whyrec.service import running
 from whyrec.service.app import create_app
