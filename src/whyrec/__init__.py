@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from whyrec.batch.calls.queries import CallQuery, OpenDealsQuery
     from whyrec.batch.calls.table import CallList
     from whyrec.cluster.connecting import on_cluster
+    from whyrec.corpus.lines import Event
     from whyrec.dialogue.conversation import Conversation
     from whyrec.errors import ClusterError, ConfigError, DataError, ModelFileError, QueryError, WhyrecError
     from whyrec.evaluation.evaluate import evaluate
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from whyrec.packages.people import People
     from whyrec.packages.together import TogetherQuery
     from whyrec.query import Query
-    from whyrec.ranking.overlay import Event, Overlay
+    from whyrec.ranking.overlay import Overlay
     from whyrec.reason import Reason
     from whyrec.result import Pick, Result
 

@@ -1,6 +1,6 @@
 """What can happen after a fit.
 
-`Model.check_feedback(record)` refuses a record that names what the model lacks. `Model.with_feedback(records)` makes
+`Model.check_feedback(record)` refuses a record that could never count. `Model.with_feedback(records)` makes
 records count at once, and `fit(data, feedback=records, folded=LogPlace(...))` learns from them.
 """
 
@@ -36,10 +36,7 @@ class Record(Options):
     time: Time = Field(default_factory=lambda: datetime.now(UTC), description="When it happened; by default now.")
 
 
-class Interaction(Record):
-    """A row of the events table."""
-
-    type: Literal["event"] = "event"
+class _Event(Record):
     user: Id = Field(description="A known or a new user.")
     item: Id
     kind: Id | None = Field(None, description="Such as view or purchase; by default the item was taken.")
@@ -48,12 +45,29 @@ class Interaction(Record):
     price: float | None = Field(None, ge=0, le=1e12)
 
 
+class Interaction(_Event):
+    """A row of the events table."""
+
+    type: Literal["event"] = "event"
+
+
+class Retraction(_Event):
+    """Undoes one earlier `Interaction` that has the same fields, its `time` among them."""
+
+    type: Literal["retraction"] = "retraction"
+
+    @classmethod
+    def of(cls, event: Interaction) -> Self:
+        return cls(**event.model_dump(exclude={"type"}))
+
+
 class Dismissal(Record):
     """The user does not want to be shown this item again."""
 
     type: Literal["dismissal"] = "dismissal"
     user: Id
     item: Id
+    dismissed: bool = Field(True, description="False undoes a dismissal.")
 
 
 class Hiding(Record):
@@ -71,6 +85,16 @@ class Profile(Record):
     user: Id
     attributes: dict[str, Stated] = Field({}, description="By field, its values; none clears the field.")
     private: bool | None = Field(None, description="Whether others may not be told what this user does.")
+
+    def private_since(self, before: float) -> float:
+        """Since when the user is private, in seconds since 1970; 0 if they are not. `before` is the same until now.
+
+        Only a later profile lifts it. An export does not date its `private`, so that is infinite and none does.
+        """
+        time = max(self.time.timestamp(), 1.0)
+        if self.private:
+            return max(time, before)
+        return 0.0 if self.private is False and time > before else before
 
 
 class OfferForm(Record):
@@ -123,7 +147,7 @@ def digest_of(user: str, salt: str) -> str:
     return hmac.digest(salt.encode(), user.encode(), "sha256").hex()
 
 
-AnyRecord = Interaction | Dismissal | Hiding | Profile | OfferForm | Connection | Erasure
+AnyRecord = Interaction | Retraction | Dismissal | Hiding | Profile | OfferForm | Connection | Erasure
 Feedback = Annotated[AnyRecord, Field(discriminator="type")]
 RECORDS: dict[str, type[AnyRecord]] = {kind.model_fields["type"].default: kind for kind in get_args(AnyRecord)}
 
@@ -139,8 +163,10 @@ def as_feedback(given: Feedback | Mapping[str, object]) -> Feedback:
     return parse(RECORDS[name], given, QueryError)
 
 
-def as_event(record: Connection, on_both_sides: Callable[[str], bool]) -> Interaction | None:
+def as_event(record: Feedback, on_both_sides: Callable[[str], bool]) -> Interaction | Retraction | None:
     """A partner's rating is an event only where the company can be recommended too."""
+    if not isinstance(record, Connection):
+        return record if isinstance(record, Interaction | Retraction) else None
     user, item = record.user, record.item
     if record.step != "rated":
         return Interaction(user=user, item=item, kind=record.step, time=record.time)

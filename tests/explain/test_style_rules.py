@@ -70,7 +70,7 @@ def test_the_overlay_counts(model):
 
 
 def test_quoted_counts_are_those_of_the_data(apps):
-    corpus, checked = apps.engine.corpus, 0
+    corpus, checked = apps.engine.corpus.quoted, 0
     for user, result in apps.batch(apps.users[:15], style="rules", k=4):
         assert_sound(result)
         for pick in result:

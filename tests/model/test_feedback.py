@@ -194,8 +194,6 @@ def test_an_erased_user_stays_unknown_whatever_follows(shop, erasure):
 @pytest.mark.parametrize(
     ("record", "message"),
     [
-        (Interaction(user="ann", item="nothing"), "no item 'nothing'"),
-        (Hiding(item="nothing"), "no item 'nothing'"),
         (Interaction(user="ann", item="b", kind="veiw"), "Did you mean 'view'"),
         (Interaction(user="ann", item="b", rating=9), "Give 1 to 5"),
         (Profile(user="ann", attributes={"regoin": "north"}), "no field 'regoin'"),

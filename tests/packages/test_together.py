@@ -47,7 +47,9 @@ def groups(result):
 def test_the_worked_example(model, monkeypatch):
     similarity, relevance = np.array([0.8, 0.4, 0.2]), np.array([0.6, 1, 0.2])
     users = np.array([model.engine.corpus.users.place(name) for name in ("ann", "bo", "cy")])
-    circle = Circle(users, similarity, relevance, (similarity + relevance) / 2)
+    circle = Circle(
+        users, similarity, relevance, (similarity + relevance) / 2, model.engine.sources["social"].opinions[users]
+    )
     monkeypatch.setattr(Social, "circle", lambda *_: circle)
     ask = {"user": "me", "only": ["gig"]}  # the opinions are 1, 0.75 and 0.25
     assert model.together(**ask, balance=1)[0].score == approx(0.7969, abs=5e-5)

@@ -37,8 +37,8 @@ def test_a_write_changes_the_next_answer_in_another_worker(live, path, url):
             seen.append(listed(other)[0])
         live.write(Interaction(user="zoe", item="a"))
         assert (seen, listed(other, "zoe")) == (["bcd", "c", "d", "e"], "bce")
-    with pytest.raises(QueryError, match="no item 'q'"):
-        live.write(Hiding(item="q"))
+    with pytest.raises(QueryError, match="Give 1 to 5"):
+        live.write(Interaction(user="zoe", item="a", rating=9))
     assert live.store.head() == 4
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -184,3 +184,10 @@ def as_number(field: str, value: str) -> float:
 @lru_cache(1024)
 def plain(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.casefold())
+
+
+def price_field(kinds: Mapping[str, str]) -> str:
+    """The items' number field `price` or, failing that, their only one with the word in its name; else empty."""
+    named = [name for name, kind in kinds.items() if kind == "number" and "price" in plain(name)]
+    named = [name for name in named if plain(name) == "price"] or named
+    return named[0] if len(named) == 1 else ""

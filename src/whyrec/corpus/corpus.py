@@ -1,11 +1,12 @@
 """The data in indexed form: what every source learns from, and what a model keeps to answer queries."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from whyrec.corpus.attributes import Attributes
 from whyrec.corpus.context import Takings, no_contexts
@@ -13,9 +14,10 @@ from whyrec.corpus.crowds import MANY_USERS, Crowds
 from whyrec.corpus.deals import Deals
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.histories import DAY, Histories
+from whyrec.corpus.lines import Event, Lines
 from whyrec.corpus.signals import Signals
 from whyrec.corpus.words import Words
-from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, only_entries, row_of, sparse
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, only_entries, row_of, sparse, with_values
 from whyrec.runtime.memo import Memo
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ class Corpus:
     users: Entities
     items: Entities
     histories: Histories  # a row for each user
-    takers: Sparse  # items × users who took and did not dislike; the crowds that reasons count
+    takers: Sparse  # items × users who took and did not dislike
     taker_entries: Ints  # for each entry of `takers`, its place in `histories`
     links: Sparse  # users × contacts: the strength of the link
     private: Mask  # by user
@@ -42,14 +44,17 @@ class Corpus:
     on_record: Mask  # by user; the others are partners who have never asked
     signals: Signals
     words: Words
-    start: float  # the first and the latest time in the data, in seconds since 1970; 0 without times
-    now: float
+    start: float  # the period of the bulk of the data, in seconds since 1970; 0 without times
+    now: float  # stray rows and feedback may be later, and then count as of now
     # By item: never evidence, never named, and listed only on request. Left empty, it marks none.
     sensitive: Mask = field(default_factory=lambda: np.zeros(0, bool))
     # Users × sensitive items: 1 had, -1 disliked. Their events are in no other field, so no source can learn from them.
     withheld: Sparse = field(default_factory=lambda: _nothing(0, 0))
     contexts: Attributes = field(default_factory=no_contexts)  # the fields and values of events' contexts; no rows
     open_deals: dict[str, list[str]] = field(default_factory=dict)  # by column, the pipeline's open rows; no evidence
+    lines: Lines | None = None  # None in an old model
+    # Users × items that they took, and rated low or turned against. They are no takers, but a reason counts them.
+    lapsed: Sparse = field(default_factory=lambda: _nothing(0, 0))
 
     PER_PERSON: ClassVar = (
         "users",
@@ -63,13 +68,16 @@ class Corpus:
         "on_record",
         "deals",
         "open_deals",
+        "lines",
+        "lapsed",
     )
 
     def __post_init__(self) -> None:
         if not len(self.sensitive):
             object.__setattr__(self, "sensitive", np.zeros(len(self.items), bool))
-        if not self.withheld.nnz:
-            object.__setattr__(self, "withheld", _nothing(len(self.users), len(self.items)))
+        for name in ("withheld", "lapsed"):
+            if not getattr(self, name).nnz:
+                object.__setattr__(self, name, _nothing(len(self.users), len(self.items)))
 
     @property
     def span_days(self) -> float:
@@ -117,6 +125,30 @@ class Corpus:
         """By sensitive item, how many people took it."""
         return np.bincount(self.withheld.indices[self.withheld.data > 0], minlength=len(self.items))
 
+    @cached_property
+    def quoted(self) -> "Corpus":
+        """What a reason counts when it says how many took an item. Scores leave out those who did not like it."""
+        if self.words.took == "liked" or not self.lapsed.nnz:
+            return self
+        past = self.histories
+        entries = past.find(*self.lapsed.tocoo().coords)
+        strength, last = past.strength.copy(), past.last.copy()
+        strength[entries], last[entries] = 1, past.first[entries]
+        return self.with_histories(replace(past, strength=strength, last=last))
+
+    def with_histories(self, past: Histories) -> "Corpus":
+        """And their takers. Transposing is a counting sort, which carries the entries' places along."""
+        took = past.held & (past.strength > 0)
+        places = np.flatnonzero(took).astype(np.int32)
+        starts = places.searchsorted(past.starts.astype(np.int32)).astype(np.int32)
+        by_item = csr_array((places, past.item[took], starts), shape=(len(past), len(self.items))).T.tocsr()
+        takers = with_values(by_item, np.ones(len(places), np.float32))
+        return replace(self, histories=past, takers=takers, taker_entries=by_item.data)
+
+    def lines_of(self, user: int, item: int) -> tuple[list[Event], list[Event]]:
+        """A pair's events in the export and in folded feedback, if they are kept."""
+        return self.lines.of(self.signals, user, item, self.items.ids[item]) if self.lines else ([], [])
+
     def takers_of(self, item: int) -> Ints:
         return row_of(self.takers, item)[0]
 
@@ -124,6 +156,9 @@ class Corpus:
     def shares_ids(self) -> bool:
         """Whether a user and a partner with one id are one company."""
         return self.two_sided and bool((self.as_item >= 0).any())
+
+    def is_on_both_sides(self, id_: str) -> bool:
+        return (user := self.users.find(id_)) is not None and bool(self.as_item[user] >= 0)
 
     def count_both(self, item: int, other: int) -> int:
         """How many people took both."""
@@ -151,7 +186,7 @@ class Corpus:
             return np.ones(len(when), np.float32)
         # The cap keeps products of ancient events clear of float32's underflow.
         powers = (when - self.now) / (half_life_days * DAY)
-        fresh: Floats = np.exp2(np.maximum(powers, -30, out=powers), out=powers).astype(np.float32)
+        fresh: Floats = np.exp2(powers.clip(-30, 0, out=powers), out=powers).astype(np.float32)
         return fresh
 
     def likes(self, half_life_days: float = 0, emphasis: float = 0) -> Sparse:

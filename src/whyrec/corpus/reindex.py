@@ -11,7 +11,8 @@ from whyrec.corpus.attributes import Attributes
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.histories import Histories
-from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse
+from whyrec.corpus.lines import Lines
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, row_numbers
 
 Axis = Literal["user", "item", "entry"]  # an entry is one of the corpus's histories
 Axes = Sequence[Axis | None]
@@ -80,14 +81,22 @@ class Reindex:
             taker_entries=entries[entries >= 0],
             deals=replace(deals, partner=partner, user=user, partner_count=partners),
             as_item=self.places("item", self.table(corpus.as_item, ["user"])),
+            lines=corpus.lines and self._lines(corpus.lines),
             **{name: self.table(getattr(corpus, name), axes) for name, axes in _CORPUS_AXES.items()},
         )
+
+    def _lines(self, lines: Lines) -> Lines:
+        kept = self.places("user", row_numbers(lines.starts)) >= 0
+        columns = {name: column[kept] for name, column in lines.columns().items()}
+        columns["item"] = self.places("item", columns["item"])
+        return Lines(np.append(0, self.table(np.diff(lines.starts), ["user"]).cumsum()), **columns)
 
 
 _CORPUS_AXES: dict[str, Axes] = {
     "takers": ["item", "user"],
     "links": ["user", "user"],
     "withheld": ["user", "item"],
+    "lapsed": ["user", "item"],
     "private": ["user"],
     "on_record": ["user"],
     "unquoted": ["item"],

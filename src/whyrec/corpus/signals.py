@@ -1,6 +1,8 @@
 """How much each kind of event and each rating says about liking."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -35,6 +37,7 @@ RETURN_KINDS = ["return", "returned", "refund", "refunded", "cancel", "cancelled
 
 # Two fifths up the scale: 2 of 5 stars is a dislike and 3 a faint like.
 NEUTRAL_SHARE = 0.4
+USUAL_SCALE = [1.0, 5.0]
 
 
 class SignalSettings(Options):
@@ -61,23 +64,33 @@ class Signals:
     kinds: list[str]
     verbs: list[str]
     weights: list[float]
-    rating_scale: list[float]  # lowest and highest; empty if nothing is rated
+    rating_scale: list[float]  # lowest and highest; empty if next to nothing is rated
+    others: dict[str, float] = field(default_factory=dict)  # weights of kinds that only feedback has, if not as usual
+
+    def including(self, kinds: Iterable[str]) -> "Signals":
+        """With these kinds after its own."""
+        new = [kind for kind in kinds if kind not in self.kinds]
+        usual = [USUAL_KINDS.get(kind, ("", 1.0)) for kind in new]
+        weights = [self.others.get(kind, weight) for kind, (_, weight) in zip(new, usual, strict=True)]
+        verbs = [verb for verb, _ in usual]
+        return replace(self, kinds=self.kinds + new, verbs=self.verbs + verbs, weights=self.weights + weights)
+
+    @cached_property
+    def widest(self) -> "Signals":
+        """With every kind that feedback may have. An asker's history has places in this one."""
+        return self.including([*USUAL_KINDS, *RETURN_KINDS])
+
+    @property
+    def scale(self) -> list[float]:
+        """The scale on which any rating is read."""
+        return self.rating_scale or USUAL_SCALE
 
     @property
     def neutral_rating(self) -> float:
-        low, high = self.rating_scale
+        low, high = self.scale
         return low + NEUTRAL_SHARE * (high - low)
 
     def strength_of(self, ratings: Floats) -> Floats:
         neutral = self.neutral_rating
-        strengths: Floats = ((ratings - neutral) / (self.rating_scale[1] - neutral)).clip(-1, 1)
+        strengths: Floats = ((ratings - neutral) / (self.scale[1] - neutral)).clip(-1, 1)
         return strengths
-
-
-def usual_scale(lowest: float, highest: float) -> list[float]:
-    """The common rating scale that holds these ratings."""
-    if lowest < 0:
-        reach = max(-lowest, highest)
-        return [-reach, reach]
-    top = next((top for top in (1.0, 5.0, 10.0, 100.0) if highest <= top), highest)
-    return [1.0 if top in (5, 10) else 0.0, top]

@@ -17,13 +17,14 @@ FEWEST_USERS = 3  # a rarer value could point to a person
 _CALENDAR = {"season": SEASONS, "month": MONTHS, "weekday": WEEKDAYS}
 
 
-def contexts_of(events: pl.DataFrame, kinds: Mapping[str, str], sensitive: Mask) -> tuple[Ints, Attributes, Sparse]:
+def contexts_of(
+    events: pl.DataFrame, kinds: Mapping[str, str], sensitive: Mask, timed: bool
+) -> tuple[Ints, Attributes, Sparse]:
     """By event, its context; the fields and their values; and each context's features.
 
     `events` has places for ids. An event of a sensitive item gives no value a place.
     """
     kinds = {name: kind for name, kind in kinds.items() if kind != "text"}
-    timed = "time" in events.columns and events["time"].n_unique() > 1
     derived = [name for name in _CALENDAR if timed and name not in map(plain, kinds)]
     if not (kinds or derived):
         return np.zeros(events.height, np.int32), no_contexts(), sparse(np.zeros(0), np.zeros(0), np.zeros(0), (1, 0))

@@ -45,6 +45,8 @@ class Dataset:
     open_deals: pl.DataFrame = field(default_factory=pl.DataFrame)  # as text; no source learns from them
     # "user" or "item" -> an id as some table wrote it -> the fuller form that all the tables have instead
     respelled: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # Events that the export lacks. They are apart from its own, since they have no say in how it is read.
+    feedback: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     def spellings(self, noun: str) -> dict[str, str]:
         """The other ways to name a user or an item. Requests and stored feedback may use them."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from whyrec.corpus.bulk import period_of
 from whyrec.corpus.corpus import Connections
 from whyrec.corpus.deals import Deals
 from whyrec.corpus.signals import ANSWERS, Signals
@@ -22,10 +23,11 @@ def deals_of(table: pl.DataFrame, kinds: Mapping[str, str], partner_count: int) 
     timed = table["time"].n_unique() > 1
     order = pl.col("time").max().over("deal") if timed else pl.Series(scramble(table["deal"].to_numpy())[: len(table)])
     table = table.with_columns(_order=order).sort("_order", "deal", maintain_order=True)
+    times = table["_order" if timed else "time"].to_numpy()
     return Deals(
         partner=table["item"].to_numpy(),
         won=table["won"].to_numpy(),
-        time=table["_order" if timed else "time"].to_numpy(),
+        time=times.clip(*period_of(times, table["deal"].to_numpy())),  # deals age by the last one's time
         moment=table["_order"].rank("dense").cast(pl.Int32).to_numpy(),
         deal=table["deal"].to_numpy(),
         user=table["user"].fill_null(-1).to_numpy() if "user" in table.columns else np.full(len(table), -1, np.int32),

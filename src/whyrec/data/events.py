@@ -1,39 +1,62 @@
 """Give each event a strength, from its kind and its rating."""
 
+from collections import Counter
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
-from whyrec.corpus.signals import RETURN_KINDS, USUAL_KINDS, Signals, SignalSettings, kind_name, usual_scale
+from whyrec.corpus.bulk import RUN_USERS, rating_scale_of, strays
+from whyrec.corpus.signals import RETURN_KINDS, USUAL_KINDS, USUAL_SCALE, Signals, SignalSettings, kind_name
 from whyrec.corpus.user_blocks import by_user_blocks
 from whyrec.errors import ConfigError, suggestion
-from whyrec.runtime.arrays import Floats, Ints, Mask
+from whyrec.runtime.arrays import Ints, Mask
 
 _OPTIONAL = {"rating": pl.Float64, "quantity": pl.Float64, "basket": pl.String, "context": pl.Int32}
 
 
 def seconds(table: pl.DataFrame) -> pl.Expr:
     """The table's times as seconds since 1970; 0 if it has none."""
-    return pl.col("time").dt.epoch("us") / 1e6 if "time" in table.columns else pl.lit(0.0)
+    return pl.col("time").dt.epoch("us").fill_null(0) / 1e6 if "time" in table.columns else pl.lit(0.0)
 
 
-def weigh(events: pl.DataFrame, settings: SignalSettings) -> tuple[pl.DataFrame, Signals, list[str]]:
-    """The events with all of user, item, time, kind, strength, rating, quantity, context and occasion; and notes.
+def has(events: pl.DataFrame, column: str) -> bool:
+    """Whether more than a few stray rows fill it."""
+    return column in events.columns and events[column].count() > strays(events.height)
 
+
+def kinds_in(events: pl.DataFrame) -> Counter[str]:
+    """How many events are of each kind; "" is no kind."""
+    counts = Counter[str]()
+    for kind, count in events["kind"].value_counts().rows() if "kind" in events.columns else [("", events.height)]:
+        counts[kind_name(kind or "")] += count
+    return +counts
+
+
+def weigh(
+    events: pl.DataFrame, settings: SignalSettings, exported: int | None = None
+) -> tuple[pl.DataFrame, Signals, list[str]]:
+    """The events with user, item, time, kind, strength, rating, quantity, context, occasion and logged; and notes.
+
+    The rows after the first `exported` are feedback, which is read in the terms of the others.
     A column that the data lacks is a literal, which Polars stores once and not for each row.
     """
-    given = set(events.columns)
-    spelled = events["kind"].unique().fill_null("") if "kind" in given else [""] * bool(events.height)
-    names = {kind: kind_name(kind) for kind in spelled}
-    ratings = events["rating"].drop_nulls() if "rating" in given else pl.Series(dtype=pl.Float64)
-    signals, notes = _signals(sorted(set(names.values())), ratings.to_numpy(), settings)
+    given, exported = set(events.columns), events.height if exported is None else exported
+    signals, unrated, notes = signals_of(events[:exported], settings)
+    signals = signals.including(sorted(kinds_in(events[exported:])))
+    if unrated:
+        events = events.with_columns(rating=pl.when(~pl.col("rating").is_in(unrated)).then("rating"))
+    if has(events, "rating") and events["rating"].count() >= RUN_USERS:
+        signals = replace(signals, rating_scale=signals.scale)
+    logged = pl.int_range(pl.len()) >= exported if exported < events.height else pl.lit(False)
 
     kind, strength = pl.lit(0, pl.Int32), pl.lit(1.0, pl.Float64)
     if "kind" in given:
-        places = {kind: signals.kinds.index(name) for kind, name in names.items()}
+        places = {own: signals.kinds.index(kind_name(own)) for own in events["kind"].unique().fill_null("")}
         kind = pl.col("kind").fill_null("").replace_strict(places, default=0, return_dtype=pl.Int32)
         strength = pl.col("kind").replace_strict(dict(enumerate(signals.weights)), return_dtype=pl.Float64)
     absent = {name: pl.lit(None, dtype) for name, dtype in _OPTIONAL.items() if name not in given}
-    events = events.with_columns(**absent, kind=kind, time=seconds(events))
+    events = events.with_columns(**absent, kind=kind, time=seconds(events), logged=logged)
 
     quantity = pl.lit(1.0, pl.Float64)
     if "quantity" in given:
@@ -44,11 +67,11 @@ def weigh(events: pl.DataFrame, settings: SignalSettings) -> tuple[pl.DataFrame,
         quantity = pl.col("quantity").fill_null(1.0)
     if returns := [at for at, name in enumerate(signals.kinds) if name in RETURN_KINDS]:
         quantity = pl.when(pl.col("kind").is_in(returns)).then(-quantity.abs()).otherwise(quantity)
-    if signals.rating_scale and "rating" in given:
-        neutral, top = signals.neutral_rating, signals.rating_scale[1]
+    if "rating" in given:
+        neutral, top = signals.neutral_rating, signals.scale[1]
         strength = ((pl.col("rating") - neutral) / (top - neutral)).clip(-1, 1).fill_null(strength)
     weighed = events.select(
-        "user", "item", "time", "rating", "context", strength=strength, kind="kind", quantity=quantity
+        "user", "item", "time", "rating", "context", "logged", strength=strength, kind="kind", quantity=quantity
     )
     return weighed.with_columns(occasion=_occasions(events)), signals, notes
 
@@ -72,30 +95,41 @@ def _by_occasion(events: pl.DataFrame) -> tuple[Ints, Mask]:
     return rows.explode().to_numpy(), opens
 
 
-def _signals(present: list[str], ratings: Floats, settings: SignalSettings) -> tuple[Signals, list[str]]:
-    kinds = ["", *filter(None, present)]
+def signals_of(export: pl.DataFrame, settings: SignalSettings) -> tuple[Signals, list[float], list[str]]:
+    """What its kinds and ratings mean; the values in its ratings that are none; and notes."""
+    counts = kinds_in(export)
+    kinds = ["", *sorted(filter(None, counts))]
     stated = {kind_name(kind): weight for kind, weight in settings.kinds.items()}
     for kind in stated.keys() - {*kinds, *USUAL_KINDS}:
         raise ConfigError(f"signals.kinds names {kind!r}, but no event is one. {suggestion(kind, kinds[1:])}")
-    weights = {kind: stated.get(kind, USUAL_KINDS.get(kind, ("", 1.0))[1]) for kind in kinds}
+    usual = {kind: weight for kind, (_, weight) in USUAL_KINDS.items()}
+    weights = dict.fromkeys(kinds, 1.0) | usual | stated
     # Where nothing is ever bought, a view is the real thing.
-    strongest = max((weights[kind] for kind in present if kind not in RETURN_KINDS), default=1.0)
-    if strongest > 0:
-        weights = {kind: max(min(weight / strongest, 1.0), -1.0) for kind, weight in weights.items()}
-    weights[""] = 1.0
+    common = [kind for kind, count in counts.items() if count > strays(export.height) and kind not in RETURN_KINDS]
+    strongest = max((weights[kind] for kind in common), default=1.0)
+    unit = strongest if strongest > 0 else 1.0
+    weights = {kind: max(min(weight / unit, 1.0), -1.0) for kind, weight in weights.items()} | {"": 1.0}
 
     notes = []
     if named := [kind for kind in kinds[1:] if kind not in RETURN_KINDS]:
         listed = ", ".join(f"{kind} {weights[kind]:.2g}" for kind in named[:20])
         notes.append(f"Kinds of event weigh: {listed}. Change them under [signals.kinds].")
-    scale = list(settings.rating_scale or [])
-    if len(ratings) and not scale:
-        scale = usual_scale(float(ratings.min()), float(ratings.max()))
+    ratings = export["rating"].drop_nulls().to_numpy() if "rating" in export.columns else np.zeros(0)
+    scale, unrated = list(settings.rating_scale or []), list[float]()
+    if not scale and has(export, "rating"):
+        scale, unrated = rating_scale_of(ratings)
+    elif not scale:
+        unrated = np.unique(ratings[(ratings < USUAL_SCALE[0]) | (ratings > USUAL_SCALE[1])]).tolist()
+    others = {kind: weights[kind] for kind in usual if kind not in kinds and weights[kind] != usual[kind]}
     verbs = [USUAL_KINDS.get(kind, ("", 1.0))[0] for kind in kinds]
-    signals = Signals(kinds, verbs, list(weights.values()), scale)
+    signals = Signals(kinds, verbs, [weights[kind] for kind in kinds], scale, others)
     if len(ratings):
+        low, high = signals.scale
         notes.append(
-            f"Ratings are read as {scale[0]:g} to {scale[1]:g}, and those under {signals.neutral_rating:g} "
+            f"Ratings are read as {low:g} to {high:g}, and those under {signals.neutral_rating:g} "
             "as dislikes. For another scale, set rating_scale under [signals]."
         )
-    return signals, notes
+    if count := int(np.isin(ratings, unrated).sum()):
+        values = ", ".join(f"{value:g}" for value in unrated if value in ratings)
+        notes.append(f"Events whose rating is none on that scale ({values}) count as not rated: {count:,}.")
+    return signals, unrated, notes

@@ -5,28 +5,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
 from whyrec.corpus import words
 from whyrec.corpus.attributes import Attributes, plain
+from whyrec.corpus.bulk import is_run, period_of, strays
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.entities import Entities
-from whyrec.corpus.histories import Histories
-from whyrec.corpus.signals import Signals, SignalSettings, kind_name
+from whyrec.corpus.histories import DAY, Histories
+from whyrec.corpus.signals import Signals, SignalSettings
 from whyrec.corpus.user_blocks import in_user_order
 from whyrec.corpus.words import Words
 from whyrec.data.aliases import Aliases, aliases_of
 from whyrec.data.context_indexing import contexts_of, takings_of
 from whyrec.data.dataset import Dataset
 from whyrec.data.deal_indexing import connections_of, deals_of, with_won_deals
-from whyrec.data.events import weigh
+from whyrec.data.events import has, kinds_in, seconds, weigh
 from whyrec.data.features import encode
 from whyrec.data.identity import on_both_sides
 from whyrec.data.open_deals import for_model
 from whyrec.data.opinions import Voices, voices_of
-from whyrec.data.pairs import histories_of, net_of_returns, occasions_of, outlasts_returns
+from whyrec.data.pairs import histories_of, lapsed_of, lines_of, net_of_returns, occasions_of, outlasts_returns
 from whyrec.data.values.cells import distinct_ids, places_in
-from whyrec.runtime.arrays import Ints, Sparse, sparse, with_values
+from whyrec.runtime.arrays import Sparse, sparse
 
 
 @dataclass(frozen=True)
@@ -41,30 +41,25 @@ class Indexed:
 
     def training(self, events: pl.DataFrame | None = None) -> Training:
         """What sources may learn from these events; by default from all."""
-        voices = self.voices.within(events)
+        voices, blank, whole = self.voices.within(events), self.blank, events is None
         events = net_of_returns(self.events if events is None else events)
-        user_count, item_count = len(self.blank.users), len(self.blank.items)
-        histories = histories_of(events, user_count)
-        takers, entries = _takers(histories, item_count)
-        times = events["time"].to_numpy()
-        start, now = (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
-        corpus = replace(self.blank, histories=histories, takers=takers, taker_entries=entries, start=start, now=now)
+        item_count, times = len(blank.items), events["time"].to_numpy()
+        start, now = np.clip([times.min(), times.max()], blank.start, blank.now).tolist() if len(times) else (0.0, 0.0)
+        histories = histories_of(events, len(blank.users))
+        lapsed = lapsed_of(events, histories, item_count) if whole else blank.lapsed
+        corpus = replace(blank, start=start, now=now, lapsed=lapsed).with_histories(histories)
         occasions, takings = occasions_of(events, item_count), takings_of(events, self.events, self.context_features)
-        return Training(corpus, occasions, connections_of(events, corpus.signals), takings, voices)
+        connections = connections_of(events if blank.two_sided else events.clear(), corpus.signals)
+        return Training(corpus, occasions, connections, takings, voices)
 
 
-def _takers(past: Histories, item_count: int) -> tuple[Sparse, Ints]:
-    """`Corpus.takers` and `Corpus.taker_entries`. Transposing is a counting sort, which carries the places along."""
-    took = past.held & (past.strength > 0)
-    places = np.flatnonzero(took).astype(np.int32)
-    starts = places.searchsorted(past.starts.astype(np.int32)).astype(np.int32)
-    by_item = csr_array((places, past.item[took], starts), shape=(len(past), item_count)).T.tocsr()
-    return with_values(by_item, np.ones(len(places), np.float32)), by_item.data
+def is_two_sided(dataset: Dataset) -> bool:
+    kinds = kinds_in(dataset.events)
+    return bool(dataset.deals.height) or kinds["accepted"] + kinds["requested"] > strays(dataset.events.height)
 
 
 def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: bool | None = None) -> Indexed:
-    kinds = map(kind_name, dataset.events.get_column("kind", default=pl.Series([""])).drop_nulls().unique())
-    two_sided = bool(dataset.deals.height) or not {"accepted", "requested"}.isdisjoint(kinds)
+    two_sided = is_two_sided(dataset)
     item_table, item_kinds = described_items(dataset)
     sensitive = item_table["item"].is_in(dataset.marks.items).to_numpy()
     user_table = _everyone(dataset, "user", dataset.users, dataset.links.select(user="contact"))
@@ -78,10 +73,13 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     items = items.discreet_about(sensitive)
 
     placed = with_won_deals(dataset.events, dataset.deals)
+    exported = placed.height
+    placed = pl.concat([placed, dataset.feedback], how="diagonal_relaxed") if dataset.feedback.height else placed
     placed = placed.with_columns(places_in(entities.ids, placed[entities.noun]) for entities in (users, items))
     event_kinds = _unmarked(dataset.attributes.get("events", {}), dataset)
-    context, contexts, context_features = contexts_of(placed, event_kinds, sensitive)
-    events, signals, notes = weigh(placed.with_columns(context=context), settings)
+    start, now, on_period = _period(placed, exported)
+    context, contexts, context_features = contexts_of(placed, event_kinds, sensitive, timed=now > start)
+    events, signals, notes = weigh(placed.with_columns(context=context), settings, exported)
     deals = dataset.deals.with_columns(_place(r.noun, r) for r in (users, items) if r.noun in dataset.deals.columns)
     if returns := events.select((pl.col("quantity") < 0).sum()).item():
         cancelled = events.height - returns - int(outlasts_returns(events).sum())
@@ -109,15 +107,30 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
         on_record=user_table["user"].is_in(on_record).to_numpy(),
         signals=signals,
         words=(words.PARTNERS if two_sided else _usual_words(dataset, signals)).overridden(chosen),
-        start=0.0,
-        now=0.0,
+        start=start,
+        now=now,
         sensitive=sensitive,
         contexts=_with_aliases(contexts, dataset.aliases),
         withheld=_verdicts(events.filter(withheld), len(users), len(items)),
     )
     events = in_user_order(events.filter(~withheld) if withheld.any() else events).rechunk().with_row_index("row")
     voices, on_voices = voices_of(_placed_opinions(dataset, users, items), placed, events, sensitive)
-    return Indexed(blank, events, notes + on_voices, voices, context_features)
+    blank = replace(blank, lines=lines_of(events, len(users)))
+    return Indexed(blank, events, notes + on_period + on_voices, voices, context_features)
+
+
+def _period(placed: pl.DataFrame, exported: int) -> tuple[float, float, list[str]]:
+    """That of the export's bulk, and notes. Feedback, the rows after the export's, prolongs it only as a real run."""
+    times, users = placed.with_columns(time=seconds(placed))["time"].to_numpy(), placed["user"].to_numpy()
+    if not times[:exported].any():
+        return 0.0, 0.0, []
+    start, now = period_of(times[:exported], users[:exported])
+    if is_run(times[exported:], users[exported:], times[:exported], now):
+        now = max(period_of(times, users)[1], now)
+    late = np.count_nonzero(times > now)
+    day = np.datetime64(int(now // DAY), "D")
+    note = f"The data ends on {day}. Later events, too few to move that day, count as of it: {late:,}."
+    return start, now, [note] * bool(late)
 
 
 def _placed_opinions(dataset: Dataset, users: Entities, items: Entities) -> pl.DataFrame:
@@ -139,7 +152,8 @@ def _verdicts(events: pl.DataFrame, user_count: int, item_count: int) -> Sparse:
 def _everyone(dataset: Dataset, key: str, table: pl.DataFrame, *more: pl.DataFrame) -> pl.DataFrame:
     """The table, with a row for every id that any table uses, in order of id."""
     # Whoever only wrote a tag has nothing to be recommended from.
-    others = [dataset.events, dataset.deals, dataset.links, dataset.opinions] + [dataset.tags] * (key == "item")
+    others = [dataset.events, dataset.feedback, dataset.deals, dataset.links, dataset.opinions]
+    others += [dataset.tags] * (key == "item")
     ids = pl.concat([distinct_ids(frame[key]) for frame in (table, *others, *more) if key in frame.columns])
     return ids.unique().to_frame().join(table, on=key, how="left").sort(key)
 
@@ -150,10 +164,12 @@ def described_items(dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:
     kinds: dict[str, str] = dict(dataset.attributes.get("items", {}))
     if "title" in table.columns:
         kinds["title"] = "text"
-    if "price" in dataset.events.columns and "price" not in map(plain, kinds):
+    if "price" in dataset.events.columns and ("price" not in map(plain, kinds) or kinds.get("price") == "number"):
         priced = dataset.events.select("item", "price").filter(pl.col("price") > 0)
         prices = priced.group_by("item").agg(pl.col("price").median())
-        table = table.join(prices, on="item", how="left", maintain_order="left")
+        table = table.join(prices, on="item", how="left", maintain_order="left", suffix="\0")
+        if "price" in kinds:  # an item's own price stands
+            table = table.with_columns(pl.coalesce("price", "price\0")).drop("price\0")
         kinds["price"] = "number"
     if dataset.tags.height:
         field = "user_tag" if "tag" in kinds else "tag"
@@ -186,16 +202,20 @@ def _links(links: pl.DataFrame, users: Entities) -> Sparse:
         .agg(pl.col("strength").max())
     )
     values, user, contact = (placed[name].to_numpy() for name in ("strength", "user", "contact"))
+    if len(values) and np.count_nonzero(values != np.median(values)) <= strays(len(values)):
+        values = np.ones(len(values))  # or one odd strength would change how everybody's closeness is measured
     return sparse(values, user, contact, (len(users), len(users)))
 
 
 def _usual_words(dataset: Dataset, signals: Signals) -> Words:
-    columns = set(dataset.events.columns)
-    if "installed" in signals.verbs:
+    events, counts = dataset.events, kinds_in(dataset.events)
+    common = [at for at, kind in enumerate(signals.kinds) if counts[kind] > strays(events.height)]
+    weights = {signals.verbs[at]: signals.weights[at] for at in common}
+    if "installed" in weights:
         return words.APPS
-    if "bought" in signals.verbs or columns & {"price", "basket"}:
+    if "bought" in weights or has(events, "price") or has(events, "basket"):
         return words.SHOP
-    if signals.rating_scale:
+    if has(events, "rating"):
         return words.RATINGS
-    verbs = [verb for verb, weight in zip(signals.verbs, signals.weights, strict=True) if verb and weight == 1]
+    verbs = [verb for verb, weight in weights.items() if verb and weight == 1]
     return Words(took=verbs[0]) if verbs else Words()

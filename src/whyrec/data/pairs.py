@@ -10,34 +10,62 @@ from scipy.sparse import csr_array
 
 from whyrec.corpus.corpus import Occasions
 from whyrec.corpus.histories import Histories
+from whyrec.corpus.lines import Lines
 from whyrec.corpus.runs import highest, opens_run, paired
 from whyrec.corpus.user_blocks import by_user_blocks
-from whyrec.runtime.arrays import Floats, Ints
+from whyrec.runtime.arrays import Floats, Ints, Sparse, sparse
 
 PAIR = ["user", "item"]
+PURCHASE = (pl.col("strength") >= 1) & pl.col("rating").is_null()
+VERDICT = (pl.col("strength") < 0) | pl.col("rating").is_not_null()
 
 
 def net_of_returns(events: pl.DataFrame) -> pl.DataFrame:
-    """Without returns, and without the purchases of a pair whose returns leave nothing."""
+    """Without returns, and without the purchases that they cancel in full."""
     has_returns = events.select((pl.col("quantity") < 0).any()).item()
     return events.filter(outlasts_returns(events)) if has_returns else events
 
 
 def outlasts_returns(events: pl.DataFrame) -> pl.Series:
-    """By event, whether `net_of_returns` keeps it."""
-    returned = pl.col("quantity") < 0
-    purchase = (pl.col("strength") >= 1) & pl.col("rating").is_null()
-    moved = pl.when(returned | purchase).then("quantity").otherwise(0.0)
-    # A return of something bought before the data begins must not cancel a later purchase.
-    balance = moved.sum() - moved.cum_sum().min().clip(upper_bound=0)
-    emptied = (
-        events.join(events.filter(returned), on=PAIR, how="semi")
+    """By event, whether `net_of_returns` keeps it. A return cancels the latest purchases before it."""
+    quantity = pl.col("quantity")
+    balance = quantity.cum_sum()
+    left = balance.cum_min(reverse=True) - (balance - quantity)
+    cancelled = (
+        events.select(*PAIR, "time", quantity, moves=(quantity < 0) | PURCHASE)
+        .with_row_index("row")
+        .filter("moves")
+        .join(events.filter(quantity < 0), on=PAIR, how="semi")
         .sort("time", "quantity", descending=[False, True])
-        .group_by(PAIR)
-        .agg(emptied=balance <= 1e-9)
+        .filter((left <= 1e-6 * quantity).over(PAIR))
     )
-    is_emptied = events.select(PAIR).join(emptied, on=PAIR, how="left", maintain_order="left")["emptied"]
-    return events.select(~returned & ~(purchase & is_emptied.fill_null(False))).to_series()
+    return events.select(quantity >= 0).to_series().scatter(cancelled["row"].sort(), False)
+
+
+def lines_of(events: pl.DataFrame, user_count: int) -> Lines:
+    """`events` is indexed, and still has its returns."""
+    user, *columns = by_user_blocks(events, _lines_of)
+    return Lines(user.searchsorted(np.arange(user_count + 1)), *columns)
+
+
+def _lines_of(events: pl.DataFrame) -> list[Floats]:
+    wanted = events.filter(pl.col("logged") | (pl.col("quantity") != 1)).select(PAIR)
+    if events.select(PURCHASE.any() & VERDICT.any()).item():
+        wanted = wanted.vstack(events.filter(VERDICT).select(PAIR).join(events.filter(PURCHASE), on=PAIR, how="semi"))
+    narrow = pl.col("kind").cast(pl.Int32), pl.col("rating", "quantity").cast(pl.Float32)
+    kept = events.join(wanted, on=PAIR, how="semi").select(*PAIR, *narrow, "time", "logged")
+    return [column.to_numpy() for column in kept.sort(pl.all())]
+
+
+def lapsed_of(events: pl.DataFrame, past: Histories, item_count: int) -> Sparse:
+    """`Corpus.lapsed`, from the events that `past` was made of. To rate an item is to have had it."""
+    against = np.flatnonzero(past.held & (past.strength <= 0))
+    pairs = pl.DataFrame(
+        {"user": past.starts.searchsorted(against, "right") - 1, "item": past.item[against]}, events.select(PAIR).schema
+    )
+    if pairs.height:
+        pairs = pairs.join(events.filter(PURCHASE | pl.col("rating").is_not_null()).select(PAIR), on=PAIR, how="semi")
+    return sparse(np.ones(pairs.height), pairs["user"].to_numpy(), pairs["item"].to_numpy(), (len(past), item_count))
 
 
 def histories_of(events: pl.DataFrame, user_count: int) -> Histories:

@@ -72,7 +72,7 @@ class Clues:
     @cached_property
     def takers(self) -> Sparse:
         """Items × users: 1, or 0 for someone erased."""
-        takers = self.engine.corpus.takers
+        takers = self.engine.corpus.quoted.takers
         return with_values(takers, ~np.isin(takers.indices, self.erased))
 
     @cached_property
@@ -85,7 +85,7 @@ class Clues:
 
     @cached_property
     def _recent(self) -> tuple[str, Floats]:
-        corpus = self.engine.corpus
+        corpus = self.engine.corpus.quoted
         days = round_period(max(corpus.span_days * RECENT_SHARE, 1))
         lately = corpus.histories.last[corpus.taker_entries] >= corpus.now - days * DAY
         counts = np.bincount(row_numbers(self.takers.indptr), lately * self.takers.data, len(corpus.items))

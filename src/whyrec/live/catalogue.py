@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from whyrec.corpus.attributes import Attributes, price_field
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.reindex import Moved, Reindex
 from whyrec.corpus.restating import Values, restated
 from whyrec.feedback import OfferForm
+from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.exposure import LEAST_REACH, Exposure
 from whyrec.sources.shifting import shifted
@@ -22,12 +24,23 @@ def with_forms(engine: Engine, forms: Mapping[str, OfferForm]) -> Engine:
     new = {id_ for id_ in forms if old.items.find(id_) is None}
     ids = sorted([*old.items.ids, *new])
     reindex = Reindex({"item": Moved(np.flatnonzero([id_ not in new for id_ in ids]), len(ids))} if new else {})
-    corpus = reindex.corpus(old, old.users, _restated(_widened(old.items, ids, reindex), forms))
-    return shifted_engine(engine, _on_both_sides(corpus, new), reindex)
+    items = _widened(old.items, ids, reindex)
+    corpus = reindex.corpus(old, old.users, _restated(items, forms))
+    engine = shifted_engine(engine, _on_both_sides(corpus, new), reindex)
+    return replace(engine, chances=_repriced(engine.chances, items.attributes, corpus.items.attributes))
+
+
+def _repriced(chances: Chances, before: Attributes, after: Attributes) -> Chances:
+    field = chances.price_field or price_field(after.kinds)
+    if not len(chances.item_values) or field not in after.numbers:
+        return chances
+    was, now = (np.log(np.where(own.numbers[field] > 0, own.numbers[field], np.nan)) for own in (before, after))
+    sizes = chances.item_sizes if len(chances.item_sizes) else np.nan_to_num(chances.item_values - was)
+    return replace(chances, item_values=np.where((was != now) & ~np.isnan(now), sizes + now, chances.item_values))
 
 
 def shifted_engine(engine: Engine, corpus: Corpus, reindex: Reindex) -> Engine:
-    dials, customers = dict(engine.blend.dials), engine.customers
+    dials, chances, customers = dict(engine.blend.dials), engine.chances, engine.customers
     for name, dial in dials.items():
         if isinstance(dial, Exposure) and "item" in reindex.moved:
             tables = [reindex.table(table, [None, "item"]) for table in (dial.for_users, dial.for_needs)]
@@ -37,12 +50,17 @@ def shifted_engine(engine: Engine, corpus: Corpus, reindex: Reindex) -> Engine:
         corpus=corpus,
         sources={name: shifted(source, corpus, reindex) for name, source in engine.sources.items()},
         blend=replace(engine.blend, demand=reindex.table(engine.blend.demand, ["item"]), dials=dials),
-        chances=replace(engine.chances, item_values=reindex.table(engine.chances.item_values, ["item"], np.nan)),
+        chances=replace(
+            chances,
+            item_values=reindex.table(chances.item_values, ["item"], np.nan),
+            item_sizes=reindex.table(chances.item_sizes, ["item"]),
+        ),
         customers=replace(
             customers,
             sizes=reindex.table(customers.sizes, ["user"]),
             factors={name: reindex.table(factors, ["user"]) for name, factors in customers.factors.items()},
             tastes=reindex.table(customers.tastes, ["user", None]),
+            own_sizes=None if customers.own_sizes is None else reindex.table(customers.own_sizes, ["user", "item"]),
         ),
         _constant={},
         memo={},

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.live.checking import USUAL_SCALE
+from whyrec.corpus.lines import Event, answers_in, ratings_in
+from whyrec.corpus.signals import ANSWERS
 from whyrec.ranking.blend import Scale
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
@@ -21,9 +22,9 @@ from whyrec.sources.well_rated import WellRated, WellRatedSettings
 LEAST_SPREAD = 0.1  # of margins in stars, so that the first few ratings do not look huge
 
 
-def with_privacy(engine: Engine, private: Mapping[str, bool]) -> Engine:
+def with_privacy(engine: Engine, private: Mapping[str, float]) -> Engine:
     old = engine.corpus
-    stated = {at: flag for user, flag in private.items() if (at := old.users.find(user)) is not None}
+    stated = {at: bool(since) for user, since in private.items() if (at := old.users.find(user)) is not None}
     if all(old.private[at] == flag for at, flag in stated.items()):
         return engine
     corpus, flags = copy(old), old.private.copy()  # a copy keeps what the corpus has worked out
@@ -33,29 +34,28 @@ def with_privacy(engine: Engine, private: Mapping[str, bool]) -> Engine:
     return replace(engine, corpus=corpus, sources={**engine.sources, **social})
 
 
-def with_dealings(engine: Engine, fitted: Engine, before: Overlay, pairs: Iterable[tuple[str, str]]) -> Engine:
-    """The engine's sources stand as `before` left them. Bring these users and items up to the engine's overlay."""
+def bears_on_others(corpus: Corpus, events: Iterable[Event]) -> bool:
+    return any(event.rating is not None or corpus.signals.widest.kinds[event.kind] in ANSWERS for event in events)
+
+
+def with_dealings(engine: Engine, fitted: Engine, before: Overlay, users: Iterable[str]) -> Engine:
+    """The engine's sources stand as `before` left them. Bring these users up to the engine's overlay."""
     corpus, answers, ratings = engine.corpus, [], []
-    for user, item in sorted(pairs):
-        at, place = corpus.users.find(user), corpus.items.place(item)
-        if corpus.sensitive[place]:
-            continue
-        at = -1 if at is None else at
-        answer, rating = _as_fitted(fitted, at, item)
-        stages = [overlay.answers.get(user, {}).get(item) for overlay in (before, engine.overlay)]
-        # A new request does not undo an answer.
-        old, new = (answer if stage is None or (not stage and abs(answer) == 1) else stage for stage in stages)
-        if stages[1] is not None and old != new:
-            answers.append((at, place, old, new))
-        old, new = (overlay.ratings.get(user, {}).get(item, rating) for overlay in (before, engine.overlay))
-        if not np.isnan(new) and old != new:
-            ratings.append((place, old, new))
-    if answers:
-        users, items, was, now = np.array(answers).T
-        engine = _with_answers(engine, users.astype(int), items.astype(int), was, now)
-    if ratings:
-        items, was, now = np.array(ratings).T
-        engine = _with_ratings(engine, items.astype(int), was, now)
+    for user in sorted(users):
+        events = [overlay.added.get(user, ()) for overlay in (before, engine.overlay)]
+        answered, rated = [answers_in(corpus.signals, own) for own in events], [ratings_in(own) for own in events]
+        at = -1 if (found := corpus.users.find(user)) is None else found
+        for item in sorted({item for own in answered for item in own}.union(*rated)):
+            if (place := corpus.items.find(item)) is None or corpus.sensitive[place]:
+                continue
+            answer, rating = _as_fitted(fitted, at, item)
+            asked = answer if abs(answer) == 1 else 0  # a new request does not undo an answer
+            answers.append((at, place, *(own[item] or asked if item in own else answer for own in answered)))
+            ratings.append((at, place, *(own.get(item, rating) for own in rated)))
+    for rows, apply in ((answers, _with_answers), (ratings, _with_ratings)):
+        askers, items, was, now = np.array(rows).reshape(-1, 4).T
+        if (moved := (was != now) & ~(np.isnan(was) & np.isnan(now))).any():
+            engine = apply(engine, askers[moved].astype(int), items[moved].astype(int), was[moved], now[moved])
     return engine
 
 
@@ -74,7 +74,7 @@ def _as_fitted(fitted: Engine, user: int, id_: str) -> tuple[float, float]:
 
 def _with_answers(engine: Engine, users: Ints, items: Ints, was: Floats, now: Floats) -> Engine:
     corpus, known, sources = engine.corpus, users >= 0, dict[str, AnySource]()
-    asked = np.bincount(items[np.isnan(was)], minlength=len(corpus.items))
+    asked = _more(engine, items, was, now)
     accepted, waiting = ((now == answer).astype(int) - (was == answer) for answer in (1, 0))
 
     def by_pair(changes: Floats) -> Sparse:
@@ -95,20 +95,18 @@ def _with_answers(engine: Engine, users: Ints, items: Ints, was: Floats, now: Fl
     return _with_sources(engine, sources)
 
 
-def _with_ratings(engine: Engine, items: Ints, was: Floats, now: Floats) -> Engine:
+def _with_ratings(engine: Engine, _: Ints, items: Ints, was: Floats, now: Floats) -> Engine:
     source = engine.sources.get(WellRated.name) or _unlearned(engine, WellRated.name)
     if not isinstance(source, WellRated):
         return engine
-    size = len(source.counts)
-    counts = source.counts + np.bincount(items[np.isnan(was)], minlength=size)
-    sums = source.means * source.counts + np.bincount(items, now - np.nan_to_num(was), size)
-    rated = WellRated.of_totals(_with_scale(source.corpus), source.settings, sums, counts)
-    return _with_sources(engine, {source.name: rated})
+    counts = source.counts + _more(engine, items, was, now)
+    sums = source.means * source.counts + np.bincount(items, np.nan_to_num(now) - np.nan_to_num(was), len(counts))
+    return _with_sources(engine, {source.name: WellRated.of_totals(source.corpus, source.settings, sums, counts)})
 
 
-def _with_scale(corpus: Corpus) -> Corpus:
-    signals = corpus.signals
-    return corpus if signals.rating_scale else replace(corpus, signals=replace(signals, rating_scale=USUAL_SCALE))
+def _more(engine: Engine, items: Ints, was: Floats, now: Floats) -> Ints:
+    """By item, how many more users have a figure."""
+    return np.bincount(items, np.isnan(was) * 1 - np.isnan(now), len(engine.corpus.items)).astype(int)
 
 
 def _unlearned(engine: Engine, name: str) -> AnySource | None:

@@ -12,9 +12,7 @@ from whyrec.corpus.entities import Entities
 from whyrec.corpus.reindex import Moved, Reindex
 from whyrec.corpus.restating import without_rows
 from whyrec.errors import ModelFileError
-from whyrec.feedback import digest_of
 from whyrec.live.catalogue import shifted_engine
-from whyrec.ranking.carried import SALT
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Mask
 from whyrec.sources.shifting import is_foreign
@@ -39,14 +37,11 @@ def erased(engine: Engine, report: Report, ids: frozenset[str]) -> tuple[Engine,
 
     for before, after in ((old.users.attributes, users.attributes), (old.deals.attributes, deals.attributes)):
         names |= {value for value, left in zip(before.values, after.values, strict=True) if value != left}
-    carried = report.carried
-    digests = sorted({*carried.digests.get(SALT, ()), *(digest_of(id_, SALT) for id_ in ids)})
-    dismissed = {user: items for user, items in carried.dismissed.items() if user not in ids}
     return engine, replace(
         report,
         notes=notes_without(report.notes, names),
         reading=replace(report.reading, notes=notes_without(report.reading.notes, names)),
-        carried=replace(carried, dismissed=dismissed, digests=carried.digests | {SALT: digests}),
+        carried=report.carried.without(ids),
     )
 
 

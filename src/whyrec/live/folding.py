@@ -1,31 +1,20 @@
 """Put feedback into the tables of a fit, with nothing counted twice and no erased user left."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 import polars as pl
 
-from whyrec.corpus.attributes import as_number, plain
+from whyrec.corpus.attributes import as_number, plain, price_field
 from whyrec.data.dataset import Dataset
-from whyrec.data.identity import on_both_sides
-from whyrec.data.indexing import described_items
 from whyrec.data.marking import mark
 from whyrec.data.schema import TABLES
 from whyrec.errors import DataError, QueryError
-from whyrec.feedback import (
-    Connection,
-    Dismissal,
-    Erasure,
-    Feedback,
-    Hiding,
-    Interaction,
-    OfferForm,
-    Profile,
-    as_event,
-    digest_of,
-)
+from whyrec.feedback import Dismissal, Erasure, Feedback, Hiding, OfferForm, Profile, digest_of
 from whyrec.live.erasing import notes_without
 from whyrec.live.new_events import with_events
 from whyrec.ranking.carried import SALT, Carried
@@ -36,41 +25,29 @@ from whyrec.training.config import Config
 def fold_in(dataset: Dataset, records: Sequence[Feedback], config: Config) -> tuple[Dataset, Carried]:
     spellings = {noun: dataset.spellings(noun) for noun in ("user", "item")}
     records = [_renamed(record, spellings) for record in records]
-    digests: dict[str, set[str]] = {}
-    for record in records:
-        if isinstance(record, Erasure):
-            salt = SALT if record.salt is None else record.salt
-            digests.setdefault(salt, set()).add(record.digest or digest_of(record.user or "", salt))
-    for salt, own in digests.items():  # someone may have been erased under an id that is now another spelling
-        own |= {digest_of(id_, salt) for spelling, id_ in spellings["user"].items() if digest_of(spelling, salt) in own}
-    forgets = Overlay(digests={salt: frozenset(own) for salt, own in digests.items()}).forgets
+    digests = _digests([own for own in records if isinstance(own, Erasure)], spellings["user"])
+    forgets = Overlay(digests=digests).forgets
     records = [own for own in records if isinstance(own, Hiding | OfferForm) or (own.user and not forgets(own.user))]
 
     forms = [own for own in records if isinstance(own, OfferForm) and own.item not in config.not_products]
-    items = _restated(dataset.items, "item", dataset.attributes.get("items", {}), forms)
     profiles = [own for own in records if isinstance(own, Profile)]
-    users = _restated(dataset.users, "user", dataset.attributes.get("users", {}), profiles)
-    dataset = replace(dataset, users=users, items=items)
-    catalogue = described_items(dataset)[0]["item"]
-    known, both = set(catalogue), set(on_both_sides(dataset, catalogue, True, config.same_ids))
-    events = [as_event(own, both.__contains__) if isinstance(own, Connection) else own for own in records]
-    usable = [own for own in events if isinstance(own, Interaction) and own.item in known]
-    dataset, added = with_events(dataset, usable)
+    dataset, private = _with_profiles(_with_forms(dataset, forms, config), profiles)
+    dataset, waiting, remarks = with_events(dataset, records, config, forgets)
+    counts = {"event": dataset.feedback.height, "form": len(forms), "profile": len(profiles)}
     dataset, erased = _without_users(dataset, forgets) if digests else (dataset, 0)
-
-    counts = {"event": added, "form": len(forms), "profile": len(profiles)}
     note = "Feedback adds {}, {} and {}.".format(*(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items()))
-    note += f" The data already holds {len(usable) - added:,} of its events." * (added < len(usable))
-    note += f" Erased users whose rows were left out: {erased:,}." * bool(erased)
+    remarks["Erased users whose rows were left out"] = erased
+    note += "".join(f" {subject}: {count:,}." for subject, count in remarks.items() if count)
     dataset = replace(dataset, reading=replace(dataset.reading, notes=[*dataset.reading.notes, note]))
-    if forms:
-        dataset = replace(dataset, marks=mark(dataset, config.sensitive)[0])
+
     hidden = {own.item: own.hidden for own in records if isinstance(own, Hiding)}
-    dismissed: dict[str, list[str]] = {}
-    for user, item in sorted({(own.user, own.item) for own in records if isinstance(own, Dismissal)}):
-        dismissed.setdefault(user, []).append(item)
+    standing = {(own.user, own.item): own.dismissed for own in records if isinstance(own, Dismissal)}
+    dismissed = defaultdict[str, list[str]](list)
+    for user, item in sorted(filter(standing.get, standing)):
+        dismissed[user].append(item)
     by_salt = {salt: sorted(own) for salt, own in sorted(digests.items())}
-    return dataset, Carried(sorted(item for item in hidden if hidden[item]), dismissed, by_salt)
+    carried = Carried(sorted(filter(hidden.get, hidden)), dict(dismissed), by_salt, private=private, waiting=waiting)
+    return dataset, carried
 
 
 def _renamed(record: Feedback, spellings: Mapping[str, Mapping[str, str]]) -> Feedback:
@@ -78,25 +55,64 @@ def _renamed(record: Feedback, spellings: Mapping[str, Mapping[str, str]]) -> Fe
     return record.model_copy(update=names) if names else record
 
 
+def _digests(erasures: list[Erasure], spellings: Mapping[str, str]) -> dict[str, frozenset[str]]:
+    digests = defaultdict[str, set[str]](set)
+    for erasure in erasures:
+        salt = SALT if erasure.salt is None else erasure.salt
+        digests[salt].add(erasure.digest or digest_of(erasure.user or "", salt))
+    for salt, own in digests.items():  # someone may have been erased under an id that is now another spelling
+        own |= {digest_of(id_, salt) for spelling, id_ in spellings.items() if digest_of(spelling, salt) in own}
+    return {salt: frozenset(own) for salt, own in digests.items()}
+
+
+def _with_forms(dataset: Dataset, forms: list[OfferForm], config: Config) -> Dataset:
+    if not forms:
+        return dataset
+    kinds = dict(dataset.attributes.get("items", {}))
+    prices = "price" in dataset.events.columns and any("price" in map(plain, form.attributes) for form in forms)
+    if prices and not price_field(kinds):  # the model has that field, from the events
+        kinds.setdefault("price", "number")
+    titles = {form.item: form.title for form in forms if form.title}
+    items = _restated(dataset.items, "item", kinds, forms, {"title": titles})
+    kinds = {name: kind for name, kind in kinds.items() if name in items.columns}
+    dataset = replace(dataset, items=items, attributes={**dataset.attributes, "items": kinds})
+    # A form may make an item sensitive, but cannot lift the export's mark.
+    marked = sorted({*dataset.marks.items, *mark(dataset, config.sensitive)[0].items})
+    return replace(dataset, marks=replace(dataset.marks, items=marked))
+
+
+def _with_profiles(dataset: Dataset, profiles: list[Profile]) -> tuple[Dataset, dict[str, float]]:
+    """And since when each is private, of those whom only a profile has made so."""
+    users = dataset.users
+    since = dict.fromkeys(users.filter("private")["user"] if "private" in users.columns else (), inf)
+    for profile in profiles:
+        since[profile.user] = profile.private_since(since.get(profile.user, 0.0))
+    private = {user: time for user, time in sorted(since.items()) if time and time != inf}
+    users = _restated(
+        users, "user", dataset.attributes.get("users", {}), profiles, {"private": dict.fromkeys(private, True)}
+    )
+    return replace(dataset, users=users), private
+
+
 def _restated(
-    table: pl.DataFrame, key: str, kinds: Mapping[str, str], records: Sequence[Profile | OfferForm]
+    table: pl.DataFrame,
+    key: str,
+    kinds: Mapping[str, str],
+    records: Sequence[Profile | OfferForm],
+    cells: dict[str, dict[str, Any]],
 ) -> pl.DataFrame:
-    """What a record states replaces the table's cell. A field that the table lacks is passed over."""
-    fields, cells = {plain(name): name for name in kinds}, dict[str, dict[str, Any]]()
+    """What records state joins `cells`, by column and id, and replaces the table's. Other fields are passed over."""
+    fields = {plain(name): name for name in kinds}
     for record in records:
-        id_, own = getattr(record, key), "title" if isinstance(record, OfferForm) else "private"
-        if (value := getattr(record, own)) is not None:
-            cells.setdefault(own, {})[id_] = value
         for name, values in record.attributes.items():
             if field := fields.get(plain(name)):
                 with suppress(QueryError):
-                    cell = _cell(field, kinds[field], values)
-                    cells.setdefault(field, {})[id_] = cell
+                    cells.setdefault(field, {})[getattr(record, key)] = _cell(field, kinds[field], values)
     ids = pl.DataFrame({key: list({getattr(record, key) for record in records})}, {key: pl.String})
     table = pl.concat([table, ids.join(table, on=key, how="anti")], how="diagonal").sort(key)
-    for column, stated in cells.items():
+    for column in filter(cells.get, cells):
         old = table.get_column(column, default=pl.Series([None] * table.height))
-        new = [stated.get(id_, cell) for id_, cell in zip(table[key].to_list(), old.to_list(), strict=True)]
+        new = [cells[column].get(id_, cell) for id_, cell in zip(table[key].to_list(), old.to_list(), strict=True)]
         table = table.with_columns(pl.Series(column, new, table.schema.get(column)))
     return table
 

@@ -1,71 +1,73 @@
-"""Add the events of feedback that an export does not hold as well."""
+"""Find the events of feedback that an export does not hold as well."""
 
-from collections.abc import Sequence
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import timedelta
-from typing import Any
 
 import polars as pl
 
-from whyrec.corpus.signals import ANSWERS, RETURN_KINDS, USUAL_KINDS, kind_name
+from whyrec.corpus.lines import Event, undo, unexported
+from whyrec.corpus.signals import Signals, kind_name
 from whyrec.data.dataset import Dataset
-from whyrec.feedback import Interaction
+from whyrec.data.deal_indexing import with_won_deals
+from whyrec.data.events import seconds, signals_of
+from whyrec.data.identity import on_both_sides
+from whyrec.data.indexing import described_items, is_two_sided
+from whyrec.data.pairs import PAIR
+from whyrec.errors import QueryError
+from whyrec.feedback import Connection, Feedback, Retraction, as_event
+from whyrec.live.checking import event_of, in_terms
+from whyrec.training.config import Config
 
-SAME_EVENT = timedelta(days=1)  # an export may have only dates, or the times of another zone
-_COLUMNS = pl.Schema(
-    {"user": pl.String(), "item": pl.String(), "time": pl.Datetime("us"), "kind": pl.String()}
-    | dict.fromkeys(("rating", "quantity", "price"), pl.Float64())
-)
-Row = dict[str, Any]
-
-
-def with_events(dataset: Dataset, records: Sequence[Interaction]) -> tuple[Dataset, int]:
-    """And how many were new. Each row of the export stands for one record at most."""
-    events = dataset.events
-    rows = [{name: getattr(record, name) for name in _COLUMNS} for record in records]
-    for row in rows:
-        row["time"] = row["time"].replace(tzinfo=None)
-    given = pl.DataFrame(rows, _COLUMNS)
-    exported: dict[object, list[Row]] = {}
-    shared = events.select(name for name in _COLUMNS if name in events.columns)
-    for row in shared.join(given, on=["user", "item"], how="semi").iter_rows(named=True):
-        exported.setdefault(_meaning(row), []).append(row)
-    rows.sort(key=lambda row: row["time"])
-    new = pl.DataFrame([row for row in rows if not _claim(exported.get(_meaning(row), []), row)], _COLUMNS)
-    if new.is_empty():
-        return dataset, 0
-    new = new.select(column.name for column in new if column.null_count() < new.height)
-    if "time" not in (events if events.height else dataset.deals).columns:
-        new, events = _without_times(new, events)
-    return replace(dataset, events=pl.concat([events, new], how="diagonal_relaxed")), new.height
+ByPair = defaultdict[tuple[str, str], list[Event]]
+_COLUMNS = dict.fromkeys((*PAIR, "kind"), pl.String) | dict.fromkeys(("rating", "quantity", "time"), pl.Float64)
 
 
-def _meaning(row: Row) -> object:
-    """A purchase is one event, whether it is called `order`, `bought` or nothing."""
-    kind = kind_name(row.get("kind") or "")
-    verb, weight = USUAL_KINDS.get(kind, (kind, None if kind else 1.0))
-    if kind in RETURN_KINDS or (row.get("quantity") or 0) < 0:
-        verb = "returned"
-    elif row.get("rating") is not None or (weight == 1 and kind not in ANSWERS):
-        verb = ""
-    return row["user"], row["item"], verb, row.get("rating")
+def with_events(
+    dataset: Dataset, records: Sequence[Feedback], config: Config, forgets: Callable[[str], bool]
+) -> tuple[Dataset, dict[str, list[str]], Counter[str]]:
+    """And `Carried.waiting`; and what became of the events that were not added."""
+    export, two_sided = with_won_deals(dataset.events, dataset.deals), is_two_sided(dataset)
+    signals, unrated, _ = signals_of(export, config.signals)
+    ratings = set(export["rating"].drop_nulls().unique()).difference(unrated) if "rating" in export.columns else set()
+    catalogue = described_items(dataset)[0]["item"]
+    known, both = set(catalogue), set(on_both_sides(dataset, catalogue, True, config.same_ids))
+    logged, others = ByPair(list), Counter[str]()
+    for record in records:
+        if (dealing := as_event(record, both.__contains__)) and not forgets(dealing.user):
+            try:
+                if isinstance(record, Connection):
+                    in_terms(record, signals, two_sided, ratings.__contains__)
+                event = event_of(signals, in_terms(dealing, signals, two_sided, ratings.__contains__))
+            except QueryError:
+                others["Events of a kind or with a rating that the data has no place for"] += 1
+                continue
+            if event:
+                (undo if isinstance(dealing, Retraction) else list.append)(logged[dealing.user, dealing.item], event)
+
+    exported, rows, waiting = _exported(export, logged, signals, ratings), [], dict[str, list[str]]()
+    for (user, item), events in sorted(logged.items()):
+        new = unexported(signals, exported[user, item], events, "time" in export.columns)
+        others["Events that the data already holds"] += len(events) - len(new)
+        for event in new:
+            cells = item, signals.widest.kinds[event.kind], event.rating, event.quantity, event.time
+            if item in known:
+                rows.append((user, *cells))
+            else:
+                waiting.setdefault(user, []).append(json.dumps(cells))
+                others["Events that are kept until the data has their item"] += 1
+    time, quantity = (pl.col("time") * 1e6).round().cast(pl.Datetime("us")), pl.col("quantity").replace(1, None)
+    added = pl.DataFrame(rows, _COLUMNS, orient="row").with_columns(time, quantity, pl.col("kind").replace("", None))
+    added = added.select(column.name for column in added if column.count())
+    return replace(dataset, feedback=added), waiting, others
 
 
-def _claim(exported: list[Row], row: Row) -> bool:
-    """Take the export's nearest row for this record, if it has one."""
-    gaps = [abs(own.get("time", row["time"]) - row["time"]) for own in exported]
-    if not gaps or min(gaps) >= SAME_EVENT:
-        return False
-    del exported[gaps.index(min(gaps))]
-    return True
-
-
-def _without_times(new: pl.DataFrame, events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Nothing would then say which of two ratings is the later, so only that one stays."""
-    if "rating" in new.columns:
-        pair, rated = ["user", "item"], pl.col("rating").is_not_null()
-        latest = new.filter(rated).unique(pair, keep="last", maintain_order=True)
-        new = pl.concat([new.filter(~rated), latest])
-        if "rating" in events.columns:
-            events = pl.concat([events.filter(~rated), events.filter(rated).join(latest, on=pair, how="anti")])
-    return new.drop("time"), events
+def _exported(export: pl.DataFrame, logged: ByPair, signals: Signals, ratings: set[float]) -> ByPair:
+    """The export's events of the same pairs."""
+    pairs, events = pl.DataFrame(list(logged), dict.fromkeys(PAIR, pl.String), orient="row"), ByPair(list)
+    for row in export.join(pairs, on=PAIR, how="semi").with_columns(time=seconds(export)).iter_rows(named=True):
+        rating, kind = row["rating"] if row.get("rating") in ratings else None, kind_name(row.get("kind") or "")
+        event = Event.read(signals, row["item"], kind, rating, row.get("quantity") or 1.0, row["time"])
+        events[row["user"], row["item"]].append(event)
+    return events

@@ -256,9 +256,12 @@ class Model:
             raise ConfigError(f"There cannot be {count!r} workers. Give a whole number from 1 up.")
         return replace(self, workers=count or cores())
 
-    def check_feedback(self, record: Feedback | Mapping[str, object]) -> Feedback:
-        """The record as the model spells it, fit to be stored; or a `QueryError` that says why it cannot count."""
-        return checked(self.engine, as_feedback(record))
+    def check_feedback(self, record: Feedback | Mapping[str, object], *, strict: bool = False) -> Feedback:
+        """The record as the model spells it, fit to be stored; or a `QueryError` that says why it cannot count.
+
+        One about an item that the model lacks counts once a fit or a form brings that item, unless `strict` refuses it.
+        """
+        return checked(self.engine, as_feedback(record), strict)
 
     def with_feedback(self, records: Iterable[Feedback | Mapping[str, object]]) -> "Model":
         """The same model, with these records after those that it has had. `save` does not store them.
@@ -273,7 +276,7 @@ class Model:
         fitted = self.fitted or self.engine
         users = fitted.corpus.users
         ids = {spelling: name for spelling, name in users.aliases.items() if users.find(name) is not None}
-        engine = applying.overlaid(fitted, self.report.carried.under(overlay.renamed(ids)))
+        engine = applying.overlaid(fitted, self.report.carried.under(overlay.renamed(ids), fitted.corpus.signals))
         return replace(self, engine=engine, fitted=None if engine.sources is fitted.sources else fitted)
 
     def without_users(self, users: Iterable[object]) -> "Model":
@@ -281,7 +284,7 @@ class Model:
         fitted = self.fitted or self.engine
         ids = frozenset(spelled(fitted.corpus.users, user) for user in _ids(users))
         fitted, report = erased(fitted, self.report, ids)
-        overlay = applying.without(self.engine.overlay, ids)
+        overlay = self.engine.overlay.without(ids)
         return replace(self, engine=applying.overlaid(fitted, overlay), report=report, fitted=fitted)
 
     def with_remote(

@@ -32,9 +32,9 @@ class Groups:
     def of(cls, social: Social, circle: Circle, included: Sequence[int], most: int | None) -> Self:
         count = len(social.corpus.items)
         by_influence = np.argsort(-circle.influence, kind="stable")
-        entries, starts = gather(social.opinions.indptr, circle.users[by_influence])
-        liked = social.opinions.data[entries] > NEUTRAL
-        item, contact = social.opinions.indices[entries][liked], by_influence[row_numbers(starts)][liked]
+        entries, starts = gather(circle.opinions.indptr, by_influence)
+        liked = circle.opinions.data[entries] > NEUTRAL
+        item, contact = circle.opinions.indices[entries][liked], by_influence[row_numbers(starts)][liked]
         wanted = np.isin(contact, included)
         fans, complete = np.bincount(item, minlength=count), np.bincount(item, wanted, count) == len(included)
         kept = np.arange(len(item))
@@ -75,7 +75,9 @@ def invitation(corpus: Corpus, groups: Groups, item: int) -> str:
     names = [called(corpus.users.title(user), corpus.words) for user in members[:said]]
     names += [f"{len(members) - said:,} more"] * (said < len(members))
     who = {1: ", who", 2: ": both"}.get(len(members), f": all {len(members):,}")
-    others = int(groups.fans[item]) - len(members)
+    takers = np.isin(groups.circle.users, corpus.quoted.takers_of(item))
+    fans = groups.circle.opinions[:, [item]].toarray()[:, 0] > NEUTRAL
+    others = int(np.count_nonzero(takers | fans)) - len(members)
     also = f", as did {others:,} other contact{'s' * (others != 1)}" * bool(others)
     return f"Go with {listed(names)}{who} {corpus.words.took} it{also}"
 

@@ -92,6 +92,8 @@ def leaders(engine: Engine, query: LeadersQuery) -> People:
 def _measures(corpus: Corpus, items: Ints, counted: Mask) -> Iterator[_Measure]:
     """Those that the data can feed. A crowd too small to describe adds nothing, or the score would give it away."""
     words, size = corpus.words, len(corpus.users)
+    if corpus.signals.rating_scale or corpus.lapsed.nnz:  # then not all who took a thing are counted here
+        words = words.model_copy(update={"took": "liked"})
     places, starts = gather(corpus.takers.indptr, items)
     entries, users = corpus.taker_entries[places], corpus.takers.indices[places]
     opinions = opinions_of(corpus, corpus.histories, entries)

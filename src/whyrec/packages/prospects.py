@@ -22,7 +22,7 @@ class Prospects:
     ids: list[str]
     forecast: Forecast
     has_it: Mask
-    latest: Floats  # when each last took anything; -inf for never, and inf for since the fit
+    latest: Floats  # when each last took anything; -inf for never
 
 
 def prospects_for(engine: Engine, item: int) -> Prospects:
@@ -80,4 +80,4 @@ def _update(everyone: Prospects, engine: Engine, item: int, user: str, at: int) 
         everyone.forecast.put(at, chances.forecast((), np.array([item])))
         everyone.has_it[at] = item in past.item[past.held & (past.strength > 0)]
         latest = past.last[past.strength > 0].max()
-        everyone.latest[at] = np.inf if latest > engine.corpus.now else latest
+        everyone.latest[at] = latest

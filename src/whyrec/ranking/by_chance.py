@@ -54,7 +54,9 @@ class ListChances:
 
         past = asker.histories
         activity = self.forecaster.activity(past)
-        return self.forecaster.forecast(asker.users, items, activity, past, entries_of(past, items), scaled)
+        return self.forecaster.forecast(
+            asker.users, items, activity, past, entries_of(past, items), scaled, asker.changes
+        )
 
     def annotated(self, lines: Sequence[Line], items: Ints, ledgers: list[Reason]) -> list[Reason]:
         """The ledgers, each with its chance and expected value."""

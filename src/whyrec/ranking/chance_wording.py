@@ -65,7 +65,8 @@ def worded(
 
 
 def _activity(corpus: Corpus, days: int, past: Histories) -> str:
-    words, when = corpus.words, past.last[(past.strength > 0) & past.held]
+    words = corpus.words
+    when = past.last[(past.strength > 0) & past.held | (~np.isnan(past.rating) & (words.took != "liked"))]
     if not len(when):
         return f"You have only looked at {words.items} so far"
     latest = _ago(corpus.now - when.max())

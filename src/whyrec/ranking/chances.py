@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from whyrec.runtime.arrays import Floats, Ints
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse
 
 LEAST_SLOPE = 0.2  # of a curve, so that more evidence always means a greater chance
 
@@ -40,6 +40,8 @@ class Chances:
     again: LogisticModel | None = None  # for an item that the customer has; None if too few are taken again
     lack: str = "a newer fit. Fit the model again"  # without chances, completes "needs"
     item_values: Floats = field(default_factory=lambda: np.zeros(0))  # ln of a typical line; NaN without a price
+    item_sizes: Floats = field(default_factory=lambda: np.zeros(0))  # ln of that line's quantity; empty in an old model
+    price_field: str = ""  # of the items; a form that states it changes the item's value
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,13 @@ class Customers:
     sizes: Floats = field(default_factory=lambda: np.zeros(0))  # ln of their lines' values over everyone's
     factors: dict[str, Floats] = field(default_factory=dict)  # by source, what `Scale.standard` gives each
     tastes: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    own_sizes: "Sparse | None" = None  # users × items: their own usual line over the typical one
 
-    def size_of(self, users: Ints) -> Floats:
-        return np.where(users >= 0, self.sizes[users], 0.0)
+    def size_of(self, users: Ints, items: Ints, again: Mask) -> Floats:
+        """By pair, ln of the customer's line over the typical one. `again` marks the pairs with a purchase."""
+        users, items = (np.broadcast_to(side, len(again)) for side in (users, items))
+        sizes, own = np.where(users >= 0, self.sizes[users], 0.0), np.flatnonzero(again & (users >= 0))
+        if len(own) and self.own_sizes is not None:
+            ratios = self.own_sizes[users[own], items[own]]
+            sizes[own[ratios > 0]] = np.log(ratios[ratios > 0], dtype=np.float64)
+        return sizes

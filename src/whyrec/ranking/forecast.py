@@ -1,14 +1,16 @@
 """The log of a chance as lines that add up, for one customer's items or for one item's customers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import log
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import Histories
+from whyrec.corpus.recent import Change
 from whyrec.errors import QueryError
 from whyrec.ranking import chance_inputs
 from whyrec.ranking.chances import Chances, Customers, term
@@ -97,6 +99,7 @@ class Forecaster:
         past: Histories,
         entries: Ints,
         scaled: Callable[[str], Floats],
+        changes: Mapping[int, Change] = MappingProxyType({}),
     ) -> Forecast:
         """One user or one item may stand for all. `entries` are the pairs' purchases in `past`; -1 for a new item."""
         chances, count, again = self.chances, len(entries), entries >= 0
@@ -123,7 +126,10 @@ class Forecaster:
             rules["levelling"][own] = logs[own] - sums
         values = np.full(count, np.nan)
         if len(chances.item_values):
-            values[:] = chances.item_values[items] + self.customers.size_of(users)
+            values[:] = chances.item_values[items] + self.customers.size_of(users, items, again)
+            for item, change in changes.items() if len(chances.item_sizes) else ():
+                if change.size > 0:
+                    values[items == item] = chances.item_values[item] - chances.item_sizes[item] + log(change.size)
         return Forecast(sources, rules, logs, known & ~self.corpus.sensitive[items], values)
 
 

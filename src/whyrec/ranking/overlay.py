@@ -1,11 +1,11 @@
 """What has changed since the fit."""
 
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from whyrec.errors import QueryError
+from whyrec.corpus.lines import Event
 from whyrec.feedback import OfferForm, digest_of
 from whyrec.options import as_text
 
@@ -18,36 +18,15 @@ RECENT = 500  # entries that a change copies; when there are more, they join the
 
 
 @dataclass(frozen=True)
-class Event:
-    item: str
-    strength: float = 1.0  # 1 for a purchase, less for a glance, negative for a dislike
-    kind: int = 0  # its place in the model's signals
-    rating: float | None = None
-    quantity: float = 1.0
-
-    def __post_init__(self) -> None:
-        if not -1 <= self.strength <= 1:
-            raise QueryError(f"An event's strength cannot be {self.strength!r}. Give a number from -1 to 1.")
-        object.__setattr__(self, "item", as_text(self.item))
-
-    @property
-    def held(self) -> bool:
-        """Had or refused, as opposed to glanced at."""
-        return self.rating is not None or not 0 <= self.strength < 1
-
-
-@dataclass(frozen=True)
 class Overlay:
-    """Where feedback has left things; `Model.with_feedback` keeps it. Items that the model lacks are passed over."""
+    """Where feedback has left things; `Model.with_feedback` keeps it. Items that the model lacks wait here."""
 
     added: Mapping[str, Sequence[Event]] = field(default_factory=dict)  # by user, oldest first
     hidden: frozenset[str] = frozenset()  # items
     erased: frozenset[str] = frozenset()  # users
-    dismissed: Mapping[str, frozenset[str]] = field(default_factory=dict)  # by user, items
+    dismissed: Mapping[str, Set[str]] = field(default_factory=dict)  # by user, items
     attributes: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)  # by user and field
-    private: Mapping[str, bool] = field(default_factory=dict)  # by user
-    answers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # by user and partner; see `Connections`
-    ratings: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by user and item
+    private: Mapping[str, float] = field(default_factory=dict)  # by user; see `Profile.private_since`
     forms: Mapping[str, OfferForm] = field(default_factory=dict)  # by item, all that its forms have stated
     digests: Mapping[str, frozenset[str]] = field(default_factory=dict)  # by salt, of erased users' ids
     _places: dict[str, tuple[object, object, "Ints"]] = field(default_factory=dict, repr=False, compare=False)
@@ -73,6 +52,11 @@ class Overlay:
             kept = self._places["forgotten"] = items, grounds, items.known(set(filter(self.forgets, self.hidden)))
         return kept[2]
 
+    def without(self, users: frozenset[str]) -> "Overlay":
+        """With these users erased, and none of their feedback."""
+        kept = tables_without(self, ("added", "dismissed", "attributes", "private"), users)
+        return replace(self, erased=self.erased | users, **kept)
+
     def renamed(self, users: Mapping[str, str]) -> "Overlay":
         """The same changes, with ids as text and each spelling of a user replaced by their id."""
         added: dict[str, list[Event]] = {}
@@ -80,6 +64,12 @@ class Overlay:
             added.setdefault(users.get(id_ := str(as_text(user)), id_), []).extend(events)
         hidden, erased = ([str(as_text(id_)) for id_ in ids] for ids in (self.hidden, self.erased))
         return replace(self, added=added, hidden=frozenset(hidden), erased=frozenset(users.get(u, u) for u in erased))
+
+
+def tables_without(owner: object, names: Sequence[str], users: frozenset[str]) -> dict[str, Any]:
+    """Those of its tables by user that have any of these users, without them."""
+    tables = {name: getattr(owner, name) for name in names if any(user in getattr(owner, name) for user in users)}
+    return {name: {user: table[user] for user in table if user not in users} for name, table in tables.items()}
 
 
 def updated(old: Mapping[str, V], changes: dict[str, V]) -> Mapping[str, V]:

@@ -10,13 +10,15 @@ from scipy.sparse import csr_array
 from whyrec.corpus.attributes import Attributes, plain
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import Histories
+from whyrec.corpus.lines import answers_in
 from whyrec.corpus.needs import Need, resolve_need
+from whyrec.corpus.recent import Recent, with_events
 from whyrec.errors import QueryError
 from whyrec.query import Query
-from whyrec.ranking.overlay import Event, Overlay
+from whyrec.ranking.overlay import Overlay
 from whyrec.ranking.stated_context import resolve_context
 from whyrec.ranking.unknown_ids import without_unknown
-from whyrec.runtime.arrays import Ints, Sparse, gather, row_of
+from whyrec.runtime.arrays import Ints, Sparse, gather
 from whyrec.sources.base import RequestBlock
 
 
@@ -27,7 +29,7 @@ class Request:
     hidden: Ints  # items
     notes: tuple[str, ...]
     withheld: Mapping[int, float]  # the asker's sensitive items, which only the policy reads: 1 had, -1 disliked
-    just_ordered: Ints = field(default_factory=lambda: np.zeros(0, int))  # items that the asker took since the fit
+    just_ordered: Ints = field(default_factory=lambda: np.zeros(0, int))  # taken after the data's end
     dismissed: Ints = field(default_factory=lambda: np.zeros(0, int))  # items
 
 
@@ -42,7 +44,9 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         stated = set(map(plain, query.attributes))
         standing = {name: values for name, values in profile.items() if plain(name) not in stated}
         query = query.model_copy(update={"attributes": standing | query.attributes})
-    history, withheld = _history(corpus, query, user, added)
+    recent, answers = with_events(corpus, user, added), answers_in(corpus.signals, added)
+    known = _history(corpus, query, recent)
+    history = known.history
     if len(gone := erased_partners(corpus, overlay)):
         # A reason would name the erased partner, and tell whom it worked with.
         history = history.edited(Histories.stated(gone[:0], np.zeros(0), np.zeros(0)), gone)
@@ -58,13 +62,17 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         stated_attributes=query.attributes,
         context=resolve_context(corpus, query.context, notes),
         hidden=overlay.absent(corpus.items),
-        answers={corpus.items.place(item): answer for item, answer in overlay.answers.get(id_, {}).items() if answer},
+        answers={
+            at: answer for item, answer in answers.items() if answer and (at := corpus.items.find(item)) is not None
+        },
+        changes=known.changes,
+        added=overlay.added,
     )
     # A request may go to a partner that the asker already knows.
     asker = replace(asker, offer=query.offer or ("both" if asker.needs else "new"))
-    ordered = corpus.items.known({event.item for event in added if event.strength >= 1})
+    ordered = recent.history.item[(recent.history.strength >= 1) & (recent.history.last > corpus.now)]
     dismissed = corpus.items.known(overlay.dismissed.get(id_, ()))
-    return Request(query, asker, asker.hidden, tuple(notes), withheld, ordered, dismissed)
+    return Request(query, asker, asker.hidden, tuple(notes), known.withheld, ordered, dismissed)
 
 
 def erased_partners(corpus: Corpus, overlay: Overlay) -> Ints:
@@ -110,37 +118,30 @@ def _user(corpus: Corpus, user: str | None, overlay: Overlay) -> int:
     return corpus.users.place(user, absent=overlay.erased)
 
 
-def _history(corpus: Corpus, query: Query, user: int, added: Sequence[Event]) -> tuple[Histories, dict[int, float]]:
-    """The history that sources read and, apart from it, the asker's verdicts on sensitive items."""
-    own, items, sensitive = corpus.histories.take(np.array([user])), corpus.items, corpus.sensitive
-    events = [(at, event) for event in added if (at := items.find(event.item)) is not None]
-    live = [(at, event.strength) for at, event in events]
+def _history(corpus: Corpus, query: Query, recent: Recent) -> Recent:
+    """With what the request states. Sources read the history, and only the policy the verdicts on sensitive items."""
+    own, items, sensitive = recent.history, corpus.items, corpus.sensitive
     stated = [(items.place(id_), 1.0) for id_ in query.history] + [(items.place(id_), -1.0) for id_ in query.dislikes]
-    without = [items.place(id_) for id_ in query.without]
-    ratings = _ratings(corpus, query)
+    without, ratings = [items.place(id_) for id_ in query.without], _ratings(corpus, query)
+    if not (stated or without or ratings or query.similar_to is not None):
+        return recent
     verdicts = [(at, -1.0 if rating < corpus.signals.neutral_rating else 1.0) for at, rating in ratings.items()]
-    withheld = _withheld(corpus, user, [*live, *stated, *verdicts], without)
+    withheld = recent.withheld | {at: verdict for at, verdict in (*stated, *verdicts) if sensitive[at]}
+    when = own.last.max(initial=corpus.now) + 1  # the items that a request lists are a set, so they share one moment
     if ratings := {at: rating for at, rating in ratings.items() if not sensitive[at]}:
-        own = own.edited(_rated(corpus, ratings, corpus.now + 1 + len(live)), np.zeros(0, int))
-        # A rating says more than a mention of the same item.
-        live, stated = ([entry for entry in entries if entry[0] not in ratings] for entries in (live, stated))
-    live, stated = ([entry for entry in entries if not sensitive[entry[0]]] for entries in (live, stated))
+        own = own.edited(_rated(corpus, ratings, when), np.zeros(0, int))
+    # A rating says more than a mention of the same item.
+    stated = [(at, strength) for at, strength in stated if at not in ratings and not sensitive[at]]
     if query.similar_to is not None:  # about an item and no person, so it may be sensitive
         stated = [(items.place(query.similar_to), 1.0)]
-    if not (live or stated or without):
-        return own, withheld
-    places, strengths = np.array([*live, *stated]).reshape(-1, 2).T
-    # Live events keep their order. The items that a request lists are a set, so they share one moment.
-    when = corpus.now + 1 + np.arange(len(places)).clip(max=len(live))
+    places, strengths = np.array(stated).reshape(-1, 2).T
     for id_, place in zip(query.without, without, strict=True):
         # To refuse a sensitive item would tell who has it.
         if place not in own.item and place not in places and not sensitive[place]:
             raise QueryError(f"{id_!r} is not in the history, so it cannot be taken out. Check the id.")
-    entries = Histories.stated(places, strengths, when)
-    for row, event in enumerate(event for at, event in events if at not in ratings and not sensitive[at]):
-        entries.kind[row], entries.held[row] = event.kind, event.held
-        entries.rating[row] = np.nan if event.rating is None else event.rating
-    return own.edited(entries, np.array(without, int)), withheld
+    own = own.edited(Histories.stated(places, strengths, np.full(len(places), when)), np.array(without, int))
+    changes = {at: change for at, change in recent.changes.items() if at not in places and at not in ratings}
+    return Recent(own, {at: verdict for at, verdict in withheld.items() if at not in without}, changes)
 
 
 def _ratings(corpus: Corpus, query: Query) -> dict[int, float]:
@@ -157,15 +158,6 @@ def _rated(corpus: Corpus, ratings: Mapping[int, float], when: float) -> Histori
     given = np.array(list(ratings.values()), np.float32)
     entries = Histories.stated(np.array(list(ratings)), corpus.signals.strength_of(given), np.full(len(given), when))
     return replace(entries, rating=given, held=np.ones(len(given), bool))
-
-
-def _withheld(corpus: Corpus, user: int, added: Sequence[tuple[int, float]], without: list[int]) -> dict[int, float]:
-    recorded = zip(*(side.tolist() for side in row_of(corpus.withheld, user)), strict=True) if user >= 0 else ()
-    return {
-        item: strength
-        for item, strength in (*recorded, *added)
-        if corpus.sensitive[item] and not 0 <= strength < 1 and item not in without
-    }
 
 
 def _features(known: Attributes, user: int, stated: Mapping[str, Sequence[str]], notes: list[str]) -> Sparse:

@@ -113,10 +113,10 @@ def history_of(model: Model, user: str) -> list[Json]:
             "item": corpus.items.ids[past.item[at]],
             "title": corpus.items.title(past.item[at]),
             "strength": round(float(past.strength[at]), 4),
-            "kind": corpus.signals.kinds[past.kind[at]] or None,
+            "kind": corpus.signals.widest.kinds[past.kind[at]] or None,
             "rating": None if np.isnan(past.rating[at]) else round(float(past.rating[at]), 4),
             "times": int(past.times[at]),
-            "last": moment(past.last[at]) if corpus.now and past.last[at] <= corpus.now else None,
+            "last": moment(past.last[at]) if corpus.now and past.last[at] else None,
         }
         for at in entries[~np.isin(past.item[entries], request.hidden)]
     ]

@@ -10,7 +10,9 @@ import numpy as np
 
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.histories import Histories
+from whyrec.corpus.lines import Event
 from whyrec.corpus.needs import Need
+from whyrec.corpus.recent import Change
 from whyrec.options import Options
 from whyrec.query import Offer
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse
@@ -41,6 +43,8 @@ class RequestBlock:
     stated_attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as that asker put them
     hidden: Ints = field(default_factory=lambda: np.zeros(0, int))  # items hidden since the fit
     answers: Mapping[int, int] = field(default_factory=dict)  # by partner, to a single asker since the fit: 1 or -1
+    changes: Mapping[int, Change] = field(default_factory=dict)  # by item, to a single asker's orders since the fit
+    added: Mapping[str, Sequence[Event]] = field(default_factory=dict)  # by id, everyone's events since the fit
     context: "Sparse | None" = None  # rows × the features of `Corpus.contexts`, if a context is stated
     offer: Offer = "new"  # whether items new to them are wanted, those that they have, or both
     begun: dict[str, Any] = field(default_factory=dict, init=False, compare=False)  # see `Source.begin`

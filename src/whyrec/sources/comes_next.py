@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
+from whyrec.corpus.bulk import strays
 from whyrec.corpus.corpus import Training
 from whyrec.corpus.runs import opens_run, paired
 from whyrec.corpus.user_blocks import user_spans
@@ -25,7 +26,7 @@ class ComesNextSettings(AgeingSettings):
 
 def _came_back(data: Training) -> bool:
     user, time = data.occasions.user, data.occasions.time
-    return bool(((user[1:] == user[:-1]) & (time[1:] > time[:-1])).any())
+    return bool(np.count_nonzero((user[1:] == user[:-1]) & (time[1:] > time[:-1])) > strays(len(user)))
 
 
 def _shares(data: Training, half_life_days: float) -> tuple[Sparse, Sparse]:
@@ -93,7 +94,7 @@ class ComesNext(Neighbours[ComesNextSettings]):
 
     def _count_later(self, own: int, item: int) -> int:
         """How many people took `item` after they first took `own`."""
-        corpus = self.corpus
+        corpus = self.corpus.quoted
         if corpus.crowds:
             before, after = map(corpus.taker_entries.take, corpus.crowds.overlap(own, item))
             return int(np.count_nonzero(corpus.histories.last.take(after) > corpus.histories.first.take(before)))
@@ -106,7 +107,7 @@ class ComesNext(Neighbours[ComesNextSettings]):
 
     def _firsts(self, item: int) -> tuple[Ints, Floats]:
         takers, entries = self._entries(item)
-        return takers, self.corpus.histories.first.take(entries)
+        return takers, self.corpus.quoted.histories.first.take(entries)
 
     @cached_property
     def _last_taken(self) -> Memo[int, Floats]:
@@ -115,10 +116,10 @@ class ComesNext(Neighbours[ComesNextSettings]):
     def _lasts(self, item: int) -> Floats:
         """By user."""
         (takers, entries), last = self._entries(item), np.full(len(self.corpus.users), -np.inf)
-        last[takers] = self.corpus.histories.last.take(entries)
+        last[takers] = self.corpus.quoted.histories.last.take(entries)
         return last
 
     def _entries(self, item: int) -> tuple[Ints, Ints]:
-        takers = self.corpus.takers
+        takers = self.corpus.quoted.takers
         span = slice(takers.indptr[item], takers.indptr[item + 1])
-        return takers.indices[span].astype(np.intp), self.corpus.taker_entries[span]
+        return takers.indices[span].astype(np.intp), self.corpus.quoted.taker_entries[span]

@@ -60,8 +60,12 @@ class Demographic(Source[DemographicSettings]):
         kept = (counts.data >= SMALLEST_CROWD) & (beyond > 1e-3)
         excess = beyond / (sizes[group] + settings.prior)
         places = (group[kept], item[kept], (holders.shape[0], len(corpus.items)))
-        learned = sparse(excess[kept], *places), sparse(counts.data[kept], *places)
-        return cls(corpus, settings, *learned, sizes.astype(np.int32))
+        learned, takers = sparse(excess[kept], *places), corpus.quoted.takers
+        crowds = (
+            sparse(counts.data[kept], *places) if corpus.quoted is corpus else (members @ takers.T) * learned.sign()
+        )
+        sizes = members @ (np.bincount(takers.indices, minlength=len(corpus.users)) > 0)
+        return cls(corpus, settings, learned, crowds.tocsr().sorted_indices(), sizes.astype(np.int32))
 
     def score(self, askers: RequestBlock) -> Floats:
         return mix_rows(askers.features, self.excess)
@@ -78,8 +82,8 @@ class Demographic(Source[DemographicSettings]):
     def _say(self, item: int, features: Ints, crowds: Ints, term: int) -> Said:
         words, attributes, feature = self.corpus.words, self.corpus.users.attributes, int(features[term])
         count, size = crowds.item(term), self.group_sizes.item(feature)
-        ratio = count / size / (self.corpus.taker_counts.item(item) / self.corpus.active_users)
+        ratio = count / size / (self.corpus.quoted.taker_counts.item(item) / self.corpus.quoted.active_users)
         rate = f"{times_usual(ratio)} the usual rate" if ratio >= 1.05 else "a little over the usual rate"
         group = f"{words.users} {attributes.qualifier(feature)}"
-        text = f"{count:,} of the {size:,} {group} {words.took} this, {rate}"
+        text = f"{count:,} of the {size:,} {group} {words.took} this" + f", {rate}" * (ratio > 1)
         return Said(attributes.ref(feature), text, {"users": count, "of": size, "ratio": round(float(ratio), 2)})

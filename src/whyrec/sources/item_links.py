@@ -99,7 +99,7 @@ class ItemLinks(Source[H]):
 
     def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
         """How a history item, here called `it`, leads to this item; and the figures quoted."""
-        corpus, words = self.corpus, self.corpus.words
+        corpus, words = self.corpus.quoted, self.corpus.words
         both, takers = corpus.count_both(own, item), corpus.taker_counts.item(own)
         if both < SMALLEST_CROWD:
             return f"this suits a taste for {it}", {}

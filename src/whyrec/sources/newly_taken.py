@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from whyrec.corpus.bulk import strays
 from whyrec.corpus.corpus import Training
 from whyrec.corpus.histories import DAY
 from whyrec.runtime.arrays import Floats, Ints
@@ -40,7 +41,8 @@ class NewlyTaken(Source[PopularSettings]):
     @classmethod
     def missing(cls, data: Training) -> str | None:
         past = data.corpus.histories
-        return lacks_times(data) or (None if (past.first < past.last).any() else "items that people take again")
+        again = np.count_nonzero(past.first < past.last) > strays(len(past.item))
+        return lacks_times(data) or (None if again else "items that people take again")
 
     @classmethod
     def choices(cls, data: Training) -> Choices:
@@ -54,7 +56,9 @@ class NewlyTaken(Source[PopularSettings]):
         uptake = np.bincount(item, corpus.freshness(first, settings.half_life_days), size)
         without = 1 - corpus.taker_counts / (corpus.active_users + SMALLEST_CROWD)
         days = round_period(2 * settings.half_life_days or corpus.span_days)
-        recent = np.bincount(item[first > corpus.now - days * DAY], minlength=size)
+        every = corpus.quoted.histories
+        lately = every.held & (every.strength > 0) & (every.first > corpus.now - days * DAY)
+        recent = np.bincount(every.item[lately], minlength=size)
         return cls(corpus, settings, (uptake / without).astype(np.float32), days, recent.astype(np.int32))
 
     def score(self, askers: RequestBlock) -> Floats:

@@ -64,7 +64,7 @@ class Popular(Source[PopularSettings]):
         days = round_period(2 * half_life) if 0 < 4 * half_life < corpus.span_days else 0.0
         likes = corpus.likes(half_life)
         audience = np.bincount(likes.indices, minlength=len(corpus.items)).astype(np.int32)
-        return cls(corpus, settings, likes.sum(axis=0), days, takers_since(corpus, days), audience)
+        return cls(corpus, settings, likes.sum(axis=0), days, takers_since(corpus.quoted, days), audience)
 
     def score(self, askers: RequestBlock) -> Floats:
         return self.demand[None]
@@ -77,6 +77,6 @@ class Popular(Source[PopularSettings]):
         if recent >= SMALLEST_CROWD:
             text = f"{words.count_users(recent)} {words.took} this in the last {period(self.recent_days)}"
             return Said(None, text, {"users": recent, "days": self.recent_days})
-        count = int(self.corpus.taker_counts[item])
+        count = int(self.corpus.quoted.taker_counts[item])
         count, verb = (count, words.took) if count >= SMALLEST_CROWD else (int(self.audience[item]), "looked at")
         return Said(None, f"{words.count_users(count)} {verb} this", {"users": count})

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
+from whyrec.corpus.bulk import strays
 from whyrec.corpus.corpus import Training
 from whyrec.corpus.histories import DAY
 from whyrec.options import Options
@@ -22,7 +23,7 @@ from whyrec.sources.base import (
     half_lives,
     lacks_times,
 )
-from whyrec.sources.reorder_rhythms import count_orders, item_rhythms, loyalty, own_gaps
+from whyrec.sources.reorder_rhythms import Orders, count_orders, item_rhythms, loyalty, own_gaps
 
 PRODUCT_ORDERS = 0.3  # the average product's record counts for this many fresh orders of the customer's own
 # The headings of an item that is not due say what speaks for it all the same.
@@ -58,7 +59,7 @@ class Reorder(Source[ReorderSettings]):
     def missing(cls, data: Training) -> str | None:
         past = data.corpus.histories
         spread = past.held & (past.strength > 0) & (past.last > past.first)
-        again = (past.last[spread] // DAY > past.first[spread] // DAY).any()
+        again = np.count_nonzero(past.last[spread] // DAY > past.first[spread] // DAY) > strays(len(past.item))
         return lacks_times(data) or (None if again else "items that someone took again on a later day")
 
     @classmethod
@@ -74,66 +75,78 @@ class Reorder(Source[ReorderSettings]):
     def _loyalty(self) -> Floats:
         return loyalty(self.corpus, self.returners)
 
-    def _on_record(self, askers: RequestBlock) -> tuple[Ints, Ints]:
-        """The askers' rows, and the corpus's entries, for the items that they have and have not ordered since."""
-        past = askers.histories
-        own = np.flatnonzero(past.taken & (past.last <= self.corpus.now))
-        entries = self.corpus.histories.find(askers.users[past.row[own]], past.item[own])
-        found = entries >= 0
-        return past.row[own[found]], entries[found]
+    def _fitted(self, rows: Ints, entries: Ints) -> Orders:
+        """From entries of the corpus's histories; -1 has no orders."""
+        past, found = self.corpus.histories, entries >= 0
+        counts = self.orders[entries] * found, self.aged_orders[entries] * found
+        return Orders(rows, past.item[entries], *counts, past.first[entries], past.last[entries])
 
-    def _days_since(self, entries: Ints) -> Floats:
-        days: Floats = self.corpus.now // DAY - self.corpus.histories.last[entries] // DAY
+    def _on_record(self, askers: RequestBlock) -> Orders:
+        """Of the items that the askers have, by the fit or by feedback since. What a request states has no orders."""
+        corpus, past, own = self.corpus, askers.histories, np.flatnonzero(askers.histories.taken)
+        item, first, last = past.item[own], past.first[own], past.last[own]
+        entries = corpus.histories.find(askers.users[past.row[own]], item)
+        fitted = self._fitted(past.row[own], entries)
+        kept = (entries >= 0) & ((last <= corpus.now) | (last == fitted.last))
+        for at, change in askers.changes.items():
+            changed, (times, signs) = item == at, np.array(change.orders).reshape(-1, 2).T
+            fitted.number[changed] = np.maximum(fitted.number[changed] + signs.sum(), 1)
+            fresh = corpus.freshness(np.append(times, last[changed][:1]), self.settings.half_life_days)
+            fitted.aged[changed] = np.maximum(fitted.aged[changed] + signs @ fresh[: len(times)], fresh[len(times) :])
+            kept |= changed
+        return fitted._replace(item=item, first=first, last=last).take(kept)
+
+    def _days_since(self, orders: Orders) -> Floats:
+        days: Floats = np.maximum(self.corpus.now // DAY - orders.last // DAY, 0)
         return days
 
-    def _ripeness(self, entries: Ints) -> Floats:
+    def _ripeness(self, orders: Orders) -> Floats:
         """1 if due. In the expected gap, the product's usual one counts as one of the customer's own."""
-        orders, usual = self.orders[entries], self.usual_gaps[self.corpus.histories.item[entries]]
-        expected = (own_gaps(self.corpus, entries, self.orders) * (orders - 1) + usual) / orders
-        ripeness: Floats = np.minimum((self._days_since(entries) + self.settings.lead_days) / expected, 1)
+        gaps = own_gaps(self.corpus, orders.first, orders.last, orders.number)
+        expected = (gaps * (orders.number - 1) + self.usual_gaps[orders.item]) / orders.number.clip(1)
+        ripeness: Floats = np.minimum((self._days_since(orders) + self.settings.lead_days) / expected, 1)
         return ripeness
 
-    def _terms(self, entries: Ints) -> Floats:
-        """Entries × (the product's term, the customer's)."""
-        product = PRODUCT_ORDERS * self._loyalty[self.corpus.histories.item[entries]]
-        timing = 1 - self.settings.patience * (1 - self._ripeness(entries))
-        terms: Floats = np.column_stack((product, self.aged_orders[entries])) * timing[:, None]
+    def _terms(self, orders: Orders) -> Floats:
+        """Pairs × (the product's term, the customer's)."""
+        product = PRODUCT_ORDERS * self._loyalty[orders.item]
+        timing = 1 - self.settings.patience * (1 - self._ripeness(orders))
+        terms: Floats = np.column_stack((product, orders.aged)) * timing[:, None]
         return terms.astype(np.float32)
 
     def score(self, askers: RequestBlock) -> Floats:
-        rows, entries = self._on_record(askers)
+        orders = self._on_record(askers)
         scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
-        scores[rows, self.corpus.histories.item[entries]] = self._terms(entries).sum(axis=1)
+        scores[orders.row, orders.item] = self._terms(orders).sum(axis=1)
         return scores
 
     def score_pairs(self, users: Ints, items: Ints) -> Floats:
         """The score of each user for their item, as the corpus has them; 0 if they never ordered it."""
         entries = self.corpus.histories.find(users, items)
-        scores: Floats = self._terms(entries).sum(axis=1) * (entries >= 0)
+        scores: Floats = self._terms(self._fitted(users, entries)).sum(axis=1) * (entries >= 0)
         return scores
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        entries = self._on_record(asker)[1]
-        entries = entries[np.isin(self.corpus.histories.item[entries], items)]
-        explained = {}
-        for entry, values, ripeness in zip(entries, self._terms(entries), self._ripeness(entries), strict=True):
-            item = int(self.corpus.histories.item[entry])
+        orders = self._on_record(asker)
+        orders, explained = orders.take(np.isin(orders.item, items)), {}
+        for at, (values, ripeness) in enumerate(zip(self._terms(orders), self._ripeness(orders), strict=True)):
+            item = int(orders.item[at])
             crowds = np.array([self.returners[item], SMALLEST_CROWD])  # the asker's own orders describe no stranger
-            headline = None if ripeness == 1 else REPEATED if self.orders[entry] > 2 else ORDERED
-            explained[item] = Terms("feature", values, partial(self._say, entry), crowds, headline, background=1)
+            headline = None if ripeness == 1 else REPEATED if orders.number[at] > 2 else ORDERED
+            explained[item] = Terms("feature", values, partial(self._say, orders, at), crowds, headline, background=1)
         silence = Terms("feature", np.zeros(0), lambda _: ORDERED)
         return [explained.get(item, silence) for item in items.tolist()]
 
-    def _say(self, entry: int, term: int) -> Said:
-        return self._own_rhythm(entry) if term else self._product_rhythm(int(self.corpus.histories.item[entry]))
+    def _say(self, orders: Orders, at: int, term: int) -> Said:
+        return self._own_rhythm(orders.take(np.array([at]))) if term else self._product_rhythm(int(orders.item[at]))
 
-    def _own_rhythm(self, entry: int) -> Said:
-        entries, orders = np.array([entry]), int(self.orders[entry])
-        since, gap = self._days_since(entries).item(), own_gaps(self.corpus, entries, self.orders).item()
+    def _own_rhythm(self, one: Orders) -> Said:
+        orders, since = one.number.item(), self._days_since(one).item()
+        gap = own_gaps(self.corpus, one.first, one.last, one.number).item()
         ago = {0: "today", 1: "yesterday"}.get(round(since), f"{_length(since)} ago")
         facts: Facts = {"orders": orders, "days_since": since}
         if orders == 1:
-            return self._with_returners(f"Ordered once, {ago}", facts, int(self.corpus.histories.item[entry]))
+            return self._with_returners(f"Ordered once, {ago}", facts, one.item.item())
         every = _length(gap).removeprefix("1 ")
         rhythm = f"Ordered twice, {_length(gap)} apart" if orders == 2 else f"Orders this about every {every}"
         return Said(None, f"{rhythm}; last ordered {ago}", facts | {"gap_days": round(gap, 1)})
@@ -142,13 +155,13 @@ class Reorder(Source[ReorderSettings]):
         """One order alone is no reason for another."""
         if self.returners[item] < SMALLEST_CROWD:
             return Said(None, text, facts)
-        share, gap = float(self.returners[item] / self.corpus.taker_counts[item]), float(self.usual_gaps[item])
+        share, gap = float(self.returners[item] / self.corpus.quoted.taker_counts[item]), float(self.usual_gaps[item])
         others = f"{share:.0%} of its {self.corpus.words.users} came back for it, typically after {_length(gap)}"
         return Said(None, f"{text}; {others}", facts | {"share": round(share, 4), "usual_gap_days": round(gap, 1)})
 
     def _product_rhythm(self, item: int) -> Said:
         words, gap = self.corpus.words, float(self.usual_gaps[item])
-        back, takers = int(self.returners[item]), int(self.corpus.taker_counts[item])
+        back, takers = int(self.returners[item]), int(self.corpus.quoted.taker_counts[item])
         text = f"{back:,} of the {words.count_users(takers)} who {words.took} this came back for it"
         facts = {"users": takers, "came_back": back, "gap_days": round(gap, 1)}
         return Said(None, f"{text}, typically after {_length(gap)}", facts)

@@ -1,6 +1,7 @@
 """How often each customer orders each item, and how often its customers do. An order is a day with a purchase."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,11 +9,25 @@ from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.histories import DAY
 from whyrec.corpus.runs import opens_run, paired
 from whyrec.corpus.user_blocks import row_spans
-from whyrec.runtime.arrays import Floats, Ints, row_numbers
+from whyrec.runtime.arrays import Floats, Ints, Mask, row_numbers
 from whyrec.runtime.parallel import run_all
 from whyrec.sources.base import SMALLEST_CROWD
 
 PRIOR_BUYERS = 5  # an item with few buyers is taken to be like the average item
+
+
+class Orders(NamedTuple):
+    """By pair of an asker and an item."""
+
+    row: Ints
+    item: Ints
+    number: Ints
+    aged: Floats  # the same, with each order aged
+    first: Floats
+    last: Floats
+
+    def take(self, pairs: Ints | Mask) -> "Orders":
+        return Orders(*(column[pairs] for column in self))
 
 
 def count_orders(data: Training, half_life_days: float) -> tuple[Ints, Floats]:
@@ -41,11 +56,10 @@ def _count_orders(data: Training, half_life_days: float, users: tuple[int, int])
     return orders, np.maximum(aged, corpus.freshness(past.last[entries], half_life_days))
 
 
-def own_gaps(corpus: Corpus, entries: Ints, orders: Ints) -> Floats:
-    """The mean days between the orders of these entries; 0 where there is only one."""
-    past = corpus.histories
-    days = past.last[entries] // DAY - past.first[entries] // DAY
-    gaps: Floats = days / (orders[entries] - 1).clip(1) * (orders[entries] > 1)
+def own_gaps(corpus: Corpus, first: Floats, last: Floats, orders: Ints) -> Floats:
+    """The mean days between each pair's orders; 0 where there is only one. A stray date stretches no gap."""
+    within = last.clip(corpus.start, corpus.now) // DAY - first.clip(corpus.start, corpus.now) // DAY
+    gaps: Floats = np.where(within > 0, within, last // DAY - first // DAY) / (orders - 1).clip(1) * (orders > 1)
     return gaps
 
 
@@ -53,7 +67,7 @@ def item_rhythms(corpus: Corpus, orders: Ints) -> tuple[Ints, Floats]:
     """By item: how many customers came back for it, and the median of their gaps or, if they are few, of all gaps."""
     past = corpus.histories
     entries = np.flatnonzero((orders > 1) & past.held & (past.strength > 0))
-    item, gaps = past.item[entries], own_gaps(corpus, entries, orders)
+    item, gaps = past.item[entries], own_gaps(corpus, past.first[entries], past.last[entries], orders[entries])
     returners = np.bincount(item, minlength=len(corpus.items))
     ordered, starts = gaps[np.lexsort((gaps, item))], returners.cumsum() - returners
     usual = np.full(len(returners), np.median(gaps) if len(gaps) else corpus.span_days, np.float32)

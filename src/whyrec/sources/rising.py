@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.corpus.corpus import Training
+from whyrec.corpus.corpus import Corpus, Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Choices, RequestBlock, Said, Source, Terms, lacks_times, one_term_each
@@ -17,6 +17,11 @@ from whyrec.sources.wording import period, round_period, times_usual
 class RisingSettings(Options):
     days: float = Field(30, ge=1, description="The length of the recent period.")
     prior: float = Field(5, gt=0, description="People added to both counts, so that 2 against 1 is no trend.")
+
+
+def _against_usual(corpus: Corpus, days: float) -> tuple[Ints, Floats]:
+    recent, ever = takers_since(corpus, days), corpus.taker_counts
+    return recent, ever * (recent.sum() / max(ever.sum(), 1))
 
 
 @dataclass(frozen=True)
@@ -46,9 +51,10 @@ class Rising(Source[RisingSettings]):
 
     @classmethod
     def learn(cls, data: Training, settings: RisingSettings) -> Self:
-        recent, ever = takers_since(data.corpus, settings.days), data.corpus.taker_counts
-        expected = ever * (recent.sum() / max(ever.sum(), 1))
+        recent, expected = _against_usual(data.corpus, settings.days)
         trend = np.log((recent + settings.prior) / (expected + settings.prior))
+        if data.corpus.quoted is not data.corpus:
+            recent, expected = _against_usual(data.corpus.quoted, settings.days)
         return cls(data.corpus, settings, trend.astype(np.float32), recent, expected.astype(np.float32))
 
     def score(self, askers: RequestBlock) -> Floats:
@@ -66,4 +72,4 @@ class Rising(Source[RisingSettings]):
         ratio = recent / float(self.expected[item])
         pace = f"{times_usual(ratio)} its usual share" if ratio >= 1.05 else "a little over its usual share"
         facts = {"users": recent, "days": self.settings.days, "ratio": round(ratio, 2)}
-        return Said(None, f"{words.count_users(recent)} {words.took} this {lately}, {pace}", facts)
+        return Said(None, f"{words.count_users(recent)} {words.took} this {lately}" + f", {pace}" * (ratio > 1), facts)

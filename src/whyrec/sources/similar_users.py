@@ -92,12 +92,14 @@ class SimilarUsers(Source[SimilarUsersSettings]):
         votes = np.ascontiguousarray(block(self.opinions, users, items).T) * weights
         sides = np.stack([votes.clip(min=0), votes.clip(max=0)], axis=1)
         return [
-            Terms("users", values, partial(self._say, asker, crowds, len(users)), crowds)
-            for values, crowds in zip(sides.sum(axis=2), (sides != 0).sum(axis=2), strict=True)
+            Terms("users", values, partial(self._say, asker, crowds, users, item), crowds)
+            for item, values, crowds in zip(items.tolist(), sides.sum(axis=2), (sides != 0).sum(axis=2), strict=True)
         ]
 
-    def _say(self, asker: RequestBlock, crowds: Ints, neighbours: int, term: int) -> Said:
-        words, count = self.corpus.words, crowds.item(term)
+    def _say(self, asker: RequestBlock, crowds: Ints, users: Ints, item: int, term: int) -> Said:
+        words, count, neighbours = self.corpus.words, crowds.item(term), len(users)
+        if not term and self.corpus.quoted is not self.corpus:
+            count = int(np.isin(users, self.corpus.quoted.takers_of(item)).sum())
         who = "most like you"
         if asker.about_item:
             who = f"keenest on {self.corpus.items.title(asker.histories.item[0])}"

@@ -9,9 +9,11 @@ from typing import Self
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import vstack
 
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.histories import Histories
+from whyrec.corpus.recent import with_events
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, block, gather, row_numbers, row_of, with_values
 from whyrec.sources.base import Choices, RequestBlock, Said, Source, Terms, lacks_likes
@@ -28,10 +30,15 @@ def opinions_of(corpus: Corpus, past: Histories, entries: Ints | slice = ALL) ->
     """By entry, from 0 to 1. A rating has its place on the scale; taking more of a thing is liking it more."""
     rating, intensity = past.rating[entries], past.intensity[entries]
     opinions: Floats = NEUTRAL + NEUTRAL * past.strength[entries] * past.held[entries] * intensity / (intensity + 0.25)
-    if corpus.signals.rating_scale:
-        low, high = corpus.signals.rating_scale
-        opinions = np.where(np.isnan(rating), opinions, ((rating - low) / (high - low)).clip(0, 1))
+    low, high = corpus.signals.scale
+    opinions = np.where(np.isnan(rating), opinions, ((rating - low) / (high - low)).clip(0, 1))
     return opinions.clip(1e-6)  # an entry of exactly 0 would pass for no opinion
+
+
+def _matrix(corpus: Corpus, past: Histories) -> Sparse:
+    opinions = past.matrix(opinions_of(corpus, past) * past.held, len(corpus.items)).copy()
+    opinions.eliminate_zeros()
+    return opinions
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,11 @@ class Circle:
     similarity: Floats  # the cosine of their opinions and the asker's
     relevance: Floats  # the link's strength against the asker's strongest, or the overlap of their contacts
     influence: Floats
+    opinions: Sparse  # contacts × items, as they stand now
+
+    @property
+    def leanings(self) -> Sparse:
+        return with_values(self.opinions, 2 * (self.opinions.data - NEUTRAL))
 
 
 @dataclass(frozen=True)
@@ -69,19 +81,18 @@ class Social(Source[SocialSettings]):
 
     @classmethod
     def learn(cls, data: Training, settings: SocialSettings) -> Self:
-        corpus, past = data.corpus, data.corpus.histories
-        opinions = past.matrix(opinions_of(corpus, past) * past.held, len(corpus.items)).copy()
-        opinions.eliminate_zeros()
-        return cls(corpus, settings, opinions)
+        return cls(data.corpus, settings, _matrix(data.corpus, data.corpus.histories))
 
-    @cached_property
-    def _lengths(self) -> Floats:
-        lengths: Floats = np.sqrt(self.opinions.power(2).sum(axis=1))
-        return lengths
-
-    @cached_property
-    def _leanings(self) -> Sparse:
-        return with_values(self.opinions, 2 * (self.opinions.data - NEUTRAL))
+    def _opinions_now(self, users: Ints, askers: RequestBlock) -> Sparse:
+        """These users' rows, with their events since the fit."""
+        corpus, fitted = self.corpus, self.opinions[users]
+        added = {at: own for at, user in enumerate(users.tolist()) if (own := askers.added.get(corpus.users.ids[user]))}
+        if not added:
+            return fitted
+        rows = [_matrix(corpus, with_events(corpus, users.item(at), own).history) for at, own in added.items()]
+        order = np.arange(len(users))
+        order[list(added)] = len(users) + np.arange(len(added))
+        return vstack([fitted, *rows], format="csr")[order]
 
     def circle(self, askers: RequestBlock, row: int = 0) -> Circle:
         """Private contacts are left out: with few contacts, even a sum would give one away."""
@@ -91,20 +102,20 @@ class Social(Source[SocialSettings]):
         linked, strengths = linked[present], strengths[present]
         usable = ~self.corpus.private[linked]
         users = linked[usable]
+        opinions = self._opinions_now(users, askers)
         if not len(users):
-            return Circle(users, *np.zeros((3, 0)))
+            return Circle(users, np.zeros(0), np.zeros(0), np.zeros(0), opinions)
         past = askers.histories.take(np.array([row]))
         own = np.zeros(len(self.corpus.items), np.float32)
         own[past.item] = opinions_of(self.corpus, past) * past.held
-        similarity = (
-            self.opinions[users] @ own / (self._lengths[users] * np.sqrt(np.sum(own[past.item] ** 2))).clip(1e-9)
-        )
+        lengths = np.sqrt(opinions.power(2).sum(axis=1))
+        similarity = opinions @ own / (lengths * np.sqrt(np.sum(own[past.item] ** 2))).clip(1e-9)
         if self._has_strengths:
             relevance = strengths[usable] / strengths.max()
         else:
             relevance = self._overlaps(np.append(linked, user), users, askers.erased)
         likeness = self.settings.likeness
-        return Circle(users, similarity, relevance, likeness * similarity + (1 - likeness) * relevance)
+        return Circle(users, similarity, relevance, likeness * similarity + (1 - likeness) * relevance, opinions)
 
     @cached_property
     def _has_strengths(self) -> bool:
@@ -124,13 +135,13 @@ class Social(Source[SocialSettings]):
         for row in range(len(askers)):
             circle = self.circle(askers, row)
             if total := circle.influence.sum():
-                scores[row] = self._leanings[circle.users].T @ (circle.influence / total).astype(np.float32)
+                scores[row] = circle.leanings.T @ (circle.influence / total).astype(np.float32)
         return scores
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         circle = self.circle(asker)
         shares = circle.influence / max(circle.influence.sum(), 1e-30)
-        votes = shares[:, None] * block(self._leanings, circle.users, items)
+        votes = shares[:, None] * block(circle.leanings, np.arange(len(shares)), items)
         return [Terms("users", own, partial(self._say, circle, own), noun="contact") for own in votes.T]
 
     def _say(self, circle: Circle, votes: Floats, term: int) -> Said:

@@ -47,7 +47,7 @@ class Walks(Source[WalksSettings]):
     @classmethod
     def missing(cls, data: Training) -> str | None:
         ratings = data.corpus.ratings
-        if not ratings.nnz:
+        if not (ratings.nnz and data.corpus.signals.rating_scale):
             return "ratings"
         return None if np.diff(ratings.indptr).max() > 1 else "items that several users rated"
 

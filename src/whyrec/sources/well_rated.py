@@ -34,7 +34,9 @@ class WellRated(Source[WellRatedSettings]):
 
     @classmethod
     def missing(cls, data: Training) -> str | None:
-        return "ratings" if np.isnan(data.corpus.histories.rating).all() else None
+        corpus = data.corpus
+        enough = corpus.signals.rating_scale or corpus.two_sided  # only a partner's first rating starts it
+        return None if enough and not np.isnan(corpus.histories.rating).all() else "ratings"
 
     @classmethod
     def choices(cls, data: Training) -> Choices:
@@ -64,7 +66,7 @@ class WellRated(Source[WellRatedSettings]):
     def _say(self, item: int, _: int) -> Said:
         mean, count = float(self.means[item]), int(self.counts[item])
         text = (
-            f"Rated {mean:.1f} of {self.corpus.signals.rating_scale[1]:g} by "
+            f"Rated {mean:.1f} of {self.corpus.signals.scale[1]:g} by "
             f"{self.corpus.words.count_users(count)}, where the average is {self.overall:.1f}"
         )
         return Said(None, text, {"rating": round(mean, 2), "users": count, "average": round(self.overall, 2)})

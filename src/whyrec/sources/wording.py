@@ -28,8 +28,8 @@ def what_you_did(corpus: Corpus, asker: RequestBlock, entry: int, title: str) ->
 def _did(corpus: Corpus, past: Histories, entry: int, title: str) -> str:
     rating = past.rating.item(entry)
     if rating == rating:
-        return f"You rated {title} {rating:g} of {corpus.signals.rating_scale[1]:g}"
-    verb = corpus.signals.verbs[past.kind.item(entry)]
+        return f"You rated {title} {rating:g} of {corpus.signals.scale[1]:g}"
+    verb = corpus.signals.widest.verbs[past.kind.item(entry)]
     if past.strength.item(entry) < 0:
         return f"You {verb or 'disliked'} {title}"
     if not past.held.item(entry):

@@ -14,8 +14,7 @@ from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, row_numbers, spars
 def contacts(histories: Histories, signals: Signals) -> Mask:
     """By entry. A request that was turned down has no strength, yet it shows what the asker wanted."""
     contacted: Mask = histories.strength > 0
-    if "declined" in signals.kinds:
-        contacted |= (histories.kind == signals.kinds.index("declined")) & (histories.strength == 0)
+    contacted |= (histories.kind == signals.widest.kinds.index("declined")) & (histories.strength == 0)
     return contacted
 
 

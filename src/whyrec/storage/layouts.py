@@ -11,6 +11,7 @@ from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.deals import Deals
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.histories import Histories
+from whyrec.corpus.lines import Lines
 from whyrec.corpus.signals import Signals
 from whyrec.corpus.words import Words
 from whyrec.data.reading import Reading, TableReading
@@ -43,28 +44,29 @@ class Layout:
 LAYOUTS = {
     "attributes": Layout(Attributes, "kinds starts values matrix numbers edges unspoken aliases"),
     "blend": Layout(Blend, "scales weights averaged demand dials usual_length"),
-    "carried_feedback": Layout(Carried, "hidden dismissed digests store number"),
-    "chances": Layout(Chances, "days new again lack item_values"),
+    "carried_feedback": Layout(Carried, "hidden dismissed digests store number private waiting"),
+    "chances": Layout(Chances, "days new again lack item_values item_sizes price_field"),
     "corpus": Layout(
         Corpus,
         """users items histories links private unquoted deals two_sided as_item on_record signals words start now
-        sensitive withheld contexts open_deals""",
+        sensitive withheld contexts open_deals lines lapsed""",
         users_by_item="takers",
         entries_by_item="taker_entries",
     ),
-    "customers": Layout(Customers, "sizes factors tastes"),
+    "customers": Layout(Customers, "sizes factors tastes own_sizes"),
     "dae": Layout(Dae, "models against reach unit"),
     "deals": Layout(Deals, "partner won time moment deal user attributes partner_count"),
     "entities": Layout(Entities, "noun ids titles attributes unspoken aliases"),
     "exposure": Layout(Exposure, "for_users for_needs"),
     "histories": Layout(Histories, "starts item strength intensity held first last later times rating kind"),
+    "lines": Layout(Lines, "starts item kind rating quantity time logged"),
     "logistic_model": Layout(LogisticModel, "base sources activity niche sales habit knots levels"),
     "partner_win_model": Layout(OwnModel, "features trees"),
     "pooled_win_model": Layout(PooledModel, "centres slopes level trees"),
     "reading": Layout(Reading, "tables notes suspect_items"),
     "report": Layout(Report, "reading validation notes without carried hit_rates"),
     "scale": Layout(Scale, "method floor knee"),
-    "signals": Layout(Signals, "kinds verbs weights rating_scale"),
+    "signals": Layout(Signals, "kinds verbs weights rating_scale others"),
     "table_reading": Layout(TableReading, "table origin rows_read rows_kept columns attributes left_out lines"),
     "trees": Layout(Trees, "text"),
     "win_model": Layout(WinModel, "pooled own line"),

@@ -10,11 +10,11 @@ from whyrec.ranking.blend import DUE
 from whyrec.ranking.chances import Chances, Customers
 from whyrec.ranking.columns import measured
 from whyrec.ranking.engine import Engine
-from whyrec.runtime.arrays import Floats
 from whyrec.runtime.progress import Progress
 from whyrec.sources.reorder import Reorder
 from whyrec.training.calibrating import TOO_FEW, CalibrationData, Snapshot, calibrate, look_back
 from whyrec.training.config import Config
+from whyrec.training.line_values import LineValues
 from whyrec.training.planning import Planner, feeds_chances, learn_all
 
 MEASURED_CELLS = 50_000_000  # with more users × items, the first audience does this work and not every fit
@@ -51,9 +51,7 @@ def calibration_data(planner: Planner, config: Config) -> CalibrationData | str:
     return look_back(Snapshot(before, trials, due, days), indexed.events) or TOO_FEW
 
 
-def with_chances(
-    engine: Engine, line_values: tuple[Floats, Floats], past: CalibrationData | str, progress: Progress
-) -> Engine:
+def with_chances(engine: Engine, values: LineValues, past: CalibrationData | str, progress: Progress) -> Engine:
     corpus, blend = engine.corpus, engine.blend
     progress("Calibrating chances", 1, 2)
     if isinstance(past, str):
@@ -61,9 +59,9 @@ def with_chances(
     else:
         today = {own: (engine.sources[own], blend.scales[own], blend.weights["history"][own]) for own in past.sources}
         chances = calibrate(past, Snapshot(corpus, today, engine.forecaster.due, past.days))
-    item_values, sizes = line_values
-    customers = Customers(sizes)
+    customers = Customers(values.user_sizes, own_sizes=values.own_sizes)
     if chances.new and len(corpus.users) * len(corpus.items) <= MEASURED_CELLS:
         sources = {name: engine.sources[name] for name in chances.new.sources}
         customers = measured(customers, sources, blend.scales)
-    return replace(engine, chances=replace(chances, item_values=item_values), customers=customers)
+    chances = replace(chances, item_values=values.items, item_sizes=values.item_sizes, price_field=values.price_field)
+    return replace(engine, chances=chances, customers=customers)

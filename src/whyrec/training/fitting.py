@@ -15,7 +15,6 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.ranking.policy import policy_for
 from whyrec.ranking.resolve import resolve
-from whyrec.runtime.arrays import Floats
 from whyrec.runtime.parallel import single_threaded_blas
 from whyrec.runtime.progress import Progress
 from whyrec.sources.registry import source_kinds
@@ -23,7 +22,7 @@ from whyrec.training.chance_fitting import calibration_data, with_chances
 from whyrec.training.config import Config
 from whyrec.training.dae import check_dae, learn_sources, with_dae
 from whyrec.training.exposure import demand_for_partners, exposure_of
-from whyrec.training.line_values import line_values
+from whyrec.training.line_values import LineValues, line_values
 from whyrec.training.planning import Kinds, Planner
 from whyrec.training.remotes import attach_services, check_remote_name
 from whyrec.training.report import Report
@@ -37,7 +36,7 @@ class Material:
     """All that a fit needs of a dataset. The dataset is twice its size, and can be let go."""
 
     indexed: Indexed
-    line_values: tuple[Floats, Floats]
+    line_values: LineValues
     reading: Reading
 
 

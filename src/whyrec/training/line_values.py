@@ -1,62 +1,98 @@
-"""What a line of an order is typically worth: the item's median, times a factor for the customer."""
+"""What a line of an order is worth: the item's price today, times the quantity that the customer would order."""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from whyrec.corpus.attributes import plain
+from whyrec.corpus.attributes import price_field
 from whyrec.corpus.corpus import Corpus
-from whyrec.corpus.entities import Entities
+from whyrec.corpus.user_blocks import by_user_blocks
 from whyrec.data.dataset import Dataset
+from whyrec.data.pairs import PAIR
 from whyrec.data.values.cells import places_in
-from whyrec.runtime.arrays import Floats
+from whyrec.runtime.arrays import Floats, Sparse, sparse
+from whyrec.sources.base import SMALLEST_CROWD
 
 SHRINK = 5  # lines of the usual size that every customer starts with
+LATEST = 5  # lines whose median is an item's price today
 
 
-def line_values(dataset: Dataset, corpus: Corpus) -> tuple[Floats, Floats]:
-    """Logs, by item (NaN without a price) and by user. Both are empty if nothing has a price."""
-    listed = _list_prices(dataset)
-    if listed.is_empty() and "price" not in dataset.events.columns:
-        return np.zeros(0), np.zeros(0)
-    list_prices = _in_order(corpus.items, listed["item"], listed["_listed"])
-    events = dataset.events.select(cs.by_name("user", "item", "price", "quantity", require_all=False))
-    events = events.with_columns(
-        places_in(entities.ids, events[entities.noun]) for entities in (corpus.users, corpus.items)
+@dataclass(frozen=True)
+class LineValues:
+    """All is empty if nothing has a price. `Chances` and `Customers` say what each field is."""
+
+    items: Floats = field(default_factory=lambda: np.zeros(0))
+    item_sizes: Floats = field(default_factory=lambda: np.zeros(0))
+    user_sizes: Floats = field(default_factory=lambda: np.zeros(0))
+    own_sizes: "Sparse | None" = None
+    price_field: str = ""
+
+
+def line_values(dataset: Dataset, corpus: Corpus) -> LineValues:
+    named = price_field(dataset.attributes.get("items", {}))
+    stated = dataset.items.filter(pl.col(named) > 0) if named in corpus.items.attributes.numbers else pl.DataFrame()
+    if "price" not in dataset.events.columns and stated.is_empty():
+        return LineValues()
+    lines = _sized(_lines(dataset, corpus), "quantity" in dataset.events.columns)
+    prices = _by_item(corpus, lines.drop_nulls("going"), pl.col("going").first())
+    if stated.height:
+        prices[places_in(corpus.items.ids, stated["item"]).to_numpy()] = stated[named].to_numpy()
+    if np.isnan(prices).all():
+        return LineValues()
+
+    user, item, own = by_user_blocks(lines.select(*PAIR, "size"), _own_sizes)
+    typical = np.nan_to_num(_by_item(corpus, lines, pl.col("size").log().median()))
+    if len(own):  # one huge order of a rare item says nothing of what others would take
+        rare = np.bincount(item, minlength=len(typical)) < SMALLEST_CROWD
+        typical[rare] = typical[rare].clip(max=max(np.log(np.quantile(own, 0.9, method="lower")), 0))
+    whose, excess = lines["user"].to_numpy(), np.log(lines["size"].to_numpy()) - typical[lines["item"].to_numpy()]
+    total, counts = (np.bincount(whose, weights, len(corpus.users)) for weights in (excess, None))
+    ratios = (
+        sparse(own / np.exp(typical[item]), user, item, (len(corpus.users), len(typical))) if excess.any() else None
     )
-    price = pl.lit(list_prices).gather(pl.col("item"))
-    price = pl.col("price").fill_null(price) if "price" in events.columns else price
-    quantity = pl.col("quantity").fill_null(1.0) if "quantity" in events.columns else pl.lit(1.0)
-    usable = (price > 0) & (quantity > 0) & ~pl.col("item").is_in(np.flatnonzero(corpus.sensitive).tolist())
-    usable &= ~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(_sent_back(events).implode())
-    lines = events.select("user", "item", log=(price * quantity).log()).filter(events.select(usable).to_series())
-    del events
-    medians = lines.group_by("item").agg(pl.col("log").median())
-    by_item = list_prices.log().scatter(medians["item"], medians["log"]).to_numpy()
-    if np.isnan(by_item).all():
-        return np.zeros(0), np.zeros(0)
-    user, item, log = (column.to_numpy() for column in lines)
-    excess, counts = (np.bincount(user, weights, len(corpus.users)) for weights in (log - by_item[item], None))
-    return by_item.round(6), (excess / (counts + SHRINK)).round(6)
+    values, factors = (typical + np.log(prices)).round(6), (total / (counts + SHRINK)).round(6)
+    return LineValues(values, typical.round(6), factors, ratios, named or "price")
 
 
-def _sent_back(events: pl.DataFrame) -> pl.Series:
-    """Their rows. An order keyed in wrongly and then reversed may be an item's only line, and far too large."""
-    if "quantity" not in events.columns:
-        return pl.Series(dtype=pl.UInt32)
-    returns = events.filter(pl.col("quantity") < 0).select("user", "item", -pl.col("quantity"))
-    return events.with_row_index("row").join(returns, on=returns.columns, how="semi")["row"]
+def _lines(dataset: Dataset, corpus: Corpus) -> pl.DataFrame:
+    """With all of user, item, time, price and quantity."""
+    wanted = cs.by_name(*PAIR, "time", "price", "quantity", require_all=False)
+    events = dataset.events.select(wanted)
+    if "quantity" in dataset.feedback.columns:
+        events = pl.concat([events, dataset.feedback.select(wanted).drop_nulls("quantity")], how="diagonal_relaxed")
+    absent = {name: pl.lit(None, pl.Float64) for name in ("time", "price", "quantity") if name not in events.columns}
+    places = [places_in(entities.ids, events[entities.noun]) for entities in (corpus.users, corpus.items)]
+    events = events.with_columns(places, **absent).with_columns(pl.col("quantity").fill_null(1.0))
+    # An order keyed in wrongly and then reversed may be an item's only line, and far too large.
+    returns = events.filter(pl.col("quantity") < 0).select(*PAIR, -pl.col("quantity"))
+    usable = (pl.col("quantity") > 0) & (pl.col("price") > 0).fill_null(True)
+    usable &= ~pl.col("item").is_in(np.flatnonzero(corpus.sensitive).tolist())
+    return events.filter(usable).join(returns, on=returns.columns, how="anti")
 
 
-def _list_prices(dataset: Dataset) -> pl.DataFrame:
-    """From the items' number field `price` or, failing that, their only one with the word in its name."""
-    kinds = dataset.attributes.get("items", {})
-    named = [name for name, kind in kinds.items() if kind == "number" and "price" in plain(name)]
-    named = [name for name in named if plain(name) == "price"] or named
-    if len(named) != 1 or named[0] in dataset.marks.attributes:
-        return pl.DataFrame(schema={"item": pl.String, "_listed": pl.Float64})
-    return dataset.items.select("item", _listed=pl.col(named[0]).cast(pl.Float64)).filter(pl.col("_listed") > 0)
+def _sized(lines: pl.DataFrame, counted: bool) -> pl.DataFrame:
+    """With the item's `going` price and each line's `size`.
+
+    Without quantities, a price that differs from line to line is the line's amount, and so shows its size.
+    """
+    price, priced = pl.col("price"), lines.drop_nulls("price")
+    latest = price.sort_by("time", "price").tail(LATEST) if priced["time"].n_unique() > 1 else price
+    going = latest.quantile(0.5, "lower")
+    per_unit = pl.lit(True) if counted else (latest == going).mean() > 0.5
+    items = priced.group_by("item").agg(per_unit=per_unit, going=going, usual=price.median())
+    items = items.with_columns(going=pl.when("per_unit").then("going").otherwise("usual"))
+    size = pl.col("quantity") * pl.when(~pl.col("per_unit")).then(price / pl.col("going")).fill_null(1.0)
+    return lines.join(items, on="item", how="left").select(*PAIR, "going", size=size).sort(*PAIR, "size")
 
 
-def _in_order(entities: Entities, ids: pl.Series, values: pl.Series) -> pl.Series:
-    return pl.repeat(None, len(entities), dtype=pl.Float64, eager=True).scatter(places_in(entities.ids, ids), values)
+def _by_item(corpus: Corpus, lines: pl.DataFrame, figure: pl.Expr) -> Floats:
+    """NaN for an item without lines."""
+    figures, found = np.full(len(corpus.items), np.nan), lines.group_by("item").agg(figure.alias("figure"))
+    figures[found["item"].to_numpy()] = found["figure"].to_numpy()
+    return figures
+
+
+def _own_sizes(lines: pl.DataFrame) -> list[Floats]:
+    return [column.to_numpy() for column in lines.group_by(PAIR, maintain_order=True).agg(pl.col("size").median())]

@@ -51,7 +51,8 @@ def held_out_events(indexed: Indexed, holdout: Holdout | None) -> ValidationSet 
     """What does each user take next? By default split by time, if enough users span the cutoff."""
     for method in (holdout,) if holdout else ("time", "tail"):
         split = after_cutoff if method == "time" else each_tail
-        if indexed.events.height and (held_out := _new_items(indexed, method, split(indexed.events, SHARES[method]))):
+        possible = indexed.events.height and (method == "tail" or indexed.blank.span_days)
+        if possible and (held_out := _new_items(indexed, method, split(indexed.events, SHARES[method]))):
             return held_out
     return None
 

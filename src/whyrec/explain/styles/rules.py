@@ -31,10 +31,10 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
     own = past.item[past.held & (past.strength > 0) & nameable(engine)[past.item]]
     if not len(own):
         return [told(STYLE, "There is nothing in the history to build a rule on") for _ in items]
-    counted = np.bincount(corpus.takers.indices, minlength=len(corpus.users)) > 0
+    counted = np.bincount(corpus.quoted.takers.indices, minlength=len(corpus.users)) > 0
     counted[asker.erased] = counted[asker.users[asker.users >= 0]] = False
-    entries, starts = gather(corpus.takers.indptr, own)
-    users = corpus.takers.indices[entries]
+    entries, starts = gather(corpus.quoted.takers.indptr, own)
+    users = corpus.quoted.takers.indices[entries]
     kept = counted[users]
     likers = sparse(np.ones(kept.sum()), row_numbers(starts)[kept], users[kept], (len(own), len(counted)))
     likes = likers.T.tocsr()
@@ -44,7 +44,7 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
     reasons = []
     for item in items.tolist():
         target = np.zeros(len(counted), bool)
-        target[corpus.takers_of(item)] = True
+        target[corpus.quoted.takers_of(item)] = True
         miner = Miner(likes, likers, target & counted, int(counted.sum()))
         partners = neighbours[target[neighbours]][:PARTNERS]
         rule = miner.best(partners.tolist(), barred=int(own.searchsorted(item)) if item in own else -1)
