@@ -56,6 +56,29 @@ def test_from_a_product_to_a_customer_who_accepts_and_dismisses(page, apps):
     expect(page.get_by_role("article", name=result[1].title, exact=True)).to_have_count(0)
 
 
+def test_a_write_whose_answer_was_lost_counts_once_and_can_be_undone(page, site):
+    def recorded():
+        return site.api.post("/changed-apps/v1/users", json={"user": "counter"}).json()["number"]
+
+    page.visit("changed-apps/account", user="tarnhurst-stores")
+    expect(titles := page.locator("#results .title")).to_have_count(10)
+    before, start = titles.all_inner_texts(), recorded()
+    page.evaluate("() => { window.real = fetch; window.fetch = (...to) => real(...to).then(() => Promise.reject()); }")
+    press(page, "Accept")
+    expect(page.locator("#toast")).to_contain_text("The service did not answer")
+    page.evaluate("() => { window.fetch = window.real; }")
+    press(page, "Accept")
+    expect(page.locator(".history li").first).to_contain_text(before[0])
+    expect(titles.first).not_to_have_text(before[0])
+    assert recorded() == start + 2
+
+    press(page, "Dismiss")
+    for left in (2, 1):
+        expect(page.locator("#recorded p")).to_have_count(left)
+        press(page, "Undo")
+    expect(titles).to_have_text(before)
+
+
 def test_a_mistake_and_a_lost_connection_are_explained(page):
     page.refusals.append(422)
     page.visit("apps/account", user="acme", weights={"nonsense": 2})

@@ -31,6 +31,7 @@ AS_ACME = {
     "POST /v1/forms": {"item": "arden"},
     **{f"GET /v1/{name}": ACME for name in ("user", "history", "connections")},
     "GET /v1/lists/{list_id}": {},
+    "DELETE /v1/events/{number}": {},
     "GET /v1/connections/{connection}": {},
     "POST /v1/connections/{connection}/accept": {},
     "POST /v1/connections/{connection}/decline": {},
@@ -49,6 +50,9 @@ def site(partners, tmp_path_factory):
         ids = {
             "list_id": api.post("/v1/recommend", json=ACME, headers=keys["acme"]).headers["whyrec-list"],
             "connection": api.post("/v1/connections", json=ABOUT_ARDEN, headers=keys["acme"]).json()["id"],
+            "number": api.post("/v1/events", json=ABOUT_ARDEN | {"kind": "view"}, headers=keys["acme"]).json()[
+                "number"
+            ],
         }
 
         def call(route, headers, given=None):

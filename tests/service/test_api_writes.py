@@ -55,7 +55,7 @@ def test_a_write_counts_in_the_other_workers_next_answer(pair):
 
     event, key = {"user": "bob", "item": "f"}, {"Idempotency-Key": "order 7"}
     first, again = (api.post("/v1/events", json=event, headers=key).json() for api in pair)
-    assert (first["replayed"], again) == (False, {"number": first["number"], "replayed": True})
+    assert (first["replayed"], again) == (False, first | {"replayed": True})
     refused(one.post("/v1/events", json=event | {"item": "e"}, headers=key), 409)
     assert "future" in refused(one.post("/v1/events", json=event | {"time": "2199-01-01T00:00:00"}), 422)
 

@@ -1,5 +1,6 @@
 """A store of every earlier schema still opens. For a new one, add a migration and a dump of the same content."""
 
+import json
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
@@ -9,10 +10,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from whyrec.feedback import Interaction
+from whyrec.feedback import Dismissal, Interaction, digest_of
 from whyrec.service.store import Receipt, Store
 from whyrec.service.store_errors import ConflictError
-from whyrec.service.store_tables import REVISION, REVISION_TABLE, metadata
+from whyrec.service.store_tables import REVISION, REVISION_TABLE, log, metadata
 
 DUMPS = Path(__file__).with_name("old_stores")
 FIRST = Interaction(
@@ -32,6 +33,14 @@ def test_migrations_lead_from_it_to_the_present_tables(old):
     with old.database.reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": REVISION_TABLE})
         assert compare_metadata(context, metadata) == [], "Add a migration; do not edit an old one."
+
+
+def test_the_key_of_a_dismissal_from_before_undoing_still_matches(old):
+    stated = json.dumps([{"item": "b", "type": "dismissal", "user": "ann"}, None])
+    hashes = {"key": digest_of('"twice"', old.salt), "fingerprint": digest_of(stated, old.salt)}
+    with old.database.writing() as writing:
+        writing.execute(log.update().filter_by(number=2).values(hashes))
+    assert old.append(Dismissal(user="ann", item="b"), "twice") == Receipt(2, replayed=True)
 
 
 def test_all_that_it_holds_still_counts(old):

@@ -12,7 +12,17 @@ import sqlalchemy
 from sqlalchemy import select
 
 from whyrec.errors import QueryError
-from whyrec.feedback import Connection, Erasure, Feedback, Hiding, as_feedback, digest_of
+from whyrec.feedback import (
+    Connection,
+    Dismissal,
+    Erasure,
+    Feedback,
+    Hiding,
+    Interaction,
+    Retraction,
+    as_feedback,
+    digest_of,
+)
 from whyrec.service import store_tables as tables
 from whyrec.service.keys import Keys
 from whyrec.service.store_connections import Connections
@@ -75,6 +85,8 @@ class Store:
     def append(self, record: Feedback, key: str | None = None, *, connection: int | None = None) -> Receipt:
         """Durable once it returns. The same `key` with the same record writes nothing more.
 
+        Without a key, nor does the repeat of a record that states its time, unless that record was undone since.
+
         A `Connection` record also moves the connection with that id, by default the pair's latest.
         """
         if isinstance(record, Erasure):
@@ -82,14 +94,15 @@ class Store:
         user, item = getattr(record, "user", None), getattr(record, "item", None)
         row = {"person": user and self._digest(user), "item": item and self._digest(item)}
         if key is not None:
-            stated = record.model_dump(mode="json", exclude={"time"} - record.model_fields_set)
-            fingerprint = self._digest(json.dumps([stated, connection], sort_keys=True))
+            fingerprint = self._digest(json.dumps([_stated(record), connection], sort_keys=True))
             row |= {"key": self._digest(json.dumps(key)), "fingerprint": fingerprint}
         with self.database.writing() as writing:
             if key is not None and (first := writing.execute(log.select().where(log.c.key == row["key"])).first()):
                 if first.fingerprint != row["fingerprint"]:
                     raise ConflictError("This idempotency key was used for another write. Give each write its own key.")
                 return Receipt(first.number, True, first.connection)
+            if key is None and (repeated := _repeated(writing, record, row["person"], row["item"])):
+                return Receipt(repeated, True)
             if user and writing.scalar(tables.erased.select().where(tables.erased.c.person == row["person"])):
                 raise ConflictError("This user was erased, so nothing more is kept about them. Use a new id.")
             number = _next_number(writing)
@@ -98,6 +111,14 @@ class Store:
             )
             writing.execute(log.insert(), row | _row(number, record) | {"connection": moved})
         return Receipt(number, False, moved)
+
+    def event(self, number: int) -> Interaction | None:
+        found = self.records(number - 1, number) if 0 < number < 2**63 else ()
+        return next((record for record in found if isinstance(record, Interaction)), None)
+
+    def retract(self, number: int, event: Interaction) -> Receipt:
+        """Undo the event with this number, once however often it is asked."""
+        return self.append(Retraction.of(event), f"retraction of {number}")
 
     def has_used(self, key: str) -> bool:
         return bool(self.database.read(select(log.c.number).where(log.c.key == self._digest(json.dumps(key)))))
@@ -144,10 +165,34 @@ class Store:
         self.close()
 
 
+def _stated(record: Feedback) -> dict[str, object]:
+    """What a key's fingerprint covers. Stores hold those of dismissals from before they could be undone."""
+    unstated = {"time"} - record.model_fields_set
+    if isinstance(record, Dismissal) and record.dismissed:
+        unstated.add("dismissed")
+    return record.model_dump(mode="json", exclude=unstated)
+
+
+def _repeated(writing: sqlalchemy.Connection, record: Feedback, person: str | None, item: str | None) -> int | None:
+    """The number of the same record, if it is the last word on its subject. Without a time, two may both be meant."""
+    if "time" not in record.model_fields_set or isinstance(record, Connection | Retraction):
+        return None
+    subject = log.c.type == record.type
+    if isinstance(record, Interaction):
+        subject = log.c.record.in_([_text(record), _text(Retraction.of(record))])
+    latest = log.select().where(log.c.person == person, log.c.item == item, subject).order_by(log.c.number.desc())
+    row = writing.execute(latest.limit(1)).first()
+    return row.number if row and row.record == _text(record) else None
+
+
 def _next_number(writing: sqlalchemy.Connection) -> int:
     # Not a sequence: its numbers can commit out of order, and a reader would pass over the late ones.
     return int(writing.execute(state.update().values(head=state.c.head + 1).returning(state.c.head)).scalar_one())
 
 
 def _row(number: int, record: Feedback) -> dict[str, object]:
-    return {"number": number, "type": record.type, "record": json.dumps(record.model_dump(mode="json"))}
+    return {"number": number, "type": record.type, "record": _text(record)}
+
+
+def _text(record: Feedback) -> str:
+    return json.dumps(record.model_dump(mode="json"))

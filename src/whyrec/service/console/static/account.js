@@ -1,6 +1,6 @@
 // Account: one customer's history and list.
 
-import { get, post } from "./api.js";
+import { call, get, post, write } from "./api.js";
 import { startAudience } from "./audience.js";
 import { card, chip, listHead } from "./cards.js";
 import { connectButton } from "./connections.js";
@@ -15,6 +15,7 @@ import { steering } from "./steering.js";
 import { change, query, view, watch } from "./view.js";
 
 const HISTORY_PAGE = Math.min(50, model.limits.k);
+const UNDOS_SHOWN = 3;
 const unticked = () => [view.without ?? []].flat();
 
 function historyRow({ item, title, kind, rating, times, last }) {
@@ -45,18 +46,35 @@ const refreshHistory = pane(byId("history"), async () => {
   ];
 });
 
+const refreshBoth = () => Promise.all([refresh(), refreshHistory()]);
+
+/** Says what was recorded, with a button that undoes it. */
+function offerUndo(said, undo) {
+  const row = h("p.notice.spread", said, action("Undo", async () => {
+    await undo();
+    row.remove();
+    await refreshBoth();
+    return "Undone.";
+  }, ".quiet"));
+  put(byId("recorded"), row, [...byId("recorded").children].slice(0, UNDOS_SHOWN - 1));
+}
+
 function pickCard(pick, asked, move) {
-  const record = (path, said) => async () => {
-    await post(path, { user: asked.user, item: pick.item });
-    await Promise.all([refresh(), refreshHistory()]);
-    return said;
+  const pair = { user: asked.user, item: pick.item };
+  const record = (path, said, undo) => async () => {
+    const { number } = await write(path, pair);
+    if (view.user === pair.user) offerUndo(said, () => undo(number));
+    await refreshBoth();
   };
+  const accept = record("events", `${pick.title} is now in the history.`, (number) => call("DELETE", `events/${number}`));
+  const dismiss = record("dismissals", `${pick.title} will not be offered to this ${words.user} again.`,
+    () => write("dismissals", { ...pair, dismissed: false }));
   const moved = move && { enters: ["New", "good"], rises: [`Up from ${move.before}`, "good"], falls: [`Down from ${move.before}`, "bad"] }[move.shift];
   return card(pick, {
     chips: moved && chip(...moved),
     actions: mayWrite && [
-      connectButton(pick) ?? action("Accept", record("events", `${pick.title} is now in the history.`)),
-      action("Dismiss", record("dismissals", `${pick.title} will not be offered to this ${words.user} again.`), ".quiet"),
+      connectButton(pick) ?? action("Accept", accept),
+      action("Dismiss", dismiss, ".quiet"),
     ],
     more: () => [figures(pick, asked), byId("audience") && audienceLink(pick)],
   });
@@ -95,6 +113,7 @@ put(byId("sliders"),
   steering(() => ({ reorders: ["reorder"], both: ["history", "reorder"] })[view.offer] ?? ["history"]));
 byId("reset").addEventListener("click", () => change({ diversity: null, weights: null, without: null, offer: null }));
 watch(unticked, (items) => byId("history").querySelectorAll("input").forEach((tick) => (tick.checked = !items.includes(tick.value))));
+watch(() => view.user, () => put(byId("recorded")));
 watchTab("list", () => view.user, refreshHistory);
 watchTab("list", query, refresh);
 startQuestions();

@@ -23,6 +23,17 @@ export async function call(method, path, body, headers = {}) {
 export const get = async (path, given = {}) => (await call("GET", `${path}?${new URLSearchParams(given)}`)).json();
 export const post = async (path, body = {}) => (await call("POST", path, body)).json();
 
+const unanswered = new Map(); // by subject, the write that may or may not have been made
+
+/** Records something. Until the service has answered, the same write keeps its key, so a retry counts once. */
+export async function write(path, body = {}) {
+  const [subject, text] = [JSON.stringify([path, body.user, body.item]), JSON.stringify(body)];
+  if (unanswered.get(subject)?.text !== text) unanswered.set(subject, { text, key: crypto.getRandomValues(new Uint32Array(4)).join("-") });
+  const answer = await (await call("POST", path, body, { "Idempotency-Key": unanswered.get(subject).key })).json();
+  unanswered.delete(subject);
+  return answer;
+}
+
 export async function download(ending, query) {
   const file = await (await call("POST", `console/list.${ending}`, query)).blob();
   const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: `list.${ending}` });

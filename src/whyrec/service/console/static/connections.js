@@ -1,6 +1,6 @@
 // Asking a partner to connect, answering, and rating the outcome.
 
-import { get, post } from "./api.js";
+import { get, write } from "./api.js";
 import { chip } from "./cards.js";
 import { action, watchTab } from "./controls.js";
 import { byId, capital, day, h } from "./dom.js";
@@ -18,7 +18,7 @@ export function connectButton({ item, title }) {
   const [key, done] = [JSON.stringify([user, item]), chip("Requested", "good")];
   const button = action("Request connection", async () => {
     if (!user) return `First say who asks: choose a ${words.user} under “Asking for”.`;
-    await post("connections", { user, item });
+    await write("connections", { user, item });
     requested.add(key);
     button.replaceWith(done);
     return `Asked ${title} to connect.`;
@@ -30,7 +30,7 @@ async function linkRow(link, refresh) {
   const [company, partner] = await Promise.all([titleOf("user", link.company), titleOf("item", link.partner)]);
   const side = me.user && link.partner === me.partner ? "partner" : "company";
   const step = (verb, said, body) => async () => {
-    await post(`connections/${link.id}/${verb}`, body?.());
+    await write(`connections/${link.id}/${verb}`, body?.());
     await refresh();
     return said;
   };

@@ -1,6 +1,6 @@
 // A partner's own offer form.
 
-import { get, post } from "./api.js";
+import { get, write } from "./api.js";
 import { action, valuesField, watchTab } from "./controls.js";
 import { byId, h, put } from "./dom.js";
 import { mayWrite, me, model, words } from "./known.js";
@@ -24,7 +24,7 @@ async function form() {
     return box;
   });
   const save = async () => {
-    await post("forms", { item: card.item, title: title.value.trim() || null, attributes: changed });
+    await write("forms", { item: card.item, title: title.value.trim() || null, attributes: changed });
     return "Saved. The form counts from the next request.";
   };
   return h("div.panel", h("h2", `What ${card.title} offers`), h("div.fields", h("label.field", "Name", title), fields),
