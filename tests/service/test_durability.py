@@ -54,5 +54,6 @@ def test_with_the_database_down_the_api_says_503_and_shows_nothing(path, url):
         with down(url):
             for reply in (client.get("/health"), *(client.post(route, json=body) for route, body in (ask, write))):
                 assert "store" in refused(reply, 503)
-        assert client.post(write[0], json=write[1]).json() == {"number": 2, "replayed": False}
+        assert client.post(write[0], json=write[1]).json() == {"number": 2, "replayed": False, "notes": []}
+        assert client.get("/health").status_code == 200
         assert client.post(ask[0], json=ask[1]).json()["picks"][0]["item"] == "d"

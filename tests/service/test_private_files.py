@@ -6,12 +6,14 @@ import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
 from whyrec.feedback import Hiding
 from whyrec.runtime.atomic import replacing
 from whyrec.service.store import Store
+from whyrec.storage import archive
 
 
 @pytest.fixture(autouse=True)
@@ -72,20 +74,36 @@ def holding(name):
 
 
 @pytest.mark.slow
-def test_erasure_removes_what_a_killed_save_left(run):
+@pytest.mark.parametrize("name", ["shop", "next"])
+def test_erasure_removes_what_a_killed_save_left(run, name):
     script = """
-import resource, signal, whyrec
-model = whyrec.load("shop.whyrec")
-signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
-model.save("shop.whyrec")
+import os, signal, sys, whyrec
+from whyrec.storage import archive
+def killed(arrays, path, metadata, save=archive.save_file):
+    save(arrays, path.with_name(".tmpAb12Cd"), metadata)  # where safetensors has it until it is whole
+    os.kill(os.getpid(), signal.SIGKILL)
+archive.save_file = killed
+whyrec.load("shop.whyrec").save(sys.argv[1])
 """
     before = set(Path().iterdir())
-    assert subprocess.run([sys.executable, "-B", "-c", script]).returncode < 0
+    assert subprocess.run([sys.executable, "-B", "-c", script, f"{name}.whyrec"]).returncode < 0
     assert set(Path().iterdir()) > before
     assert run("forget shop.whyrec bob").code == 0
     assert set(Path().iterdir()) == before | {Path("shop.whyrec.sqlite")}
+
+
+def test_erasure_lets_the_save_of_another_model_end(shop, tmp_path, monkeypatch):
+    clearing = Thread(target=archive.discard_leftovers, args=[tmp_path / "shop.whyrec"])
+
+    def save(*arguments, save=archive.save_file):
+        save(*arguments)
+        clearing.start()
+        clearing.join(0.2)
+
+    monkeypatch.setattr(archive, "save_file", save)
+    shop.save(tmp_path / "other.whyrec")
+    clearing.join()
+    assert list(tmp_path.iterdir()) == [tmp_path / "other.whyrec"]
 
 
 def test_erasure_removes_a_nameless_draft_of_a_model_and_no_other_file(run):

@@ -25,10 +25,10 @@ def replacing(path: Path, *, private: bool = True) -> Iterator[Path]:
     try:
         mode = (target if target.exists() and not private else draft).stat().st_mode
         yield draft
-        _clear_scratch(draft)  # while the draft still leads to it
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
         draft.chmod(mode)
+        _clear_scratch(draft)  # while the draft still leads to it
         draft.replace(target)
     finally:
         discard(draft)
@@ -53,13 +53,17 @@ def alone_in(folder: Path) -> Iterator[None]:
 
 def scratch_for(draft: Path) -> Path:
     """A folder for a writer's own files. It goes with the draft, so a killed run leaves nothing anywhere else."""
-    (folder := draft.with_suffix(".scratch")).mkdir(OWNER_ONLY_FOLDER)
+    (folder := scratch_of(draft)).mkdir(OWNER_ONLY_FOLDER)
     return folder
+
+
+def scratch_of(draft: Path) -> Path:
+    return draft.with_suffix(".scratch")
 
 
 def _clear_scratch(draft: Path) -> None:
     with suppress(FileNotFoundError):
-        shutil.rmtree(draft.with_suffix(".scratch"))
+        shutil.rmtree(scratch_of(draft))
 
 
 def discard(draft: Path) -> None:

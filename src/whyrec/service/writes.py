@@ -79,7 +79,7 @@ class Writer:
             if check and self.caller.user is not None:
                 check(model)
             item = getattr(model.check_feedback(record, strict=strict), "item", None)
-            receipt, notes = self.append(model, record), []
+            receipt, notes = self.append(model, record), list[str]()
             if item and isinstance(body, _Strictness) and model.engine.corpus.items.find(item) is None:
                 notes.append(f"The model knows no item {item!r} yet. The record is kept, and counts once it does.")
             return Written(number=receipt.number, replayed=receipt.replayed, notes=notes)

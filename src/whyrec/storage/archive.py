@@ -4,6 +4,7 @@ import json
 import mmap
 import os
 import zlib
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from safetensors.numpy import save_file
 
 from whyrec.errors import ModelFileError
 from whyrec.runtime.arrays import Floats
-from whyrec.runtime.atomic import discard, drafts_of, replacing, scratch_for
+from whyrec.runtime.atomic import alone_in, discard, drafts_in, drafts_of, replacing, scratch_for, scratch_of
 from whyrec.storage import v1
 
 FORMAT = 2
@@ -29,8 +30,9 @@ def write_archive(path: Path, manifest: Any, arrays: dict[str, Floats]) -> None:
     arrays[_MANIFEST] = np.frombuffer(text.encode(), np.uint8)
     check_target(path)
     try:
-        with replacing(path) as draft:
-            written = scratch_for(draft) / "model"  # safetensors makes a draft of its own beside this
+        with ExitStack() as in_use, replacing(path) as draft:
+            in_use.enter_context(alone_in(scratch := scratch_for(draft)))
+            written = scratch / "model"  # safetensors makes a draft of its own beside this
             save_file(arrays, written, {"whyrec": f"{FORMAT} {_checksum(arrays)}"})
             written.replace(draft)
     except (OSError, SafetensorError) as error:
@@ -49,10 +51,15 @@ def check_target(path: Path) -> None:
 
 
 def discard_leftovers(path: Path) -> None:
-    """What killed saves left, with everyone in it. Those of 0.1.0 do not bear their model's name."""
-    nameless = filter(_is_archive, path.resolve().parent.glob(".tmp??????"))
-    for draft in (*drafts_of(path), *nameless):
-        discard(draft)
+    """What killed saves left in its folder under any name, since a model is often saved beside it and then moved."""
+    folder, own = path.resolve().parent, drafts_of(path)
+    for draft in (*drafts_in(folder), *folder.glob(".tmp??????")):  # the second are those of 0.1.0
+        with suppress(FileNotFoundError), ExitStack() as waiting:
+            scratch = scratch_of(draft)
+            if draft in own or any(map(_is_archive, (draft, *scratch.glob("*")))):
+                if scratch.is_dir():
+                    waiting.enter_context(alone_in(scratch))  # a save that still runs ends first
+                discard(draft)
 
 
 def _is_archive(path: Path) -> bool:
