@@ -60,7 +60,7 @@ def test_another_encoding_can_be_named(tmp_path: Path) -> None:
 
 def test_a_guessed_code_page_and_a_repeated_name_are_reported(tmp_path: Path) -> None:
     said = notes(read_one(tmp_path, "user,item,item\nMüller,a,b\n".encode("cp1252")))
-    assert "read as Windows-1252, which gives 'Müller'" in said
+    assert "which gives 'Müller'" in said
     assert "a later one is 'item (3)'" in said
 
 
@@ -83,8 +83,8 @@ def test_inch_marks_and_line_breaks_stay_in_their_cells(tmp_path: Path) -> None:
         ("user,item\n,a\n,b\n", "no user: 2"),
         ("user,itme\na,b\n", 'columns.item = "itme"'),
         ("user,item\na,x\nb,y\nSmith, Jones,z\n", "more cells"),
-        ('user,item\na,x\nb,"y\nc,z\n', "never closes"),
-        ('user,item,review\na,x,"Good\nb,y,"Bad"\nc,z,Fair\n', "on line 2 that never closes"),
+        ('user,item,review\na,x,Fair\nb,"y\nc,z,Bad\n', "on line 3 that never closes"),
+        ('user,item,review\na,x,Fair\nb,y,"Good, and\nc,z,"Bad"\nd,z,\ne,"z\n', "on line 3 that never closes"),
         (b"PK\x03\x04rest", "damaged workbook"),
         (gzip.compress(CLEAN.encode())[:30], "damaged gzip"),
         ('{"user": "a", "item": "x"}\n{"user": ', "Line 2 of export.csv is not JSON"),

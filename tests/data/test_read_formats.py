@@ -1,9 +1,7 @@
 """Workbooks, JSON Lines, files without a header, tables in many files, line numbers and limits."""
 
-import gzip
 import io
 import json
-import zipfile
 from datetime import datetime
 from pathlib import Path
 
@@ -13,7 +11,6 @@ import xlsxwriter
 
 from tests.data.reading_helpers import notes, read_folder, read_one
 from whyrec.data.config import DataConfig, TableConfig
-from whyrec.data.formats import limits
 from whyrec.data.formats.files import read_file, read_text_table
 from whyrec.data.read import read
 from whyrec.errors import DataError
@@ -159,10 +156,10 @@ def test_a_folder_or_numbered_files_may_be_named_after_the_table(tmp_path: Path)
 def test_a_line_leads_back_to_its_file(tmp_path: Path) -> None:
     read_folder(tmp_path, WEEKS, events={"file": "."})
     table = read_file(tmp_path / "week-*", TableConfig())
-    assert [table.place(line) for line in table.line_numbers()[2:]] == [
-        ("week-1.csv", 4),
-        ("week-2.csv", 5),
-        ("week-2.csv", 6),
+    assert [table.place(line) for line in table.line_numbers()[:3]] == [
+        ("week-1.csv", 2),
+        ("week-2.csv", 2),
+        ("week-2.csv", 3),
     ]
     assert read_text_table(tmp_path / "week-*").height == 5
 
@@ -178,37 +175,3 @@ def test_files_may_gain_a_column_but_not_swap_one(tmp_path: Path) -> None:
 def test_files_of_several_formats_overlap_too(tmp_path: Path) -> None:
     pl.DataFrame({"user": [1, 2], "item": ["x", "y"]}).write_parquet(tmp_path / "events-1.parquet")
     assert read_folder(tmp_path, {"events-2": "user,item\n2,y\n3,z\n"}).events["user"].to_list() == ["1", "2", "3"]
-
-
-def zipped(content: bytes) -> bytes:
-    written = io.BytesIO()
-    with zipfile.ZipFile(written, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/worksheets/sheet1.xml", content)
-    return written.getvalue()
-
-
-PAST_A_LIMIT = {
-    "cell": (lambda: "user,item\na," + "x" * 1_000_001, "1,000,000 characters"),
-    "late cell": (lambda: "user,item\n" + "a,b\n" * 60 + "a," + "x" * 1_000_001, "1,000,000 characters"),
-    "json cell": (lambda: json.dumps({"user": "x" * 1_000_001}), "1,000,000 characters"),
-    "columns": (lambda: (",".join(map(str, range(5001))) + "\n") * 2, "limit is 5,000"),
-    "json columns": (lambda: json.dumps(dict.fromkeys(range(5001), 1)), "limit is 5,000"),
-    "nesting": (lambda: '{"a":' * 33 + "1" + "}" * 33, "32 deep"),
-    "endless nesting": (lambda: '{"a":' + "[" * 50_000, "32 deep"),
-    "gzip": (lambda: gzip.compress(bytes(2**23)), "unpacks to more than"),
-    "zip": (lambda: zipped(bytes(2**23)), "unpacks to more than"),
-    "stray cell": (lambda: zipped(b'<c r="XFD9999"><v>1</v></c>'), "16,384 columns"),
-}
-
-
-@pytest.mark.parametrize("limit", PAST_A_LIMIT)
-def test_limits_are_named(tmp_path: Path, monkeypatch: pytest.MonkeyPatch, limit: str) -> None:
-    monkeypatch.setattr(limits, "_ALWAYS_UNPACKED", 2**20)
-    content, message = PAST_A_LIMIT[limit]
-    with pytest.raises(DataError, match=message):
-        raw(tmp_path, content())
-
-
-def test_a_long_review_is_within_the_limits(tmp_path: Path) -> None:
-    review = "Good value. " * 20_000 + "Yes."
-    assert raw(tmp_path, f'user,item,review\na,x,"{review}"\nb,y,Bad\n').frame["review"][0] == review

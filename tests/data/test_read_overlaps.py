@@ -7,6 +7,8 @@ import pytest
 
 from tests.data.reading_helpers import read_folder
 from tests.data.test_read_formats import workbook
+from whyrec.data.config import TableConfig
+from whyrec.data.formats.files import read_file
 from whyrec.errors import DataError
 
 FIRST = "user,item,time,price,gift\n17,007,2026-03-20,1.234,true\n18,012,2026-03-21,2.5,false\n"
@@ -75,3 +77,29 @@ def test_a_time_of_day_may_lose_its_seconds_too(tmp_path: Path) -> None:
     header = "user,item,date,time\n"
     files = {"events-1": header + "a,x,3/21/2026,9:05\n", "events-2": header + "a,x,2026-03-21,09:05:31\n"}
     assert read_folder(tmp_path, files).events["time"].to_list() == [datetime(2026, 3, 21, 9, 5, 31)]
+
+
+def export(days: range, last: str, header: str) -> str:
+    return (
+        header + "\n" + "".join(f"{day},c{day % 3},{item},2025-05-{day:02},{last}\n" for day in days for item in "xy")
+    )
+
+
+@pytest.mark.parametrize("names", [("a", "b"), ("b", "a")])
+@pytest.mark.parametrize(
+    ("column", "old", "new"), [("Status", "Open", "Sent"), ("Printed", "2025-06-01 09:00", "2025-06-08 09:00")]
+)
+def test_a_row_exported_again_counts_once_as_the_newer_file_has_it(tmp_path, names, column, old, new) -> None:
+    header = f"Invoice,Client,Article,Date,{column}"
+    (tmp_path / f"{names[0]}.csv").write_text(export(range(1, 15), old, header))
+    (tmp_path / f"{names[1]}.csv").write_text(export(range(10, 20), new, header))
+    table = read_file(tmp_path, TableConfig())
+    assert table.left_out == {"also in another file": 10}
+    assert dict(table.frame[column].value_counts().rows()) == {old: 18, new: 20}
+
+
+def test_receipts_of_two_stores_that_agree_by_chance_both_count(tmp_path: Path) -> None:
+    for store, items in (("north", "abcdefghij"), ("south", "aklmnopqrs")):
+        rows = "".join(f"{at},{item},2025-05-20,{store}\n" for at, item in enumerate(items))
+        (tmp_path / f"{store}.csv").write_text("Receipt,Article,Date,Store\n" + rows)
+    assert read_file(tmp_path, TableConfig()).frame.height == 20

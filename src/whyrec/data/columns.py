@@ -91,5 +91,5 @@ def _missing(table: str, role: str, raw: RawTable, unused: list[str]) -> str:
         f"Rename the right one to {role!r}, or set {setting(f'columns.{role}', guess, table)}."
         + f" If it holds no {table}, set file = [] there."
         * (table not in ("events", "deals") and raw.origin != "frame")
-        + _NO_HEADER * any(name[0].isdigit() for name in columns)
+        + _NO_HEADER * (not raw.has_header)
     )

@@ -9,7 +9,7 @@ from pydantic import Field, SecretStr, model_validator
 from whyrec.data.reshaping_config import Encoding, Filter, Lookup, Separator, ValueMaps
 from whyrec.data.schema import ID_ROLES, TABLES, AttributeKind
 from whyrec.errors import suggestion
-from whyrec.options import Options, Text, Texts
+from whyrec.options import Options, Texts
 from whyrec.rules import Condition
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
@@ -20,7 +20,7 @@ class TableConfig(Options):
     """Where one table is and how to read it. Whatever is not given is worked out from the file."""
 
     file: Texts = Field((), description="The table's files, folders or patterns, relative to the data folder.")
-    sheet: Text | None = Field(None, description="The name of a workbook's sheet.")
+    sheet: Texts | None = Field(None, description="A workbook's sheet, or several that make one table.")
     column_order: Texts = Field((), description="The names of the columns of a file that has no header.")
     query: str | None = Field(None, description="A SQL query that gives the table's rows.")
     url: SecretStr | None = Field(None, description="The SQLAlchemy URL of the database to query.")
@@ -37,7 +37,7 @@ class TableConfig(Options):
     ignore: Texts = Field((), description="Columns to leave unread.")
     only: Texts | None = Field(None, description="The only columns that become attributes.")
     separator: Separator | None = Field(None, description="The character between a text file's columns.")
-    encoding: Encoding | None = Field(None, description="A text file's encoding, if it is not Unicode or Windows-1252.")
+    encoding: Encoding | None = Field(None, description="A text file's encoding, if it is guessed wrongly.")
     maps: ValueMaps = Field(default_factory=dict, description="A column -> a value in it -> its replacement.")
     lookups: tuple[Lookup, ...] = Field((), description="Columns to fetch from other files, in this order.")
     filters: tuple[Filter, ...] = Field((), description="Tests that a row must pass.")

@@ -1,9 +1,12 @@
 """A table as its file or frame gave it, before any column is understood."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import polars as pl
+
+from whyrec.data.reading import LINES_KEPT
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class RawTable:
     # Of several files, each one's name -> the lines before it: `lines` run on from one file to the next.
     files: dict[str, int] = field(default_factory=dict)
     labels: frozenset[str] = frozenset()  # columns from folders' names that only say where a row was filed
+    has_header: bool = True  # if not, and `column_order` gave no names, they are made up
 
     def place(self, line: int) -> tuple[str, int]:
         """The file that one of `lines` is in, and its line there."""
@@ -37,6 +41,20 @@ class RawTable:
 
     def line_numbers(self) -> pl.Series:
         return pl.int_range(1, len(self.frame) + 1, dtype=pl.UInt32, eager=True) if self.lines is None else self.lines
+
+    def without(self, reasons: Mapping[str, pl.Series]) -> Self:
+        """Leave out the rows that each reason marks, and account for them. A row counts under its first reason."""
+        lines, counts, first_lines = self.line_numbers(), dict(self.left_out), dict(self.left_out_lines)
+        kept = pl.repeat(True, len(lines), eager=True)
+        for reason, marked in reasons.items():
+            if (rows := marked.fill_null(False) & kept).any():
+                counts[reason] = counts.get(reason, 0) + int(rows.sum())
+                first_lines[reason] = [*first_lines.get(reason, []), *lines.filter(rows).head(LINES_KEPT)][:LINES_KEPT]
+                kept &= ~rows
+        if kept.all():
+            return self
+        frame = self.frame.filter(kept)
+        return replace(self, frame=frame, lines=lines.filter(kept), left_out=counts, left_out_lines=first_lines)
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

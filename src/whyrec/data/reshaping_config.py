@@ -53,7 +53,7 @@ class Lookup(Options):
         "error", description="What to do where rows of the other file share a key and disagree."
     )
     maps: ValueMaps = Field(default_factory=dict, description="Value maps for the other file's columns.")
-    sheet: Text | None = Field(None, description="The other file's sheet, if it is a workbook.")
+    sheet: Texts | None = Field(None, description="The other file's sheets, if it is a workbook.")
     column_order: Texts = Field((), description="The other file's columns, if it has no header.")
     separator: Separator | None = Field(None, description="The character between the other file's columns.")
     encoding: Encoding | None = Field(None, description="The other file's encoding.")

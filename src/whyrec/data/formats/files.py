@@ -5,20 +5,25 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
 from whyrec.data.config import TableConfig, setting
-from whyrec.data.formats.delimited import decode, read_delimited
-from whyrec.data.formats.json_lines import JSON_START, read_json
-from whyrec.data.formats.limits import check_unpacked, unpacked_limit
+from whyrec.data.formats.delimited import read_delimited
+from whyrec.data.formats.limits import Budget
+from whyrec.data.formats.nested import JSON_START, read_json
 from whyrec.data.formats.overlaps import combine
+from whyrec.data.formats.parquet import read_parquet
 from whyrec.data.formats.partitions import SUFFIXES as PARQUET_SUFFIXES
-from whyrec.data.formats.partitions import are_parts, read_parquet, read_parts
+from whyrec.data.formats.partitions import are_parts, read_parts
 from whyrec.data.formats.sheets import WORKBOOK_STARTS, Workbook
+from whyrec.data.formats.text import decode
 from whyrec.data.raw import RawTable
 from whyrec.data.values.cells import to_text
 from whyrec.errors import DataError, nearest
@@ -27,6 +32,8 @@ _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", *PARQUET_SUFFIXES, ".jsonl", ".ndjson", ".json")
 _PART = r"[\W_]*(?:(?:w|week|q|part)?[\W_]*\d+[\W_]*)+"  # as in events-2026-w03
 _SCRATCH = ("_temporary", "_delta_log", "_spark_metadata", ".spark-staging", ".hive-staging")
+_GZIP_START = b"\x1f\x8b"
+_PIPED = 2**30  # stands for the size of a pipe, which is not known
 _URL = re.compile(r"[\w+]{2,}:/.*(?:@|password=)")
 
 
@@ -51,21 +58,30 @@ def read_files(paths: Iterable[Path], config: TableConfig, table: str | None = N
     files = list(dict.fromkeys(file for _, own in groups for file in own if file not in taken))
     are_distinct = len({file.name for file in files}) == len(files)
     names = [file.name if are_distinct else f"{file.parent.name}/{file.name}" for file in files]
-    parts = [_read_one(file, name, config, table) for file, name in zip(files, names, strict=True)]
-    parts += [part for root, own in partitioned for part in read_parts(root, own, config, table or "events")]
+    with _opening():
+        budget = Budget(sum(file.stat().st_size if file.is_file() else _PIPED for _, own in groups for file in own))
+        parts = [_read_one(file, name, config, table, budget) for file, name in zip(files, names, strict=True)]
+        parts += [
+            part for root, own in partitioned for part in read_parts(root, own, config, table or "events", budget)
+        ]
     return combine(parts, config, table or "events")
 
 
-def _read_one(path: Path, origin: str, config: TableConfig, table: str | None) -> RawTable:
+def _read_one(path: Path, origin: str, config: TableConfig, table: str | None, budget: Budget) -> RawTable:
     """The contents decide the format, since a file's name often misleads."""
-    data = _bytes(path)
-    if data.startswith(WORKBOOK_STARTS):
-        return Workbook(data, origin).read(config, table)
-    if data.startswith(b"PAR1"):
-        return RawTable(origin, read_parquet(data, origin))
-    text, notes = decode(data, origin, config.encoding)
-    del data
-    raw = read_json(text, origin) if JSON_START.match(text) else read_delimited(text, origin, config)
+    with _opened(path, budget) as file:
+        start = file.read(4)
+        file.seek(0)
+        if start in WORKBOOK_STARTS:
+            return Workbook(file.read(), origin, budget).read(config, table)
+        if start == b"PAR1":
+            return read_parquet(file.read(), origin, budget)
+        pieces, notes = decode(file, origin, config.encoding)
+        text = chain([first := next(pieces, "")], pieces)
+        if JSON_START.match(first):
+            raw = read_json("".join(text), origin, budget)
+        else:
+            raw = read_delimited(text, origin, config, budget)
     return replace(raw, notes=(*notes, *raw.notes))
 
 
@@ -74,9 +90,11 @@ def is_partitioned(folder: Path) -> bool:
 
 
 def open_workbook(path: Path) -> Workbook | None:
-    is_workbook = _unzipped(path).suffix in _WORKBOOK_SUFFIXES and path.is_file()
-    data = _bytes(path) if is_workbook else b""
-    return Workbook(data, path.name) if data.startswith(WORKBOOK_STARTS) else None
+    if _unzipped(path).suffix not in _WORKBOOK_SUFFIXES or not path.is_file():
+        return None
+    with _opening(), _opened(path, budget := Budget(path.stat().st_size)) as file:
+        data = file.read()
+    return Workbook(data, path.name, budget) if data.startswith(WORKBOOK_STARTS) else None
 
 
 def find_table(folder: Path, table: str) -> list[Path]:
@@ -138,24 +156,30 @@ def _expanded(path: Path) -> tuple[Path | None, list[Path]]:
     return root, files
 
 
-def _bytes(path: Path) -> bytes:
+def _opened(path: Path, budget: Budget) -> BinaryIO:
+    """A gzip file is unpacked, and a pipe is read, so that either can be read twice."""
+    file = path.open("rb")
+    if path.is_file() and not file.peek(2).startswith(_GZIP_START):
+        return file
+    unpacked = io.BytesIO()
     try:
-        data = path.read_bytes()
-        return _unpacked(data, path.name) if data.startswith(b"\x1f\x8b") else data
-    except FileNotFoundError:
+        with file, gzip.open(file) if file.peek(2).startswith(_GZIP_START) else file as stream:
+            while chunk := stream.read(2**20):
+                budget.spend(unpacked.write(chunk), "bytes", path.name)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise DataError(f"{path.name} is a damaged gzip file. Export or copy it again.") from error
+    unpacked.seek(0)
+    return unpacked
+
+
+@contextmanager
+def _opening() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        path = Path(error.filename or "a file")
+        if not isinstance(error, FileNotFoundError):
+            raise DataError(f"Cannot read {path}: {error.strerror}. Name a file that you may read.") from error
         close = nearest(path.name, [other.name for other in path.parent.glob("*")], limit=1)
         advice = f"Did you mean {close[0]!r}?" if close else "Check the path."
         raise DataError(f"There is no file or folder {path}. {advice}") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise DataError(f"{path.name} is a damaged gzip file. Export or copy it again.") from error
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}. Name a file that you may read.") from error
-
-
-def _unpacked(data: bytes, origin: str) -> bytes:
-    unpacked, limit = io.BytesIO(), unpacked_limit(len(data))
-    with gzip.open(io.BytesIO(data)) as stream:
-        while unpacked.tell() <= limit and (chunk := stream.read(2**22)):
-            unpacked.write(chunk)
-    check_unpacked(unpacked.tell(), len(data), origin)
-    return unpacked.getvalue()

@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import chain
 
 import polars as pl
 
 from whyrec.data.config import TableConfig
 from whyrec.data.formats.limits import check_cells
-from whyrec.data.formats.second_table import find_second_table, gap_above, is_annex, second_table_error
-from whyrec.data.formats.totals import TOTAL, find_totals
+from whyrec.data.formats.second_table import find_annex, gap_above
+from whyrec.data.formats.totals import TOTAL, without_totals
 from whyrec.data.raw import RawTable, distinct_names
-from whyrec.data.reading import LINES_KEPT
-from whyrec.data.schema import USUAL_NAMES, name_key
+from whyrec.data.schema import name_key
 from whyrec.data.values.numbers import is_number
+from whyrec.data.vocabulary import usual_roles
 from whyrec.errors import DataError
 
 EDGE_ROWS = 50  # how far titles and footers may reach into a file
@@ -23,37 +24,34 @@ _REMARK = re.compile(
     re.IGNORECASE,
 )
 _RULE = re.compile(r"[-=+: ]{4,}")  # as database consoles draw under the header
+_DIGITS = re.compile(r"\d[\d.,]*")
 _LOCKED = "(Do Not Modify) "  # how Dynamics heads its hidden columns
+_TYPE = re.compile(r"(?i)(?<=\w):(?:(?:token|float)(?:_seq)?|string|int|long|double|bool(?:ean)?|datetime)$")
 
 
 def recognised(row: list[str], config: TableConfig) -> int:
     """How many of these cells are usual or configured names of columns."""
-    keys = {name_key(cell) for cell in row}
-    return len(keys & USUAL_NAMES | keys & {name_key(name) for name in chain(*config.columns.values())})
+    stated = {name_key(name) for name in chain(*config.columns.values())}
+    return sum(name_key(cell) in stated or bool(usual_roles(_TYPE.sub("", cell))) for cell in set(row) if cell)
 
 
 def find_header(top: list[list[str]], config: TableConfig, origin: str) -> tuple[list[str], int]:
-    """The column names, and how many of the grid's `top` rows come before its data."""
+    """The column names, if there are any, and how many of the grid's `top` rows come before its data."""
     places = [place for place, row in enumerate(top) if any(row)]
     if not places:
         raise DataError(f"{origin} is empty. Export it again, with a row of column names at the top.")
     rows = [top[place] for place in places]
-    if config.column_order:
-        _check_order(rows, len(config.column_order), origin)
-        names = list(config.column_order)
+    if names := list(config.column_order):
+        found = max(max(place for place, cell in enumerate(row, 1) if cell) for row in rows[:EDGE_ROWS])
+        if found > len(names) > 1 or max(map(len, rows)) < len(names):
+            raise DataError(
+                f"column_order names {len(names)} columns, but {origin} has {found}, as in {rows[0][:8]!r:.120}. "
+                "Name every column, or set `separator` if the cells are parted wrongly."
+            )
         is_header = recognised(rows[0], config) >= 2 or list(map(name_key, rows[0])) == list(map(name_key, names))
         return names, places[0] + is_header
-    position = _header_position(rows, config)
-    return rows[position], places[position] + 1
-
-
-def _check_order(rows: list[list[str]], stated: int, origin: str) -> None:
-    found = max(max(place for place, cell in enumerate(row, 1) if cell) for row in rows)
-    if found > stated or max(map(len, rows)) < stated:
-        raise DataError(
-            f"column_order names {stated} columns, but {origin} has {found}, as in {rows[0][:8]!r:.120}. "
-            "Name every column, or set `separator` if the cells are parted wrongly."
-        )
+    at = _header_position(rows[:EDGE_ROWS], config)
+    return ([], places[0]) if _is_data(rows[at], rows[at + 1 :], config) else (rows[at], places[at] + 1)
 
 
 def _header_position(rows: list[list[str]], config: TableConfig) -> int:
@@ -69,101 +67,81 @@ def _header_position(rows: list[list[str]], config: TableConfig) -> int:
     return candidates.index(max(candidates)) if max(candidates) >= 2 else full
 
 
+def _is_data(row: list[str], below: list[list[str]], config: TableConfig) -> bool:
+    """Whether the likeliest header is just another row: its cells recur below, or are figures like those below."""
+    later = {cell for cells in below if cells != row for cell in cells if cell}
+    if len(row) < 2 or not row[0] or recognised(row, config) > 1 or recognised(list(set(row) - later), config):
+        return False
+    alike = 0
+    for place, cell in enumerate(row):
+        forms = [_DIGITS.sub("0", cells[place]) for cells in below[:EDGE_ROWS] if any(cells[place : place + 1])]
+        if cell in later or (_DIGITS.search(cell) and _DIGITS.sub("0", cell) in forms):
+            alike += 1
+        elif cell and not _DIGITS.search(cell) and sum("0" in form for form in forms) > 0.9 * len(forms):
+            return False
+    return alike * 2 >= sum(map(bool, row))
+
+
 def table_below(header: list[str], grid: pl.DataFrame, lines: pl.Series, config: TableConfig, origin: str) -> RawTable:
     """`grid` holds the trimmed cells under the header, and `lines` the line on which each of its rows starts."""
-    frame = grid.rename(dict(zip(grid.columns, distinct_names(header), strict=True)))
+    names = distinct_names(header or [f"Column {place + 1}" for place in range(grid.width)])
+    frame = grid.rename(dict(zip(grid.columns, names, strict=True)))
     check_cells(frame, origin)
     blank = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
-    repeats, annex = _repeats_header(frame, header), len(frame)
-    if blank.any():
-        repeats, annex = _sections(frame, repeats, lines, config, origin)
-    end = _footer_start(frame[:annex])
-    reasons = {"empty row": blank, "repeated header": repeats}
-    if frame.width > 1 and len(frame) and _RULE.fullmatch("".join(filter(None, frame.row(0)))):
-        reasons["empty row"] = blank = blank.scatter(0, True)
-    dropped = {reason: lines.filter(rows) for reason, rows in reasons.items()}
-    dropped["footer"] = lines[end:annex].filter(~blank[end:annex])
-    dropped["another table"] = lines[annex:].filter(~(blank | repeats)[annex:])
-    frame, lines = frame[:end], lines[:end]
-    if (unwanted := (blank | reasons["repeated header"])[:end]).any():
-        frame, lines = frame.filter(~unwanted), lines.filter(~unwanted)
-    totals, doubtful = find_totals(frame)
-    kept = [
-        f"Line {lines[row]:,} of {origin} looks like a total, but does not add up, and was kept. "
-        "If it is one, delete it or leave it out with `filters`."
-        for row in doubtful
-    ]
-    if totals:
-        dropped["total"] = lines.gather(totals)
-        is_data = pl.repeat(True, len(frame), eager=True).scatter(totals, False)
-        frame, lines = frame.filter(is_data), lines.filter(is_data)
+    length = len(frame) - ((~blank).reverse().arg_max() or 0)
     twice = [
-        f"{origin} has several columns named {given!r}. The name means the first; a later one is {name!r}."
-        for place, (given, name) in enumerate(zip(header, frame.columns, strict=True))
+        f"{origin} has several columns named {given!r}. The name means the first; a later one is {names[place]!r}."
+        for place, given in enumerate(header)
         if given and given in header[:place]
     ]
-    frame, notes = _unlocked(frame, config, origin)
-    return RawTable(
-        origin,
-        frame,
-        {reason: len(rows) for reason, rows in dropped.items() if len(rows)},
-        notes=(*twice[:3], *kept, *notes),
-        lines=lines,
-        left_out_lines={reason: rows.head(LINES_KEPT).to_list() for reason, rows in dropped.items() if len(rows)},
-    )
+    raw = RawTable(origin, frame[:length], notes=tuple(twice[:3]), lines=lines[:length], has_header=bool(header))
+    return _plainly_named(without_totals(_body(raw, header, blank[:length], config)), config)
 
 
-def _sections(
-    frame: pl.DataFrame, repeats: pl.Series, lines: pl.Series, config: TableConfig, origin: str
-) -> tuple[pl.Series, int]:
-    """The repeats of the header with their titles, and the row at which the table gives way to another."""
-    filled = frame.select(pl.sum_horizontal(pl.all().is_not_null().cast(pl.UInt32))).to_series()
-    titles = [title for row in repeats.arg_true() if (gap := gap_above(filled, row)) for title in range(gap + 1, row)]
-    names = USUAL_NAMES | {name_key(name) for name in chain(frame.columns, *config.columns.values())}
-    end = _footer_start(frame)
-    row = find_second_table(frame[:end], filled[:end], repeats[:end], names)
-    if row is not None and not is_annex(frame, row):
-        raise second_table_error(origin, lines[row])
-    return repeats.clone().scatter(titles, True), (row and gap_above(filled, row)) or len(frame)
-
-
-def _repeats_header(frame: pl.DataFrame, header: list[str]) -> pl.Series:
-    """As paged reports do, and files that were pasted together. A lone column may well hold its own name."""
-    named = [(values, name) for values, name in zip(frame, header, strict=True) if name]
-    same = pl.repeat(len(named) > 1, len(frame), eager=True)
+def _body(raw: RawTable, header: list[str], blank: pl.Series, config: TableConfig) -> RawTable:
+    frame, annex = raw.frame, len(raw.frame)
+    # Paged reports repeat the header, and so do files that were pasted together. A lone column may hold its own name.
+    named = [(values, name) for values, name in zip(frame, header, strict=False) if name]
+    repeats = pl.repeat(len(named) > 1, len(frame), eager=True)
     for values, name in named:
-        if same.any():
-            same &= values.eq_missing(name)
-    return same
+        if repeats.any():
+            repeats &= values.eq_missing(name)
+    if blank.any():
+        filled = frame.select(pl.sum_horizontal(pl.all().is_not_null().cast(pl.UInt32))).to_series()
+        annex = find_annex(raw, filled[: _footer_start(frame)], repeats, lambda cell: recognised([cell], config))
+        titles = [at for row in repeats.arg_true() if (gap := gap_above(filled, row)) for at in range(gap + 1, row)]
+        repeats = repeats.scatter(titles, True)
+    if frame.width > 1 and len(frame) and _RULE.fullmatch("".join(filter(None, frame.row(0)))):
+        blank = blank.scatter(0, True)
+    row = pl.int_range(len(frame), dtype=pl.UInt32, eager=True)
+    reasons = {"empty row": blank, "repeated header": repeats, "another table": row >= annex}
+    return raw.without(reasons | {"footer": row >= _footer_start(frame[:annex])})
 
 
 def _footer_start(frame: pl.DataFrame) -> int:
     """A footer starts at a row of totals or a report's remark, or at a blank row with only lone words below it."""
     start = len(frame)
-    if frame.width == 1:
-        return start
-    for position in reversed(range(max(len(frame) - EDGE_ROWS, 1), len(frame))):
+    for position in reversed(range(max(len(frame) - EDGE_ROWS, 1), len(frame) if frame.width > 1 else 0)):
         cells = [cell for cell in frame.row(position) if cell is not None]
-        if not cells or _is_total(cells, frame.width) or (len(cells) <= 2 and _REMARK.match(cells[0])):
+        is_total = 0 < len(cells) < frame.width and TOTAL.fullmatch(cells[0]) and all(map(is_number, cells[1:]))
+        if not cells or is_total or (len(cells) <= 2 and _REMARK.match(cells[0])):
             start = position
         elif len(cells) > 1 or not re.search(r"[^\W\d]{4}", cells[0]):
             break
     return start
 
 
-def _is_total(cells: list[str], width: int) -> bool:
-    return len(cells) < width and bool(TOTAL.fullmatch(cells[0])) and all(map(is_number, cells[1:]))
-
-
-def _unlocked(frame: pl.DataFrame, config: TableConfig, origin: str) -> tuple[pl.DataFrame, tuple[str, ...]]:
-    """Dynamics starts a sheet with the record's id and two columns of its own. Settings may still name them."""
+def _plainly_named(raw: RawTable, config: TableConfig) -> RawTable:
+    """Without what programs add to a header: a type, as in `user_id:token`, or the locked columns of Dynamics."""
     settings = [*config.columns.values(), config.ignore, config.only or (), config.attributes, config.maps]
     settings += [[rule.column for rule in config.filters], *(lookup.on for lookup in config.lookups)]
-    named = {name_key(name) for name in chain(*settings)}
-    locked = [name for name in frame.columns if name.startswith(_LOCKED) and name_key(name) not in named]
-    own = [name for name in locked if name.removeprefix(_LOCKED) in ("Row Checksum", "Modified On")]
-    first = frame.columns[0]
-    id_ = f"{first.removeprefix(_LOCKED)} ID"
-    if first not in locked or first in own or id_ in frame.columns:
-        return frame.drop(own), ()
-    return frame.drop(own).rename({first: id_}), (f"The column {first!r} of {origin} is read as {id_!r}.",)
+    stated = {name_key(name) for name in chain(*settings)}
+    free = [name for name in raw.frame.columns if name_key(name) not in stated]
+    frame = raw.frame.drop({f"{_LOCKED}Row Checksum", f"{_LOCKED}Modified On"}.intersection(free))
+    for name in filter(frame.columns.__contains__, free):
+        is_record = name.startswith(_LOCKED) and name == frame.columns[0]
+        plain = f"{name.removeprefix(_LOCKED)} ID" if is_record else _TYPE.sub("", name)
+        if plain != name and plain not in frame.columns:
+            values = frame[name].str.split(" ") if name.endswith("_seq") else frame[name]
+            frame = frame.with_columns(values).rename({name: plain})
+    return replace(raw, frame=frame)

@@ -1,145 +1,110 @@
 """Several files as one table, in which a row that two of them hold counts once."""
 
 from collections import Counter
-from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
+import numpy as np
 import polars as pl
 
 from whyrec.data.config import TableConfig
-from whyrec.data.formats.meanings import comparable_cells, in_fuller_forms, in_one_type
+from whyrec.data.formats.alignment import aligned, comparable, roles_of
 from whyrec.data.raw import RawTable
 from whyrec.data.reading import LINES_KEPT
-from whyrec.data.schema import name_key
-from whyrec.errors import DataError
+from whyrec.data.schema import ID_ROLES, name_key
 
-_OVERLAP = "also in another file"
-_TIME = r"^(?:([\d-]+ )|0)?(\d\d?:\d\d)(?::\d\d(?:\.\d+)?)?( ?[AP]M)?$"  # as `comparable_cells` leaves it
+_TIME = r"^(?:([\d-]+ )|0)?(\d\d?:\d\d)(?::\d\d(?:\.\d+)?)?( ?[AP]M)?$"  # as `comparable` leaves it
 _SECONDS = r":\d\d:[0.]*[1-9]"
+_FILE, _ROW = " file", " row"  # no file's column starts with a space
+_LASTING = frozenset((*ID_ROLES, "kind", "quantity", "rating"))  # a status or a time of export may change
+
+
+def stacked(parts: list[RawTable], config: TableConfig, table: str, align: bool = False) -> RawTable:
+    """Every row of every part. Their lines run on from one to the next."""
+    frames, notes = [part.frame for part in parts], list[str]()
+    if align or any(frame.schema != frames[0].schema for frame in frames):
+        frames, notes = aligned(parts, config, table)
+    ends = [max([0, *it.line_numbers().tail(1), *map(max, it.left_out_lines.values())]) for it in parts]
+    starts = list(zip(parts, accumulate(ends, initial=0), strict=False))
+    left_out_lines: dict[str, list[int]] = {}
+    for part, start in starts:
+        for reason, some in part.left_out_lines.items():
+            left_out_lines[reason] = [*left_out_lines.get(reason, []), *(start + line for line in some)][:LINES_KEPT]
+    return RawTable(
+        f"{parts[0].origin} and {len(parts) - 1:,} more",
+        pl.concat(frames, how="diagonal", rechunk=False),
+        dict(sum((Counter(part.left_out) for part in parts), Counter[str]())),
+        ";" if any(part.separator == ";" for part in parts) else parts[0].separator,
+        tuple(dict.fromkeys([*(note for part in parts for note in part.notes), *notes])),
+        lines=pl.concat(part.line_numbers() + start for part, start in starts),
+        left_out_lines=left_out_lines,
+        files={name: start + before for it, start in starts for name, before in (it.files or {it.origin: 0}).items()},
+        labels=frozenset(name for part in parts for name in part.labels),
+        has_header=parts[0].has_header,
+    )
 
 
 def combine(parts: list[RawTable], config: TableConfig, table: str) -> RawTable:
     """A row counts as often as the file that has it most, so true repeats within a file stay."""
     if len(parts) == 1:
         return parts[0]
-    parts = sorted(parts, key=lambda part: -part.frame.width)  # so that a shared row keeps the most cells
-    origin = f"{parts[0].origin} and {len(parts) - 1:,} more"
-    frames, notes = aligned(parts, config, table)
-    labels = frozenset(name for part in parts for name in part.labels)
-    compared = [name for name in frames[0].columns if all(name in frame.columns for frame in frames)]
-    compared = [name for name in compared if name not in labels]
-    # A column without a name numbers the rows of its own file.
-    compared = [name for name in compared if not name.startswith("Unnamed: ")] or compared
-    cells = [comparable_cells([frame[name] for frame in frames], config) for name in compared]
-    is_new = _first_copies(cells, [frame.width for frame in frames])
+    whole, lengths = stacked(parts, config, table, align=True), [len(part.frame) for part in parts]
+    # The files' columns nest, so all have those of the narrowest. One without a name numbers the rows of its file.
+    own = min((it.frame.select(pl.exclude("^Unnamed: .*$", *it.labels)).columns for it in parts), key=len)
+    names = [name for name in whole.frame.columns if name_key(name) in map(name_key, own)]
+    rows = pl.DataFrame([comparable(whole.frame[name], config) for name in names]).with_row_index(_ROW)
+    rows = rows.with_columns(pl.Series(_FILE, np.repeat(np.arange(len(parts), dtype=np.int32), lengths)))
 
-    starts = [0, *accumulate(map(_last_line, parts[:-1]))]
-    lines = pl.concat(part.line_numbers() + start for part, start in zip(parts, starts, strict=True))
-    left_out: Counter[str] = Counter()
-    left_out_lines: dict[str, list[int]] = {}
-    for part, start in zip(parts, starts, strict=True):
-        left_out.update(part.left_out)
-        for reason, some in part.left_out_lines.items():
-            left_out_lines[reason] = [*left_out_lines.get(reason, []), *(start + line for line in some)][:LINES_KEPT]
-    if shared := int((~is_new).sum()):
-        left_out[_OVERLAP] = shared
-        left_out_lines[_OVERLAP] = lines.filter(~is_new).head(LINES_KEPT).to_list()
-    separators = {part.separator for part in parts}
-    return RawTable(
-        origin,
-        pl.concat(frames, how="diagonal").filter(is_new),
-        dict(left_out),
-        ";" if ";" in separators else parts[0].separator,
-        tuple(dict.fromkeys([*(note for part in parts for note in part.notes), *notes])),
-        lines=lines.filter(is_new),
-        left_out_lines=left_out_lines,
-        files={
-            name: start + before
-            for part, start in zip(parts, starts, strict=True)
-            for name, before in (part.files or {part.origin: 0}).items()
-        },
-        labels=labels,
+    # Of a shared row, the copy with the most cells stays, or else the one from the newest export.
+    dates = [name for name in names if _looks_like(rows[name], r"^\d{4}-\d\d-\d\d")]
+    latest = rows.group_by(_FILE).agg(pl.col(dates).max().cast(pl.String).fill_null("")).rows()
+    newness = {file: (parts[file].frame.width, sorted(times, reverse=True), file) for file, *times in latest}
+    rows = rows.with_columns(
+        pl.col(_FILE).replace({file: at for at, file in enumerate(sorted(newness, key=newness.__getitem__))})
     )
 
+    copies = _changed_copies(rows, {name: roles_of(name, config) for name in names})
+    copies = _copies(rows, names) if copies is None else copies
+    return whole.without({"also in another file": rows[_ROW].is_in(copies.implode())})
 
-def _last_line(part: RawTable) -> int:
-    return max([0, *part.line_numbers().tail(1), *(some[-1] for some in part.left_out_lines.values())])
+
+def _changed_copies(rows: pl.DataFrame, roles: dict[str, frozenset[str]]) -> pl.Series | None:
+    """Rows that were exported again, whatever became of their status and the like.
+
+    That must explain most rows of the days that the files share, since two stores' receipts may agree by chance.
+    """
+
+    def shared_rows(name: str) -> int:
+        return int(rows.select((pl.col(_FILE).min() != pl.col(_FILE).max()).over(name).sum()).item())
+
+    times, orders = ([name for name in roles if roles[name] & wanted] for wanted in ({"time"}, {"basket", "deal"}))
+    if not (when := max(times or orders, key=shared_rows, default=None)):
+        return None
+    names = [name for name in roles if roles[name] & _LASTING or name == when]
+    is_specific = any("item" in roles[name] for name in names) or not rows.select(*names, _FILE).is_duplicated().any()
+    if len(names) in (1, len(roles)) or not is_specific:
+        return None
+    copies = _copies(rows, names)
+    return copies if 4 * len(copies) >= shared_rows(when) > 0 else None
 
 
-def _first_copies(cells: list[list[pl.Series]], widths: list[int]) -> pl.Series:
-    """Which rows no earlier file holds. `cells` has each column, file by file."""
-    names = [str(at) for at in range(len(cells))]
-    rows = pl.concat(
-        pl.DataFrame(dict(zip(names, columns, strict=True))).with_columns(file=file, width=widths[file])
-        for file, columns in enumerate(zip(*cells, strict=True))
+def _copies(rows: pl.DataFrame, names: list[str]) -> pl.Series:
+    """The rows that a better file has too."""
+    # A spreadsheet saves times to the minute. The files with seconds stand as one, which the rest meet to the minute.
+    times = [name for name in names if _looks_like(rows[name], _TIME) and _looks_like(rows[name], _SECONDS)]
+    to_minute = [pl.col(name).cast(pl.String).str.replace(_TIME, "$1$2$3") for name in times]
+    clocks = [pl.col(name).cast(pl.String).str.contains(_SECONDS) for name in times]
+    is_exact = pl.all_horizontal(True, *((it.any() | (it.count() == 0)).over(_FILE) for it in clocks))
+    is_first = pl.struct(*names, pl.int_range(pl.len()).over(*names, _FILE).alias(_ROW)).is_first_distinct()
+    # Hashes come first, since comparing all rows would take several times their memory.
+    alike = rows.with_columns(is_exact.alias(" exact")).filter(
+        rows.select(names).with_columns(to_minute).hash_rows().is_duplicated()
     )
-    is_first = pl.struct(*names, pl.int_range(pl.len()).over(*names, "file").alias("repeat")).is_first_distinct()
-    lost = {name: files for name, columns in zip(names, cells, strict=True) if (files := _without_seconds(columns))}
-    if not lost:
-        alike = _may_repeat(rows.select(names))
-        repeats = alike.filter(~rows[alike].select(is_first).to_series())
-        return pl.repeat(True, len(rows), eager=True).scatter(repeats, False)
-    # Files with seconds are compared to the second. They then stand as one file, which the rest meet to the minute.
-    is_exact = ~pl.col("file").is_in(set().union(*lost.values()))
-    exact, rounded = rows.with_row_index().filter(is_exact), rows.with_row_index().filter(~is_exact)
-    kept = (
-        pl.concat([exact.filter(is_first).with_columns(file=-1), rounded])
-        .with_columns(pl.col(*lost).cast(pl.String).str.replace(_TIME, "$1$2$3"))
-        .sort("width", descending=True, maintain_order=True)
-        .filter(is_first)
-    )
-    return pl.repeat(False, len(rows), eager=True).scatter(kept["index"], True)
+    alike = alike.sort(" exact", _FILE, descending=True, maintain_order=True)
+    kept = alike.filter(is_first | ~pl.col(" exact"))
+    if not alike[" exact"].all():
+        kept = kept.with_columns(*to_minute, pl.when(" exact").then(-1).otherwise(_FILE).alias(_FILE)).filter(is_first)
+    return alike[_ROW].filter(~alike[_ROW].is_in(kept[_ROW].implode()))
 
 
-def _may_repeat(rows: pl.DataFrame) -> pl.Series:
-    """The places of rows that share their hash. Comparing all rows would take several times their memory."""
-    hashes = rows.hash_rows()
-    ordered = hashes.sort()
-    return hashes.is_in(ordered[1:].filter(ordered[1:] == ordered[:-1]).implode()).arg_true()
-
-
-def _without_seconds(columns: list[pl.Series]) -> list[int]:
-    """The files that have a column's times only to the minute, as a spreadsheet saves them, if others have seconds."""
-    if not any(values.drop_nulls().head(20).cast(pl.String).str.contains(_TIME).any() for values in columns):
-        return []
-    exact = [values.cast(pl.String).str.contains(_SECONDS).any() for values in columns]
-    return [file for file, values in enumerate(columns) if values.count() and not exact[file]] if any(exact) else []
-
-
-def aligned(parts: list[RawTable], config: TableConfig, table: str) -> tuple[list[pl.DataFrame], list[str]]:
-    """The frames, with one name and one type for each column. An export may gain columns, but not swap them."""
-    spellings: dict[str, str] = {}
-    frames = []
-    for part in parts:
-        keys = Counter(map(name_key, part.frame.columns))
-        names = [
-            spellings.setdefault(name_key(name), name) if keys[name_key(name)] == 1 else name
-            for name in part.frame.columns
-        ]
-        frames.append(part.frame.rename(dict(zip(part.frame.columns, names, strict=True))))
-    named = [
-        (part.origin, {name for name in frame.columns if not name.startswith("Unnamed: ")} - part.labels)
-        for part, frame in zip(parts, frames, strict=True)
-    ]
-    notes = []
-    for (narrow, few), (wide, many) in pairwise(sorted(named, key=lambda pair: len(pair[1]))):
-        if few - many or not few:
-            raise DataError(
-                f"{narrow} has {_listed(few - many) or 'no named columns'} where {wide} has {_listed(many - few)}. "
-                "Give the files of one table the same column names, or leave one out of `file`."
-            )
-        if many - few:
-            notes.append(f"{narrow} lacks {_listed(many - few)}, which {wide} has. Its rows go without.")
-    renamed = [replace(part, frame=frame) for part, frame in zip(parts, frames, strict=True)]
-    for name in dict.fromkeys(name for frame in frames for name in frame.columns):
-        having = [part for part in renamed if name in part.frame.columns]
-        typed = in_one_type(name, having, config, table)
-        columns, on_ids = in_fuller_forms(typed, [part.origin for part in having], config)
-        notes += on_ids
-        alike = iter(columns)
-        frames = [frame.with_columns(next(alike)) if name in frame.columns else frame for frame in frames]
-    return frames, notes
-
-
-def _listed(names: set[str]) -> str:
-    return ", ".join(repr(name[:40]) for name in sorted(names)[:5])
+def _looks_like(values: pl.Series, pattern: str) -> bool:
+    return values.drop_nulls().gather_every(len(values) // 10_000 + 1).cast(pl.String).str.contains(pattern).any()

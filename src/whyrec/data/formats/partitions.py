@@ -1,134 +1,115 @@
 """One table as a folder of Parquet parts, as Spark, Dask, Polars, Arrow and DuckDB write it."""
 
-import os
 import re
 import zlib
 from collections.abc import Sequence
-from itertools import accumulate
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
 import polars as pl
 
 from whyrec.data.config import TableConfig
 from whyrec.data.formats.frames import tidy
-from whyrec.data.formats.limits import check_shape
-from whyrec.data.formats.overlaps import aligned
-from whyrec.data.formats.writes import PART, by_write, may_overlap
+from whyrec.data.formats.limits import Budget
+from whyrec.data.formats.overlaps import stacked
+from whyrec.data.formats.parquet import read_parquet
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import TABLES, name_key
+from whyrec.data.vocabulary import usual_roles
 from whyrec.errors import ClusterError, DataError
 from whyrec.runtime.backend import backend
 
 SUFFIXES = (".parquet", ".pq")
 _MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
-_ROW_NUMBERS = "__null_dask_index__"
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,8}", re.ASCII)
-_FOOTER = 2**16
+# As in part-00000-1f3a.c000.snappy, part.0, data_0, 0000001f and an id of 32 hex digits with a number.
+_PART = re.compile(r"part[-.]\d[\w.-]*|data_\d{1,4}|0000[\da-f]{4}|[\da-f]{32}-\d+", re.ASCII)
+_FIRST = re.compile(r"(?:part[-.]|data_)?0+(?:[-.].*)?")  # programs count from 0, and people from 1
+_WRITE_ID = re.compile(r"[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}", re.ASCII)
 
 
 def are_parts(root: Path, files: Sequence[Path]) -> bool:
     """Whether programs wrote these files as one table."""
     if not files or any(file.suffix.lower() not in SUFFIXES for file in files):
         return False
-    return (
-        root.suffix.lower() in SUFFIXES
-        or any((root / marker).exists() for marker in _MARKERS)
-        or all(_keys(root, file) or PART.fullmatch(file.stem) for file in files)
-    )
+    is_marked = root.suffix.lower() in SUFFIXES or any((root / marker).exists() for marker in _MARKERS)
+    return is_marked or all(_keys(root, file) or _PART.fullmatch(file.stem) for file in files)
 
 
-def read_parts(root: Path, files: Sequence[Path], config: TableConfig, table: str) -> list[RawTable]:
-    """One table, or one for each write if they must be compared. A folder such as `year=2024` gives a column."""
-    origin, names = root.absolute().name, [file.relative_to(root).as_posix() for file in files]
+def read_parts(root: Path, files: Sequence[Path], config: TableConfig, table: str, budget: Budget) -> list[RawTable]:
+    """A table for each write: the parts of one cannot overlap. A folder such as `year=2024` gives a column."""
+    origin, names = root.absolute().name, [file.relative_to(root) for file in files]
     if (root / "_delta_log").is_dir():
         raise DataError(f"{origin} is a Delta table, whose files also hold deleted rows. Export it as plain Parquet.")
     if any((root / "_temporary").rglob("*.parquet")):
         raise DataError(f"{origin} is still being written, or its writer failed. Wait, or export it again.")
-    jobs = [(file.absolute(), f"{origin}/{name}", _mark(file)) for file, name in zip(files, names, strict=True)]
+    jobs = [(root.absolute() / name, f"{origin}/{name.as_posix()}", _mark(root / name), budget) for name in names]
     keys = _typed([_keys(root, file) for file in files])
-    parts, rows = [], 0
-    for at, frame in enumerate(backend().starmap(_read_part, jobs)):
-        held = set(map(name_key, frame.columns))  # some writers put the keys in the files too
-        new = [key for key in keys if frame.width and name_key(key.name) not in held]
-        whole = frame.with_columns(pl.lit(key[at], key.dtype).alias(key.name) for key in new)
-        parts.append(RawTable(names[at], whole, labels=_labels([key.name for key in new], held, config, table)))
-        check_shape(rows := rows + len(frame), frame.width, origin)
-    filled = [part for part in parts if len(part.frame)]
-    if may_overlap(writes := by_write(filled, names)):
-        return [_as_one(own[0].origin, own, config, table) for own in writes]
-    return [_as_one(origin, filled or parts[:1], config, table)]
+    numbered = {name.parent for name in names if _FIRST.fullmatch(name.stem)}
+    writes: dict[object, list[RawTable]] = {}
+    for at, (name, raw) in enumerate(zip(names, backend().starmap(_read_part, jobs), strict=True)):
+        held = set(map(name_key, raw.frame.columns))  # some writers put the keys in the files too
+        new = [key for key in keys if held and name_key(key.name) not in held]
+        whole = raw.frame.with_columns(pl.lit(key[at], key.dtype).alias(key.name) for key in new)
+        labels = _labels([key.name for key in new], raw.frame.columns, config, table)
+        part = replace(raw, origin=name.as_posix(), frame=whole, labels=labels)
+        if write_id := _WRITE_ID.search(name.stem):
+            write: object = (write_id[0], *(folder for folder in name.parent.parts if "=" not in folder))
+        else:
+            write = name.parent if name.parent in numbered and _PART.fullmatch(name.stem) else name
+        if len(whole):
+            writes.setdefault(write, []).append(part)
+    groups = list(writes.values()) or [[part]]
+    groups = groups if _may_overlap(groups) else [list(chain(*groups))]
+    return [replace(stacked(own, config, table), origin=own[0].origin if groups[1:] else origin) for own in groups]
 
 
-def read_parquet(source: bytes | Path, origin: str) -> pl.DataFrame:
+def _may_overlap(writes: list[list[RawTable]]) -> bool:
+    """Rows' hashes can rule it out in a fraction of the memory that comparing the rows takes."""
+    frames = [[part.frame.drop(part.labels) for part in own] for own in writes]
+    if len(writes) < 2 or any(frame.schema != frames[0][0].schema for frame in chain(*frames)):
+        return len(writes) > 1
+    hashes = np.concatenate([pl.concat(frame.hash_rows() for frame in own).unique().to_numpy() for own in frames])
+    hashes.sort()
+    return bool((hashes[1:] == hashes[:-1]).any())
+
+
+def _read_part(path: Path, origin: str, mark: tuple[int, int], budget: Budget) -> RawTable:
     try:
-        scan = pl.scan_parquet(source, glob=False, hive_partitioning=False)
-        check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), origin)
-        return tidy(scan.collect(), origin)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise DataError(f"{origin} is a damaged Parquet file. Export or copy it again.") from error
-
-
-def _read_part(path: Path, origin: str, mark: tuple[int, int]) -> pl.DataFrame:
-    try:
-        fault = None if _mark(path) == mark else "finds other contents in"
-    except DataError:
+        if _mark(path) == mark:
+            return read_parquet(path.read_bytes(), origin, budget)
+        fault = "finds other contents in"
+    except OSError:
         fault = "cannot read"
-    if fault:
-        raise ClusterError(
-            f"A worker {fault} {path}. Every worker must see the same files at the same paths as this machine, "
-            "and they must not change while they are read."
-        )
-    return read_parquet(path, origin).drop(_ROW_NUMBERS, strict=False)
+    raise ClusterError(
+        f"A worker {fault} {path}. Every worker must see the same files at the same paths as this machine, "
+        "and they must not change while they are read."
+    )
 
 
 def _mark(path: Path) -> tuple[int, int]:
     """Its size and a checksum of its footer, which describes every column."""
-    try:
-        with path.open("rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            file.seek(max(size - _FOOTER, 0))
-            return size, zlib.crc32(file.read())
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}. Name a file that you may read.") from error
+    with path.open("rb") as file:
+        return file.seek(max(path.stat().st_size - 2**16, 0)), zlib.crc32(file.read())
 
 
 def _keys(root: Path, file: Path) -> dict[str, str | None]:
     pairs = (folder.partition("=") for folder in file.parent.relative_to(root).parts)
-    return {
-        unquote(key): None if value == _NO_VALUE else unquote(value) for key, equals, value in pairs if key and equals
-    }
+    return {unquote(key): None if text == _NO_VALUE else unquote(text) for key, equals, text in pairs if key and equals}
 
 
 def _typed(keys: list[dict[str, str | None]]) -> pl.DataFrame:
     """A row for each part. Whole numbers take far less room than text; any other value stays as it is written."""
-    columns = []
-    for name in dict.fromkeys(name for own in keys for name in own):
-        values = pl.Series(name, [own.get(name) for own in keys], pl.String)
-        is_whole = all(map(_WHOLE_NUMBER.fullmatch, values.drop_nulls()))
-        columns.append(values.cast(pl.Int32).shrink_dtype() if is_whole else values)
-    return tidy(pl.DataFrame(columns), "A folder's name")
+    frame = pl.DataFrame(keys, dict.fromkeys((name for own in keys for name in own), pl.String))
+    whole = [values for values in frame if values.str.contains(r"^(?:0|-?[1-9][0-9]{0,8})$").all()]
+    return tidy(frame.with_columns(values.cast(pl.Int32).shrink_dtype() for values in whole), "A folder's name")
 
 
-def _labels(keys: list[str], held: set[str], config: TableConfig, table: str) -> frozenset[str]:
+def _labels(keys: list[str], held: list[str], config: TableConfig, table: str) -> frozenset[str]:
     """All keys but those that say what the file does not: `date`, for one, unless the file has its own times."""
     given = {name_key(name) for names in config.columns.values() for name in names}
-    guessed = [usual for role, usual in TABLES[table].roles.items() if role not in config.columns]
-    wanted = given.union(*(usual for usual in guessed if held.isdisjoint(usual)))
-    return frozenset(key for key in keys if name_key(key) not in wanted)
-
-
-def _as_one(origin: str, parts: list[RawTable], config: TableConfig, table: str) -> RawTable:
-    """Every row counts. Parts with one schema are joined without a copy."""
-    frames, notes = [part.frame for part in parts], list[str]()
-    if any(frame.schema != frames[0].schema for frame in frames):
-        frames, notes = aligned(parts, config, table)
-    starts = accumulate(map(len, frames), initial=0)
-    return RawTable(
-        origin,
-        pl.concat(frames, how="diagonal", rechunk=False),
-        notes=tuple(notes),
-        files={part.origin: start for part, start in zip(parts, starts, strict=False)},
-        labels=frozenset(name for part in parts for name in part.labels),
-    )
+    lacking = set(TABLES[table].roles).difference(config.columns, *map(usual_roles, held))
+    return frozenset(key for key in keys if name_key(key) not in given and not usual_roles(key) & lacking)

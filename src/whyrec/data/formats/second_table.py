@@ -1,9 +1,10 @@
 """Another table under the first: an empty row, perhaps a title, and other column names."""
 
-from collections.abc import Set
+from collections.abc import Callable
 
 import polars as pl
 
+from whyrec.data.raw import RawTable
 from whyrec.data.schema import name_key
 from whyrec.data.values.cells import is_missing
 from whyrec.errors import DataError
@@ -28,30 +29,28 @@ def gap_above(filled: pl.Series, row: int) -> int | None:
     return None
 
 
-def find_second_table(frame: pl.DataFrame, filled: pl.Series, repeats: pl.Series, names: Set[str]) -> int | None:
-    """The row of its header. `repeats` marks the first one's own header, and `names` has keys of column names."""
-    may_head = (filled > 1) & (filled.shift(1) <= 1) & (filled.shift(-1, fill_value=1) > 0) & ~repeats
-    rows = may_head.arg_true()
+def find_annex(raw: RawTable, filled: pl.Series, repeats: pl.Series, is_name: Callable[[str], int]) -> int:
+    """The row at which the table gives way to another. That must plainly not be more of the first."""
+    frame, repeats = raw.frame[: len(filled)], repeats[: len(filled)]
+    rows = ((filled > 1) & (filled.shift(1) <= 1) & (filled.shift(-1, fill_value=1) > 0) & ~repeats).arg_true()
     has_digits = pl.any_horizontal(pl.all().str.replace_all(_PERIOD, "").str.contains(r"\d"))
-    rows = rows.filter(~frame[rows].select(has_digits.fill_null(False)).to_series())
-    for row in rows.tail(_MOST_TRIED):
-        if gap := gap_above(filled, row):
-            above = frame[:gap].filter(((filled > 1) & ~repeats)[:gap])
-            length = next(iter((filled[row + 1 :] == 0).arg_true()), len(frame))
-            if len(above) and _is_header(frame.row(row), above, frame.slice(row + 1, length), names, gap < row - 1):
-                return int(row)
-    return None
-
-
-def is_annex(frame: pl.DataFrame, row: int) -> bool:
-    """Whether the table headed by `row` is plainly not more of the first: narrower, shorter and named otherwise."""
-    first, second = (sum(values.count() > 0 for values in part) for part in (frame[:row], frame[row:]))
-    shared = set(map(name_key, filter(None, frame.row(row)))) & set(map(name_key, frame.columns))
-    return second < first and len(frame) - row <= row and len(shared) < 2
+    own = set(map(name_key, frame.columns))
+    for row in rows.filter(~frame[rows].select(has_digits.fill_null(False)).to_series()).tail(_MOST_TRIED):
+        if not (gap := gap_above(filled, row)):
+            continue
+        above = frame[:gap].filter(((filled > 1) & ~repeats)[:gap])
+        below = frame.slice(row + 1, next(iter((filled[row + 1 :] == 0).arg_true()), len(frame)))
+        names = {cell for cell in frame.row(row) if cell and (is_name(cell) or name_key(cell) in own)}
+        if len(above) and _is_header(frame.row(row), above, below, names, gap < row - 1):
+            first, second = (sum(values.count() > 0 for values in part) for part in (frame[:row], raw.frame[row:]))
+            if second >= first or len(raw.frame) > 2 * row or len(own.intersection(map(name_key, names))) > 1:
+                raise second_table_error(raw.origin, raw.line_numbers()[row])
+            return gap
+    return len(raw.frame)
 
 
 def _is_header(
-    cells: tuple[str | None, ...], above: pl.DataFrame, below: pl.DataFrame, names: Set[str], has_title: bool
+    cells: tuple[str | None, ...], above: pl.DataFrame, below: pl.DataFrame, names: set[str], has_title: bool
 ) -> bool:
     """It takes two signs, one of them in its own cells: a row of data may have `on request` for a price."""
     signs, recurs = 0, False
@@ -60,7 +59,7 @@ def _is_header(
             continue
         if cell in earlier or cell in later:
             return False
-        signs += name_key(cell) in names
+        signs += cell in names
         signs += not _are_figures(pl.Series([cell])) and (_are_figures(earlier) or _are_figures(later))
         recurs |= later.is_in(earlier.implode()).any() and not later.str.contains(r"^[\d\W]+$").all()
     return signs > 1 or (signs == 1 and (has_title or (len(below) > 0 and not recurs)))

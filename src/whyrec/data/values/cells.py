@@ -1,6 +1,6 @@
 """Cells as text, ids, and yes or no."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -20,6 +20,12 @@ _SAMPLE = 10_000  # rows
 def trimmed(text: pl.Expr) -> pl.Expr:
     stripped = text.str.strip_chars()
     return pl.when(stripped != "").then(stripped)
+
+
+def by_distinct(values: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """What `read` makes of each cell. It sees each filled value once."""
+    meant = read(distinct := values.drop_nulls().unique())
+    return values.replace_strict(distinct, meant, default=None, return_dtype=meant.dtype).cast(meant.dtype)
 
 
 def to_text(values: pl.Series) -> pl.Series:

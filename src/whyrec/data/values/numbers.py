@@ -7,12 +7,14 @@ from collections.abc import Iterable
 import polars as pl
 
 from whyrec.data.config import DecimalMark, setting
-from whyrec.data.values.cells import examples, to_text
+from whyrec.data.values.cells import by_distinct, examples, to_text
 from whyrec.errors import DataError
 
 _CODES = """USD EUR GBP CHF CAD AUD NZD JPY CNY RMB HKD SGD KRW INR SEK NOK DKK PLN CZK HUF RON TRY RUB UAH ILS AED SAR
-    ZAR BRL MXN ARS CLP COP THB IDR MYR PHP"""
-_CURRENCY = rf"(?:[A-Z]{{0,2}}[$€£¥₹₩₽₺₪₫₴₦₱฿]|{'|'.join(_CODES.split())}|(?:kr|Fr|Rs)\.?|zł|Kč|Ft|円|元)"
+    ZAR BRL MXN ARS CLP COP THB IDR MYR PHP GHS NGN KES EGP PKR VND TWD"""
+_CURRENCY = (
+    rf"(?:[A-Z]{{0,2}}[$€£¥₹₩₽₺₪₫₴₦₱฿]|{'|'.join(_CODES.split())}|(?:kr|Fr|Rs)\.?|zł|Kč|Ft|円|元|\([A-Z]{{3}}\))"
+)
 _WRITTEN = re.compile(
     rf"(?P<before>[-+(]?) ?(?P<currency>{_CURRENCY})? ?(?P<sign>[-(]?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)(?:[.,]--?)?"
     rf"(?P<exponent>[eE][-+]?\d+)? ?(?P<scale>[kKM]|bn|B)? ?(?:(?P<unit>{_CURRENCY})|%)? ?(?P<after>[-)]?)"
@@ -79,14 +81,18 @@ def settled_decimal(values: pl.Series, table: str, point_is_usual: bool) -> Deci
     return decimal or "."
 
 
+def currencies(values: pl.Series) -> pl.Series:
+    """The currency that each cell names, or null."""
+    usual = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
+    return by_distinct(
+        to_text(values), lambda text: text.str.extract(f"({_CURRENCY})").str.strip_chars("()").replace(usual)
+    )
+
+
 def mixed_currencies(values: pl.Series) -> list[str]:
     """The currencies that the cells name, if they name more than one."""
-    if values.dtype != pl.String:
-        return []
-    written = values.filter(values.str.contains(r"[^-\d.,]")).unique()
-    named = written.str.extract(f"({_CURRENCY})").replace({"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"})
-    currencies = named.drop_nulls().unique().sort().to_list()
-    return currencies if len(currencies) > 1 else []
+    named = currencies(values).drop_nulls().unique().sort().to_list() if values.dtype == pl.String else []
+    return named if len(named) > 1 else []
 
 
 def _finite(numbers: pl.Series) -> pl.Series:
