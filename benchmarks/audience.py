@@ -1,8 +1,5 @@
 """Audiences and chances of purchase on `retail`, against what customers bought in the 30 days after the split."""
 
-import statistics
-import time
-from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 
@@ -17,7 +14,6 @@ from whyrec.runtime.arrays import Floats, Mask
 
 DAYS = 30
 K = 50
-TIMED = 20
 BANDS = {"head": (0, 0.1), "middle": (0.1, 0.5), "tail": (0.5, 1), "all": (0, 1)}  # of products, by buyers
 
 
@@ -52,8 +48,6 @@ def report(model: whyrec.Model, events: pl.DataFrame, later: pl.DataFrame) -> No
     corpus = model.engine.corpus
     items = np.flatnonzero(corpus.taker_counts)
     items = items[np.argsort(-corpus.taker_counts[items], kind="stable")]
-    log("Timing")
-    timings = _timings(model, [corpus.items.ids[item] for item in items[:: len(items) // TIMED]])
     log("Scoring every product")
     chances = np.array([np.exp(prospects_for(model.engine, item).forecast.log_chance) for item in items.tolist()])
     had, bought = (_pairs(model, frame)[items] for frame in (events, later))
@@ -97,22 +91,6 @@ def report(model: whyrec.Model, events: pl.DataFrame, later: pl.DataFrame) -> No
     print(
         f"\nPairs bought: {before:,} in the {DAYS} days before the split, {later.n_unique(['user', 'item']):,} after.\n"
     )
-    print_table(["answer", "CPU ms", "in lists of ten"], timings)
-
-
-def _timings(model: whyrec.Model, items: list[str]) -> list[list[str]]:
-    def median(calls: list[float]) -> float:
-        return 1000 * statistics.median(calls)
-
-    def timed(ask: Callable[..., object], *given: str, **fields: object) -> float:
-        started = time.thread_time()
-        ask(*given, **fields)
-        return time.thread_time() - started
-
-    unit = median([timed(model.recommend, user=user) for user in model.users[:: len(model.users) // TIMED]])
-    times = {f"the first audience of {K}": median([timed(model.audience, items[0], k=K)])}
-    times |= {f"an audience of {k}": median([timed(model.audience, item, k=k) for item in items]) for k in (10, K)}
-    return [[name, f"{ms:.0f}", f"{ms / unit:.1f}"] for name, ms in times.items()]
 
 
 def _pairs(model: whyrec.Model, lines: pl.DataFrame) -> Mask:
