@@ -1,5 +1,6 @@
 """What a bound key learns does not rest on one or two strangers."""
 
+from pathlib import Path
 from types import SimpleNamespace
 from typing import get_args
 
@@ -7,7 +8,7 @@ import pytest
 
 import whyrec
 from tests.helpers import baskets, table
-from tests.service.serving import bearer, client_of, refused, saved
+from tests.service.serving import bearer, client_of, refused, saved, served
 from whyrec.explain.changes import Changes
 from whyrec.query import Query, Style
 from whyrec.service.app import create_app
@@ -64,13 +65,20 @@ def test_a_new_field_is_closed_until_it_is_listed():
 
 def test_it_cannot_fetch_a_list_that_another_key_asked_for(site):
     for key, status in ((site.acme, 200), (site.owner, 404)):
-        served = site.api.post("/v1/recommend", json={"user": "acme"}, headers=key).headers["whyrec-list"]
-        assert site.api.get(f"/v1/lists/{served}", headers=site.acme).status_code == status
+        listed = site.api.post("/v1/recommend", json={"user": "acme"}, headers=key).headers["whyrec-list"]
+        assert site.api.get(f"/v1/lists/{listed}", headers=site.acme).status_code == status
 
 
 def test_it_is_not_told_when_the_first_and_the_last_event_were(site):
     own, owners = (site.api.get("/v1/model", headers=key).json()["period"] for key in (site.acme, site.owner))
     assert own is None and owners[1][:10] not in site.api.get("/console/model", headers=site.acme).text
+
+
+def test_an_old_model_does_not_date_a_new_event_by_its_own_last(tmp_path):
+    old = whyrec.load(Path(__file__).parents[1] / "model" / "formats" / "1-partners.whyrec")
+    with served(old, tmp_path) as api:
+        api.post("/v1/events", json={"user": "newcomer", "item": old.items[0]})
+        assert [entry["last"] for entry in api.get("/v1/history?user=newcomer").json()["history"]] == [None]
 
 
 def answers(model, folder, requests):

@@ -107,6 +107,8 @@ def history_of(model: Model, user: str) -> list[Json]:
     corpus = model.engine.corpus
     request = resolve(corpus, Query(user=user), model.engine.overlay)
     past = request.asker.histories
+    # An old model dates live events just after its own last, which is not when they happened but when another's did.
+    latest = np.inf if corpus.lines else corpus.now
     entries = np.argsort(-past.last, kind="stable")
     return [
         {
@@ -116,7 +118,7 @@ def history_of(model: Model, user: str) -> list[Json]:
             "kind": corpus.signals.widest.kinds[past.kind[at]] or None,
             "rating": None if np.isnan(past.rating[at]) else round(float(past.rating[at]), 4),
             "times": int(past.times[at]),
-            "last": moment(past.last[at]) if corpus.now and past.last[at] else None,
+            "last": moment(past.last[at]) if corpus.now and past.last[at] and past.last[at] <= latest else None,
         }
         for at in entries[~np.isin(past.item[entries], request.hidden)]
     ]
