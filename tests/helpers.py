@@ -1,15 +1,16 @@
 """Small data written by hand, and the checks that every list must pass."""
 
-import json
 from datetime import datetime, timedelta
-from math import fsum
 
 import numpy as np
 import polars as pl
 
 import whyrec
+from whyrec.explain.pieces import Pieces
 from whyrec.model.fit import prepare
 from whyrec.ranking.resolve import resolve
+from whyrec.testing import assert_adds_up as assert_adds_up
+from whyrec.testing import assert_sound as assert_sound
 
 
 def baskets(text):
@@ -66,25 +67,6 @@ def lines(reason):
     return {line.ref: line.value for line in reason.parts}
 
 
-def assert_adds_up(ledger):
-    for reason in ledger.walk():
-        if reason.parts:
-            values = [part.value for part in reason.parts]
-            assert abs(fsum(values) - reason.value) <= 1e-5 * fsum(map(abs, values)), reason
-            assert "remainder" not in [part.kind for part in reason.parts[:-1]], reason
-
-
-def assert_sound(result):
-    json.dumps(result.to_dict(), allow_nan=False)
-    assert len(set(result.items)) == len(result)
-    assert [pick.rank for pick in result] == list(range(1, len(result) + 1))
-    order = [(-pick.score, pick.item) for pick in result]
-    assert order == sorted(order)
-    for pick in result:
-        assert pick.why.value == pick.score
-        assert_adds_up(pick.why)
-
-
 def random_tables(seed):
     """A small shop. The seed also decides which optional columns it has, and whether weights are learned."""
     dice = np.random.default_rng(seed)
@@ -111,3 +93,11 @@ def random_tables(seed):
             *((f"i{n}", colours[n % 3], regions[n % 2], int(dice.integers(50))) for n in range(items + 1)),
         ),
     }
+
+
+def scores_of_parts(engine, ranking, kept=None):
+    """Every item's score for each part of the history; `kept` is parts × entries, and by default keeps all."""
+    entries = np.arange(len(ranking.request.asker.histories.item))
+    return Pieces(engine, ranking, entries).scores(
+        np.ones((1, len(entries)), bool) if kept is None else kept, engine.every_item
+    )

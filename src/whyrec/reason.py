@@ -1,17 +1,34 @@
 """A line of the ledger, and how it draws itself as text and as HTML. Users' text stays text in both."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from html import escape
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from whyrec.drawing import bar, printable
 
+Key = TypeVar("Key")
 Kind = Literal["total", "source", "item", "users", "feature", "rule", "remainder", "style"]
 
 
+class _Deferred:
+    """Fields that are worked out when first read. A slot that is still empty sends its reader to `__getattr__`."""
+
+    __slots__ = ("_facts", "_key", "_parts")
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            if name not in ("parts", "facts"):
+                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+            if work := getattr(self, f"_{name}"):  # or another thread has just done it
+                setattr(self, name, work(self._key))
+                setattr(self, f"_{name}", None)
+            return object.__getattribute__(self, name)
+
+
 @dataclass(slots=True)  # not frozen: a list makes hundreds, all its own, and freezing makes each five times as dear
-class Reason:
+class Reason(_Deferred):
     """A share of a score. If it has parts, their values add up to its own.
 
     `ref` names the subject: a source, an item's id, `field=value`, or a rule. It never names a stranger.
@@ -27,6 +44,23 @@ class Reason:
     parts: tuple["Reason", ...] = ()
     facts: Mapping[str, float | str] = field(default_factory=dict)
     approximate: bool = False
+
+    @staticmethod
+    def deferred(
+        kind: Kind,
+        ref: str | None,
+        value: float,
+        text: str,
+        parts: Callable[[Key], tuple["Reason", ...]],
+        key: Key,
+        facts: Mapping[str, float | str] | Callable[[Key], Mapping[str, float | str]],
+    ) -> "Reason":
+        """Its parts, and its facts if they are a function, are made from `key` when first read."""
+        reason: Any = object.__new__(Reason)
+        reason.kind, reason.ref, reason.value, reason.text, reason.approximate = kind, ref, value, text, False
+        reason._parts, reason._key = parts, key
+        setattr(reason, "_facts" if callable(facts) else "facts", facts)
+        return cast(Reason, reason)
 
     @property
     def lines(self) -> tuple["Reason", ...]:

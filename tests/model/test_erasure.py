@@ -12,7 +12,6 @@ from tests.helpers import alone, assert_sound, baskets, scores, table
 from tests.partners.partner_data import DEALS
 from whyrec.feedback import Dismissal, Erasure, Hiding, Interaction, OfferForm, digest_of
 from whyrec.sources.registry import BUILT_IN
-from whyrec.sources.shifting import AXES, can_grow
 
 
 def saved(model, folder):
@@ -61,7 +60,7 @@ def test_no_source_keeps_a_trace_and_others_are_served_as_under_a_live_erasure(m
 def test_every_source_with_personal_fields_says_where_the_users_are():
     for kind in BUILT_IN:
         for name in kind.per_person if kind.name != "opinions" else ():
-            assert {"user", "entry"} & set(AXES[kind.name][name]), (kind.name, name)
+            assert {"user", "entry"} & set(kind.axes[name]), (kind.name, name)
 
 
 def test_a_network_loses_a_user_and_refuses_a_new_item(shop_tables, tmp_path):
@@ -69,7 +68,6 @@ def test_a_network_loses_a_user_and_refuses_a_new_item(shop_tables, tmp_path):
     erased, content = saved(model.without_users(["ann"]), tmp_path)
     assert b'"ann"' not in content
     assert scores(erased.recommend(user="bob")) == scores(model.recommend(user="bob"))
-    assert not can_grow(model.engine.sources["logistic"])
     with pytest.raises(whyrec.QueryError, match="fit again"):
         model.check_feedback(OfferForm(item="y"))
 

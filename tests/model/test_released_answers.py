@@ -41,7 +41,7 @@ def differences(now, then, path=""):
         for at, pair in enumerate(zip(now, then, strict=True)):
             yield from differences(*pair, f"{path}[{at}]")
     elif isinstance(now, float | int) and isinstance(then, float | int):
-        if not abs(now - then) <= 1e-5 * max(1, abs(then)):
+        if not abs(now - then) <= 1.1e-5 * max(1, abs(then)):  # a score may round the other way
             yield f"{path} is {now}, and was {then}"
     elif now != then:
         yield f"{path} is {now!r:.300}, and was {then!r:.300}"

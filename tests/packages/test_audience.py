@@ -13,9 +13,8 @@ import pytest
 from typer.testing import CliRunner
 
 import whyrec
-from tests.helpers import assert_adds_up, assert_sound, lines, table
+from tests.helpers import assert_adds_up, assert_sound, lines, scores_of_parts, table
 from whyrec.cli.app import app
-from whyrec.ranking.rescoring import rescore
 from whyrec.training import chance_fitting
 from whyrec.training.logistic import logistic
 
@@ -140,7 +139,7 @@ def test_steering_leaves_chances_as_they_are(model):
 
 def test_questions_about_a_list_by_worth_use_its_scores(model):
     ranking = model.engine.rank(whyrec.Query(user="u3", worth=True))
-    assert rescore(model.engine, ranking, ranking.request.asker)[0] == pytest.approx(ranking.scores, abs=1e-4)
+    assert scores_of_parts(model.engine, ranking)[0] == pytest.approx(ranking.scores, abs=1e-4)
     texts = {line.ref: line.text for line in model.compare("i30", "i2", user="u3", worth=True).why.parts}
     assert "value of a typical line" in texts["value"].lower()
 
@@ -203,7 +202,7 @@ def test_the_dial_lifts_little_shown_items_in_a_list_by_chance(model, fields):
         assert_adds_up(pick.why)
     assert max(lines(pick.why).get("diversity", 0) for pick in picks) > 0
     ranking = model.engine.rank(whyrec.Query(user="u3", diversity=1, **fields))
-    assert rescore(model.engine, ranking, ranking.request.asker)[0] == pytest.approx(ranking.scores, abs=1e-3)
+    assert scores_of_parts(model.engine, ranking)[0] == pytest.approx(ranking.scores, abs=1e-3)
 
 
 def test_reorders_are_spread_among_themselves(model):

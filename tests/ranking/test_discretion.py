@@ -11,9 +11,9 @@ import pytest
 import whyrec
 from tests.helpers import alone, assert_sound, baskets, random_tables, scores, table
 from whyrec.cli.query_options import query_fields
+from whyrec.corpus.lines import Event
 from whyrec.errors import ConfigError, DataError, QueryError
 from whyrec.query import Style
-from whyrec.ranking.overlay import Event
 from whyrec.sources.registry import source_kinds
 
 ITEMS = table(

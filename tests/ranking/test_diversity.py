@@ -3,10 +3,9 @@ import pytest
 from pytest import approx
 
 import whyrec
-from tests.helpers import assert_adds_up, assert_sound, baskets, lines, random_tables, scores, table
+from tests.helpers import assert_adds_up, assert_sound, baskets, lines, random_tables, scores, scores_of_parts, table
 from whyrec.ranking.dial import draws
 from whyrec.ranking.exposure import levelling
-from whyrec.ranking.rescoring import rescore
 
 STEERED = {"diversity": 0.7, "seed": 3, "spread": "category"}
 
@@ -85,7 +84,7 @@ def test_rescoring_agrees_with_ranking(apps):
     engine, query = apps.engine, whyrec.Query(user="acme", **STEERED)
     ranking = engine.rank(query)
     own = ranking.request.asker.histories.item
-    rescored = rescore(engine, ranking, ranking.request.asker.keeping(~np.eye(len(own), dtype=bool)))
+    rescored = scores_of_parts(engine, ranking, ~np.eye(len(own), dtype=bool))
     for row, item in zip(rescored, own, strict=True):
         without = query.model_copy(update={"without": (apps.items[item],)})
         assert row == approx(engine.rank(without).scores, abs=1e-3)

@@ -11,10 +11,13 @@ from scipy.sparse import random_array
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import whyrec
-from tests.helpers import assert_sound, baskets, learn, raw_scores
+from tests.helpers import asker_for, assert_sound, baskets, learn
 from whyrec.batch import workers
+from whyrec.ranking.combine import Scale
 from whyrec.runtime import arrays, forking, memo
+from whyrec.runtime.linear import Mix, add_dense_block, largest_positive, mixed, row_products, submatrix
 from whyrec.runtime.parallel import one_blas_thread
+from whyrec.sources.evidence import Pairs
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
 
@@ -27,20 +30,19 @@ def test_row_operations_equal_dense_arithmetic(index, count):
     matrix.indices, matrix.indptr = matrix.indices.astype(index), matrix.indptr.astype(index)
     dense, rows, weights = matrix.toarray(), dice.integers(30, size=count), dice.normal(size=count).astype(np.float32)
     columns = np.array([7, 19, 0, 7])
-    assert np.array_equal(arrays.block(matrix, rows, columns), dense[rows][:, columns])
-    assert np.allclose(arrays.add_rows(matrix, rows, weights), weights @ dense[rows], atol=1e-5)
-    assert np.allclose(arrays.row_products(matrix, rows, columns), dense[rows] @ dense[columns].T, atol=1e-5)
-    mixed = arrays.mix_dense_rows(np.array([0, 0, count]), rows, weights, dense)
-    assert np.allclose(mixed, [np.zeros(20), weights @ dense[rows]], atol=1e-5)
-
-
-@pytest.mark.parametrize("row", [-1, 3])
-def test_a_row_outside_the_matrix_is_refused(row):
-    matrix, rows, weights = random_array((3, 3), density=1, format="csr"), np.array([row]), np.ones(1)
-    with pytest.raises(IndexError):
-        arrays.add_rows(matrix, rows, weights)
-    with pytest.raises(IndexError):
-        arrays.mix_dense_rows(np.array([0, 1]), rows, weights, matrix.toarray())
+    assert np.array_equal(submatrix(matrix, rows, columns), dense[rows][:, columns])
+    mix = Mix.of([0, 0, count], rows, weights)
+    assert np.allclose(mixed(mix, matrix), [np.zeros(20), weights @ dense[rows]], atol=1e-5)
+    assert np.allclose(row_products(matrix, rows, columns), dense[rows] @ dense[columns].T, atol=1e-5)
+    members, places, sums = (
+        np.arange(0, 20, 2),
+        np.where(np.arange(30) < 20, np.arange(30) // 2, -1),
+        np.ones((2, 20), "f"),
+    )
+    places[1::2] = -1
+    add_dense_block(mix, np.ascontiguousarray(dense[members][:, members]), members, places, sums)
+    inside = dense * (places >= 0)[:, None] * (places[:20] >= 0)
+    assert np.allclose(sums - 1, [np.zeros(20), weights @ inside[rows]], atol=1e-5)
 
 
 @pytest.mark.parametrize("size", [70, 1025, 30_001])
@@ -49,23 +51,26 @@ def test_the_top_is_exact(size, count):
     dice = np.random.default_rng(size)
     for values in (dice.normal(size=size), dice.integers(5, size=size), np.arange(size), np.arange(size) % 256):
         assert np.array_equal(arrays.largest(values, count), np.argsort(-values, kind="stable")[:count])
+        best = [at for at in np.argsort(-values, kind="stable")[:count] if values[at] > 0]
+        assert largest_positive(values.astype(np.float32), count).tolist() == sorted(best)
 
 
 def test_arcsinh_keeps_the_faintest_evidence_and_ignores_its_company():
     values = np.float32([0, *np.geomspace(1e-25, 3e3, 500), *-np.geomspace(1e-25, 3e3, 500)])
-    bent = arrays.arcsinh(values)
+    bent = Scale("spread").line(values)
     assert np.allclose(bent, np.arcsinh(values.astype(float)), rtol=3e-7, atol=3e-7)
     assert np.array_equal(np.sign(bent), np.sign(values))
-    assert np.array_equal(arrays.arcsinh(values[:501]), bent[:501])
-    assert np.array_equal(arrays.arcsinh(np.pad(values, (0, 30_000))[None])[0, : len(values)], bent)
+    assert np.array_equal(Scale("spread").line(values[:501]), bent[:501])
+    assert np.array_equal(Scale("spread").line(np.pad(values, (3, 30_000)))[3 : 3 + len(values)], bent)
 
 
 def test_twin_items_have_one_taste_score_wherever_they_lie():
     dice = np.random.default_rng(0)
     events = " ".join(f"u{n}:{','.join(f'i{at}' for at in dice.choice(131, 30))}" for n in range(60))
     taste = learn("taste", {"ridge": 1}, events=baskets(events))
-    taste.factors[:] = taste.factors[:, [0]]
-    assert len(set(raw_scores(taste, user="u1").values())) == 1
+    taste.factors[:] = taste.factors[0]
+    size = len(taste.factors)
+    assert len(set(taste.prepare(asker_for(taste, user="u1")).scores(Pairs.of([np.arange(size)], size)))) == 1
 
 
 def test_a_memo_stays_within_its_budget(monkeypatch):
@@ -156,4 +161,4 @@ def test_answering_loads_no_heavy_library(apps, tmp_path):
     apps.save(tmp_path / "apps.whyrec")
     script = "import sys, whyrec; whyrec.load(sys.argv[1]).recommend(user='acme'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, tmp_path / "apps.whyrec"], text=True).split()
-    assert not {"numba", "polars", "lightgbm", "scipy.optimize"}.intersection(loaded)
+    assert not {"polars", "lightgbm", "scipy.optimize"}.intersection(loaded)

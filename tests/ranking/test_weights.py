@@ -8,7 +8,7 @@ from pytest import approx
 
 import whyrec
 from tests.helpers import lines, scores
-from whyrec.ranking.blend import Scale
+from whyrec.ranking.combine import Scale
 
 
 @pytest.fixture

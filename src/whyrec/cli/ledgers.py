@@ -9,7 +9,7 @@ from rich.table import Table
 from whyrec.cli.terminal import console, say, text
 from whyrec.corpus.attributes import spoken
 from whyrec.drawing import bar
-from whyrec.ranking.chance_wording import WORDED
+from whyrec.ranking.chance_wording import HEADINGS
 from whyrec.reason import Reason, retelling_rows
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def ledger_rows(why: Reason, level: str) -> list[Row]:
 
 def _short(why: Reason) -> Iterator[Row]:
     """The largest lines, each with its leading term."""
-    by_size = sorted(why.lines, key=lambda line: (line.kind == "rule" and line.ref in WORDED, -abs(line.value)))
+    by_size = sorted(why.lines, key=lambda line: (line.kind == "rule" and line.ref in HEADINGS, -abs(line.value)))
     # A line with figures of its own is worth reading even when it adds little.
     shown = [line for at, line in enumerate(by_size) if at < SHORT_LINES or line.facts or line.kind == "rule"]
     if len(shown) == len(by_size) - 1:

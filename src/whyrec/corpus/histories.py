@@ -1,5 +1,6 @@
 """What each user has done with each item, one entry a pair."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -63,7 +64,7 @@ class Histories:
         return abs(rating) <= float(np.finfo(np.float32).max) and rating in self.rating
 
     def _columns(self) -> dict[str, Floats]:
-        return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        return {name: getattr(self, name) for name in _COLUMNS}
 
     def take(self, rows: Ints) -> "Histories":
         if len(rows) == 1 and rows[0] >= 0:
@@ -106,6 +107,12 @@ class Histories:
         none = np.zeros(0)
         return Histories(np.zeros(rows + 1, np.int64), **Histories.stated(none, none, none)._columns())
 
+    @staticmethod
+    def joined(rows: Sequence["Histories"]) -> "Histories":
+        """Histories of one row each."""
+        columns = {name: np.concatenate([getattr(row, name) for row in rows]) for name in _COLUMNS}
+        return Histories(np.cumsum([0, *(len(row.item) for row in rows)]), **columns)
+
     def subsets(self, kept: Mask) -> "Histories":
         """This one row many times over: `kept` is rows × entries, and says which entries each row keeps."""
         rows, entries = np.nonzero(kept)
@@ -128,3 +135,6 @@ class Histories:
         count = len(kept["item"])
         kept["later"] = count - np.sort(kept["last"]).searchsorted(kept["last"], side="right")
         return Histories(np.array([0, count]), **kept)
+
+
+_COLUMNS = [field.name for field in fields(Histories)[1:]]

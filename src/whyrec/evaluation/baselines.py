@@ -7,11 +7,13 @@ import numpy as np
 
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
-from whyrec.ranking.blend import DUE, Blend, Scale
+from whyrec.ranking.blend import DUE, Blend
 from whyrec.ranking.chances import Chances
+from whyrec.ranking.combine import Scale
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Reads, RequestBlock, Said, Source, Terms
+from whyrec.sources.base import Reads, Said, Source, Terms
+from whyrec.sources.block import RequestBlock
 
 
 @dataclass(frozen=True)
@@ -68,4 +70,4 @@ def _by_count(engine: Engine, counts: Ints) -> Engine:
 
 def _only(engine: Engine, source: Count) -> Engine:
     blend = Blend({source.name: Scale("own")}, {"history": {source.name: 1.0}})
-    return replace(engine, sources={source.name: source}, blend=blend, factors={}, chances=Chances(), _constant={})
+    return replace(engine, sources={source.name: source}, blend=blend, factors={}, chances=Chances())

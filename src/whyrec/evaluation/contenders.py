@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -15,13 +15,15 @@ from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Role
 from whyrec.model.model import Model
 from whyrec.query import Query
-from whyrec.ranking.blend import situation_of
 from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
+from whyrec.ranking.prepare import Blender
 from whyrec.ranking.ranking import Ranking
-from whyrec.runtime.arrays import Floats, Ints
+from whyrec.runtime.arrays import Ints
 from whyrec.runtime.progress import Progress
-from whyrec.sources.base import RequestBlock
+from whyrec.sources.base import AnySource
+from whyrec.sources.block import RequestBlock
+from whyrec.sources.evidence import Evidence
 from whyrec.training.planning import can_answer
 
 Weights = dict[str, dict[str, float]]
@@ -43,15 +45,15 @@ class Served:
 
 
 @dataclass(frozen=True)
-class _Sharing(Engine):
+class _Sharing(Blender):
     """Variants of one fit differ in their weights alone, so a source need score a question only once."""
 
-    scored: dict[str, Floats] = field(default_factory=dict, repr=False, compare=False)
+    scored: dict[str, Evidence]
 
-    def _scaled(self, name: str, asker: RequestBlock) -> Floats:
-        if name not in self.scored:
-            self.scored[name] = super()._scaled(name, asker)
-        return self.scored[name]
+    def evidence(self, source: AnySource, block: RequestBlock) -> Evidence:
+        if source.name not in self.scored:
+            self.scored[source.name] = source.prepare(block)
+        return self.scored[source.name]
 
 
 def contenders_for(model: Model, situation: str) -> list[Contender]:
@@ -112,13 +114,10 @@ def serve(
 def _lists(
     contenders: Sequence[Contender], blend: Engine, queries: Sequence[Query]
 ) -> Iterator[tuple[list[Ints], list[str]]]:
-    scored: dict[str, Floats] = {}
-    engines = [
-        one.engine
-        if one.role == "baseline"
-        else _Sharing(**{part.name: getattr(one.engine, part.name) for part in fields(Engine)}, scored=scored)
-        for one in contenders
-    ]
+    scored: dict[str, Evidence] = {}
+    engines = [replace(one.engine) for one in contenders]
+    for engine in (engine for one, engine in zip(contenders, engines, strict=True) if one.role != "baseline"):
+        vars(engine)["blender"] = _Sharing(engine.sources, engine.unfitted, engine.blend, engine.factors, scored)
     for query in queries:
         scored.clear()
         blended, lists, refused = None, list[Ints](), list[str]()
@@ -127,7 +126,7 @@ def _lists(
                 lists.append(blended.listed)
                 continue
             try:
-                ranking = engine.rank(query)
+                (ranking,) = engine.rank_all([query])
             except QueryError as refusal:
                 refused += [str(refusal)] * (contender.role == "blend")
                 lists.append(np.zeros(0, int))
@@ -139,5 +138,5 @@ def _lists(
 
 def _had_a_say(source: str | None, blend: Engine, ranking: Ranking) -> bool:
     asker = ranking.request.asker
-    earned = blend.blend.suited_to(asker).earned(situation_of(asker))
+    earned = blend.blender.weights(asker, ranking.request.query.weights)[0].earned
     return bool(earned.get(source or "")) or any(line.source.name == source for line in ranking.lines)

@@ -11,7 +11,8 @@ from whyrec.corpus.histories import DAY
 from whyrec.explain.naming import nameable
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Floats, Ints, Sparse, largest, row_numbers, row_of, with_values
-from whyrec.sources.base import SMALLEST_CROWD, RequestBlock
+from whyrec.sources.base import SMALLEST_CROWD
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.wording import period, round_period
 
 LATEST = 5

@@ -13,12 +13,14 @@ from whyrec.errors import QueryError
 from whyrec.explain.shares import line_shares
 from whyrec.explain.why import standing_of
 from whyrec.query import Query
-from whyrec.ranking.engine import DECIMALS, Engine
-from whyrec.ranking.ledger import TERMS_SHOWN, Line, headings_of, write_ledgers
+from whyrec.ranking.combine import Line
+from whyrec.ranking.engine import Engine
+from whyrec.ranking.ledger import TERMS_SHOWN, headings_of, write_ledgers
 from whyrec.ranking.ranking import Ranking
+from whyrec.ranking.rerank import DECIMALS
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints, largest
-from whyrec.sources.base import RequestBlock
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.wording import what_you_did
 
 
@@ -125,7 +127,7 @@ def _line(corpus: Corpus, ranking: Ranking, line: Line, pair: Ints) -> Reason:
     if (shares := line_shares(line, asker, pair)) is not None and not asker.about_item:
         parts = tuple(_by_history(corpus, asker, shares, gap, TERMS_SHOWN[level]))
     else:
-        ledgers = write_ledgers(corpus, asker, [line], [], pair, values, level)
+        ledgers = write_ledgers(corpus, asker, pair, values, [line.at(pair)], [], level)
         sides = zip(pair, ledgers, (1, -1), strict=True)
         parts = tuple(_side(corpus.items.ids[item], ledger, sign) for item, ledger, sign in sides if ledger.parts)
     heading = _heading(corpus, asker, line, pair)

@@ -70,13 +70,14 @@ def counterfactual(engine: Engine, item: str, query: Query) -> Counterfactual:
     if not trials.needs and any(rule.rule == "pin" and rule.values[place] for rule in ranking.adjustments):
         return none(f"None found: a rule pins {title}, whatever the history.", True)
     actions, proven = _search(trials)
-    if actions is None or (after := trials.dropped[actions]) is None:
+    if actions is None:
         whole = " and ".join(["the history"] * bool(len(trials.history)) + ["the needs"] * bool(trials.needs))
         if proven:
             return none(f"None found: {title} stays in the list whatever is taken out of {whole}.", True)
         tries = f"in {len(trials.tried):,} trials, one of them without all of {whole}"
         return none(f"None found: {title} stayed in the list {tries}.")
 
+    after = engine.rank(trials.query(actions))
     changes, rank_after = trials.changes(actions), rank_of(engine, after, place)[0]
     entered = [other for other in after.listed.tolist() if other not in ranking.listed]
     fate = f"fall from rank {rank} to {rank_after:,}, out of the top {query.k:,}," if rank_after else "not be listed"

@@ -8,7 +8,7 @@ from whyrec.corpus.corpus import Corpus
 from whyrec.neural import dae
 from whyrec.ranking.dae import Dae
 from whyrec.runtime.arrays import Floats, Ints, largest, row_of
-from whyrec.sources.base import RequestBlock
+from whyrec.sources.block import RequestBlock
 
 HOT_SHARE = 0.05
 

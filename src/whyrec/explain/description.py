@@ -15,7 +15,6 @@ from whyrec.query import Query
 from whyrec.ranking.blend import Situation
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import largest
-from whyrec.sources.remote import Remote
 from whyrec.sources.wording import listed
 
 LINKS = 10
@@ -95,7 +94,7 @@ def describe(engine: Engine, weights: Mapping[str, Mapping[str, float]]) -> Desc
             trees.append(_tree(situation, mimic))
         else:
             notes.append(f"There is no tree for {_WHOSE[situation]}: it needs at least {FEWEST_ASKERS} with a list.")
-    if remotes := [name for name, source in engine.sources.items() if isinstance(source, Remote)]:
+    if remotes := engine.remotes:
         notes.append(f"The links and trees leave out {listed(remotes)}, so that no one's data is sent.")
     if factors := [f"{name} by {factor:g}" for name, factor in engine.factors.items() if factor != 1]:
         notes.append(f"The config multiplies the weight of {listed(factors)}.")

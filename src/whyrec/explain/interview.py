@@ -8,8 +8,9 @@ from whyrec.explain.naming import nameable
 from whyrec.explain.rating import RatingTable
 from whyrec.explain.styles.telling import percent
 from whyrec.query import Query
-from whyrec.ranking.engine import DECIMALS, Engine
+from whyrec.ranking.engine import Engine
 from whyrec.ranking.policy import policy_for
+from whyrec.ranking.rerank import DECIMALS
 from whyrec.ranking.resolve import resolve
 from whyrec.reason import Reason
 from whyrec.result import Pick, Result
@@ -35,7 +36,7 @@ def ask_about(engine: Engine, table: RatingTable, query: Query) -> Result:
     means = ratings @ raters / counts.clip(1)
     squares = with_values(ratings, (ratings.data - means[row_numbers(ratings.indptr)]) ** 2)
     worths = squares @ weights
-    allowed = policy.allowed() & nameable(engine) & (counts >= SMALLEST_CROWD) & (worths.round(DECIMALS) > 0)
+    allowed = ~policy.removed() & nameable(engine) & (counts >= SMALLEST_CROWD) & (worths.round(DECIMALS) > 0)
     known = asker.histories.item[asker.histories.held]
     allowed[known] = False
     weights = weights * FADING ** rated[known].sum(axis=0, dtype=float).clip(max=query.k)

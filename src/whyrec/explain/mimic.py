@@ -14,7 +14,6 @@ from whyrec.ranking.blend import Situation, situation_of
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.runtime.arrays import Ints, largest
-from whyrec.sources.remote import Remote
 
 ASKERS = 160
 FEWEST_ASKERS = 12
@@ -54,7 +53,7 @@ def mimic_of(engine: Engine, situation: Situation) -> tuple[Clues, Mimic | None]
 def _fit(engine: Engine, clues: Clues, situation: Situation) -> Mimic | None:
     dice, k = np.random.default_rng(0), min(LISTED, max(len(engine.corpus.items) // 4, 1))
     # Describing a model must not send anyone's data to a remote.
-    weights = {name: 0.0 for name, source in engine.sources.items() if isinstance(source, Remote)}
+    weights = dict.fromkeys(engine.remotes, 0.0)
     cases, names = [], []
     for person, query in _askers(engine, clues.erased, situation, dice):
         try:

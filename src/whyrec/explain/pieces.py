@@ -1,5 +1,6 @@
 """A request as pieces that can be left out: items of the history, attributes and needs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,16 +9,13 @@ import numpy as np
 from whyrec.corpus.attributes import spoken
 from whyrec.corpus.needs import resolve_need
 from whyrec.ranking.engine import Engine
+from whyrec.ranking.prepare import Unavailable
 from whyrec.ranking.ranking import Ranking
-from whyrec.ranking.rescoring import rescore
-from whyrec.runtime.arrays import Floats, Ints, Mask, row_of, sparse
-from whyrec.sources.base import RequestBlock, Said
-from whyrec.sources.remote import Remote
-from whyrec.sources.remote_calls import Call
-from whyrec.sources.remote_messages import RemoteError
+from whyrec.ranking.resolve import Request, feature_row
+from whyrec.runtime.arrays import Floats, Ints, Mask, row_of
+from whyrec.sources.base import Said
 from whyrec.sources.wording import listed, what_you_did
 
-CELLS = 2_000_000  # the most scores held at once
 LONGEST_VALUE = 60
 
 
@@ -37,15 +35,13 @@ class Pieces:
     def scores(self, kept: Mask, items: Ints) -> Floats:
         """Variants × items. A variant that a remote failed to answer scores NaN."""
         if self.remotes:
-            return np.array([self._with_remotes(row)[items] for row in kept])
-        step = max(1, CELLS // len(self.ranking.scores))
-        chunks = (self._askers(kept[at : at + step]) for at in range(0, len(kept), step))
-        return np.concatenate([rescore(self.engine, self._without_idle, askers)[:, items] for askers in chunks])
+            return np.array([self._with_remotes(request, items) for request in self._requests(kept)])
+        return np.array([_unpinned(own, items) for own in self.engine.rank_all(self._requests(kept), items)])
 
     @cached_property
-    def remotes(self) -> list[Remote]:
+    def remotes(self) -> list[str]:
         """Those that had a say in the ranking."""
-        return [line.source for line in self.ranking.lines if isinstance(line.source, Remote)]
+        return [line.source.name for line in self.ranking.lines if line.source.name in self.engine.remotes]
 
     def say(self, piece: int) -> tuple[str, Said]:
         """A piece's name within a sentence, and its own line."""
@@ -68,31 +64,30 @@ class Pieces:
         known, stated = self.engine.corpus.users.attributes, self.ranking.request.asker.stated_attributes
         return [value for name, values in stated.items() if known.find_field(name) == field for value in values]
 
-    @cached_property
-    def _without_idle(self) -> Ranking:
-        """A remote that had no say in the ranking has none in its variants."""
-        request, speaking = self.ranking.request, {remote.name for remote in self.remotes}
-        idle = {name for name, own in self.engine.sources.items() if isinstance(own, Remote)}
-        weights = request.query.weights | dict.fromkeys(idle - speaking, 0.0)
-        query = request.query.model_copy(update={"weights": weights})
-        return replace(self.ranking, request=replace(request, query=query))
-
-    def _askers(self, kept: Mask) -> RequestBlock:
-        corpus, asker = self.engine.corpus, self.ranking.request.asker
+    def _requests(self, kept: Mask) -> Iterator[Request]:
+        request, corpus, known = self.ranking.request, self.engine.corpus, self.engine.corpus.users.attributes
+        # A remote that had no say in the ranking has none in its variants.
+        idle = dict.fromkeys(set(self.engine.remotes) - set(self.remotes), 0.0)
+        query = request.query.model_copy(update={"weights": request.query.weights | idle, "k": 1, "min_score": None})
         of_history, of_fields, of_needs = np.split(kept, np.cumsum([len(self.entries), len(self.fields)]), axis=1)
-        entries = np.ones((len(kept), len(asker.histories.item)), bool)
+        entries = np.ones((len(kept), len(request.asker.histories.item)), bool)
         entries[:, self.entries] = of_history
-        askers = asker.keeping(entries)
-        if self.fields:
-            known, features = corpus.users.attributes, row_of(asker.features, 0)[0]
-            on = np.ones((len(kept), len(known.fields)), bool)
-            on[:, [known.fields.index(field) for field in self.fields]] = of_fields
-            rows, held = np.nonzero(on[:, known.field_numbers[features]])
-            askers = replace(askers, features=sparse(np.ones(len(rows)), rows, features[held], askers.features.shape))
-        if self.needs:
-            visible = asker.needs[0].visible
-            askers = replace(askers, needs=tuple(resolve_need(corpus, self._needs(on), visible, []) for on in of_needs))
-        return askers
+        histories = request.asker.histories.subsets(entries)
+        for row, (fields, needs) in enumerate(zip(of_fields, of_needs, strict=True)):
+            block = replace(request.asker, histories=histories.take(np.array([row])))
+            if off := [field for field, on in zip(self.fields, fields, strict=True) if not on]:
+                held = [
+                    at for at in block.features.indices.tolist() if known.fields[known.field_numbers[at]] not in off
+                ]
+                # A remote reads attributes as they were stated, not as features.
+                stated = {
+                    name: own for name, own in block.stated_attributes.items() if known.find_field(name) not in off
+                }
+                features = feature_row(tuple(held), len(known.values))
+                block = replace(block, features=features, stated_attributes=stated | dict.fromkeys(off, ()))
+            if self.needs:
+                block = replace(block, needs=(resolve_need(corpus, self._needs(needs), block.needs[0].visible, []),))
+            yield replace(request, query=query, asker=block)
 
     def _needs(self, on: Mask) -> dict[str, list[str]]:
         stated: dict[str, list[str]] = {}
@@ -100,22 +95,17 @@ class Pieces:
             stated.setdefault(field, []).append(value)
         return stated
 
-    def _with_remotes(self, kept: Mask) -> Floats:
-        asker, known = self._askers(kept[None]), self.engine.corpus.users.attributes
-        # A remote reads attributes as they were stated, not as features.
-        off = [field for field, on in zip(self.fields, kept[len(self.entries) :], strict=False) if not on]
-        stated = {name: own for name, own in asker.stated_attributes.items() if known.find_field(name) not in off}
-        asker = replace(asker, stated_attributes=stated | dict.fromkeys(off, ()))
-        calls: dict[str, dict[str, Call]] = {remote.name: {} for remote in self.remotes}
-        watched = {remote.name: replace(remote, kept=calls[remote.name]) for remote in self.remotes}
-        watching = replace(self.engine, sources={**self.engine.sources, **watched})
-        scores: Floats = rescore(watching, self._without_idle, asker)[0]
-        try:
-            for call in (call for own in calls.values() for call in own.values()):
-                call.offers()
-        except RemoteError:
-            return np.full(len(scores), np.nan)
-        return scores
+    def _with_remotes(self, request: Request, items: Ints) -> Floats:
+        ranking = self.engine.rank(request)
+        return (
+            np.full(len(items), np.nan)
+            if any(type(note) is Unavailable for note in ranking.policy.notes)
+            else _unpinned(ranking, items)
+        )
+
+
+def _unpinned(ranking: Ranking, items: Ints) -> Floats:
+    return ranking.scores_of(items) - sum(rule.values[items] for rule in ranking.adjustments if rule.rule == "pin")
 
 
 def _short(value: str) -> str:

@@ -13,11 +13,12 @@ from whyrec.explain.naming import capital, nameable
 from whyrec.explain.need_changes import need_changes
 from whyrec.explain.shares import history_shares
 from whyrec.explain.why import ahead_of, unfiltered
-from whyrec.ranking.blend import situation_of
+from whyrec.ranking.combine import combine
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.runtime.arrays import Ints, Mask, largest
-from whyrec.sources.base import RequestBlock
+from whyrec.sources.block import RequestBlock
+from whyrec.sources.evidence import Pairs
 
 MOST_ITEMS = 3  # in one change; more is no longer small
 FACTORS = (1.25, 0.8, 1.5, 0.5, 2, 0.25, 3, 0, 5, 10)  # on a weight, mildest first
@@ -91,7 +92,8 @@ class Remedies:
             return np.zeros(0, int)
         # Links mostly run both ways, so what the item leads to is a shortlist of what leads to it.
         alone = self._having(np.array([self.item]))
-        back = np.sum([w * engine.blend.scales[n](engine.sources[n].score(alone))[0] for n, w in weights.items()], 0)
+        every = Pairs.of([engine.every_item], len(engine.every_item))
+        back = combine(engine.blender.weighted(alone, [weights]), every).sum(axis=0)
         back *= self._nameable()
         back[asker.histories.item] = 0
         related = np.sort(largest(back, _RELATED))
@@ -164,6 +166,5 @@ class Remedies:
         """A source that has no weight may know an item that the others do not."""
         engine, request = self.engine, self.ranking.request
         if not self.ranking.supported[self.item]:
-            blend = engine.blend.suited_to(request.asker)
-            active = blend.steered(situation_of(request.asker), {**engine.factors, **request.query.weights})
+            active = engine.blender.weights(request.asker, request.query.weights)[0].steered
             yield from (Changes(weights={name: 1}) for name in engine.sources if name not in active)

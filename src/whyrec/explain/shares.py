@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from whyrec.ranking.ledger import Line
+from whyrec.ranking.combine import Line
 from whyrec.ranking.ranking import Ranking
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import RequestBlock
+from whyrec.sources.block import RequestBlock
 
 
 def line_shares(line: Line, asker: RequestBlock, items: Ints) -> Floats | None:

@@ -13,8 +13,9 @@ from whyrec.explain.naming import capital
 from whyrec.explain.styles.retell import ledgers
 from whyrec.explain.why import rank_of
 from whyrec.query import Query
-from whyrec.ranking.engine import DECIMALS, Engine
+from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
+from whyrec.ranking.rerank import DECIMALS
 from whyrec.reason import Kind, Reason
 from whyrec.result import Result
 

@@ -9,7 +9,7 @@ from whyrec.drawing import printable
 from whyrec.explain.styles.retell import ledgers
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
-from whyrec.ranking.policy import Removal, policy_for
+from whyrec.ranking.policy import Removal
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
 from whyrec.result import Explained
@@ -64,10 +64,9 @@ def rank_of(engine: Engine, ranking: Ranking, item: int) -> tuple[int | None, Re
     if (removal := ranking.removal_of(item)) or not ranking.supported[item]:
         return None, removal
     ahead = ahead_of(ranking, item)
-    if not has_caps(ranking):
+    if not ranking.policy.caps:
         return len(ahead) + 1, None
-    policy = policy_for(engine.corpus, ranking.request, engine.rules)
-    kept, capped = policy.within_caps([*ahead.tolist(), item], len(ahead) + 1)
+    kept, capped = ranking.policy.within_caps([*ahead.tolist(), item], len(ahead) + 1)
     return (len(kept), None) if kept[-1] == item else (None, next(cap for cap in capped if cap.items[item]))
 
 
@@ -83,12 +82,8 @@ def ahead_of(ranking: Ranking, item: int) -> Ints:
 
 def unfiltered(ranking: Ranking, *lifted: str) -> Mask:
     """The items that no rule removes, were the `lifted` rules not there. Caps depend on the order, so do not count."""
-    left = np.ones(len(ranking.scores), bool)
+    left = np.ones(len(ranking.policy.corpus.items), bool)
     for removal in ranking.removals:
         if removal.rule not in ("cap", *lifted):
             left &= ~removal.items
     return left
-
-
-def has_caps(ranking: Ranking) -> bool:
-    return any(removal.rule == "cap" for removal in ranking.removals)

@@ -9,7 +9,7 @@ from whyrec.explain.remedies import Remedies, Remedy
 from whyrec.explain.why import absence, rank_of
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
-from whyrec.ranking.policy import Removal, policy_for
+from whyrec.ranking.policy import Removal
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
 
@@ -88,7 +88,7 @@ def _holder(engine: Engine, ranking: Ranking, item: int) -> int | None:
     """Of the listed items that fill a cap on this one, the last."""
     attributes, listed = engine.corpus.items.attributes, ranking.listed.tolist()
     holders = []
-    for field, most in policy_for(engine.corpus, ranking.request, engine.rules).caps:
+    for field, most in ranking.policy.caps:
         for value in attributes.exact(item, field):
             alike = [other for other in listed if value in attributes.exact(other, field)]
             holders += alike[most - 1 : most]

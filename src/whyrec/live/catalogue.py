@@ -14,7 +14,6 @@ from whyrec.feedback import OfferForm
 from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.exposure import LEAST_REACH, Exposure
-from whyrec.sources.shifting import shifted
 
 
 def with_forms(engine: Engine, forms: Mapping[str, OfferForm]) -> Engine:
@@ -48,7 +47,7 @@ def shifted_engine(engine: Engine, corpus: Corpus, reindex: Reindex) -> Engine:
     return replace(
         engine,
         corpus=corpus,
-        sources={name: shifted(source, corpus, reindex) for name, source in engine.sources.items()},
+        sources={name: source.reindexed(corpus, reindex) for name, source in engine.sources.items()},
         blend=replace(engine.blend, demand=reindex.table(engine.blend.demand, ["item"]), dials=dials),
         chances=replace(
             chances,
@@ -62,7 +61,6 @@ def shifted_engine(engine: Engine, corpus: Corpus, reindex: Reindex) -> Engine:
             tastes=reindex.table(customers.tastes, ["user", None]),
             own_sizes=None if customers.own_sizes is None else reindex.table(customers.own_sizes, ["user", "item"]),
         ),
-        _constant={},
         memo={},
     )
 

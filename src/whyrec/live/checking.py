@@ -23,7 +23,6 @@ from whyrec.feedback import (
 )
 from whyrec.ranking.dae import Dae
 from whyrec.ranking.engine import Engine
-from whyrec.sources.shifting import can_grow
 
 R = TypeVar("R", bound=Record)
 Dealing = TypeVar("Dealing", bound=Interaction | Retraction | Connection)
@@ -97,7 +96,7 @@ def _with(record: R, **fields: Any) -> R:
 def _form(engine: Engine, form: OfferForm) -> OfferForm:
     items = engine.corpus.items
     item = spelled(items, form.item)
-    fixed = [name for name, source in engine.sources.items() if not can_grow(source)]
+    fixed = [name for name, source in engine.sources.items() if source.axes is None or not source.grows]
     fixed += [name for name, dial in engine.blend.dials.items() if isinstance(dial, Dae)]
     if fixed and items.find(item) is None:
         raise QueryError(

@@ -9,7 +9,7 @@ import numpy as np
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.lines import Event, answers_in, ratings_in
 from whyrec.corpus.signals import ANSWERS
-from whyrec.ranking.blend import Scale
+from whyrec.ranking.combine import Scale
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, sparse
@@ -133,5 +133,4 @@ def _with_sources(engine: Engine, sources: Mapping[str, AnySource]) -> Engine:
         sources={**engine.sources, **sources},
         unfitted={name: why for name, why in engine.unfitted.items() if name not in sources},
         blend=blend,
-        _constant={name: scores for name, scores in engine._constant.copy().items() if name not in sources},
     )

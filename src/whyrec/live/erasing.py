@@ -15,7 +15,6 @@ from whyrec.errors import ModelFileError
 from whyrec.live.catalogue import shifted_engine
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Mask
-from whyrec.sources.shifting import is_foreign
 from whyrec.training.report import Report
 
 
@@ -24,7 +23,7 @@ def erased(engine: Engine, report: Report, ids: frozenset[str]) -> tuple[Engine,
     old, kept = engine.corpus, np.ones(len(engine.corpus.users), bool)
     kept[old.users.known(ids)] = False
     for name, source in engine.sources.items():
-        if is_foreign(source) and source.per_person and not kept.all():
+        if source.axes is None and source.per_person and not kept.all():
             raise ModelFileError(
                 f"The source {name} holds personal data in a form of its own. Fit again, with an erasure as feedback."
             )

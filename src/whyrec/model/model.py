@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from whyrec.batch.calls.queries import CallQuery, OpenDealsQuery
 from whyrec.batch.checkpoint import Checkpoint
-from whyrec.batch.lists import mostly_arithmetic, request_lists, user_lists
+from whyrec.batch.lists import request_lists, user_lists
 from whyrec.batch.workers import Runner
 from whyrec.errors import ConfigError, QueryError
 from whyrec.explain.changes import Changes
@@ -57,9 +57,9 @@ from whyrec.packages.team import team
 from whyrec.packages.together import TogetherQuery, together
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
+from whyrec.ranking.guard import guarded
 from whyrec.ranking.overlay import Overlay
 from whyrec.result import Result
-from whyrec.runtime.backend import backend
 from whyrec.runtime.parallel import cores
 from whyrec.runtime.progress import Progress, silent
 from whyrec.sources.remote_messages import Recommender
@@ -121,14 +121,12 @@ class Model:
     ) -> Iterator[tuple[str, Result]]:
         """Each user with their list, one at a time; all known users by default.
 
-        If `brief`, a ledger has all its lines, but only the terms that its pick's `reason` quotes.
+        If `brief`, a ledger has all its lines, each with its leading term alone.
         """
         common = as_query(query, fields)
         if common.user is not None or common.similar_to is not None:
             raise QueryError("A batch takes a list of users. Leave `user` and `similar_to` out of its query.")
         ids = self.users if users is None else _ids(users)
-        if backend().is_local and mostly_arithmetic(self.engine, common):
-            return user_lists(common, brief, self.engine, ids)
         return Runner(self.engine, self.workers).map(partial(user_lists, common, brief), ids)
 
     def answer(
@@ -249,6 +247,15 @@ class Model:
     def sequence(self, query: Query | None = None, /, **fields: Unpack[SequenceFields]) -> Package:
         """What to take next, in order."""
         return sequence(self.engine, _asked(SequenceQuery, query, fields))
+
+    def guarded(self) -> "Model":
+        """The same model for one customer's own use: no score, count or date in it rests on one or two strangers."""
+        return self if self.engine.is_guarded else self._guarded
+
+    @cached_property
+    def _guarded(self) -> "Model":
+        fitted = self.fitted or self.engine
+        return replace(self, engine=guarded(self.engine, fitted), fitted=fitted)
 
     def with_workers(self, count: int | None = None) -> "Model":
         """The same model, whose long batches run in this many forked processes; by default one for each core."""

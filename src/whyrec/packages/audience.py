@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC
+from functools import partial
 
 import numpy as np
 
@@ -12,17 +13,20 @@ from whyrec.packages.audience_query import AudienceQuery
 from whyrec.packages.people import People, UserPick
 from whyrec.packages.prospects import Prospects, attributes_of, prospects_for
 from whyrec.packages.third_person import third_person
-from whyrec.query import Level, Query
+from whyrec.query import Query
 from whyrec.ranking.blend import DUE
-from whyrec.ranking.chance_wording import WORDED, worded
-from whyrec.ranking.engine import DECIMALS, Engine
+from whyrec.ranking.chance_wording import chance_lines
+from whyrec.ranking.combine import Line
+from whyrec.ranking.engine import Engine
 from whyrec.ranking.forecast import Forecast
-from whyrec.ranking.ledger import Line, write_ledgers
-from whyrec.ranking.policy import Adjustment, policy_for
-from whyrec.ranking.resolve import Request, resolve
+from whyrec.ranking.ledger import write_ledgers
+from whyrec.ranking.policy import policy_for
+from whyrec.ranking.rerank import DECIMALS
+from whyrec.ranking.resolve import resolve
 from whyrec.reason import Reason
 from whyrec.rules import Share
 from whyrec.runtime.arrays import Floats, Mask
+from whyrec.sources.block import RequestBlock
 
 
 def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
@@ -35,7 +39,6 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
 
     everyone, notes = prospects_for(engine, item), list[str]()
     forecast = everyone.forecast
-    rules = forecast.rules | ({"value": forecast.log_value} if query.worth else {})
     scores = (forecast.log_chance + (forecast.log_value if query.worth else 0)).round(DECIMALS)
     left, causes = forecast.known.copy(), {}
     for cause, out in _filters(engine, everyone, query, notes):
@@ -46,12 +49,12 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
     candidates, named = np.flatnonzero(left), (item_id,) if corpus.unquoted[item] else None
     for at in candidates[np.argsort(-scores[candidates], kind="stable")].tolist():
         request = resolve(corpus, Query(user=everyone.ids[at], offer="both", only=named), engine.overlay)
-        if not policy_for(corpus, request, engine.rules).allowed()[item]:
+        if policy_for(corpus, request, engine.rules).removed()[item]:
             cause = "those who dislike or dismissed it, have just ordered it or are barred by a rule"
             causes[cause] = causes.get(cause, 0) + 1
             continue
         title = corpus.users.title(at) if at < len(corpus.users) else everyone.ids[at]
-        why = _ledger(engine, request, item, forecast, rules, at, scores[[at]], query.explain)
+        why = _ledger(engine, request.asker, item, forecast.take(np.array([at])), scores[[at]], query)
         why = replace(third_person(engine).ledger(why), text=title)
         picks.append(UserPick(everyone.ids[at], title, len(picks) + 1, why.value, why))
         if len(picks) == query.k:
@@ -102,22 +105,9 @@ def _filters(engine: Engine, everyone: Prospects, query: AudienceQuery, notes: l
 
 
 def _ledger(
-    engine: Engine,
-    request: Request,
-    item: int,
-    forecast: Forecast,
-    rules: dict[str, Floats],
-    at: int,
-    score: Floats,
-    level: Level,
+    engine: Engine, block: RequestBlock, item: int, own: Forecast, score: Floats, query: AudienceQuery
 ) -> Reason:
-    corpus, asker, days = engine.corpus, request.asker, engine.chances.days
-
-    def own(values: Floats) -> Floats:
-        return np.broadcast_to(values[at], len(corpus.items))
-
-    lines = [Line(engine.sources[name], 1.0, own(values)) for name, values in forecast.sources.items()]
-    adjustments = [Adjustment(rule, WORDED[rule], own(values)) for rule, values in rules.items()]
-    (why,) = write_ledgers(corpus, asker, lines, adjustments, np.array([item]), score, level)
-    (parts,) = worded(engine.forecaster, asker, np.array([item]), [why])
-    return replace(why, parts=parts, facts=forecast.take(np.array([at])).facts(days)[0])
+    lines = [Line(engine.sources[name], 1.0, values) for name, values in own.sources.items()]
+    rules = chance_lines(engine.forecaster, block, own.rules | ({"value": own.log_value} if query.worth else {}))
+    facts = partial(own.facts, engine.chances.days)
+    return write_ledgers(engine.corpus, block, np.array([item]), score, lines, rules, query.explain, facts=facts)[0]

@@ -14,11 +14,13 @@ from whyrec.errors import QueryError
 from whyrec.options import Texts
 from whyrec.packages.company import GroupPick, GroupResult, Member, called, ledger_with_rules, opening, refuse, scaled
 from whyrec.query import Query
-from whyrec.ranking.engine import DECIMALS, Engine
-from whyrec.ranking.ledger import Line, write_ledgers
+from whyrec.ranking.combine import Line
+from whyrec.ranking.engine import Engine
+from whyrec.ranking.ledger import write_ledgers
 from whyrec.ranking.notes import actions
 from whyrec.ranking.policy import Policy, Removal
 from whyrec.ranking.ranking import Ranking
+from whyrec.ranking.rerank import DECIMALS
 from whyrec.ranking.resolve import Request, resolve
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats
@@ -27,7 +29,6 @@ from whyrec.sources.social import Social
 MOST_MEMBERS = 100
 _ONE_PERSON = ("user", "history", "dislikes", "ratings", "without", "attributes", "similar_to", "style")
 _HAD = "items that a member has or disliked"
-Evidence = tuple[Request, Policy, list[Line], list[str]]
 
 
 class GroupQuery(Query):
@@ -49,33 +50,33 @@ class GroupQuery(Query):
 
 def for_group(engine: Engine, query: GroupQuery) -> GroupResult:
     corpus, words = engine.corpus, engine.corpus.words
-    evidence = [engine.evidence(query.model_copy(update={"user": member})) for member in query.members]
-    members = [_member(corpus, request) for request, *_ in evidence]
+    alone = [engine.rank(query.model_copy(update={"user": member})) for member in query.members]
+    members = [_member(corpus, one.request) for one in alone]
     if twice := [member for member, count in Counter(members).items() if count > 1]:
         raise QueryError(f"{twice[0].user!r} is in the group twice. Name each member once.")
     revealed = {_revealed(engine, members, name) for name in query.reveal}
 
     own = np.zeros((len(members), len(corpus.items)))
-    for row, (_, _, lines, _) in zip(own, evidence, strict=True):
-        for line in lines:
+    for row, one in zip(own, alone, strict=True):
+        for line in one.lines:
             row += line.values
     counts = _counts(query, own)
     # Added up by source, so that a large group costs the engine no more than one asker does.
     joint: dict[str, Line] = {}
-    for count, (_, _, lines, _) in zip(counts, evidence, strict=True):
-        for line in lines:
+    for count, one in zip(counts, alone, strict=True):
+        for line in one.lines:
             before = joint.get(line.source.name)
             joint[line.source.name] = replace(line, values=count * line.values + (before.values if before else 0))
-    policy = _joint_policy([policy for _, policy, _, _ in evidence])
+    policy = _joint_policy([one.policy for one in alone])
     # The dial and `spread` see no one member, and `spread` spends no place on what a member has.
     request = resolve(corpus, query, engine.overlay)
     had = [np.flatnonzero(removal.items) for removal in policy.removals if removal.rule in ("seen", "dismissed")]
     request = replace(request, hidden=np.concatenate([request.hidden, *had]))
-    ranking = engine.ranked(request, policy, list(joint.values()), _notes(evidence))
+    ranking = engine.rerank(request, policy, list(joint.values()))
 
     items = ranking.listed
     own, counts = own[:, items], counts[:, items]
-    reasons = [_reasons(corpus, one, ranking, own[at]) if at in revealed else None for at, one in enumerate(evidence)]
+    reasons = [_reasons(corpus, one, ranking, own[at]) if at in revealed else None for at, one in enumerate(alone)]
     picks = []
     for column, item in enumerate(items):
         title, score = corpus.items.title(item), float(ranking.scores[item])
@@ -124,19 +125,15 @@ def _joint_policy(policies: Sequence[Policy]) -> Policy:
         key = ("seen", _HAD) if removal.rule in ("seen", "disliked") else (removal.rule, removal.text)
         key = ("self", "the members themselves") if removal.rule == "self" else key
         removed[key] = Removal(*key, removal.items | removed.get(key, removal).items)
-    return replace(policies[0], removals=list(removed.values()))
+    counts, size = Counter(note for policy in policies for note in dict.fromkeys(policy.notes)), len(policies)
+    notes = [f"For {count} of the {size} members: " * (count < size) + note for note, count in counts.items()]
+    return replace(policies[0], removals=list(removed.values()), notes=notes)
 
 
-def _notes(evidence: Sequence[Evidence]) -> list[str]:
-    counts = Counter(note for *_, notes in evidence for note in dict.fromkeys(notes))
-    size = len(evidence)
-    return [f"For {count} of the {size} members: " * (count < size) + note for note, count in counts.items()]
-
-
-def _reasons(corpus: Corpus, evidence: Evidence, ranking: Ranking, scores: Floats) -> list[Reason]:
+def _reasons(corpus: Corpus, own: Ranking, ranking: Ranking, scores: Floats) -> list[Reason]:
     """A member's own ledgers. Their contacts are strangers to the other members, so that line is not split."""
-    request, _, lines, _ = evidence
-    ledgers = write_ledgers(corpus, request.asker, lines, [], ranking.listed, scores, request.query.explain)
+    request, lines = own.request, [line.at(ranking.listed) for line in own.lines]
+    ledgers = write_ledgers(corpus, request.asker, ranking.listed, scores, lines, [], request.query.explain)
     return [
         replace(why, parts=tuple(replace(line, parts=()) if line.ref == Social.name else line for line in why.parts))
         for why in ledgers

@@ -12,7 +12,8 @@ from whyrec.options import Options, Text, Texts
 from whyrec.packages.company import closed
 from whyrec.packages.people import People, UserPick
 from whyrec.query import Level, Query
-from whyrec.ranking.engine import DECIMALS, Engine
+from whyrec.ranking.engine import Engine
+from whyrec.ranking.rerank import DECIMALS
 from whyrec.ranking.resolve import resolve
 from whyrec.ranking.selection import select
 from whyrec.reason import Reason

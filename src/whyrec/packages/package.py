@@ -12,7 +12,6 @@ from whyrec.drawing import printable
 from whyrec.explain.styles.retell import ledgers
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
-from whyrec.ranking.notes import shortfall_notes
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason, reason_as_html
 from whyrec.result import Pick
@@ -85,8 +84,7 @@ def scored(engine: Engine, query: Query) -> Ranking:
 
 def general_notes(engine: Engine, ranking: Ranking) -> list[str]:
     """The ranking's notes, but for the one on the length of its list."""
-    about_length = set(shortfall_notes(ranking, engine.corpus.items, ()))
-    return [note for note in ranking.notes if note not in about_length]
+    return list(ranking.general_notes)
 
 
 def ledgers_of(engine: Engine, ranking: Ranking, items: Sequence[int]) -> list[Reason]:

@@ -7,8 +7,8 @@ import numpy as np
 from whyrec.corpus.attributes import Attributes
 from whyrec.corpus.reindex import Moved, Reindex
 from whyrec.corpus.restating import restated
+from whyrec.packages.by_user import lines_by_user
 from whyrec.query import Query
-from whyrec.ranking.columns import column, measured
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.forecast import Forecast
 from whyrec.ranking.resolve import erased_partners, resolve
@@ -57,17 +57,9 @@ def _fitted(engine: Engine, item: int, entries: Ints) -> tuple[Forecast, Floats]
     if "audience" not in engine.memo:
         latest = np.full(len(corpus.users), -np.inf)
         np.maximum.at(latest, past.row[past.strength > 0], past.last[past.strength > 0])
-        customers = engine.customers
-        if engine.chances.new and not customers.factors:
-            sources = {name: engine.sources[name] for name in engine.chances.new.sources}
-            customers = measured(customers, sources, engine.blend.scales)
-        engine.memo["audience"] = latest, forecaster.activity(past), customers, {}
-    latest, activity, customers, weighted = engine.memo["audience"]
-
-    def scaled(name: str) -> Floats:
-        return column(engine.sources[name], engine.blend.scales[name], customers, weighted, item)
-
-    forecast = forecaster.forecast(np.arange(len(latest)), np.array([item]), activity, past, entries, scaled)
+        engine.memo["audience"] = latest, forecaster.activity(past), lines_by_user(engine, engine.chances.slopes)
+    latest, activity, lines = engine.memo["audience"]
+    forecast = forecaster.forecast(np.arange(len(latest)), np.array([item]), activity, past, entries, lines(item), {})
     forecast.known[np.isinf(latest)] = False
     return forecast, latest
 

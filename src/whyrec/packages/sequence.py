@@ -12,7 +12,6 @@ from whyrec.packages.limits import Caps, costs_of, removed
 from whyrec.packages.package import Package, Part, general_notes, ledgers_of, scored
 from whyrec.packages.package_queries import SequenceQuery
 from whyrec.ranking.engine import Engine
-from whyrec.ranking.policy import policy_for
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.resolve import Request
 from whyrec.reason import Reason
@@ -25,7 +24,7 @@ def sequence(engine: Engine, query: SequenceQuery) -> Package:
         raise QueryError("A sequence is for someone. To start from an item, give it as the history.")
     corpus, items = engine.corpus, engine.corpus.items
     ranking, costs = scored(engine, query), costs_of(items.attributes, None, None)
-    caps = Caps(items.attributes, policy_for(corpus, ranking.request, engine.rules).caps)
+    caps = Caps(items.attributes, ranking.policy.caps)
     notes, taken, parts = general_notes(engine, ranking), list[int](), list[Part]()
     while (item := _next(ranking, taken, caps)) is not None:
         why = _as_planned(corpus, ranking.request, ledgers_of(engine, ranking, [item])[0], taken)
@@ -35,7 +34,7 @@ def sequence(engine: Engine, query: SequenceQuery) -> Package:
         caps.count(item, 1)
         if len(taken) == query.steps:
             break
-        ranking = engine.ranked(*engine.evidence_for(_after(corpus, ranking.request, item)))
+        ranking = engine.rank(_after(corpus, ranking.request, item))
         # A pin that has had its step is no longer listed, which needs no note.
         notes += [note for note in general_notes(engine, ranking) if note not in notes and " is pinned, " not in note]
     else:

@@ -16,11 +16,13 @@ from whyrec.options import Texts
 from whyrec.packages.company import GroupPick, GroupResult, Member, ledger_with_rules, refuse
 from whyrec.packages.contact_groups import Groups, bond, invitation, place_in
 from whyrec.query import Query
-from whyrec.ranking.engine import DECIMALS, Engine
-from whyrec.ranking.ledger import TERMS_SHOWN, Line
+from whyrec.ranking.combine import Line
+from whyrec.ranking.engine import Engine
+from whyrec.ranking.ledger import TERMS_SHOWN
 from whyrec.ranking.notes import actions
 from whyrec.ranking.policy import Removal, policy_for
 from whyrec.ranking.ranking import Ranking
+from whyrec.ranking.rerank import DECIMALS
 from whyrec.ranking.resolve import resolve
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Mask, largest
@@ -64,11 +66,11 @@ class _Weights:
 
 
 def together(engine: Engine, query: TogetherQuery) -> GroupResult:
-    corpus, social = engine.corpus, engine.sources.get(Social.name)
+    corpus, social = engine.corpus, Social.among(engine.sources)
     request = resolve(corpus, query, engine.overlay)
     if not corpus.links.nnz:
         return GroupResult((), (NO_LINKS,))
-    if not isinstance(social, Social):
+    if social is None:
         raise QueryError(f"Groups of contacts need the source social: {engine.unfitted['social']}. Fit again with it.")
     if not len((circle := social.circle(request.asker)).users):
         lack = f"{request.asker.user_id!r} has no contacts who may be named"
@@ -78,20 +80,20 @@ def together(engine: Engine, query: TogetherQuery) -> GroupResult:
     limits = list(_limits(groups, query))
 
     if query.method == "item_first":
-        request, policy, lines, notes = engine.evidence(query)
-        policy.removals += limits
-        ranking = engine.ranked(request, policy, lines, notes)
+        alone = engine.rank(query)
+        alone.policy.removals += limits
+        ranking = engine.rerank(alone.request, alone.policy, alone.lines)
         return _result(social, groups, ranking, engine.ledgers(ranking, ranking.listed, query.explain))
 
-    policy = policy_for(corpus, request, engine.rules)
+    policy = policy_for(corpus, request, engine.rules, engine.blend.demand)
     policy.removals += limits
-    if query.method == "group_first" and (allowed := policy.allowed()).any():
+    if query.method == "group_first" and (allowed := ~policy.removed()).any():
         policy.removals.append(Removal("group", "items for other groups", ~_of_best_group(groups, allowed)))
     leanings = social.score(request.asker)[0].astype(np.float64)
     weights = _weights(query, leanings, groups.scores)
     parts = (weights.neutral + weights.opinions * leanings) * (groups.sizes > 0), weights.group * groups.scores
     lines = [Line(social, 1.0, values) for values in parts]
-    ranking = engine.ranked(request, policy, lines, [*request.notes, *policy.notes])
+    ranking = engine.rerank(request, policy, lines)
     return _result(social, groups, ranking, _ledgers(social, groups, ranking, weights))
 
 

@@ -1,6 +1,7 @@
 """The words of the lines that a chance or a value adds to a ledger."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from functools import partial
 from math import exp
 
 import numpy as np
@@ -8,13 +9,15 @@ import numpy as np
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import DAY, Histories
 from whyrec.ranking.forecast import Forecaster, entries_of
+from whyrec.ranking.policy import Adjustment
 from whyrec.reason import Reason
 from whyrec.result import Priority, RankedLine
-from whyrec.runtime.arrays import Ints
-from whyrec.sources.base import RequestBlock, Said, Terms
+from whyrec.runtime.arrays import Floats, Ints
+from whyrec.sources.base import Said, Terms
+from whyrec.sources.block import RequestBlock
 
 # The headings serve where a line is about no one item, as in a comparison.
-WORDED = {
+HEADINGS = {
     "base": "The starting point for a new item or a reorder",
     "activity": "How active you are",
     "sales": "General demand",
@@ -26,41 +29,39 @@ WORDED = {
 _PRIORITIES = {"habit": Priority.FIRST, "activity": Priority.GENERAL, "sales": Priority.LAST_RESORT}
 
 
-def worded(
-    forecaster: Forecaster, asker: RequestBlock, items: Ints, ledgers: Sequence[Reason]
-) -> list[tuple[Reason, ...]]:
-    """The lines of each item's ledger, those of a chance now with their sentences."""
-    corpus, days, past = forecaster.corpus, forecaster.chances.days, asker.histories
-    if not any(why.parts for why in ledgers):
-        return [() for _ in ledgers]
-    words, activity = corpus.words, _activity(corpus, days, past)
-    again = entries_of(past, items) >= 0 if len(past.item) else np.zeros(len(items), bool)
-    rhythms = forecaster.due.explain(asker, items) if forecaster.due and again.any() else [None] * len(items)
-
-    def told(line: Reason, at: int) -> Reason:
-        facts: dict[str, float | str] = {}
-        match line.ref:
-            case "base":
-                kind = "a reorder" if again[at] else f"a new {words.item}"
-                text = f"The starting point for {kind}, within {_days(days)}"
-            case "activity":
-                text = activity
-            case "sales":
-                text = f"This is in {'more' if line.value > 0 else 'less'} demand than most {words.items}"
-            case "habit":
-                said = _habit(corpus, rhythms[at])
-                text, facts = said.text, dict(said.facts)
-            case "value":
-                facts["line_value"] = float(f"{exp(line.value):.4g}")
-                text = f"A typical line of this is worth {exp(line.value):,.2f}"
-            case _:
-                text = line.text
-        priority = _PRIORITIES.get(line.ref or "", Priority.NEVER)
-        return RankedLine("rule", line.ref, line.value, text, (), facts, False, priority)
-
+def chance_lines(forecaster: Forecaster, block: RequestBlock, rules: Mapping[str, Floats]) -> list[Adjustment]:
     return [
-        tuple([told(line, at) if line.kind == "rule" and line.ref in WORDED else line for line in why.parts])
-        for at, why in enumerate(ledgers)
+        Adjustment(rule, HEADINGS[rule], values, words=partial(_worded, forecaster, block, rule))
+        for rule, values in rules.items()
+    ]
+
+
+def _worded(forecaster: Forecaster, block: RequestBlock, rule: str, items: Ints, values: list[float]) -> list[Reason]:
+    corpus, days, words = forecaster.corpus, forecaster.chances.days, forecaster.corpus.words
+    match rule:
+        case "base":
+            kinds = ["a reorder" if at >= 0 else f"a new {words.item}" for at in entries_of(block.histories, items)]
+            said = [Said(None, f"The starting point for {kind}, within {_days(days)}") for kind in kinds]
+        case "activity":
+            said = [Said(None, _activity(corpus, days, block.histories))] * len(items)
+        case "sales":
+            said = [
+                Said(None, f"This is in {'more' if own > 0 else 'less'} demand than most {words.items}")
+                for own in values
+            ]
+        case "habit" if forecaster.due:
+            said = [_habit(corpus, terms) for terms in forecaster.due.explain(block, items)]
+        case "value":
+            said = [
+                Said(None, f"A typical line of this is worth {own:,.2f}", {"line_value": float(f"{own:.4g}")})
+                for own in map(exp, values)
+            ]
+        case _:
+            said = [Said(None, HEADINGS[rule])] * len(items)
+    priority = _PRIORITIES.get(rule, Priority.NEVER)
+    return [
+        RankedLine("rule", rule, value, own.text, (), dict(own.facts), False, priority)
+        for value, own in zip(values, said, strict=True)
     ]
 
 
@@ -75,9 +76,9 @@ def _activity(corpus: Corpus, days: int, past: Histories) -> str:
     return f"You {words.took} {count:,} {words.item if count == 1 else words.items} {period}, most recently {latest}"
 
 
-def _habit(corpus: Corpus, terms: Terms | None) -> Said:
+def _habit(corpus: Corpus, terms: Terms) -> Said:
     """In the words of the reorder source, whose terms are the item's rhythm and the customer's."""
-    if not (terms and len(terms.values)):
+    if not len(terms.values):
         return Said(None, f"You {corpus.words.took} this before")
     return terms.say(1)
 

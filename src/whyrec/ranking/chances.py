@@ -43,6 +43,11 @@ class Chances:
     item_sizes: Floats = field(default_factory=lambda: np.zeros(0))  # ln of that line's quantity; empty in an old model
     price_field: str = ""  # of the items; a form that states it changes the item's value
 
+    @property
+    def slopes(self) -> dict[str, float]:
+        """The sources' weights in the chance of a new item."""
+        return self.new.sources if self.new else {}
+
 
 @dataclass(frozen=True)
 class Customers:

@@ -11,7 +11,7 @@ from whyrec.neural.inputs import Encoder
 from whyrec.neural.layers import sigmoid
 from whyrec.ranking.dial import Moves
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import RequestBlock
+from whyrec.sources.block import RequestBlock
 
 NAME = "dae"
 HOW_TO_TRAIN = "Fit again with --dae blend, which needs pip install 'whyrec[neural]'."

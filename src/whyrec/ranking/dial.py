@@ -11,9 +11,8 @@ from whyrec.corpus.corpus import Corpus
 from whyrec.query import Query
 from whyrec.ranking.policy import Adjustment
 from whyrec.runtime.arrays import Floats, scramble
-from whyrec.sources.base import RequestBlock
+from whyrec.sources.block import RequestBlock
 
-RULES = ("diversity", "chance")
 _OFFSETS = 2**12
 
 
@@ -35,19 +34,11 @@ class DialMethod(Protocol):
         """The ledger's line for a mean shift down, and for one up."""
 
 
-def shifts(
-    method: DialMethod, corpus: Corpus, query: Query, askers: RequestBlock, scores: Floats
-) -> tuple[Floats, Floats]:
-    """Rows × items: the mean shift, and the draw around it. Variants of one asker share their draws."""
-    moves = method.moves(corpus, askers, scores, query.diversity)
-    evidence = scores != 0  # no evidence, no line
-    return moves.mean * evidence, moves.spread * draws(query.seed, askers.user_id, scores.shape[1]) * evidence
-
-
 def dial_lines(
     method: DialMethod, corpus: Corpus, query: Query, asker: RequestBlock, scores: Floats
 ) -> list[Adjustment]:
-    (mean,), (drawn,) = shifts(method, corpus, query, asker, scores[None])
+    moves, evidence = method.moves(corpus, asker, scores[None], query.diversity), scores[None] != 0  # none, no line
+    (mean,), (drawn,) = moves.mean * evidence, moves.spread * draws(query.seed, asker.user_id, len(scores)) * evidence
     down, up = method.wording(corpus)
     return [
         Adjustment("diversity", down, np.minimum(mean, 0)),

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.ranking.blend import spread
 from whyrec.ranking.dial import Moves
 from whyrec.runtime.arrays import Floats, Ints, largest
-from whyrec.sources.base import RequestBlock
+from whyrec.runtime.linear import root_mean_squares
+from whyrec.sources.block import RequestBlock
 
 DEVIATIONS = 4  # an item's reach, the score that its keenest askers give it, is this far above its mean
 LIFT = 0.6  # of the gap in reach, at the dial's end; near 1, chance would fill the lists
@@ -28,7 +28,7 @@ class Exposure:
     def moves(self, corpus: Corpus, askers: RequestBlock, scores: Floats, setting: float) -> Moves:
         reach, lift, drop = self.for_needs if askers.needs else self.for_users
         scores = scores.astype(np.float32, copy=False)
-        units = spread(scores)[:, None]  # the asker's own, so that the dial is as strong under any weights
+        units = root_mean_squares(scores)[:, None]  # the asker's own, so that the dial is as strong under any weights
         # Only an asker who is keen on an item gives it the whole lift, so weak evidence stays weak.
         mean = np.float32(setting) * (lift * (scores / reach).clip(0, units) - drop * units)
         return Moves(mean, np.float32(CHANCE) * np.abs(mean))
@@ -41,11 +41,11 @@ class Exposure:
 def levelling(offers: Iterable[tuple[Floats, Ints]], items: int) -> Floats:
     """Three rows by item: its reach, and the lift or the drop towards a common reach at the dial's end.
 
-    An offer is one asker's scores, and the list that they led to. The unit is each asker's spread of scores.
+    An offer is one asker's scores, and the list that they led to. The unit is each asker's rms of scores.
     """
     count, sums, squares, shown = 0, np.zeros(items), np.zeros(items), np.zeros(items)
     for scores, listed in offers:
-        if unit := spread(scores[None])[0]:
+        if unit := root_mean_squares(scores[None].astype(np.float32))[0]:
             standard = scores / unit
             count += 1
             sums += standard

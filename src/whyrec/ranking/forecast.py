@@ -1,6 +1,6 @@
 """The log of a chance as lines that add up, for one customer's items or for one item's customers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import log
 from types import MappingProxyType
@@ -15,6 +15,7 @@ from whyrec.errors import QueryError
 from whyrec.ranking import chance_inputs
 from whyrec.ranking.chances import Chances, Customers, term
 from whyrec.runtime.arrays import Floats, Ints, Mask
+from whyrec.sources.base import SMALLEST_CROWD
 from whyrec.sources.reorder import Reorder
 
 RULES = ("base", "activity", "sales", "habit", "levelling")
@@ -72,6 +73,7 @@ class Forecaster:
     customers: Customers
     due: Reorder | None
     memo: dict[str, Any]
+    is_guarded: bool
 
     def require(self, subject: str, prices: bool = False) -> None:
         if prices and not len(self.chances.item_values):
@@ -98,10 +100,13 @@ class Forecaster:
         activity: Floats,
         past: Histories,
         entries: Ints,
-        scaled: Callable[[str], Floats],
+        lines: Mapping[str, Floats],
         changes: Mapping[int, Change] = MappingProxyType({}),
     ) -> Forecast:
-        """One user or one item may stand for all. `entries` are the pairs' purchases in `past`; -1 for a new item."""
+        """One user or one item may stand for all. `entries` are the pairs' purchases in `past`; -1 for a new item.
+
+        `lines` are the sources' under the chances' own slopes.
+        """
         chances, count, again = self.chances, len(entries), entries >= 0
         if "sales" not in self.memo:
             inputs = chance_inputs.sales(self.corpus, chances.days)
@@ -120,7 +125,7 @@ class Forecaster:
                 whose = np.broadcast_to(users, count)[own]
                 habits = chance_inputs.habit(self.due, whose, past, entries[own], self.corpus.now, chances.days)
                 rules["habit"][own] = term(habits, odds.habit)
-            sources |= {name: slope * own * scaled(name) for name, slope in odds.sources.items()}
+            sources |= {name: own * lines[name] for name in odds.sources if name in lines}
             sums = np.add.reduce([*rules.values(), *sources.values()])[own]
             logs[own], known[own] = odds.log_chance(sums), True
             rules["levelling"][own] = logs[own] - sums
@@ -130,6 +135,9 @@ class Forecaster:
             for item, change in changes.items() if len(chances.item_sizes) else ():
                 if change.size > 0:
                     values[items == item] = chances.item_values[item] - chances.item_sizes[item] + log(change.size)
+        if self.is_guarded:  # an item's sales and its typical line would be those of one or two strangers
+            strangers = self.corpus.taker_counts[items] - again
+            known &= (strangers <= 0) | (strangers >= SMALLEST_CROWD)
         return Forecast(sources, rules, logs, known & ~self.corpus.sensitive[items], values)
 
 

@@ -2,20 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from whyrec.corpus.attributes import plain, spoken
 from whyrec.corpus.corpus import Corpus
+from whyrec.errors import QueryError
+from whyrec.ranking.forecast import Forecast
 from whyrec.ranking.resolve import Request
 from whyrec.ranking.selection import describe, select
+from whyrec.reason import Reason
+from whyrec.result import Priority, RankedLine
 from whyrec.rules import Boost, Cap, Exclude, Only, Pin, Rule, Share
 from whyrec.runtime.arrays import Floats, Ints, Mask, largest
 from whyrec.sources.base import SMALLEST_CROWD
 
 PIN_STEP = 0.01
+_NO_DEMAND = np.zeros(0)
 DISLIKED, SEEN = "items that the user disliked", "items that the user already has"
 
 
@@ -34,6 +40,16 @@ class Adjustment:
     text: str
     values: Floats
     quotable: bool = True  # whether a pick's one-sentence reason may give it
+    words: Callable[[Ints, list[float]], list[Reason]] | None = None  # for items and their values, in place of the text
+
+    def at(self, items: Ints) -> "Adjustment":
+        return Adjustment(self.rule, self.text, self.values[items], self.quotable, self.words)
+
+    def lines(self, items: Ints, values: list[float]) -> list[Reason]:
+        if self.words:
+            return self.words(items, values)
+        line_of = Reason if self.quotable else partial(RankedLine, priority=Priority.NEVER)
+        return [line_of("rule", self.rule, value, self.text) for value in values]
 
 
 @dataclass
@@ -46,17 +62,20 @@ class Policy:
     notes: list[str] = field(default_factory=list)
     forecast: list[Adjustment] = field(default_factory=list)  # if chances make the score, their lines but the sources'
     vouched: Mask | None = None  # and the items that have a chance, even where no source speaks for them
+    outlook: Forecast | None = None  # and the chances themselves, by item
 
-    def allowed(self) -> Mask:
+    def removed(self) -> Mask:
+        if len(self.removals) == 1:
+            return self.removals[0].items
         removed = np.zeros(len(self.corpus.items), bool)
         for removal in self.removals:
             removed |= removal.items
-        return ~removed
+        return removed
 
     def under(self, least: float | None, scores: Floats) -> list[Removal]:
         if least is None:
             return []
-        return [Removal("min_score", f"items that score under {least:g}", (scores < least) & self.allowed())]
+        return [Removal("min_score", f"items that score under {least:g}", (scores < least) & ~self.removed())]
 
     def pinning(self, scores: Floats) -> Adjustment:
         """Lifts above the best of the whole catalogue, so that no filter changes a pinned item's score."""
@@ -65,18 +84,15 @@ class Policy:
         lifts[pins] = scores.max() + PIN_STEP * np.arange(len(pins), 0, -1) - scores[pins]
         return Adjustment("pin", "Pinned to the top by a rule", lifts)
 
-    def top(self, scores: Floats, eligible: Mask, count: int) -> tuple[Ints, list[Removal]]:
-        """The list, and what the caps kept out of it."""
-        if not self.caps and np.count_nonzero(eligible) > max(count, len(eligible) // 4):  # cheaper than gathering
-            return largest(np.where(eligible, scores, -np.inf), count), []
-        items = np.flatnonzero(eligible)
+    def top(self, items: Ints, scores: Floats, count: int) -> tuple[Ints, list[Removal]]:
+        """The list from among these items, and what the caps kept out of it."""
         if not self.caps:
-            return items[largest(scores[items], count)], []
+            return items[largest(scores, count)], []
 
         def best_first() -> Iterator[int]:
             done, wanted = 0, 8 * count
             while done < len(items):
-                yield from items[largest(scores[items], wanted)[done:]].tolist()
+                yield from items[largest(scores, wanted)[done:]].tolist()
                 done, wanted = wanted, 16 * wanted
 
         kept, capped = self.within_caps(best_first(), count)
@@ -102,10 +118,10 @@ class Policy:
         return kept, [Removal("cap", text, items) for text, items in zip(texts, passed, strict=True)]
 
 
-def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Policy:
+def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule], demand: Floats = _NO_DEMAND) -> Policy:
     """`standing` are the model's own rules; a request can add to them, and cannot lift them."""
     rules = [*standing, *request.query.all_rules()]
-    policy, past = Policy(corpus), request.asker.histories
+    policy, past = Policy(corpus, notes=list(request.notes)), request.asker.histories
 
     def remove(rule: str, text: str, items: Ints) -> None:
         if len(items):
@@ -113,6 +129,12 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule]) -> Po
             mask[items] = True
             policy.removals.append(Removal(rule, text, mask))
 
+    if share := request.query.congestion:
+        if not len(demand):
+            raise QueryError(
+                "congestion needs a model of partners, fitted on deals or requests to connect. Leave it out."
+            )
+        policy.boosts.append(Adjustment("congestion", "Moved down: in heavy demand", -share * demand))
     remove("hidden", "items hidden since the fit", request.hidden)
     remove("dismissed", "items that the user dismissed", request.dismissed)
     # Until sensitive items are asked for, one removal covers them all, so no count tells who has one.

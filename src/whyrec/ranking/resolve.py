@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,7 +20,7 @@ from whyrec.ranking.overlay import Overlay
 from whyrec.ranking.stated_context import resolve_context
 from whyrec.ranking.unknown_ids import without_unknown
 from whyrec.runtime.arrays import Ints, Sparse, gather
-from whyrec.sources.base import RequestBlock
+from whyrec.sources.block import RequestBlock
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,15 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
     if len(gone := erased_partners(corpus, overlay)):
         # A reason would name the erased partner, and tell whom it worked with.
         history = history.edited(Histories.stated(gone[:0], np.zeros(0), np.zeros(0)), gone)
+    features, needs = _features(corpus.users.attributes, user, query.attributes, notes), _needs(corpus, query, notes)
     asker = RequestBlock(
         users=np.array([user]),
         histories=history,
-        features=_features(corpus.users.attributes, user, query.attributes, notes),
+        features=features,
         erased=overlay.absent(corpus.users),
         about_item=query.similar_to is not None,
         in_the_past=_in_the_past(corpus, query),
-        needs=_needs(corpus, query, notes),
+        needs=needs,
         user_id=corpus.users.ids[user] if user >= 0 else query.user,
         stated_attributes=query.attributes,
         context=resolve_context(corpus, query.context, notes),
@@ -67,9 +69,8 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         },
         changes=known.changes,
         added=overlay.added,
+        offer=query.offer or ("both" if needs else "new"),  # a request may go to a partner that the asker knows
     )
-    # A request may go to a partner that the asker already knows.
-    asker = replace(asker, offer=query.offer or ("both" if asker.needs else "new"))
     ordered = recent.history.item[(recent.history.strength >= 1) & (recent.history.last > corpus.now)]
     dismissed = corpus.items.known(overlay.dismissed.get(id_, ()))
     return Request(query, asker, asker.hidden, tuple(notes), known.withheld, ordered, dismissed)
@@ -171,5 +172,10 @@ def _features(known: Attributes, user: int, stated: Mapping[str, Sequence[str]],
                 features.update(found)
             else:
                 notes.append(known.unseen(field, value))
-    held, starts = np.array(sorted(features), np.int32), np.array([0, len(features)], np.int32)
-    return csr_array((np.ones(len(held), np.float32), held, starts), shape=(1, len(known.values)))
+    return feature_row(tuple(sorted(features)), len(known.values))
+
+
+@lru_cache(4096)  # SciPy's checks would be a tenth of a request
+def feature_row(features: tuple[int, ...], width: int) -> Sparse:
+    held, starts = np.array(features, np.int32), np.array([0, len(features)], np.int32)
+    return csr_array((np.ones(len(held), np.float32), held, starts), shape=(1, width))

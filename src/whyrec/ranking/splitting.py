@@ -1,69 +1,26 @@
-"""Split ledger lines into their terms. The terms of many lines are chosen at once, and only those get worded."""
+"""Split a ledger's line into its largest terms and a remainder. Only those shown get worded."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from math import fsum
 
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.reason import Reason
-from whyrec.runtime.arrays import Floats
-from whyrec.sources.base import SMALLEST_CROWD, RequestBlock, Terms
+from whyrec.runtime.arrays import Floats, Mask
+from whyrec.runtime.kernels import kernel
+from whyrec.sources.base import SMALLEST_CROWD, Terms
 
-_CELLS = 2**18  # in one table, so that a long list for a long history stays small
-Choice = tuple[float, int, list[int]]  # the sum of a line's terms, how many are not zero, and those to show
-
-
-def choose(corpus: Corpus, asker: RequestBlock, lines: Sequence[Terms], count: int) -> list[Choice]:
-    """For each line, its largest terms that may be named."""
-    alike: defaultdict[tuple[int, bool], list[int]] = defaultdict(list)
-    for at, terms in enumerate(lines):
-        alike[len(terms.values), terms.kind == "item" and not asker.about_item].append(at)
-    choices: list[Choice] = [(0.0, 0, [])] * len(lines)
-    for (width, of_history), places in alike.items():
-        if not width:
-            continue
-        step = max(1, _CELLS // width)
-        for some in (places[first : first + step] for first in range(0, len(places), step)):
-            group = [lines[at] for at in some]
-            values = np.array([terms.values for terms in group], np.float64)
-            totals = values.sum(axis=1)
-            agreement = values * np.sign(totals)[:, None]  # positive where a term agrees with its line
-            if crowded := {row: terms.crowds for row, terms in enumerate(group) if terms.crowds is not None}:
-                agreement[list(crowded)] *= np.array(list(crowded.values())) >= SMALLEST_CROWD
-            if of_history:
-                agreement[:, corpus.unquoted[asker.histories.item]] = 0
-            shown = _shown(agreement, [terms.background for terms in group], count)
-            made = zip(totals.tolist(), (values != 0).sum(axis=1).tolist(), shown, strict=True)
-            for at, choice in zip(some, made, strict=True):
-                choices[at] = choice
-    return choices
+_ALL = np.zeros(0, bool)
 
 
-def _shown(agreement: Floats, backgrounds: list[int], count: int) -> list[list[int]]:
-    """By row the largest terms, led by one that points the same way as the line and is not mere background."""
-    if agreement.shape[1] == 1:
-        return [[0] if value else [] for value in agreement[:, 0].tolist()]
-    rows, leads = np.arange(len(agreement)), agreement.argmax(axis=1)
-    for row, background in enumerate(backgrounds):
-        if background and agreement[row, background:].max() > 0:
-            leads[row] = background + agreement[row, background:].argmax()
-    sizes, led = np.abs(agreement), agreement[rows, leads] > 0
-    sizes[rows[led], leads[led]] = np.inf
-    order = np.empty((min(count, sizes.shape[1]), len(rows)), int)
-    for terms in order:
-        best = sizes.argmax(axis=1)
-        terms[:] = np.where(sizes[rows, best] > 0, best, -1)
-        sizes[rows, best] = 0
-    return [terms if terms[-1] >= 0 else terms[: terms.index(-1)] for terms in order.T.tolist()]
-
-
-def split(corpus: Corpus, terms: Terms, choice: Choice, value: float) -> tuple[Reason, ...]:
-    """The terms, scaled in proportion to add up to `value`: those chosen, then the remainder."""
+def split(corpus: Corpus, terms: Terms, value: float, most: int, history: Mask | None) -> tuple[Reason, ...]:
+    """The terms, scaled in proportion to add up to `value`. `history` marks the entries that may be named."""
     if terms.headline and not len(terms.values):
         return ()
-    total, count, shown = choice
+    nameable = _ALL if terms.crowds is None else terms.crowds >= SMALLEST_CROWD
+    if terms.kind == "item" and history is not None:
+        nameable = history & nameable if len(nameable) else history
+    total, count, shown = _largest_terms(np.array(terms.values, np.float64), nameable, terms.background, most)
     if total * value <= 0:  # they cancel to within rounding, so there is no proportion to keep
         return (Reason("remainder", None, value, "Evidence that nearly cancels out"),)
     parts = []
@@ -74,6 +31,31 @@ def split(corpus: Corpus, terms: Terms, choice: Choice, value: float) -> tuple[R
         rest = value - fsum([part.value for part in parts])
         parts.append(Reason("remainder", None, rest, _remainder(corpus, terms, others, bool(parts))))
     return tuple(parts)
+
+
+@kernel()
+def _largest_terms(values: Floats, nameable: Mask, background: int, most: int) -> tuple[float, int, list[int]]:
+    """Their sum, how many are not 0, and those to show: led by one that agrees with the line and is no background."""
+    total, count = 0.0, 0
+    for value in values:
+        total, count = total + value, count + (value != 0)
+    lead, strongest = -1, 0.0
+    for at in range(len(values)):
+        values[at] *= np.sign(total) * (not len(nameable) or nameable[at])
+        if values[at] > (0.0 if lead < background <= at else strongest):
+            lead, strongest = at, values[at]
+    shown = [lead] * int(lead >= 0)
+    while len(shown) < most:
+        if shown:
+            values[shown[-1]] = 0
+        lead, strongest = -1, 0.0
+        for at in range(len(values)):
+            if abs(values[at]) > strongest:
+                lead, strongest = at, abs(values[at])
+        if lead < 0:
+            break
+        shown.append(lead)
+    return total, count, shown
 
 
 def _remainder(corpus: Corpus, terms: Terms, count: int, after_others: bool) -> str:

@@ -3,20 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, cast
 
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus, Training
-from whyrec.corpus.histories import Histories
-from whyrec.corpus.lines import Event
-from whyrec.corpus.needs import Need
-from whyrec.corpus.recent import Change
+from whyrec.corpus.reindex import Axes, Reindex
 from whyrec.options import Options
-from whyrec.query import Offer
-from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.runtime.progress import Progress
+from whyrec.sources.block import RequestBlock
+from whyrec.sources.evidence import Evidence, Table
 
 SMALLEST_CROWD = 3
 
@@ -25,71 +22,6 @@ Scaling = Literal["spread", "top", "own"]
 Facts = dict[str, float | str]
 Choices = Mapping[str, tuple[float, Sequence[float]]]
 S = TypeVar("S", bound=Options)
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class RequestBlock:
-    """Resolved requests, one a row. Sources read these, never a stored vector for the user."""
-
-    users: Ints  # -1 for someone whom the model does not know
-    histories: Histories
-    features: Sparse  # rows × the users' features
-    erased: Ints  # users whose data may not be used
-    about_item: bool = False  # the history is one item, and the question is what resembles it
-    in_the_past: bool = False  # the request's as-of date comes before the end of the data
-    needs: tuple[Need, ...] = ()  # one a row if these are requests, else none
-    user_id: str | None = None  # of a single asker, even one whom only the overlay knows
-    stated_attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as that asker put them
-    hidden: Ints = field(default_factory=lambda: np.zeros(0, int))  # items hidden since the fit
-    answers: Mapping[int, int] = field(default_factory=dict)  # by partner, to a single asker since the fit: 1 or -1
-    changes: Mapping[int, Change] = field(default_factory=dict)  # by item, to a single asker's orders since the fit
-    added: Mapping[str, Sequence[Event]] = field(default_factory=dict)  # by id, everyone's events since the fit
-    context: "Sparse | None" = None  # rows × the features of `Corpus.contexts`, if a context is stated
-    offer: Offer = "new"  # whether items new to them are wanted, those that they have, or both
-    begun: dict[str, Any] = field(default_factory=dict, init=False, compare=False)  # see `Source.begin`
-
-    def __len__(self) -> int:
-        return len(self.users)
-
-    def once(self, name: str, owner: object, work: Callable[[], T]) -> T:
-        """What `work` gives. A single asker keeps it for this owner, so `explain` need not repeat `score`."""
-        if len(self.users) > 1:
-            return work()
-        kept: tuple[object, T] | None = self.begun.get(name)
-        if kept is None or kept[0] is not owner:
-            kept = self.begun[name] = owner, work()
-        return kept[1]
-
-    def lacking(self) -> dict[str, bool]:
-        """By what a source reads, whether these askers give it nothing to go on."""
-        lacking = {
-            "nothing": self.about_item,
-            "attributes": not self.features.nnz,
-            "history": not self.histories.strength.any(),
-            "asker": self.about_item,
-            "needs": not self.needs,
-            "request": self.about_item,
-            "context": self.context is None,
-            "orders": self.offer != "reorders" or bool(self.needs),
-        }
-        if self.in_the_past:  # only deals can be wound back; what was learned from events knows the future
-            lacking |= dict.fromkeys(("nothing", "attributes", "history", "asker", "context"), True)
-        return lacking
-
-    def take(self, rows: Ints) -> "RequestBlock":
-        return replace(
-            self,
-            users=self.users[rows],
-            histories=self.histories.take(rows),
-            features=self.features[rows],
-            context=None if self.context is None else self.context[rows],
-            needs=tuple(self.needs[row] for row in rows) if self.needs else (),
-        )
-
-    def keeping(self, kept: Mask) -> "RequestBlock":
-        """This one asker many times over. `kept` is rows × the entries of its history."""
-        return replace(self.take(np.zeros(len(kept), int)), histories=self.histories.subsets(kept))
 
 
 @dataclass(slots=True)  # not frozen, as a list makes hundreds and freezing triples their cost
@@ -139,6 +71,19 @@ class Source(ABC, Generic[S]):
     query_settings: ClassVar[tuple[str, ...]] = ()  # settings that `learn` does not read
     opt_in: ClassVar[bool] = False  # fitted only if `sources` names it
     serves_newcomers: ClassVar[bool] = False  # it reads a history, but can do without; see `reading`
+    scores_users: ClassVar[bool] = False  # it has `columns`, and so can be part of a chance
+    # It reads only a block's arrays and words no line as a whole, so it scores many requests at once.
+    stock: ClassVar[bool] = False
+    # What the rows and columns of its fields stand for, so that items can join and users leave. None: not known.
+    axes: ClassVar[Mapping[str, Axes] | None] = None
+    # Whether its scores rest on crowds: "always", "never", or as far as the crowds of its terms say. See `Guarded`.
+    anonymity: ClassVar[Literal["always", "never", "by term"]] = "by term"
+    grows: ClassVar[bool] = True  # given `axes`, whether it can take a new item without learning again
+
+    @classmethod
+    def among(cls, sources: Mapping[str, "AnySource"]) -> Self | None:
+        """The model's source of this kind, if it has one."""
+        return cast(Self | None, sources.get(cls.name))
 
     @classmethod
     def check_installed(cls) -> None:
@@ -178,6 +123,27 @@ class Source(ABC, Generic[S]):
         """By asker, the root mean square of their scores, if there is a quicker way to it than the scores."""
         return None
 
+    def prepare(self, block: RequestBlock) -> Evidence:
+        """What the engine asks for. Override it if bounds can spare the scoring of every item."""
+        if self.stock or not block.parts:
+            return Table(np.ascontiguousarray(self.score(block), np.float32), self.spreads(block))
+        table = np.zeros((len(block), len(self.corpus.items)), np.float32)
+        for scores, part in zip(table, block.parts, strict=True):
+            if not part.lacking()[self.reading(part)]:
+                scores[:] = self.score(part)[0]
+        return Table(table)
+
+    def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:
+        """A function from an item to every user's score. `profiles` are theirs, if its evidence is `Factors`."""
+        raise NotImplementedError
+
+    def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
+        """For a corpus that has lost users, gained items or changed forms. A new item gets zeros: no evidence."""
+        if self.axes is None and not reindex.moved:  # what it learned may refer to the features of the old forms
+            return self
+        moved = {name: reindex.table(getattr(self, name), axes) for name, axes in (self.axes or {}).items()}
+        return replace(self, corpus=corpus, **moved)
+
     @abstractmethod
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         """For one asker, the terms of each item's score."""
@@ -194,10 +160,8 @@ class UnavailableError(Exception):
 AnySource = Source[Any]
 
 
-def one_term_each(items: Ints, values: Floats, crowds: Ints, say: Callable[[int, int], Said]) -> list[Terms]:
-    """For a source whose score is one figure about a crowd. `values` and `crowds` line up with `items`."""
-    each = zip(items.tolist(), values[:, None], crowds[:, None], strict=True)
-    return [Terms("users", value, partial(say, item), crowd) for item, value, crowd in each]
+def by_item(*names: str) -> dict[str, Axes]:
+    return {name: ["item"] for name in names}
 
 
 def lacks_likes(data: Training) -> str | None:

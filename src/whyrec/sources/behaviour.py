@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -10,7 +10,8 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, sparse
-from whyrec.sources.base import SMALLEST_CROWD, RequestBlock, Said, Source, Terms
+from whyrec.sources.base import SMALLEST_CROWD, Said, Source, Terms, by_item
+from whyrec.sources.block import RequestBlock
 
 OWN_ANSWER, THEIR_REQUEST = 0.5, 1.0  # in log-odds
 
@@ -32,6 +33,7 @@ class Behaviour(Source[BehaviourSettings]):
     suitors: Sparse  # partners × users who asked and await an answer
 
     name = "behaviour"
+    axes: ClassVar = {"answers": ["user", "item"], "suitors": ["item", "user"], **by_item("asked", "accepted")}
     Settings = BehaviourSettings
     heading = "Open to working together"
     heading_against = "Less open to working together"

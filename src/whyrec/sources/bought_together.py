@@ -1,27 +1,16 @@
 """Items that the history predicts, by a linear item-to-item model (EASE; Steck, 2019)."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from pydantic import Field
 
 from whyrec.corpus.corpus import Training
-from whyrec.runtime.arrays import (
-    Floats,
-    Ints,
-    Sparse,
-    block,
-    largest,
-    mix_dense_rows,
-    only_entries,
-    sparse,
-    with_values,
-)
+from whyrec.runtime.arrays import Floats, Ints, Sparse, largest, only_entries, sparse, with_values
 from whyrec.runtime.parallel import spans
-from whyrec.sources.base import Choices, RequestBlock, half_lives
-from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
+from whyrec.sources.base import Choices, half_lives
+from whyrec.sources.item_links import AgeingSettings, DenseHead, history_choices
 from whyrec.sources.long_histories import MOST_ITEMS, MostItems, shortened
 
 TAIL_LINKS = 10
@@ -35,16 +24,12 @@ class BoughtTogetherSettings(AgeingSettings):
 
 
 @dataclass(frozen=True)
-class BoughtTogether(ItemLinks[BoughtTogetherSettings]):
+class BoughtTogether(DenseHead[BoughtTogetherSettings]):
     """Each item is regressed on all the others, so a link is what one item adds beyond the rest.
 
     That takes a dense matrix, which only the head of a large catalogue can have. Each tail item keeps its
     few best one-predictor regressions, averaged, in a sparse matrix.
     """
-
-    head: Ints
-    head_links: Floats
-    tail_links: Sparse  # history item × item
 
     name = "bought_together"
     Settings = BoughtTogetherSettings
@@ -70,33 +55,6 @@ class BoughtTogether(ItemLinks[BoughtTogetherSettings]):
         head_links = _regress(likes[:, head], penalty[head])
         likes = shortened(likes, settings.most_items)
         return cls(data.corpus, settings, head, head_links, _tail_links(likes, head, sizes + penalty))
-
-    @cached_property
-    def _head_place(self) -> Ints:
-        places = np.full(len(self.corpus.items), -1)
-        places[self.head] = np.arange(len(self.head))
-        return places
-
-    def score(self, askers: RequestBlock) -> Floats:
-        past, scores = askers.histories, self.mixed(askers, self.tail_links)
-        rows = self._head_place.take(past.item)
-        (kept,) = (rows >= 0).nonzero()
-        of_head = mix_dense_rows(
-            kept.searchsorted(past.starts), rows[kept], self.weights(askers)[kept], self.head_links
-        )
-        for own, values in zip(scores, of_head, strict=True):
-            own[self.head] = values
-        return scores
-
-    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
-        own = asker.histories.item
-        rows, columns = self._head_place.take(own), self._head_place.take(items)
-        links = self.head_links.take(rows[:, None] * len(self.head) + columns, mode="clip")
-        links[rows < 0] = 0
-        if (tail := columns < 0).any():
-            links[:, tail] = block(self.tail_links, own, items[tail])
-        terms: Floats = self.weights(asker)[:, None] * links
-        return terms
 
 
 def _regress(likes: Sparse, penalty: Floats) -> Floats:

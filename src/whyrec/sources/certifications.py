@@ -13,7 +13,8 @@ from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.needs import Need
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, row_of
-from whyrec.sources.base import RequestBlock, Said, Terms
+from whyrec.sources.base import Said, Terms
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.needs_base import NeedSource
 from whyrec.sources.wording import listed
 

@@ -1,19 +1,21 @@
 """Recommendation by explanation: the items to which the best chains of liked items lead."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
 from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.reindex import Reindex
 from whyrec.errors import ConfigError, QueryError
 from whyrec.options import Options, Texts
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, shared, sparse
-from whyrec.sources.base import RequestBlock, Said, Source, Terms, lacks_likes
+from whyrec.sources.base import Said, Source, Terms, lacks_likes
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.wording import listed, what_you_did
 
 LIKED = 0.5  # the least strength: 4 of 5 is a like, and 3.5 is not
@@ -53,6 +55,8 @@ class Chains(Source[ChainsSettings]):
     keywords: Sparse  # items × features
 
     name = "chains"
+    anonymity = "always"
+    axes: ClassVar = {}
     Settings = ChainsSettings
     heading = "A chain leads here from {yours}"
     reads = "history"
@@ -115,6 +119,12 @@ class Chains(Source[ChainsSettings]):
         contenders = self._by_demand[~np.isin(self._by_demand, past.item[past.held])]
         fresh = pick(members, rewards, contenders, len(past.item))
         return members, (rewards + fresh) / (np.count_nonzero(members >= 0, axis=1)[:, None] + 1)
+
+    def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
+        same = corpus.items is self.corpus.items
+        return replace(
+            self, corpus=corpus, keywords=self.keywords if same else keywords_of(corpus, self.settings.fields)
+        )
 
     def score(self, askers: RequestBlock) -> Floats:
         if len(askers) != 1:

@@ -1,6 +1,6 @@
 """Items described like those in the history: by attributes, tags and words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -8,10 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.corpus.corpus import Corpus, Training
-from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, row_products, with_values
+from whyrec.corpus.reindex import Reindex
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, with_values
+from whyrec.runtime.linear import Mix, mixed, row_products
 from whyrec.runtime.memo import Memo
-from whyrec.sources.base import Choices, RequestBlock, lacks_likes
-from whyrec.sources.item_links import HistorySettings, ItemLinks, history_choices
+from whyrec.sources.base import Choices, by_item, lacks_likes
+from whyrec.sources.block import RequestBlock
+from whyrec.sources.item_links import HistorySettings, Linear, history_choices
 from whyrec.sources.wording import listed
 
 
@@ -32,15 +35,17 @@ def vectors_of(corpus: Corpus, rarity: float) -> Sparse:
 
 
 @dataclass(frozen=True)
-class Content(ItemLinks[ContentSettings]):
+class Content(Linear[ContentSettings]):
     """The cosine of two items' TF-IDF vectors. It needs no events of the item, so it can offer new ones."""
 
     vectors: Sparse  # items × features, each row of length 1
 
     name = "content"
+    anonymity = "always"
     Settings = ContentSettings
     heading = "Resembles {yours}"
     heading_against = "Resembles what you disliked"
+    axes = by_item()
 
     @classmethod
     def missing(cls, data: Training) -> str | None:
@@ -56,14 +61,22 @@ class Content(ItemLinks[ContentSettings]):
     def learn(cls, data: Training, settings: ContentSettings) -> Self:
         return cls(data.corpus, settings, vectors_of(data.corpus, settings.rarity))
 
-    def score(self, askers: RequestBlock) -> Floats:
-        profiles = self.mixed(askers, self.vectors)
-        scores: Floats = (self.vectors @ profiles[0])[None] if len(askers) == 1 else (self.vectors @ profiles.T).T
-        return scores
+    def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
+        same = corpus.items is self.corpus.items
+        return replace(self, corpus=corpus, vectors=self.vectors if same else vectors_of(corpus, self.settings.rarity))
 
-    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
-        terms: Floats = self.weights(asker)[:, None] * row_products(self.vectors, asker.histories.item, items)
-        return terms
+    @cached_property
+    def _holders(self) -> Sparse:
+        return self.vectors.T.tocsr()
+
+    def score(self, askers: RequestBlock) -> Floats:
+        profiles = mixed(self.mix(askers), self.vectors)
+        rows, features = profiles.nonzero()
+        starts = rows.searchsorted(np.arange(len(profiles) + 1))
+        return mixed(Mix.of(starts, features, profiles[rows, features]), self._holders)
+
+    def links_between(self, own: Ints, items: Ints) -> Floats:
+        return row_products(self.vectors, own, items)
 
     def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
         theirs = self._features[item]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -13,8 +13,10 @@ from whyrec.corpus.corpus import Training
 from whyrec.corpus.runs import opens_run
 from whyrec.corpus.user_blocks import in_turns, user_spans
 from whyrec.options import Options
-from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, block, row_of, sparse, with_values
-from whyrec.sources.base import SMALLEST_CROWD, RequestBlock, Said, Source, Terms, lacks_likes
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, row_of, sparse, with_values
+from whyrec.runtime.linear import submatrix
+from whyrec.sources.base import SMALLEST_CROWD, Said, Source, Terms, lacks_likes
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.wording import times_usual
 
 PERIODS = 64
@@ -38,6 +40,8 @@ class Context(Source[ContextSettings]):
     launch: Ints  # by item, the period in which it was first taken
 
     name = "context"
+    anonymity = "always"
+    axes: ClassVar = {"counts": [None, "item"], "totals": [None, "item"], "launch": ["item"]}
     Settings = ContextSettings
     heading = "Suits the situation"
     heading_against = "Less usual in this situation"
@@ -92,7 +96,7 @@ class Context(Source[ContextSettings]):
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         features, shares = (np.zeros(0, int), np.zeros(0)) if asker.context is None else row_of(asker.context, 0)
-        values, counts = shares[:, None] * self._lifts(features)[:, items], block(self.counts, features, items)
+        values, counts = shares[:, None] * self._lifts(features)[:, items], submatrix(self.counts, features, items)
         return [
             Terms("feature", values[:, at], partial(self._say, item, features, counts[:, at]))
             for at, item in enumerate(items.tolist())

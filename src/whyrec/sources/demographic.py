@@ -1,16 +1,19 @@
 """What people with the same attributes take more than others do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
-from whyrec.runtime.arrays import Floats, Ints, Sparse, block, mix_rows, row_of, sparse, with_values
-from whyrec.sources.base import SMALLEST_CROWD, Choices, RequestBlock, Said, Source, Terms, lacks_likes
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, sparse, with_values
+from whyrec.runtime.linear import Mix, mixed, submatrix
+from whyrec.sources.base import SMALLEST_CROWD, Choices, Said, Source, Terms, lacks_likes
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.wording import times_usual
 
 
@@ -31,9 +34,12 @@ class Demographic(Source[DemographicSettings]):
     group_sizes: Ints
 
     name = "demographic"
+    anonymity = "always"
+    axes: ClassVar = {"excess": [None, "item"], "takers": [None, "item"]}
     Settings = DemographicSettings
     heading = "A favourite of {users} with your profile"
     reads = "attributes"
+    stock = scores_users = True
 
     @classmethod
     def missing(cls, data: Training) -> str | None:
@@ -68,12 +74,15 @@ class Demographic(Source[DemographicSettings]):
         return cls(corpus, settings, learned, crowds.tocsr().sorted_indices(), sizes.astype(np.int32))
 
     def score(self, askers: RequestBlock) -> Floats:
-        return mix_rows(askers.features, self.excess)
+        return mixed(Mix.of(askers.features.indptr, askers.features.indices, askers.features.data), self.excess)
+
+    def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:
+        return lambda item: everyone.features @ self.excess[:, [item]].toarray()[:, 0]
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         features, held = row_of(asker.features, 0)
-        values = held[:, None] * block(self.excess, features, items)
-        crowds = block(self.takers, features, items).astype(int)
+        values = held[:, None] * submatrix(self.excess, features, items)
+        crowds = submatrix(self.takers, features, items).astype(int)
         return [
             Terms("feature", values[:, at], partial(self._say, item, features, crowds[:, at]), crowds[:, at])
             for at, item in enumerate(items)

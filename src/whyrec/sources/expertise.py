@@ -16,7 +16,8 @@ from whyrec.corpus.deals import Record
 from whyrec.corpus.needs import Need
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Choices, RequestBlock, Said, Terms
+from whyrec.sources.base import Choices, Said, Terms
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals
 
 

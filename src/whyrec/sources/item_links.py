@@ -1,17 +1,21 @@
-"""The shared form of sources whose score is a sum over the history: each item's weight times its link."""
+"""The stock forms of sources whose score is a sum over the history: each item's weight times its link."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from functools import partial
-from typing import ClassVar, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 from pydantic import Field
 
-from whyrec.corpus.corpus import Training
+from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.reindex import Axes, Reindex
 from whyrec.options import Options
-from whyrec.runtime.arrays import Floats, Ints, Sparse, add_rows, block, mix_rows
-from whyrec.sources.base import SMALLEST_CROWD, Choices, Reads, RequestBlock, Said, Source, Terms, lacks_overlap
+from whyrec.runtime.arrays import Floats, Ints, Sparse
+from whyrec.runtime.linear import Mix, add_dense_block, mixed, submatrix
+from whyrec.sources.base import SMALLEST_CROWD, Choices, Reads, Said, Source, Terms, lacks_overlap
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.wording import Entries, times_usual, what_you_did
 
 
@@ -45,13 +49,11 @@ def shrink_choices(data: Training) -> Choices:
     return {"shrink": (start, [start / 25, start / 5, start, start * 5])}
 
 
-def history_weights(askers: RequestBlock, settings: HistorySettings) -> Floats:
-    """By entry of the histories; negative for a dislike."""
-    past = askers.histories
-    weights: Floats = past.strength * past.intensity**settings.emphasis
-    if settings.memory:
-        weights = weights / (1 + past.later / settings.memory)
-    return weights.astype("float32")
+def history_mix(block: RequestBlock, settings: HistorySettings) -> Mix:
+    """The weight of each entry of the histories; negative for a dislike."""
+    past = block.histories
+    weights = past.strength * past.intensity**settings.emphasis
+    return Mix.of(past.starts, past.item, weights / (1 + past.later / settings.memory) if settings.memory else weights)
 
 
 @dataclass(frozen=True)
@@ -63,24 +65,15 @@ class ItemLinks(Source[H]):
     def missing(cls, data: Training) -> str | None:
         return lacks_overlap(data)
 
-    def weighted(self, askers: RequestBlock) -> Sparse:
-        return askers.histories.matrix(history_weights(askers, self.settings), len(self.corpus.items))
-
-    def weights(self, askers: RequestBlock) -> Floats:
-        return askers.once(f"{self.name} weights", self, lambda: history_weights(askers, self.settings))
-
-    def mixed(self, askers: RequestBlock, by_item: Sparse) -> Floats:
-        """For each asker, the weighted sum of the rows of their history."""
-        if len(askers) == 1:
-            return add_rows(by_item, askers.histories.item, self.weights(askers))[None]
-        return mix_rows(self.weighted(askers), by_item)
+    def mix(self, block: RequestBlock) -> Mix:
+        return history_mix(block, self.settings)
 
     @abstractmethod
     def terms(self, asker: RequestBlock, items: Ints) -> Floats:
         """History × items."""
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        entries = asker.once("entries", self.corpus, lambda: Entries(self.corpus, asker.histories))
+        entries = Entries(self.corpus, asker.histories)
         return [
             Terms("item", values, partial(self._say, asker, entries, item, values))
             for item, values in zip(items.tolist(), self.terms(asker, items).T, strict=True)
@@ -111,15 +104,69 @@ class ItemLinks(Source[H]):
 
 
 @dataclass(frozen=True)
-class Neighbours(ItemLinks[H]):
+class Linear(ItemLinks[H]):
+    """Its links do not depend on who asks."""
+
+    stock: ClassVar[bool] = True
+    scores_users: ClassVar[bool] = True
+
+    @abstractmethod
+    def links_between(self, own: Ints, items: Ints) -> Floats:
+        """History items × items."""
+
+    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
+        terms: Floats = self.mix(asker).weights[:, None] * self.links_between(asker.histories.item, items)
+        return terms
+
+    def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:
+        every = np.arange(len(self.corpus.items))
+        weights = everyone.histories.matrix(self.mix(everyone).weights, len(every))
+        return lambda item: weights @ self.links_between(every, np.array([item]))[:, 0]
+
+
+@dataclass(frozen=True)
+class Neighbours(Linear[H]):
     """Item links kept as each item's strongest few."""
 
     links: Sparse  # history item × item
 
-    def score(self, askers: RequestBlock) -> Floats:
-        return self.mixed(askers, self.links)
+    axes: ClassVar[Mapping[str, Axes] | None] = {"links": ["item", "item"]}
 
-    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
-        links = block(self.links, asker.histories.item, items)
-        terms: Floats = self.weights(asker)[:, None] * links
-        return terms
+    def score(self, askers: RequestBlock) -> Floats:
+        return mixed(self.mix(askers), self.links)
+
+    def links_between(self, own: Ints, items: Ints) -> Floats:
+        return submatrix(self.links, own, items)
+
+
+@dataclass(frozen=True)
+class DenseHead(Linear[H]):
+    """Every link among the head of the catalogue, and a few to each other item."""
+
+    head: Ints
+    head_links: Floats
+    tail_links: Sparse  # history item × item
+
+    axes: ClassVar[Mapping[str, Axes] | None] = {"tail_links": ["item", "item"]}
+
+    @cached_property
+    def _head_place(self) -> Ints:
+        places = np.full(len(self.corpus.items), -1)
+        places[self.head] = np.arange(len(self.head))
+        return places
+
+    def score(self, askers: RequestBlock) -> Floats:
+        scores = mixed(mix := self.mix(askers), self.tail_links)
+        add_dense_block(mix, self.head_links, self.head, self._head_place, scores)
+        return scores
+
+    def links_between(self, own: Ints, items: Ints) -> Floats:
+        rows, columns = self._head_place.take(own), self._head_place.take(items)
+        links: Floats = self.head_links.take(rows[:, None] * len(self.head) + columns, mode="clip")
+        links[rows < 0] = 0
+        if (tail := columns < 0).any():
+            links[:, tail] = submatrix(self.tail_links, own, items[tail])
+        return links
+
+    def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
+        return replace(super().reindexed(corpus, reindex), head=reindex.places("item", self.head))

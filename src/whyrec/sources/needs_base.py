@@ -1,6 +1,7 @@
 """The shared form of sources that answer a request's needs."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,13 +9,17 @@ import numpy as np
 
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.needs import Need
+from whyrec.corpus.reindex import Axes
 from whyrec.runtime.arrays import Floats
-from whyrec.sources.base import Reads, RequestBlock, S, Source
+from whyrec.sources.base import Reads, S, Source
+from whyrec.sources.block import RequestBlock
 
 
 @dataclass(frozen=True)
 class NeedSource(Source[S]):
     reads: ClassVar[Reads] = "needs"
+    anonymity = "always"  # a guarded corpus has only anonymous deals
+    axes: ClassVar[Mapping[str, Axes] | None] = {}
 
     @abstractmethod
     def score_need(self, need: Need) -> Floats:

@@ -9,23 +9,14 @@ from whyrec.corpus.bulk import strays
 from whyrec.corpus.corpus import Training
 from whyrec.corpus.histories import DAY
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import (
-    SMALLEST_CROWD,
-    Choices,
-    RequestBlock,
-    Said,
-    Source,
-    Terms,
-    half_lives,
-    lacks_times,
-    one_term_each,
-)
+from whyrec.sources.base import SMALLEST_CROWD, Choices, Said, by_item, half_lives, lacks_times
+from whyrec.sources.item_vector import ItemVector
 from whyrec.sources.popular import PopularSettings
 from whyrec.sources.wording import period, round_period
 
 
 @dataclass(frozen=True)
-class NewlyTaken(Source[PopularSettings]):
+class NewlyTaken(ItemVector[PopularSettings]):
     """Recent first-time takers, as a share of the people who did not have the item yet."""
 
     uptake: Floats
@@ -35,7 +26,7 @@ class NewlyTaken(Source[PopularSettings]):
     name = "newly_taken"
     Settings = PopularSettings
     heading = "Winning new {users}"
-    reads = "nothing"
+    axes = by_item("uptake", "recent")
     default_weight = 0.2
 
     @classmethod
@@ -61,13 +52,10 @@ class NewlyTaken(Source[PopularSettings]):
         recent = np.bincount(every.item[lately], minlength=size)
         return cls(corpus, settings, (uptake / without).astype(np.float32), days, recent.astype(np.int32))
 
-    def score(self, askers: RequestBlock) -> Floats:
-        return self.uptake[None]
+    def figures(self) -> tuple[Floats, Ints]:
+        return self.uptake, self.recent
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        return one_term_each(items, self.uptake[items], self.recent[items], self._say)
-
-    def _say(self, item: int, _: int) -> Said:
+    def phrase(self, item: int) -> Said:
         words, count = self.corpus.words, int(self.recent[item])
         text = f"{words.count_users(count)} {words.took} this for the first time in the last {period(self.recent_days)}"
         return Said(None, text, {"users": count, "days": self.recent_days})

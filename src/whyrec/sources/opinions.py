@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
-from whyrec.corpus.corpus import Training
+from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.reindex import Reindex
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, sparse
-from whyrec.sources.base import SMALLEST_CROWD, Choices, RequestBlock, Said, Source, Terms
+from whyrec.sources.base import SMALLEST_CROWD, Choices, Said, Source, Terms
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.pros_and_cons import ProsAndCons, compare
 
 _NONE = np.zeros(0, int)
@@ -35,6 +37,8 @@ class Opinions(Source[OpinionsSettings]):
     polarity: Ints  # 1, -1, or 0 for a mention with no verdict
 
     name = "opinions"
+    anonymity = "always"
+    axes: ClassVar = {}
     Settings = OpinionsSettings
     heading = "Reviewed better than its alternatives"
     heading_against = "Reviewed worse than its alternatives"
@@ -111,6 +115,14 @@ class Opinions(Source[OpinionsSettings]):
         if not self.settings.weighted:
             return strength, strength
         return strength, strength * table.people / np.bincount(table.item, table.people)[table.item]
+
+    def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
+        users = reindex.places("user", self.user)
+        kept = (users >= 0) | (self.user < 0)
+        mentioned = set(self.feature[kept].tolist())
+        features = [name if at in mentioned else "" for at, name in enumerate(self.features)]
+        votes = users[kept], reindex.places("item", self.item[kept]), self.feature[kept], self.polarity[kept]
+        return type(self)(corpus, self.settings, features, *votes)
 
     def score(self, askers: RequestBlock) -> Floats:
         table, size = self.pros_and_cons(askers.erased), len(self.corpus.items)

@@ -1,6 +1,6 @@
 """The chance of winning such a deal: after the Performance Recommender of Alkan and others (2021)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Literal, Self
 
@@ -8,12 +8,14 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.corpus.attributes import spoken
-from whyrec.corpus.corpus import Training
+from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.needs import Need
+from whyrec.corpus.reindex import Reindex
 from whyrec.errors import ConfigError
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Facts, RequestBlock, Said, Terms
+from whyrec.sources.base import Facts, Said, Terms
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals, won_of
 from whyrec.sources.win_choice import THIN, WinModel, choose
 from whyrec.sources.win_inputs import logit, request_inputs, smoothed
@@ -96,6 +98,11 @@ class Performance(NeedSource[PerformanceSettings]):
 
     def chances(self, need: Need, partners: Ints) -> Floats:
         return _chance(self.log_odds(need, partners)[:, 0])
+
+    def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
+        partners = reindex.places("item", np.array(list(self.wins.own), int))
+        own = dict(zip(map(str, partners), self.wins.own.values(), strict=True))
+        return replace(self, corpus=corpus, wins=replace(self.wins, own=own))
 
     def score_need(self, need: Need) -> Floats:
         scores = np.zeros(len(self.corpus.items))

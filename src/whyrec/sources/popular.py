@@ -10,17 +10,8 @@ from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.histories import DAY
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import (
-    SMALLEST_CROWD,
-    Choices,
-    RequestBlock,
-    Said,
-    Source,
-    Terms,
-    half_lives,
-    lacks_likes,
-    one_term_each,
-)
+from whyrec.sources.base import SMALLEST_CROWD, Choices, Said, by_item, half_lives, lacks_likes
+from whyrec.sources.item_vector import ItemVector
 from whyrec.sources.wording import period, round_period
 
 
@@ -36,7 +27,7 @@ def takers_since(corpus: Corpus, days: float) -> Ints:
 
 
 @dataclass(frozen=True)
-class Popular(Source[PopularSettings]):
+class Popular(ItemVector[PopularSettings]):
     """Each person counts once, by their latest event, so one heavy buyer does not make an item popular."""
 
     demand: Floats
@@ -47,7 +38,7 @@ class Popular(Source[PopularSettings]):
     name = "popular"
     Settings = PopularSettings
     heading = "Popular"
-    reads = "nothing"
+    axes = by_item("demand", "recent_takers", "audience")
     default_weight = 0.5
 
     @classmethod
@@ -66,13 +57,10 @@ class Popular(Source[PopularSettings]):
         audience = np.bincount(likes.indices, minlength=len(corpus.items)).astype(np.int32)
         return cls(corpus, settings, likes.sum(axis=0), days, takers_since(corpus.quoted, days), audience)
 
-    def score(self, askers: RequestBlock) -> Floats:
-        return self.demand[None]
+    def figures(self) -> tuple[Floats, Ints]:
+        return self.demand, self.audience
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        return one_term_each(items, self.demand[items], self.audience[items], self._say)
-
-    def _say(self, item: int, _: int) -> Said:
+    def phrase(self, item: int) -> Said:
         words, recent = self.corpus.words, int(self.recent_takers[item])
         if recent >= SMALLEST_CROWD:
             text = f"{words.count_users(recent)} {words.took} this in the last {period(self.recent_days)}"

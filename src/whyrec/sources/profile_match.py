@@ -13,7 +13,8 @@ from whyrec.corpus.needs import Need
 from whyrec.errors import ConfigError, QueryError
 from whyrec.options import Options, Texts
 from whyrec.runtime.arrays import Floats, Ints, Mask
-from whyrec.sources.base import Facts, RequestBlock, Said, Terms
+from whyrec.sources.base import Facts, Said, Terms
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.certifications import certification_field
 from whyrec.sources.needs_base import NeedSource
 from whyrec.sources.wording import listed

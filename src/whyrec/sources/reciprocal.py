@@ -6,7 +6,7 @@ The smoothing, the use of deals and the fallbacks for missing forms are whyrec's
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -14,7 +14,8 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, sparse, with_values
-from whyrec.sources.base import SMALLEST_CROWD, Facts, RequestBlock, Said, Source, Terms
+from whyrec.sources.base import SMALLEST_CROWD, Facts, Said, Source, Terms
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.they_want import ChosenCompanies, Likeness, appetite, like_the_deal
 from whyrec.sources.you_want import FormTaste, contacts, described_fields
 
@@ -51,6 +52,8 @@ class Reciprocal(Source[ReciprocalSettings]):
     approaches: Ints  # by partner, how many companies contacted it
 
     name = "reciprocal"
+    anonymity = "never"  # a partner may have chosen one company
+    axes: ClassVar = {"chosen": ["user", "item"], "approaches": ["item"]}
     Settings = ReciprocalSettings
     heading = "They may want it too"
     reads = "asker"

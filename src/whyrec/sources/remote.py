@@ -2,13 +2,14 @@
 
 import json
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from whyrec.corpus.corpus import Training
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import RequestBlock, Said, Source, Terms, UnavailableError
+from whyrec.sources.base import Said, Source, Terms, UnavailableError
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.remote_calls import Call, Caller
 from whyrec.sources.remote_messages import Offer, Offers, Recommender, RemoteError, question_of, read_offers
 from whyrec.sources.remote_settings import RemoteSettings
@@ -24,6 +25,8 @@ class Remote(Source[RemoteSettings]):
     Settings = RemoteSettings
     heading = "Another recommender"
     reads = "request"
+    anonymity = "always"  # it reads nobody else of this model
+    axes: ClassVar = {}
     scaling = "top"
 
     @classmethod

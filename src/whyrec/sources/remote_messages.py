@@ -12,7 +12,7 @@ import numpy as np
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.entities import Entities
 from whyrec.options import as_text
-from whyrec.sources.base import RequestBlock
+from whyrec.sources.block import RequestBlock
 
 LONGEST_HISTORY = 1_000
 MOST_ITEMS = 10_000

@@ -1,28 +1,20 @@
 """What is due again, from each customer's rhythm and the product's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
 from whyrec.corpus.bulk import strays
-from whyrec.corpus.corpus import Training
+from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.histories import DAY
+from whyrec.corpus.reindex import Reindex
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import (
-    SMALLEST_CROWD,
-    Choices,
-    Facts,
-    RequestBlock,
-    Said,
-    Source,
-    Terms,
-    half_lives,
-    lacks_times,
-)
+from whyrec.sources.base import SMALLEST_CROWD, Choices, Facts, Said, Source, Terms, half_lives, lacks_times
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.reorder_rhythms import Orders, count_orders, item_rhythms, loyalty, own_gaps
 
 PRODUCT_ORDERS = 0.3  # the average product's record counts for this many fresh orders of the customer's own
@@ -47,6 +39,7 @@ class Reorder(Source[ReorderSettings]):
     usual_gaps: Floats
 
     name = "reorder"
+    axes: ClassVar = {"orders": ["entry"], "aged_orders": ["entry"], "returners": ["item"]}
     Settings = ReorderSettings
     heading = "Due to reorder"
     reads = "orders"
@@ -113,6 +106,10 @@ class Reorder(Source[ReorderSettings]):
         timing = 1 - self.settings.patience * (1 - self._ripeness(orders))
         terms: Floats = np.column_stack((product, orders.aged)) * timing[:, None]
         return terms.astype(np.float32)
+
+    def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
+        gaps = reindex.table(self.usual_gaps, ["item"], float(np.median(self.usual_gaps)))
+        return replace(super().reindexed(corpus, reindex), usual_gaps=gaps)
 
     def score(self, askers: RequestBlock) -> Floats:
         orders = self._on_record(askers)

@@ -1,6 +1,7 @@
 """What is taken more than it used to be."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,8 @@ from pydantic import Field
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Choices, RequestBlock, Said, Source, Terms, lacks_times, one_term_each
+from whyrec.sources.base import Choices, Said, by_item, lacks_times
+from whyrec.sources.item_vector import ItemVector
 from whyrec.sources.popular import takers_since
 from whyrec.sources.wording import period, round_period, times_usual
 
@@ -25,7 +27,7 @@ def _against_usual(corpus: Corpus, days: float) -> tuple[Ints, Floats]:
 
 
 @dataclass(frozen=True)
-class Rising(Source[RisingSettings]):
+class Rising(ItemVector[RisingSettings]):
     """The log of recent takers over those expected if the item had kept its all-time share."""
 
     trend: Floats
@@ -36,7 +38,7 @@ class Rising(Source[RisingSettings]):
     Settings = RisingSettings
     heading = "Rising"
     heading_against = "Fading"
-    reads = "nothing"
+    axes = by_item("trend", "recent", "expected")
     default_weight = 0.1
 
     @classmethod
@@ -57,14 +59,14 @@ class Rising(Source[RisingSettings]):
             recent, expected = _against_usual(data.corpus.quoted, settings.days)
         return cls(data.corpus, settings, trend.astype(np.float32), recent, expected.astype(np.float32))
 
-    def score(self, askers: RequestBlock) -> Floats:
-        return self.trend[None]
+    def figures(self) -> tuple[Floats, Ints]:
+        return self.trend, self._crowds
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        crowds = np.where(self.trend[items] > 0, self.recent[items], self.corpus.taker_counts[items])
-        return one_term_each(items, self.trend[items], crowds, self._say)
+    @cached_property
+    def _crowds(self) -> Ints:
+        return np.where(self.trend > 0, self.recent, self.corpus.taker_counts)
 
-    def _say(self, item: int, _: int) -> Said:
+    def phrase(self, item: int) -> Said:
         words, lately = self.corpus.words, f"in the last {period(self.settings.days)}"
         if self.trend[item] < 0:
             return Said(None, f"Fewer {words.users} than usual {words.took} this {lately}")

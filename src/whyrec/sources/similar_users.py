@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
 from whyrec.corpus.corpus import Training
 from whyrec.corpus.user_blocks import reweighed
-from whyrec.runtime.arrays import Floats, Ints, Sparse, add_rows, block, largest, with_values
-from whyrec.sources.base import Choices, RequestBlock, Said, Source, Terms, half_lives, lacks_overlap
-from whyrec.sources.item_links import AgeingSettings, history_choices, history_weights
+from whyrec.runtime.arrays import Floats, Ints, Sparse, with_values
+from whyrec.runtime.linear import Mix, largest_positive, mixed, submatrix
+from whyrec.sources.base import Choices, Said, Source, Terms, half_lives, lacks_overlap
+from whyrec.sources.block import RequestBlock
+from whyrec.sources.item_links import AgeingSettings, history_choices, history_mix
 
 
 class SimilarUsersSettings(AgeingSettings):
@@ -42,10 +43,13 @@ class SimilarUsers(Source[SimilarUsersSettings]):
     opinions: Sparse  # users × items, negative for a dislike
 
     name = "similar_users"
+    anonymity = "never"  # the nearest user outweighs the others
+    axes: ClassVar = {"profiles": ["item", "user"], "opinions": ["user", "item"]}
     Settings = SimilarUsersSettings
     heading = "What similar {users} {took}"
     heading_against = "What similar {users} disliked"
     reads = "history"
+    stock = True
     per_person = ("profiles", "opinions")
     query_settings = ("memory", "emphasis", "neighbours", "sharpness")
 
@@ -65,31 +69,26 @@ class SimilarUsers(Source[SimilarUsersSettings]):
         values = past.strength * past.held * corpus.freshness(past.last, settings.half_life_days)
         return cls(corpus, settings, profiles, past.matrix(values, len(corpus.items)))
 
-    def neighbours(self, askers: RequestBlock) -> list[tuple[Ints, Floats]]:
+    def neighbours(self, askers: RequestBlock) -> Iterator[tuple[Ints, Floats]]:
         """By asker, the nearest users in order of place, and how much each counts. Nobody is their own neighbour."""
-        return askers.once(self.name, self, lambda: list(self._nearest(askers)))
-
-    def _nearest(self, askers: RequestBlock) -> Iterator[tuple[Ints, Floats]]:
-        past, weights = askers.histories, history_weights(askers, self.settings)
-        for asker, (first, last) in zip(askers.users, pairwise(past.starts), strict=True):
-            closeness = add_rows(self.profiles, past.item[first:last], weights[first:last])
+        starts, items, weights = history_mix(askers, self.settings)
+        for row, asker in enumerate(askers.users.tolist()):
+            (closeness,) = mixed(Mix(starts[row : row + 2], items, weights), self.profiles)
             closeness[askers.erased] = 0
             if asker >= 0:
                 closeness[asker] = 0
-            if np.count_nonzero(close := closeness > 0) > max(self.settings.neighbours, len(close) // 16):
-                users = np.sort(largest(closeness, self.settings.neighbours))
-            else:
-                users = np.flatnonzero(close)
-                users = np.sort(users[largest(closeness[users], self.settings.neighbours)])
+            users = largest_positive(closeness, self.settings.neighbours)
             values = closeness[users]
             yield users, (values / values.max(initial=1e-30)) ** self.settings.sharpness
 
     def score(self, askers: RequestBlock) -> Floats:
-        return np.array([add_rows(self.opinions, *nearest) for nearest in self.neighbours(askers)], np.float32)
+        users, weights = zip(*self.neighbours(askers), strict=True)
+        starts = np.cumsum([0, *map(len, users)])
+        return mixed(Mix.of(starts, np.concatenate(users), np.concatenate(weights)), self.opinions)
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         ((users, weights),) = self.neighbours(asker)
-        votes = np.ascontiguousarray(block(self.opinions, users, items).T) * weights
+        votes = np.ascontiguousarray(submatrix(self.opinions, users, items).T) * weights
         sides = np.stack([votes.clip(min=0), votes.clip(max=0)], axis=1)
         return [
             Terms("users", values, partial(self._say, asker, crowds, users, item), crowds)

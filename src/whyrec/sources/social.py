@@ -5,7 +5,7 @@ The idea is Lombardi and Vernero's (2017); the formulas are our own.
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -15,8 +15,10 @@ from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.histories import Histories
 from whyrec.corpus.recent import with_events
 from whyrec.options import Options
-from whyrec.runtime.arrays import Floats, Ints, Sparse, block, gather, row_numbers, row_of, with_values
-from whyrec.sources.base import Choices, RequestBlock, Said, Source, Terms, lacks_likes
+from whyrec.runtime.arrays import Floats, Ints, Sparse, gather, row_numbers, row_of, with_values
+from whyrec.runtime.linear import submatrix
+from whyrec.sources.base import Choices, Said, Source, Terms, lacks_likes
+from whyrec.sources.block import RequestBlock
 
 NEUTRAL = 0.5  # an opinion above this is positive
 ALL = slice(None)
@@ -63,6 +65,8 @@ class Social(Source[SocialSettings]):
     opinions: Sparse  # users × items
 
     name = "social"
+    anonymity = "always"
+    axes: ClassVar = {"opinions": ["user", "item"]}
     Settings = SocialSettings
     heading = "Your contacts like it"
     heading_against = "Your contacts dislike it"
@@ -141,7 +145,7 @@ class Social(Source[SocialSettings]):
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         circle = self.circle(asker)
         shares = circle.influence / max(circle.influence.sum(), 1e-30)
-        votes = shares[:, None] * block(circle.leanings, np.arange(len(shares)), items)
+        votes = shares[:, None] * submatrix(circle.leanings, np.arange(len(shares)), items)
         return [Terms("users", own, partial(self._say, circle, own), noun="contact") for own in votes.T]
 
     def _say(self, circle: Circle, votes: Floats, term: int) -> Said:

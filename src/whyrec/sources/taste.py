@@ -1,5 +1,6 @@
 """Broad tastes, by matrix factorisation. The asker is folded in afresh, which makes the terms exact."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,11 +10,12 @@ from pydantic import Field
 
 from whyrec.corpus.corpus import Training
 from whyrec.runtime.arrays import Floats, Ints, with_values
-from whyrec.runtime.parallel import one_blas_thread
-from whyrec.sources.base import Choices, RequestBlock, half_lives
-from whyrec.sources.folding_in import normal_equations
+from whyrec.runtime.linear import read_only
+from whyrec.sources.base import Choices, by_item, half_lives
+from whyrec.sources.block import RequestBlock
+from whyrec.sources.evidence import Factors
+from whyrec.sources.folding_in import fold_in, fold_terms
 from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
-from whyrec.sources.rings import Rings
 
 
 class TasteSettings(AgeingSettings):
@@ -25,7 +27,7 @@ class TasteSettings(AgeingSettings):
 
 @dataclass(frozen=True)
 class Taste(ItemLinks[TasteSettings]):
-    factors: Floats  # factors × items, so that one asker's scores are a few long vector operations
+    factors: Floats  # items × factors
     gram: Floats  # of the factors, with the ridge
 
     name = "taste"
@@ -33,6 +35,8 @@ class Taste(ItemLinks[TasteSettings]):
     heading = "In keeping with {yours}"
     heading_against = "Out of keeping with {yours}"
     default_weight = 0.5
+    stock = scores_users = True
+    axes = by_item("factors")
 
     @classmethod
     def choices(cls, data: Training) -> Choices:
@@ -56,69 +60,26 @@ class Taste(ItemLinks[TasteSettings]):
         confidence = with_values(likes, likes.data * (settings.confidence / likes.data.mean()))
         factors = factorise(confidence, settings.factors, settings.ridge, settings.sweeps)
         gram = (factors.T @ factors).astype(np.float64) + settings.ridge * np.eye(settings.factors)
-        return cls(data.corpus, settings, np.ascontiguousarray(factors.T), gram)
+        return cls(data.corpus, settings, factors, gram)
 
     @cached_property
-    def rings(self) -> Rings:
-        return Rings.of(self.factors)
+    def _model(self) -> tuple[float, Floats, Floats]:
+        return float(self.settings.confidence), read_only(self.factors), read_only(self.gram)
 
     @cached_property
-    def _by_item(self) -> Floats:
-        """A copy in which an item's factors lie together. Only work for many askers repays it."""
-        return self.factors.T.copy()
+    def _catalogue(self) -> tuple[Floats, Floats, Floats]:
+        lengths = np.sqrt(np.einsum("if,if->i", self.factors, self.factors))[None]
+        return self._model[1], lengths, self.gram - self.settings.ridge * np.eye(len(self.gram))
 
-    def _own_vectors(self, asker: RequestBlock) -> Floats:
-        return asker.once(f"{self.name} own", self, lambda: self.factors.take(asker.histories.item, axis=1).T.copy())
-
-    def _pulls(self, askers: RequestBlock) -> Floats:
-        """By history item, its factor in the right side of the normal equations."""
-        weights = self.weights(askers)
-        pulls: Floats = weights.clip(-1, 1) + self.settings.confidence * weights
-        return pulls
-
-    def _folded(self, askers: RequestBlock) -> tuple[Floats, Floats]:
-        """The askers' tastes. Then, for a single asker, the matrix of their normal equations."""
-
-        def fold() -> tuple[Floats, Floats]:
-            past, extra = askers.histories, self.settings.confidence * np.abs(self.weights(askers))
-            one = len(askers) == 1
-            places, vectors = (np.arange(len(extra)), self._own_vectors(askers)) if one else (past.item, self._by_item)
-            tastes, matrices = np.zeros((len(askers), len(self.gram)), np.float32), self.gram[None]
-            with one_blas_thread:  # its rounding varies with its thread count
-                for rows, sums, sides in normal_equations(past.starts, places, vectors, extra, self._pulls(askers)):
-                    matrices = self.gram + sums  # symmetric, and LAPACK reads columns
-                    tastes[rows] = np.linalg.solve(matrices.mT, sides)[:, :, 0]
-            return tastes, matrices[0]
-
-        return askers.once(self.name, self, fold)
-
-    def tastes(self, askers: RequestBlock) -> Floats:
-        """Rows × factors."""
-        return self._folded(askers)[0]
-
-    def spreads(self, askers: RequestBlock) -> Floats:
-        return self.spreads_of(self.tastes(askers))
-
-    def spreads_of(self, tastes: Floats) -> Floats:
-        wide = tastes.astype(np.float64)
-        squares = (np.einsum("af,fg->ag", wide, self._bare_gram) * wide).sum(axis=1)
-        spreads: Floats = np.sqrt(squares.clip(0) / self.factors.shape[1]).astype(np.float32)
-        return spreads
-
-    @cached_property
-    def _bare_gram(self) -> Floats:
-        return self.gram - self.settings.ridge * np.eye(len(self.gram))
+    def prepare(self, block: RequestBlock) -> Factors:
+        return Factors(fold_in(*self.mix(block), *self._model), *self._catalogue)
 
     def score(self, askers: RequestBlock) -> Floats:
-        tastes = self.tastes(askers)
-        if len(askers) != 1:
-            scores: Floats = tastes @ self.factors
-            return scores
-        with one_blas_thread:
-            return self.rings.all_products(tastes[0], self.factors)[None]
+        return self.prepare(askers).table()
 
     def terms(self, asker: RequestBlock, items: Ints) -> Floats:
-        with one_blas_thread:
-            solved = np.linalg.solve(self._folded(asker)[1], self.factors.take(items, axis=1))
-            terms: Floats = self._pulls(asker)[:, None] * (self._own_vectors(asker) @ solved)
-        return terms
+        _, own, weights = self.mix(asker)
+        return fold_terms(own, weights, *self._model, np.array(items, np.uint32)).T
+
+    def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:
+        return lambda item: np.einsum("uf,f->u", profiles, self.factors[item])

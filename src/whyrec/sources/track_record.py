@@ -14,7 +14,8 @@ from whyrec.corpus.needs import Need
 from whyrec.corpus.replay import affordable, replay
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, largest
-from whyrec.sources.base import Choices, RequestBlock, Said, Terms
+from whyrec.sources.base import Choices, Said, Terms
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals, won_of
 from whyrec.sources.wording import period, round_period, times_usual
 

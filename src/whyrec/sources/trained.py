@@ -16,7 +16,8 @@ from whyrec.neural.training import Array, Namespace, SideLoss, Trained, require_
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.runtime.parallel import spans
 from whyrec.runtime.progress import Progress, silent
-from whyrec.sources.base import Reads, RequestBlock, Said, Source, Terms, lacks_likes
+from whyrec.sources.base import Reads, Said, Source, Terms, lacks_likes
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.wording import listed
 
 ITEMS_AT_ONCE = 512  # so that the layers stay in the processor's cache
@@ -35,6 +36,9 @@ class TrainedSource(Source[S]):
     reads = "history"
     serves_newcomers = True
     opt_in = True
+    anonymity = "never"
+    axes: ClassVar = {}
+    grows = False  # a network has weights for each item, which only training can give
 
     @classmethod
     def missing(cls, data: Training) -> str | None:

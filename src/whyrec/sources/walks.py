@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -10,7 +10,8 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, gather, row_numbers, sparse, with_values
-from whyrec.sources.base import RequestBlock, Said, Source, Terms
+from whyrec.sources.base import Said, Source, Terms
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.walking import Walker, agreement
 from whyrec.sources.wording import what_you_did
 
@@ -36,6 +37,8 @@ class Walks(Source[WalksSettings]):
     leniency: Floats  # by user: how far above others they rate the same items
 
     name = "walks"
+    anonymity = "never"  # the nearest user outweighs the others
+    axes: ClassVar = {"visits": ["user", "user"], "leniency": ["user"]}
     Settings = WalksSettings
     heading = "Liked by {users} who rate as you do"
     heading_against = "Disliked by {users} who rate as you do"

@@ -9,7 +9,8 @@ from pydantic import Field
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Choices, RequestBlock, Said, Source, Terms, one_term_each
+from whyrec.sources.base import Choices, Said, by_item
+from whyrec.sources.item_vector import ItemVector
 
 
 class WellRatedSettings(Options):
@@ -17,7 +18,7 @@ class WellRatedSettings(Options):
 
 
 @dataclass(frozen=True)
-class WellRated(Source[WellRatedSettings]):
+class WellRated(ItemVector[WellRatedSettings]):
     """An item's damped mean rating, less the mean of all ratings."""
 
     margin: Floats
@@ -29,7 +30,7 @@ class WellRated(Source[WellRatedSettings]):
     Settings = WellRatedSettings
     heading = "Well rated"
     heading_against = "Rated below average"
-    reads = "nothing"
+    axes = by_item("margin", "means", "counts")
     default_weight = 0.2
 
     @classmethod
@@ -57,13 +58,10 @@ class WellRated(Source[WellRatedSettings]):
         means = sums / np.maximum(counts, 1)
         return cls(corpus, settings, margin.astype(np.float32), means.astype(np.float32), counts, overall)
 
-    def score(self, askers: RequestBlock) -> Floats:
-        return self.margin[None]
+    def figures(self) -> tuple[Floats, Ints]:
+        return self.margin, self.counts
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        return one_term_each(items, self.margin[items], self.counts[items], self._say)
-
-    def _say(self, item: int, _: int) -> Said:
+    def phrase(self, item: int) -> Said:
         mean, count = float(self.means[item]), int(self.counts[item])
         text = (
             f"Rated {mean:.1f} of {self.corpus.signals.scale[1]:g} by "

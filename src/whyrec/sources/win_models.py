@@ -11,7 +11,8 @@ import numpy as np
 from whyrec.corpus.deals import Deals
 from whyrec.corpus.needs import Need
 from whyrec.errors import ConfigError
-from whyrec.runtime.arrays import Floats, Ints, Mask, block
+from whyrec.runtime.arrays import Floats, Ints, Mask
+from whyrec.runtime.linear import submatrix
 from whyrec.sources.win_inputs import OVERALL, PER_FIELD, with_gaps
 
 _REPEATABLE = {"objective": "binary", "verbose": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}
@@ -141,4 +142,4 @@ class OwnModel:
 
 
 def _one_hot(deals: Deals, rows: Ints, features: Ints) -> Floats:
-    return block(deals.attributes.matrix, rows, features).clip(max=1)
+    return submatrix(deals.attributes.matrix, rows, features).clip(max=1)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import Histories
-from whyrec.sources.base import RequestBlock
+from whyrec.sources.block import RequestBlock
 
 
 class Entries(dict[int, tuple[int, str, str, str, bool]]):

@@ -16,9 +16,10 @@ from whyrec.corpus.signals import Signals
 from whyrec.corpus.words import Words
 from whyrec.data.reading import Reading, TableReading
 from whyrec.options import Options
-from whyrec.ranking.blend import Blend, Scale
+from whyrec.ranking.blend import Blend
 from whyrec.ranking.carried import Carried
 from whyrec.ranking.chances import Chances, Customers, LogisticModel
+from whyrec.ranking.combine import Scale
 from whyrec.ranking.dae import Dae
 from whyrec.ranking.exposure import Exposure
 from whyrec.sources.win_choice import WinModel

@@ -131,6 +131,8 @@ def _unpack(packed: Any, arrays: Mapping[str, Floats]) -> Any:
     match packed:
         case {"array": name}:
             return arrays[name]
+        case {"transposed": name}:
+            return np.ascontiguousarray(arrays[name].T)
         case {"sparse": name, "shape": [rows, columns]}:
             data, indices, starts = (arrays[f"{name}/{part}"] for part in _SPARSE_PARTS)
             matrix = csr_array((data, indices, starts), shape=(rows, columns))

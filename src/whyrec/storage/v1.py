@@ -42,6 +42,8 @@ _PACKED = ("corpus", "summaries", "blend", "chances", "customers", "report")
 def upgraded(manifest: dict[str, Any]) -> dict[str, Any]:
     whole = _LACKING_IN_EARLY_FILES | manifest
     sources = {name: own | {"learned": _fields(name, own["learned"])} for name, own in manifest["sources"].items()}
+    if taste := sources.get("taste"):  # it was factors × items
+        taste["learned"]["factors"] = {"transposed": taste["learned"]["factors"]["array"]}
     return whole | {key: _value(whole[key]) for key in _PACKED} | {"sources": sources}
 
 

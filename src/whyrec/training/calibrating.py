@@ -12,14 +12,15 @@ from whyrec.corpus.histories import DAY
 from whyrec.corpus.user_blocks import BLOCK, row_spans
 from whyrec.data.pairs import histories_of, net_of_returns
 from whyrec.ranking import chance_inputs
-from whyrec.ranking.blend import Scale
 from whyrec.ranking.chances import LEAST_SLOPE, Chances, LogisticModel
-from whyrec.ranking.columns import CELLS_AT_ONCE
+from whyrec.ranking.combine import Scale, Weighted, combine, upper_bounds
 from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, scramble
 from whyrec.runtime.parallel import run_all, spans
 from whyrec.sources.base import AnySource
+from whyrec.sources.evidence import Pairs, Table
 from whyrec.sources.reorder import Reorder
+from whyrec.training.candidates import CELLS_AT_ONCE
 from whyrec.training.logistic import logistic
 from whyrec.training.validation_sets import FEWEST_QUESTIONS, LIKED, drawn, with_events
 
@@ -34,7 +35,7 @@ TOO_FEW = "more events: too few customers came back in the held-out period. Add 
 
 
 @dataclass(frozen=True)
-class Pairs:
+class Sample:
     users: Ints
     items: Ints
     weights: Floats  # how many pairs each stands for
@@ -62,8 +63,8 @@ class Snapshot:
 class CalibrationData:
     """Samples of pairs as they looked before the held-out period, and what was taken in it."""
 
-    new: Pairs
-    old: Pairs | None
+    new: Sample
+    old: Sample | None
     taken: Sparse
     sources: list[str]
     days: int
@@ -96,7 +97,7 @@ def _users(corpus: Corpus) -> Ints:
     return np.sort(drawn(liking, int(np.clip(MOST_CELLS // len(corpus.items), 300, MOST_USERS))))
 
 
-def _pairs(snapshot: Snapshot, users: Ints, items: Ints, weights: Floats, own: Floats) -> Pairs:
+def _pairs(snapshot: Snapshot, users: Ints, items: Ints, weights: Floats, own: Floats) -> Sample:
     corpus, rarities = snapshot.corpus, chance_inputs.rarity(snapshot.corpus)
     distinct, places = np.unique(users, return_inverse=True)
 
@@ -107,10 +108,10 @@ def _pairs(snapshot: Snapshot, users: Ints, items: Ints, weights: Floats, own: F
     blocks = row_spans(np.append(0, np.diff(corpus.histories.starts)[distinct].cumsum()))
     by_pair = np.concatenate(run_all(activity, blocks))[places]
     sales = chance_inputs.sales(corpus, snapshot.days)[items]
-    return Pairs(users, items, weights.astype(np.float64), by_pair, sales, own, rarities[items])
+    return Sample(users, items, weights.astype(np.float64), by_pair, sales, own, rarities[items])
 
 
-def _old_pairs(snapshot: Snapshot, due: Reorder) -> Pairs:
+def _old_pairs(snapshot: Snapshot, due: Reorder) -> Sample:
     corpus, past = snapshot.corpus, snapshot.corpus.histories
     bought = np.flatnonzero(chance_inputs.purchases(past))
     parts = np.array_split(bought, len(bought) // BLOCK + 1)
@@ -120,7 +121,7 @@ def _old_pairs(snapshot: Snapshot, due: Reorder) -> Pairs:
     return _pairs(snapshot, users, past.item[entries], np.ones(len(entries)), habits)
 
 
-def _new_pairs(snapshot: Snapshot, taken: "Sparse | None") -> Pairs:
+def _new_pairs(snapshot: Snapshot, taken: "Sparse | None") -> Sample:
     """Every pair that was taken, and a sample of the rest that favours the heads of lists, where chances are read."""
     corpus, sources = snapshot.corpus, snapshot.sources
     size, users = len(corpus.items), _users(corpus)
@@ -129,10 +130,13 @@ def _new_pairs(snapshot: Snapshot, taken: "Sparse | None") -> Pairs:
     def work(span: tuple[int, int]) -> tuple[Ints, Ints, Floats, Floats]:
         askers = known_users(corpus, users[span[0] : span[1]])
         shape, past = (len(askers), size), askers.histories
-        scaled = [np.broadcast_to(scale(source.score(askers)), shape) for source, scale, _ in sources.values()]
-        blend = np.zeros(shape, np.float32)
-        for scores, (_, _, weight) in zip(scaled, sources.values(), strict=True):
-            blend += np.float32(weight) * scores
+        tables = [(source, Table(source.score(askers)), scale) for source, scale, _ in sources.values()]
+        scaled = [Weighted.of(*own) for own in tables]
+        weighted = [
+            replace(own, weights=own.weights * weight)
+            for own, (*_, weight) in zip(scaled, sources.values(), strict=True)
+        ]
+        blend = upper_bounds(weighted, *shape)  # which for whole tables are the sums themselves
         allowed = np.tile(pool, (len(askers), 1))
         allowed[past.row[past.held], past.item[past.held]] = False
         likely = np.exp(blend - blend.max(axis=1, keepdims=True)) * allowed
@@ -142,14 +146,14 @@ def _new_pairs(snapshot: Snapshot, taken: "Sparse | None") -> Pairs:
             shares[taken[askers.users].nonzero()] = 1
         draws = np.random.default_rng(span[0]).random(shape, np.float32)
         rows, items = np.nonzero(allowed & (draws < shares))
-        own = np.array([scores[rows, items] for scores in scaled]).reshape(len(scaled), len(rows)).T
+        own = combine(scaled, Pairs(rows.searchsorted(np.arange(len(askers) + 1)), items, rows * size + items)).T
         return askers.users[rows], items, 1 / shares[rows, items].clip(max=1), own
 
-    batches = run_all(work, spans(len(users), max(CELLS_AT_ONCE // size // 2, 8)))
+    batches = run_all(work, spans(len(users), max(CELLS_AT_ONCE // size // 4, 8)))
     return _pairs(snapshot, *(np.concatenate(side) for side in zip(*batches, strict=True)))
 
 
-def _odds(pairs: Pairs, present: Pairs, bought: Sparse, names: list[str] | None) -> LogisticModel | None:
+def _odds(pairs: Sample, present: Sample, bought: Sparse, names: list[str] | None) -> LogisticModel | None:
     """With `names`, the pairs' own inputs are those sources' scores; without, they are habits."""
     taken: Mask = bought[pairs.users, pairs.items] > 0 if len(pairs.users) else np.zeros(0, bool)
     if min(taken.sum(), (~taken).sum(), len(present.users)) < FEWEST_QUESTIONS:

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from whyrec.corpus.histories import Histories
-from whyrec.ranking.blend import Scale, spread
+from whyrec.ranking.combine import Scale
 from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Floats, Ints, scramble
 from whyrec.runtime.parallel import Outcome, run_all, spans
 from whyrec.runtime.softmax import SoftmaxLoss
-from whyrec.sources.base import AnySource, RequestBlock
+from whyrec.sources.base import AnySource
+from whyrec.sources.block import RequestBlock
+from whyrec.sources.evidence import Pairs
 from whyrec.sources.strongest_links import best_of_rows
 from whyrec.training.validation_sets import FEWEST_QUESTIONS, ValidationSet
 
@@ -21,15 +23,15 @@ PROBES = 32
 
 
 def scale_of(source: AnySource, knee: float = 1.0) -> Scale:
-    """The floor is half the usual spread of the source's scores for a history of one item."""
+    """The floor is half the usual rms of the source's scores for a history of one item."""
     corpus = source.corpus
     if source.scaling != "spread" or source.reads in ("nothing", "needs") or not len(corpus.taker_entries):
         return Scale(source.scaling, 0.0, knee)
     entries = np.sort(corpus.taker_entries[(scramble(np.arange(PROBES)) * len(corpus.taker_entries)).astype(int)])
     single = Histories.stated(corpus.histories.item[entries], np.ones(PROBES), np.zeros(PROBES))
     askers = known_users(corpus, corpus.histories.row[entries])
-    spreads = spread(source.score(replace(askers, histories=replace(single, starts=np.arange(PROBES + 1)))))
-    return Scale("spread", float(f"{np.median(spreads[spreads > 0]) / 2:.4g}") if spreads.any() else 0.0, knee)
+    rms = source.prepare(replace(askers, histories=replace(single, starts=np.arange(PROBES + 1)))).rms()
+    return Scale("spread", float(f"{np.median(rms[rms > 0]) / 2:.4g}") if rms.any() else 0.0, knee)
 
 
 @dataclass(frozen=True)
@@ -43,18 +45,16 @@ class Candidates:
     def standard_scores(self, source: AnySource, scale: Scale) -> Floats:
         """By candidate, the source's score in the units of its scale."""
         starts = self.loss.starts
-        if source.reads == "nothing":
-            scores = source.score(self.askers)
-            constant: Floats = scores[0, self.items] * scale.standard(scores)
-            return constant
+        size = len(source.corpus.items)
 
         def gather(span: tuple[int, int]) -> Floats:
-            scores = source.score(self.askers.take(np.arange(*span)))
-            rows = np.repeat(np.arange(len(scores)), np.diff(starts[span[0] : span[1] + 1]))
-            values: Floats = scores[rows, self.items[starts[span[0]] : starts[span[1]]]]
-            return values * scale.standard(scores)[rows]
+            evidence, own = source.prepare(self.askers.take(np.arange(*span))), starts[span[0] : span[1] + 1]
+            scores = evidence.scores(Pairs.of(np.split(self.items[own[0] : own[-1]], own[1:-1] - own[0]), size))
+            factors = np.broadcast_to(scale.standard(evidence, evidence.rms()), len(own) - 1)
+            standard: Floats = scores * np.repeat(factors, np.diff(own))
+            return standard
 
-        return np.concatenate(_in_batches(gather, self.askers, len(source.corpus.items)))
+        return np.concatenate(_in_batches(gather, self.askers, size))
 
 
 def candidates_of(held_out: ValidationSet, sources: Mapping[str, AnySource]) -> Candidates | None:

@@ -6,9 +6,9 @@ import polars as pl
 
 from whyrec.corpus.histories import DAY
 from whyrec.errors import ConfigError
+from whyrec.packages.by_user import measured
 from whyrec.ranking.blend import DUE
 from whyrec.ranking.chances import Chances, Customers
-from whyrec.ranking.columns import measured
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.progress import Progress
 from whyrec.sources.reorder import Reorder

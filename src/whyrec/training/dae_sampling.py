@@ -10,13 +10,14 @@ from whyrec.neural.dae import Past, Seen, past_of
 from whyrec.neural.dae_lessons import Lesson
 from whyrec.neural.inputs import Encoder, Profiles
 from whyrec.query import Query
+from whyrec.ranking.combine import combine
 from whyrec.ranking.engine import Engine
-from whyrec.ranking.rescoring import rescore
 from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Floats, Ints, row_numbers, sparse
 from whyrec.runtime.parallel import spans
 from whyrec.runtime.progress import Progress
-from whyrec.sources.base import RequestBlock
+from whyrec.sources.block import RequestBlock
+from whyrec.sources.evidence import Pairs
 
 LONGEST_HISTORY = 48
 BEST, OTHERS = 128, 128  # the candidates of one request: those that score highest, and some at random
@@ -60,10 +61,9 @@ def _joined(chunks: Sequence[tuple[Floats, ...]]) -> list[Floats]:
 
 def _scores(engine: Engine, askers: RequestBlock) -> Floats:
     """The sum of the sources' lines, with no rule."""
-    corpus, past = engine.corpus, engine.corpus.histories
-    with_history = corpus.users.ids[past.row[np.abs(past.strength).argmax()]]
-    plain = replace(engine, rules=())
-    return rescore(plain, plain.rank(Query(user=with_history)), askers)
+    size, prepared = len(engine.corpus.items), engine.blender.prepare(askers, Query(), ())
+    scores: Floats = combine(prepared, Pairs.of([engine.every_item] * len(askers), size)).sum(axis=0).reshape(-1, size)
+    return scores
 
 
 def _has(askers: RequestBlock, items: int) -> Floats:

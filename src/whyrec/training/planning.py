@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.data.indexing import Indexed
 from whyrec.options import Options
-from whyrec.ranking.blend import DUE, ON_TOP, SHORT, Scale
-from whyrec.ranking.columns import has_columns
+from whyrec.ranking.blend import DUE, ON_TOP, SHORT
+from whyrec.ranking.combine import Scale
 from whyrec.runtime.progress import Progress
 from whyrec.sources.base import AnySource
 from whyrec.training.candidates import scale_of
@@ -58,7 +58,7 @@ def can_answer(kind: type[AnySource], situation: str) -> bool:
 
 
 def feeds_chances(kind: type[AnySource], weights: Mapping[str, float]) -> bool:
-    return bool(weights.get(kind.name)) and has_columns(kind)
+    return bool(weights.get(kind.name)) and (kind.reads == "nothing" or kind.scores_users)
 
 
 def learn_all(

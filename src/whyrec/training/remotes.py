@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from whyrec.errors import ConfigError
-from whyrec.ranking.blend import Scale
+from whyrec.ranking.combine import Scale
 from whyrec.ranking.engine import Engine
 from whyrec.sources.registry import source_kinds
 from whyrec.sources.remote import Remote

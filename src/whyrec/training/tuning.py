@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from whyrec.corpus.histories import Histories
-from whyrec.ranking.blend import Scale
+from whyrec.ranking.combine import Scale
 from whyrec.runtime.arrays import Floats
 from whyrec.sources.base import AnySource
 from whyrec.training.candidates import Candidates, candidates_of, scale_of
@@ -45,7 +45,7 @@ class Tuner:
     ) -> None:
         self.held_out, self.candidates = held_out, candidates
         self.trials = {name: self._enter(source, knees.get(name, 1.0)) for name, source in sources.items()}
-        self.features = np.array([one.scale.bend(one.standard) for one in self.trials.values()], np.float32)
+        self.features = np.array([one.scale.line(one.standard) for one in self.trials.values()], np.float32)
         self.prior = np.array([source.default_weight for source in sources.values()]) / 2
         self.weights, self.losses = candidates.loss.fit(self.features, self.prior, PULL)
 
@@ -73,7 +73,7 @@ class Tuner:
 
     def _try(self, name: str, trial: Trial) -> bool:
         features = self.features.copy()
-        features[list(self.trials).index(name)] = trial.scale.bend(trial.standard)
+        features[list(self.trials).index(name)] = trial.scale.line(trial.standard)
         weights, losses = self.candidates.loss.fit(features, self.prior, PULL, self.weights)
         gains = self.losses - losses
         if gains.mean() <= max(SURE * gains.std() / np.sqrt(len(gains)), 1e-4):
@@ -118,7 +118,7 @@ class Tuner:
         for at, (name, trial) in enumerate(self.trials.items()):
             if trial.source.serves_newcomers:
                 self.trials[name] = replace(trial, standard=blind.standard_scores(trial.source, trial.scale))
-                self.features[at] = trial.scale.bend(self.trials[name].standard)
+                self.features[at] = trial.scale.line(self.trials[name].standard)
 
     def learned_weights(self, names: Sequence[str]) -> dict[str, float]:
         """The best weights for a blend of these sources alone."""

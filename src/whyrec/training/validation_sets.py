@@ -11,10 +11,10 @@ from whyrec.corpus.histories import Histories
 from whyrec.corpus.replay import affordable, replay
 from whyrec.data.indexing import Indexed
 from whyrec.data.pairs import histories_of, net_of_returns
-from whyrec.ranking.blend import lengths_of
 from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, scramble, sparse
-from whyrec.sources.base import AnySource, RequestBlock
+from whyrec.sources.base import AnySource
+from whyrec.sources.block import RequestBlock
 from whyrec.validation.splits import after_cutoff, each_tail
 
 Holdout = Literal["time", "tail"]
@@ -44,7 +44,9 @@ class ValidationSet:
     @property
     def usual_length(self) -> int:
         """How long a history must be to resemble these: only a tenth of them are shorter."""
-        return min(int(np.quantile(lengths_of(self.askers), 0.1)), LONG_ENOUGH)
+        past = self.askers.histories
+        lengths = np.bincount(past.row[past.strength != 0], minlength=len(past))
+        return min(int(np.quantile(lengths, 0.1)), LONG_ENOUGH)
 
 
 def held_out_events(indexed: Indexed, holdout: Holdout | None) -> ValidationSet | None:

@@ -16,7 +16,8 @@ from whyrec.ranking.ledger import TERMS_SHOWN
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints, Mask, largest, row_of
-from whyrec.sources.base import SMALLEST_CROWD, RequestBlock
+from whyrec.sources.base import SMALLEST_CROWD
+from whyrec.sources.block import RequestBlock
 from whyrec.sources.trained import TrainedSource
 from whyrec.sources.wording import listed, what_you_did
 

@@ -9,7 +9,8 @@ from whyrec.corpus.deals import Deals
 from whyrec.corpus.needs import Need
 from whyrec.explain.styles.cases import Cases, Number, Symbols
 from whyrec.runtime.arrays import Floats, Ints, Mask, row_numbers, sparse
-from whyrec.sources.base import SMALLEST_CROWD, RequestBlock
+from whyrec.sources.base import SMALLEST_CROWD
+from whyrec.sources.block import RequestBlock
 
 FAMILIARITY = 0.5  # its weight, where a stated field has 1
 CLEAR = 2  # standard errors

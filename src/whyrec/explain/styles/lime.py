@@ -45,7 +45,7 @@ def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
         scorer, len(varied), shape="table" if len(varied) <= MOST_FOR_TABLE else "set", samples=samples, most=None
     )
     if not found:
-        names = listed([remote.name for remote in pieces.remotes])
+        names = listed(pieces.remotes)
         return [told("lime", f"Too few variants of this request were answered by {names} to tell") for _ in items]
     scope = f", among your latest {engine.corpus.words.count_items(len(latest))}" * (len(varied) < len(pieces))
     return [_tell_one(varied, surrogate, scope) for surrogate in found]

@@ -1,11 +1,10 @@
 """Add the request's style to ledgers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from whyrec.explain.styles import chain, dae, lime, neighbours, opinions, precedents, rules, tags, tree
 from whyrec.query import Query, Style
-from whyrec.ranking import taste_alone
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
@@ -28,12 +27,15 @@ TELLERS: dict[Style, Teller] = {
 }
 
 
+def lists(engine: Engine, query: Query, users: Iterable[str] | None = None, brief: bool = False) -> Iterator[Result]:
+    """The query's list, or its list for each of the users."""
+    queries = [query] if users is None else (query.model_copy(update={"user": user}) for user in users)
+    for ranking in engine.rank_all(queries, engine.every_item if query.style else None):  # a style looks further
+        yield engine.result(ranking, ledgers(engine, ranking, ranking.listed, brief))
+
+
 def recommend(engine: Engine, query: Query, brief: bool = False) -> Result:
-    if query.user is not None and taste_alone.suits(engine, query):
-        for result in taste_alone.results(engine, query, [query.user], brief).values():
-            return result
-    ranking = engine.rank(query)
-    return engine.result(ranking, ledgers(engine, ranking, ranking.listed, brief))
+    return next(lists(engine, query, brief=brief))
 
 
 def ledgers(engine: Engine, ranking: Ranking, items: Ints, brief: bool = False) -> list[Reason]:

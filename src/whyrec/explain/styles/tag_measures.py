@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, block, gather, row_numbers, row_of, sparse
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, gather, row_numbers, row_of, sparse
+from whyrec.runtime.linear import submatrix
 from whyrec.sources.base import SMALLEST_CROWD
 
 SMOOTHING = 0.05  # the share with which a user's mean rating joins those of a tag's items
@@ -77,7 +78,7 @@ class Crowd:
         return float(self._taken_with(tag)[self.counted].sum() / max(self._taken[self.counted].sum(), 1))
 
     def shares_of(self, items: Ints, tags: Ints) -> Floats:
-        return block(self.shares, items, tags).astype(np.float64)
+        return submatrix(self.shares, items, tags).astype(np.float64)
 
     @cached_property
     def _taken(self) -> Ints:

@@ -1,0 +1,63 @@
+"""Deals in which no tally, and no difference of two, rests on fewer than a crowd of customers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whyrec.corpus.deals import Deals
+from whyrec.runtime.arrays import Ints, only_entries, row_numbers
+
+
+def anonymous(deals: Deals, crowd: int) -> Deals:
+    """As statistical offices publish tables: small cells are blanked, and so is a cell that would give them away."""
+    customer = np.where(deals.user >= 0, deals.user, -1 - deals.deal)  # an unnamed one counts as a customer of its own
+    kept = np.flatnonzero(_crowds(deals.partner, customer) >= crowd)
+    last = kept[_ends_of_groups(deals.partner[kept], customer[kept], crowd)]
+    order = np.argsort(last, kind="stable")
+    rows, known, customer = kept[order], deals.attributes, customer[kept[order]]
+    matrix, partner = known.matrix[rows], deals.partner[rows].astype(np.int64)
+    row, fields = row_numbers(matrix.indptr), known.field_numbers[matrix.indices]
+    cell = partner[row] * matrix.shape[1] + matrix.indices
+    sizes, numbers = _crowds(cell, customer[row]), {}
+    shown = sizes >= crowd
+    for number, name in enumerate(known.fields):
+        while True:  # with several values to a row, one more blank cell may not be enough
+            blank = np.bincount(row[shown & (fields == number)], minlength=len(rows)) == 0
+            telling = partner[blank][_crowds(partner[blank], customer[blank]) < crowd]
+            (own,) = np.nonzero(shown & (fields == number) & np.isin(partner[row], telling))
+            if not len(own):
+                break
+            own = own[np.lexsort((cell[own], sizes[own]))]
+            shown &= ~np.isin(cell, cell[own[np.unique(partner[row[own]], return_index=True)[1]]])
+        if name in known.numbers:
+            numbers[name] = np.where(blank, np.nan, known.numbers[name][rows])
+    attributes = replace(known, matrix=only_entries(matrix, shown), numbers=numbers)
+    when = {"time": deals.time[last[order]], "moment": deals.moment[last[order]]}
+    columns = {name: getattr(deals, name)[rows] for name in ("partner", "won", "deal", "user")}
+    return replace(deals, **when, **columns, attributes=attributes)
+
+
+def _crowds(cell: Ints, customer: Ints) -> Ints:
+    """For each entry, how many different customers its cell has."""
+    cells, counts = np.unique(np.unique(np.array([cell, customer]), axis=1)[0], return_counts=True)
+    sizes: Ints = counts[cells.searchsorted(cell)]
+    return sizes
+
+
+def _ends_of_groups(partner: Ints, customer: Ints, crowd: int) -> Ints:
+    """A partner's deals take the date of the last of a run with a crowd of customers; the earliest join the next."""
+    ends, seen = np.empty(len(partner), int), dict[int, set[int]]()
+    runs: dict[int, list[list[int]]] = {}
+    for row, (own, asker) in reversed(list(enumerate(zip(partner.tolist(), customer.tolist(), strict=True)))):
+        if own not in runs or len(seen[own]) >= crowd:
+            runs.setdefault(own, []).append([])
+            seen[own] = set()
+        runs[own][-1].append(row)
+        seen[own].add(asker)
+    for own, groups in runs.items():
+        if len(seen[own]) < crowd:
+            earliest = groups.pop()
+            groups[-1] += earliest
+        for group in groups:
+            ends[group] = group[0]
+    return ends

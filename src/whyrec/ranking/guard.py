@@ -1,0 +1,30 @@
+"""An engine for one customer's own key: nothing that it answers rests on one or two strangers."""
+
+from dataclasses import replace
+
+from whyrec.corpus.anonymous_deals import anonymous
+from whyrec.ranking.engine import Engine
+from whyrec.sources.base import SMALLEST_CROWD, AnySource
+from whyrec.sources.guarded import Guarded
+
+
+def guarded(engine: Engine, fitted: Engine) -> Engine:
+    """`fitted` is the engine before feedback. What takes time is kept for as long as feedback leaves it alone."""
+    kept, corpus = engine.memo.get("guarded"), engine.corpus
+    if kept is None or kept[0] is not corpus:
+        deals = anonymous(corpus.deals, SMALLEST_CROWD) if len(corpus.deals) else None
+        kept = engine.memo["guarded"] = corpus, corpus if deals is None else replace(corpus, deals=deals), {}, {}
+    _, safe, made, memo = kept
+
+    def guard(name: str, source: AnySource) -> AnySource:
+        # One stranger's feedback would show as the difference of two answers.
+        if source.reads == "nothing" and fitted.corpus.items is corpus.items:
+            source = fitted.sources.get(name, source)
+        if name not in made or made[name][0] is not source:
+            reads_deals = replace(source, corpus=safe) if safe is not corpus and source.axes is not None else source
+            made[name] = source, reads_deals if source.anonymity == "always" else Guarded.of(reads_deals)
+        own: AnySource = made[name][1]
+        return own
+
+    sources = {name: guard(name, source) for name, source in engine.sources.items()}
+    return replace(engine, corpus=safe, sources=sources, memo=memo, is_guarded=True)
