@@ -6,15 +6,20 @@ from datetime import timedelta
 
 import numpy as np
 import polars as pl
+import pytest
 
 import whyrec
 from tests.helpers import baskets, learn, sentences, table
 
 
-def test_quoted_counts_are_those_of_the_frame():
+@pytest.mark.parametrize("rated", [False, True])
+def test_quoted_counts_are_those_of_the_frame(rated):
     dice = np.random.default_rng(0)
     rows = zip(dice.integers(40, size=300), dice.integers(15, size=300), dice.integers(200, size=300), strict=True)
     events = table("user item day", *((f"u{user}", f"i{item}", int(day)) for user, item, day in rows))
+    if rated:  # those who rated it low installed it too
+        events = events.unique(["user", "item"], keep="first", maintain_order=True)
+        events = events.with_columns(kind=pl.lit("install"), rating=dice.choice([1, 5, 5, 5], events.height))
     model = whyrec.fit(events=events, users=table("user team", *((f"u{n}", f"t{n % 3}") for n in range(40))))
 
     def takers(item, days=1000):
@@ -33,8 +38,8 @@ def test_quoted_counts_are_those_of_the_frame():
             facts = term.facts
             if "both" in facts:
                 assert (facts["both"], facts["of"]) == (len(own & takers(term.ref)), len(takers(term.ref)))
-                assert f"{facts['both']} of the {facts['of']} users" in term.text
-                often = re.match(r"You chose \w+(?: (twice|\d+))?", term.text)[1] or "1"
+                assert f"{facts['both']} of the {facts['of']} {'accounts' if rated else 'users'}" in term.text
+                often = "1" if rated else re.match(r"You chose \w+(?: (twice|\d+))?", term.text)[1] or "1"
                 assert int(often.replace("twice", "2")) == times("u0", term.ref).n_unique()
             elif line.ref == "comes_next":
                 later = [times(u, pick.item).max() > times(u, term.ref).min() for u in own & takers(term.ref)]
@@ -45,7 +50,15 @@ def test_quoted_counts_are_those_of_the_frame():
                 team = {f"u{n}" for n in range(0, 40, 3)}
                 assert (facts["users"], facts["of"]) == (len(own & team), len(team))
             checked[line.ref] += 1
-    assert {"bought_together", "taste", "comes_next", "popular", "rising", "demographic"} <= set(checked)
+    assert {"bought_together", "taste", "comes_next", "popular", "demographic"} <= set(checked)
+    assert rated or "rising" in checked
+
+
+def test_those_who_rated_an_item_low_or_removed_it_did_install_it():
+    rows = [(user, "x", "install", stars, 0) for user, stars in zip("abcdef", [5, 5, 5, 1, 1, None], strict=True)]
+    rows += [("f", "x", "uninstall", None, 1), ("g", "x", "dislike", None, 1)]
+    model = whyrec.fit(events=table("user item kind rating day", *rows), sources=["popular"])
+    assert model.recommend()[0].reason == "6 accounts installed this"
 
 
 def test_a_recent_glance_does_not_make_an_old_purchase_recent():

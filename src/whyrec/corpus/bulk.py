@@ -7,6 +7,7 @@ from whyrec.runtime.arrays import Floats, Ints
 
 SMALLEST_RUN = 100  # rows that count as new data after any silence, or two days' trade if that is more
 RUN_USERS = 3
+PACE_DAYS = 20  # days with rows, over which the usual trade is measured
 RUN_PACE = 0.1  # of the usual trade; fewer rows count too if they fill the silence before them at this pace
 
 
@@ -27,7 +28,7 @@ def is_run(times: Floats, users: Ints, earlier: Floats, now: float) -> bool:
     users, times = users[times > now], times[times > now]
     if len(np.unique(users)) < RUN_USERS:
         return False
-    pace = _pace(*_by_day(earlier // DAY))
+    pace = _paces(*_by_day(earlier[earlier <= now] // DAY))[-1]
     return not _is_stray(users, (np.median(times) - now) / DAY, pace, len(earlier))
 
 
@@ -35,9 +36,9 @@ def _end(times: Floats, users: Ints) -> float:
     day = np.floor(times / DAY)
     days, counts = _by_day(day)
     silences, after = np.diff(days), len(times) - counts.cumsum()[:-1]
-    usual, pace = np.quantile(np.append(silences, 1), 0.9, method="lower"), _pace(days, counts)
-    for at in np.flatnonzero((silences > usual) & (after <= len(times) / 10) & (after < RUN_PACE * pace * silences)):
-        if _is_stray(users[day > days[at]], silences[at], pace, len(times)):
+    usual, paces = np.quantile(np.append(silences, 1), 0.9, method="lower"), _paces(days, counts)[:-1]
+    for at in np.flatnonzero((silences > usual) & (after <= len(times) / 10) & (after < RUN_PACE * paces * silences)):
+        if _is_stray(users[day > days[at]], silences[at], paces[at], len(times)):
             return float(times.max(where=day <= days[at], initial=-np.inf))
     return float(times.max())
 
@@ -48,10 +49,11 @@ def _by_day(day: Floats) -> tuple[Floats, Ints]:
     return np.flatnonzero(counts) + day.min(), counts[counts > 0]
 
 
-def _pace(days: Floats, counts: Ints) -> float:
-    """Rows a day, over the middle half of them."""
-    low, high = np.quantile(days, [0.25, 0.75], weights=counts, method="inverted_cdf")
-    return float(counts.sum() / 2 / (high - low + 1))
+def _paces(days: Floats, counts: Ints) -> Floats:
+    """By day with rows, the rows a day that led up to it. Trade that thins out slowly is thus no stray."""
+    since, totals = (np.arange(len(days)) - PACE_DAYS + 1).clip(0), np.append(0, counts.cumsum())
+    paces: Floats = (totals[1:] - totals[since]) / (days - days[since] + 1)
+    return paces
 
 
 def _is_stray(users: Ints, silence: float, pace: float, total: int) -> bool:

@@ -119,7 +119,7 @@ def unexported(signals: Signals, exported: Sequence[Event], logged: Sequence[Eve
     for event in sorted(logged, key=_moment):
         meaning, time = _meaning(signals, event), event.time or 0
         # A row cannot stand for an event if that would put it before a verdict that it overturned.
-        earliest = -np.inf if meaning == verdict else verdict_time
+        earliest = verdict_time if event.held and meaning != verdict else -np.inf
         near = [own for own in rows.get(meaning, ()) if own > earliest and (abs(own - time) < SAME_EVENT or not timed)]
         if near:
             rows[meaning].remove(min(near, key=lambda own: abs(own - time)))

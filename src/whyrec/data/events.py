@@ -17,7 +17,8 @@ _OPTIONAL = {"rating": pl.Float64, "quantity": pl.Float64, "basket": pl.String, 
 
 def seconds(table: pl.DataFrame) -> pl.Expr:
     """The table's times as seconds since 1970; 0 if it has none."""
-    return pl.col("time").dt.epoch("us").fill_null(0) / 1e6 if "time" in table.columns else pl.lit(0.0)
+    micro = pl.col("time").dt.epoch("us").fill_null(0)  # in two parts, as Polars divides inexactly
+    return micro // 10**6 + micro % 10**6 / 1e6 if "time" in table.columns else pl.lit(0.0)
 
 
 def has(events: pl.DataFrame, column: str) -> bool:

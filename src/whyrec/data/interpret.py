@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 import polars as pl
 from rapidfuzz.distance import OSA
 
+from whyrec.corpus.bulk import strays
 from whyrec.data.attribute_values import plain_values
 from whyrec.data.clocks import clock_beside, is_clock, since_midnight
 from whyrec.data.columns import find_column, match_columns
@@ -208,7 +209,7 @@ def _read_times(table: Table, section: TableConfig) -> None:
             table.frame = table.frame.drop(_CLOCK)
         _store(table, "time", given, times, "date")
         table.leave_out(are_placeholders(table.frame["time"]), "placeholder time")
-        if table.frame["time"].count():
+        if table.frame["time"].count() > max(strays(table.frame.height), table.frame.height > 2):
             table.leave_out(pl.col("time").is_null(), "no time")
         else:
             table.frame = table.frame.drop("time")

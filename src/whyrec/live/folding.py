@@ -75,10 +75,10 @@ def _with_forms(dataset: Dataset, forms: list[OfferForm], config: Config) -> Dat
     titles = {form.item: form.title for form in forms if form.title}
     items = _restated(dataset.items, "item", kinds, forms, {"title": titles})
     kinds = {name: kind for name, kind in kinds.items() if name in items.columns}
-    dataset = replace(dataset, items=items, attributes={**dataset.attributes, "items": kinds})
+    dataset = replace(dataset, attributes={**dataset.attributes, "items": kinds})
     # A form may make an item sensitive, but cannot lift the export's mark.
-    marked = sorted({*dataset.marks.items, *mark(dataset, config.sensitive)[0].items})
-    return replace(dataset, marks=replace(dataset.marks, items=marked))
+    marks, _ = mark(replace(dataset, items=pl.concat([dataset.items, items], how="diagonal")), config.sensitive)
+    return replace(dataset, items=items, marks=marks)
 
 
 def _with_profiles(dataset: Dataset, profiles: list[Profile]) -> tuple[Dataset, dict[str, float]]:

@@ -51,20 +51,21 @@ class ValidationSet:
 
 def held_out_events(indexed: Indexed, holdout: Holdout | None) -> ValidationSet | None:
     """What does each user take next? By default split by time, if enough users span the cutoff."""
+    late = indexed.events["time"] > indexed.blank.now  # strays and feedback, which must not move the split
+    events = indexed.events.filter(~late) if late.any() else indexed.events
     for method in (holdout,) if holdout else ("time", "tail"):
         split = after_cutoff if method == "time" else each_tail
-        possible = indexed.events.height and (method == "tail" or indexed.blank.span_days)
-        if possible and (held_out := _new_items(indexed, method, split(indexed.events, SHARES[method]))):
+        if events.height and (held_out := _new_items(indexed, events, method, split(events, SHARES[method]))):
             return held_out
     return None
 
 
-def _new_items(indexed: Indexed, holdout: Holdout, held: pl.Series) -> ValidationSet | None:
+def _new_items(indexed: Indexed, events: pl.DataFrame, holdout: Holdout, held: pl.Series) -> ValidationSet | None:
     if not held.any():
         return None
-    training = indexed.training(indexed.events.filter(~held))
+    training = indexed.training(events.filter(~held))
     corpus, past = training.corpus, training.corpus.histories
-    later = histories_of(net_of_returns(indexed.events.filter(held)), len(corpus.users))
+    later = histories_of(net_of_returns(events.filter(held)), len(corpus.users))
     before = past.find(later.row, later.item)
     right = later.held & (later.strength >= LIKED) & (np.diff(past.starts) > 0)[later.row]
     right[before >= 0] &= ~past.held[before[before >= 0]]
