@@ -11,7 +11,6 @@ import polars as pl
 
 import whyrec
 from benchmarks import common, movielens
-from whyrec.explain.prediction import Predictor
 from whyrec.explain.rating import RatingTable, rater_for
 from whyrec.runtime.arrays import Floats
 
@@ -74,7 +73,7 @@ def predicting(model: whyrec.Model, method: str = "model", **changed: object) ->
             return [table.on_scale(item_means[place] + offset) for place in places]
         if method == "damped":
             return [rater.from_means(place) for place in places]
-        predictor = Predictor(engine, rater)
+        predictor = rater.at_best(engine)
         return [predictor.rating(place)[0] for place in places]
 
     return guess

@@ -12,8 +12,8 @@ import polars as pl
 import whyrec
 from benchmarks import common
 from benchmarks.diversity import questions_of, slowdown
-from whyrec.explain.dae_importance import of_features, of_history
 from whyrec.explain.pieces import Pieces
+from whyrec.explain.styles.dae import of_features, of_history
 from whyrec.explain.surrogate import lime
 from whyrec.neural.dae import latest_entries
 from whyrec.neural.dae_settings import DaeSettings

@@ -7,7 +7,7 @@ import pytest
 import whyrec
 from tests.cli.conftest import run  # noqa: F401
 from whyrec.explain.clues import Clue
-from whyrec.explain.decision_tree import Step, grow
+from whyrec.explain.mimic import Step, grow
 
 
 def test_the_tree_finds_a_planted_rule():

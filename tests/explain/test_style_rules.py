@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 
 import whyrec
 from tests.helpers import assert_sound, baskets, table
-from whyrec.explain.styles.mining import Miner
+from whyrec.explain.styles.rules import Miner
 
 
 def miner(like_sets, least):

@@ -3,7 +3,7 @@ import pytest
 
 import whyrec
 from tests.helpers import assert_sound, baskets, table
-from whyrec.explain.styles.tag_measures import preference
+from whyrec.explain.styles.tags import preference
 
 ITEMS = table(
     "item genres",

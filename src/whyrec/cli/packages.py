@@ -81,7 +81,7 @@ def _slot(written: str) -> Fields:
 def _print(package: "Package", query: Fields, as_json: bool) -> None:
     from whyrec.cli.ledgers import fullest, print_ledger
     from whyrec.cli.terminal import note, print_json, say
-    from whyrec.packages.limits import amount
+    from whyrec.packages.package import amount
 
     if as_json:
         print_json(package.to_dict())

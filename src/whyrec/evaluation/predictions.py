@@ -8,12 +8,10 @@ import numpy as np
 from whyrec.batch.workers import Runner
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Ratings, Wins
-from whyrec.explain.prediction import Predictor
 from whyrec.explain.rating import RatingTable, rater_for
 from whyrec.explain.win_chance import win_chance
 from whyrec.model.model import Model
 from whyrec.ranking.engine import Engine
-from whyrec.runtime.arrays import row_of
 from whyrec.runtime.progress import Progress
 from whyrec.sources.performance import Performance
 from whyrec.validation.forecasts import calibration, calibration_error, chance_errors, rating_errors
@@ -39,17 +37,17 @@ def _guesses(table: RatingTable, engine: Engine, questions: Sequence[Question]) 
     """By rating: whether more than means predicted it, the rating, and what each of `RATING_PREDICTORS` says."""
     for question in questions:
         rater = rater_for(engine, table, question.query)
-        predictor = Predictor(engine, rater)
+        predictor = rater.at_best(engine)
         user_mean = rater.ratings.mean() if len(rater.ratings) else table.mean
         rows: list[tuple[float, ...]] = []
         for id_, rating in zip(question.items, question.ratings, strict=True):
             if rating is None:
                 continue
             item = -1 if (place := engine.corpus.items.find(id_)) is None else place
-            others = row_of(table.by_item, item)[1] if item >= 0 else np.zeros(0)
+            others = table.of(item)[1]
             item_mean = others.mean() if len(others) else table.mean
-            predicted, basis = predictor.rating(item)
-            rows.append((basis != "means", rating, predicted, rater.from_means(item), user_mean, item_mean, table.mean))
+            predicted, near = predictor.rating(item)
+            rows.append((len(near) > 0, rating, predicted, rater.from_means(item), user_mean, item_mean, table.mean))
         yield rows
 
 

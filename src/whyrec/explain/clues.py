@@ -106,18 +106,15 @@ class Clues:
         latest = shares[:LATEST].mean(axis=0) if len(own) and corpus.span_days else np.zeros(len(items))
         when, recent = self._recent
         took, fellows = f"{words.took} it", f"{words.users} who {words.took}"
+        profile, alike = self._profile(asker, items), self._alike(own, items)
         return {
             Clue("takers", f"{{}} {words.users} {took}", "crowd"): self.counts[items],
             Clue("recent_takers", f"{{}} {words.users} {took} in the last {when}", "crowd"): recent[items],
             Clue("overlap", f"{{}} of the {fellows} a typical {words.item} of yours {took}", "share"): mean,
             Clue("latest_overlap", f"{{}} of the {fellows} one of your latest {words.items} {took}", "share"): latest,
             Clue("lift", f"{fellows} your {words.items} {took} at {{}} times the usual rate", "ratio"): mean / usual,
-            Clue("profile", f"{{}} of the {words.users} with your profile {took}", "share"): self._profile(
-                asker, items
-            ),
-            Clue("likeness", f"{{}} of its attributes are found in your {words.items}", "share"): self._alike(
-                own, items
-            ),
+            Clue("profile", f"{{}} of the {words.users} with your profile {took}", "share"): profile,
+            Clue("likeness", f"{{}} of its attributes are found in your {words.items}", "share"): alike,
             _count("history", f"you {words.took}", words.item, words.items): np.full(len(items), len(liked)),
         }
 

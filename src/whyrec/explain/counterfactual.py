@@ -1,15 +1,15 @@
 """The fewest of the asker's own actions without which an item would leave the list."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, combinations, islice, zip_longest
 from math import comb
-from typing import Any
 
 import numpy as np
 
-from whyrec.drawing import printable
+from whyrec.corpus.entities import Entities
 from whyrec.errors import QueryError
+from whyrec.explain.answer import Answer
 from whyrec.explain.changes import Changes
 from whyrec.explain.shares import history_shares
 from whyrec.explain.trials import Actions, Trials
@@ -17,14 +17,14 @@ from whyrec.explain.why import absence, rank_of, unfiltered
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import largest
-from whyrec.sources.wording import listed
+from whyrec.sources.wording import abridged, listed
 
 _MEASURED = 16  # actions that are tried alone before any set is
 _NAMED = 5
 
 
 @dataclass(frozen=True, repr=False)
-class Counterfactual:
+class Counterfactual(Answer):
     item: str
     title: str
     rank: int | None
@@ -35,6 +35,8 @@ class Counterfactual:
     proven: bool = False  # every smaller set was tried; if none was found, every set
     notes: tuple[str, ...] = ()
 
+    derived = ("size",)
+
     @property
     def size(self) -> int | None:
         """How many actions are taken out."""
@@ -42,13 +44,8 @@ class Counterfactual:
             return None
         return len(self.changes.without) + sum(map(len, self.changes.without_needs.values()))
 
-    def to_dict(self) -> dict[str, Any]:
-        changes = self.changes.to_dict() if self.changes else None
-        lists = {"entered": list(self.entered), "notes": list(self.notes)}
-        return vars(self) | lists | {"changes": changes, "size": self.size}
-
-    def __repr__(self) -> str:
-        return "\n".join(map(printable, [self.text, *self.notes]))
+    def rows(self) -> list[str]:
+        return [self.text]
 
 
 def counterfactual(engine: Engine, item: str, query: Query) -> Counterfactual:
@@ -81,28 +78,22 @@ def counterfactual(engine: Engine, item: str, query: Query) -> Counterfactual:
     changes, rank_after = trials.changes(actions), rank_of(engine, after, place)[0]
     entered = [other for other in after.listed.tolist() if other not in ranking.listed]
     fate = f"fall from rank {rank} to {rank_after:,}, out of the top {query.k:,}," if rank_after else "not be listed"
-    text = f"{title} would {fate} {_in_words(engine, changes)}."
+    phrases = [f"without {_titles(items, map(items.place, changes.without), _NAMED)}"] if changes.without else []
+    phrases += [Changes(without_needs=changes.without_needs).in_words(items)] if changes.without_needs else []
+    text = f"{title} would {fate} {' and '.join(phrases)}."
     if entered:
-        text += f" In would come {_some([items.title(other) for other in entered], 3)}."
+        text += f" In would come {_titles(items, entered)}."
     held = ranking.request.asker.histories.item
-    if freed := [items.title(other) for other in entered if other in held and ranking.removal_of(other)]:
-        text += f" Only being in the history keeps {_some(freed, 3)} out now."
+    if freed := [other for other in entered if other in held and ranking.removal_of(other)]:
+        text += f" Only being in the history keeps {_titles(items, freed)} out now."
     if not proven:
         text += " A smaller set may exist."
     ids = tuple(items.ids[other] for other in entered)
     return Counterfactual(items.ids[place], title, rank, text, changes, rank_after, ids, proven, notes)
 
 
-def _some(titles: list[str], most: int) -> str:
-    return listed(titles if len(titles) <= most + 1 else [*titles[:most], f"{len(titles) - most:,} others"])
-
-
-def _in_words(engine: Engine, changes: Changes) -> str:
-    items = engine.corpus.items
-    phrases = [Changes(without_needs=changes.without_needs).in_words(items)] if changes.without_needs else []
-    if changes.without:
-        phrases.insert(0, f"without {_some([items.title(items.place(id_)) for id_ in changes.without], _NAMED)}")
-    return " and ".join(phrases)
+def _titles(items: Entities, indexes: Iterable[int], most: int = 3) -> str:
+    return listed(abridged([items.title(item) for item in indexes], most, "others"))
 
 
 def _budget(actions: int) -> int:

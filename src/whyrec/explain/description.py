@@ -1,15 +1,16 @@
 """A global account of a model: its weights, its strongest item links, and a decision tree that mimics it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
-from whyrec.drawing import bar, printable
+from whyrec.drawing import bar
 from whyrec.errors import QueryError
+from whyrec.explain.answer import Answer
 from whyrec.explain.clues import Clues
-from whyrec.explain.mimic import FEWEST_ASKERS, Mimic, mimic_of
+from whyrec.explain.mimic import FEWEST_ASKERS, Tree, mimic_of
 from whyrec.explain.naming import nameable
 from whyrec.query import Query
 from whyrec.ranking.blend import Situation
@@ -38,34 +39,12 @@ class Link:
     text: str
 
 
-@dataclass(frozen=True)
-class Branch:
-    conditions: list[str]
-    listed: float  # the share of its cases that the model listed
-    cases: int
-    people: int
-
-
-@dataclass(frozen=True)
-class Tree:
-    situation: Situation
-    k: int
-    agreement: float  # with the model, on held-out askers
-    baseline: float  # the agreement of always giving the commoner answer
-    fitted_on: int
-    tested_on: int
-    leaves: list[Branch]
-
-
 @dataclass(frozen=True, repr=False)
-class Description:
+class Description(Answer):
     weights: Mapping[str, Mapping[str, float]]  # by situation, then by source
     links: list[Link]
     trees: list[Tree]
     notes: list[str]
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
     def sections(self) -> Iterator[tuple[str, list[str]]]:
         """Headings, each with its lines."""
@@ -78,20 +57,16 @@ class Description:
         for tree in self.trees:
             yield f"What reaches the top {tree.k} for {_WHOSE[tree.situation]} (approximate)", list(_drawn(tree))
 
-    def __repr__(self) -> str:
-        lines = [line for title, own in self.sections() for line in (title, *(f"  {line}" for line in own))]
-        return "\n".join(map(printable, [*lines, *self.notes]))
+    def rows(self) -> list[str]:
+        return [line for title, own in self.sections() for line in (title, *(f"  {line}" for line in own))]
 
 
 def describe(engine: Engine, weights: Mapping[str, Mapping[str, float]]) -> Description:
     corpus, trees, notes = engine.corpus, [], []
-    present: dict[Situation, object] = {
-        "history": len(corpus.histories.item),
-        "request": corpus.two_sided or len(corpus.deals),
-    }
-    for situation in (situation for situation, found in present.items() if found):
-        if mimic := mimic_of(engine, situation)[1]:
-            trees.append(_tree(situation, mimic))
+    present = {"history": len(corpus.histories.item), "request": corpus.two_sided or len(corpus.deals)}
+    for situation in filter(present.get, get_args(Situation)):
+        if mimic := mimic_of(engine, situation):
+            trees.append(mimic.tree)
         else:
             notes.append(f"There is no tree for {_WHOSE[situation]}: it needs at least {FEWEST_ASKERS} with a list.")
     if remotes := engine.remotes:
@@ -117,17 +92,10 @@ def _links(engine: Engine, remotes: list[str]) -> list[Link]:
         for other, both in zip(ranking.listed.tolist(), clues.both(np.array([item]), ranking.listed)[0], strict=True):
             pair, score = frozenset((item, other)), round(float(evidence[other]), 4)
             if both and allowed[other] and score > (found[pair].score if pair in found else 0):
-                text = (
-                    f"{items.title(item)} leads to {items.title(other)}: "
-                    f"{both:,.0f} of its {words.count_users(count)} {words.took} both"
-                )
+                text = f"{items.title(item)} leads to {items.title(other)}: "
+                text += f"{both:,.0f} of its {words.count_users(count)} {words.took} both"
                 found[pair] = Link(items.ids[item], items.ids[other], score, int(both), count, text)
     return sorted(found.values(), key=lambda link: -link.score)[:LINKS]
-
-
-def _tree(situation: Situation, mimic: Mimic) -> Tree:
-    leaves = [Branch([*mimic.conditions(leaf).values()], leaf.share, leaf.cases, leaf.people) for leaf in mimic.leaves]
-    return Tree(situation, mimic.k, mimic.agreement, mimic.baseline, mimic.fitted_on, mimic.tested_on, leaves)
 
 
 def _drawn(tree: Tree) -> Iterator[str]:

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
-from whyrec.explain.naming import nameable
+from whyrec.explain.naming import countable, nameable, percent
 from whyrec.explain.rating import RatingTable
-from whyrec.explain.styles.telling import percent
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.policy import policy_for
@@ -27,8 +25,7 @@ def ask_about(engine: Engine, table: RatingTable, query: Query) -> Result:
     corpus, ratings = engine.corpus, table.by_item
     request = resolve(corpus, query, engine.overlay)
     policy, asker = policy_for(corpus, request, engine.rules), request.asker
-    counted = np.bincount(ratings.indices, minlength=len(corpus.users)) > 0
-    counted[asker.erased] = counted[asker.users[asker.users >= 0]] = False
+    counted = (np.bincount(ratings.indices, minlength=len(corpus.users)) > 0) & countable(corpus, asker)
     weights = counted / (int(counted.sum()) or 1)
 
     rated, raters = with_values(ratings, np.ones(ratings.nnz)), counted.astype(float)
@@ -46,10 +43,9 @@ def ask_about(engine: Engine, table: RatingTable, query: Query) -> Result:
         scores = squares @ weights
         item = int(np.where(allowed, scores, -1).argmax())
         score, title = round(float(scores[item]), DECIMALS), corpus.items.title(item)
-        parts = () if query.explain == "score" else _parts(corpus, table, counted, item, worths, score)
-        picks.append(
-            Pick(corpus.items.ids[item], title, len(picks) + 1, score, Reason("total", None, score, title, parts))
-        )
+        parts = () if query.explain == "score" else _parts(table, counted, item, worths, score)
+        why = Reason("total", None, score, title, parts)
+        picks.append(Pick(corpus.items.ids[item], title, len(picks) + 1, score, why))
         allowed[item] = False
         weights[row_of(ratings, item)[0]] *= FADING
     notes = [*request.notes, *policy.notes]
@@ -61,11 +57,9 @@ def ask_about(engine: Engine, table: RatingTable, query: Query) -> Result:
     return Result(tuple(picks), tuple(notes))
 
 
-def _parts(
-    corpus: Corpus, table: RatingTable, counted: Mask, item: int, worths: Floats, score: float
-) -> tuple[Reason, ...]:
-    users, given = row_of(table.by_item, item)
-    given, everyone, words = given[counted[users]], int(np.count_nonzero(counted)), corpus.words
+def _parts(table: RatingTable, counted: Mask, item: int, worths: Floats, score: float) -> tuple[Reason, ...]:
+    users, given = table.of(item)
+    given, everyone, words = given[counted[users]], int(np.count_nonzero(counted)), table.corpus.words
     good = int(np.count_nonzero(given >= table.good))
     facts = {"users": len(given), "of": everyone, "spread": round(float(given.std()), 2)}
     split = f"their ratings spread by {facts['spread']:.1f} points"

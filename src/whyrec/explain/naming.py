@@ -1,7 +1,11 @@
-"""Which items an explanation may name, and how its sentences open."""
+"""Which items an explanation may name, whom it may count, and small pieces of its sentences."""
 
+import numpy as np
+
+from whyrec.corpus.corpus import Corpus
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Mask
+from whyrec.sources.block import RequestBlock
 
 
 def nameable(engine: Engine) -> Mask:
@@ -12,6 +16,17 @@ def nameable(engine: Engine) -> Mask:
     return allowed
 
 
+def countable(corpus: Corpus, asker: RequestBlock) -> Mask:
+    """By user: neither the asker nor erased."""
+    counted = np.ones(len(corpus.users), bool)
+    counted[asker.erased] = counted[asker.users[asker.users >= 0]] = False
+    return counted
+
+
 def capital(phrase: str) -> str:
     """`str.capitalize` would lower the titles in the phrase."""
     return phrase[:1].upper() + phrase[1:]
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.095 else f"{share:.1%}" if share >= 0.001 else "under 0.1%"

@@ -1,30 +1,24 @@
-"""The rating that someone would give, by the best method that the model has, with its ledger."""
+"""A predicted rating, with its ledger."""
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from math import fsum
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
-
-from whyrec.drawing import printable
 from whyrec.errors import QueryError
-from whyrec.explain.rating import Rater, RatingTable, rater_for
-from whyrec.explain.walk_rating import WalkRater
+from whyrec.explain.answer import Answer
+from whyrec.explain.rating import RatingTable, WalkRater, rater_for
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ledger import TERMS_SHOWN
 from whyrec.reason import Reason
-from whyrec.runtime.arrays import Floats
 from whyrec.sources.base import SMALLEST_CROWD
-from whyrec.sources.walks import Walks
 
 Basis = Literal["walks", "neighbours", "means"]
 
 
 @dataclass(frozen=True, repr=False)
-class PredictedRating:
+class PredictedRating(Answer):
     item: str
     title: str
     rating: float
@@ -35,68 +29,33 @@ class PredictedRating:
     why: Reason  # in points of the rating scale
     notes: tuple[str, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        stars = {f"{star:g}": count for star, count in self.stars.items()}
-        return vars(self) | {"stars": stars, "why": self.why.to_dict(), "notes": list(self.notes)}
-
-    def __repr__(self) -> str:
-        return "\n".join([repr(self.why), *map(printable, self.notes)])
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """For one asker and any number of items. Item -1 is one that nobody has rated."""
-
-    engine: Engine
-    rater: Rater
-
-    @cached_property
-    def _walker(self) -> WalkRater | None:
-        walks = self.engine.sources.get(Walks.name)
-        return WalkRater(walks, self.rater) if isinstance(walks, Walks) and len(self.rater.items) else None
-
-    def account(self, item: int, named: int = 0) -> tuple[Basis, list[Reason], Floats]:
-        """The method, the lines that add up to the rating, and the neighbours' ratings behind them."""
-        rater = self.rater
-        if self._walker:
-            given = self._walker.reached(item)[1]
-            return "walks" if len(given) else "means", self._walker.parts(item, named), given
-        if (given := rater.neighbours(item)[1]).size < SMALLEST_CROWD:
-            return "means", rater.table.offsets(*rater.offsets(item)), np.zeros(0)
-        crowd, shift = self.engine.corpus.words.count_users(len(given)), rater.shift(item)
-        text = f"{crowd} who rate as you do put this {'above' if shift >= 0 else 'below'} their own average"
-        own = Reason("users", None, float(rater.ratings.mean()), "Your average rating")
-        return "neighbours", [own, Reason("users", None, shift, text, facts={"users": len(given)})], given
-
-    def rating(self, item: int) -> tuple[float, Basis]:
-        basis, parts, _ = self.account(item)
-        return self.rater.table.on_scale(fsum(part.value for part in parts)), basis
-
-    def notes(self, basis: Basis) -> list[str]:
-        words = self.engine.corpus.words
-        if not len(self.rater.items):
-            return ["There are no ratings of the asker's to go on, so this is what anyone might give."]
-        if basis != "means":
-            return []
-        advice = "" if self._walker else " A fit with --sources default,walks can find some from a single rating."
-        return [f"Too few {words.users} like the asker have rated this, so it rests on averages.{advice}"]
+    def rows(self) -> list[Reason]:
+        return [self.why]
 
 
 def predict_rating(engine: Engine, table: RatingTable, item: str, query: Query) -> PredictedRating:
     if query.similar_to is not None:
         raise QueryError("A rating is predicted for a person. Give a user or ratings in place of `similar_to`.")
-    items = engine.corpus.items
-    place = items.place(item)
-    predictor = Predictor(engine, rater_for(engine, table, query, hidden=place))
-    basis, parts, given = predictor.account(place, TERMS_SHOWN.get(query.explain, 0))
+    items, place = engine.corpus.items, engine.corpus.items.place(item)
+    rater = rater_for(engine, table, query, hidden=place).at_best(engine)
+    parts, given = rater.ledger(place, TERMS_SHOWN.get(query.explain, 0))
     total = fsum(part.value for part in parts)
     rating = table.on_scale(total)
     if table.scale[0] <= total <= table.scale[1]:  # the first line takes up the rounding
-        parts[0] = Reason(parts[0].kind, None, parts[0].value + rating - total, parts[0].text)
+        parts[0].value = parts[0].value + rating - total
     else:
         parts.append(Reason("rule", "scale", rating - total, "Held to the end of the scale"))
     why = Reason("total", None, rating, items.title(place), () if query.explain == "score" else tuple(parts))
+
+    walked, notes = isinstance(rater, WalkRater), []
+    basis: Basis = "means" if not len(given) else "walks" if walked else "neighbours"
+    if not len(rater.items):
+        notes.append("There are no ratings of the asker's to go on, so this is what anyone might give.")
+    elif basis == "means":
+        advice = "" if walked else " A fit with --sources default,walks can find some from a single rating."
+        few = f"Too few {engine.corpus.words.users} like the asker have rated this"
+        notes.append(f"{few}, so it rests on averages.{advice}")
     counts = Counter(round(star, 4) for star in given.tolist())
     stars = {star: counts[star] for star in sorted(counts) if counts[star] >= SMALLEST_CROWD}
-    others, notes = len(given) - sum(stars.values()), tuple(predictor.notes(basis))
-    return PredictedRating(items.ids[place], why.text, rating, basis, len(given), stars, others, why, notes)
+    others = len(given) - sum(stars.values())
+    return PredictedRating(items.ids[place], why.text, rating, basis, len(given), stars, others, why, tuple(notes))

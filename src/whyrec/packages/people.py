@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from whyrec.drawing import printable
+from whyrec.explain.answer import Answer
 from whyrec.reason import Reason
 from whyrec.result import Explained
 
@@ -23,7 +23,7 @@ class UserPick(Explained):
 
 
 @dataclass(frozen=True, repr=False)
-class People:
+class People(Answer):
     """Best first. `notes` say why the list is short, or what it could not go by."""
 
     picks: tuple[UserPick, ...]
@@ -42,13 +42,7 @@ class People:
     def __len__(self) -> int:
         return len(self.picks)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"picks": [pick.to_dict() for pick in self.picks], "notes": list(self.notes)}
-
-    def __repr__(self) -> str:
-        picks = [f"{pick.rank}. {pick.title} ({_figure(pick)})  {pick.reason}" for pick in self.picks]
-        return "\n".join(map(printable, [*picks, *self.notes]))
-
-
-def _figure(pick: UserPick) -> str:
-    return f"{pick.score:.2f}" if pick.chance is None else f"{pick.chance:.1%}"
+    def rows(self) -> Iterator[str]:
+        for pick in self.picks:
+            figure = f"{pick.score:.2f}" if pick.chance is None else f"{pick.chance:.1%}"
+            yield f"{pick.rank}. {pick.title} ({figure})  {pick.reason}"

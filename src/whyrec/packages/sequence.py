@@ -7,12 +7,10 @@ import numpy as np
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import Histories
 from whyrec.errors import QueryError
-from whyrec.explain.why import unfiltered
-from whyrec.packages.limits import Caps, costs_of, removed
-from whyrec.packages.package import Package, Part, general_notes, ledgers_of, scored
+from whyrec.packages.package import Package, Part
 from whyrec.packages.package_queries import SequenceQuery
+from whyrec.packages.packer import Packer
 from whyrec.ranking.engine import Engine
-from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.resolve import Request
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import largest
@@ -22,40 +20,35 @@ from whyrec.sources.wording import what_you_did
 def sequence(engine: Engine, query: SequenceQuery) -> Package:
     if query.similar_to is not None:
         raise QueryError("A sequence is for someone. To start from an item, give it as the history.")
-    corpus, items = engine.corpus, engine.corpus.items
-    ranking, costs = scored(engine, query), costs_of(items.attributes, None, None)
-    caps = Caps(items.attributes, ranking.policy.caps)
-    notes, taken, parts = general_notes(engine, ranking), list[int](), list[Part]()
-    while (item := _next(ranking, taken, caps)) is not None:
-        why = _as_planned(corpus, ranking.request, ledgers_of(engine, ranking, [item])[0], taken)
-        role = f"After {parts[-1].title}" if parts else "First"
-        parts.append(Part(items.ids[item], why.text, len(parts) + 1, why.value, why, role, costs.of(item)))
+    corpus, packer, taken, parts = engine.corpus, Packer(engine, query), list[int](), list[Part]()
+    while (item := _next(packer, taken)) is not None:
+        (part,) = packer.parts([item], [f"After {parts[-1].title}" if parts else "First"], len(parts) + 1)
+        parts.append(replace(part, why=_as_planned(corpus, packer.ranking.request, part.why, taken)))
         taken.append(item)
-        caps.count(item, 1)
+        packer.caps.count(item, 1)
         if len(taken) == query.steps:
             break
-        ranking = engine.rank(_after(corpus, ranking.request, item))
+        known = len(packer.notes)
+        packer.go_by(engine.rank(_after(corpus, packer.ranking.request, item)))
         # A pin that has had its step is no longer listed, which needs no note.
-        notes += [note for note in general_notes(engine, ranking) if note not in notes and " is pinned, " not in note]
+        packer.notes[known:] = [note for note in packer.notes[known:] if " is pinned, " not in note]
     else:
-        left = ~np.isin(np.arange(len(items)), taken)
-        causes, left = removed(ranking, left, costs), left & unfiltered(ranking)
-        for text, mask in (("with no evidence in their favour", ~ranking.supported), ("past a cap", ranking.supported)):
-            causes += [f"items {text} ({np.count_nonzero(left & mask):,})"] * bool((left & mask).any())
-        why_short = f" Left out: {'; '.join(causes)}." * bool(causes)
+        left, supported = ~np.isin(np.arange(len(corpus.items)), taken), packer.ranking.supported
+        further = ("items with no evidence in their favour", ~supported), ("items past a cap", supported)
+        why_short = f" Left out: {causes}." if (causes := packer.removed(left, *further)) else ""
         if not parts:
-            return Package(f"There is no sequence, as no item can come first.{why_short}", notes=tuple(notes))
-        notes.append(f"The sequence has {len(parts)} of the {query.steps} steps asked for.{why_short}")
+            return packer.none(f"There is no sequence, as no item can come first.{why_short}")
+        packer.notes.append(f"The sequence has {len(parts)} of the {query.steps} steps asked for.{why_short}")
     text = "One step." if len(parts) == 1 else f"{len(parts)} steps, each the best once those before it are taken."
-    return Package(text, tuple(parts), tuple(notes))
+    return Package(text, tuple(parts), tuple(packer.notes))
 
 
-def _next(ranking: Ranking, taken: list[int], caps: Caps) -> int | None:
-    eligible = ranking.supported & unfiltered(ranking)
+def _next(packer: Packer, taken: list[int]) -> int | None:
+    eligible = packer.ranking.supported & packer.allowed
     eligible[taken] = False
     items = np.flatnonzero(eligible)
-    best_first = items[largest(ranking.scores[items], len(items) if caps.caps else 1)]
-    return next(filter(caps.admit, best_first.tolist()), None)
+    best_first = items[largest(packer.ranking.scores[items], len(items) if packer.caps.caps else 1)]
+    return next(filter(packer.caps.admit, best_first.tolist()), None)
 
 
 def _after(corpus: Corpus, request: Request, item: int) -> Request:

@@ -1,6 +1,6 @@
 """A team of partners that together covers a request's needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,14 +8,11 @@ from whyrec.corpus.attributes import plain, spoken
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.needs import Need, members_of
 from whyrec.errors import QueryError, suggestion
-from whyrec.explain.why import unfiltered
-from whyrec.packages.bundle import over_budget
-from whyrec.packages.limits import Caps, costs_of, removed
-from whyrec.packages.package import STOPPED_EARLY, Package, Part, general_notes, ledgers_of, scored
+from whyrec.packages.package import Package
 from whyrec.packages.package_queries import LARGEST, TeamQuery
+from whyrec.packages.packer import Packer
 from whyrec.packages.team_search import TeamSearch
 from whyrec.ranking.engine import Engine
-from whyrec.ranking.policy import policy_for
 from whyrec.runtime.arrays import Floats, Mask
 from whyrec.sources.wording import listed
 
@@ -33,59 +30,59 @@ class Want:
     def __str__(self) -> str:
         return f"{spoken(self.field)} {self.value}"
 
+    def ref(self) -> str:
+        return f"{self.field}={self.value}"
+
     def evidence(self, corpus: Corpus, partner: int) -> str:
         won = [f"won {corpus.words.count_deals(int(self.wins[partner]))}"] * bool(self.wins[partner])
         return f"{self} ({', '.join(won + ['on its form'] * bool(self.on_form[partner]))})"
 
 
 def team(engine: Engine, query: TeamQuery) -> Package:
-    corpus, items = engine.corpus, engine.corpus.items
     if not query.needs:
         raise QueryError("A team covers a request's needs, and none is stated. Give at least one.")
-    costs, ranking = costs_of(items.attributes, query.cost, query.budget), scored(engine, query)
-    if (costs.counted < 0).any():
-        raise QueryError(f"A team's costs cannot be negative, but {costs.field} is for some. Choose another `cost`.")
-    wants = _wants(corpus, ranking.request.asker.needs[0], query)
-    policy, notes = policy_for(corpus, ranking.request, engine.rules), general_notes(engine, ranking)
+    corpus, packer = engine.corpus, Packer(engine, query, query.cost, query.budget)
+    scores, caps = packer.ranking.scores, packer.caps
+    if (packer.costs < 0).any():
+        raise QueryError(f"A team's costs cannot be negative, but {packer.field} is for some. Choose another `cost`.")
+    wants = _wants(corpus, packer.ranking.request.asker.needs[0], query)
     able = np.array([want.covered for want in wants]).T
-    notes += costs.note(able.any(axis=1) & unfiltered(ranking))
-    allowed = unfiltered(ranking) & ~costs.unknown
-    covers = able & allowed[:, None]
+    packer.note_unpriced(able.any(axis=1))
+    covers = able & (packer.allowed & ~packer.unpriced)[:, None]
     if bare := [want for want, met in zip(wants, covers.any(axis=0), strict=True) if not met]:
-        causes = [_uncovered(corpus, want, removed(ranking, want.covered, costs), query) for want in bare]
-        return Package(f"No team covers every need. {' '.join(causes)}", notes=tuple(notes))
+        causes = [_uncovered(corpus, want, packer.removed(want.covered), query) for want in bare]
+        return packer.none(f"No team covers every need. {' '.join(causes)}")
 
-    caps, pins = Caps(items.attributes, policy.caps), list[int]()
-    for pin in (pin for pin in dict.fromkeys(policy.pins) if unfiltered(ranking)[pin]):
-        if allowed[pin] and caps.admit(pin):
+    pins = []
+    for pin in packer.pins:
+        if not packer.unpriced[pin] and caps.admit(pin):
             pins.append(pin)
             caps.count(pin, 1)
         else:
-            notes.append(f"{items.title(pin)} is pinned, but does not fit this team.")
+            packer.notes.append(f"{corpus.items.title(pin)} is pinned, but does not fit this team.")
+    search = TeamSearch(covers, scores, packer.costs, packer.ceiling, caps, pins, query.most)
+    if search.best is None and query.budget is not None:
+        cheap = TeamSearch(covers, scores, packer.costs, np.inf, caps, pins, query.most, thrifty=True)
+        if cheap.best and not packer.affords(cheap.best):
+            return packer.over_budget("team", cheap.best, cheap.proven)
+        search.best = cheap.best  # if there is one, the first search stopped early
+    if search.best is None:
+        text = f"No team of at most {query.most}" if query.most < LARGEST or not caps.caps else "No team"
+        text += f" {'covers' if search.proven else 'was found that covers'} every need"
+        text += f" with {caps}." if caps.caps else "."
+        free = np.zeros(len(scores))
+        if query.most < LARGEST and (larger := TeamSearch(covers, scores, free, np.inf, caps, pins, LARGEST).best):
+            text += f" These {len(larger)} would: {listed([corpus.items.title(item) for item in larger])}."
+        return packer.none(text, search.proven)
 
-    def search(budget: float, most: int, thrifty: bool = False) -> TeamSearch:
-        spending = costs.counted if thrifty or budget < np.inf else np.zeros(len(items))
-        return TeamSearch(covers, ranking.scores, spending, budget, caps, pins, most, thrifty)
-
-    found = search(costs.ceiling, query.most)
-    if found.best is None and costs.budget is not None and (cheap := search(np.inf, query.most, True)).best:
-        if costs.counted[cheap.best].sum() > costs.ceiling:
-            return over_budget("team", items, cheap.best, costs, cheap.proven, notes)
-        found.best = cheap.best  # the first search stopped early
-    if found.best is None:
-        larger = search(np.inf, LARGEST).best if query.most < LARGEST else None
-        return Package(_no_team(corpus, query, caps, found.proven, larger), (), tuple(notes), found.proven)
-
-    chosen, parts = sorted(found.best, key=lambda item: (-ranking.scores[item], item)), []
-    for rank, (item, why) in enumerate(zip(chosen, ledgers_of(engine, ranking, chosen), strict=True), 1):
-        own = [want for want in wants if want.covered[item]]
-        role = f"Covers {listed([want.evidence(corpus, item) for want in own])}" if own else "Pinned by a rule"
-        refs = tuple(f"{want.field}={want.value}" for want in own)
-        parts.append(Part(items.ids[item], why.text, rank, why.value, why, role, costs.of(item), refs))
+    chosen = packer.best_first(search.best)
+    met = [[want for want in wants if want.covered[item]] for item in chosen]
+    evidence = [[want.evidence(corpus, item) for want in own] for item, own in zip(chosen, met, strict=True)]
+    parts = packer.parts(chosen, [f"Covers {listed(own)}" if own else "Pinned by a rule" for own in evidence])
+    parts = [replace(part, covers=tuple(map(Want.ref, own))) for part, own in zip(parts, met, strict=True)]
     who = f"{corpus.words.count_items(len(chosen))} {'covers' if len(chosen) == 1 else 'together cover'}"
     what = {1: "the need", 2: "both needs"}.get(len(wants), f"all {len(wants):,} needs")
-    text = f"{who} {what}. The team scores {ranking.scores[chosen].sum():.2f}{costs.spent(chosen)}."
-    return Package(text, tuple(parts), (*notes, *[STOPPED_EARLY] * (not found.proven)), found.proven)
+    return packer.found(f"{who} {what}. The team scores {scores[chosen].sum():.2f}", chosen, parts, search.proven)
 
 
 def _wants(corpus: Corpus, need: Need, query: TeamQuery) -> list[Want]:
@@ -111,19 +108,10 @@ def _wants(corpus: Corpus, need: Need, query: TeamQuery) -> list[Want]:
     return list(wants.values())
 
 
-def _uncovered(corpus: Corpus, want: Want, causes: list[str], query: TeamQuery) -> str:
+def _uncovered(corpus: Corpus, want: Want, causes: str, query: TeamQuery) -> str:
     if causes:
-        return f"All who cover {want} are left out: {'; '.join(causes)}."
+        return f"All who cover {want} are left out: {causes}."
     deals = f"a {corpus.words.deal}" if query.least_wins == 1 else corpus.words.count_deals(query.least_wins)
     ways = [f"has won {deals} with it"] * bool(corpus.deals.attributes.find_field(want.field))
     ways += ["has it on its form"] * bool(corpus.items.attributes.find_field(want.field))
     return f"Nobody covers {want}: no {corpus.words.item} {' or '.join(ways)}."
-
-
-def _no_team(corpus: Corpus, query: TeamQuery, caps: Caps, proven: bool, larger: list[int] | None) -> str:
-    within = f" with {caps}" if caps.caps else ""
-    start = f"No team of at most {query.most}" if query.most < LARGEST or not caps.caps else "No team"
-    text = f"{start} {'covers' if proven else 'was found that covers'} every need{within}."
-    if larger:
-        text += f" These {len(larger)} would: {listed([corpus.items.title(item) for item in larger])}."
-    return text

@@ -59,3 +59,8 @@ def times_usual(ratio: float) -> str:
 
 def listed(phrases: list[str]) -> str:
     return phrases[0] if len(phrases) == 1 else f"{', '.join(phrases[:-1])} and {phrases[-1]}"
+
+
+def abridged(names: list[str], most: int, rest: str = "more") -> list[str]:
+    """The first names and a count of the rest. One name over the limit is shorter than its count."""
+    return names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} {rest}"]

@@ -1,104 +1,98 @@
-"""Tell each pick by the DAE models: these features, these items of the history, or its popularity."""
+"""Explain each pick by the DAE models: these features, these items of the history, or its popularity.
 
+A lift is in log-odds, over what is usual.
+"""
+
+import math
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from whyrec.corpus.attributes import Attributes, spoken
 from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
-from whyrec.explain.dae_importance import hot_list, of_features, of_history
-from whyrec.explain.naming import capital, nameable
-from whyrec.explain.styles.telling import part, told
+from whyrec.explain.naming import capital
+from whyrec.explain.styles.base import Explainer, part
+from whyrec.neural import dae
 from whyrec.ranking.dae import HOW_TO_TRAIN, NAME, Dae
-from whyrec.ranking.engine import Engine
 from whyrec.ranking.ledger import TERMS_SHOWN
-from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
-from whyrec.runtime.arrays import Floats, Ints, Mask, largest, row_of
+from whyrec.runtime.arrays import Floats, Ints, largest, row_of
 from whyrec.sources.base import SMALLEST_CROWD
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.trained import TrainedSource
 from whyrec.sources.wording import listed, what_you_did
 
-LEAST_LIFT = 0.05  # in log-odds
+LEAST_LIFT = 0.05
 LEAST_SHARE = 0.25  # of the strongest reason of its kind, for one to join it in the sentence
 IN_SENTENCE = 2  # of each kind
+HOT_SHARE = 0.05
 
 
-def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
-    corpus, asker, models = engine.corpus, ranking.request.asker, engine.blend.dials.get(NAME)
-    if not isinstance(models, Dae):
-        raise QueryError(f"The dae style needs the DAE models, and this model has none. {HOW_TO_TRAIN}")
-    if asker.about_item or asker.needs:
-        raise QueryError("The dae style reads a history and attributes, not `similar_to` or needs. Leave it out.")
+class DaeExplainer(Explainer):
+    def prepare(self) -> None:
+        corpus, asker, lines, items = self.corpus, self.asker, self.ranking.lines, self.items
+        if not isinstance(models := self.engine.blend.dials.get(NAME), Dae):
+            raise QueryError(f"The dae style needs the DAE models, and this model has none. {HOW_TO_TRAIN}")
+        if asker.about_item or asker.needs:
+            raise QueryError("The dae style reads a history and attributes, not `similar_to` or needs. Leave it out.")
 
-    # A side model can find a pattern in inputs that no source of this request read. That is no reason.
-    reads = {line.source.reading(asker) for line in ranking.lines}
-    if any(isinstance(line.source, TrainedSource) for line in ranking.lines):
-        reads.add("attributes")
-    features, by_feature = of_features(models, corpus, asker, items)
-    by_feature *= (_widely_held(corpus, asker, features) & bool(reads & {"attributes", "asker"}))[:, None]
-    by_feature *= by_feature >= LEAST_LIFT
-    by_entry, past = of_history(models, corpus, asker, items), asker.histories
-    by_entry *= (nameable(engine)[past.item] & bool(reads & {"history", "asker"}))[:, None]
-    # Each item of a long history has a small share, so the bar falls with its length.
-    by_entry *= (by_entry * min(len(past.item), models.reach) >= LEAST_LIFT) & (past.item[:, None] != items)
-    hot = hot_list(models, corpus)
+        # A side model can find a pattern in inputs that no source of this request read. That is no reason.
+        reads = {line.source.reading(asker) for line in lines}
+        reads |= {"attributes" for line in lines if isinstance(line.source, TrainedSource)}
+        self.features, lifts = of_features(models, corpus, asker, items)
+        # What was learned of a value that one or two others have would tell what they took.
+        crowds = np.array([self.counted[row_of(corpus.users.attributes.holders, at)[0]].sum() for at in self.features])
+        usable = (crowds >= SMALLEST_CROWD) & bool(reads & {"attributes", "asker"})
+        self.by_feature = lifts * usable[:, None] * (lifts >= LEAST_LIFT)
 
-    count = TERMS_SHOWN.get(ranking.request.query.explain, TERMS_SHOWN["short"])
-    return [
-        _tell_one(corpus, asker, features, by_feature[:, at], by_entry[:, at], hot.get(item, 0), item, count)
-        if any(line.values[item] > 0 for line in ranking.lines)
-        else told(NAME, "No evidence is in its favour, so there is no reason to give")
-        for at, item in enumerate(items.tolist())
-    ]
+        lifts, own = of_history(models, corpus, asker, items), asker.histories.item
+        usable = self.nameable[own, None] & (own[:, None] != items) & bool(reads & {"history", "asker"})
+        # Each item of a long history has a small share, so the bar falls with its length.
+        self.by_entry = lifts * usable * (lifts * min(len(own), models.reach) >= LEAST_LIFT)
 
+        self.hot: list[int] = []
+        if "hot" in models.models:
+            taken = np.flatnonzero(corpus.taker_counts)
+            self.hot = taken[largest(models.levels["hot"][taken], math.ceil(HOT_SHARE * len(taken)))].tolist()
 
-def _widely_held(corpus: Corpus, asker: RequestBlock, features: Ints) -> Mask:
-    """What was learned of a value that one or two others have would tell what they took."""
-    holders, absent = corpus.users.attributes.holders, np.append(asker.erased, asker.users)
-    crowds = [np.count_nonzero(~np.isin(row_of(holders, feature)[0], absent)) for feature in features]
-    return np.array(crowds, int) >= SMALLEST_CROWD
+    def explain(self, at: int, item: int) -> Reason:
+        if not any(line.values[item] > 0 for line in self.ranking.lines):
+            return self.reason("No evidence is in its favour, so there is no reason to give")
+        corpus, known, past, words = self.corpus, self.corpus.users.attributes, self.asker.histories, self.words
+        clauses, parts = [], []
+        for row, size, leads in self._strongest(self.by_feature[:, at]):
+            clause = _holding(known, feature := int(self.features[row]))
+            model = "continuous" if known.field_of(feature) in known.numbers else "features"
+            parts.append(part("feature", known.ref(feature), capital(clause), model=model, size=size))
+            clauses += [clause] * leads
 
+        titles: dict[str, list[str]] = {}
+        for entry, size, leads in self._strongest(self.by_entry[:, at]):
+            title = corpus.items.title(own := int(past.item[entry]))
+            did = what_you_did(corpus, self.asker, entry, title)
+            parts.append(part("item", corpus.items.ids[own], did, model="history", size=size))
+            if leads:
+                verb = "disliked" if past.strength[entry] < 0 else words.took if past.held[entry] else "looked at"
+                titles.setdefault(verb, []).append(title)
+        clauses += [f"you {verb} {listed(own_titles)}" for verb, own_titles in titles.items()]
 
-def _tell_one(
-    corpus: Corpus,
-    asker: RequestBlock,
-    features: Ints,
-    by_feature: Floats,
-    by_entry: Floats,
-    hot: int,
-    item: int,
-    count: int,
-) -> Reason:
-    known, past, words = corpus.users.attributes, asker.histories, corpus.words
-    clauses, parts = [], []
-    for at, leads in _strongest(by_feature, count):
-        feature = int(features[at])
-        clause = _holding(known, feature)
-        model = "continuous" if known.field_of(feature) in known.numbers else "features"
-        parts.append(part("feature", known.ref(feature), capital(clause), model=model, size=_size(by_feature[at])))
-        clauses += [clause] * leads
+        if item in self.hot and len(np.setdiff1d(corpus.takers_of(item), self.asker.erased, True)) >= SMALLEST_CROWD:
+            rank = self.hot.index(item) + 1
+            parts.append(part("users", None, f"Popular: number {rank:,} in general appeal", model="hot", rank=rank))
+            clauses.append(f"this {words.item} is popular")
+        if not parts or corpus.sensitive[item]:  # the models never learned about a sensitive item
+            return self.reason(f"No single attribute or {words.item} stands out as the reason, nor does popularity")
+        plain = len(clauses) <= 2 and not any(" and " in clause for clause in clauses)
+        joined = listed(clauses) if plain or len(clauses) == 1 else f"{', '.join(clauses[:-1])}, and {clauses[-1]}"
+        return self.reason(f"Because {joined}", parts)
 
-    titles: dict[str, list[str]] = {}
-    for entry, leads in _strongest(by_entry, count):
-        own = int(past.item[entry])
-        said = what_you_did(corpus, asker, entry, corpus.items.title(own))
-        parts.append(part("item", corpus.items.ids[own], said, model="history", size=_size(by_entry[entry])))
-        if leads:
-            verb = "disliked" if past.strength[entry] < 0 else words.took if past.held[entry] else "looked at"
-            titles.setdefault(verb, []).append(corpus.items.title(own))
-    clauses += [f"you {verb} {listed(own_titles)}" for verb, own_titles in titles.items()]
-
-    if hot and np.count_nonzero(~np.isin(corpus.takers_of(item), asker.erased)) >= SMALLEST_CROWD:
-        parts.append(part("users", None, f"Popular: number {hot:,} in general appeal", model="hot", rank=hot))
-        clauses.append(f"this {words.item} is popular")
-    if not parts or corpus.sensitive[item]:  # the models never learned about a sensitive item
-        return told(NAME, f"No single attribute or {words.item} stands out as the reason, nor does popularity")
-    plain = len(clauses) <= 2 and not any(" and " in clause for clause in clauses)
-    joined = listed(clauses) if plain or len(clauses) == 1 else f"{', '.join(clauses[:-1])}, and {clauses[-1]}"
-    return told(NAME, f"Because {joined}", parts)
+    def _strongest(self, lifts: Floats) -> Iterator[tuple[int, float, bool]]:
+        """The largest lifts: each one's index, its size, and whether it belongs in the sentence."""
+        for rank, at in enumerate(largest(lifts, TERMS_SHOWN.get(self.query.explain, TERMS_SHOWN["short"])).tolist()):
+            if (lift := float(lifts[at])) > 0:
+                yield at, round(lift, 4), rank < IN_SENTENCE and bool(lift >= LEAST_SHARE * lifts.max())
 
 
 def _holding(known: Attributes, feature: int) -> str:
@@ -111,11 +105,32 @@ def _holding(known: Attributes, feature: int) -> str:
     return f"your {spoken(field)} {verbs[plural]} {f'“{value}”' if known.kinds[field] == 'text' else value}"
 
 
-def _strongest(lifts: Floats, count: int) -> list[tuple[int, bool]]:
-    """The places of the largest lifts, and whether each belongs in the sentence."""
-    order = [at for at in largest(lifts, count).tolist() if lifts[at] > 0]
-    return [(at, n < IN_SENTENCE and bool(lifts[at] >= LEAST_SHARE * lifts[order[0]])) for n, at in enumerate(order)]
+def of_features(models: Dae, corpus: Corpus, asker: RequestBlock, items: Ints) -> tuple[Ints, Floats]:
+    """The asker's features, and features × items: how far each lifts an item above its field's other values."""
+    known, features = corpus.users.attributes, row_of(asker.features, 0)[0]
+    lifts = np.zeros((len(features), len(items)))
+    seen, columns = models.seen(corpus, asker), models.reading(corpus)[1]
+    holders = np.diff(known.holders.indptr)
+    for name in models.models.keys() & {"features", "continuous"}:
+        own = models.models[name]
+        (held,), (shares,) = dae.inputs(np, name, own, seen)
+        for feature, share in zip(held[shares > 0], shares[shares > 0], strict=True):
+            span = known.span(known.field_of(feature))
+            choices = dae.vectors(np, own, np.array(span), columns)
+            unusual = choices[feature - span.start] - np.average(choices, 0, holders[span] + 1e-9)
+            lifts[features == feature] = share * (dae.keys(own)[items] @ unusual)
+    return features, lifts
 
 
-def _size(lift: float) -> float:
-    return round(float(lift), 4)
+def of_history(models: Dae, corpus: Corpus, asker: RequestBlock, items: Ints) -> Floats:
+    """Entries of the history × items: how far each lifts an item above what a usual entry would."""
+    lifts = np.zeros((len(asker.histories.item), len(items)))
+    if "history" not in models.models or not len(lifts):
+        return lifts
+    own = models.models["history"]
+    (held,), (shares,) = dae.inputs(np, "history", own, models.seen(corpus, asker))
+    (entries,), _ = dae.latest_entries(asker.histories, len(held))
+    usual = (corpus.taker_counts / max(corpus.takers.nnz, 1)).astype(np.float32) @ own["input"]
+    unusual = (own["input"][held] - usual) * own["dense"] * own["input"][held].any(axis=1, keepdims=True)
+    lifts[entries] = shares[:, None] * (unusual @ own["item"][items].T)
+    return lifts

@@ -1,9 +1,10 @@
 """Add the request's style to ledgers."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from whyrec.explain.styles import chain, dae, lime, neighbours, opinions, precedents, rules, tags, tree
+from whyrec.explain.styles.base import Explainer
 from whyrec.query import Query, Style
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
@@ -11,19 +12,16 @@ from whyrec.reason import Reason
 from whyrec.result import Result
 from whyrec.runtime.arrays import Ints
 
-# One part of kind "style" for each item. It raises a QueryError if the data or the request cannot support it.
-Teller = Callable[[Engine, Ranking, Ints], list[Reason]]
-
-TELLERS: dict[Style, Teller] = {
-    "neighbours": neighbours.tell,
-    "rules": rules.tell,
-    "tags": tags.tell,
-    "precedents": precedents.tell,
-    "opinions": opinions.tell,
-    "lime": lime.tell,
-    "global": tree.tell,
-    "dae": dae.tell,
-    "chain": chain.tell,
+EXPLAINERS: dict[Style, type[Explainer]] = {
+    "neighbours": neighbours.NeighboursExplainer,
+    "rules": rules.RulesExplainer,
+    "tags": tags.TagsExplainer,
+    "precedents": precedents.PrecedentsExplainer,
+    "opinions": opinions.OpinionsExplainer,
+    "lime": lime.LimeExplainer,
+    "global": tree.TreeExplainer,
+    "dae": dae.DaeExplainer,
+    "chain": chain.ChainExplainer,
 }
 
 
@@ -43,5 +41,5 @@ def ledgers(engine: Engine, ranking: Ranking, items: Ints, brief: bool = False) 
     plain = engine.ledgers(ranking, items, query.explain, brief)
     if query.style is None:
         return plain
-    retold = TELLERS[query.style](engine, ranking, items)
-    return [replace(why, parts=(*why.parts, part)) for why, part in zip(plain, retold, strict=True)]
+    explainer = EXPLAINERS[query.style](engine, ranking, items)
+    return [replace(why, parts=(*why.parts, explainer.explain(at, int(items[at])))) for at, why in enumerate(plain)]

@@ -1,49 +1,41 @@
-"""Tell each pick by its path in the decision tree that mimics the model."""
+"""Explain each pick by its path in the decision tree that mimics the model."""
 
 import numpy as np
 
 from whyrec.errors import QueryError
-from whyrec.explain.decision_tree import Leaf, leaf_places
-from whyrec.explain.mimic import FEWEST_ASKERS, Mimic, mimic_of
+from whyrec.explain.mimic import FEWEST_ASKERS, leaves_of, mimic_of
 from whyrec.explain.naming import capital
-from whyrec.explain.styles.telling import part, told
+from whyrec.explain.styles.base import Explainer, part
 from whyrec.ranking.blend import situation_of
-from whyrec.ranking.engine import Engine
-from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
-from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.wording import listed
 
 
-def tell(engine: Engine, ranking: Ranking, items: Ints) -> list[Reason]:
-    asker = ranking.request.asker
-    if asker.about_item:
-        raise QueryError("The global style needs someone's list, not items like one item. Leave the style out.")
-    clues, mimic = mimic_of(engine, situation_of(asker))
-    if mimic is None:
-        whose = "past deals or forms" if asker.needs else "users"
-        raise QueryError(
-            f"The global style needs at least {FEWEST_ASKERS} {whose} with a list, to fit its tree to. "
-            "Fit on more data, or leave the style out."
+class TreeExplainer(Explainer):
+    def prepare(self) -> None:
+        if self.asker.about_item:
+            raise QueryError("The global style needs someone's list, not items like one item. Leave the style out.")
+        if not (mimic := mimic_of(self.engine, situation_of(self.asker))):
+            whose = "past deals or forms" if self.asker.needs else "users"
+            raise QueryError(
+                f"The global style needs at least {FEWEST_ASKERS} {whose} with a list, to fit its tree to. "
+                "Fit on more data, or leave the style out."
+            )
+        self.tree, self.paths = mimic.tree, mimic.leaves
+        if len(self.items):
+            found = mimic.clues.of(self.asker, self.items)
+            self.clues, self.values = list(found), np.column_stack(list(found.values()))
+            self.leaves = leaves_of(mimic.leaves, self.values)
+
+    def explain(self, at: int, item: int) -> Reason:
+        tree, leaf, parts = self.tree, self.tree.leaves[self.leaves[at]], []
+        for column in dict.fromkeys(step.column for step in self.paths[self.leaves[at]].path):
+            clue, value = self.clues[column], float(self.values[at, column])
+            parts.append(part("feature", clue.name, capital(clue.exactly(value)), value=round(value, 4)))
+        path = listed(leaf.conditions or ["no plain figure tells the listed items from the others"])
+        text = (
+            f"{capital(path)}: {leaf.listed:.0%} of such sampled cases reach the top {tree.k}, in a tree that "
+            f"agrees with the model {tree.agreement:.0%} of the time, against {tree.baseline:.0%} for a guess"
         )
-    if not len(items):
-        return []
-    values = np.column_stack(list(clues.of(asker, items).values()))
-    places = leaf_places(mimic.leaves, values)
-    return [_tell_one(mimic, mimic.leaves[place], own) for place, own in zip(places, values, strict=True)]
-
-
-def _tell_one(mimic: Mimic, leaf: Leaf, values: Floats) -> Reason:
-    conditions = mimic.conditions(leaf)
-    parts = [
-        part("feature", clue.name, capital(clue.exactly(value)), value=round(value, 4))
-        for clue, value in ((mimic.clues[at], float(values[at])) for at in conditions)
-    ]
-    path = listed([*conditions.values()] or ["no plain figure tells the listed items from the others"])
-    text = (
-        f"{capital(path)}: {leaf.share:.0%} of such sampled cases reach the top {mimic.k}, "
-        f"in a tree that agrees with the model {mimic.agreement:.0%} of the time, "
-        f"against {mimic.baseline:.0%} for a guess"
-    )
-    figures = {"listed": leaf.share, "agreement": mimic.agreement, "baseline": mimic.baseline, "people": leaf.people}
-    return told("global", text, parts, **{name: round(figure, 4) for name, figure in figures.items()})
+        facts = {"listed": leaf.listed, "agreement": tree.agreement, "baseline": tree.baseline, "people": leaf.people}
+        return self.reason(text, parts, **{name: round(figure, 4) for name, figure in facts.items()})
