@@ -17,11 +17,10 @@ if TYPE_CHECKING:
     from whyrec.model.inspection import Inspection, inspect
     from whyrec.model.model import Model, load
     from whyrec.model.starter import init
-    from whyrec.packages.audience_query import AudienceQuery
     from whyrec.packages.group import GroupQuery
     from whyrec.packages.leaders import LeadersQuery
     from whyrec.packages.package import Package
-    from whyrec.packages.package_queries import BundleQuery, SequenceQuery, Slot, TeamQuery
+    from whyrec.packages.package_queries import AudienceQuery, BundleQuery, SequenceQuery, Slot, TeamQuery
     from whyrec.packages.people import People
     from whyrec.packages.together import TogetherQuery
     from whyrec.query import Query
@@ -76,7 +75,6 @@ _MODULES = (
     "query",
     "cluster.connecting",
     "packages.people",
-    "packages.audience_query",
     "packages.package_queries",
     "ranking.overlay",
     "model.model",

@@ -14,7 +14,7 @@ class Answer:
     derived: ClassVar[tuple[str, ...]] = ()
 
     def rows(self) -> Iterable[str | Reason]:
-        raise NotImplementedError
+        return ()
 
     def to_dict(self) -> dict[str, Any]:
         return {name: _as_json(getattr(self, name)) for name in (*vars(self), *self.derived)}
@@ -25,10 +25,12 @@ class Answer:
 
 
 def _as_json(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_as_json(part) for part in value]
     if hasattr(value, "to_dict"):
         return value.to_dict()
     if is_dataclass(value):
         value = vars(value)
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping):  # a number as a key is a rating
         return {key if isinstance(key, str) else f"{key:g}": _as_json(part) for key, part in value.items()}
-    return [_as_json(part) for part in value] if isinstance(value, list | tuple) else value
+    return value

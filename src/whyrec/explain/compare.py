@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import fsum
-from typing import Any
 
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.drawing import printable
 from whyrec.errors import QueryError
+from whyrec.explain.answer import Answer
 from whyrec.explain.shares import line_shares
 from whyrec.explain.why import standing_of
 from whyrec.query import Query
@@ -25,7 +24,7 @@ from whyrec.sources.wording import what_you_did
 
 
 @dataclass(frozen=True)
-class Place:
+class Place(Answer):
     item: str
     title: str
     rank: int | None  # among all that could be listed; None if it could not be
@@ -35,12 +34,9 @@ class Place:
     def of(corpus: Corpus, ranking: Ranking, item: int, rank: int | None) -> "Place":
         return Place(corpus.items.ids[item], corpus.items.title(item), rank, float(ranking.scores[item]))
 
-    def to_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
-
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Answer):
     """`why.value` is a's score less b's. A positive part favours a, and a negative one b."""
 
     a: Place
@@ -49,16 +45,14 @@ class Comparison:
     why: Reason
     notes: tuple[str, ...]
 
+    derived = ("gap",)
+
     @property
     def gap(self) -> float:
         return self.why.value
 
-    def to_dict(self) -> dict[str, Any]:
-        sides = {"a": self.a.to_dict(), "b": self.b.to_dict()}
-        return sides | {"gap": self.gap, "text": self.text, "why": self.why.to_dict(), "notes": list(self.notes)}
-
-    def __repr__(self) -> str:
-        return "\n".join([printable(self.text), repr(self.why), *map(printable, self.notes)])
+    def rows(self) -> list[str | Reason]:
+        return [self.text, self.why]
 
 
 def compare(engine: Engine, a: str, b: str, query: Query) -> Comparison:
@@ -175,8 +169,8 @@ def _side(item: str, ledger: Reason, sign: int) -> Reason:
         else term
         for term in line.parts
     )
-    return _signed(Reason("total", item, line.value, text, terms, line.facts), sign)
+    return scaled(Reason("total", item, line.value, text, terms, line.facts), sign)
 
 
-def _signed(reason: Reason, sign: int) -> Reason:
-    return replace(reason, value=sign * reason.value, parts=tuple(_signed(part, sign) for part in reason.parts))
+def scaled(reason: Reason, factor: float) -> Reason:
+    return replace(reason, value=factor * reason.value, parts=tuple(scaled(part, factor) for part in reason.parts))

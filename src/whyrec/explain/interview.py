@@ -3,7 +3,7 @@
 import numpy as np
 
 from whyrec.errors import QueryError
-from whyrec.explain.naming import countable, nameable, percent
+from whyrec.explain.naming import nameable, percent
 from whyrec.explain.rating import RatingTable
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
@@ -25,7 +25,7 @@ def ask_about(engine: Engine, table: RatingTable, query: Query) -> Result:
     corpus, ratings = engine.corpus, table.by_item
     request = resolve(corpus, query, engine.overlay)
     policy, asker = policy_for(corpus, request, engine.rules), request.asker
-    counted = (np.bincount(ratings.indices, minlength=len(corpus.users)) > 0) & countable(corpus, asker)
+    counted = (np.bincount(ratings.indices, minlength=len(corpus.users)) > 0) & asker.others(corpus)
     weights = counted / (int(counted.sum()) or 1)
 
     rated, raters = with_values(ratings, np.ones(ratings.nnz)), counted.astype(float)

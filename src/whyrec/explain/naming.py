@@ -1,11 +1,7 @@
 """Which items an explanation may name, whom it may count, and small pieces of its sentences."""
 
-import numpy as np
-
-from whyrec.corpus.corpus import Corpus
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Mask
-from whyrec.sources.block import RequestBlock
 
 
 def nameable(engine: Engine) -> Mask:
@@ -14,13 +10,6 @@ def nameable(engine: Engine) -> Mask:
     allowed: Mask = ~(corpus.unquoted | corpus.sensitive)
     allowed[[at for id_ in engine.overlay.hidden if (at := corpus.items.find(id_)) is not None]] = False
     return allowed
-
-
-def countable(corpus: Corpus, asker: RequestBlock) -> Mask:
-    """By user: neither the asker nor erased."""
-    counted = np.ones(len(corpus.users), bool)
-    counted[asker.erased] = counted[asker.users[asker.users >= 0]] = False
-    return counted
 
 
 def capital(phrase: str) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
-from whyrec.explain.naming import countable
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.resolve import resolve
@@ -203,4 +202,4 @@ def rater_for(engine: Engine, table: RatingTable, query: Query, hidden: int = -1
     left_out = {hidden, *map(corpus.items.place, query.without), *request.hidden.tolist()}
     items = [item for item in sorted(own.keys() - left_out) if not corpus.sensitive[item]]
     ratings = np.array([own[item] for item in items], float)
-    return Rater(table, np.array(items, int), ratings, countable(corpus, request.asker))
+    return Rater(table, np.array(items, int), ratings, request.asker.others(corpus))

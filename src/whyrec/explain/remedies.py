@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from whyrec.corpus.histories import Histories
+from whyrec.explain.answer import Answer
 from whyrec.explain.changes import Changes
 from whyrec.explain.naming import capital, nameable
 from whyrec.explain.need_changes import need_changes
 from whyrec.explain.shares import history_shares
-from whyrec.explain.why import ahead_of, unfiltered
+from whyrec.explain.why import ahead_of
 from whyrec.ranking.combine import combine
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
@@ -27,13 +27,10 @@ _RIVALS = 8
 
 
 @dataclass(frozen=True)
-class Remedy:
+class Remedy(Answer):
     changes: Changes
     rank: int  # that the engine gave the item after the change
     text: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"changes": self.changes.to_dict(), "rank": self.rank, "text": self.text}
 
 
 @dataclass(frozen=True)
@@ -138,7 +135,7 @@ class Remedies:
         """Lines add up, so the scores under another weight are known without asking any source."""
         ranking, query = self.ranking, self.ranking.request.query
         factors = {**self.engine.factors, **query.weights}
-        rivals = ranking.supported & unfiltered(ranking)
+        rivals = ranking.supported.copy()
         for removal in ranking.removals:
             rivals &= ~removal.items
         rivals[self.item] = False

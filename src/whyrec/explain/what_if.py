@@ -1,12 +1,12 @@
 """What enters, leaves and moves when a request changes."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from whyrec.corpus.attributes import plain, spoken
 from whyrec.corpus.entities import Entities
-from whyrec.drawing import printable
 from whyrec.errors import QueryError, suggestion
+from whyrec.explain.answer import Answer
 from whyrec.explain.changes import Changes
 from whyrec.explain.compare import summing_to
 from whyrec.explain.naming import capital
@@ -24,7 +24,7 @@ _Stated = TypeVar("_Stated", Query, Changes)
 
 
 @dataclass(frozen=True)
-class Move:
+class Move(Answer):
     """One item of either list. A rank is None where the item could not be listed at all."""
 
     item: str
@@ -35,17 +35,16 @@ class Move:
     text: str
     why: Reason  # the change in its score, by source and rule
 
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"why": self.why.to_dict()}
-
 
 @dataclass(frozen=True, repr=False)
-class WhatIf:
+class WhatIf(Answer):
     changes: Changes
     text: str
     moves: tuple[Move, ...]  # the new list in order, then the items that left
     before: Result
     after: Result
+
+    derived = ("notes",)
 
     @property
     def entered(self) -> list[str]:
@@ -64,19 +63,9 @@ class WhatIf:
         gone = (f"Before the change: {note}" for note in self.before.notes if note not in self.after.notes)
         return (*gone, *self.after.notes)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "changes": self.changes.to_dict(),
-            "text": self.text,
-            "moves": [move.to_dict() for move in self.moves],
-            "before": self.before.to_dict(),
-            "after": self.after.to_dict(),
-            "notes": list(self.notes),
-        }
-
-    def __repr__(self) -> str:
+    def rows(self) -> list[str]:
         rows = [f"{' -' if m.shift == 'leaves' else f'{m.after}.':>3} {m.title}  {m.text}" for m in self.moves]
-        return "\n".join(map(printable, [self.text, *rows, *self.notes]))
+        return [self.text, *rows]
 
 
 def what_if(engine: Engine, changes: Changes, query: Query) -> WhatIf:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.drawing import printable
+from whyrec.explain.answer import Answer
 from whyrec.explain.styles.retell import ledgers
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
@@ -17,7 +17,7 @@ from whyrec.runtime.arrays import Ints, Mask
 
 
 @dataclass(frozen=True, repr=False)
-class Standing(Explained):
+class Standing(Explained, Answer):
     item: str
     title: str
     rank: int | None  # among all that could be listed; None if it could not be
@@ -29,8 +29,8 @@ class Standing(Explained):
         pick = {"item": self.item, "title": self.title, "rank": self.rank, "score": self.score}
         return {"picks": [pick | {"reason": self.reason, "why": self.why.to_dict()}], "notes": list(self.notes)}
 
-    def __repr__(self) -> str:
-        return "\n".join([repr(self.why), *map(printable, self.notes)])
+    def rows(self) -> list[Reason]:
+        return [self.why]
 
 
 def why(engine: Engine, item: str, query: Query) -> Standing:
@@ -80,10 +80,10 @@ def ahead_of(ranking: Ranking, item: int) -> Ints:
     return ordered
 
 
-def unfiltered(ranking: Ranking, *lifted: str) -> Mask:
-    """The items that no rule removes, were the `lifted` rules not there. Caps depend on the order, so do not count."""
+def unfiltered(ranking: Ranking) -> Mask:
+    """The items that no rule removes. Caps depend on the order, so do not count."""
     left = np.ones(len(ranking.policy.corpus.items), bool)
     for removal in ranking.removals:
-        if removal.rule not in ("cap", *lifted):
+        if removal.rule != "cap":
             left &= ~removal.items
     return left

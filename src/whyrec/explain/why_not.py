@@ -1,9 +1,9 @@
 """Why an item is not in a list, and what would bring it in."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from whyrec.drawing import printable
+from whyrec.explain.answer import Answer
 from whyrec.explain.compare import Place, amount, difference
 from whyrec.explain.remedies import Remedies, Remedy
 from whyrec.explain.why import absence, rank_of
@@ -18,7 +18,7 @@ NONE_FOUND = "No small change was found that would bring it in."
 
 
 @dataclass(frozen=True, repr=False)
-class WhyNot:
+class WhyNot(Answer):
     item: str
     title: str
     rank: int | None  # among all that could be listed; None if it could not be
@@ -31,17 +31,8 @@ class WhyNot:
     remedies: tuple[Remedy, ...]
     notes: tuple[str, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
-            "rival": self.rival.to_dict() if self.rival else None,
-            "gap": self.gap.to_dict() if self.gap else None,
-            "remedies": [remedy.to_dict() for remedy in self.remedies],
-            "notes": list(self.notes),
-        }
-
-    def __repr__(self) -> str:
-        after = [*(remedy.text for remedy in self.remedies), *self.notes]
-        return "\n".join([printable(self.text), *([repr(self.gap)] if self.gap else []), *map(printable, after)])
+    def rows(self) -> list[str | Reason]:
+        return [self.text, *filter(None, [self.gap]), *(remedy.text for remedy in self.remedies)]
 
 
 def why_not(engine: Engine, item: str, query: Query) -> WhyNot:

@@ -1,12 +1,12 @@
 """One partner's chance of winning one deal."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from whyrec.corpus.needs import Need
 from whyrec.errors import QueryError
+from whyrec.explain.answer import Answer
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.resolve import resolve
@@ -15,22 +15,18 @@ from whyrec.sources.win_choice import THIN
 
 
 @dataclass(frozen=True)
-class WinChance:
+class WinChance(Answer):
     chance: float  # if the partner pursues the deal
     baseline: float  # the win rate of all partners in such deals
     deals: int  # the partner's past deals
     notes: tuple[str, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
 
 def win_chance(engine: Engine, partner: str, query: Query) -> WinChance:
-    source, corpus = engine.sources.get(Performance.name), engine.corpus
-    if not isinstance(source, Performance):
-        raise QueryError(
-            f"Win chances come from performance, and {engine.unfitted[Performance.name]}. Fit again with it."
-        )
+    corpus, source = engine.corpus, Performance.among(engine.sources)
+    if source is None:
+        cause = engine.unfitted[Performance.name]
+        raise QueryError(f"Win chances come from performance, and {cause}. Fit again with it.")
     request = resolve(corpus, query, engine.overlay)
     need, notes = (*request.asker.needs, Need(len(corpus.deals)))[0], list(request.notes)
     try:

@@ -44,13 +44,12 @@ from whyrec.model.keywords import (
 )
 from whyrec.options import Options, T, as_text, parse
 from whyrec.packages.audience import audience
-from whyrec.packages.audience_query import AudienceQuery
 from whyrec.packages.bundle import bundle
 from whyrec.packages.company import GroupResult
 from whyrec.packages.group import GroupQuery, for_group
 from whyrec.packages.leaders import LeadersQuery, leaders
 from whyrec.packages.package import Package
-from whyrec.packages.package_queries import BundleQuery, SequenceQuery, TeamQuery
+from whyrec.packages.package_queries import AudienceQuery, BundleQuery, SequenceQuery, TeamQuery
 from whyrec.packages.people import People
 from whyrec.packages.sequence import sequence
 from whyrec.packages.team import team

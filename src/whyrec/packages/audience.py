@@ -9,7 +9,7 @@ import numpy as np
 
 from whyrec.corpus.conditions import meeting
 from whyrec.errors import QueryError
-from whyrec.packages.audience_query import AudienceQuery
+from whyrec.packages.package_queries import AudienceQuery
 from whyrec.packages.people import People, UserPick
 from whyrec.packages.prospects import Prospects, attributes_of, prospects_for
 from whyrec.packages.third_person import third_person

@@ -1,11 +1,12 @@
 """What the two answers about several people share: their picks, and how a ledger is closed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from math import fsum
 from typing import TYPE_CHECKING, Any, overload
 
 from whyrec.corpus.words import Words
+from whyrec.explain.compare import scaled
 from whyrec.query import Query
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
@@ -62,10 +63,6 @@ def refuse(query: Query, fields: Sequence[str], why: str) -> None:
     for name in fields:
         if getattr(query, name) != Query.model_fields[name].default:
             raise ValueError(f"Leave `{name}` out: {why}.")
-
-
-def scaled(reason: Reason, factor: float) -> Reason:
-    return replace(reason, value=reason.value * factor, parts=tuple(scaled(part, factor) for part in reason.parts))
 
 
 def closed(title: str, score: float, lines: Sequence[Reason]) -> Reason:

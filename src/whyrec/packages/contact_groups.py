@@ -8,18 +8,20 @@ import numpy as np
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError, suggestion
-from whyrec.packages.company import called, opening
+from whyrec.packages.company import GroupPick, Member, called, opening
+from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints, Mask, gather, row_numbers
 from whyrec.sources.social import NEUTRAL, Circle, Social
-from whyrec.sources.wording import listed
+from whyrec.sources.wording import abridged, listed
 
-NAMES_SAID = 4
+NAMES_SAID = 3
 
 
 @dataclass(frozen=True)
 class Groups:
     """An entry for each member of each item's group; by item, then the most influential first."""
 
+    social: Social
     circle: Circle
     item: Ints
     contact: Ints  # a place in the circle
@@ -45,7 +47,7 @@ class Groups:
         item, contact = item[kept], contact[kept]
         sizes = np.bincount(item, minlength=count)
         scores = np.bincount(item, circle.influence[contact], count) / sizes.clip(1)
-        return cls(circle, item, contact, fans, complete, sizes, scores)
+        return cls(social, circle, item, contact, fans, complete, sizes, scores)
 
     def members(self, item: int) -> Ints:
         return self.contact[slice(*self.item.searchsorted([item, item + 1]))]
@@ -57,6 +59,29 @@ class Groups:
         same: Mask = (common == len(members)) & (self.sizes == len(members))
         return same
 
+    def pick(self, item: int, rank: int, why: Reason) -> GroupPick:
+        """Its text invites: `Go with Ann and Bo: both liked it`."""
+        corpus, circle = self.social.corpus, self.circle
+        group = [Member(corpus.users.ids[user], corpus.users.title(user)) for user in circle.users[self.members(item)]]
+        names = listed(abridged([called(member.title, corpus.words) for member in group], NAMES_SAID))
+        who = {1: ", who", 2: ": both"}.get(len(group), f": all {len(group):,}")
+        text = f"Go with {names}{who} {corpus.words.took} it"
+        takers = np.isin(circle.users, corpus.quoted.takers_of(item))
+        fans = circle.opinions[:, [item]].toarray()[:, 0] > NEUTRAL
+        if others := int(np.count_nonzero(takers | fans)) - len(group):
+            text += f", as did {others:,} other contact{'s' * (others != 1)}"
+        return GroupPick(corpus.items.ids[item], why.text, rank, why.value, why, tuple(group), text)
+
+    def bond(self, contact: int, value: float) -> Reason:
+        """A term that says what most of a contact's influence comes from."""
+        corpus, likeness, user = self.social.corpus, self.social.settings.likeness, self.circle.users[contact]
+        facts = {name: float(getattr(self.circle, name)[contact]) for name in ("similarity", "relevance", "influence")}
+        name, (taste, closeness, _) = opening(corpus.users.title(user), corpus.words), facts.values()
+        text = f"{name} is a {'close ' * (closeness >= 0.5)}contact (closeness {closeness:.0%})"
+        if likeness * taste > (1 - likeness) * closeness:
+            text = f"{name} shares {'' if taste >= 0.5 else 'some of '}your taste ({taste:.0%} alike)"
+        return Reason("users", corpus.users.ids[user], value, text, facts=facts)
+
 
 def place_in(circle: Circle, corpus: Corpus, name: str) -> int:
     """A stranger, a private contact and an unknown id get the same answer, which offers only contacts."""
@@ -66,27 +91,3 @@ def place_in(circle: Circle, corpus: Corpus, name: str) -> int:
     if titles.count(name) == 1:
         return titles.index(name)
     raise QueryError(f"{name!r} is not among the contacts who can be included. {suggestion(name, ids)}")
-
-
-def invitation(corpus: Corpus, groups: Groups, item: int) -> str:
-    """`Go with Ann and Bo: both liked it`."""
-    members = groups.circle.users[groups.members(item)]
-    said = len(members) if len(members) <= NAMES_SAID else NAMES_SAID - 1
-    names = [called(corpus.users.title(user), corpus.words) for user in members[:said]]
-    names += [f"{len(members) - said:,} more"] * (said < len(members))
-    who = {1: ", who", 2: ": both"}.get(len(members), f": all {len(members):,}")
-    takers = np.isin(groups.circle.users, corpus.quoted.takers_of(item))
-    fans = groups.circle.opinions[:, [item]].toarray()[:, 0] > NEUTRAL
-    others = int(np.count_nonzero(takers | fans)) - len(members)
-    also = f", as did {others:,} other contact{'s' * (others != 1)}" * bool(others)
-    return f"Go with {listed(names)}{who} {corpus.words.took} it{also}"
-
-
-def bond(social: Social, circle: Circle, contact: int) -> str:
-    """What most of a contact's influence comes from."""
-    name = opening(social.corpus.users.title(circle.users[contact]), social.corpus.words)
-    likeness = social.settings.likeness
-    taste, closeness = circle.similarity[contact], circle.relevance[contact]
-    if likeness * taste > (1 - likeness) * closeness:
-        return f"{name} shares {'' if taste >= 0.5 else 'some of '}your taste ({taste:.0%} alike)"
-    return f"{name} is a {'close ' * bool(closeness >= 0.5)}contact (closeness {closeness:.0%})"

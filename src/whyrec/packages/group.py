@@ -11,8 +11,9 @@ from pydantic import Field, model_validator
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.words import Words
 from whyrec.errors import QueryError
+from whyrec.explain.compare import scaled
 from whyrec.options import Texts
-from whyrec.packages.company import GroupPick, GroupResult, Member, called, ledger_with_rules, opening, refuse, scaled
+from whyrec.packages.company import GroupPick, GroupResult, Member, called, ledger_with_rules, opening, refuse
 from whyrec.query import Query
 from whyrec.ranking.combine import Line
 from whyrec.ranking.engine import Engine

@@ -1,14 +1,25 @@
-"""What a bundle, a team or a sequence asks for. Each is a query with a few more fields; `k` plays no part."""
+"""What an audience, a bundle, a team or a sequence asks for. In the last three, a query's `k` plays no part."""
 
+from datetime import datetime
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from whyrec.options import Options, Text, Texts
-from whyrec.query import Query
+from whyrec.query import Level, Offer, Query
 from whyrec.rules import Condition
 
 LARGEST = 50
+
+
+class AudienceQuery(Options):
+    k: int = Field(10, ge=1, description="The longest list wanted.")
+    offer: Offer = Field("new", description="Customers new to the item, those who may reorder it, or both.")
+    worth: bool = Field(False, description="Rank by expected value, not by chance.")
+    where: dict[str, Condition] = Field({}, description="Conditions on the customers' attributes.")
+    active_since: datetime | None = Field(None, description="Only customers who took anything at or after this time.")
+    exclude: Texts = Field((), description="Customers never to list.")
+    explain: Level = Field("short", description="How much of each ledger to return.")
 
 
 class Slot(Options):

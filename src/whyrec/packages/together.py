@@ -3,7 +3,7 @@
 The idea is Lombardi and Vernero's (2017), and the methods are named after Vernero's (2011). The formulas are our own.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import fsum
 from typing import Literal, Self
@@ -13,8 +13,8 @@ from pydantic import Field, model_validator
 
 from whyrec.errors import QueryError
 from whyrec.options import Texts
-from whyrec.packages.company import GroupPick, GroupResult, Member, ledger_with_rules, refuse
-from whyrec.packages.contact_groups import Groups, bond, invitation, place_in
+from whyrec.packages.company import GroupResult, ledger_with_rules, refuse
+from whyrec.packages.contact_groups import Groups, place_in
 from whyrec.query import Query
 from whyrec.ranking.combine import Line
 from whyrec.ranking.engine import Engine
@@ -25,7 +25,7 @@ from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.rerank import DECIMALS
 from whyrec.ranking.resolve import resolve
 from whyrec.reason import Reason
-from whyrec.runtime.arrays import Floats, Mask, largest
+from whyrec.runtime.arrays import Floats, largest
 from whyrec.sources.base import Terms
 from whyrec.sources.social import NEUTRAL, Social
 
@@ -83,18 +83,19 @@ def together(engine: Engine, query: TogetherQuery) -> GroupResult:
         alone = engine.rank(query)
         alone.policy.removals += limits
         ranking = engine.rerank(alone.request, alone.policy, alone.lines)
-        return _result(social, groups, ranking, engine.ledgers(ranking, ranking.listed, query.explain))
+        return _result(groups, ranking, engine.ledgers(ranking, ranking.listed, query.explain))
 
     policy = policy_for(corpus, request, engine.rules, engine.blend.demand)
     policy.removals += limits
     if query.method == "group_first" and (allowed := ~policy.removed()).any():
-        policy.removals.append(Removal("group", "items for other groups", ~_of_best_group(groups, allowed)))
+        best = int(np.where(allowed, groups.scores.round(DECIMALS), -1).argmax())
+        policy.removals.append(Removal("group", "items for other groups", ~groups.same_as(best)))
     leanings = social.score(request.asker)[0].astype(np.float64)
     weights = _weights(query, leanings, groups.scores)
     parts = (weights.neutral + weights.opinions * leanings) * (groups.sizes > 0), weights.group * groups.scores
     lines = [Line(social, 1.0, values) for values in parts]
     ranking = engine.rerank(request, policy, lines)
-    return _result(social, groups, ranking, _ledgers(social, groups, ranking, weights))
+    return _result(groups, ranking, _ledgers(groups, ranking, weights))
 
 
 def _limits(groups: Groups, query: TogetherQuery) -> Iterator[Removal]:
@@ -108,10 +109,6 @@ def _limits(groups: Groups, query: TogetherQuery) -> Iterator[Removal]:
         yield Removal("including", text, (groups.fans > 0) & ~groups.complete)
 
 
-def _of_best_group(groups: Groups, allowed: Mask) -> Mask:
-    return groups.same_as(int(np.where(allowed, groups.scores.round(DECIMALS), -1).argmax()))
-
-
 def _weights(query: TogetherQuery, leanings: Floats, group_scores: Floats) -> _Weights:
     if query.method == "equal":
         tops = (float(np.abs(scores).max()) or 1.0 for scores in (leanings, group_scores))
@@ -121,21 +118,18 @@ def _weights(query: TogetherQuery, leanings: Floats, group_scores: Floats) -> _W
     return _Weights(balance * NEUTRAL, balance * (1 - NEUTRAL), 1 - balance)
 
 
-def _ledgers(social: Social, groups: Groups, ranking: Ranking, weights: _Weights) -> list[Reason]:
-    asker, items, level = ranking.request.asker, ranking.listed, ranking.request.query.explain
-    titles = [social.corpus.items.title(item) for item in items]
+def _ledgers(groups: Groups, ranking: Ranking, weights: _Weights) -> Iterator[Reason]:
+    items, level, title = ranking.listed, ranking.request.query.explain, groups.social.corpus.items.title
     if level == "score":
-        return [
-            Reason("total", None, float(ranking.scores[item]), title) for item, title in zip(items, titles, strict=True)
-        ]
-    ledgers = []
-    for item, title, votes in zip(items, titles, social.explain(asker, items), strict=True):
-        lines = [
-            _opinions_line(votes, weights, TERMS_SHOWN[level]),
-            _group_line(social, groups, item, weights.group, TERMS_SHOWN[level]),
-        ]
-        ledgers.append(ledger_with_rules(title, ranking, item, [line for line in lines if line.value]))
-    return ledgers
+        yield from (Reason("total", None, float(ranking.scores[item]), title(item)) for item in items)
+        return
+    for item, votes in zip(items, groups.social.explain(ranking.request.asker, items), strict=True):
+        count, members = TERMS_SHOWN[level], groups.members(item)
+        values = weights.group * groups.circle.influence[members] / len(members)
+        bonds = list(map(groups.bond, members[:count], values.tolist()))
+        suiting = _line("group", "How well the group suits you", bonds, values[count:])
+        lines = _opinions_line(votes, weights, count), suiting
+        yield ledger_with_rules(title(item), ranking, item, [line for line in lines if line.value])
 
 
 def _opinions_line(votes: Terms, weights: _Weights, count: int) -> Reason:
@@ -147,28 +141,12 @@ def _opinions_line(votes: Terms, weights: _Weights, count: int) -> Reason:
     return _line("social", "What your contacts think of it", parts, np.delete(values, list(shown)))
 
 
-def _group_line(social: Social, groups: Groups, item: int, weight: float, count: int) -> Reason:
-    circle, members = groups.circle, groups.members(item)
-    values = weight * circle.influence[members] / len(members)
-    parts = []
-    for contact, value in zip(members[:count], values.tolist(), strict=False):
-        facts = {name: float(getattr(circle, name)[contact]) for name in ("similarity", "relevance", "influence")}
-        user = social.corpus.users.ids[circle.users[contact]]
-        parts.append(Reason("users", user, value, bond(social, circle, contact), facts=facts))
-    return _line("group", "How well the group suits you", parts, values[count:])
-
-
 def _line(ref: str, text: str, parts: list[Reason], rest: Floats) -> Reason:
     if others := int(np.count_nonzero(rest)):
         parts = [*parts, Reason("remainder", None, float(rest.sum()), f"{others:,} other contact{'s' * (others != 1)}")]
     return Reason("source", ref, fsum(part.value for part in parts), text, tuple(parts))
 
 
-def _result(social: Social, groups: Groups, ranking: Ranking, ledgers: Sequence[Reason]) -> GroupResult:
-    corpus, picks = social.corpus, []
-    for rank, (item, why) in enumerate(zip(ranking.listed, ledgers, strict=True), 1):
-        users = groups.circle.users[groups.members(item)]
-        group = tuple(Member(corpus.users.ids[user], corpus.users.title(user)) for user in users)
-        text = invitation(corpus, groups, item)
-        picks.append(GroupPick(corpus.items.ids[item], why.text, rank, why.value, why, group, text))
+def _result(groups: Groups, ranking: Ranking, ledgers: Iterable[Reason]) -> GroupResult:
+    picks = map(groups.pick, ranking.listed, range(1, len(ranking.listed) + 1), ledgers)
     return GroupResult(tuple(picks), tuple(ranking.notes), tuple(actions(ranking)))

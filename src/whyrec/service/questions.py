@@ -11,11 +11,10 @@ from whyrec.explain.changes import Changes
 from whyrec.explain.win_chance import WinChance
 from whyrec.model.model import Model
 from whyrec.options import Options, Text
-from whyrec.packages.audience_query import AudienceQuery
 from whyrec.packages.company import GroupResult
 from whyrec.packages.group import GroupQuery
 from whyrec.packages.leaders import LeadersQuery
-from whyrec.packages.package_queries import BundleQuery, SequenceQuery, TeamQuery
+from whyrec.packages.package_queries import AudienceQuery, BundleQuery, SequenceQuery, TeamQuery
 from whyrec.packages.people import People
 from whyrec.packages.together import TogetherQuery
 from whyrec.query import Query

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import Histories
 from whyrec.corpus.lines import Event
 from whyrec.corpus.needs import Need
 from whyrec.corpus.recent import Change
 from whyrec.query import Offer
-from whyrec.runtime.arrays import Ints, Sparse, stacked
+from whyrec.runtime.arrays import Ints, Mask, Sparse, stacked
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ class RequestBlock:
     def each(self) -> tuple["RequestBlock", ...]:
         """The blocks that this was joined from, which alone know their own askers' ids, answers and changes."""
         return self.parts or (self,)
+
+    def others(self, corpus: Corpus) -> Mask:
+        """By user, whether they may count as evidence for these askers: neither one of them, nor erased."""
+        counted = np.ones(len(corpus.users), bool)
+        counted[self.erased] = counted[self.users[self.users >= 0]] = False
+        return counted
 
     def lacking(self) -> dict[str, bool]:
         """By what a source reads, whether these askers give it nothing to go on."""

@@ -16,7 +16,7 @@ from whyrec.options import Options, Texts
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, shared, sparse
 from whyrec.sources.base import Said, Source, Terms, lacks_likes
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.wording import listed, what_you_did
+from whyrec.sources.wording import abridged, listed, what_you_did
 
 LIKED = 0.5  # the least strength: 4 of 5 is a like, and 3.5 is not
 KEYWORDS_NAMED = 3
@@ -121,10 +121,8 @@ class Chains(Source[ChainsSettings]):
         return members, (rewards + fresh) / (np.count_nonzero(members >= 0, axis=1)[:, None] + 1)
 
     def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
-        same = corpus.items is self.corpus.items
-        return replace(
-            self, corpus=corpus, keywords=self.keywords if same else keywords_of(corpus, self.settings.fields)
-        )
+        keywords = self.keywords if corpus.items is self.corpus.items else keywords_of(corpus, self.settings.fields)
+        return replace(self, corpus=corpus, keywords=keywords)
 
     def score(self, askers: RequestBlock) -> Floats:
         if len(askers) != 1:
@@ -178,9 +176,4 @@ class Chains(Source[ChainsSettings]):
         for keyword in sorted(keywords.tolist(), key=lambda keyword: starts[keyword + 1] - starts[keyword]):
             name = attributes.name(keyword)
             names.setdefault(name.casefold(), name)
-        shown = list(names.values())
-        return (
-            shown
-            if len(shown) <= KEYWORDS_NAMED + 1
-            else [*shown[:KEYWORDS_NAMED], f"{len(shown) - KEYWORDS_NAMED} more"]
-        )
+        return abridged(list(names.values()), KEYWORDS_NAMED)

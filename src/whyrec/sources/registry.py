@@ -20,8 +20,7 @@ from whyrec.sources.performance import Performance
 from whyrec.sources.popular import Popular
 from whyrec.sources.profile_match import ProfileMatch
 from whyrec.sources.reciprocal import Reciprocal
-from whyrec.sources.relevance import Relevance
-from whyrec.sources.relevance_baselines import Din, Logistic, WideAndDeep
+from whyrec.sources.relevance import Din, Logistic, Relevance, WideAndDeep
 from whyrec.sources.reorder import Reorder
 from whyrec.sources.rising import Rising
 from whyrec.sources.same_basket import SameBasket

@@ -60,12 +60,6 @@ class Walks(Source[WalksSettings]):
         walker = Walker(ratings.T.tocsr(), ratings, corpus.signals.rating_scale)
         return cls(corpus, settings, walker.visits(settings.walks, settings.stop, settings.kept), _leniency(ratings))
 
-    def counted(self, absent: Ints) -> Mask:
-        """By user; -1 among the absent is nobody."""
-        counted = np.ones(len(self.corpus.users), bool)
-        counted[absent[absent >= 0]] = False
-        return counted
-
     def starts(self, items: Ints, ratings: Floats, counted: Mask) -> Sparse:
         """Rated items × users: the chance that the asker's first move goes by that item to that user."""
         table = self.corpus.ratings
@@ -95,7 +89,7 @@ class Walks(Source[WalksSettings]):
         """An item that is had and not rated counts as a top rating, and a disliked one as a bottom one."""
         past, (low, high) = asker.histories, self.corpus.signals.rating_scale
         ratings = np.where(np.isnan(past.rating), np.where(past.strength < 0, low, high), past.rating)
-        counted = self.counted(np.append(asker.users, asker.erased))
+        counted = asker.others(self.corpus)
         usable = past.held & ~np.isin(past.item, asker.hidden)
         return self.starts(np.where(usable, past.item, -1), ratings, counted), counted
 

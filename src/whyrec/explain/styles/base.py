@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from whyrec.errors import QueryError
-from whyrec.explain.naming import countable, nameable
+from whyrec.explain.naming import nameable
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Kind, Reason
@@ -46,7 +46,7 @@ class Explainer(ABC):
 
     @cached_property
     def counted(self) -> Mask:
-        return countable(self.corpus, self.asker)
+        return self.asker.others(self.corpus)
 
     @cached_property
     def liked(self) -> Ints:
