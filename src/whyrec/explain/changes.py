@@ -84,6 +84,10 @@ class Changes(Options):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
+def stated_needs(query: Query) -> list[tuple[str, str]]:
+    return list(dict.fromkeys((name, value) for name, values in query.needs.items() for value in values))
+
+
 def _field(name: str, values: Sequence[str]) -> str:
     return f"{spoken(name)} {listed(list(values))}" if values else spoken(name)
 

@@ -6,11 +6,11 @@ from itertools import islice
 
 import numpy as np
 
+from whyrec.corpus.attributes import Attributes, plain
 from whyrec.corpus.histories import Histories
 from whyrec.explain.answer import Answer
-from whyrec.explain.changes import Changes
+from whyrec.explain.changes import Changes, stated_needs
 from whyrec.explain.naming import capital, nameable
-from whyrec.explain.need_changes import need_changes
 from whyrec.explain.shares import history_shares
 from whyrec.explain.why import ahead_of
 from whyrec.ranking.combine import combine
@@ -22,6 +22,7 @@ from whyrec.sources.evidence import Pairs
 
 MOST_ITEMS = 3  # in one change; more is no longer small
 FACTORS = (1.25, 0.8, 1.5, 0.5, 2, 0.25, 3, 0, 5, 10)  # on a weight, mildest first
+_NEEDS_TRIED = 8  # of each kind
 _RELATED = 24
 _RIVALS = 8
 
@@ -50,9 +51,25 @@ class Remedies:
 
     def of_needs(self) -> list[Remedy]:
         """The best way to drop a need, and the best to state one."""
-        kinds = need_changes(self.engine.corpus, self.ranking.request, self.item)
-        found = [list(filter(None, map(self._tried, changes))) for changes in kinds]
+        if not self.ranking.request.asker.needs:
+            return []
+        drops = [Changes(without_needs={name: (value,)}) for name, value in stated_needs(self.ranking.request.query)]
+        found = [list(filter(None, map(self._tried, kind[:_NEEDS_TRIED]))) for kind in (drops, self._suited_needs())]
         return [min(remedies, key=lambda remedy: remedy.rank) for remedies in found if remedies]
+
+    def _suited_needs(self) -> list[Changes]:
+        """Each asks for something that the partner wins most, or offers."""
+        request, deals, forms = self.ranking.request, self.engine.corpus.deals, self.engine.corpus.items.attributes
+        needs, pursued = request.query.needs, deals.rows_of(self.item, request.asker.needs[0].visible)
+        wins = pursued[deals.won[pursued]]
+        strengths = [(field, _usual(deals.attributes, field, wins)) for field in deals.attributes.fields]
+        offered = [field for field in forms.fields if field != "title" and forms.kinds[field] in ("category", "list")]
+        strengths += [(field, value) for field in offered for value in forms.exact(self.item, field)[:2]]
+        names = {plain(name): name for name in needs}
+        new = dict.fromkeys((names.get(plain(field), field), value) for field, value in strengths if value)
+        # A change to what was asked for comes before a need that the request never spoke of.
+        ordered = sorted(new, key=lambda pair: pair[0] not in needs)
+        return [Changes(needs={name: (value,)}) for name, value in ordered if needs.get(name) != (value,)]
 
     def _tried(self, changes: Changes) -> Remedy | None:
         listed = self.engine.rank(changes.applied_to(self.ranking.request.query)).listed.tolist()
@@ -165,3 +182,17 @@ class Remedies:
         if not self.ranking.supported[self.item]:
             active = engine.blender.weights(request.asker, request.query.weights)[0].steered
             yield from (Changes(weights={name: 1}) for name in engine.sources if name not in active)
+
+
+def _usual(attributes: Attributes, field: str, wins: Ints) -> str:
+    """The value that most marks these deals out; of a number, a round figure near their median."""
+    if not len(wins) or attributes.kinds[field] == "text":
+        return ""
+    if field in attributes.numbers:
+        numbers = attributes.numbers[field][wins]
+        numbers = numbers[~np.isnan(numbers)]
+        return f"{float(f'{np.median(numbers):.2g}'):.15g}" if len(numbers) else ""
+    span = attributes.span(field)
+    own = np.bincount(attributes.of_rows(wins)[1], minlength=span.stop)[span.start : span.stop]
+    overall = np.diff(attributes.holders.indptr)[span.start : span.stop]
+    return attributes.values[span[int((own**2 / (overall + 1)).argmax())]] if own.any() else ""
