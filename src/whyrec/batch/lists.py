@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from whyrec.errors import QueryError
-from whyrec.explain.styles.retell import lists, recommend
+from whyrec.explain.styled import lists, recommend
 from whyrec.options import parse
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine

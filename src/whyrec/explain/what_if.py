@@ -10,7 +10,7 @@ from whyrec.explain.answer import Answer
 from whyrec.explain.changes import Changes
 from whyrec.explain.compare import summing_to
 from whyrec.explain.naming import capital
-from whyrec.explain.styles.retell import ledgers
+from whyrec.explain.styled import ledgers
 from whyrec.explain.why import rank_of
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine

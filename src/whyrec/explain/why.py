@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from whyrec.explain.answer import Answer
-from whyrec.explain.styles.retell import ledgers
+from whyrec.explain.styled import ledgers
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.policy import Removal

@@ -21,7 +21,7 @@ from whyrec.explain.description import Description, describe
 from whyrec.explain.interview import ask_about
 from whyrec.explain.prediction import PredictedRating, predict_rating
 from whyrec.explain.rating import RatingTable
-from whyrec.explain.styles.retell import recommend
+from whyrec.explain.styled import recommend
 from whyrec.explain.what_if import WhatIf, what_if
 from whyrec.explain.why import Standing, why
 from whyrec.explain.why_not import WhyNot, why_not

@@ -7,7 +7,7 @@ import numpy as np
 
 from whyrec.corpus.attributes import Attributes, spoken
 from whyrec.errors import QueryError
-from whyrec.explain.styles.retell import ledgers
+from whyrec.explain.styled import ledgers
 from whyrec.explain.why import unfiltered
 from whyrec.packages.limits import Caps
 from whyrec.packages.package import Package, Part, amount

@@ -16,6 +16,7 @@ from whyrec.options import Options, Texts
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, shared, sparse
 from whyrec.sources.base import Said, Source, Terms, lacks_likes
 from whyrec.sources.block import RequestBlock
+from whyrec.sources.chain_kernels import grow, pick
 from whyrec.sources.wording import abridged, listed, what_you_did
 
 LIKED = 0.5  # the least strength: 4 of 5 is a like, and 3.5 is not
@@ -97,8 +98,6 @@ class Chains(Source[ChainsSettings]):
         # One set of types, so that the kernel is compiled once.
         lists = (items, self.keywords.indptr, self.keywords.indices, likes, holders.indptr, holders.indices)
         typed = (np.array(one, np.int64) for one in lists)
-        from whyrec.sources.chain_kernels import grow  # Numba is slow to load
-
         fill: Callable[..., None] = grow
         fill(*typed, linked, float(settings.least_link), float(settings.least_reward), members, rewards)
         return np.append(entries, -1)[members], rewards
@@ -112,8 +111,6 @@ class Chains(Source[ChainsSettings]):
 
     def _shares(self, asker: RequestBlock) -> tuple[Ints, Floats]:
         """For every item: the members of its chain, and each one's share of the score."""
-        from whyrec.sources.chain_kernels import pick
-
         past = asker.histories
         members, rewards = self.grown(asker, np.arange(len(self.corpus.items)))
         contenders = self._by_demand[~np.isin(self._by_demand, past.item[past.held])]

@@ -21,7 +21,6 @@ from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints, largest, row_of
 from whyrec.sources.base import SMALLEST_CROWD
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.trained import TrainedSource
 from whyrec.sources.wording import listed, what_you_did
 
 LEAST_LIFT = 0.05
@@ -40,7 +39,7 @@ class DaeExplainer(Explainer):
 
         # A side model can find a pattern in inputs that no source of this request read. That is no reason.
         reads = {line.source.reading(asker) for line in lines}
-        reads |= {"attributes" for line in lines if isinstance(line.source, TrainedSource)}
+        reads |= {"attributes" for line in lines if line.source.serves_newcomers}
         self.features, lifts = of_features(models, corpus, asker, items)
         # What was learned of a value that one or two others have would tell what they took.
         crowds = np.array([self.counted[row_of(corpus.users.attributes.holders, at)[0]].sum() for at in self.features])

@@ -1,6 +1,6 @@
 """How the asker's neighbours rated an item: the histogram of Herlocker, Konstan and Riedl (2000)."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,10 +15,11 @@ BY_HISTORY = 20  # fewer than by ratings, since one shared item is enough to qua
 STEPS = 10  # finer ratings share a bar
 
 
-class Bar(NamedTuple):
+@dataclass(frozen=True)
+class Bar:
     low: float
     high: float
-    users: int
+    count: int
 
 
 def histogram(ratings: Floats, scale: list[float]) -> list[Bar]:
@@ -71,13 +72,13 @@ class NeighboursExplainer(Explainer):
     def _drawn(self, text: str, ratings: Floats, **facts: float) -> Reason:
         """With a part for each bar and, if there are good ratings to show, a clause that counts them."""
         bars, parts = histogram(ratings, self.table.scale), []
-        for low, high, users in bars:
-            label = f"{users:,} rated it {low:g}" + f" to {high:g}" * (low < high)
-            parts.append(part("users", None, label, size=users, users=users, lowest=low, highest=high))
-        if sum(bar.users for bar in bars) < len(ratings):
+        for bar in bars:
+            label = f"{bar.count:,} rated it {bar.low:g}" + f" to {bar.high:g}" * (bar.low < bar.high)
+            parts.append(part("users", None, label, size=bar.count, users=bar.count, lowest=bar.low, highest=bar.high))
+        if sum(bar.count for bar in bars) < len(ratings):
             parts.append(part("remainder", None, "The rest, too few to show, rated it lower"))
         if good := [bar for bar in bars if bar.low >= self.table.good]:
-            count, least = sum(bar.users for bar in good), good[-1].low
+            count, least = sum(bar.count for bar in good), good[-1].low
             who = "all" if count == len(ratings) else f"{count:,}"
             text += f"; {who} of them gave it {least:g}{' or more' * (least < good[0].high)}"
         return self.reason(text, parts, **facts, neighbours=len(ratings))

@@ -1,4 +1,4 @@
-"""Add the request's style to ledgers."""
+"""Lists and ledgers, in the request's style."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
