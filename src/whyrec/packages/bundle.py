@@ -31,7 +31,7 @@ def bundle(engine: Engine, query: BundleQuery) -> Package:
 
     cheap = BundleSearch(shelves, -packer.costs, np.zeros(len(items)), np.inf, caps)
     if cheap.best is None:
-        within = "with each item used once" + f" and {caps}" * bool(caps.caps)
+        within = "with each item used once" + (f" and {caps}" if caps.caps else "")
         if not cheap.proven:
             return packer.none(f"No bundle was found {within}. Ask for fewer items.", proven=False)
         return packer.none(f"There is no bundle: the slots cannot all be filled {within}.")

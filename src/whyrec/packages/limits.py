@@ -54,4 +54,4 @@ class Caps:
         return room
 
     def __str__(self) -> str:
-        return listed([f"at most {most} of each {spoken(name)}" for name, most in self.caps] or ["no caps"])
+        return listed([f"at most {most} of each {spoken(name)}" for name, most in self.caps])

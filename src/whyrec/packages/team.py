@@ -47,7 +47,7 @@ def team(engine: Engine, query: TeamQuery) -> Package:
         raise QueryError(f"A team's costs cannot be negative, but {packer.field} is for some. Choose another `cost`.")
     wants = _wants(corpus, packer.ranking.request.asker.needs[0], query)
     able = np.array([want.covered for want in wants]).T
-    packer.note_unpriced(able.any(axis=1))
+    packer.note_unpriced(able.sum(axis=1) > 0)
     covers = able & (packer.allowed & ~packer.unpriced)[:, None]
     if bare := [want for want, met in zip(wants, covers.any(axis=0), strict=True) if not met]:
         causes = [_uncovered(corpus, want, packer.removed(want.covered), query) for want in bare]

@@ -9,7 +9,7 @@ from whyrec.sources.chains import Chains, ChainsSettings, keywords_of
 class ChainExplainer(Explainer):
     def prepare(self) -> None:
         # The fitted source if there is one, so that style and ledger agree.
-        self.chains = Chains.among(self.engine.sources) or self.engine.memo.get("chain") or self._by_default()
+        self.chains: Chains = Chains.among(self.engine.sources) or self.engine.memo.get("chain") or self._by_default()
         self.require_history()
         self.members, self.rewards = self.chains.grown(self.asker, self.items)
 
