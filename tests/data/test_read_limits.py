@@ -47,12 +47,12 @@ PAST_A_LIMIT = {
     "json columns": (lambda: json.dumps(dict.fromkeys(range(5001), 1)), "limit is 5,000"),
     "nesting": (lambda: '{"a":' * 33 + "1" + "}" * 33, "32 deep"),
     "endless nesting": (lambda: '{"a":' + "[" * 50_000, "32 deep"),
-    "gzip": (lambda: gzip.compress(b"user,item\n" + b"a,x\n" * 4_500_000), "more than 16,777,216 bytes"),
+    "gzip": (lambda: gzip.compress(b"user,item\n" + b"a,x\n" * 2_500_000), "more than 8,388,608 bytes"),
     "gzip of empty cells": (lambda: gzip.compress(b"user,item,a,b\n" + b",,,\n" * 1_100_000), "4,000,000 cells"),
     "gzip of empty objects": (lambda: gzip.compress(b"{}\n" * 2_000_000), "4,000,000 cells"),
     "short rows": (lambda: "user,item" + ",x" * 4000 + "\n" + "a,b\n" * 2000, "rows of 4,002 columns"),
     "rare keys": (lambda: "".join(f'{{"k{at}":1}}\n' for at in range(4000)), "spans 2,001 rows"),
-    "zip": (lambda: zipped(bytes(2**24 + 1)), "unpacks to more than"),
+    "zip": (lambda: zipped(bytes(2**23 + 1)), "unpacks to more than"),
     "far cell": (lambda: sheet({(99_999, 98): "x"}), "100,000 rows of 99 columns"),
     "deep cell": (lambda: sheet({(999_999, 9): "x"}), "1,000,000 rows of 10 columns"),
     "shared text": (lambda: sheet({(row, 0): "x" * 30_000 for row in range(1, 1000)}), "unpacks to more than"),
@@ -66,8 +66,8 @@ PAST_A_LIMIT = {
     ),
     "parquet rows": (lambda: parquet(user=pl.repeat(1, 3_000_000), item=pl.repeat(2, 3_000_000)), "4,000,000 cells"),
     "parquet list": (lambda: parquet(user=pl.repeat(1, 5_000_000).implode()), "4,000,000 cells"),
-    "parquet dictionary": (lambda: parquet(user=pl.repeat("x" * 10_000, 10_000)), "16,777,216 bytes"),
-    "parquet pages": (lambda: parquet(user=pl.int_range(40).cast(pl.String) + "x" * 500_000), "16,777,216 bytes"),
+    "parquet dictionary": (lambda: parquet(user=pl.repeat("x" * 10_000, 10_000)), "8,388,608 bytes"),
+    "parquet pages": (lambda: parquet(user=pl.int_range(40).cast(pl.String) + "x" * 500_000), "8,388,608 bytes"),
 }
 
 

@@ -36,6 +36,7 @@ def parquet(table: pa.Table) -> bytes:
 FORMS = {
     "list": lambda folder: raw(folder, json.dumps(ORDERS)),
     "lines": lambda folder: raw(folder, "\n".join(map(json.dumps, ORDERS))),
+    "pasted": lambda folder: raw(folder, f"```json\n// May\n{json.dumps(ORDERS)}\n```\n"),
     "wrapped": lambda folder: raw(folder, json.dumps({"page": 1, "result": {"orders": ORDERS}}, indent=1)),
     "cells of CSV": lambda folder: raw(folder, pd.DataFrame(ORDERS).to_csv(index=False)),
     "parquet": lambda folder: raw(folder, parquet(pa.Table.from_pylist(ORDERS))),

@@ -95,6 +95,10 @@ def test_an_unusual_header_is_still_a_header(tmp_path: Path, header: str) -> Non
     assert raw(tmp_path, f"{header}\nnorth,1,0\nsouth,0,2\n").frame.height == 2
 
 
+def test_a_header_that_looks_like_a_pattern_names_one_column(tmp_path: Path) -> None:
+    assert raw(tmp_path, "user,item,*,^.*$\na,x,1,2\n").frame.columns == ["user", "item", "* (3)", "^.*$ (4)"]
+
+
 def test_lines_that_differ_in_length_are_lists(tmp_path: Path) -> None:
     table = raw(tmp_path, 'saw\nglue,saw\n\n"nails, long",glue,tape\ntape,saw\n')
     assert table.frame["Cells"].to_list() == [

@@ -5,34 +5,33 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from whyrec.corpus.user_blocks import BLOCK
+from whyrec.corpus.user_blocks import user_spans
 from whyrec.data.values.cells import places_in
 from whyrec.runtime.parallel import run_all
 
 
 def sort_events(events: pl.DataFrame, ids: Mapping[str, pl.Series]) -> pl.DataFrame:
     """By user, item and the rest. This takes the columns out of `events`. `ids` has the sorted users and items."""
-    if events.is_empty():
-        return events
-    for key, known in ids.items():  # one integer sorts much faster than two strings, and numbers move faster too
-        events.replace_column(events.get_column_index(key), places_in(known, events[key]))
-    user, item = (pl.col(key).cast(pl.UInt64) for key in ("user", "item"))
-    # A range of users at a time, since a sort is several times faster within the processor's cache.
-    ranges = events.select(user * (events.height // BLOCK + 1) // len(ids["user"])).to_series().cast(pl.UInt16)
-    parts = dict(enumerate(_dealt_out(events, ranges)))
+    for key, places in zip(ids, run_all(lambda key: places_in(ids[key], events[key]), ids), strict=True):
+        events.replace_column(events.get_column_index(key), places)
+    events = pl.DataFrame([events.drop_in_place(name).rechunk() for name in events.columns])
+    # One number holds the user, the item and the row, since NumPy sorts plain numbers fastest.
+    # Where the three do not fit, the last bits of the pair go, and those rows are sorted as ties.
+    row_bits, items = events.height.bit_length(), len(ids["item"])
+    spare = max((len(ids["user"]) * items).bit_length() + row_bits - 63, 0)
+    pair = (pl.col("user").cast(pl.Int64) * items + pl.col("item")) // 2**spare
+    packed = events.select(pair * 2**row_bits + pl.int_range(pl.len())).to_series().to_numpy(writable=True)
+    packed.sort()
+    order = packed.astype(np.uint32) & (2**row_bits - 1)
+    packed >>= row_bits
+    is_repeat = np.append(packed[1:] == packed[:-1], False)
+    tied = np.flatnonzero(is_repeat | np.roll(is_repeat, 1))
 
-    def ordered(at: int) -> pl.DataFrame:
-        part = pl.DataFrame(parts.pop(at))
-        part = part.sort(user * 2**32 + item, *map(pl.nth, range(2, part.width)))
-        return part.with_columns(known.gather(part[key]) for key, known in ids.items())
+    def settle(span: tuple[int, int]) -> None:
+        rows = order[places := tied[slice(*span)]]
+        order[places] = rows[events[rows].select(pl.arg_sort_by(events.columns)).to_series().to_numpy()]
 
-    return pl.concat(run_all(ordered, list(parts)))
-
-
-def _dealt_out(events: pl.DataFrame, ranges: pl.Series) -> list[tuple[pl.Series, ...]]:
-    """Each range's columns. Every column of `events` is let go before the next is copied."""
-    order, sizes = ranges.to_numpy().argsort(kind="stable"), np.bincount(ranges.to_numpy())
-    rows = np.split(order.astype(np.uint32), sizes.cumsum()[:-1])
-    del order
-    columns = [run_all(events.drop_in_place(name).rechunk().gather, rows) for name in events.columns]
-    return list(zip(*columns, strict=True))
+    run_all(settle, user_spans(packed[tied]))
+    del packed
+    ordered = pl.DataFrame([events.drop_in_place(name).gather(order) for name in events.columns])
+    return ordered.with_columns(pl.lit(known).gather(pl.col(key)).alias(key) for key, known in ids.items())

@@ -1,5 +1,6 @@
 """A table as its file or frame gave it, before any column is understood."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -62,7 +63,7 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     distinct: dict[str, None] = {}
     for position, given in enumerate(names, start=1):
         name = " ".join(given.split()) or f"Unnamed: {position}"
-        while name in distinct:
+        while name in distinct or re.fullmatch(r"\*|\^.*\$", name):  # Polars would take these for patterns
             name = f"{name} ({position})"
         distinct[name] = None
     return list(distinct)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from math import inf
+from typing import NamedTuple
 
 import clevercsv
 import polars as pl
@@ -26,7 +27,11 @@ _SAMPLE_CHARACTERS = 8_000
 _COLONS = "\x1f"  # stands in for `::`, since parsers take one character
 _SPACES = [space for space in map(chr, range(0x3001)) if space.isspace()]
 
-Piece = tuple[int, str]  # whole rows, after the number of their first line
+
+class Piece(NamedTuple):
+    text: str  # whole rows
+    line: int  # the first one's
+    breaks: int = 0
 
 
 def read_delimited(texts: Iterator[str], origin: str, config: TableConfig, budget: Budget) -> RawTable:
@@ -34,12 +39,12 @@ def read_delimited(texts: Iterator[str], origin: str, config: TableConfig, budge
     separator = config.separator or _separator(first, spaces_too=bool(config.column_order))
     file = _File(separator.replace("::", _COLONS), origin, budget)
     pieces = file.pieces(chain([first], texts))
-    _, text = next(pieces)
-    top = list(islice(file.records((1, text[: 2 * LONGEST_CELL])), 1000))
+    text, _, breaks = next(pieces)
+    top = list(islice(file.records(Piece(text[: 2 * LONGEST_CELL], 1)), 1000))
     check_shape(1, max((len(cells) for _, cells in top), default=0), origin)
     header, above = find_header([cells for _, cells in top], config, origin)
-    line = top[above][0] if above < len(top) else text.count("\n") + 2
-    body = chain([(line, "".join(text.split("\n", line - 1)[line - 1 :]))], pieces)
+    line = top[above][0] if above < len(top) else breaks + 2
+    body = chain([Piece("".join(text.split("\n", line - 1)[line - 1 :]), line, breaks)], pieces)
     widths = {len(cells) for _, cells in top[above:] if any(cells)}
     if (not header and len(widths) > 1) or (len(config.column_order) == 1 and widths - {1}):
         return file.as_lists(body, header)
@@ -78,18 +83,18 @@ class _File:
                 text = text.replace("::", _COLONS)
             elif not is_regular(text, self.separator):  # the piece may end within a cell
                 text = requoted(text + "".join(texts), self.separator, self.origin, line)
-            yield line, text
-            line += text.count("\n")
+            yield (piece := Piece(text, line, text.count("\n")))
+            line += piece.breaks
 
     def records(self, piece: Piece) -> Iterator[tuple[int, list[str]]]:
         """Each row's line and cells."""
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-        reader = csv.reader(io.StringIO(piece[1]), delimiter=self.separator, quotechar=self.quote)
-        line = piece[0]
+        reader = csv.reader(io.StringIO(piece.text), delimiter=self.separator, quotechar=self.quote)
+        line = piece.line
         try:
             for cells in reader:
                 yield line, [cell.strip() for cell in cells]
-                line = piece[0] + reader.line_num
+                line = piece.line + reader.line_num
         except csv.Error:
             raise long_cell(self.origin) from None
 
@@ -107,16 +112,15 @@ class _File:
         """The trimmed cells, with a row for every empty line, and the line on which each row starts."""
 
         def checked(piece: Piece) -> Piece:
-            rows = piece[1].count("\n")
-            check_shape(rows, width, self.origin, 4 * len(piece[1]))
-            self.budget.spend(rows * width, "cells", self.origin)
+            check_shape(piece.breaks, width, self.origin, 4 * len(piece.text))
+            self.budget.spend(piece.breaks * width, "cells", self.origin)
             return piece
 
         grids, lines = zip(*run_all(lambda piece: self._parsed(piece, width), map(checked, pieces)), strict=True)
         return pl.concat(grids), pl.concat(lines)
 
     def _parsed(self, piece: Piece, width: int) -> tuple[pl.DataFrame, pl.Series]:
-        line, text = piece
+        text, line, _ = piece
         parse = partial(
             pl.read_csv,
             f"\n{text}".encode(),  # after a line break, no text can pass for a compressed file

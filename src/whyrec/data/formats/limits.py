@@ -7,7 +7,7 @@ from whyrec.errors import DataError
 LONGEST_CELL = 1_000_000  # characters
 MOST_COLUMNS = 5_000
 DEEPEST_NESTING = 32
-_FREE_BYTES = 16 * 2**20
+_FREE_BYTES = 8 * 2**20
 _FREE_CELLS = 4_000_000
 _MOST_BYTES = 16 * 2**30
 _MOST_CELLS = 2_000_000_000

@@ -16,15 +16,15 @@ from whyrec.data.raw import RawTable, distinct_names
 from whyrec.data.vocabulary import usual_roles
 from whyrec.errors import DataError
 
-JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+_ASIDE = r"[ \t]*(?:```|//).*"  # a code fence or a comment
+JSON_START = re.compile(rf'(?:{_ASIDE}\n)*\s*(\[\s*)?\{{\s*["}}]')
 _VALUE = re.compile(r"\S")
 
 
 def read_json(text: str, origin: str, budget: Budget) -> RawTable:
     """Read here and not by Polars, which gives a key one type and so rounds long ids that stand beside fractions."""
-    budget.spend(4 * (text.count("{") + text.count("[")), "cells", origin)  # what Python's objects cost
-    frame, lines = _table(_records(text, origin), origin, len(text))
-    budget.spend(frame.height * frame.width, "cells", origin)
+    budget.spend(text.count(",") + 4 * (text.count("{") + text.count("[")), "cells", origin)  # a nest costs four
+    frame, lines = _table(_records(re.sub(f"(?m)^{_ASIDE}", "", text), origin), origin, len(text))
     return RawTable(origin, frame, lines=lines)
 
 

@@ -22,7 +22,9 @@ def check_workbook(data: bytes, origin: str, budget: Budget) -> None:
         for name in archive.namelist():
             if name == "content.xml" or "worksheets/" in name:
                 sheet = archive.read(name)
-                check_shape(*_extent(name, sheet), origin, len(sheet) // 4)
+                rows, columns = _extent(name, sheet)
+                check_shape(rows, columns, origin, len(sheet) // 4)
+                budget.spend(rows * columns, "cells", origin)
                 # A text is stored once, and copied into each of its cells.
                 budget.spend(sum(lengths.get(int(at[1]), 0) for at in _SHARED_TEXT.finditer(sheet)), "bytes", origin)
 

@@ -14,16 +14,8 @@ from whyrec.errors import DataError
 
 TIME = pl.Datetime("us")
 
-_ISO_FORMS = {
-    r"^\d{4}-\d\d-\d\d$": "%Y-%m-%d",
-    r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$": "%Y-%m-%d %H:%M:%S",
-    r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d+$": "%Y-%m-%d %H:%M:%S%.f",
-    r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?$": "%Y-%m-%dT%H:%M:%S%.f",
-    r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z$": "%Y-%m-%dT%H:%M:%S%.fZ",
-    r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)? UTC$": "%Y-%m-%d %H:%M:%S%.f UTC",
-    r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?[-+]\d\d:?\d\d$": "%Y-%m-%dT%H:%M:%S%.f%z",
-    r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)? ?[-+]\d\d:?\d\d$": "%Y-%m-%d %H:%M:%S%.f %z",
-}
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z| UTC| ?[-+]\d\d:?\d\d)?)?")
+_ISO_PARTS = {r"^.{10}": "%Y-%m-%d", r"[-+]\d\d:?\d\d$": "%z", r"\d\d:\d\d": "%H:%M", r":\d\d": ":%S", r"\.\d+": "%.f"}
 _DAY_AND_CLOCK = r"^(?P<day>[^:]+) (?P<clock>\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)$"
 _SPREADSHEET_DAYS = (20_000, 80_000)  # 1954 to 2119
 _SPREADSHEET_DAYS_TO_1970 = 25569
@@ -42,17 +34,25 @@ def parse_dates(
     """
     if values.dtype in (pl.Datetime, pl.Date):
         return _naive(values)
-    if (whole := _long_integers(values)) is not None:
-        return _from_numbers(whole.cast(pl.Float64)).alias(values.name)
-    text = to_text(values)
-    for first in text.drop_nulls().head(1):
-        for pattern, form in _ISO_FORMS.items():
-            if re.match(pattern, first):
-                times = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-                # The parser would take 26-03-21 too, but that is shorter.
-                all_alike = times.count() == text.count() and (text.str.len_bytes() == len(first)).all()
-                if all_alike or text.str.contains(pattern).all():
-                    return _naive(times)
+    text = values if values.dtype.is_integer() else to_text(values)
+    form = str(next(iter(text.drop_nulls()), ""))
+    if re.fullmatch(r"\d{9,}", form):  # Unix times need no look at their spelling
+        whole = text.cast(pl.Int64, strict=False)
+        if whole.count() == text.count() and (whole >= 10**8).all():
+            return _from_numbers(whole.cast(pl.Float64)).alias(values.name)
+    text = to_text(text)
+    if _ISO.fullmatch(form):
+        for part, code in _ISO_PARTS.items():
+            form = re.sub(part, code, form)
+        times = _naive(
+            text.to_frame()
+            .lazy()
+            .select(pl.first().str.to_datetime(form, time_unit="us", strict=False, cache=False))
+            .collect()
+            .to_series()
+        )
+        if times.count() == text.count() and (times >= datetime(100, 1, 1)).all():  # it would take 26-03-21 too
+            return times
     distinct = text.drop_nulls().unique()
     distinct = distinct.filter(~is_missing(distinct))
     if distinct.is_empty():
@@ -68,16 +68,6 @@ def are_placeholders(times: pl.Series) -> pl.Series:
         return times.is_null() & times.is_not_null()
     at_unix_zero = times.is_between(datetime(1969, 12, 31), datetime(1970, 1, 2))
     return (at_unix_zero | ~times.is_between(datetime(1900, 1, 3), datetime(2099, 1, 1))).fill_null(False)
-
-
-def _long_integers(values: pl.Series) -> pl.Series | None:
-    """The cells, if all have nine digits or more, as Unix times do. These need no look at their spelling."""
-    if not (values.dtype.is_integer() or values.dtype == pl.String) or not values.count():
-        return None
-    if values.head(1).cast(pl.Int64, strict=False).count() < values.head(1).count():
-        return None
-    whole = values.cast(pl.Int64, strict=False)
-    return whole if whole.count() == values.count() and (whole >= 10**8).all() else None
 
 
 def _naive(times: pl.Series) -> pl.Series:
