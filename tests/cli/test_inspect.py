@@ -69,7 +69,7 @@ def test_one_name_under_two_ids_is_reported_from_frames():
     ("events", "problem"),
     [
         ("user,item,date,email\na,Lamp,01/02/2026,a@x.org\nb,Desk,03/04/2026,b@x.org\n", "date_order"),
-        ("Payer,item,phone\na,Lamp,a@x.org\nb,Desk,b@x.org\n", "columns.user"),
+        ("Who,item,phone\na,Lamp,a@x.org\nb,Desk,b@x.org\n", "columns.user"),
     ],
 )
 def test_both_help_when_the_reading_stops(run, events, problem):
@@ -133,6 +133,36 @@ def test_lines_name_their_file_if_there_are_several(tmp_path):
 
 
 def test_a_file_that_is_only_named_like_a_table(tmp_path):
-    write(tmp_path, events="user,item\na,x\n", links="item,url\nx,y\n")
+    write(tmp_path, events="user,item\na,x\n", links="item,url\nq,y\n")
+    assert whyrec.inspect(tmp_path).unread_files == ["links.csv"]
+    write(tmp_path, links="user,url\na,y\n")
     assert "file = []" in whyrec.inspect(tmp_path).problem
     assert whyrec.inspect(tmp_path, config={"links": {"file": []}}).unread_files == ["links.csv"]
+
+
+def test_a_flag_settles_a_column_and_init_writes_it_down(run):
+    Path("x.csv").write_text("Who,What,Why\na,Lamp,p\nb,Desk,q\n")
+    assert "--column user=" in run("inspect x.csv").err
+    flags = "--column user=Who --column item=What"
+    assert "user = Who, item = What" in run(f"fit x.csv -o x.whyrec --sources popular {flags}").out
+    assert run(f"init x.csv {flags}").code == 0 and run("inspect x.csv").code == 0
+    assert "goes on the left" in run("inspect x.csv --column Who=user").err
+
+
+def test_flags_settle_dates_and_numbers(run):
+    Path("x.csv").write_text("user;item;date;price\na;Lamp;01/02/2026;1.200\n")
+    assert "--date-order day-first" in run("inspect x.csv").err
+    assert run("init x.csv --date-order month-first --decimal ,").code == 0
+    assert [column.span[:1] for column in whyrec.inspect("x.csv").columns["events"][2:]] == [["2026-01-02"], ["1200"]]
+
+
+def test_the_files_of_a_batch_use_the_words_of_the_data(run):
+    rows = [f"T{n},{['Hull', 'Oban'][n % 2]},p{n % 2},{['Piers', 'Roads'][n % 3 > 0]},1\n" for n in range(12)]
+    Path("bids.csv").write_text("Tender no,Harbour,Supplier,Work,Won\n" + "".join(rows))
+    assert run("fit bids.csv -o bids.whyrec --column user=Harbour").code == 0
+    lists = []
+    for header in ("request,user", "Tender no,Harbour", "Request ID,Acheteur"):
+        Path("asked.csv").write_text(f"{header},Work\nquay,Oban,Piers\n")
+        assert run("batch bids.whyrec --requests asked.csv -o lists.csv").code == 0
+        lists.append(Path("lists.csv").read_text())
+    assert lists[0] == lists[1] == lists[2]

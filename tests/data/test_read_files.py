@@ -81,7 +81,7 @@ def test_inch_marks_and_line_breaks_stay_in_their_cells(tmp_path: Path) -> None:
         ("user,item\n", "no rows"),
         ("user,item,time,rating,basket,colour\n", "no rows"),
         ("user,item\n,a\n,b\n", "no user: 2"),
-        ("user,itme\na,b\n", 'columns.item = "itme"'),
+        ("user,itme,shade\na,b,c\n", "--column item=itme"),
         ("user,item\na,x\nb,y\nSmith, Jones,z\n", "more cells"),
         ('user,item,review\na,x,Fair\nb,"y\nc,z,Bad\n', "on line 3 that never closes"),
         ('user,item,review\na,x,Fair\nb,y,"Good, and\nc,z,"Bad"\nd,z,\ne,"z\n', "on line 3 that never closes"),
@@ -101,10 +101,8 @@ def test_a_misspelt_file_gets_a_suggestion(tmp_path: Path) -> None:
         read_folder(tmp_path, {"sales": CLEAN}, events={"file": "sale.csv"})
 
 
-def test_a_folder_without_events_names_the_setting(tmp_path: Path) -> None:
-    with pytest.raises(DataError, match=r'file = "sales\.csv" under \[events\]'):
-        read_folder(tmp_path, {"sales": CLEAN})
-    assert read_folder(tmp_path, {}, events={"file": "sales.csv"}).events.rows() == ROWS
+def test_a_folders_only_export_needs_no_name(tmp_path: Path) -> None:
+    assert read_folder(tmp_path, {"download": CLEAN}).events.rows() == ROWS
 
 
 def test_two_files_for_one_table_are_refused(tmp_path: Path) -> None:

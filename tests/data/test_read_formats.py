@@ -60,10 +60,12 @@ def test_a_sheets_number_among_typed_text_keeps_its_size(tmp_path: Path) -> None
         read_one(tmp_path, content, "sales.xlsx")
 
 
-def test_rival_sheets_need_the_setting(tmp_path: Path) -> None:
+def test_sheets_of_months_are_one_table_and_other_rivals_need_the_setting(tmp_path: Path) -> None:
+    with pytest.raises(DataError, match=r'sheet North .*sheet South .*Set sheet = "North" under \[events\]'):
+        read_one(tmp_path, workbook(North=SALES, South=SALES), "sales.xlsx")
+    months = workbook(March=[["user", "item"], ["a", "x"]], April=[["user", "item"], ["b", "y"]])
+    assert read_one(tmp_path, months, "sales.xlsx").events.rows() == [("a", "x"), ("b", "y")]
     content = workbook(March=SALES[:2], April=SALES)
-    with pytest.raises(DataError, match=r'March, April\. Set sheet = "March" under \[events\]'):
-        read_one(tmp_path, content, "sales.xlsx")
     assert read_one(tmp_path, content, "sales.xlsx", events={"sheet": "april"}).events.rows() == ROWS
     with pytest.raises(DataError, match="Did you mean 'April'"):
         read_one(tmp_path, content, "sales.xlsx", events={"sheet": "Apirl"})

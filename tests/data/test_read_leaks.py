@@ -79,7 +79,7 @@ def test_a_user_takes_its_commonest_name() -> None:
     ],
 )
 def test_columns_that_are_left_out(cell: Cell, reason: str) -> None:
-    data = read_deals(pipeline(cell))
+    data = read_deals(pipeline(cell).with_columns(time=pl.lit("2026-02-01")))
     assert "x" not in data.deals.columns
     assert reason in notes(data)
 

@@ -29,7 +29,7 @@ LINES = [
 
 
 def test_a_flat_file_is_split_into_events_users_and_items(tmp_path: Path) -> None:
-    data = read_one(tmp_path, HEADER + "".join(LINES))
+    data = read_one(tmp_path, HEADER + "".join(LINES), not_products=[])
     assert data.users.rows() == [("501", "Peru"), ("502", "Chile")]
     assert data.items.rows() == [("K1", "Big kettle", "Kitchen"), ("L2", "Lamp", "Lighting"), ("P", "Postage", None)]
     assert data.attributes["events"] == {"Channel": "category"}
@@ -53,22 +53,22 @@ def test_row_order_changes_nothing(tmp_path: Path) -> None:
         assert getattr(forward, table).equals(getattr(backward, table))
 
 
-def test_charges_are_kept_until_the_config_excludes_them(tmp_path: Path) -> None:
+def test_charges_are_left_out_unless_the_config_has_a_list_of_its_own(tmp_path: Path) -> None:
     content = HEADER + "".join(LINES)
-    data = read_one(tmp_path, content)
+    data = read_one(tmp_path, content, not_products=[])
     assert data.reading.suspect_items == ["P"]
     assert 'not_products = ["P"]' in notes(data)
-    data = read_one(tmp_path, content, not_products=["P"])
-    assert "P" not in [*data.events["item"], *data.items["item"], *data.reading.suspect_items]
-    assert data.reading.tables[0].left_out["not a product"] == 1
+    for data in (read_one(tmp_path, content), read_one(tmp_path, content, not_products=["P"])):
+        assert "P" not in [*data.events["item"], *data.items["item"], *data.reading.suspect_items]
+        assert data.reading.tables[0].left_out["not a product"] == 1
 
 
-def test_products_named_like_charges_are_not_suspects(tmp_path: Path) -> None:
+def test_products_named_like_charges_are_kept(tmp_path: Path) -> None:
     charges = ["Bank Charges", "Manual adjustment", "Marketplace fee", "Shipping & handling"]
-    products = ["Carriage clock", "Coffee", "Postage stamp album", "Repair manual", "Phone charger"]
+    products = ["Carriage clock", "Coffee", "Postage stamp album", "Repair manual", "Phone charger", "Tuition fee"]
     lines = "".join(f"a,{name},1\n" for name in charges + products)
-    assert read_one(tmp_path, "user,item,price\n" + lines).reading.suspect_items == charges
-    assert not read_one(tmp_path, "user,item,rating\na,Delivery,4\n").reading.suspect_items
+    assert read_one(tmp_path, "user,item,price\n" + lines).events["item"].to_list() == sorted(products)
+    assert len(read_one(tmp_path, "user,item,rating\na,Delivery,4\na,LaFee,5\na,Heat,2\n").events) == 3
 
 
 def test_the_config_overrides_usual_names(tmp_path: Path) -> None:
@@ -211,12 +211,11 @@ def test_wrong_frames_get_one_message(frames: dict[str, object], message: str) -
         read(None, DataConfig(), frames)
 
 
-def test_the_file_that_could_be_the_events_is_suggested(tmp_path: Path) -> None:
-    files = {"accounts": "account,city\na,Rome\n", "sales": "customer,sku\na,x\n"}
-    with pytest.raises(DataError, match=r'file = "sales.csv" under \[events\] in whyrec.toml.$'):
-        read_folder(tmp_path, files)
-    with pytest.raises(DataError, match=r'file = "pipeline.csv" under \[deals\]'):
-        read_folder(tmp_path, {"pipeline": "account,partner,stage\na,p,Closed Won\n"})
+def test_files_are_known_by_their_contents(tmp_path: Path) -> None:
+    data = read_folder(tmp_path, {"a": "customer,city\nAsh,Rome\n", "b": "customer,sku\nAsh,x\n"})
+    assert (data.events.rows(), data.users.rows()) == ([("Ash", "x")], [("Ash", "Rome")])
+    data = read_folder(tmp_path, {"pipeline": "account,partner,stage\nAsh,p,Closed Won\n"})
+    assert (data.deals.rows(), len(data.events)) == ([("p", True, "Ash")], 0)
 
 
 @pytest.mark.parametrize(

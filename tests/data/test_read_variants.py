@@ -11,8 +11,9 @@ from tests.data.reading_helpers import notes, read_folder, read_one
 from whyrec.corpus.id_forms import salesforce_twin
 from whyrec.data.config import DataConfig
 from whyrec.data.read import read
-from whyrec.data.values.cells import to_flags, to_ids
+from whyrec.data.values.cells import to_ids
 from whyrec.data.values.dates import parse_dates
+from whyrec.data.values.flags import to_flags
 from whyrec.data.values.numbers import parse_numbers
 from whyrec.errors import DataError, QueryError
 

@@ -255,7 +255,7 @@ def test_a_reorder_s_sentence_says_nothing_twice(model):
 
 def test_nobody_is_called_about_postage_unless_it_is_named(tables):
     items = tables["items"].with_columns(title=pl.col("item").replace("i1", "Postage"))
-    model = whyrec.fit(**tables | {"items": items}, sources=["popular", "reorder"], chance_days=DAYS)
+    model = whyrec.fit(**tables | {"items": items}, sources=["popular", "reorder"], chance_days=DAYS, not_products=[])
     buyer = model.audience("i1", offer="reorders")[0].user
     for fields in ({"offer": "reorders"}, {"offer": "both"}, {"offer": "both", "worth": True}):
         assert "i1" not in model.recommend(user=buyer, k=ITEMS, **fields).items

@@ -9,21 +9,26 @@ import polars as pl
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.needs import need_fields
+from whyrec.data.columns import usual_column
 from whyrec.data.config import TableConfig
 from whyrec.data.formats.files import as_text_table, read_file, read_text_table
 from whyrec.data.raw import RawTable
+from whyrec.data.reading import Reading
 from whyrec.data.schema import TABLES, name_key
 from whyrec.data.values.cells import examples, is_missing, to_ids
 from whyrec.data.values.dates import parse_dates
 from whyrec.data.values.numbers import parse_numbers
+from whyrec.data.vocabulary import meanings
 from whyrec.errors import DataError, QueryError, suggestion
 
+_UNREAD = Reading()
+_OF_A_QUERY = {"request": "request", "user": "user", "time": "as_of"}
 
-def read_users(path: Path, known: Entities) -> list[str]:
+
+def read_users(path: Path, known: Entities, reading: Reading = _UNREAD) -> list[str]:
     """The ids in a table's user column, or in a bare list of ids; each once, in the file's order."""
     table = read_text_table(path)
-    by_key = {name_key(column): column for column in table.columns}
-    column = next((by_key[key] for key in TABLES["users"].roles["user"] if key in by_key), None)
+    column = usual_column("users", "user", table.columns, reading.names_of("user"))
     if column is None and table.width > 1:
         raise DataError(f"{path.name} has no column of user ids among {', '.join(table.columns)}. Name it 'user'.")
     ids = table[column or table.columns[0]].drop_nulls().to_list()
@@ -47,12 +52,19 @@ def read_users(path: Path, known: Entities) -> list[str]:
     return [known.ids[place] for place in dict.fromkeys(places)]
 
 
-def read_requests(path: Path, corpus: Corpus, notes: Counter[str]) -> dict[str, dict[str, Any]]:
+def read_requests(
+    path: Path, corpus: Corpus, notes: Counter[str], reading: Reading = _UNREAD
+) -> dict[str, dict[str, Any]]:
     """By request, the fields of its query: `user` asks, `time` is the as-of date, other columns are needs."""
     raw = read_file(path, TableConfig())
-    if "request" not in map(name_key, raw.frame.columns):
+    roles = _roles(raw, corpus, reading)
+    named = (name for name in raw.frame.columns if meanings(name) - {"id", "name"} == {"request"})
+    if not (request := next(named, roles.get("deal"))):
         raise DataError(f"{path.name} has no column named 'request'. Add one that names each row.")
-    rows = _rows(raw, raw.frame.columns, corpus, path)
+    # An export of the pipeline has its partner and its stage too, which a request does not state.
+    unasked = {roles[role] for role in roles.keys() - _OF_A_QUERY.keys()} - {request}
+    used = [name for name in raw.frame.columns if name not in unasked]
+    rows = _rows(raw, used, roles | {"request": request}, corpus, path)
     names = [row.pop("request", None) for row in rows]
     if None in names:
         raise DataError(f"Row {names.index(None) + 1} of {path.name} has no name under 'request'. Give it one.")
@@ -69,31 +81,43 @@ def read_requests(path: Path, corpus: Corpus, notes: Counter[str]) -> dict[str, 
     return dict(zip(names, rows, strict=True))
 
 
-def read_bids(path: Path, corpus: Corpus) -> tuple[pl.DataFrame, list[tuple[str, dict[str, Any]]], list[str]]:
+def read_bids(
+    path: Path, corpus: Corpus, reading: Reading = _UNREAD
+) -> tuple[pl.DataFrame, list[tuple[str, dict[str, Any]]], list[str]]:
     """The table as it is; each row's partner and query; and the columns that play no part."""
     raw = read_file(path, TableConfig())
     table = as_text_table(raw)
-    by_key = {name_key(column): column for column in table.columns}
-    column = next((by_key[key] for key in TABLES["deals"].roles["item"] if key in by_key), None)
+    roles = _roles(raw, corpus, reading)
+    column = roles.get("item")
     if column is None or table[column].has_nulls():
         raise DataError(f"{path.name} must name a partner in every row. Put them in a column named 'item'.")
-    known = {"time", "user", *map(name_key, need_fields(corpus))}
+    known = set(map(name_key, [*need_fields(corpus), *(roles[role] for role in roles.keys() & _OF_A_QUERY.keys())]))
     used = [name for name in table.columns if name_key(name) in known]
     if not used:
         raise DataError(f"{path.name} has no field of a deal. Add some of {', '.join(need_fields(corpus))}.")
-    queries = _rows(raw, used, corpus, path)
+    queries = _rows(raw, used, roles, corpus, path)
     unused = [name for name in table.columns if name not in (*used, column)]
     return table, list(zip(to_ids(table[column]), queries, strict=True)), unused
 
 
-def _rows(raw: RawTable, columns: list[str], corpus: Corpus, path: Path) -> list[dict[str, Any]]:
+def _roles(raw: RawTable, corpus: Corpus, reading: Reading) -> dict[str, str]:
+    """The columns that `fit` would take for a deal's own. A field of the model stays a field."""
+    fields, roles = set(map(name_key, need_fields(corpus))), dict[str, str]()
+    for role in TABLES["deals"].roles:
+        free = [name for name in raw.frame.columns if name == role or name_key(name) not in fields]
+        if column := usual_column("deals", role, set(free) - set(roles.values()), reading.names_of(role)):
+            roles[role] = column
+    return roles
+
+
+def _rows(raw: RawTable, columns: list[str], roles: dict[str, str], corpus: Corpus, path: Path) -> list[dict[str, Any]]:
     table, point_is_usual = as_text_table(raw).select(columns), raw.separator != ";"
     if table.is_empty():
         raise DataError(f"{path.name} has column names but no rows. Add the requests.")
-    own = {"request": "request", "user": "user", "time": "as_of"}
+    own = {roles[role]: field for role, field in _OF_A_QUERY.items() if role in roles}
     rows: list[dict[str, Any]] = [{"needs": {}} for _ in range(table.height)]
     for column in table:
-        role = own.get(name_key(column.name))
+        role = own.get(column.name)
         for row, value in zip(rows, _read_column(column, role, corpus, path, point_is_usual), strict=True):
             if value is not None:
                 (row if role else row["needs"])[role or column.name] = value

@@ -86,9 +86,9 @@ def _write_plain(
     corpus, key = fitted.engine.corpus, "request" if requests else "user"
     askers: list[Any]
     if requests:
-        askers = list(read_requests(requests, corpus, notes).items())
+        askers = list(read_requests(requests, corpus, notes, fitted.report.reading).items())
     else:
-        askers = read_users(users, corpus.users) if users else fitted.users
+        askers = read_users(users, corpus.users, fitted.report.reading) if users else fitted.users
     lists = partial(request_lists if requests else user_lists, as_query(None, query), True)
     if not (count := len(askers)):
         raise QueryError("This model knows no users. Give a file of requests with --requests.")
@@ -115,7 +115,7 @@ def _write_calls(model: Path, query: Fields, output: Path, given: Fields, worker
     if given.pop("no_rest", False):
         given["rest"] = False
     if users := given.get("users"):
-        given["users"] = read_users(users, fitted.engine.corpus.users)
+        given["users"] = read_users(users, fitted.engine.corpus.users, fitted.report.reading)
         if "customers" not in given and _has_columns(users):
             given["customers"] = users
     make = fitted.open_deals if of_deals else fitted.call_list

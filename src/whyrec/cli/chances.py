@@ -24,7 +24,7 @@ def chances(
 
     check_apart(output, model, deals)
     fitted = current(model)
-    table, bids, unused = read_bids(deals, fitted.engine.corpus)
+    table, bids, unused = read_bids(deals, fitted.engine.corpus, fitted.report.reading)
     table = table.drop("win_chance", "baseline", strict=False)
     notes: Counter[str] = Counter()
     with progress_bar() as progress:

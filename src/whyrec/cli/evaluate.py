@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 import whyrec
-from whyrec.cli.fit import Cluster, ConfigPath, Dae, DataPath, Holdout, Sources, source_names
+from whyrec.cli.fit import (
+    Cluster,
+    Columns,
+    ConfigPath,
+    Dae,
+    DataPath,
+    DateOrder,
+    Decimal,
+    Holdout,
+    Sources,
+    settled,
+    source_names,
+)
 from whyrec.cli.query_options import AsJson
 
 if TYPE_CHECKING:
@@ -28,6 +40,9 @@ def evaluate(
     seed: Annotated[int | None, Option(metavar="N", help="Decides every random draw. [default: 0]")] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page with charts.")] = None,
     config: ConfigPath = None,
+    column: Columns = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
     holdout: Holdout = None,
     sources: Sources = None,
     dae: Dae = None,
@@ -52,6 +67,7 @@ def evaluate(
             max_users=max_users,
             seed=seed,
             config=config,
+            **settled(column, date_order, decimal),
             holdout=holdout,
             sources=source_names(sources),
             dae=dae,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from whyrec.cli.terminal import say
 from whyrec.data.joins import Join
 from whyrec.data.reading import TableReading
-from whyrec.data.survey import FileSurvey
 from whyrec.model.inspection import Column, Inspection
+from whyrec.model.survey import FileSurvey
 
 _SHOWN = 8  # of any list; JSON has more
 

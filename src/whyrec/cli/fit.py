@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -19,6 +19,25 @@ Dae = Annotated[str | None, Option(metavar="SCORER", help="Train DAE models: aga
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="Do the heavy steps on a Dask cluster, as in tcp://HOST:8786.")
 ]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="ROLE=NAME", help="Say which column is which, as in item=SKU or users.title=Firm."),
+]
+DateOrder = Annotated[
+    Literal["day-first", "month-first", "year-first"] | None, Option(help="How to read dates such as 03/04/2026.")
+]
+Decimal = Annotated[Literal[".", ","] | None, Option(help="The decimal mark in numbers such as 1,200.")]
+
+
+def settled(flags: list[str] | None, date_order: str | None, decimal: str | None) -> dict[str, Any]:
+    """As settings. A role given twice has both columns; one given with no name has none."""
+    columns: dict[str, list[str]] = {}
+    for flag in flags or ():
+        role, equals, name = flag.partition("=")
+        if not equals:
+            raise whyrec.ConfigError(f"--column takes a role and a column, as in item={flag}.")
+        columns.setdefault(role.strip(), []).extend([name] if name else [])
+    return {"columns": columns or None, "date_order": date_order, "decimal": decimal}
 
 
 def source_names(sources: str | None) -> list[str] | None:
@@ -29,6 +48,9 @@ def fit(
     data: DataPath,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     config: ConfigPath = None,
+    column: Columns = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
     holdout: Holdout = None,
     sources: Sources = None,
     dae: Dae = None,
@@ -43,10 +65,10 @@ def fit(
     from whyrec.service.refitting import refit
 
     with whyrec.on_cluster(cluster), progress_bar() as progress:
-        names = source_names(sources)
-        model = refit(
-            data, output, store, force=force, config=config, holdout=holdout, sources=names, dae=dae, progress=progress
+        given = {"holdout": holdout, "sources": source_names(sources), "dae": dae} | settled(
+            column, date_order, decimal
         )
+        model = refit(data, output, store, force=force, config=config, progress=progress, **given)
     print_summary(model, verbose)
     deals = model.engine.corpus.deals.attributes
     needs = [f"--need={name}={value}" for name in deals.fields for value in deals.exact(0, name)[:1]]

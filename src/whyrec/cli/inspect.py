@@ -7,19 +7,22 @@ from typing import Annotated
 from typer import Option
 
 import whyrec
-from whyrec.cli.fit import ConfigPath, DataPath
+from whyrec.cli.fit import Columns, ConfigPath, DataPath, DateOrder, Decimal, settled
 
 
 def inspect(
     data: DataPath,
     config: ConfigPath = None,
+    column: Columns = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show how data is read, without a fit."""
     from whyrec.cli.findings import print_findings
     from whyrec.cli.terminal import print_json
 
-    found = whyrec.inspect(data, config=config)
+    found = whyrec.inspect(data, config=config, **settled(column, date_order, decimal))
     if as_json:
         print_json(found.to_dict())
     else:
@@ -31,6 +34,9 @@ def inspect(
 def init(
     data: DataPath,
     config: ConfigPath = None,
+    column: Columns = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="PLACE", help="A .toml file or a folder. By default, the data's.")
     ] = None,
@@ -39,7 +45,7 @@ def init(
     """Write a commented whyrec.toml, and propose aliases."""
     from whyrec.cli.terminal import note, say
 
-    written = whyrec.init(data, config=config, output=output, force=force)
+    written = whyrec.init(data, config=config, **settled(column, date_order, decimal), output=output, force=force)
     found = written.inspection
     say(f"Wrote {written.config}.")
     if written.aliases:

@@ -1,8 +1,12 @@
 """How much each kind of event and each rating says about liking."""
 
+import re
+import tomllib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib.resources import files
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -10,30 +14,13 @@ from pydantic import Field, model_validator
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats
 
-# Verb, weight and spellings. A weight under 1 is a glance: it is evidence, but the item is not yet had.
-_USUAL_KINDS = [
-    ("were shown", 0.0, "impression shown"),
-    ("viewed", 0.2, "view viewed pageview page_view view_item visit visited browse"),
-    ("clicked", 0.3, "click clicked"),
-    ("put in the basket", 0.5, "cart addtocart add_to_cart add_to_basket basket"),
-    ("saved", 0.5, "wishlist save saved bookmark"),
-    ("tried", 0.5, "trial try demo"),
-    ("asked to connect with", 0.5, "requested"),
-    ("were turned down by", 0.0, "declined"),
-    ("worked with", 1.0, "accepted"),
-    ("bought", 1.0, "purchase purchased buy bought order ordered sale transaction"),
-    ("installed", 1.0, "install installed"),
-    ("liked", 1.0, "like liked favourite favorite"),
-    ("played", 1.0, "play played listen"),
-    ("watched", 1.0, "watch watched"),
-    ("disliked", -1.0, "dislike disliked"),
-    ("dismissed", -0.5, "dismiss dismissed hide"),
-    ("removed", -0.5, "uninstall uninstalled unsubscribe churn"),
-    ("took out of the basket", 0.0, "remove_from_cart"),
-]
-USUAL_KINDS = {name: (verb, weight) for verb, weight, names in _USUAL_KINDS for name in names.split()}
+_VOCABULARY = tomllib.loads(files("whyrec.corpus").joinpath("kinds.toml").read_text(encoding="utf-8"))
+USUAL_KINDS = {
+    name: (own["verb"], own["weight"]) for own in _VOCABULARY["kinds"] for name in own.get("names", "").split()
+}
 ANSWERS = {"requested": 0, "accepted": 1, "declined": -1}
-RETURN_KINDS = ["return", "returned", "refund", "refunded", "cancel", "cancelled", "canceled", "cancellation"]
+RETURN_KINDS = _VOCABULARY["returns"].split()
+UNKNOWN_KIND = ("", 1.0)
 
 # Two fifths up the scale: 2 of 5 stars is a dislike and 3 a faint like.
 NEUTRAL_SHARE = 0.4
@@ -57,6 +44,18 @@ def kind_name(kind: str) -> str:
     return "_".join(kind.lower().replace("-", " ").split())
 
 
+def usual_kind(kind: str) -> tuple[str, float] | None:
+    """Its verb and its weight, if its name or one of its words is known."""
+    if kind in USUAL_KINDS or kind in RETURN_KINDS:
+        return USUAL_KINDS.get(kind, UNKNOWN_KIND)
+    plain = "_".join(re.findall("[a-z]+", unicodedata.normalize("NFKD", kind[:100]).encode("ascii", "ignore").decode()))
+    for own in _VOCABULARY["kinds"]:
+        words = "|".join(own.get("words", "").replace("*", "[a-z]*").split())
+        if words and re.search(f"_(?:{words})_", f"_{plain}_"):
+            return own["verb"], own["weight"]
+    return None
+
+
 @dataclass(frozen=True)
 class Signals:
     """Kind 0 is an event with no kind."""
@@ -70,7 +69,7 @@ class Signals:
     def including(self, kinds: Iterable[str]) -> "Signals":
         """With these kinds after its own."""
         new = [kind for kind in kinds if kind not in self.kinds]
-        usual = [USUAL_KINDS.get(kind, ("", 1.0)) for kind in new]
+        usual = [usual_kind(kind) or UNKNOWN_KIND for kind in new]
         weights = [self.others.get(kind, weight) for kind, (_, weight) in zip(new, usual, strict=True)]
         verbs = [verb for verb, _ in usual]
         return replace(self, kinds=self.kinds + new, verbs=self.verbs + verbs, weights=self.weights + weights)

@@ -31,6 +31,7 @@ class Words(Options):
 
 
 SHOP = Words(user="customer", users="customers", item="product", items="products", took="bought")
+BASKETS = Words(user="basket", users="baskets", item="product", items="products", took="bought")
 RATINGS = Words(user="person", users="people", took="liked")
 APPS = Words(user="account", users="accounts", item="app", items="apps", took="installed")
 PARTNERS = Words(user="company", users="companies", item="partner", items="partners", took="worked with")

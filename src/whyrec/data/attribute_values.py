@@ -6,10 +6,10 @@ import re
 import polars as pl
 
 from whyrec.data.config import TableConfig
-from whyrec.data.schema import name_words
 from whyrec.data.values.cells import without_gaps
 from whyrec.data.values.date_spellings import parse_date
 from whyrec.data.values.dates import parse_dates
+from whyrec.data.vocabulary import plain_words
 from whyrec.errors import DataError
 
 _ENTITY = r"&(?:amp|quot|apos|lt|gt|nbsp|#\d+|#x[0-9a-fA-F]+);"
@@ -45,7 +45,7 @@ def _may_be_dates(values: pl.Series) -> bool:
     if values.dtype.is_nested() or not values.count():
         return False
     sample = values.drop_nulls().head(20).cast(pl.String)
-    is_named_so = bool(_DATE_NAME.search(name_words(values.name)))
+    is_named_so = bool(_DATE_NAME.search(plain_words(values.name)))
     if not sample.cast(pl.Float64, strict=False).has_nulls():
         numbers = values.cast(pl.Float64, strict=False)
         ranges = ((20_000, 80_000), (19_000_000, 21_000_000), (1e8, 1e19))  # spreadsheet days, YYYYMMDD, Unix time

@@ -1,19 +1,21 @@
 """How a user's files map onto whyrec's tables. Light to import: no Polars here."""
 
 import json
-from collections.abc import Iterable
-from typing import Literal, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
 
 from pydantic import Field, SecretStr, model_validator
 
 from whyrec.data.reshaping_config import Encoding, Filter, Lookup, Separator, ValueMaps
-from whyrec.data.schema import ID_ROLES, TABLES, AttributeKind
-from whyrec.errors import suggestion
+from whyrec.data.schema import ID_ROLES, SALE_TESTS, TABLES, AttributeKind
+from whyrec.errors import ConfigError, suggestion
 from whyrec.options import Options, Texts
 from whyrec.rules import Condition
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 DecimalMark = Literal[".", ","]
+FLAGS = ("date_order", "decimal")  # settings that the command line has too
+Shape = Literal["rows", "lists", "numbered", "grid"]
 
 
 class TableConfig(Options):
@@ -28,6 +30,10 @@ class TableConfig(Options):
     columns: dict[str, Texts] = Field(
         default_factory=dict, description="whyrec's name for a column -> its name in the file; several for an id."
     )
+    shape: Shape | None = Field(None, description="Whether a row has one item, a list, numbered columns or a grid.")
+    unpack: Texts = Field((), description="The columns of lists, or the names that numbered columns share.")
+    fill_down: Texts | None = Field(None, description="Columns in which an empty cell continues the row above.")
+    no_user: Texts | None = Field(None, description="Ids that stand for nobody, such as Guest.")
     date_order: DateOrder | None = Field(None, description="How to read dates such as 03/04/2026.")
     time_zones: dict[str, float] = Field({}, description="A zone's abbreviation, such as CST -> hours ahead of UTC.")
     decimal: DecimalMark | None = Field(None, description="The decimal mark in numbers such as 1,200.")
@@ -41,6 +47,15 @@ class TableConfig(Options):
     maps: ValueMaps = Field(default_factory=dict, description="A column -> a value in it -> its replacement.")
     lookups: tuple[Lookup, ...] = Field((), description="Columns to fetch from other files, in this order.")
     filters: tuple[Filter, ...] = Field((), description="Tests that a row must pass.")
+
+    def updated(self, settings: Mapping[str, Any]) -> Self:
+        """With these settings too. What is stated of a column stands; lists of columns and lookups grow."""
+        merged = self.model_dump(exclude_unset=True)
+        for key, value in settings.items():
+            if key in ("columns", "maps", "attributes"):
+                value = {**value, **merged.get(key, {})}
+            merged[key] = (*merged.get(key, ()), *value) if key in ("ignore", "lookups") else value
+        return self.model_validate(merged)
 
     @model_validator(mode="before")
     @classmethod
@@ -84,8 +99,13 @@ class DataConfig(Options):
     links: TableConfig = Field(TableConfig(), description="Who knows whom.")
     tags: TableConfig = Field(TableConfig(), description="Tags put on items.")
     opinions: TableConfig = Field(TableConfig(), description="Praise and blame for items' features.")
+    columns: dict[str, Texts] = Field(
+        {}, description="As in a section, for the events or deals. For another table, a key is like users.title."
+    )
+    date_order: DateOrder | None = Field(None, description="The order of day and month, in every table.")
+    decimal: DecimalMark | None = Field(None, description="The decimal mark, in every table.")
     aliases: str | None = Field(None, description="A table of spellings and their names, relative to the data folder.")
-    not_products: Texts = Field((), description="Ids of items to leave out of every table, such as postage.")
+    not_products: Texts | None = Field(None, description="Ids of items to leave out; by default, postage and fees.")
     allow_sensitive: Texts = Field(
         (), description="Columns to use although they are named like protected traits or personal details."
     )
@@ -95,25 +115,42 @@ class DataConfig(Options):
         section: TableConfig = getattr(self, table)
         return section
 
+    def flagged(self, table: str, is_main: bool) -> TableConfig:
+        """The section, with what the command line says of it. Bare keys of `columns` are for the main table."""
+        named = {key.rpartition(".")[::2]: names for key, names in self.columns.items()}
+        own = {role: names for (owner, role), names in named.items() if owner == table or (is_main and not owner)}
+        section = self.section(table)
+        if fault := _fault_of(table, own):
+            raise ConfigError(fault)
+        shared = self.model_dump(include=set(FLAGS), exclude_none=True)
+        return section.model_copy(update=shared | ({"columns": {**section.columns, **own}} if own else {}))
+
     @model_validator(mode="after")
     def _known_columns(self) -> Self:
-        for table, schema in TABLES.items():
-            for role, names in self.section(table).columns.items():
-                if role not in schema.roles:
-                    raise ValueError(
-                        f"{table}.columns cannot map {role!r}: whyrec's name goes on the left and the "
-                        f"file's on the right. {suggestion(role, schema.roles)}"
-                    )
-                if not names or (len(names) > 1 and role not in ID_ROLES):
-                    raise ValueError(
-                        f"{table}.columns.{role} names {len(names)} columns. Name one; only an id may be "
-                        "made of several."
-                    )
+        for table in {key.partition(".")[0] for key in self.columns if "." in key} - TABLES.keys():
+            raise ValueError(f"`columns` names the table {table!r}. {suggestion(table, TABLES)}")
+        for fault in filter(None, (_fault_of(table, self.section(table).columns) for table in TABLES)):
+            raise ValueError(fault)
         return self
+
+
+def _fault_of(table: str, columns: Mapping[str, tuple[str, ...]]) -> str | None:
+    schema = TABLES[table]
+    for role, names in columns.items():
+        if role not in schema.roles:
+            return (
+                f"{table}.columns cannot map {role!r}: whyrec's name goes on the left and the "
+                f"file's on the right. {suggestion(role, schema.roles)}"
+            )
+        is_needed = role in schema.required and role != "won"
+        if (is_needed and not names) or (len(names) > 1 and role not in (*ID_ROLES, *SALE_TESTS)):
+            return f"{table}.columns.{role} names {len(names)} columns. Name one; only an id may be several."
+    return None
 
 
 def setting(key: str, value: str | Iterable[str], table: str | None = None) -> str:
     """Words for a message: the line that a user should write, and where it goes."""
     written = json.dumps(value if isinstance(value, str) else list(value), ensure_ascii=False)
     place = f"under [{table}] in" if table else "at the top of"
-    return f"{key} = {written} {place} whyrec.toml"
+    flag = f" (or pass --{key.replace('_', '-')} {value})" if key in FLAGS else ""
+    return f"{key} = {written} {place} whyrec.toml{flag}"

@@ -1,6 +1,6 @@
 """The tables, validated and under whyrec's own column names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -47,6 +47,8 @@ class Dataset:
     respelled: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # Events that the export lacks. They are apart from its own, since they have no say in how it is read.
     feedback: pl.DataFrame = field(default_factory=pl.DataFrame)
+    # "time" (in seconds) or "rating" -> the events' least and greatest, each with its line
+    extremes: Mapping[str, Sequence[tuple[float, str]]] = field(default_factory=dict)
 
     def spellings(self, noun: str) -> dict[str, str]:
         """The other ways to name a user or an item. Requests and stored feedback may use them."""

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from whyrec.corpus.bulk import RUN_USERS, rating_scale_of, strays
-from whyrec.corpus.signals import RETURN_KINDS, USUAL_KINDS, USUAL_SCALE, Signals, SignalSettings, kind_name
+from whyrec.corpus.signals import RETURN_KINDS, USUAL_KINDS, USUAL_SCALE, Signals, SignalSettings, kind_name, usual_kind
 from whyrec.corpus.user_blocks import by_user_blocks
 from whyrec.errors import ConfigError, suggestion
 from whyrec.runtime.arrays import Ints, Mask
@@ -104,7 +104,12 @@ def signals_of(export: pl.DataFrame, settings: SignalSettings) -> tuple[Signals,
     for kind in stated.keys() - {*kinds, *USUAL_KINDS}:
         raise ConfigError(f"signals.kinds names {kind!r}, but no event is one. {suggestion(kind, kinds[1:])}")
     usual = {kind: weight for kind, (_, weight) in USUAL_KINDS.items()}
-    weights = dict.fromkeys(kinds, 1.0) | usual | stated
+    known = {kind: usual_kind(kind) for kind in kinds}
+    # Among views and purchases, any other kind is far likelier a step on the way than a sale.
+    is_funnel = {"bought", "viewed"} <= {own[0] for own in known.values() if own}
+    weights = (
+        {kind: own[1] if own else 0.2 if is_funnel and kind else 1.0 for kind, own in known.items()} | usual | stated
+    )
     # Where nothing is ever bought, a view is the real thing.
     common = [kind for kind, count in counts.items() if count > strays(export.height) and kind not in RETURN_KINDS]
     strongest = max((weights[kind] for kind in common), default=1.0)
@@ -122,7 +127,7 @@ def signals_of(export: pl.DataFrame, settings: SignalSettings) -> tuple[Signals,
     elif not scale:
         unrated = np.unique(ratings[(ratings < USUAL_SCALE[0]) | (ratings > USUAL_SCALE[1])]).tolist()
     others = {kind: weights[kind] for kind in usual if kind not in kinds and weights[kind] != usual[kind]}
-    verbs = [USUAL_KINDS.get(kind, ("", 1.0))[0] for kind in kinds]
+    verbs = [own[0] if own else "" for own in known.values()]
     signals = Signals(kinds, verbs, [weights[kind] for kind in kinds], scale, others)
     if len(ratings):
         low, high = signals.scale

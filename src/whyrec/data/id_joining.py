@@ -41,7 +41,7 @@ def fuller_forms(columns: Sequence[pl.Series], mixed_too: bool = False) -> list[
     if not distinct:
         return []
     known = pl.concat(distinct).unique()
-    shared = _long_salesforce_ids(known) | _typed_plainly(known)
+    shared = _long_salesforce_ids(known) | _typed_plainly(known) | _in_lower_case(known)
     padded = _padded(distinct)
     changes = []
     for ids in distinct:
@@ -71,6 +71,14 @@ def _typed_plainly(known: pl.Series) -> dict[str, str]:
     plain = marked.str.replace_many(_TYPOGRAPHY)
     is_known = plain.is_in(known.implode())
     return dict(zip(marked.filter(is_known), plain.filter(is_known), strict=True))
+
+
+def _in_lower_case(known: pl.Series) -> dict[str, str]:
+    """Case means nothing in an e-mail address."""
+    addresses = known.filter(known.str.contains("@", literal=True))
+    lower = addresses.str.to_lowercase()
+    varies = lower.is_duplicated() & (lower != addresses) & lower.str.contains(r"^\S+@\S+\.\w+$")
+    return dict(zip(addresses.filter(varies), lower.filter(varies), strict=True))
 
 
 def _padded(distinct: Sequence[pl.Series]) -> dict[str, str]:

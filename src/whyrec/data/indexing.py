@@ -26,6 +26,7 @@ from whyrec.data.open_deals import for_model
 from whyrec.data.opinions import Voices, voices_of
 from whyrec.data.pairs import histories_of, lapsed_of, lines_of, net_of_returns, occasions_of, outlasts_returns
 from whyrec.data.values.cells import distinct_ids, places_in
+from whyrec.data.vocabulary import meanings
 from whyrec.runtime.arrays import Sparse, sparse
 
 
@@ -69,6 +70,10 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
         user_table = _everyone(dataset, "user", user_table, both.to_frame("user"))
     user_kinds = _unmarked(dataset.attributes.get("users", {}), dataset)
     users = entities_of("user", user_table, user_kinds, dataset.spellings("user"))
+    # An account's owner heads call lists, but is a person, whom no reason may quote.
+    known = users.attributes
+    staff = [feature for field in known.fields if "staff" in meanings(field) for feature in known.span(field)]
+    users = replace(users, attributes=replace(known, unspoken=staff))
     items = entities_of("item", item_table, _unmarked(item_kinds, dataset), dataset.spellings("item"))
     items = items.discreet_about(sensitive)
 
@@ -116,7 +121,7 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     events = in_user_order(events.filter(~withheld) if withheld.any() else events).rechunk().with_row_index("row")
     voices, on_voices = voices_of(_placed_opinions(dataset, users, items), placed, events, sensitive)
     blank = replace(blank, lines=lines_of(events, len(users)))
-    return Indexed(blank, events, notes + on_period + on_voices, voices, context_features)
+    return Indexed(blank, events, notes + on_period + _slips(dataset, blank) + on_voices, voices, context_features)
 
 
 def _period(placed: pl.DataFrame, exported: int) -> tuple[float, float, list[str]]:
@@ -131,6 +136,17 @@ def _period(placed: pl.DataFrame, exported: int) -> tuple[float, float, list[str
     day = np.datetime64(int(now // DAY), "D")
     note = f"The data ends on {day}. Later events, too few to move that day, count as of it: {late:,}."
     return start, now, [note] * bool(late)
+
+
+def _slips(dataset: Dataset, corpus: Corpus) -> list[str]:
+    """Where to find a time or a rating that the bulk of the data overruled."""
+    ranges = {"time": (-np.inf, corpus.now), "rating": (min(corpus.signals.scale[0], -1), corpus.signals.scale[1])}
+    return [
+        f"Check the {role} on {place}, which lies beyond the others."
+        for role, (low, high) in ranges.items()
+        for value, place in dataset.extremes.get(role, ())
+        if not low <= value <= high
+    ]
 
 
 def _placed_opinions(dataset: Dataset, users: Entities, items: Entities) -> pl.DataFrame:
@@ -211,6 +227,8 @@ def _usual_words(dataset: Dataset, signals: Signals) -> Words:
     events, counts = dataset.events, kinds_in(dataset.events)
     common = [at for at, kind in enumerate(signals.kinds) if counts[kind] > strays(events.height)]
     weights = {signals.verbs[at]: signals.weights[at] for at in common}
+    if has(events, "basket") and (events["basket"] == events["user"]).all():
+        return words.BASKETS
     if "installed" in weights:
         return words.APPS
     if "bought" in weights or has(events, "price") or has(events, "basket"):

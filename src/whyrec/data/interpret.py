@@ -1,7 +1,7 @@
 """Turn one raw table into whyrec's columns and types."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 
 import polars as pl
 from rapidfuzz.distance import OSA
@@ -9,72 +9,106 @@ from rapidfuzz.distance import OSA
 from whyrec.corpus.bulk import strays
 from whyrec.data.attribute_values import plain_values
 from whyrec.data.clocks import clock_beside, is_clock, since_midnight
-from whyrec.data.columns import find_column, match_columns
+from whyrec.data.columns import find_column, stated_columns
 from whyrec.data.config import DataConfig, DecimalMark, TableConfig, setting
 from whyrec.data.id_joining import fuller_forms
 from whyrec.data.kinds import infer_kind, nearly_numbers_note, to_lists
+from whyrec.data.lookups import combined_id
 from whyrec.data.open_deals import open_rows
 from whyrec.data.outcomes import read_outcomes
 from whyrec.data.raw import RawTable
-from whyrec.data.schema import ID_ROLES, NUMBER_ROLES, TABLES, AttributeKind, name_key
-from whyrec.data.sensitive import is_sensitive
+from whyrec.data.sales import fold_in_passing, keep_one_currency, leave_out_unsold, name_unnumbered
+from whyrec.data.schema import EVIDENCE, ID_ROLES, NUMBER_ROLES, SALE_TESTS, TABLES, AttributeKind, name_key
+from whyrec.data.sensitive import holds_personal_details, is_sensitive
+from whyrec.data.shapes import ROW, with_order_fields
 from whyrec.data.spellings import unify_spellings
 from whyrec.data.table import Table, commonest
-from whyrec.data.values.cells import examples, is_missing, to_flags, to_ids, to_text, without_gaps
+from whyrec.data.values.cells import examples, is_missing, to_ids, to_text, without_gaps
 from whyrec.data.values.dates import are_placeholders, parse_dates
-from whyrec.data.values.numbers import mixed_currencies, parse_numbers, settled_decimal, shown_decimal
+from whyrec.data.values.flags import to_flags
+from whyrec.data.values.numbers import parse_numbers, settled_decimal, shown_decimal
 from whyrec.errors import DataError
 
-_OF_ONE_LINE = ("item", "title", "quantity", "price", "rating", "review", "sensitive")
 _DISCREET = frozenset(("private", "sensitive"))  # flags that must not be misread
+_MARKS = ("sensitive", "issensitive", "sensitiveflag", "sensitiveitem")
 _CLOCK = " clock"  # no file's column starts with a space
 _MOST_UNREADABLE = 0.2  # a larger share of a column means that the column is misunderstood
 
 
-def interpret(name: str, raw: RawTable, config: DataConfig, id_columns: Mapping[str, str]) -> Table:
-    section = config.section(name)
-    ignored = {find_column(column, raw, f"{name}.ignore") for column in section.ignore}
+def interpret(name: str, raw: RawTable, config: DataConfig) -> Table:
+    """The section's `columns` says which column plays each role."""
+    section, schema = config.section(name), TABLES[name]
+    stated = stated_columns(name, raw, section)
+    raw = with_order_fields(raw, stated)
+    ignored = {ROW, *(find_column(column, raw, f"{name}.ignore") for column in section.ignore)}
+    tests = {column for role in SALE_TESTS for column in stated.get(role, ())}
     declared = {find_column(column, raw, f"{name}.attributes"): kind for column, kind in section.attributes.items()}
-    readable = [column for column in raw.frame.columns if column not in ignored]
-    columns = match_columns(name, raw, section, [column for column in readable if column not in declared], id_columns)
+    readable = [column for column in raw.frame.columns if column not in ignored and column not in tests]
+    columns = {role: " + ".join(stated[role]) for role in schema.roles if stated.get(role)}
 
-    frame = pl.DataFrame([_as_role(role, raw.frame[column]) for role, column in columns.items()])
+    frame = pl.DataFrame([_as_role(role, _cells(raw, stated[role])) for role in columns if role not in SALE_TESTS])
     table = Table(name, raw.origin, frame, columns, left_out=Counter(raw.left_out), notes=list(raw.notes))
     table.lines, table.left_out_lines = raw.line_numbers(), dict(raw.left_out_lines)
     offered = _offered_as_attributes(name, raw, config, declared)
     others = [column for column in readable if column in offered and column not in columns.values()]
     if clock := _add_clock(table, raw, [column for column in readable if column not in declared]):
         others = [column for column in others if column != clock]
-    if "sensitive" in TABLES[name].roles:
+    if "sensitive" in schema.roles:
         unmatched = [column for column in readable if column not in declared and column not in columns.values()]
         _refuse_stray_marks(table, [column for column in unmatched if raw.frame[column].count()])
-    attributes = _add_attributes(table, raw, others, config) if TABLES[name].has_attributes else {}
+    if name == "deals" and "won" not in columns:  # a list of awards
+        table.frame = table.frame.insert_column(1, pl.repeat("won", len(frame), eager=True).alias("won"))
+    attributes = _add_attributes(table, raw, others, config) if schema.has_attributes else {}
 
     _ungroup_ids(table)
+    if section.no_user and "user" in columns:
+        table.frame = table.frame.with_columns(pl.when(~pl.col("user").is_in(section.no_user)).then("user"))
+        table.notes.append(f"In {table.origin}, {', '.join(map(repr, section.no_user[:5]))} stands for no customer.")
     if name == "deals":
         table.open_rows = open_rows(table.frame.drop(_CLOCK, strict=False))
-    if "basket" in columns:
-        _complete_order_lines(table)
-    for role in TABLES[name].required:
+    if name == "events":
+        leave_out_unsold(table, raw.frame, stated)
+        name_unnumbered(table)
+    for role in schema.required:
         if role != "won":
             table.leave_out(pl.col(role).is_null(), f"no {role}")
-    _leave_out_not_products(table, config)
+    leave_out_not_products(table, config.not_products or ())
     _read_flags(table)
     _read_times(table, section)
     kinds = {kept: declared.get(given) or _infer(table, kept, section) for kept, given in attributes.items()}
+    keep_one_currency(table, [*(columns.keys() & {"price", "amount"}), *(n for n in kinds if kinds[n] == "number")])
     _read_numbers(table, kinds, section, point_is_usual=raw.separator != ";")
     _read_attributes(table, kinds)
+    if name in EVIDENCE:
+        fold_in_passing(table)
+    if name == "events":
+        _note_extremes(table, raw)
     if name in ("users", "items"):
         merge_repeats(table)
     return table
 
 
-def _leave_out_not_products(table: Table, config: DataConfig) -> None:
+def _note_extremes(table: Table, raw: RawTable) -> None:
+    if table.lines is None or table.frame.is_empty():
+        return
+    for role in {"time", "rating"}.intersection(table.frame.columns):
+        values = table.frame[role].to_physical()
+        for row in {row for row in (values.arg_max(), values.arg_min()) if row is not None}:
+            file, line = raw.place(table.lines[row])
+            place = f"row {line:,}" if file == "frame" else f"line {line:,} of {file}"
+            table.extremes.setdefault(role, []).append((values[row] / (1e6 if role == "time" else 1), place))
+
+
+def _cells(raw: RawTable, names: Sequence[str]) -> pl.Series:
+    return raw.frame[names[0]] if len(names) == 1 else combined_id([raw.frame[name] for name in names])
+
+
+def leave_out_not_products(table: Table, ids: Sequence[str]) -> None:
     """The setting and the table may each have the fuller form of an id."""
-    if "item" in table.columns and config.not_products:
-        named, own = fuller_forms([pl.Series("item", config.not_products), table.frame["item"]])
-        shorter = [id_ for id_, full in own.items() if full in config.not_products]
-        table.leave_out(pl.col("item").is_in([*config.not_products, *named.values(), *shorter]), "not a product")
+    if "item" in table.columns and ids:
+        named, own = fuller_forms([pl.Series("item", ids), table.frame["item"]])
+        shorter = [id_ for id_, full in own.items() if full in ids]
+        table.leave_out(pl.col("item").is_in([*ids, *named.values(), *shorter]), "not a product")
 
 
 def _offered_as_attributes(name: str, raw: RawTable, config: DataConfig, declared: Collection[str]) -> set[str]:
@@ -106,7 +140,7 @@ def _add_clock(table: Table, raw: RawTable, offered: list[str]) -> str | None:
 def _refuse_stray_marks(table: Table, unmatched: list[str]) -> None:
     """A column of marks that passed for an attribute would leave its items unmarked."""
     for column in unmatched:
-        if any(OSA.distance(name_key(column), usual) <= 2 for usual in TABLES[table.name].roles["sensitive"]):
+        if any(OSA.distance(name_key(column), usual) <= 2 for usual in _MARKS):
             raise DataError(
                 f"The column {column!r} of {table.origin} is named almost like 'sensitive'. If it marks sensitive "
                 f"items, set {setting('columns.sensitive', column, table.name)}; if not, name it in `attributes` "
@@ -151,14 +185,20 @@ def _add_attributes(table: Table, raw: RawTable, others: list[str], config: Data
         for column in others
         if raw.frame[column].count() and not column.startswith("Unnamed: ")  # row numbers, as a rule
     ]
-    refused = [column for column in filled if is_sensitive(column) and name_key(column) not in allowed]
+    of_people = table.name != "items" or bool(config.deals.columns)  # a partner's form names its people
+    refused = [
+        column
+        for column in filled
+        if name_key(column) not in allowed
+        and (is_sensitive(column) or holds_personal_details(raw.frame[column], of_people, table.name == "items"))
+    ]
     if refused:
         table.notes.append(
-            f"Left out of {table.name}, as named like protected traits or personal details: "
+            f"Left out of {table.name}, as they hold protected traits or personal details: "
             f"{', '.join(refused)}. To use them, set "
             f"{setting('allow_sensitive', [*config.allow_sensitive, *refused])}."
         )
-    reserved = {*TABLES[table.name].roles, "user", "item"}
+    reserved = {*TABLES[table.name].required, *TABLES[table.name].optional, *table.columns, "user", "item"}
     names = {
         f"{column} (attribute)" if column in reserved else column: column for column in filled if column not in refused
     }
@@ -166,29 +206,12 @@ def _add_attributes(table: Table, raw: RawTable, others: list[str], config: Data
     return names
 
 
-def _complete_order_lines(table: Table) -> None:
-    """Web shops write an order's buyer, and its other fields, on its first line only."""
-    frame = table.frame
-    if not frame["user"].has_nulls():
-        return
-    buyers = frame.select("basket", "user").drop_nulls().unique()
-    one_buyer = buyers.filter(pl.col("basket").is_unique())["basket"]
-    is_later_line = pl.col("user").is_null() & pl.col("basket").is_in(one_buyer.implode())
-    later_lines = frame.filter(is_later_line)
-    if later_lines.is_empty():
-        return
-    for column in [name for name in frame.columns if name not in _OF_ONE_LINE and not later_lines[name].count()]:
-        of_order = frame.select("basket").join(
-            commonest(frame, "basket", column), on="basket", how="left", maintain_order="left"
-        )[column]
-        completed = frame.select(pl.when(is_later_line).then(of_order).otherwise(pl.col(column)).alias(column))
-        table.frame = table.frame.with_columns(completed)
-    table.notes.append(f"{len(later_lines):,} lines without a user took the user of their basket.")
-
-
 def _read_flags(table: Table) -> None:
     if "won" in table.columns:
         read_outcomes(table)
+    elif table.name == "deals":
+        table.frame = table.frame.with_columns(won=True)
+        table.notes.append(f"{table.origin} has no outcomes, and is read as a list of awards: every row is a win.")
     for role in _DISCREET.intersection(table.columns):
         given = table.frame[role]
         flags = to_flags(given)
@@ -230,11 +253,6 @@ def _read_numbers(table: Table, kinds: dict[str, AttributeKind], section: TableC
         numbers = parse_numbers(given, decimal or settled_decimal(distinct[name], table.name, point_is_usual))
         _store(table, name, given, numbers, "number")
         table.decimals[name] = decimal or ("." if point_is_usual else ",")
-        if currencies := mixed_currencies(distinct[name]):
-            table.notes.append(
-                f"The column {given.name!r} of {table.origin} mixes currencies ({', '.join(currencies)}), and its "
-                "amounts are compared as they stand. Export them in one currency."
-            )
 
 
 def _store(table: Table, name: str, given: pl.Series, parsed: pl.Series, what: str) -> None:

@@ -16,6 +16,7 @@ _CODE_NAME = re.compile(
 _TEXT_NAME = re.compile(r"(?i)description|summary|comment|notes?$|about|bio$|text$|overview|abstract")
 _PROSE_WORDS = 8  # on average, in a cell or in a member of a list
 _SAMPLE = 2000
+_COUNT_FIRST = r"^\d+ ?[×x] "
 _BRACKETED = r"(?s)^\[.*\]$|^\{[^:]*\}$"  # as JSON, Python and PostgreSQL write lists
 
 
@@ -34,12 +35,12 @@ def infer_kind(values: pl.Series) -> AttributeKind:
         return "number"
     if _are_bracketed(distinct):
         return "list"
-    members = int(distinct.str.count_matches("[;|]").sum()) + len(distinct)
-    words = distinct.str.count_matches(r"[^\s;|]+").sum() / max(members, 1)
+    parts = int(distinct.str.count_matches("[;|]").sum()) + len(distinct)
+    words = distinct.str.count_matches(r"[^\s;|]+").sum() / max(parts, 1)
     if words >= _PROSE_WORDS or (words >= 2 and _TEXT_NAME.search(values.name)):
         return "text"
     # One stray semicolon among many categories does not make them lists.
-    return "list" if (members - len(distinct)) * 50 > len(distinct) or _members_recur(distinct) else "category"
+    return "list" if (parts - len(distinct)) * 50 > len(distinct) or _members_recur(members(distinct)) else "category"
 
 
 def nearly_numbers_note(values: pl.Series, table: str) -> str | None:
@@ -59,17 +60,24 @@ def nearly_numbers_note(values: pl.Series, table: str) -> str | None:
 
 def to_lists(values: pl.Series) -> pl.Series:
     """Distinct members in sorted order; null where there are none."""
+    lists = members(values).list.unique().list.sort()
+    return pl.select(pl.when(lists.list.len() > 0).then(lists)).to_series()
+
+
+def members(values: pl.Series) -> pl.Series:
+    """Each cell as a list, in its own order."""
     if not isinstance(values.dtype, pl.List):
         text = to_text(values)
         distinct = text.drop_nulls().unique()
         if _are_bracketed(distinct):
             text = text.replace(distinct, [";".join(_unbracketed(cell)) + ";" for cell in distinct])
+        if distinct.str.contains(_COUNT_FIRST).all():  # the counts show where members start, so names keep commas
+            text = text.str.replace_all(r",\s*(\d+ ?[×x] )", ";$1") + ";"
         # Commas part members only in a column that has no other separator.
-        marks = "[;|]" if text.str.contains("[;|]").any() else "[,\n]"
+        marks = "[;|\n]" if text.str.contains("[;|]").any() else "[,\n]"
         values = text.str.replace_all(marks, ";").str.split(";")
     member = pl.element().str.strip_chars()
-    lists = values.list.eval(member.filter(member != "")).list.unique().list.sort()
-    return pl.select(pl.when(lists.list.len() > 0).then(lists)).to_series()
+    return values.list.eval(member.filter(member != ""))
 
 
 def _are_bracketed(distinct: pl.Series) -> bool:
@@ -80,16 +88,15 @@ def _unbracketed(cell: str) -> list[str]:
     try:
         return [str(member) for member in json.loads(cell) if member is not None]
     except (ValueError, RecursionError):
-        members = re.findall(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))""", cell[1:-1])
-        return ["".join(member) for member in members]
+        quoted = re.findall(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))""", cell[1:-1])
+        return ["".join(member) for member in quoted]
 
 
-def _members_recur(distinct: pl.Series) -> bool:
+def _members_recur(lists: pl.Series) -> bool:
     """`Cloud, Security` is a list if Security also leads a cell. In `Portland, OR` the state never does."""
-    members = distinct.str.replace_all(r"\s*[,\n]\s*", ",").str.split(",")
-    last = members.filter(members.list.len() > 1).list.last()
-    leading = int(last.is_in(members.list.first().implode()).sum())
-    return leading >= 2 and leading * 2 >= len(last) and len(last) * 10 >= len(distinct)
+    last = lists.filter(lists.list.len() > 1).list.last()
+    leading = int(last.is_in(lists.list.first().implode()).sum())
+    return leading >= 2 and leading * 2 >= len(last) and len(last) * 10 >= len(lists)
 
 
 def _are_numbers(distinct: pl.Series, values: pl.Series) -> bool:

@@ -7,9 +7,10 @@ import polars as pl
 
 from whyrec.data.config import DealsConfig, setting
 from whyrec.data.giveaways import giveaway
-from whyrec.data.schema import name_key, name_words
+from whyrec.data.schema import name_key
 from whyrec.data.table import Table
 from whyrec.data.values.date_spellings import parse_date
+from whyrec.data.vocabulary import plain_words
 
 _LATE = "final|close|closed|closing|award|awarded|won|winning|actual"
 _AMOUNT = "value|amount|price|size|revenue|total|bid|score"
@@ -58,7 +59,7 @@ def with_deal_ids(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def is_named_as_late(column: str) -> bool:
-    return bool(_LATE_NAME.search(_FORECAST_NAME.sub("", name_words(column))))
+    return bool(_LATE_NAME.search(_FORECAST_NAME.sub("", plain_words(column))))
 
 
 def differs_within_deals(frame: pl.DataFrame, column: str) -> bool:
@@ -102,7 +103,7 @@ def _uselessness(frame: pl.DataFrame, column: str, kind: str) -> str | None:
 
 
 def _are_dates(distinct: pl.Series) -> bool:
-    is_named_so = bool(_DATE_NAME.search(name_words(distinct.name)))
+    is_named_so = bool(_DATE_NAME.search(plain_words(distinct.name)))
     if distinct.dtype.is_numeric():
         return is_named_so and distinct[0] >= _LEAST_DAY_NUMBER
     sample = distinct.gather_every(len(distinct) // 100 + 1)

@@ -8,7 +8,7 @@ import polars as pl
 from whyrec.data.aliases import Aliases, apply_aliases
 from whyrec.data.columns import find_column
 from whyrec.data.config import TableConfig
-from whyrec.data.formats.files import read_file, table_name
+from whyrec.data.formats.files import read_files, table_name
 from whyrec.data.id_joining import fuller_forms, joining_note
 from whyrec.data.raw import LookedUp, RawTable
 from whyrec.data.reshaping_config import Lookup
@@ -36,7 +36,7 @@ def look_up(raw: RawTable, lookup: Lookup, folder: Path, table: str, aliases: Al
     joined: list[str] = []
     pairs = [_comparable(named[a], other.frame[b], table, joined) for a, b in zip(ours, theirs, strict=True)]
     asked, offered = (combined_id(list(side)).alias("key") for side in zip(*pairs, strict=True))
-    names, clashes = _free_names(list(brought), raw, table_name(Path(lookup.file)))
+    names, clashes = _free_names(list(brought), raw, table_name(Path(lookup.file[0])))
     notes = [*other.notes, *clashes, *joined, *_unmatched_notes(asked, offered, ours, other.origin, table)]
 
     # Keys that no row asks for may disagree as they like.
@@ -70,7 +70,7 @@ def _read_other(lookup: Lookup, folder: Path, key: str) -> RawTable:
     keys = {name: (name,) for name in lookup.on.values()}
     config = TableConfig(columns=keys, **lookup.model_dump(include={"sheet", "column_order", "separator", "encoding"}))
     try:
-        return read_file(folder / lookup.file, config)
+        return read_files([folder / name for name in lookup.file], config)
     except DataError as error:
         raise DataError(f"In {key}: {error}") from None
 

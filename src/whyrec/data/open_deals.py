@@ -8,7 +8,8 @@ from whyrec.data.attribute_values import plain_values
 from whyrec.data.config import TableConfig
 from whyrec.data.schema import name_key
 from whyrec.data.table import Table
-from whyrec.data.values.cells import to_flags, to_ids, to_text
+from whyrec.data.values.cells import to_ids, to_text
+from whyrec.data.values.flags import to_flags
 from whyrec.data.values.numbers import parse_numbers, shown_decimal
 
 ROLES = ("deal", "user", "item", "won")  # `won` holds the stage

@@ -5,7 +5,8 @@ import polars as pl
 from whyrec.data.config import setting
 from whyrec.data.schema import name_key
 from whyrec.data.table import Table
-from whyrec.data.values.cells import examples, to_flags, to_ids
+from whyrec.data.values.cells import examples, to_ids
+from whyrec.data.values.flags import to_flags
 from whyrec.errors import DataError
 
 

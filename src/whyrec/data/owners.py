@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from whyrec.data.schema import name_key
 from whyrec.data.table import Table, commonest
 from whyrec.data.values.cells import to_text
 
@@ -13,8 +12,9 @@ def move_to_owners(tables: dict[str, Table]) -> None:
     """Attributes move only to a table that was not given: whoever wrote one has said what belongs in it."""
     events = tables["events"]
     absent = [key for key in ("item", "user") if f"{key}s" not in tables]
-    if "title" in events.frame.columns:
-        move_column(events, "title", "item", tables)
+    for role, owner in (("title", "item"), ("user_title", "user")):
+        if role in events.columns:
+            move_column(events, role, owner, tables, name="title")
     for column in list(events.attributes):
         steady = {key: steadiness(events.frame, key, column, _occasion(events, key)) for key in absent}
         key = max(absent, key=steady.__getitem__, default=None)
@@ -59,8 +59,6 @@ def move_column(source: Table, column: str, key: str, tables: dict[str, Table], 
 
     empty = Table(f"{key}s", source.origin, values.select(key).clear(), {key: source.columns[key]})
     owner = tables.setdefault(empty.name, empty)
-    if kind and key == "user" and _names_the_user(column, source.columns[key]):
-        name = "title"
     name = name or column
     if name in owner.frame.columns:
         return
@@ -72,8 +70,3 @@ def move_column(source: Table, column: str, key: str, tables: dict[str, Table], 
         owner.attributes[name] = kind
     else:
         owner.columns[name] = given
-
-
-def _names_the_user(column: str, id_column: str) -> bool:
-    noun = name_key(id_column).removesuffix("id")
-    return name_key(column) in (noun, f"{noun}name")

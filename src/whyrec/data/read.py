@@ -7,50 +7,39 @@ from types import MappingProxyType
 
 import polars as pl
 
-from whyrec.data.aliases import Aliases, read_aliases
-from whyrec.data.config import DataConfig
+from whyrec.data.config import DataConfig, setting
 from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
 from whyrec.data.event_order import sort_events
 from whyrec.data.id_checks import id_notes
 from whyrec.data.id_joining import join_ids, respelled
-from whyrec.data.interpret import interpret, merge_repeats
+from whyrec.data.infer.decide import Decision, decide
+from whyrec.data.interpret import interpret, leave_out_not_products, merge_repeats
 from whyrec.data.leaks import leave_out_leaks
-from whyrec.data.locate import data_folder, raw_tables
 from whyrec.data.marking import mark
 from whyrec.data.open_deals import as_requests
 from whyrec.data.owners import move_to_owners
-from whyrec.data.raw import RawTable
 from whyrec.data.reading import Reading
-from whyrec.data.reshape import reshape
-from whyrec.data.schema import TABLES
+from whyrec.data.sales import find_charges
+from whyrec.data.schema import EVIDENCE, TABLES
 from whyrec.data.spellings import rename_members
-from whyrec.data.suspects import find_suspects, suspects_note
 from whyrec.data.table import Table
 from whyrec.data.values.cells import distinct_ids
 from whyrec.errors import DataError
 
-_EVIDENCE = ("events", "deals")
-
 
 def read(path: Path | None, config: DataConfig, frames: Mapping[str, object] = MappingProxyType({})) -> Dataset:
     """Read a folder of tables or one events or deals file, and any `frames`, keyed by table name."""
-    aliases = read_aliases(data_folder(path), config.aliases)
-    return assemble(interpret_all(read_raws(path, config, frames, aliases), config, aliases), config, aliases)
+    decision = decide(path, config, frames)
+    tables = interpret_all(decision)
+    decision.raws.clear()
+    return assemble(tables, decision)
 
 
-def read_raws(
-    path: Path | None, config: DataConfig, frames: Mapping[str, object], aliases: Aliases
-) -> dict[str, RawTable]:
-    return {
-        name: reshape(name, raw, config.section(name), data_folder(path), aliases)
-        for name, raw in raw_tables(path, config, frames).items()
-    }
-
-
-def assemble(tables: dict[str, Table], config: DataConfig, aliases: Aliases) -> Dataset:
+def assemble(tables: dict[str, Table], decision: Decision) -> Dataset:
     """Move columns to the tables that own them, which changes `tables`, and check the whole."""
-    _require_rows([tables[name] for name in _EVIDENCE if name in tables])
+    config = decision.config
+    _require_rows([tables[name] for name in EVIDENCE if name in tables])
     if "events" in tables:
         move_to_owners(tables)
     if "deals" in tables:
@@ -69,43 +58,54 @@ def assemble(tables: dict[str, Table], config: DataConfig, aliases: Aliases) -> 
     if "events" in tables:
         tables["events"].frame = result["events"]
     notes = [note for table in tables.values() for note in table.notes]
+    notes += decision.notes
     notes += [_why_empty(table) for table in tables.values() if table.frame.is_empty()]
     notes += id_notes(tables, in_events)
-    suspects = find_suspects(in_events["item"], result["events"].columns, result["items"])
-    if suspects:
-        notes.append(suspects_note(suspects, config))
     dataset = Dataset(
         **result,
         attributes={name: tables[name].attributes if name in tables else {} for name in TABLES},
-        reading=Reading([tables[name].reading() for name in TABLES if name in tables], notes, list(suspects)),
+        reading=Reading([tables[name].reading() for name in TABLES if name in tables], notes, decision.kept_charges),
         marks=Marks(),
-        aliases=aliases,
+        aliases=decision.aliases,
         respelled=respelled(tables),
+        extremes=tables["events"].extremes if "events" in tables else {},
         open_deals=as_requests(tables["deals"], config.deals) if "deals" in tables else pl.DataFrame(),
     )
     marks, on_marks = mark(dataset, config.sensitive)
     return replace(dataset, marks=marks, reading=replace(dataset.reading, notes=notes + on_marks))
 
 
-def interpret_all(raws: dict[str, RawTable], config: DataConfig, aliases: Aliases) -> dict[str, Table]:
-    """Events and deals go first: what they call their ids shows which columns of the others join them."""
-    config = config.model_copy(update={"not_products": tuple(aliases.get(id_, id_) for id_ in config.not_products)})
-    tables: dict[str, Table] = {}
-    id_columns: dict[str, str] = {}
-    for name in sorted(raws, key=lambda name: name not in _EVIDENCE):
-        is_evidence = name in _EVIDENCE
-        table = tables[name] = interpret(name, raws[name], config, {} if is_evidence else id_columns)
+def interpret_all(decision: Decision) -> dict[str, Table]:
+    """Which items are charges shows only once their names are joined, so this completes the decision."""
+    config, aliases = decision.config, decision.aliases
+    named = tuple(aliases.get(id_, id_) for id_ in config.not_products or ())
+    config = config.model_copy(update={"not_products": named})
+    tables = {name: interpret(name, raw, config) for name, raw in decision.raws.items()}
+    for table in tables.values():
         rename_members(table, aliases)
-        if is_evidence:
-            id_columns = {
-                key: table.columns[key] for key in ("user", "item", "won") if key in table.columns
-            } | id_columns
     join_ids(tables)
     for name in tables.keys() & {"users", "items"}:
         merge_repeats(tables[name])
+    _settle_charges(tables, decision)
     for table in tables.values():
         table.lines = None  # from here on, rows are merged and sorted
     return tables
+
+
+def _settle_charges(tables: dict[str, Table], decision: Decision) -> None:
+    if not (charges := find_charges(tables)):
+        return
+    names, stated = sorted(set(charges.values())), decision.config.not_products
+    listed = ", ".join(names[:12]) + ", ..." * (len(names) > 12)
+    if stated is None:
+        decision.config = decision.config.model_copy(update={"not_products": tuple(charges)})
+        for table in tables.values():
+            leave_out_not_products(table, list(charges))
+        decision.notes.append(f"Left out, as charges and not products: {listed}. To choose, set `not_products`.")
+    else:
+        decision.kept_charges = list(charges)
+        advice = f"To leave them out, set {setting('not_products', [*stated, *charges])}."
+        decision.notes.append(f"Kept, although they look like charges and not products: {listed}. {advice}")
 
 
 def _require_rows(evidence: list[Table]) -> None:

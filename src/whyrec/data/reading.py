@@ -23,3 +23,7 @@ class Reading:
     tables: list[TableReading] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     suspect_items: list[str] = field(default_factory=list)  # kept, but they look like fees or postage
+
+    def names_of(self, role: str) -> list[str]:
+        """What the files called this column."""
+        return [table.columns[role] for table in self.tables if role in table.columns]

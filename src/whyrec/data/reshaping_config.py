@@ -44,7 +44,7 @@ Bound = Annotated[float | datetime | date, BeforeValidator(_as_bound)]
 class Lookup(Options):
     """Columns to fetch from another file."""
 
-    file: str = Field(description="The other file, relative to the data folder.")
+    file: Texts = Field(min_length=1, description="The other file or files, relative to the data folder.")
     on: ColumnPairs = Field(description="The key columns: names, or this table's name -> the other file's.")
     bring: ColumnPairs | None = Field(
         None, description="The columns to fetch: names, or a new name -> the other file's. By default all."

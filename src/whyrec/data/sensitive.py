@@ -1,37 +1,46 @@
-"""Tell columns named like protected traits or personal identifiers, and categories named like private matters."""
+"""Tell columns of protected traits or personal details, and categories named like private matters."""
 
 import re
 
-from whyrec.data.schema import name_words
+import polars as pl
 
-_TRAITS = (
-    r"race|racial|ethnic\w*|caste|religio\w+|faith|gender|sex|sexual\w*|transgender|pregnan\w+|disabilit\w+"
-    r"|health|medical|diagnos[ie]s|genetic|biometric|political|union member\w*|marital|nationality"
-    r"|citizenship|veteran|birth\w*|dateofbirth|dob"
-)
-_IDENTIFIERS = (
-    r"e ?mail\w*|(?:tele|cell|mobile|home|work)?phone(?:number|no)?|fax|ssn|social security|passport"
-    r"|national id|tax id|iban|(?:credit )?card (?:number|no)|credit card|password|address|street|ip"
-    r"|(?:first|last|full|given|family|sur|billing|shipping|contact|reviewer) ?name"
-)
-# Sensitive alone, but not in `account age` or `mobile app`.
-_WHOLE_NAMES = r"(?:(?:user|customer) )?(?:age(?: (?:group|band|range|bracket|desc))?|mobile(?: number| no)?|tel)"
-_SENSITIVE = re.compile(rf"\b(?:{_TRAITS}|{_IDENTIFIERS})\b|^{_WHOLE_NAMES}$")
-_HARMLESS = re.compile(r"\b(?:(?:account|customer|deal) health|health score|(?:email|phone) support)\b")
-_TOPICS = re.compile(
-    r"\b(?:pregnan\w+|maternity|prenatal|(?:in)?fertility|contracepti\w+|condoms?|family planning|abortion"
-    r"|adult(?=$| (?:only|content|toys?|products?|films?|books?))"
-    r"|erotic\w*|porn\w*|sex|sexual\w*|lgbt\w*|gay|lesbian|queer|transgender"
-    r"|health|healthcare|medical|medicines?|medications?|pharmac\w+|prescriptions?|incontinence|disabilit\w+"
-    r"|hiv|cancer|diabet\w+|mental illness|addiction|weight loss"
-    r"|religio\w+|kosher|halal|politic\w+|gambling|payday|debt|bankruptcy|divorce)\b"
-)
-_HARMLESS_TOPICS = re.compile(r"\b(?:young adult|(?:technical|tech) debt)\b")
+from whyrec.data.vocabulary import any_of, consists_of, meanings, mentions, plain_words
+
+_EMAIL = r"[^\s@]+@[^\s@]+\.\w\w"
+_PHONE = r"^(?:\+\d[\d ()./-]{7,18}|\(\d{3}\) ?\d{3}-\d{4}|\d{3}-\d{3}-\d{4})$"
+_NAME = r"^(?:\p{Lu}[\p{L}'’.-]*,? (?:(?:de|van|von|der|den|da|di|dos|la|le) )*){1,3}\p{Lu}[\p{L}'’-]+$"
+_TRIED = 200
 
 
 def is_sensitive(column: str) -> bool:
-    return bool(_SENSITIVE.search(_HARMLESS.sub("_", name_words(column))))
+    words = _without_harmless(column)
+    return mentions(words, "personal") or consists_of(re.sub("^(?:user|customer) ", "", words), "personal_alone")
 
 
 def is_sensitive_topic(value: str) -> bool:
-    return bool(_TOPICS.search(_HARMLESS_TOPICS.sub("_", _HARMLESS.sub("_", name_words(value)))))
+    words = _without_harmless(value)
+    return mentions(words, "private_topic") or words.split()[-1:] == ["adult"]
+
+
+def _without_harmless(text: str) -> str:
+    return re.sub(rf"\b{any_of('harmless')}\b", "x", " ".join(re.findall(r"[^\W\d]+", plain_words(text))))
+
+
+def holds_personal_details(values: pl.Series, of_people: bool, staff_too: bool = False) -> bool:
+    """E-mail addresses and phone numbers; and in a table `of_people`, their names and street addresses."""
+    if values.dtype != pl.String or not values.count():
+        return False
+    cells = values.drop_nulls().unique().sort()
+    cells = cells.gather_every(len(cells) // _TRIED + 1)
+    if 3 * cells.str.contains(f"{_EMAIL}|{_PHONE}").sum() >= len(cells):
+        return True
+    said = meanings(values.name)
+    if (
+        not of_people or "creator" in said or ("staff" in said and not staff_too)
+    ):  # call lists go by owner, and an author is public
+        return False
+    streets = [cell for cell in cells if re.search(r"\d", cell) and len(cell) < 120 and mentions(cell, "street")]
+    names = cells.filter(cells.str.contains(_NAME))
+    is_named_so = "contact" in said or ("name" in said and bool(said & {"user", "customer", "person"}))
+    people = names if is_named_so else [name for name in names if mentions(name, "given_name")]
+    return len(streets) >= max(2, 0.5 * len(cells)) or len(people) >= max(2 - is_named_so, 0.4 * len(cells))

@@ -23,6 +23,7 @@ class Table:
     left_out_lines: dict[str, list[int]] = field(default_factory=dict)
     open_rows: pl.DataFrame = field(default_factory=pl.DataFrame)  # of deals; their cells are still text
     decimals: dict[str, DecimalMark] = field(default_factory=dict)  # the mark that a column of numbers was read with
+    extremes: dict[str, list[tuple[float, str]]] = field(default_factory=dict)  # see `Dataset`
     respelled: dict[str, dict[str, str]] = field(default_factory=dict)  # see `Dataset`
 
     def leave_out(self, rows: pl.Expr | pl.Series, reason: str) -> None:

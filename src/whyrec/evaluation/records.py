@@ -11,15 +11,15 @@ from pathlib import Path
 
 import polars as pl
 
-from whyrec.data.aliases import Aliases, read_aliases
+from whyrec.data.aliases import Aliases
 from whyrec.data.config import DataConfig
 from whyrec.data.dataset import Dataset, Marks
 from whyrec.data.deal_owners import move_from_deals
 from whyrec.data.id_joining import respelled
+from whyrec.data.infer.decide import decide
 from whyrec.data.leaks import leave_out_leaks
-from whyrec.data.locate import data_folder
 from whyrec.data.owners import move_to_owners
-from whyrec.data.read import _empty, interpret_all, read_raws
+from whyrec.data.read import _empty, interpret_all
 from whyrec.data.reading import Reading
 from whyrec.data.schema import TABLES
 from whyrec.data.table import Table
@@ -52,12 +52,13 @@ class Records:
             marks=self.marks,
             aliases=self.aliases,
             respelled=respelled(tables),
+            extremes={},
         )
 
 
 def read_records(path: Path | None, config: DataConfig, frames: Mapping[str, object], marks: Marks) -> Records:
-    aliases = read_aliases(data_folder(path), config.aliases)
-    tables = interpret_all(read_raws(path, config, frames, aliases), config, aliases)
+    decision = decide(path, config, frames)
+    tables, aliases = interpret_all(decision), decision.aliases
     for name in tables.keys() & {"events", "deals"}:  # no list would offer these, so they are no test of one
         tables[name].leave_out(pl.col("item").is_in(marks.items), "sensitive")
     # A split must not depend on the order of the file's rows.

@@ -29,7 +29,7 @@ def fold_in(dataset: Dataset, records: Sequence[Feedback], config: Config) -> tu
     forgets = Overlay(digests=digests).forgets
     records = [own for own in records if isinstance(own, Hiding | OfferForm) or (own.user and not forgets(own.user))]
 
-    forms = [own for own in records if isinstance(own, OfferForm) and own.item not in config.not_products]
+    forms = [own for own in records if isinstance(own, OfferForm) and own.item not in (config.not_products or ())]
     profiles = [own for own in records if isinstance(own, Profile)]
     dataset, private = _with_profiles(_with_forms(dataset, forms, config), profiles)
     dataset, waiting, remarks = with_events(dataset, records, config, forgets)

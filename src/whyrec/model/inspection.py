@@ -7,19 +7,22 @@ from typing import Any
 
 import polars as pl
 
-from whyrec.data.aliases import read_aliases
+from whyrec.data.config import DataConfig, TableConfig
 from whyrec.data.duplicates import Duplicate, Namesakes, find_duplicates, find_namesakes
 from whyrec.data.formats.files import table_files
 from whyrec.data.indexing import index
+from whyrec.data.infer.decide import decide
+from whyrec.data.infer.profile import Column as Profile
+from whyrec.data.infer.profile import profile
 from whyrec.data.joins import Join, find_joins
-from whyrec.data.locate import data_folder
 from whyrec.data.raw import RawTable
-from whyrec.data.read import assemble, interpret_all, read_raws
+from whyrec.data.read import assemble, interpret_all
 from whyrec.data.reading import TableReading
-from whyrec.data.survey import FileSurvey, some_values, survey
+from whyrec.data.schema import TABLES
 from whyrec.data.table import Table
 from whyrec.errors import DataError
 from whyrec.model.fit import Location, gather
+from whyrec.model.survey import FileSurvey, survey
 from whyrec.sources.registry import source_kinds
 from whyrec.training.config import Config
 
@@ -47,6 +50,7 @@ class Inspection:
     namesakes: list[Namesakes] = field(default_factory=list)
     sources: dict[str, str | None] = field(default_factory=dict)  # source -> what it lacks, if anything
     notes: list[str] = field(default_factory=list)
+    config: dict[str, Any] = field(default_factory=dict)  # the settings of this reading, as `init` writes them
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -69,29 +73,39 @@ def inspect_with(path: Path | None, config: Config, frames: Mapping[str, object]
 
 
 def _inspect(path: Path | None, config: Config, frames: Mapping[str, object]) -> Inspection:
-    aliases = read_aliases(data_folder(path), config.aliases)
-    raws = read_raws(path, config, frames, aliases)
-    tables = interpret_all(raws, config, aliases)
+    decision = decide(path, config, frames)
+    raws, tables = decision.raws, interpret_all(decision)
     as_read = {name: replace(t, columns=dict(t.columns), attributes=dict(t.attributes)) for name, t in tables.items()}
-    dataset = assemble(tables, config, aliases)
+    dataset = assemble(tables, decision)
     indexed = index(dataset, config.signals, config.words, config.same_ids)
     training = indexed.training()
     return Inspection(
         tables=[replace(table.reading(), lines=_lines(table, raws[name])) for name, table in as_read.items()],
         columns={
-            name: [_column(values, table, tables) for values in raws[name].frame] for name, table in as_read.items()
+            name: [_column(own, table, tables, decision.config.section(name)) for own in profile(raws[name]).values()]
+            for name, table in as_read.items()
         },
         unread_files=_unread(path, raws, config),
         joins=find_joins(as_read, raws),
         duplicates=find_duplicates(as_read, raws),
         namesakes=find_namesakes(tables),
         sources={name: kind.missing(training) for name, kind in source_kinds().items()},
+        config=_stated(decision.config),
         notes=[*dataset.reading.notes, *indexed.notes],
     )
 
 
-def _column(values: pl.Series, as_read: Table, tables: Mapping[str, Table]) -> Column:
-    role = next((role for role, given in as_read.columns.items() if given == values.name), None)
+def _stated(config: DataConfig) -> dict[str, Any]:
+    """Without a database's URL, which may hold a password."""
+    secret = {table: {"url": True} for table in TABLES}
+    stated = config.model_dump(mode="json", exclude_unset=True, include={*TABLES, "not_products"}, exclude=secret)
+    return {key: value for key, value in stated.items() if value is not None}
+
+
+def _column(column: Profile, as_read: Table, tables: Mapping[str, Table], section: TableConfig) -> Column:
+    values = column.whole
+    roles = (role for role in as_read.columns if values.name in section.columns[role])
+    role = None if values.name in as_read.attributes else next(roles, None)
     own = role or (values.name if values.name in as_read.attributes else f"{values.name} (attribute)")
     kind, moved_to = as_read.attributes.get(own), None
     if own in as_read.frame.columns and own not in tables[as_read.name].frame.columns:
@@ -103,7 +117,7 @@ def _column(values: pl.Series, as_read: Table, tables: Mapping[str, Table]) -> C
     is_measure = len(understood) and (understood.dtype.is_float() or understood.dtype.is_temporal())
     ends = (understood.min(), understood.max()) if is_measure and (role or kind) else ()
     span = [str(end).removesuffix(".0").removesuffix(" 00:00:00") for end in ends]
-    return Column(values.name, role, kind, moved_to, values.null_count(), some_values(values), span)
+    return Column(values.name, role, kind, moved_to, values.null_count(), column.shown(of_people=role is None), span)
 
 
 def _lines(table: Table, raw: RawTable) -> dict[str, list[int | str]]:

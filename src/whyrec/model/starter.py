@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from whyrec.data.aliases import read_aliases, write_aliases
-from whyrec.data.locate import data_folder
+from whyrec.data.infer.places import data_folder
 from whyrec.data.reading import TableReading
 from whyrec.data.schema import TABLES
-from whyrec.data.survey import UNKNOWN, FileSurvey
 from whyrec.errors import ConfigError
 from whyrec.model.fit import Location
 from whyrec.model.inspection import Column, Inspection, inspect_with
+from whyrec.model.survey import UNKNOWN, FileSurvey
 from whyrec.model.toml_text import assignment, comment, written
 from whyrec.runtime.atomic import replacing
 from whyrec.training.config import FILE_NAME, load_config, locate, stated_in
@@ -31,11 +31,15 @@ class Starter:
 
 
 def init(
-    data: Location, *, config: Location | None = None, output: Location | None = None, force: bool = False
+    data: Location, *, config: Location | None = None, output: Location | None = None, force: bool = False, **given: Any
 ) -> Starter:
-    """Write `whyrec.toml` beside the data, or to `output`. It keeps every setting of the config in use."""
+    """Write `whyrec.toml` beside the data, or to `output`. It keeps every setting of the config in use.
+
+    Other keywords are settings, such as `columns`.
+    """
+    given = {key: value for key, value in given.items() if value is not None}
     path, in_use = locate(Path(data), None if config is None else Path(config))
-    folder, settings = data_folder(path), load_config(in_use, {})
+    folder, settings = data_folder(path), load_config(in_use, given)
     target = folder if output is None else Path(output)
     target = target if target.suffix.lower() == ".toml" else target / FILE_NAME
     if target.exists() and not force:
@@ -50,10 +54,34 @@ def init(
     # A password stays in the file that has it, which may be its only copy, and goes to no other.
     is_in_place = in_use is not None and target.resolve() == in_use.resolve()
     variables = () if is_in_place else _move_secrets_out(stated)
-    text = "\n".join(_lines(found, stated, folder, proposal)) + "\n"
+    text = "\n".join(_lines(found, _completed(stated | given, found), folder, proposal)) + "\n"
 
     _write(target, lambda draft: draft.write_text(text, encoding="utf-8"), private=False)
     return Starter(target, proposal, found, variables)
+
+
+def _completed(stated: Settings, found: Inspection) -> dict[str, Any]:
+    """What was worked out, with the user's own words wherever they say the same."""
+    completed = {**found.config, **stated}
+    for table in found.config.keys() & TABLES.keys():
+        own, decided = stated.get(table, {}), found.config[table]
+        grown = {key: decided[key] for key in ("columns", "ignore", "maps") if key in decided}
+        completed[table] = _singly({**decided, **own, **grown})
+    return completed if found.problem else {key: value for key, value in completed.items() if key != "columns"}
+
+
+def _singly(settings: Settings) -> dict[str, Any]:
+    """One file, sheet or column needs no brackets."""
+    plain: dict[str, Any] = {
+        key: _one(value) if key in ("file", "sheet", "unpack", "fill_down") else value
+        for key, value in settings.items()
+    }
+    plain |= {"columns": {role: _one(names) for role, names in plain["columns"].items()}} if "columns" in plain else {}
+    return plain | ({"lookups": [_singly(lookup) for lookup in plain["lookups"]]} if "lookups" in plain else {})
+
+
+def _one(names: object) -> object:
+    return names[0] if isinstance(names, list) and len(names) == 1 else names
 
 
 def _move_secrets_out(stated: dict[str, Any]) -> tuple[str, ...]:
@@ -146,7 +174,7 @@ def _table(table: TableReading, columns: list[Column], stated: Settings, folder:
 
     shown = {column.name: ", ".join(column.values) for column in columns}
     yield from ("", f"[{table.table}.columns]  # whyrec's name = the file's")
-    for role, name in {**table.columns, **stated.get("columns", {})}.items():
+    for role, name in sorted(stated["columns"].items(), key=lambda pair: TABLES[table.table].roles.index(pair[0])):
         yield assignment(role, name, shown.get(table.columns.get(role, ""), ""))
     declared = stated.get("attributes", {})
     kinds = {column.name: column.kind for column in columns if column.kind} | declared

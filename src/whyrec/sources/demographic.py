@@ -10,7 +10,7 @@ from pydantic import Field
 
 from whyrec.corpus.corpus import Training
 from whyrec.options import Options
-from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, sparse, with_values
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, sparse, with_values
 from whyrec.runtime.linear import Mix, mixed, submatrix
 from whyrec.sources.base import SMALLEST_CROWD, Choices, Said, Source, Terms, lacks_likes
 from whyrec.sources.block import RequestBlock
@@ -23,6 +23,12 @@ class DemographicSettings(Options):
 
 def _active(data: Training) -> Floats:
     return np.bincount(data.corpus.takers.indices, minlength=len(data.corpus.users))
+
+
+def _members(data: Training) -> Sparse:
+    """Groups × users. A group that may not be named has none."""
+    known = data.corpus.users.attributes
+    return with_values(known.holders, 1.0 - np.isin(row_numbers(known.holders.indptr), known.unspoken))
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class Demographic(Source[DemographicSettings]):
     @classmethod
     def missing(cls, data: Training) -> str | None:
         active = _active(data) > 0
-        sizes = data.corpus.users.attributes.holders @ active
+        sizes = _members(data) @ active
         telling = (sizes >= SMALLEST_CROWD) & (sizes < active.sum())
         return lacks_likes(data) or (None if telling.any() else "attributes that several users share")
 
@@ -55,8 +61,7 @@ class Demographic(Source[DemographicSettings]):
     @classmethod
     def learn(cls, data: Training, settings: DemographicSettings) -> Self:
         corpus, activity = data.corpus, _active(data)
-        holders = corpus.users.attributes.holders
-        members = with_values(holders, np.ones(holders.nnz))
+        members = _members(data)
         sizes, active = members @ (activity > 0), np.count_nonzero(activity)
         counts = (members @ corpus.takers.T.tocsr()).tocoo()
         group, item = counts.coords
@@ -65,7 +70,7 @@ class Demographic(Source[DemographicSettings]):
         beyond = counts.data - corpus.taker_counts[item] * share[group]
         kept = (counts.data >= SMALLEST_CROWD) & (beyond > 1e-3)
         excess = beyond / (sizes[group] + settings.prior)
-        places = (group[kept], item[kept], (holders.shape[0], len(corpus.items)))
+        places = (group[kept], item[kept], (members.shape[0], len(corpus.items)))
         learned, takers = sparse(excess[kept], *places), corpus.quoted.takers
         crowds = (
             sparse(counts.data[kept], *places) if corpus.quoted is corpus else (members @ takers.T) * learned.sign()

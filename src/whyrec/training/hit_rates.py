@@ -23,9 +23,10 @@ def hit_rates(tuner: Tuner) -> dict[str, float]:
 
     if held_out.askers.needs:
         wins = np.bincount(corpus.deals.partner[corpus.deals.won], minlength=len(corpus.items))
-        baseline = np.count_nonzero(held_out.answers[:, np.argsort(-wins, kind="stable")[:k]].sum(axis=1)) / questions
+        best = np.argsort(-wins, kind="stable")[:k]
+        baseline = int(np.count_nonzero(held_out.answers[:, best].sum(axis=1))) / questions
     elif "popular" in trials:
         baseline = share(tuner.features[trials.index("popular")])
     else:
         return {}
-    return {"k": k, "questions": questions, "model": share(tuner.weights @ tuner.features), "baseline": float(baseline)}
+    return {"k": k, "questions": questions, "model": share(tuner.weights @ tuner.features), "baseline": baseline}

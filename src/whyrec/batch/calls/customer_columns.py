@@ -11,9 +11,11 @@ from whyrec.batch.calls.queries import OpenDealsQuery
 from whyrec.batch.calls.spelled_ids import Finder
 from whyrec.corpus.conditions import BOUNDS
 from whyrec.corpus.entities import Entities
+from whyrec.data.columns import usual_column
 from whyrec.data.formats.files import read_text_table
-from whyrec.data.schema import TABLES, name_key
+from whyrec.data.schema import name_key
 from whyrec.data.values.numbers import parse_numbers
+from whyrec.data.vocabulary import name_score
 from whyrec.errors import DataError, QueryError, suggestion
 from whyrec.rules import Condition, Only, Range
 from whyrec.runtime.arrays import Mask
@@ -47,8 +49,7 @@ class CustomerColumns:
 
     def names(self) -> Cells | None:
         titles: Cells = [*(title or None for title in self._users.titles), None]
-        by_key = {name_key(name): cells for name, cells in self._filed.items()}
-        filed = next((by_key[key] for key in TABLES["users"].roles["title"] if key in by_key), titles)
+        filed = self._filed.get(usual_column("users", "title", self._filed) or "", titles)
         names = [own or title for own, title in zip(filed, titles, strict=True)]
         return names if any(names) else None
 
@@ -83,8 +84,8 @@ class CustomerColumns:
 
 def _read(path: Path, users: Entities, notes: list[str]) -> dict[str, Cells]:
     table, finder = read_text_table(path), Finder(users)
-    usual = TABLES["users"].roles["user"]
-    named = sorted((c for c in table.columns if name_key(c) in usual), key=lambda c: usual.index(name_key(c)))
+    scores = {name: name_score("users", "user", name) for name in table.columns}
+    named = sorted(filter(scores.__getitem__, scores), key=lambda name: -scores[name])
     for columns in (named, table.columns):
         found = [[finder.find(cell, title=cell) for cell in table[column]] for column in columns]
         places = max(found, key=lambda places: len(set(places) - {None}), default=[])

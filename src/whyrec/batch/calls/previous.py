@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from whyrec.data.columns import usual_column
 from whyrec.data.config import TableConfig
 from whyrec.data.formats.files import as_text_table, open_workbook, read_text_table, table_files
 from whyrec.data.schema import name_key
@@ -28,6 +29,11 @@ def earlier_rows(paths: Sequence[Path], keys: Sequence[str], today: date, notes:
         found = False
         for origin, table in _tables(path):
             columns = {name_key(column.name): column for column in reversed(table.get_columns())}
+            kind = "deals" if "deal" in keys else "events"
+            for role in (keys[0], "item", "title"):  # someone may have given the columns their own names
+                free = [own.name for key, own in columns.items() if key not in (*keys, "name", "item", "title")]
+                if role not in columns and (usual := usual_column(kind, role, free)):
+                    columns[role] = columns.pop(name_key(usual))
             key = next((key for key in keys if key in columns), None)
             if key is None or "item" not in columns:
                 notes.append(f"{origin} has no columns {keys[0]!r} and 'item', and was passed over.")

@@ -1,4 +1,4 @@
-"""Cells as text, ids, and yes or no."""
+"""Cells as text and as ids."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,11 +9,6 @@ _MISSING = r"(?i)^(?:n/?a|n\.a\.|nan|nat|null|none|[-+]?inf(?:inity)?|[-–—?]
 # Those that no name or code is: NA is North America, and Nan and Null are people.
 _GAPS = ["NULL", "null", "(null)", "\\N", "NaN", "nan", "<NA>", "N/A", "n/a", "(blank)"]
 _GAPS += ["#N/A", "#NV", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"]
-_YES = "yes|y|true|t|ja|oui|s[ií]|sim|wahr|vrai|verdadero|waar|vero|w|win|awarded"
-_NO = "no|n|false|f|nein|non|nee|não|falsch|faux|falso|onwaar|l|loss|lose|not awarded|not won"
-_WON = "won|gewonnen|gagnée?|ganad[ao]|vint[ao]"
-_LOST = "lost|verloren|perdue?|perdid[ao]|pers[ao]"
-_CLOSED = "(?:(?:closed(?: as)?|deal|opportunity|geschlossen(?: und)?|fermée?|cerrad[ao]) ?)?"
 _SAMPLE = 10_000  # rows
 
 
@@ -63,28 +58,6 @@ def without_gaps(text: pl.Series) -> pl.Series:
 def is_missing(values: pl.Series) -> pl.Series:
     """Whether a cell that should hold a number or a date says that there is none."""
     return to_text(values).str.contains(_MISSING).fill_null(True)
-
-
-def to_flags(values: pl.Series) -> pl.Series:
-    """True for yes or won, false for no or lost, null for anything else."""
-    ids = to_ids(values)
-    distinct = ids.drop_nulls().unique()
-    words = pl.lit(distinct).str.to_lowercase().str.replace_all("['’]", "").str.replace_all(r"[\W_]+", " ")
-    # CRMs number their stages and give causes, as in "6 - Closed Lost - Price".
-    words = words.str.strip_chars().str.replace(r"^\d+ (\p{L})", "$1")
-    yes = pl.lit(distinct).is_in(["1", "-1", "✓", "✔"]) | words.str.contains(
-        f"^(?:{_YES}|{_CLOSED}(?:{_WON})(?: .*)?)$"
-    )
-    no = pl.lit(distinct).is_in(["0", "✗", "✘"]) | words.str.contains(f"^(?:{_NO}|{_CLOSED}(?:{_LOST})(?: .*)?)$")
-    flags = pl.select(pl.when(yes).then(True).when(no).then(False)).to_series()
-    if distinct.is_in(["1", "-1"]).sum() > 1:  # -1 is true in Access, but a loss beside 1
-        flags = flags.set(distinct == "-1", None)
-    return ids.replace_strict(distinct, flags, default=None, return_dtype=pl.Boolean).cast(pl.Boolean)
-
-
-def names_outcomes(values: pl.Series) -> bool:
-    """Whether any cell says "won". "Lost" proves less, since parcels get lost too."""
-    return bool(to_text(values).str.contains(r"(?i)(?:\b|_|closed)won$").any())
 
 
 def distinct_ids(values: pl.Series) -> pl.Series:

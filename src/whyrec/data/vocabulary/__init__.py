@@ -34,6 +34,11 @@ def _dictionary() -> dict[str, str]:
 @lru_cache(10_000)
 def meanings(header: str) -> frozenset[str]:
     """`Kundennummer` and `Code client` both mean {customer, id}. The reading with the fewest parts wins."""
+    outer, _, inner = header[:200].partition(".")
+    if (
+        len(outer) > 3 and inner[:1].isalpha() and (outer == "data" or meanings(outer) == {UNKNOWN})
+    ):  # as in `payload.sku`
+        return meanings(inner)
     words = re.findall(r"[^\W\d]+", plain_words(_ASIDE.sub(" ", header[:200]).strip() or header))
     text, edges = "".join(words), [0, *accumulate(map(len, words))]
     best: dict[int, tuple[int, tuple[str, ...]]] = {0: (0, ())}
@@ -86,7 +91,7 @@ def usual_roles(header: str) -> frozenset[str]:
 @cache
 def any_of(*lists: str) -> str:
     """A pattern for any word of these lists in values.toml, as `plain_words` writes them."""
-    words = (word for name in lists for word in _load("values")[name].split())
+    words = sorted((word for name in lists for word in _load("values")[name].split()), key=len, reverse=True)
     return "(?:{})".format("|".join(word.replace("_", " ").replace("*", r"\w*") for word in words))
 
 

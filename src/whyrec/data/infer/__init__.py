@@ -1,0 +1,1 @@
+"""Work out the config that the user did not write: tables, shapes, roles and joins."""

@@ -1,0 +1,175 @@
+"""How well a column suits a role: what its name says, weighed by what its values allow."""
+
+import re
+from collections.abc import Mapping
+
+import polars as pl
+
+from whyrec.corpus.signals import kind_name, usual_kind
+from whyrec.data.infer.profile import MOST, NEARLY_ALL, Column
+from whyrec.data.sales import are_placeholders, is_rating, sale_state
+from whyrec.data.schema import ID_ROLES, NUMBER_ROLES
+from whyrec.data.values.flags import flag_of, to_flags
+from whyrec.data.vocabulary import UNKNOWN, consists_of, name_score
+
+SURE = 9.0  # a name that needs no support from the values: if they do not fit, the user should hear of it
+OWN_NAME = 12.0  # whyrec's name for the role, exactly
+_LONGEST_TITLE = 60  # average characters; a longer "description" is prose
+_FEW = 30  # values of a status or a kind
+_CLOCK = r"(?i)(?:1899-12-3[01][ T])?\d\d?:\d\d(?::[\d.]+)? ?(?:[ap]\.?m\.?)?"
+
+Taken = Mapping[str, Column]  # role -> the column that has it already
+
+
+def score(names: str, role: str, column: Column, taken: Taken) -> float:
+    """`names` is the table whose usual names apply."""
+    named = name_score(names, role, column.name)
+    if named and column.name == role and role in ("user", "item", "contact", "time", "won", "basket", "deal", "kind"):
+        named = OWN_NAME
+    if role in ID_ROLES:
+        return _as_id(role, column, named, taken)
+    if not column.whole.count():
+        return named * (role in ("won", "tag", "feature", "sentiment"))
+    if role in NUMBER_ROLES:
+        return named if named and _holds_measure(role, column, named, taken) else 0.0
+    if role.endswith("title"):
+        return _as_title(names, role, column, named, taken)
+    judges = {"time": _as_time, "kind": _as_kind, "status": _as_status, "won": _as_outcome}
+    if role in judges:
+        return judges[role](column, named)
+    if named and role in ("taken", "cancelled"):
+        is_flag = to_flags(column.cells).count() >= NEARLY_ALL * column.cells.count() > 0
+        # `Cancelled at` is a flag by being filled.
+        return named * (is_flag or (role == "cancelled" and column.whole.has_nulls() and column.has_dates))
+    if named and role == "currency":
+        return named * (len(column.counts) > 1 or column.whole.drop_nulls().n_unique() > 1)
+    return named * (named > 5 or role != "review")
+
+
+def _as_id(role: str, column: Column, named: float, taken: Taken) -> float:
+    if not named or not len(column.whole):
+        return named
+    if named < SURE - 1 and (column.has_dates or any(number % 1 for number in column.numbers)):
+        return 0.0
+    filled = column.cells.count()
+    if role == "user":
+        if column.share(lambda cell: consists_of(cell, "customer_sort", "placeholder_noun")) >= MOST:
+            return 0.0
+        if column.meanings == {"name"} and column.share(_has_digit) >= MOST:  # as web shops head their order numbers
+            return 0.0
+        if "partner" in column.meanings and "partner" not in column.name.lower():  # Odoo's word; a vendor is no buyer
+            return 0.0
+        filled -= sum(column.counts[id_] for id_ in are_placeholders(column.counts))
+    elif role in ("basket", "deal") and named <= 5:
+        if column.is_unique or column.share(_has_digit) < MOST:
+            return 0.0
+        if (user := taken.get("user")) and (user.determines(column) and len(user.counts) > 5):
+            return 0.0
+    if not filled:
+        return named / 5 * (role in ("user", "item"))
+    return named * (0.4 + 0.6 * filled / len(column.cells))
+
+
+def numbers_lines(column: Column, group: Column | None) -> bool:
+    """Whether it counts 1, 2, 3 or 10, 20, 30 within each order or deal."""
+    if (
+        not group
+        or not column.numbers
+        or not 0 < min(column.numbers) <= max(column.numbers) <= 10_000 * len(column.counts)
+    ):
+        return False
+    if min(column.numbers) not in (1, 10, 10_000) or len(column.counts) > 2_000:
+        return False
+    rows = pl.DataFrame({"group": group.whole, "place": column.whole.cast(pl.Float64, strict=False)}).drop_nulls()
+    counted = rows.group_by("group").agg(fits=pl.col("place").max() == pl.len() * min(column.numbers))["fits"]
+    return len(counted) >= 5 and int(counted.sum()) >= MOST * len(counted)
+
+
+def _holds_measure(role: str, column: Column, named: float, taken: Taken) -> bool:
+    if named >= SURE:
+        return True
+    if not column.numbers:
+        return False
+    if role == "rating":
+        return min(column.numbers) >= -1 and max(column.numbers) <= 10
+    if role == "value":
+        return "kind" in taken and any(map(is_rating, taken["kind"].counts))
+    if role == "amount":  # and not the order's total, on each of its lines
+        basket = taken.get("basket")
+        return "price" not in taken and not (basket and not basket.is_unique and _is_of_order(column, basket))
+    if "weight" in column.meanings and "contact" not in taken:  # and not in kilograms
+        is_of_item = "item" in taken and not taken["item"].is_unique and taken["item"].determines(column)
+        is_signed = min(column.numbers) < 0
+        return not (is_of_item or taken.keys() & {"price", "basket", "quantity"}) and is_signed == (role == "strength")
+    return True
+
+
+def _is_of_order(column: Column, basket: Column) -> bool:
+    lines = pl.DataFrame({"basket": basket.cells, "cell": column.cells}).filter(pl.col("basket").is_duplicated())
+    return lines.drop_nulls().n_unique() <= 1.1 * lines["basket"].n_unique()
+
+
+def _as_title(names: str, role: str, column: Column, named: float, taken: Taken) -> float:
+    owner = "user" if role == "user_title" or names == "users" else "item"
+    if not (id_ := taken.get(owner)) or id_ is taken.get("basket"):
+        return named if role == column.name else 0.0
+    # Beside `Vendor ID`, `Vendor` is its name. Any other name of a vendor may be a third party's.
+    is_beside = column.meanings - {"name"} == id_.meanings - {"id"} and "id" in id_.meanings and not id_.is_unknown
+    is_another = name_score(names, owner, column.name) > 4 and not column.meanings & {"id", "email", "sku", "barcode"}
+    if not (named or is_beside or is_another) or (named < SURE and (column.numbers or column.has_dates)):
+        return 0.0
+    if named:
+        lengths = column.cells.str.len_chars()
+        return named * ("description" not in column.meanings or lengths.sum() <= _LONGEST_TITLE * lengths.count())
+    is_paired = 0.5 <= len(column.counts) / max(len(id_.counts), 1) <= 2
+    return 9.8 if is_beside else 7.0 * (is_paired and (id_.determines(column) or column.determines(id_)))
+
+
+def _as_time(column: Column, named: float) -> float:
+    if not named and not column.meanings <= {UNKNOWN, "order", "invoice", "sales", "event", "created", "date", "time"}:
+        return 0.0
+    if column.share(lambda cell: re.fullmatch(_CLOCK, cell)) >= MOST:
+        return 0.0
+    if column.has_dates and (named or column.share(lambda cell: re.search(r"\d{4}|/|[a-z]{3}", cell))):  # not 1.2.10
+        return max(named, 2.5) * (0.4 + 0.6 * column.whole.count() / len(column.whole))
+    return named / 4 * (named >= SURE)  # a column that does hold dates comes first
+
+
+def _as_kind(column: Column, named: float) -> float:
+    if named >= SURE:
+        return named
+    if not (named or column.is_unknown) or len(column.counts) > _FEW or column.numbers:
+        return 0.0
+    kinds = {cell: usual_kind(kind_name(cell)) for cell in column.counts}
+    weights = {own[1] for own in kinds.values() if own}
+    # Sales and returns alone are a status; and any column may have a word such as Book or Play.
+    is_telling = min(weights, default=1) < 1 and (bool(named) or len(weights) > 1)
+    is_named_so = bool(named) and all(kinds.values()) and not any(map(sale_state, kinds))
+    return 8.0 * (column.share(kinds.get) >= (0.5 if named else NEARLY_ALL) and (is_telling or is_named_so))
+
+
+def _as_status(column: Column, named: float) -> float:
+    if not (named or column.is_unknown) or len(column.counts) > _FEW or column.numbers:
+        return 0.0
+    if named < SURE - 1 and column.share(sale_state) < (0.5 if named else MOST):
+        return 0.0
+    values = column.whole.unique().drop_nulls().cast(pl.String).head(10 * _FEW)
+    return max(named, 3.0) * any(sale_state(cell, column.name) in ("no sale", "return") for cell in values)
+
+
+def _as_outcome(column: Column, named: float) -> float:
+    """A CRM may have both a Stage and a Status."""
+    if says_won(column) and (named or column.is_unknown):
+        return 11.0 + named / 100
+    if "winner" in column.meanings or "award" in column.meanings:
+        return named * (to_flags(column.cells).count() > 0)
+    return named
+
+
+def says_won(column: Column) -> bool:
+    """ "Lost" proves less, since parcels get lost too."""
+    return len(column.counts) <= 10 * _FEW and any(flag_of(cell, outcomes_only=True) for cell in column.counts)
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))

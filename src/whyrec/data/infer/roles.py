@@ -1,0 +1,210 @@
+"""Give each role of a table its column, or say why that cannot be done."""
+
+import json
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+
+from whyrec.data.columns import find_column, stated_columns
+from whyrec.data.config import TableConfig
+from whyrec.data.infer.evidence import OWN_NAME, SURE, Taken, numbers_lines, score
+from whyrec.data.infer.profile import Column, profile
+from whyrec.data.raw import RawTable
+from whyrec.data.schema import EVIDENCE, SALE_TESTS, TABLES, name_key
+from whyrec.data.vocabulary import name_score
+
+LEAST = 2.0  # a column that scores less is only suggested
+_TIE = 0.55
+# Each role's tests may rest on the roles before it.
+_ORDER = """won item user contact basket deal time kind price quantity strength rating value amount review title
+item_title user_title private sensitive tag feature sentiment currency status taken cancelled"""
+
+
+@dataclass
+class Roles:
+    """One way to read a table."""
+
+    table: str
+    raw: RawTable
+    profile: dict[str, Column]
+    columns: dict[str, tuple[str, ...]]
+    taken: dict[str, Column] = field(default_factory=dict)
+    scores: dict[str, float] = field(default_factory=dict)
+    line_ids: list[str] = field(default_factory=list)  # columns that only number the rows
+    texts: list[str] = field(default_factory=list)  # parts of an id that also describe their rows
+    problem: str | None = None
+
+    def give(self, role: str, column: Column, value: float) -> None:
+        self.columns[role], self.taken[role], self.scores[role] = (column.name,), column, value
+
+    def free(self) -> list[Column]:
+        used = {name for names in self.columns.values() for name in names}
+        return [column for name, column in sorted(self.profile.items()) if name not in used]
+
+
+def match_roles(
+    table: str,
+    raw: RawTable,
+    section: TableConfig,
+    known: Taken = MappingProxyType({}),
+    columns: dict[str, Column] | None = None,
+) -> Roles:
+    """What the section states stands. `known` has the columns of the events or deals, which other tables join."""
+    roles = Roles(table, raw, columns or profile(raw), stated_columns(table, raw, section))
+    for role, stated in roles.columns.items():
+        if stated:
+            roles.taken[role], roles.scores[role] = roles.profile[stated[0]], OWN_NAME
+    names = "partners" if table == "items" and "won" in known else table
+    unread = {*raw.labels, *(find_column(name, raw, f"{table}.ignore") for name in section.ignore)}
+    declared, filtered = map(_keys, (section.attributes, [rule.column for rule in section.filters]))
+    wanted = _keys([*(section.only or ()), *getattr(section, "keep_columns", ())])
+
+    for role in (role for role in _ORDER.split() if role in TABLES[table].roles and role not in roles.columns):
+        # A status was once written down as an attribute; a filter on it shows that the user has decided.
+        spared = filtered if role in (*SALE_TESTS, "currency") else declared
+        offered = [
+            column for column in roles.free() if column.name not in unread and name_key(column.name) not in spared
+        ]
+        scores = {column: score(names, role, column, roles.taken) for column in offered}
+        if role not in SALE_TESTS:
+            scores = {c: value for c, value in scores.items() if value >= SURE or name_key(c.name) not in wanted}
+        if role in known and role != "won" and role in TABLES[table].required:
+            scores = {column: _joining(column, value, known[role]) for column, value in scores.items()}
+        elif table in EVIDENCE and role in ("user", "item"):
+            _weigh_rivals(roles, role, scores)
+        _choose(roles, role, scores)
+    if table == "deals":
+        _complete_deals(roles, section)
+    for role in TABLES[table].required:
+        if role not in roles.columns and not roles.problem:
+            _last_resort(roles, role, [column for column in roles.free() if column.name not in unread])
+    return roles
+
+
+def _keys(names: Iterable[str]) -> set[str]:
+    return set(map(name_key, names))
+
+
+def _joining(column: Column, value: float, theirs: Column) -> float:
+    """Counts and other numbers meet numeric ids by chance, so a number needs a name too."""
+    if name_key(column.name) == name_key(theirs.name):
+        value = max(value, OWN_NAME - 1)
+    if value < LEAST and (column.numbers or not column.is_unique):
+        return value
+    return value + 5 * (theirs.found_in(column) > 0.1)
+
+
+def _weigh_rivals(roles: Roles, role: str, scores: dict[Column, float]) -> None:
+    """The best-named column may number the lines, or say only what sort of customer or product it is."""
+    group_role = "basket" if roles.table == "events" else "deal"
+    groups = {
+        c: (named, len(c.counts))
+        for c in roles.profile.values()
+        if (named := name_score(roles.table, group_role, c.name))
+    }
+    group = max(groups, key=groups.__getitem__, default=None)
+    for column in [column for column, value in scores.items() if value >= LEAST]:
+        rivals = [other for other, value in scores.items() if value > 4.5 and other is not column]
+        recurring = [other for other in rivals if not other.is_unique]
+        has_own = role == "item" and recurring and len(column.counts) >= 5 and column.is_unique
+        if (role == "item" and numbers_lines(column, group)) or (has_own and column.meanings & {"id", "item"}):
+            scores[column] = 0.0
+            roles.line_ids += [column.name] * (roles.table == "events")
+        elif len(column.counts) <= 5 and any(len(other.counts) >= 4 * len(column.counts) for other in recurring):
+            scores[column] *= 0.4
+
+
+def _choose(roles: Roles, role: str, scores: Mapping[Column, float]) -> None:
+    ranked = sorted(
+        (column for column in scores if scores[column] >= LEAST), key=lambda c: (-scores[c], -len(c.counts))
+    )
+    if not ranked:
+        return
+    best = ranked[0]
+    roles.give(role, best, scores[best])
+    if role in SALE_TESTS:
+        roles.columns[role] = tuple(column.name for column in ranked)
+    elif roles.table in EVIDENCE and (role in ("user", "item") or (role == "time" and scores[best] < 3)):
+        # A code and its name, or a product and its variant, are one reading.
+        tied = [other for other in ranked[1:] if scores[best] - scores[other] < _TIE]
+        if apart := [
+            other for other in tied if role == "time" or not (best.determines(other) or other.determines(best))
+        ]:
+            roles.problem = roles.problem or _doubt(roles, role, [best, *apart])
+
+
+def _complete_deals(roles: Roles, section: TableConfig) -> None:
+    """A licence names a firm better than its many spellings. A list of awards has only winners, lot by lot."""
+    if (partner := roles.taken.get("item")) and "item" not in section.columns and "id" not in partner.meanings:
+        for column in roles.free():
+            is_licence = name_score("deals", "licence", column.name) and not column.whole.has_nulls()
+            if is_licence and 2 * len(column.counts) >= len(partner.counts) and partner.determines(column):
+                roles.give("item", column, roles.scores["item"])
+                roles.give("item_title", partner, SURE)
+    said = frozenset().union(*(column.meanings for column in roles.profile.values()))
+    if "won" not in roles.columns and said & {"award", "winner"} and not said & {"rank", "bidder"}:
+        roles.columns["won"], roles.scores["won"] = (), SURE
+        titles = [
+            column for column in roles.free() if {"deal", "contract"} & column.meanings and "title" in column.meanings
+        ]
+        if titles and "deal" not in roles.columns:
+            roles.columns["deal"] = (titles[0].name, *roles.columns.get("user", ()))
+            roles.texts = [titles[0].name]
+
+
+def _last_resort(roles: Roles, role: str, free: list[Column]) -> None:
+    """No name is usual for a required role. Unknown names may still have the values of an id."""
+    likely = [
+        column
+        for column in free
+        if column.is_unknown and column.counts and not column.has_dates and not any(n % 1 for n in column.numbers)
+    ]
+    likely.sort(key=lambda column: ("id" not in column.meanings, -len(column.counts)))
+    is_lone = roles.table == "events" and len(roles.taken.keys() & {"user", "item"}) == 1 and roles.raw.has_header
+    basket = roles.taken.get("basket")
+    if is_lone and role == "user" and basket:
+        buyers = [
+            column for column in likely if 5 < len(column.counts) < len(basket.counts) and basket.determines(column)
+        ]
+        roles.give("user", basket, SURE - 3)
+        roles.problem = _doubt(roles, role, [*buyers, basket]) if buyers else None
+    elif is_lone and likely and (len(free) == 1 or [c for c in likely if "id" in c.meanings] == likely[:1]):
+        roles.give(role, likely[0], LEAST + 1)
+    else:
+        roles.problem = _missing(roles, role, likely if role in ("user", "item") else [])
+
+
+def _flag(roles: Roles, role: str, name: str) -> str:
+    return f"--column {shlex.quote(f'{roles.table}.' * (roles.table not in EVIDENCE) + f'{role}={name}')}"
+
+
+def _described(column: Column) -> str:
+    values = ", ".join(map(repr, column.shown()))
+    return (
+        f"{column.name[:40]!r} ({column.whole.drop_nulls().n_unique():,} values{f', such as {values}' * bool(values)})"
+    )
+
+
+def _doubt(roles: Roles, role: str, rivals: list[Column]) -> str:
+    readings = [
+        f"{_described(column)}{', each as a customer of its own' * (column is roles.taken.get('basket'))}: "
+        f"{_flag(roles, role, column.name)}"
+        for column in rivals[:3]
+    ]
+    return f"In {roles.raw.origin}, more than one column could be the {role}. Say which. {'; or '.join(readings)}"
+
+
+def _missing(roles: Roles, role: str, likely: list[Column]) -> str:
+    table, names = roles.table, list(roles.profile)
+    listed = ", ".join(repr(name[:40]) for name in names[:20]) + ", ..." * (len(names) > 20)
+    guess = likely[0].name if likely else "NAME"
+    return (
+        f"The {table} table ({roles.raw.origin}) has no column for {role!r}; its columns are {listed}. "
+        + f"It could be {' or '.join(map(_described, likely[:3]))}. " * bool(likely)
+        + f"Name it with {_flag(roles, role, guess)}, or set columns.{role} = {json.dumps(guess, ensure_ascii=False)} "
+        + f"under [{table}] in whyrec.toml."
+        + f" If it holds no {table}, set file = [] there." * (table not in EVIDENCE and roles.raw.origin != "frame")
+        + ' If the file has no header, name its columns there, as in column_order = ["user", "item", "rating"].'
+        * (not roles.raw.has_header)
+    )

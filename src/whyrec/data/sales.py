@@ -1,0 +1,163 @@
+"""Which rows are sales, to whom, and at what price."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import polars as pl
+
+from whyrec.data.table import Table, commonest
+from whyrec.data.values.cells import distinct_ids, to_text
+from whyrec.data.values.flags import to_flags
+from whyrec.data.values.numbers import currencies
+from whyrec.data.vocabulary import any_of, consists_of, meanings, mentions, name_score, plain_words
+
+RETURNED = " returned"  # no file's column starts with a space
+_MONEY = frozenset(("price", "amount", "total", "value", "sales"))
+_MOST_PLACEHOLDERS = 50  # the commonest ids; a rare one does no harm
+
+
+@cache
+def sale_state(cell: str, column: str = "") -> str | None:
+    """What a status or a type of document says of its row: sale, no sale or return. None if it is not known."""
+    if mentions(cell, "in_part"):
+        return "sale"
+    if mentions(cell, "no_sale"):
+        return "no sale"
+    is_type = "type" in meanings(column) and "payment" not in meanings(column)
+    if mentions(cell, "return") or (is_type and consists_of(cell, "short_return")):
+        return "return"
+    return "sale" if mentions(cell, "sale") else None
+
+
+def are_placeholders(counts: Mapping[str, int]) -> list[str]:
+    """Of ids and their rows, commonest first, those that stand for nobody."""
+    found = [id_ for id_ in list(counts)[:_MOST_PLACEHOLDERS] if is_nobody(id_)]
+    zeros = [id_ for id_ in ("0", "-1", "00", "000", "0000", "00000", "000000", "-", "?") if id_ in counts]
+    if zeros and (others := [id_ for id_ in counts if id_ not in zeros]):
+        numbers = [int(id_) for id_ in others if id_.isdecimal() and len(id_) < 20]
+        counts_up = len(numbers) == len(others) and min(numbers) <= max(numbers) / 10 + 1
+        # Ids may count from 0, but then 0 is a customer like the others.
+        is_crowd = len(others) >= 5 and counts[zeros[0]] >= 3 * counts[others[0]]
+        found += zeros if is_crowd or not counts_up else [id_ for id_ in zeros if id_.strip("0")]
+    return found if len(found) < len(counts) else []
+
+
+def is_nobody(name: str) -> bool:
+    if "@" in name:
+        return consists_of(name.partition("@")[0], "placeholder_mailbox")
+    return mentions(name, "placeholder") and consists_of(name, "placeholder", "placeholder_noun")
+
+
+def leave_out_unsold(table: Table, cells: pl.DataFrame, tests: Mapping[str, Sequence[str]]) -> None:
+    """`cells` has the file's columns, row for row. Returns are marked, and take their sign once numbers are read."""
+    unsold = returned = pl.repeat(False, len(cells), eager=True)
+    for name in tests.get("status", ()):
+        text = to_text(cells[name])
+        states = {cell: sale_state(cell, name) for cell in text.drop_nulls().unique().sort()}
+        named = {state: [cell for cell in states if states[cell] == state] for state in ("no sale", "return", None)}
+        unsold, returned = unsold | text.is_in(named["no sale"]), returned | text.is_in(named["return"])
+        said = [f"{_some(named[state])} as {words}" for state, words in _STATES.items() if named[state]]
+        table.notes += [f"Under {name!r} of {table.origin}, whyrec reads {'; '.join(said)}."] * bool(said)
+    for name in tests.get("taken", ()):
+        flags = to_flags(cells[name])
+        unsold |= ~(flags if (~flags).any() else flags.fill_null(False))
+    for name in tests.get("cancelled", ()):
+        unsold |= to_flags(cells[name]).fill_null(cells[name].is_not_null())
+    if "quantity" in table.frame.columns and unsold.any():  # a refund on a row of its own must still undo its sale
+        unsold &= ~to_text(table.frame["quantity"]).str.contains(r"^[-−(]|-$").fill_null(False)
+    if returned.any():
+        table.frame = table.frame.with_columns(returned.fill_null(False).alias(RETURNED))
+    table.leave_out(unsold, "no sale")
+
+
+_STATES = {"no sale": "no sale", "return": "returns", None: "sales, for want of knowing better"}
+
+
+def _some(cells: list[str]) -> str:
+    return ", ".join(repr(cell[:30]) for cell in cells[:6]) + ", ..." * (len(cells) > 6)
+
+
+def name_unnumbered(table: Table) -> None:
+    """A product with no code goes by the code that its name has elsewhere, or else by its name."""
+    frame = table.frame
+    if "title" in frame.columns and frame["item"].has_nulls():
+        codes = dict(commonest(frame.drop_nulls("title"), "title", "item").iter_rows())
+        is_line = pl.col("quantity").is_not_null() if "quantity" in frame.columns else pl.lit(True)  # not a remark
+        table.frame = frame.with_columns(
+            pl.col("item").fill_null(pl.when(is_line).then(pl.col("title").replace(codes)))
+        )
+
+
+def keep_one_currency(table: Table, names: Sequence[str]) -> None:
+    """Empty the amounts that are not in the commonest currency. `names` are the columns of numbers, still as text."""
+    for name in names:
+        of_cells = currencies(table.frame[name])
+        if not of_cells.count() and "currency" in table.columns and meanings(table.columns.get(name, name)) & _MONEY:
+            of_cells = table.frame["currency"].str.to_uppercase()
+        if of_cells.count() and len(named := of_cells.drop_nulls().unique().sort()) > 1:
+            main = of_cells.drop_nulls().mode().sort()[0]
+            table.frame = table.frame.with_columns(pl.when(of_cells.fill_null(main) == main).then(name))
+            table.notes.append(
+                f"The column {table.columns.get(name, name)!r} of {table.origin} mixes currencies "
+                f"({', '.join(named[:8])}). Only its amounts in {main} are used."
+            )
+
+
+def fold_in_passing(table: Table) -> None:
+    """Turn what returns, totals, signed weights and events' values say into quantity, price, kind and rating."""
+    frame, has = table.frame, set(table.columns) | ({RETURNED} & set(table.frame.columns))
+
+    def own(role: str, default: object = None) -> pl.Expr:
+        return pl.col(role) if role in frame.columns else pl.lit(default)
+
+    if "strength" in has:
+        kind = pl.when(pl.col("strength") < 0).then(pl.lit("dislike")).otherwise(own("kind"))
+        frame = frame.with_columns(kind=kind, quantity=own("quantity").fill_null(pl.col("strength").abs()))
+    if "value" in has and "kind" in has:
+        rated = pl.col("kind").is_in([kind for kind in frame["kind"].drop_nulls().unique() if is_rating(kind)])
+        frame = frame.with_columns(rating=own("rating").fill_null(pl.when(rated).then("value")))
+    count = own("quantity", 1.0).fill_null(1.0)
+    money = "price" if "price" in has else "amount" if "amount" in has else None
+    if RETURNED in has or (money and (frame[money] < 0).any()):
+        is_return = own(RETURNED, False) | (pl.col(money) < 0 if money else False)
+        frame = frame.with_columns(quantity=pl.when(is_return).then(-count.abs()).otherwise(own("quantity", 1.0)))
+    if money == "amount":
+        frame = frame.with_columns(price=pl.when(count != 0).then((pl.col("amount") / count).abs().round(6)))
+    table.frame = frame.drop(has & {RETURNED, "strength", "value", "amount", "currency"})
+
+
+def is_rating(kind: str) -> bool:
+    return name_score("events", "rating", kind) > 8 or plain_words(kind) in ("rate", "review")
+
+
+def find_charges(tables: Mapping[str, Table]) -> dict[str, str]:
+    """Id -> name of each item whose whole name is that of a charge; "carriage clock" is a product."""
+    if "events" not in tables or meanings(tables["events"].columns["item"]) & {"work", "artist"}:
+        return {}
+    events = tables["events"].frame
+    names = distinct_ids(events["item"]).to_frame().with_columns(name="item")
+    for frame in (
+        table.frame for name in ("events", "items") if (table := tables.get(name)) and "title" in table.columns
+    ):
+        titles = commonest(frame, "item", "title")
+        names = names.join(titles, on="item", how="left").select("item", name=pl.coalesce("title", "name"))
+    plain = (
+        pl.col("name")
+        .str.to_lowercase()
+        .str.normalize("NFKD")
+        .str.replace_all(r"\pM", "")
+        .str.replace_all(r"[\W_]+", " ")
+    )
+    likely = names.filter(plain.str.contains(any_of("charge", "invoice_line").replace(r"\w*", ""))).sort("item")
+    is_invoice = bool({"basket", "price"} & set(events.columns)) or {"quantity", "time"} <= set(events.columns)
+    found = {id_: name for id_, name in likely.iter_rows() if _is_charge(name, is_invoice)}
+    return found if len(found) < len(names) else {}
+
+
+def _is_charge(name: str, is_invoice: bool) -> bool:
+    words = plain_words(re.sub(r"\(.*\)|[\d.,%]+", " ", name if is_invoice else name.lower()))
+    if consists_of(words, "charge", "invoice_line", "charge_qualifier"):
+        return mentions(words, "charge") or (is_invoice and mentions(words, "invoice_line"))
+    is_fee = re.fullmatch(r"(?:\w+ ){1,2}(?:postage|fees?|surcharges?|commission)", words)
+    return is_invoice and bool(is_fee) and not mentions(words, "sold_fee")
