@@ -2,33 +2,17 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from html import escape
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import Any, Literal
 
 from whyrec.drawing import bar, printable
 
-Key = TypeVar("Key")
 Kind = Literal["total", "source", "item", "users", "feature", "rule", "remainder", "style"]
 
 
-class _Deferred:
-    """Fields that are worked out when first read. A slot that is still empty sends its reader to `__getattr__`."""
-
-    __slots__ = ("_facts", "_key", "_parts")
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> object:
-            if name not in ("parts", "facts"):
-                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-            if work := getattr(self, f"_{name}"):  # or another thread has just done it
-                setattr(self, name, work(self._key))
-                setattr(self, f"_{name}", None)
-            return object.__getattribute__(self, name)
-
-
 @dataclass(slots=True)  # not frozen: a list makes hundreds, all its own, and freezing makes each five times as dear
-class Reason(_Deferred):
+class Reason:
     """A share of a score. If it has parts, their values add up to its own.
 
     `ref` names the subject: a source, an item's id, `field=value`, or a rule. It never names a stranger.
@@ -44,23 +28,6 @@ class Reason(_Deferred):
     parts: tuple["Reason", ...] = ()
     facts: Mapping[str, float | str] = field(default_factory=dict)
     approximate: bool = False
-
-    @staticmethod
-    def deferred(
-        kind: Kind,
-        ref: str | None,
-        value: float,
-        text: str,
-        parts: Callable[[Key], tuple["Reason", ...]],
-        key: Key,
-        facts: Mapping[str, float | str] | Callable[[Key], Mapping[str, float | str]],
-    ) -> "Reason":
-        """Its parts, and its facts if they are a function, are made from `key` when first read."""
-        reason: Any = object.__new__(Reason)
-        reason.kind, reason.ref, reason.value, reason.text, reason.approximate = kind, ref, value, text, False
-        reason._parts, reason._key = parts, key
-        setattr(reason, "_facts" if callable(facts) else "facts", facts)
-        return cast(Reason, reason)
 
     @property
     def lines(self) -> tuple["Reason", ...]:
@@ -96,6 +63,31 @@ class Reason(_Deferred):
 
     def _repr_html_(self) -> str:
         return reason_as_html(self)
+
+
+def _on_first_reading(name: str) -> Any:
+    slot = vars(Reason)[name]
+    held = slot.__get__
+
+    def read(reason: Reason) -> object:
+        if type(value := held(reason)) is partial:
+            slot.__set__(reason, value := value())
+        return value
+
+    return property(read, slot.__set__)
+
+
+class Deferred(Reason):
+    """A reason whose parts and facts may be given as a `partial`, which is called when they are first read."""
+
+    __slots__ = ()
+    parts, facts = _on_first_reading("parts"), _on_first_reading("facts")
+
+    def __eq__(self, other: object) -> bool:
+        return self.__reduce__() == other.__reduce__() if isinstance(other, Reason) else NotImplemented
+
+
+deferred: Callable[..., Reason] = Deferred
 
 
 def widest(reason: Reason) -> float:

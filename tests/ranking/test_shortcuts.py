@@ -15,7 +15,7 @@ from tests.helpers import asker_for, assert_sound, baskets, learn
 from whyrec.batch import workers
 from whyrec.ranking.combine import Scale
 from whyrec.runtime import arrays, forking, memo
-from whyrec.runtime.linear import Mix, add_dense_block, largest_positive, mixed, row_products, submatrix
+from whyrec.runtime.linear import Mix, add_dense_block, largest_positive, mixed, sparse_dots, submatrix
 from whyrec.runtime.parallel import one_blas_thread
 from whyrec.sources.evidence import Pairs
 
@@ -33,7 +33,7 @@ def test_row_operations_equal_dense_arithmetic(index, count):
     assert np.array_equal(submatrix(matrix, rows, columns), dense[rows][:, columns])
     mix = Mix.of([0, 0, count], rows, weights)
     assert np.allclose(mixed(mix, matrix), [np.zeros(20), weights @ dense[rows]], atol=1e-5)
-    assert np.allclose(row_products(matrix, rows, columns), dense[rows] @ dense[columns].T, atol=1e-5)
+    assert np.allclose(sparse_dots(dense[:1], matrix, np.array([0, count]), rows), dense[rows] @ dense[0], atol=1e-5)
     members, places, sums = (
         np.arange(0, 20, 2),
         np.where(np.arange(30) < 20, np.arange(30) // 2, -1),
@@ -62,6 +62,14 @@ def test_arcsinh_keeps_the_faintest_evidence_and_ignores_its_company():
     assert np.array_equal(np.sign(bent), np.sign(values))
     assert np.array_equal(Scale("spread").line(values[:501]), bent[:501])
     assert np.array_equal(Scale("spread").line(np.pad(values, (3, 30_000)))[3 : 3 + len(values)], bent)
+
+
+def test_a_bound_is_never_below_its_line():
+    values = np.float32([0, *np.geomspace(1e-25, 1e12, 50_000), *-np.geomspace(1e-25, 1e12, 50)])
+    bounds, one = np.zeros_like(values), np.ones(1, np.float32)
+    Scale("spread").add(bounds, np.array([0, len(values)]), values, one, one, bound=True)
+    slack = bounds - Scale("spread").line(values)
+    assert slack.min() >= 0 and slack[values > 0].max() < 0.3
 
 
 def test_twin_items_have_one_taste_score_wherever_they_lie():

@@ -9,6 +9,7 @@ from pytest import approx
 import whyrec
 from tests.helpers import lines, scores
 from whyrec.ranking.combine import Scale
+from whyrec.sources.evidence import Table
 
 
 @pytest.fixture
@@ -29,7 +30,8 @@ def test_a_score_is_the_weight_times_the_bent_share_of_the_spread(bestsellers):
 
 
 def test_the_floor_keeps_one_weak_match_small():
-    assert Scale("spread", floor=1.0)(np.array([[0.001, 0, 0, 0]]))[0, 0] == approx(0.001)
+    scale, evidence = Scale("spread", floor=1.0), Table(np.float32([[0.001, 0, 0, 0]]))
+    assert scale.line(evidence.values[0] * scale.standard(evidence, evidence.rms()))[0] == approx(0.001)
 
 
 def test_a_request_multiplies_one_line_and_leaves_the_others(shop):

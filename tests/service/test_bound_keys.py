@@ -114,6 +114,20 @@ def test_it_cannot_tell_what_one_stranger_is_or_took(tmp_path):
     assert one[0][1]["values"] == [{"value": "red", "count": 4}]
 
 
+def test_it_cannot_read_a_sole_buyers_basket(tmp_path):
+    crowd = " ".join(f"{user}:a,b,c,d,e" for user in ("ann", "bob", "cy", "dee"))
+    steering = [{}, {"weights": {"similar_users": 100}}, {"rank_by": "similar_items"}, {"rank_by": "taste"}]
+    requests = [
+        ("recommend", about | own) for about in ({"history": ["rare"]}, {"similar_to": "rare"}) for own in steering
+    ]
+    one, other = (
+        answers(whyrec.fit(events=baskets(f"me:a {crowd} loner:rare,{took} {twin}:{left}")), tmp_path / twin, requests)
+        for took, left, twin in (("b,c", "d,e", "eve"), ("d,e", "b,c", "fay"))
+    )
+    assert one[0] == other[0]
+    assert all(a != b for a, b in zip(one[1], other[1], strict=True))
+
+
 def test_many_deals_of_one_company_are_no_crowd(tmp_path):
     rows = [(user, partner, "won", "roads") for user in ("me", "ann", "bob", "cy") for partner in "pq"]
     deals = table(

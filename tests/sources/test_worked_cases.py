@@ -95,7 +95,7 @@ def test_similar_users_quotes_how_many_neighbours_took_the_item():
 
 def test_taste_folds_the_asker_in_by_the_normal_equations():
     source = learn("taste", {"factors": 3, "ridge": 0.5, "confidence": 4}, events=OWNED)
-    factors, liked = source.factors.T.astype(float), np.array([1.0, 0, 1, 0])
+    factors, liked = source.factors.astype(float), np.array([1.0, 0, 1, 0])
     confidence = np.diag(1 + 4 * liked)
     taste = np.linalg.solve(factors.T @ confidence @ factors + 0.5 * np.eye(3), factors.T @ confidence @ liked)
     assert (factors @ taste)[[0, 2]].min() > 0.8

@@ -84,6 +84,10 @@ class Corpus:
         return (self.now - self.start) / DAY
 
     @cached_property
+    def has_sensitive(self) -> bool:
+        return bool(self.sensitive.any())
+
+    @cached_property
     def taker_counts(self) -> Ints:
         return np.diff(self.takers.indptr)
 

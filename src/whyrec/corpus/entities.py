@@ -60,8 +60,7 @@ class Entities:
         return place
 
     def is_among(self, place: int, ids: Container[str]) -> bool:
-        id_ = self.ids[place]
-        return bool(ids) and (id_ in ids or (salesforce_twin(id_) or id_) in ids)
+        return bool(ids) and ((id_ := self.ids[place]) in ids or (salesforce_twin(id_) or id_) in ids)
 
     def discreet_about(self, marked: Mask) -> "Entities":
         """The same entities, whose advice names neither these rows nor the values that only they have."""

@@ -10,7 +10,7 @@ from whyrec.runtime.kernels import kernel
 from whyrec.sources.base import AnySource, Scaling
 from whyrec.sources.evidence import Evidence, Pairs
 
-_ROUNDING = 4e-6  # of a line, more than a float32 sum of them all can lose
+_ROUNDING = np.float32(4e-6)  # of a line, more than a float32 sum of them all can lose
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,10 @@ class Scale:
         return values
 
     def add(
-        self, totals: Floats, starts: Ints, scores: Floats, factors: Floats, weights: Floats, slack: float = 0.0
+        self, totals: Floats, starts: Ints, scores: Floats, factors: Floats, weights: Floats, bound: bool = False
     ) -> None:
-        """Add a line to each row's span of `totals`. One row's scores, factor or weight may serve all."""
-        _add_line(totals, starts, scores, factors, weights, self.knee if self.method == "spread" else 0.0, slack)
+        """Add a line, or a `bound` on it, to each row's span of `totals`. One row's inputs may serve all."""
+        _add_line(totals, starts, scores, factors, weights, float(self.knee) * (self.method == "spread"), bound)
 
 
 @dataclass(slots=True)
@@ -95,7 +95,7 @@ def upper_bounds(prepared: Sequence[Weighted], rows: int, items: int) -> Floats:
     for own in prepared:
         sizes, table = own.evidence.upper()
         factors = own.factors if sizes is None else own.factors * sizes
-        own.scale.add(bounds, starts, table.reshape(-1), factors, own.weights, _ROUNDING)
+        own.scale.add(bounds, starts, table.reshape(-1), factors, own.weights, bound=True)
     return bounds.reshape(rows, items)
 
 
@@ -114,25 +114,33 @@ def lines_of(prepared: Sequence[Weighted], row: int, table: Floats) -> list[Line
 
 @kernel()
 def _add_line(
-    totals: Floats, starts: Ints, scores: Floats, factors: Floats, weights: Floats, knee: float, slack: float
+    totals: Floats, starts: Ints, scores: Floats, factors: Floats, weights: Floats, knee: float, bound: bool
 ) -> None:
-    margin = np.float32(slack)
     for row in range(len(starts) - 1):
-        out, factor, weight = (
-            totals[starts[row] : starts[row + 1]],
-            factors[row % len(factors)],
-            weights[row % len(weights)],
-        )
+        out, weight = totals[starts[row] : starts[row + 1]], weights[row % len(weights)]
         own = scores[starts[row] : starts[row + 1]] if len(scores) == len(totals) else scores[:]
-        if weight and knee:
-            slope = factor / np.float32(knee)
+        slope = factors[row % len(factors)] / np.float32(knee or 1)
+        if weight and not knee:
+            margin = _ROUNDING if bound else np.float32(0)
             for at in range(len(out)):
-                value = weight * _asinh(own[at] * slope)
+                value = weight * (own[at] * slope)
                 out[at] += value + margin * abs(value)
+        elif weight and bound:
+            for at in range(len(out)):
+                out[at] += weight * _above_asinh(own[at] * slope)
         elif weight:
             for at in range(len(out)):
-                value = weight * (own[at] * factor)
-                out[at] += value + margin * abs(value)
+                out[at] += weight * _asinh(own[at] * slope)
+
+
+@kernel(inline="always")
+def _above_asinh(value: np.float32) -> np.float32:
+    """For x ≥ 0, asinh x is at most x and ln(2x + 1); and a float's bits are its logarithm, less up to 0.06."""
+    positive = value if value > 0 else np.float32(0)
+    bits = np.float32(positive + positive + np.float32(1)).view(np.int32)
+    logarithm = np.float32(np.int32(bits - np.int32(127 << 23))) * np.float32(0.6931472 / 2**23) + np.float32(0.06)
+    linear = positive + _ROUNDING * positive
+    return linear if linear < logarithm else logarithm
 
 
 @kernel(inline="always")

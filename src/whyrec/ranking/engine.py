@@ -38,6 +38,10 @@ BLOCK_CELLS = 2**18  # requests × items, so that a block's tables stay in the p
 LARGEST_BLOCK = 64
 _DEEPER_FOR_CAPS = 8
 
+# The C allocator keeps freed memory only up to twice the largest piece that it has given back. Without a large one,
+# every block would have the system clear its pages anew, which takes longer than the arithmetic.
+np.empty(2**24, np.uint8)
+
 
 @dataclass(frozen=True)
 class Engine:

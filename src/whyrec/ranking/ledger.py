@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 
 import numpy as np
@@ -12,7 +12,7 @@ from whyrec.query import Level
 from whyrec.ranking.combine import Line
 from whyrec.ranking.policy import Adjustment
 from whyrec.ranking.splitting import split
-from whyrec.reason import Reason
+from whyrec.reason import Reason, deferred
 from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.sources.base import AnySource, Facts, Terms
 from whyrec.sources.block import RequestBlock
@@ -35,8 +35,9 @@ def write_ledgers(
     """The scores, lines, rules and facts line up with the items. If `brief`, a line shows only its leading term."""
     shown = 0 if level == "score" else 1 if brief else TERMS_SHOWN[level]
     author = _Author(corpus, block, items, scores, lines, rules, shown, facts)
+    title, lines_of, facts_of = corpus.items.title, author.lines_of, author.facts_of
     return [
-        Reason.deferred("total", None, score, corpus.items.title(item), author.lines_of, at, author.facts_of)
+        deferred("total", None, score, title(item), partial(lines_of, at), partial(facts_of, at))
         for at, (item, score) in enumerate(zip(items.tolist(), scores.tolist(), strict=True))
     ]
 
@@ -74,13 +75,12 @@ class _Author:
             if value := values[line]:
                 headline = None if source.stock else self._explained(line)[at].headline
                 text, facts = (headline.text, headline.facts) if headline else (headings[value < 0], {})
-                parts.append(Reason.deferred("source", source.name, value, text, self._split, (at, line), facts))
+                parts.append(deferred("source", source.name, value, text, partial(self._split, at, line), facts))
         parts += [worded[at] for worded in self._rule_lines if at in worded]
         parts.sort(key=_VALUE, reverse=True)
         return tuple(parts)
 
-    def _split(self, cell: tuple[int, int]) -> tuple[Reason, ...]:
-        at, line = cell
+    def _split(self, at: int, line: int) -> tuple[Reason, ...]:
         return split(self.corpus, self._explained(line)[at], self._values[at][line], self.shown, self._nameable)
 
     def _explained(self, line: int) -> dict[int, Terms]:

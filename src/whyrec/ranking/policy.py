@@ -140,7 +140,7 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule], deman
     # Until sensitive items are asked for, one removal covers them all, so no count tells who has one.
     withheld = request.withheld if request.query.sensitive else {}
     had, disliked = (np.array([at for at in withheld if withheld[at] * sign > 0], int) for sign in (1, -1))
-    if corpus.sensitive.any():
+    if corpus.has_sensitive:
         if not request.query.sensitive:
             policy.removals.append(Removal("sensitive", "sensitive items, which were not asked for", corpus.sensitive))
         if not (request.asker.about_item or request.asker.in_the_past):
@@ -150,8 +150,8 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule], deman
     if request.asker.about_item:
         remove("seen", "the item asked about", past.item)
     else:
-        remove("disliked", DISLIKED, np.append(past.item[past.strength < 0], disliked))
-        own, offer = np.append(past.item[past.taken], had), request.asker.offer
+        remove("disliked", DISLIKED, np.concatenate((past.item[past.strength < 0], disliked)))
+        own, offer = np.concatenate((past.item[past.taken], had)), request.asker.offer
         if offer == "new" and request.query.rerank is None:
             remove("seen", SEEN, own)
         elif offer == "reorders":

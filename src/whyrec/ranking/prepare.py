@@ -14,7 +14,7 @@ from whyrec.ranking.notes import fallback_notes, stand_in_note
 from whyrec.runtime.memo import Memo
 from whyrec.sources.base import AnySource, UnavailableError
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.evidence import Evidence, Table
+from whyrec.sources.evidence import Evidence, Pairs, Table
 
 Notes = Sequence[list[str]]  # by row
 _AS_IT_IS = Scale("own")
@@ -127,7 +127,8 @@ class Blender:
     def _bent(self, source: AnySource, block: RequestBlock) -> Weighted:
         """What reads nothing of a request is scaled only once."""
         scores, scale = source.prepare(block.each()[0]), self.blend.scales[source.name]
-        bent = scale.line(scores.table()[0] * scale.standard(scores, scores.rms()))
+        every = Pairs.of([np.arange(size := len(source.corpus.items))], size)
+        bent = scale.line(scores.scores(every) * scale.standard(scores, scores.rms()))
         self._for_everyone[source.name] = known = Weighted.of(source, Table(bent[None]), _AS_IT_IS)
         return known
 

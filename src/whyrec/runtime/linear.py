@@ -102,28 +102,22 @@ def _copy_cells(
             part[row, at] = part[row, slots[wanted[at]] - 1]
 
 
-def row_products(matrix: Sparse, rows: Ints, others: Ints) -> Floats:
-    """`matrix[rows] @ matrix[others].T`, for a few `others`."""
-    products = np.zeros((len(others), len(rows)), np.float32)
-    _multiply_rows(np.array(rows, np.uint32), np.array(others, np.uint32), *_parts(matrix), matrix.shape[1], products)
-    return products.T
+def sparse_dots(profiles: Floats, matrix: Sparse, starts: Ints, rows: Ints) -> Floats:
+    """`dots`, for vectors that are the rows of a sparse matrix."""
+    return _sparse_dots(profiles, starts, rows, *_parts(matrix))
 
 
 @kernel()
-def _multiply_rows(
-    rows: Ints, others: Ints, starts: Ints, columns: Ints, values: Floats, width: int, products: Floats
-) -> None:
-    dense = np.zeros(width, np.float32)
-    for at, other in enumerate(others):
-        for entry in range(starts[other], starts[other + 1]):
-            dense[columns[entry]] = values[entry]
-        for place, row in enumerate(rows):
+def _sparse_dots(profiles: Floats, spans: Ints, rows: Ints, starts: Ints, columns: Ints, values: Floats) -> Floats:
+    products = np.empty(len(rows), np.float32)
+    for result in range(len(profiles)):
+        profile = profiles[result]
+        for at in range(spans[result], spans[result + 1]):
             total = np.float32(0)
-            for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-                total += values[entry] * dense[columns[entry]]
-            products[at, place] = total
-        for entry in range(starts[other], starts[other + 1]):
-            dense[columns[entry]] = 0
+            for entry in range(np.uint64(starts[rows[at]]), np.uint64(starts[rows[at] + 1])):
+                total += values[entry] * profile[columns[entry]]
+            products[at] = total
+    return products
 
 
 @kernel(fastmath=True)

@@ -49,15 +49,16 @@ class Discretion:
         self._last: tuple[Model, Model] | None = None
 
     def of(self, model: Model) -> Model:
-        """A model with the same lists."""
+        """For a bound caller it is guarded; for others it has the same lists."""
         overlay, last = model.engine.overlay, self._last
         if not (self._bound or overlay.hidden or overlay.erased):
             self._last = None
             return model
         if last and last[0] is model:
             return last[1]
-        corpus = last[1].engine.corpus if last and _show_the_same(last[0], model) else self._corpus(model)
-        quiet = _with(model, engine=_with(model.engine, corpus=corpus))
+        heard = model.guarded() if self._bound else model
+        corpus = last[1].engine.corpus if last and _show_the_same(last[0], model) else self._corpus(heard)
+        quiet = _with(heard, engine=_with(heard.engine, corpus=corpus))
         self._last = model, quiet
         return quiet
 

@@ -10,10 +10,11 @@ from pydantic import Field
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.reindex import Reindex
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, with_values
-from whyrec.runtime.linear import Mix, mixed, row_products
+from whyrec.runtime.linear import Mix, mixed, sparse_dots
 from whyrec.runtime.memo import Memo
 from whyrec.sources.base import Choices, by_item, lacks_likes
 from whyrec.sources.block import RequestBlock
+from whyrec.sources.evidence import Evidence, Pairs, SparseFactors, Table
 from whyrec.sources.item_links import HistorySettings, Linear, history_choices
 from whyrec.sources.wording import listed
 
@@ -66,17 +67,30 @@ class Content(Linear[ContentSettings]):
         return replace(self, corpus=corpus, vectors=self.vectors if same else vectors_of(corpus, self.settings.rarity))
 
     @cached_property
-    def _holders(self) -> Sparse:
-        return self.vectors.T.tocsr()
+    def _catalogue(self) -> tuple[Floats, Sparse] | None:
+        """The vectors' lengths and Gram matrix. None where long texts, or few items, make that dearer than scoring."""
+        sizes, entries = np.diff(self.vectors.indptr), self.vectors.nnz
+        if (
+            np.square(sizes, dtype=np.int64).sum() > 16 * entries
+            or (gram := self.vectors.T.tocsr() @ self.vectors).nnz > entries
+        ):
+            return None
+        return (sizes > 0).astype(np.float32)[None], gram
+
+    def prepare(self, block: RequestBlock) -> Evidence:
+        profiles = mixed(self.mix(block), self.vectors)
+        if self._catalogue is None:
+            return Table(np.array([self.vectors @ profile for profile in profiles]))
+        return SparseFactors(profiles, self.vectors, *self._catalogue)
 
     def score(self, askers: RequestBlock) -> Floats:
-        profiles = mixed(self.mix(askers), self.vectors)
-        rows, features = profiles.nonzero()
-        starts = rows.searchsorted(np.arange(len(profiles) + 1))
-        return mixed(Mix.of(starts, features, profiles[rows, features]), self._holders)
+        scores: Floats = (self.vectors @ mixed(self.mix(askers), self.vectors).T).T
+        return scores
 
     def links_between(self, own: Ints, items: Ints) -> Floats:
-        return row_products(self.vectors, own, items)
+        pairs = Pairs.of([own] * len(items) or [own[:0]], len(self.corpus.items))
+        theirs = mixed(Mix.of(np.arange(len(items) + 1), items, np.ones(len(items))), self.vectors)
+        return sparse_dots(theirs, self.vectors, pairs.starts, pairs.items).reshape(len(items), len(own)).T
 
     def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
         theirs = self._features[item]

@@ -1,13 +1,14 @@
-"""What one source says about one block of requests, in numbers; and the two forms that this takes."""
+"""What one source says about one block of requests, in numbers; and the forms that this takes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from whyrec.runtime.arrays import Floats, Ints
-from whyrec.runtime.linear import dots, root_mean_squares
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers
+from whyrec.runtime.linear import dots, root_mean_squares, sparse_dots
 
 
 class Pairs(NamedTuple):
@@ -19,10 +20,9 @@ class Pairs(NamedTuple):
 
     @staticmethod
     def of(by_row: Sequence[Ints], catalogue: int) -> "Pairs":
-        starts = np.zeros(len(by_row) + 1, np.int64)
-        np.add.accumulate([len(items) for items in by_row], out=starts[1:])
-        cells = np.concatenate([items + row * catalogue for row, items in enumerate(by_row)], dtype=np.int64)
-        return Pairs(starts, np.concatenate(by_row, dtype=np.int64), cells)
+        lengths, items = [len(own) for own in by_row], np.concatenate(by_row, dtype=np.int64)
+        firsts = np.arange(0, len(by_row) * catalogue, catalogue).repeat(lengths)
+        return Pairs(np.array([0, *accumulate(lengths)]), items, items + firsts)
 
 
 class Evidence(Protocol):
@@ -35,9 +35,6 @@ class Evidence(Protocol):
         """A table of rows × items that is never below the score, times a size by row if any. One row may serve all."""
 
     def scores(self, pairs: Pairs) -> Floats: ...
-
-    def table(self) -> Floats:
-        """Every score, for learning: its last digits may vary with the block. One row may serve all."""
 
 
 @dataclass(slots=True)
@@ -56,9 +53,6 @@ class Table:
     def scores(self, pairs: Pairs) -> Floats:
         return self.values.take(pairs.items if len(self.values) == 1 else pairs.cells)
 
-    def table(self) -> Floats:
-        return self.values
-
 
 @dataclass(slots=True)
 class Factors:
@@ -71,16 +65,41 @@ class Factors:
 
     def rms(self) -> Floats:
         wide = self.profiles.astype(np.float64)
-        squares = (np.einsum("rf,fg->rg", wide, self.gram) * wide).sum(axis=1)
-        sizes: Floats = np.sqrt(np.maximum(squares, 0) / len(self.vectors)).astype(np.float32)
-        return sizes
+        return _root_mean((np.einsum("rf,fg->rg", wide, self.gram) * wide).sum(axis=1), len(self.vectors))
 
     def upper(self) -> tuple[Floats, Floats]:
-        # A little over |p|·|y|, since the products round.
-        return root_mean_squares(self.profiles) * np.float32(1.0001 * len(self.gram) ** 0.5), self.lengths
+        return _over_length(self.profiles), self.lengths
 
     def scores(self, pairs: Pairs) -> Floats:
         return dots(self.profiles, self.vectors, pairs.starts, pairs.items)
 
-    def table(self) -> Floats:
-        return self.profiles @ self.vectors.T
+
+@dataclass(slots=True)
+class SparseFactors:
+    """`Factors` of which an item has only a few, such as words."""
+
+    profiles: Floats
+    vectors: Sparse
+    lengths: Floats
+    gram: Sparse
+
+    def rms(self) -> Floats:
+        held = Pairs.of([(profile != 0).nonzero()[0] for profile in self.profiles], self.profiles.shape[1])
+        products = sparse_dots(self.profiles, self.gram, held.starts, held.items) * self.profiles.take(held.cells)
+        return _root_mean(np.bincount(row_numbers(held.starts), products, len(self.profiles)), self.vectors.shape[0])
+
+    def upper(self) -> tuple[Floats, Floats]:
+        return _over_length(self.profiles), self.lengths
+
+    def scores(self, pairs: Pairs) -> Floats:
+        return sparse_dots(self.profiles, self.vectors, pairs.starts, pairs.items)
+
+
+def _root_mean(squares: Floats, count: int) -> Floats:
+    sizes: Floats = np.sqrt(np.maximum(squares, 0) / count).astype(np.float32)
+    return sizes
+
+
+def _over_length(profiles: Floats) -> Floats:
+    """A product is at most |p|·|y|; and a little more, since it rounds."""
+    return root_mean_squares(profiles) * np.float32(1.0001 * profiles.shape[1] ** 0.5)

@@ -75,7 +75,8 @@ class Taste(ItemLinks[TasteSettings]):
         return Factors(fold_in(*self.mix(block), *self._model), *self._catalogue)
 
     def score(self, askers: RequestBlock) -> Floats:
-        return self.prepare(askers).table()
+        scores: Floats = self.prepare(askers).profiles @ self.factors.T
+        return scores
 
     def terms(self, asker: RequestBlock, items: Ints) -> Floats:
         _, own, weights = self.mix(asker)

@@ -136,7 +136,7 @@ def _new_pairs(snapshot: Snapshot, taken: "Sparse | None") -> Sample:
             replace(own, weights=own.weights * weight)
             for own, (*_, weight) in zip(scaled, sources.values(), strict=True)
         ]
-        blend = upper_bounds(weighted, *shape)  # which for whole tables are the sums themselves
+        blend = upper_bounds(weighted, *shape)  # near enough to sample by
         allowed = np.tile(pool, (len(askers), 1))
         allowed[past.row[past.held], past.item[past.held]] = False
         likely = np.exp(blend - blend.max(axis=1, keepdims=True)) * allowed
