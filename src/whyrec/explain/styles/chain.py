@@ -3,6 +3,7 @@
 from whyrec.errors import QueryError
 from whyrec.explain.styles.base import Explainer, part
 from whyrec.reason import Reason
+from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.chains import Chains, ChainsSettings, keywords_of
 
 
@@ -11,7 +12,7 @@ class ChainExplainer(Explainer):
         # The fitted source if there is one, so that style and ledger agree.
         self.chains: Chains = Chains.among(self.engine.sources) or self.engine.memo.get("chain") or self._by_default()
         self.require_history()
-        self.members, self.rewards = self.chains.grown(self.asker, self.items)
+        self.grown: tuple[Ints, Floats] = self.chains.grown(self.asker, self.items)
 
     def _by_default(self) -> Chains:
         if not (keywords := keywords_of(self.corpus)).nnz:
@@ -20,13 +21,14 @@ class ChainExplainer(Explainer):
         return chains
 
     def explain(self, at: int, item: int) -> Reason:
-        chain = self.members[at][self.members[at] >= 0]
+        members, rewards = (table[at] for table in self.grown)
+        chain = members[members >= 0]
         if not (whole := self.chains.say_chain(self.asker, item, chain)):
             if not len(self.chains.likes(self.asker)):
                 return self.reason("You have no likes with keywords, so it has no chain")
             return self.reason(f"Too little links this to what you {self.words.took}, so it has no chain")
         parts = []
-        for entry, reward in zip(chain.tolist(), self.rewards[at].round(4).tolist(), strict=False):
+        for entry, reward in zip(chain.tolist(), rewards.round(4).tolist(), strict=False):
             member = self.chains.say_member(self.asker, item, chain, entry)
             parts.append(part("item", member.ref, member.text, size=reward, reward=reward))
         return self.reason(whole.text, parts[::-1], **whole.facts)
