@@ -1,16 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: install demo test lint
+# Many tests start a process, and each would compile the whole package afresh.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: install demo quick test lint
 
 install: .venv/.everything
 
 demo: .venv/.core
 	$(BIN)/whyrec demo
 
+quick: install
+	$(PYTEST) -m 'not (slow or browser or postgres or cluster)' $(addprefix --ignore=tests/,cli console service)
+
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST)
 
 lint: install
 	$(BIN)/ruff check .

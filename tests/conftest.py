@@ -1,4 +1,4 @@
-"""Models that many tests read. None of them can be changed by asking."""
+"""Markers, and models that many tests read. None of them can be changed by asking."""
 
 import pytest
 
@@ -6,6 +6,23 @@ import whyrec
 from tests.helpers import baskets, table
 from tests.postgres import postgres_server, postgres_url  # noqa: F401
 from whyrec import sample
+
+NETWORKS = ("relevance", "logistic", "wide_and_deep", "din")
+# A test gets its marker from what it uses: a fixture, or a parameter by which a fixture chooses.
+MARKED_BY = {
+    "browser": {"browser"},
+    "cluster": {"cluster"},
+    "postgres": {"postgres_server", "postgres", "postgresql"},
+    "slow": {"evaluated_apps", "evaluated_partners", "saved_demo", "worlds", *NETWORKS},
+}
+
+
+def pytest_itemcollected(item):
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    used = {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}
+    for marker, signs in MARKED_BY.items():
+        if used & signs:
+            item.add_marker(marker)
 
 
 @pytest.fixture(scope="session")

@@ -102,6 +102,7 @@ def test_times_keep_their_seconds():
     assert (past.rating[0], past.first[0], past.last[0]) == (1, 1700000001, 1700000050)
 
 
+@pytest.mark.slow
 def test_a_vast_sparse_catalogue_neither_overflows_nor_fills_memory():
     size = 100_000
     user = np.repeat(np.arange(size), 2)

@@ -23,7 +23,7 @@ def sales():
 
 @pytest.fixture(scope="session")
 def evaluated_apps(marketplace):
-    return whyrec.evaluate(**marketplace["apps"])
+    return whyrec.evaluate(**marketplace["apps"], max_users=60)
 
 
 @pytest.fixture(scope="session")

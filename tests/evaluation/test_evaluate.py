@@ -19,6 +19,8 @@ from whyrec.runtime.progress import silent
 from whyrec.training.fitting import fit_engine
 from whyrec.validation.bootstrap import Difference
 
+pytestmark = pytest.mark.slow
+
 FEW = ["popular", "similar_items"]
 
 

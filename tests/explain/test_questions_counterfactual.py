@@ -19,6 +19,7 @@ def fewest(model, item, history, **query):
     return None
 
 
+@pytest.mark.slow
 def test_a_short_history_is_searched_in_full():
     rules = [[], [], [{"rule": "cap", "field": "colour", "most": 2}], [{"rule": "pin", "items": "i2"}]]
     sizes = []
@@ -49,6 +50,7 @@ def fewest_for_each(model, history, **query):
     return {model.items[item]: size for item, size in least.items()}
 
 
+@pytest.mark.slow
 def test_the_heuristic_search_matches_brute_force(monkeypatch):
     """With trials for a sixth of the sets, as for a long history; brute force could not check one of those."""
     monkeypatch.setattr("whyrec.explain.counterfactual._budget", lambda actions: 2**actions // 6)

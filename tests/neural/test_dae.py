@@ -13,6 +13,8 @@ from whyrec.neural import dae
 from whyrec.ranking.dial import draws
 from whyrec.ranking.resolve import known_users
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"samples": 640, "epochs": 6, "embedding": 8, "learning_rate": 0.03}
 
 

@@ -116,6 +116,8 @@ def test_a_loaded_model_answers_without_jax_and_a_fit_says_what_to_install(model
 import json, sys
 sys.modules["jax"] = sys.modules["optax"] = None
 import polars, whyrec
+
+pytestmark = pytest.mark.slow
 print(json.dumps(whyrec.load(sys.argv[1]).recommend(user="u3").to_dict()))
 try:
     whyrec.fit(events=polars.DataFrame({"user": ["a", "b"], "item": ["x", "y"]}), sources=["default", "relevance"])

@@ -178,6 +178,7 @@ def test_the_command(model, tmp_path):
     assert printed[1].strip().startswith(expected[0].reason[:40])
 
 
+@pytest.mark.slow
 def test_the_report_charts_the_calibration(tables):
     evaluation = whyrec.evaluate(**tables, sources=["popular", "reorder"], max_users=60)
     for tally in evaluation.purchases.tallies.values():

@@ -249,6 +249,7 @@ def test_a_marked_attribute_can_mark_items_and_is_then_gone(tmp_path):
         model.recommend(where={"category": "home"})
 
 
+@pytest.mark.slow
 def test_evaluation_neither_learns_from_them_nor_asks_for_them():
     tables = random_tables(3)
     bare = {**tables, "events": tables["events"].filter(pl.col("item") != "i0")}

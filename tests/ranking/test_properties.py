@@ -130,6 +130,7 @@ def test_row_order_does_not_matter(model, queries, seed):
     assert answers(whyrec.fit(**shuffled), queries) == answers(model, queries)
 
 
+@pytest.mark.slow
 def test_thread_count_and_hash_seed_do_not_matter():
     script = """
 import json, sys, whyrec, whyrec.runtime.parallel, whyrec.sample

@@ -126,6 +126,7 @@ def test_reorders_get_weights_of_their_own_and_leave_new_items_alone():
         assert model.recommend(user=user).to_dict() == others.recommend(user=user).to_dict()
 
 
+@pytest.mark.slow
 def test_evaluate_reports_reorders_apart():
     evaluation = whyrec.evaluate(events=regulars(), sources=["popular", "reorder"], max_users=40, k=3)
     blend, frequent, alone = evaluation.reorders.rows
