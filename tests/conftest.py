@@ -8,7 +8,7 @@ from tests.postgres import postgres_server, postgres_url  # noqa: F401
 from whyrec import sample
 
 NETWORKS = ("relevance", "logistic", "wide_and_deep", "din")
-# A test gets its marker from what it uses: a fixture, or a parameter by which a fixture chooses.
+# A test gets its marker from what it uses: a fixture, a parameter by which a fixture chooses, or its class's source.
 MARKED_BY = {
     "browser": {"browser"},
     "cluster": {"cluster"},
@@ -20,6 +20,7 @@ MARKED_BY = {
 def pytest_itemcollected(item):
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
     used = {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}
+    used.add(getattr(item.cls, "source_name", None))
     for marker, signs in MARKED_BY.items():
         if used & signs:
             item.add_marker(marker)

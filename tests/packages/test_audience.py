@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 import whyrec
 from tests.helpers import assert_adds_up, assert_sound, lines, scores_of_parts, table
 from whyrec.cli.app import app
+from whyrec.runtime.logistic import logistic
 from whyrec.training import chance_fitting
-from whyrec.training.logistic import logistic
 
 USERS, ITEMS, WEEKS, DAYS = 240, 40, 24, 28
 SOURCES = ["popular", "bought_together", "similar_items", "taste", "comes_next", "content", "demographic", "reorder"]

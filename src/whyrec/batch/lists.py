@@ -20,7 +20,7 @@ def user_lists(common: Query, brief: bool, engine: Engine, users: Sequence[str])
 def request_lists(
     common: Query, brief: bool, engine: Engine, requests: Sequence[Request]
 ) -> Iterator[tuple[str, Result]]:
-    stated = {name: value for name, value in common if name in common.model_fields_set}
+    stated = common.stated()
     for name, own in requests:
         try:
             query = parse(Query, {**stated, **own, "needs": {**common.needs, **own.get("needs", {})}}, QueryError)

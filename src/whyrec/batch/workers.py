@@ -12,7 +12,6 @@ from whyrec.runtime.backend import Backend, backend
 from whyrec.runtime.parallel import Job, Outcome, spans
 from whyrec.runtime.progress import Progress, silent
 from whyrec.sources.registry import BUILT_IN
-from whyrec.training.remotes import remotes_of
 
 Work = Callable[[Engine, Sequence[Job]], Iterable[Outcome]]
 """Gives one outcome for each job of a chunk. It may travel, so it is a module's function, or a `partial` of one."""
@@ -30,7 +29,7 @@ class Runner:
 
     def map(self, work: Work[Job, Outcome], jobs: Sequence[Job], task: str = "Making lists") -> Iterator[Outcome]:
         """The outcomes in order, made only a little ahead of their reader."""
-        team, remotes = backend(), list(remotes_of(self.engine))
+        team, remotes = backend(), self.engine.remotes
         if remotes and not team.is_local:
             raise ClusterError(
                 f"The remote source {remotes[0]} is asked from this machine, so this model's lists cannot be made on "

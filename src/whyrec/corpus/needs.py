@@ -17,6 +17,11 @@ class Need:
     untried: dict[str, list[str]] = field(default_factory=dict)  # deal field -> values that only forms have
     stated: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as the request put it
 
+    @property
+    def features(self) -> list[int]:
+        """Of the deals, all that are wanted, field by field."""
+        return [feature for wanted in self.deal.values() for feature in wanted]
+
 
 def need_fields(corpus: Corpus) -> list[str]:
     deals, forms = corpus.deals.attributes, corpus.items.attributes

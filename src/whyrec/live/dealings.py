@@ -61,11 +61,11 @@ def with_dealings(engine: Engine, fitted: Engine, before: Overlay, users: Iterab
 
 def _as_fitted(fitted: Engine, user: int, id_: str) -> tuple[float, float]:
     """A pair's answer and rating in the fit; NaN where there is none."""
-    item, past, source = fitted.corpus.items.find(id_), fitted.corpus.histories, fitted.sources.get(Behaviour.name)
+    item, past, source = fitted.corpus.items.find(id_), fitted.corpus.histories, Behaviour.among(fitted.sources)
     if user < 0 or item is None:
         return np.nan, np.nan
     own, answer = slice(past.starts[user], past.starts[user + 1]), np.nan
-    if isinstance(source, Behaviour):
+    if source:
         partners, answers = row_of(source.answers, user)
         waiting = user in row_of(source.suitors, item)[0]
         answer = next(iter(answers[partners == item].tolist()), 0 if waiting else np.nan)
@@ -80,14 +80,14 @@ def _with_answers(engine: Engine, users: Ints, items: Ints, was: Floats, now: Fl
     def by_pair(changes: Floats) -> Sparse:
         return sparse(changes[known], users[known], items[known], (len(corpus.users), len(corpus.items)))
 
-    if isinstance(behaviour := engine.sources.get(Behaviour.name) or _unlearned(engine, Behaviour.name), Behaviour):
+    if behaviour := Behaviour.among(engine.sources) or Behaviour.among(_unlearned(engine)):
         sources[behaviour.name] = replace(
             behaviour,
             asked=behaviour.asked + asked,
             accepted=behaviour.accepted + np.bincount(items, accepted, len(asked)).astype(int),
             suitors=behaviour.suitors + by_pair(waiting).T.tocsr(),
         )
-    if isinstance(reciprocal := engine.sources.get(Reciprocal.name), Reciprocal):
+    if reciprocal := Reciprocal.among(engine.sources):
         chosen = reciprocal.chosen + by_pair(accepted)
         chosen.data = chosen.data.clip(0, 1)  # both accepted and asked is still one company
         chosen.eliminate_zeros()
@@ -96,8 +96,7 @@ def _with_answers(engine: Engine, users: Ints, items: Ints, was: Floats, now: Fl
 
 
 def _with_ratings(engine: Engine, _: Ints, items: Ints, was: Floats, now: Floats) -> Engine:
-    source = engine.sources.get(WellRated.name) or _unlearned(engine, WellRated.name)
-    if not isinstance(source, WellRated):
+    if not (source := WellRated.among(engine.sources) or WellRated.among(_unlearned(engine))):
         return engine
     counts = source.counts + _more(engine, items, was, now)
     sums = source.means * source.counts + np.bincount(items, np.nan_to_num(now) - np.nan_to_num(was), len(counts))
@@ -109,16 +108,16 @@ def _more(engine: Engine, items: Ints, was: Floats, now: Floats) -> Ints:
     return np.bincount(items, np.isnan(was) * 1 - np.isnan(now), len(engine.corpus.items)).astype(int)
 
 
-def _unlearned(engine: Engine, name: str) -> AnySource | None:
-    """A model of partners starts a source that its fit had no data for."""
-    corpus = engine.corpus
-    if not corpus.two_sided or not engine.unfitted.get(name, "").startswith("it needs"):
-        return None
-    zeros, none = np.zeros(len(corpus.items), int), np.zeros(0)
-    if name == WellRated.name:
-        return WellRated.of_totals(corpus, WellRatedSettings(), zeros, zeros)
-    pairs = sparse(none, none, none, (len(corpus.users), len(zeros)))
-    return Behaviour(corpus, BehaviourSettings(), zeros, zeros, pairs, pairs.T.tocsr())
+def _unlearned(engine: Engine) -> dict[str, AnySource]:
+    """Blank sources for a model of partners to start, where its fit had no data for them."""
+    corpus, none = engine.corpus, np.zeros(0)
+    zeros, pairs = np.zeros(len(corpus.items), int), sparse(none, none, none, (len(corpus.users), len(corpus.items)))
+    blank: dict[str, AnySource] = {
+        WellRated.name: WellRated.of_totals(corpus, WellRatedSettings(), zeros, zeros),
+        Behaviour.name: Behaviour(corpus, BehaviourSettings(), zeros, zeros, pairs, pairs.T.tocsr()),
+    }
+    lacked = (name for name in blank if engine.unfitted.get(name, "").startswith("it needs"))
+    return {name: blank[name] for name in lacked if corpus.two_sided}
 
 
 def _with_sources(engine: Engine, sources: Mapping[str, AnySource]) -> Engine:

@@ -71,7 +71,7 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
 
 def _check(engine: Engine, item: int, query: AudienceQuery) -> None:
     chances, title = engine.chances, engine.corpus.items.title(item)
-    engine.forecaster.require("Ranking by worth" if query.worth else "An audience", prices=query.worth)
+    engine.chance_model.require("Ranking by worth" if query.worth else "An audience", prices=query.worth)
     if engine.corpus.sensitive[item]:
         raise QueryError(f"{title} is sensitive, so nobody is named as likely to take it. Choose another item.")
     if query.worth and np.isnan(chances.item_values[item]):
@@ -108,6 +108,6 @@ def _ledger(
     engine: Engine, block: RequestBlock, item: int, own: Forecast, score: Floats, query: AudienceQuery
 ) -> Reason:
     lines = [Line(engine.sources[name], 1.0, values) for name, values in own.sources.items()]
-    rules = chance_lines(engine.forecaster, block, own.rules | ({"value": own.log_value} if query.worth else {}))
+    rules = chance_lines(engine.chance_model, block, own.rules | ({"value": own.log_value} if query.worth else {}))
     facts = partial(own.facts, engine.chances.days)
     return write_ledgers(engine.corpus, block, np.array([item]), score, lines, rules, query.explain, facts=facts)[0]

@@ -53,13 +53,13 @@ def attributes_of(engine: Engine, everyone: Prospects) -> Attributes:
 
 
 def _fitted(engine: Engine, item: int, entries: Ints) -> tuple[Forecast, Floats]:
-    corpus, past, forecaster = engine.corpus, engine.corpus.histories, engine.forecaster
+    corpus, past, chance_model = engine.corpus, engine.corpus.histories, engine.chance_model
     if "audience" not in engine.memo:
         latest = np.full(len(corpus.users), -np.inf)
         np.maximum.at(latest, past.row[past.strength > 0], past.last[past.strength > 0])
-        engine.memo["audience"] = latest, forecaster.activity(past), lines_by_user(engine, engine.chances.slopes)
+        engine.memo["audience"] = latest, chance_model.activity(past), lines_by_user(engine, engine.chances.slopes)
     latest, activity, lines = engine.memo["audience"]
-    forecast = forecaster.forecast(np.arange(len(latest)), np.array([item]), activity, past, entries, lines(item), {})
+    forecast = chance_model.forecast(np.arange(len(latest)), np.array([item]), activity, past, entries, lines(item), {})
     forecast.known[np.isinf(latest)] = False
     return forecast, latest
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import DAY, Histories
-from whyrec.ranking.forecast import Forecaster, entries_of
+from whyrec.ranking.forecast import ChanceModel, entries_of
 from whyrec.ranking.policy import Adjustment
 from whyrec.reason import Reason
 from whyrec.result import Priority, RankedLine
@@ -29,15 +29,17 @@ HEADINGS = {
 _PRIORITIES = {"habit": Priority.FIRST, "activity": Priority.GENERAL, "sales": Priority.LAST_RESORT}
 
 
-def chance_lines(forecaster: Forecaster, block: RequestBlock, rules: Mapping[str, Floats]) -> list[Adjustment]:
+def chance_lines(chance_model: ChanceModel, block: RequestBlock, rules: Mapping[str, Floats]) -> list[Adjustment]:
     return [
-        Adjustment(rule, HEADINGS[rule], values, words=partial(_worded, forecaster, block, rule))
+        Adjustment(rule, HEADINGS[rule], values, words=partial(_worded, chance_model, block, rule))
         for rule, values in rules.items()
     ]
 
 
-def _worded(forecaster: Forecaster, block: RequestBlock, rule: str, items: Ints, values: list[float]) -> list[Reason]:
-    corpus, days, words = forecaster.corpus, forecaster.chances.days, forecaster.corpus.words
+def _worded(
+    chance_model: ChanceModel, block: RequestBlock, rule: str, items: Ints, values: list[float]
+) -> list[Reason]:
+    corpus, days, words = chance_model.corpus, chance_model.chances.days, chance_model.corpus.words
     match rule:
         case "base":
             kinds = ["a reorder" if at >= 0 else f"a new {words.item}" for at in entries_of(block.histories, items)]
@@ -49,8 +51,8 @@ def _worded(forecaster: Forecaster, block: RequestBlock, rule: str, items: Ints,
                 Said(None, f"This is in {'more' if own > 0 else 'less'} demand than most {words.items}")
                 for own in values
             ]
-        case "habit" if forecaster.due:
-            said = [_habit(corpus, terms) for terms in forecaster.due.explain(block, items)]
+        case "habit" if chance_model.due:
+            said = [_habit(corpus, terms) for terms in chance_model.due.explain(block, items)]
         case "value":
             said = [
                 Said(None, f"A typical line of this is worth {own:,.2f}", {"line_value": float(f"{own:.4g}")})

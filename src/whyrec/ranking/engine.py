@@ -15,7 +15,7 @@ from whyrec.ranking.blend import ON_TOP, Blend
 from whyrec.ranking.by_chance import ListChances
 from whyrec.ranking.chances import Chances, Customers
 from whyrec.ranking.combine import Line, combine, lines_of
-from whyrec.ranking.forecast import Forecaster
+from whyrec.ranking.forecast import ChanceModel
 from whyrec.ranking.ledger import write_ledgers
 from whyrec.ranking.notes import actions
 from whyrec.ranking.overlay import Overlay
@@ -160,15 +160,15 @@ class Engine:
         return [dict(ChainMap(*(own[at] for own in facts))) for at in range(len(items))]
 
     def chances_for(self, request: Request) -> ListChances:
-        return ListChances(self.forecaster, self.blender, request)
+        return ListChances(self.chance_model, self.blender, request)
 
     @cached_property
     def blender(self) -> Blender:
         return Blender(self.sources, self.unfitted, self.blend, self.factors)
 
     @cached_property
-    def forecaster(self) -> Forecaster:
-        return Forecaster(
+    def chance_model(self) -> ChanceModel:
+        return ChanceModel(
             self.corpus, self.chances, self.customers, Reorder.among(self.sources), self.memo, self.is_guarded
         )
 

@@ -67,7 +67,7 @@ def _four_digits(logs: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Forecaster:
+class ChanceModel:
     corpus: Corpus
     chances: Chances
     customers: Customers

@@ -70,6 +70,7 @@ class Source(ABC, Generic[S]):
     per_person: ClassVar[tuple[str, ...]] = ()  # fields that hold individuals' data
     query_settings: ClassVar[tuple[str, ...]] = ()  # settings that `learn` does not read
     opt_in: ClassVar[bool] = False  # fitted only if `sources` names it
+    is_network: ClassVar[bool] = False  # it has `train`, so other models can learn jointly with it
     serves_newcomers: ClassVar[bool] = False  # it reads a history, but can do without; see `reading`
     scores_users: ClassVar[bool] = False  # it has `columns`, and so can be part of a chance
     # It reads only a block's arrays and words no line as a whole, so it scores many requests at once.

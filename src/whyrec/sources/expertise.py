@@ -12,13 +12,13 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.corpus.corpus import Training
-from whyrec.corpus.deals import Record
+from whyrec.corpus.deals import Record, Tally
 from whyrec.corpus.needs import Need
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Choices, Said, Terms
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals
+from whyrec.sources.needs_base import NeedSource, lacks_deals
 
 
 class ExpertiseSettings(Options):
@@ -50,12 +50,9 @@ class Expertise(NeedSource[ExpertiseSettings]):
     def learn(cls, data: Training, settings: ExpertiseSettings) -> Self:
         return cls(data.corpus, settings)
 
-    def _record(self, need: Need) -> Record:
-        return self.corpus.deals.record(need.visible, 0)
-
     def _terms(self, need: Need) -> Floats:
         """Wanted values × partners."""
-        record, counted = self._record(need), "won" if self.settings.wins_only else "pursued"
+        record, counted = self.counts(need), "won" if self.settings.wins_only else "pursued"
         wanted = [(name, feature) for name, features in need.deal.items() for feature in features]
         if not wanted:
             return np.zeros((0, len(self.corpus.items)))
@@ -74,7 +71,7 @@ class Expertise(NeedSource[ExpertiseSettings]):
         scores: Floats = self._terms(need).sum(axis=0)
         return scores
 
-    def _main_field(self, need: Need) -> str:
+    def _main_field(self) -> str:
         attributes = self.corpus.deals.attributes
         if stated := attributes.find_field(self.settings.main_field or ""):
             return stated
@@ -84,37 +81,30 @@ class Expertise(NeedSource[ExpertiseSettings]):
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         need = asker.needs[0]
-        wanted = [feature for features in need.deal.values() for feature in features]
-        counts = np.array([self._record(need).of(feature).pursued[items] for feature in wanted]).T
-        main = self._main_field(need)
-        record, asked = self._record(need), self._asked(need, main)
-        in_line = (record.of_any(asked) if asked else record.total).pursued
+        main, record = self._main_field(), self.counts(need)
+        # The wanted lines of work or, if none is stated, the values of another field.
+        others = (features for name, features in need.deal.items() if name not in need.numbers)
+        asked = need.deal.get(main) or next(others, [])
+        headline = partial(self._headline, record, main, asked, record.of_any(asked) if asked else record.total)
         return [
-            Terms(
-                "feature", values, partial(self._say, wanted, own), headline=self._headline(need, main, item, in_line)
-            )
-            for item, values, own in zip(items.tolist(), self._terms(need)[:, items].T, counts, strict=False)
+            Terms("feature", values, partial(self._say, need, item), headline=headline(item))
+            for item, values in zip(items.tolist(), self._terms(need)[:, items].T, strict=True)
         ]
 
-    def _asked(self, need: Need, main: str) -> list[int]:
-        """The wanted lines of work or, if none is stated, the values of another field."""
-        others = (features for name, features in need.deal.items() if name not in need.numbers)
-        return need.deal.get(main) or next(others, [])
-
-    def _headline(self, need: Need, main: str, item: int, in_line: Floats) -> Said:
-        names, words, asked = self.corpus.deals.attributes.values, self.corpus.words, self._asked(need, main)
-        count = round(in_line[item])
+    def _headline(self, record: Record, main: str, asked: list[int], in_line: Tally, item: int) -> Said:
+        names, words, count = self.corpus.deals.attributes.values, self.corpus.words, round(in_line.pursued[item])
         text = f"{count:,} past {words.deal if count == 1 else words.deals}"
         if asked:
             wanted = " or ".join(names[feature] for feature in asked)
             text = f"{text} in {wanted}" if count else f"Has {words.deals} like this one, though none in {wanted}"
-        commonest = self._record(need).commonest(item, main)
+        commonest = record.commonest(item, main)
         if commonest is None:
             return Said(None, text, {"deals": count})
         text += ", its main line of work" if asked == [commonest] else f", and works mainly in {names[commonest]}"
         return Said(None, text, {"deals": count, "main": names[commonest]})
 
-    def _say(self, wanted: list[int], counts: Floats, term: int) -> Said:
-        count = round(counts[term])
-        text = f"{self.corpus.words.count_deals(count)} {deal_phrase(self.corpus, wanted[term])}"
-        return Said(self.corpus.deals.attributes.ref(wanted[term]), text, {"deals": count})
+    def _say(self, need: Need, item: int, term: int) -> Said:
+        attributes, feature = self.corpus.deals.attributes, need.features[term]
+        count = round(self.counts(need).of(feature).pursued[item])
+        text = f"{self.corpus.words.count_deals(count)} {attributes.qualifier(feature)}"
+        return Said(attributes.ref(feature), text, {"deals": count})

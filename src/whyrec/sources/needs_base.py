@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus, Training
+from whyrec.corpus.deals import Record
 from whyrec.corpus.needs import Need
 from whyrec.corpus.reindex import Axes
 from whyrec.runtime.arrays import Floats
@@ -25,6 +26,10 @@ class NeedSource(Source[S]):
     def score_need(self, need: Need) -> Floats:
         """By item."""
 
+    def counts(self, need: Need) -> Record:
+        """Plain tallies of the deals that precede the request."""
+        return self.corpus.deals.record(need.visible, 0)
+
     def score(self, askers: RequestBlock) -> Floats:
         scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
         for row, need in enumerate(askers.needs):
@@ -34,10 +39,6 @@ class NeedSource(Source[S]):
 
 def lacks_deals(data: Training) -> str | None:
     return None if len(data.corpus.deals) else "deals"
-
-
-def deal_phrase(corpus: Corpus, feature: int) -> str:
-    return corpus.deals.attributes.qualifier(feature)
 
 
 def won_of(corpus: Corpus, won: float, pursued: float) -> str:

@@ -14,9 +14,10 @@ from whyrec.corpus.reindex import Reindex
 from whyrec.errors import ConfigError
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
+from whyrec.runtime.logistic import expit
 from whyrec.sources.base import Facts, Said, Terms
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals, won_of
+from whyrec.sources.needs_base import NeedSource, lacks_deals, won_of
 from whyrec.sources.win_choice import THIN, WinModel, choose
 from whyrec.sources.win_inputs import logit, request_inputs, smoothed
 from whyrec.sources.win_models import OPENMP, load_lightgbm
@@ -27,10 +28,6 @@ class PerformanceSettings(Options):
         "auto", description="One boosted model for all, one for each partner, or smoothed win rates alone."
     )
     half_life_days: float = Field(1000, ge=0, description="The age at which a deal counts half. 0: never.")
-
-
-def _chance(log_odds: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-log_odds)))
 
 
 @dataclass(frozen=True)
@@ -65,7 +62,7 @@ class Performance(NeedSource[PerformanceSettings]):
 
     def baseline(self, need: Need) -> float:
         """The win rate of all partners' deals that match the request, smoothed toward that of all deals."""
-        deals, record = self.corpus.deals, self.corpus.deals.record(need.visible, 0)
+        deals, record = self.corpus.deals, self.counts(need)
         usual = float(np.clip(record.total.won.sum() / need.visible, 0.01, 0.99)) if need.visible else 0.5
         if not need.deal:
             return usual
@@ -81,12 +78,12 @@ class Performance(NeedSource[PerformanceSettings]):
             terms = slope * self.wins.pooled.log_odds(inputs, split)
             terms[:, 0] += shift
             # A few lucky deals must not outshine a long record, so a thin one keeps only part of its lead.
-            doubt = 1 - (deals.record(need.visible, 0).total.pursued[partners] * (partners >= 0) / THIN).clip(max=1)
+            doubt = 1 - (self.counts(need).total.pursued[partners] * (partners >= 0) / THIN).clip(max=1)
             if doubt.any():
                 terms[:, 0] -= doubt * (terms.sum(axis=1) - logit(self.baseline(need))).clip(0)
             return terms
         terms = np.zeros((len(partners), 1 + len(deals.attributes.fields) * split))
-        total, known = deals.record(need.visible, 0).total, partners >= 0
+        total, known = self.counts(need).total, partners >= 0
         rates = smoothed(total.won[partners] * known, total.pursued[partners] * known, self.baseline(need))
         terms[:, 0] = logit(rates)
         for row, partner in enumerate(partners.tolist() if self.wins.own else ()):
@@ -97,7 +94,7 @@ class Performance(NeedSource[PerformanceSettings]):
         return terms
 
     def chances(self, need: Need, partners: Ints) -> Floats:
-        return _chance(self.log_odds(need, partners)[:, 0])
+        return expit(self.log_odds(need, partners)[:, 0])
 
     def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
         partners = reindex.places("item", np.array(list(self.wins.own), int))
@@ -106,13 +103,13 @@ class Performance(NeedSource[PerformanceSettings]):
 
     def score_need(self, need: Need) -> Floats:
         scores = np.zeros(len(self.corpus.items))
-        if len(active := np.flatnonzero(self.corpus.deals.record(need.visible, 0).total.pursued)):
+        if len(active := np.flatnonzero(self.counts(need).total.pursued)):
             scores[active] = self.log_odds(need, active)[:, 0] - logit(self.baseline(need))
         return scores
 
     def facts(self, asker: RequestBlock, items: Ints) -> list[Facts]:
         need = asker.needs[0]
-        pursued = self.corpus.deals.record(need.visible, 0).total.pursued[items]
+        pursued = self.counts(need).total.pursued[items]
         chances = self.chances(need, items).round(4).tolist()
         return [{"win_chance": chance} if count else {} for chance, count in zip(chances, pursued, strict=True)]
 
@@ -121,13 +118,13 @@ class Performance(NeedSource[PerformanceSettings]):
             return []
         need = asker.needs[0]
         baseline, terms = self.baseline(need), self.log_odds(need, items, split=True)
-        chances = _chance(terms.sum(axis=1)).tolist()
+        chances = expit(terms.sum(axis=1)).tolist()
         terms[:, 0] -= logit(baseline)
         # What the trees make of a field that was not stated belongs to the overall record.
         unstated = [1 + at for at, name in enumerate(self.corpus.deals.attributes.fields) if name not in need.deal]
         terms[:, 0] += terms[:, unstated].sum(axis=1)
         terms[:, unstated] = 0
-        terms[self.corpus.deals.record(need.visible, 0).total.pursued[items] == 0] = 0
+        terms[self.counts(need).total.pursued[items] == 0] = 0
         return [
             Terms("feature", own, partial(self._say, need, item), headline=self._headline(need, item, chance, baseline))
             for item, own, chance in zip(items.tolist(), terms, chances, strict=True)
@@ -135,7 +132,7 @@ class Performance(NeedSource[PerformanceSettings]):
 
     def _headline(self, need: Need, item: int, chance: float, baseline: float) -> Said:
         lift, words = chance / baseline - 1, self.corpus.words
-        pursued = round(self.corpus.deals.record(need.visible, 0).total.pursued[item])
+        pursued = round(self.counts(need).total.pursued[item])
         against = f"{abs(lift):.0%} {'above' if lift > 0 else 'below'}" if abs(lift) >= 0.005 else "level with"
         text = f"{chance:.0%} chance of winning, {against} the {baseline:.0%} usual for such {words.deals}"
         if pursued < THIN:
@@ -144,16 +141,19 @@ class Performance(NeedSource[PerformanceSettings]):
         return Said(None, text, {name: round(figure, 4) for name, figure in figures.items()})
 
     def _say(self, need: Need, item: int, term: int) -> Said:
-        corpus, record = self.corpus, self.corpus.deals.record(need.visible, 0)
+        corpus, record = self.corpus, self.counts(need)
         if term == 0:
             won, pursued = round(record.total.won[item]), round(record.total.pursued[item])
             return Said("overall", f"{won_of(corpus, won, pursued)} in all", {"won": won, "deals": pursued})
-        name = corpus.deals.attributes.fields[term - 1]
+        attributes = corpus.deals.attributes
+        name = attributes.fields[term - 1]
         feature = max(need.deal[name], key=lambda at: record.of(at).pursued[item])
-        tally, ref = record.of(feature), corpus.deals.attributes.ref(feature)
+        tally, ref = record.of(feature), attributes.ref(feature)
         won, pursued = round(tally.won[item]), round(tally.pursued[item])
         if not pursued:
             return Said(ref, f"No {corpus.words.deals} with the {spoken(name)} wanted", {"won": 0, "deals": 0})
         usual = tally.sums[1] / tally.sums[0]
-        text = f"{won_of(corpus, won, pursued)} {deal_phrase(corpus, feature)}, where {usual:.0%} is usual"
+        text = (
+            f"{won_of(corpus, won, pursued)} {corpus.deals.attributes.qualifier(feature)}, where {usual:.0%} is usual"
+        )
         return Said(ref, text, {"won": won, "deals": pursued, "usual": round(usual, 4)})

@@ -81,9 +81,8 @@ class ProfileMatch(NeedSource[ProfileSettings]):
         return scores
 
     def facts(self, asker: RequestBlock, items: Ints) -> list[Facts]:
-        return [
-            {"match": round(match, 4)} if match else {} for match in self.score_need(asker.needs[0])[items].tolist()
-        ]
+        matches = self.score_need(asker.needs[0])[items].tolist()
+        return [{"match": round(match, 4)} if match else {} for match in matches]
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         offers = self._offers(asker.needs[0])

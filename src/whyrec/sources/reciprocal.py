@@ -102,7 +102,9 @@ class Reciprocal(Source[ReciprocalSettings]):
         usual = (total.won.sum() + 1) / (visible + 2)
         return np.asarray((total.won + prior * usual) / np.maximum(total.pursued + prior, 1e-30), np.float32)
 
-    def _sides(self, askers: RequestBlock, row: int, contacted: Ints) -> Sides:
+    def _sides(self, askers: RequestBlock, row: int) -> Sides:
+        past = askers.histories.take(np.array([row]))
+        contacted = past.item[contacts(past, self.corpus.signals)]
         need = askers.needs[row] if askers.needs else None
         features = row_of(askers.features, row)[0]
         found = (
@@ -118,20 +120,11 @@ class Reciprocal(Source[ReciprocalSettings]):
         they = appetite(evidence, self.settings.prior) if evidence else nothing
         return Sides(you, they, you if self.settings.one_sided else harmonic_mean(you, they), evidence, personal)
 
-    def _contacted(self, askers: RequestBlock) -> list[Ints]:
-        past = askers.histories
-        kept = contacts(past, self.corpus.signals)
-        spans = map(slice, past.starts[:-1], past.starts[1:])
-        return [past.item[span][kept[span]] for span in spans]
-
     def score(self, askers: RequestBlock) -> Floats:
-        scores = np.zeros((len(askers), len(self.approaches)), np.float32)
-        for row, contacted in enumerate(self._contacted(askers)):
-            scores[row] = self._sides(askers, row, contacted).score
-        return scores
+        return np.array([self._sides(askers, row).score for row in range(len(askers))], np.float32)
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        sides = self._sides(asker, 0, self._contacted(asker)[0])
+        sides = self._sides(asker, 0)
         figures = (side[items].tolist() for side in (sides.you_want, sides.they_want))
         reasons = [None] * len(items) if self.settings.one_sided else self._their_reasons(sides, items)
         return [

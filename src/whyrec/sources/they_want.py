@@ -38,7 +38,7 @@ class Likeness:
 
 
 def like_the_deal(deals: Deals, need: Need) -> Likeness | None:
-    if not (features := [feature for wanted in need.deal.values() for feature in wanted]):
+    if not (features := need.features):
         return None
     record = deals.record(need.visible, 0)
     counts = np.array([record.of(feature).pursued for feature in features], np.float32)

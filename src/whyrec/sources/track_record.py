@@ -16,7 +16,7 @@ from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, largest
 from whyrec.sources.base import Choices, Said, Terms
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.needs_base import NeedSource, deal_phrase, lacks_deals, won_of
+from whyrec.sources.needs_base import NeedSource, lacks_deals, won_of
 from whyrec.sources.wording import period, round_period, times_usual
 
 RECENT = 0.25  # recent activity has this share of the half-life
@@ -137,14 +137,14 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
     def _say(self, need: Need, item: int, values: Floats, term: int) -> Said:
         if term == 0:
             return self._say_activity(need, item)
-        corpus, record = self.corpus, self.corpus.deals.record(need.visible, 0)
-        wanted = [feature for features in need.deal.values() for feature in features]
+        corpus, record = self.corpus, self.counts(need)
+        wanted = need.features
         if term > len(wanted):
             name = [name for name in need.untried if name not in need.deal][term - 1 - len(wanted)]
             values_wanted = " or ".join(need.untried[name])
             return Said(f"{name}={values_wanted}", f"No {corpus.words.deals} with {spoken(name)} {values_wanted}")
-        feature = wanted[term - 1]
-        ref, phrase, tally = (corpus.deals.attributes.ref(feature), deal_phrase(corpus, feature), record.of(feature))
+        feature, attributes = wanted[term - 1], corpus.deals.attributes
+        ref, phrase, tally = attributes.ref(feature), attributes.qualifier(feature), record.of(feature)
         won, pursued = round(tally.won[item]), round(tally.pursued[item])
         if not pursued:
             return Said(ref, f"No {corpus.words.deals} {phrase}", {"won": 0, "deals": 0})

@@ -36,6 +36,7 @@ class TrainedSource(Source[S]):
     reads = "history"
     serves_newcomers = True
     opt_in = True
+    is_network = True
     anonymity = "never"
     axes: ClassVar = {}
     grows = False  # a network has weights for each item, which only training can give

@@ -13,6 +13,7 @@ from whyrec.corpus.needs import Need
 from whyrec.errors import ConfigError
 from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.runtime.linear import submatrix
+from whyrec.runtime.logistic import pulled
 from whyrec.sources.win_inputs import OVERALL, PER_FIELD, with_gaps
 
 _REPEATABLE = {"objective": "binary", "verbose": -1, "num_threads": 1, "deterministic": True, "force_col_wise": True}
@@ -32,25 +33,12 @@ def load_lightgbm() -> ModuleType:
     return lightgbm
 
 
-def logistic(inputs: Floats, won: Mask, prior: Floats, pull: Floats) -> Floats:
-    """Logistic regression by Newton's method, with each weight pulled toward its prior."""
-    weights = np.zeros(len(prior))
-    for _ in range(12):
-        chances = (1 + np.tanh(inputs @ weights / 2)) / 2
-        gradient = inputs.T @ (chances - won) + pull * (weights - prior)
-        curvature = (inputs.T * (chances * (1 - chances))) @ inputs + np.diag(pull)
-        step = np.linalg.solve(curvature, gradient)
-        weights -= step / max(1.0, np.abs(step).max())
-    return weights
-
-
 def calibration(raw: Floats, won: Mask) -> list[float]:
     """The slope and shift that turn raw log-odds into honest ones (Platt). Few deals change little."""
     centre = float(raw.mean())
-    inputs = np.column_stack((raw - centre, np.ones(len(raw))))
     # One period's win rate follows the market of its day, so only about half of its shift is kept.
     pull = np.array([5, 50 + len(won) / 5])
-    slope, level = logistic(inputs, won, np.array([1, centre]), pull).tolist()
+    slope, level = pulled(raw - centre, won, np.array([1, centre]), pull).tolist()
     return [round(max(slope, 0), 4), round(level - max(slope, 0) * centre, 4)]
 
 
@@ -87,10 +75,10 @@ class PooledModel:
         inputs, won = np.vstack((inputs, with_gaps(inputs[::4]))), np.concatenate((won, won[::4]))
         known = np.ma.masked_invalid(inputs.astype(np.float64))
         centres, spreads = known.mean(axis=0).filled(0), known.std(axis=0).filled(1).clip(1e-3)
-        standard = np.column_stack((((known - centres) / spreads).filled(0), np.ones(len(won))))
+        standard = ((known - centres) / spreads).filled(0)
         pull = np.append(np.full(len(centres), 30), 0.1)
-        weights = logistic(standard, won, np.zeros(len(pull)), pull).round(6)
-        data = load_lightgbm().Dataset(inputs, won, init_score=standard @ weights)
+        weights = pulled(standard, won, np.zeros(len(pull)), pull).round(6)
+        data = load_lightgbm().Dataset(inputs, won, init_score=standard @ weights[:-1] + weights[-1])
         booster = load_lightgbm().train(
             _REPEATABLE | _POOLED | {"min_data_in_leaf": 100}, data, min(MOST_TREES, 1 + len(won) // 250)
         )

@@ -20,7 +20,7 @@ from whyrec.sources.registry import source_kinds
 from whyrec.sources.remote_settings import HttpSettings
 from whyrec.storage.archive import read_archive, write_archive
 from whyrec.storage.layouts import LAYOUTS, TAGS, given_fields
-from whyrec.training.remotes import attach_services, remotes_of
+from whyrec.training.remotes import attach_services
 from whyrec.training.report import Report
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
@@ -28,7 +28,7 @@ _SPARSE_PARTS = ("data", "indices", "indptr")
 
 def save(path: Path, engine: Engine, report: Report) -> None:
     """Arrays with individuals' data are named under `people/`, apart from the aggregates."""
-    remotes = remotes_of(engine)
+    remotes = {name: engine.sources[name] for name in engine.remotes}
     for name, remote in remotes.items():
         if not isinstance(remote.settings, HttpSettings):
             raise ModelFileError(

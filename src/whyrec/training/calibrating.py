@@ -16,15 +16,15 @@ from whyrec.ranking.chances import LEAST_SLOPE, Chances, LogisticModel
 from whyrec.ranking.combine import Scale, Weighted, combine, upper_bounds
 from whyrec.ranking.resolve import known_users
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, scramble
+from whyrec.runtime.logistic import expit, logistic
 from whyrec.runtime.parallel import run_all, spans
 from whyrec.sources.base import AnySource
 from whyrec.sources.evidence import Pairs, Table
 from whyrec.sources.reorder import Reorder
 from whyrec.training.candidates import CELLS_AT_ONCE
-from whyrec.training.logistic import logistic
 from whyrec.training.validation_sets import FEWEST_QUESTIONS, LIKED, drawn, with_events
 
-Entrants = Mapping[str, tuple[AnySource, Scale, float]]  # each source with its scale and weight
+Blended = Mapping[str, tuple[AnySource, Scale, float]]  # each source with its scale and weight
 MOST_USERS = 4000
 MOST_CELLS = 20_000_000
 PAIRS = 60_000  # about how many pairs that were not taken stand for all of them
@@ -54,7 +54,7 @@ class Snapshot:
     """What is known at one moment: a corpus, and the sources that learned from it."""
 
     corpus: Corpus
-    sources: Entrants
+    sources: Blended
     due: Reorder | None
     days: int  # how far it looks ahead
 
@@ -190,7 +190,7 @@ def _base(odds: LogisticModel, sums: Floats, weights: Floats, share: float) -> f
 
 def _curve(sums: Floats, taken: Mask, weights: Floats) -> tuple[Floats, Floats]:
     """A rising broken line from sums to log-odds, since a straight one overstates the strongest evidence."""
-    expected = weights / (1 + np.exp(-sums))
+    expected = weights * expit(sums)
     knots = np.unique(np.quantile(sums, KNOTS, weights=expected, method="inverted_cdf").round(3))
     pieces = sums[:, None].clip(knots[:-1], knots[1:]) - knots[:-1]
     count = len(knots) - 1

@@ -45,10 +45,8 @@ def calibration_data(planner: Planner, config: Config) -> CalibrationData | str:
     if not days:
         return TOO_FEW
     planner.progress("Calibrating chances", 0, 2)
-    trials = {name: (own, plan.scale(own, config), weights[name]) for name, own in sources.items() if name in names}
-    due = sources.get(DUE)
-    assert due is None or isinstance(due, Reorder)
-    return look_back(Snapshot(before, trials, due, days), indexed.events) or TOO_FEW
+    blended = {name: (own, plan.scale(own, config), weights[name]) for name, own in sources.items() if name in names}
+    return look_back(Snapshot(before, blended, Reorder.among(sources), days), indexed.events) or TOO_FEW
 
 
 def with_chances(engine: Engine, values: LineValues, past: CalibrationData | str, progress: Progress) -> Engine:
@@ -58,7 +56,7 @@ def with_chances(engine: Engine, values: LineValues, past: CalibrationData | str
         chances = Chances(lack=past)
     else:
         today = {own: (engine.sources[own], blend.scales[own], blend.weights["history"][own]) for own in past.sources}
-        chances = calibrate(past, Snapshot(corpus, today, engine.forecaster.due, past.days))
+        chances = calibrate(past, Snapshot(corpus, today, engine.chance_model.due, past.days))
     customers = Customers(values.user_sizes, own_sizes=values.own_sizes)
     if chances.new and len(corpus.users) * len(corpus.items) <= MEASURED_CELLS:
         sources = {name: engine.sources[name] for name in chances.new.sources}

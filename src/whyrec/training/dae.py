@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.errors import ConfigError, DataError, suggestion
@@ -100,8 +100,8 @@ def _train_afterwards(engine: Engine, against: str, settings: DaeSettings, progr
 
 def _host(kinds: Kinds) -> type[TrainedSource[Any]]:
     for kind in kinds.values():
-        if issubclass(kind, TrainedSource):
-            return kind
+        if kind.is_network:
+            return cast(type[TrainedSource[Any]], kind)
     raise ConfigError(
         "Joint training needs a network among the sources. Add one, as in --sources default,relevance, "
         "or set dae to blend."

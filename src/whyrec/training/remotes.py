@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from whyrec.errors import ConfigError
 from whyrec.ranking.combine import Scale
@@ -43,11 +44,7 @@ def attach_services(engine: Engine, services: Mapping[str, HttpSettings]) -> Eng
     return engine
 
 
-def remotes_of(engine: Engine) -> dict[str, Remote]:
-    return {name: source for name, source in engine.sources.items() if isinstance(source, Remote)}
-
-
 def asking_once(engine: Engine) -> Engine:
     """For a question that ranks more than once: each ranking must see the same remote answers."""
-    keeping = {name: replace(remote, kept={}) for name, remote in remotes_of(engine).items()}
+    keeping = {name: replace(cast(Remote, engine.sources[name]), kept={}) for name in engine.remotes}
     return replace(engine, sources={**engine.sources, **keeping}) if keeping else engine

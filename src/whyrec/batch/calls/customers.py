@@ -104,7 +104,7 @@ def _check(engine: Engine, query: CallQuery) -> None:
     if query.active_since and not engine.corpus.span_days:
         raise QueryError("--active-since needs times. Add a `time` column to the events, and fit again.")
     if query.top or query.top_each:
-        engine.forecaster.require("Keeping the top accounts", prices=True)
+        engine.chance_model.require("Keeping the top accounts", prices=True)
 
 
 def _without_charges(corpus: Corpus, query: Query) -> Query:

@@ -1,21 +1,37 @@
 """Weighted logistic regression in which some slopes have a least value."""
 
 import numpy as np
-from scipy.special import expit
 
 from whyrec.runtime.arrays import Floats, Mask
 
 
+def expit(log_odds: Floats) -> Floats:
+    """SciPy's would cost every process its import."""
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
+
+
 def logistic(inputs: Floats, taken: Mask, weights: Floats, least: Floats, prior: Floats, pull: float) -> Floats:
-    """The slopes, and last the intercept, by damped Newton steps. `pull` draws the slopes toward `prior`."""
-    design = np.column_stack((inputs, np.ones(len(inputs))))
-    least, pulls = np.append(least, -np.inf), np.append(np.full(len(prior), pull), 1e-6)
+    """The slopes, and last a free intercept. `pull` draws the slopes toward `prior`."""
     share = np.average(taken, weights=weights).clip(1e-9, 1 - 1e-9)
-    prior = np.append(prior, np.log(share / (1 - share)) - np.average(inputs @ prior, weights=weights))
+    start = np.append(prior, np.log(share / (1 - share)) - np.average(inputs @ prior, weights=weights))
+    pulls = np.append(np.full(len(prior), pull), 1e-6)
+    return pulled(inputs, taken, start, pulls, weights, np.append(least, -np.inf))
+
+
+def pulled(
+    inputs: Floats,
+    taken: Mask,
+    prior: Floats,
+    pulls: Floats,
+    weights: Floats | float = 1,
+    least: Floats | float = -np.inf,
+) -> Floats:
+    """The slopes, and last the intercept, each drawn toward its prior; by damped Newton steps."""
+    design = np.column_stack((inputs, np.ones(len(inputs))))
 
     def cost(slopes: Floats) -> float:
         sums = design @ slopes
-        return float(weights @ (np.logaddexp(0, sums) - taken * sums) + pulls @ (slopes - prior) ** 2 / 2)
+        return float(np.sum(weights * (np.logaddexp(0, sums) - taken * sums)) + pulls @ (slopes - prior) ** 2 / 2)
 
     slopes, best = prior, cost(prior)
     for _ in range(40):
