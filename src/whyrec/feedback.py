@@ -35,8 +35,15 @@ Time = Annotated[datetime, AfterValidator(_in_utc)]
 class Record(Options):
     time: Time = Field(default_factory=lambda: datetime.now(UTC), description="When it happened; by default now.")
 
+    def changed(self, **fields: object) -> Self:
+        """Most records need no change, and a copy is slow."""
+        same = all(getattr(self, name) == value for name, value in fields.items())
+        return self if same else self.model_copy(update=fields)
 
-class _Event(Record):
+
+class EventRecord(Record):
+    """The fields of an event, and of its retraction."""
+
     user: Id = Field(description="A known or a new user.")
     item: Id
     kind: Id | None = Field(None, description="Such as view or purchase; by default the item was taken.")
@@ -45,13 +52,13 @@ class _Event(Record):
     price: float | None = Field(None, ge=0, le=1e12)
 
 
-class Interaction(_Event):
+class Interaction(EventRecord):
     """A row of the events table."""
 
     type: Literal["event"] = "event"
 
 
-class Retraction(_Event):
+class Retraction(EventRecord):
     """Undoes one earlier `Interaction` that has the same fields, its `time` among them."""
 
     type: Literal["retraction"] = "retraction"
@@ -147,6 +154,7 @@ def digest_of(user: str, salt: str) -> str:
     return hmac.digest(salt.encode(), user.encode(), "sha256").hex()
 
 
+Dealing = Interaction | Retraction | Connection
 AnyRecord = Interaction | Retraction | Dismissal | Hiding | Profile | OfferForm | Connection | Erasure
 Feedback = Annotated[AnyRecord, Field(discriminator="type")]
 RECORDS: dict[str, type[AnyRecord]] = {kind.model_fields["type"].default: kind for kind in get_args(AnyRecord)}

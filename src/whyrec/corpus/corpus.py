@@ -129,11 +129,13 @@ class Corpus:
         """By sensitive item, how many people took it."""
         return np.bincount(self.withheld.indices[self.withheld.data > 0], minlength=len(self.items))
 
-    @cached_property
+    @property
     def quoted(self) -> "Corpus":
         """What a reason counts when it says how many took an item. Scores leave out those who did not like it."""
-        if self.words.took == "liked" or not self.lapsed.nnz:
-            return self
+        return self._with_lapsed if self.lapsed.nnz and self.words.took != "liked" else self
+
+    @cached_property
+    def _with_lapsed(self) -> "Corpus":
         past = self.histories
         entries = past.find(*self.lapsed.tocoo().coords)
         strength, last = past.strength.copy(), past.last.copy()

@@ -34,10 +34,14 @@ class Deals:
         return float(self.time[-1] - self.time[0]) / DAY if len(self) else 0.0
 
     def first(self, count: int) -> "Deals":
-        rows = {name: getattr(self, name)[:count] for name in ("partner", "won", "time", "moment", "deal", "user")}
         numbers = {name: values[:count] for name, values in self.attributes.numbers.items()}
         attributes = replace(self.attributes, matrix=self.attributes.matrix[:count], numbers=numbers)
-        return Deals(**rows, attributes=attributes, partner_count=self.partner_count)
+        return self.only(slice(count), attributes)
+
+    def only(self, rows: Mask | slice, attributes: Attributes) -> "Deals":
+        """These rows, which have these attributes."""
+        kept = {name: getattr(self, name)[rows] for name in ("partner", "won", "time", "moment", "deal", "user")}
+        return replace(self, **kept, attributes=attributes)
 
     def before(self, row: int) -> int:
         """How many rows were settled before this one's moment."""

@@ -1,5 +1,6 @@
 """Offer forms change a fitted catalogue. A new item takes its place in order of id, as one with no events."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from whyrec.corpus.attributes import Attributes, price_field
 from whyrec.corpus.corpus import Corpus
-from whyrec.corpus.entities import Entities
 from whyrec.corpus.reindex import Moved, Reindex
 from whyrec.corpus.restating import Values, restated
 from whyrec.feedback import OfferForm
@@ -23,10 +23,20 @@ def with_forms(engine: Engine, forms: Mapping[str, OfferForm]) -> Engine:
     new = {id_ for id_ in forms if old.items.find(id_) is None}
     ids = sorted([*old.items.ids, *new])
     reindex = Reindex({"item": Moved(np.flatnonzero([id_ not in new for id_ in ids]), len(ids))} if new else {})
-    items = _widened(old.items, ids, reindex)
-    corpus = reindex.corpus(old, old.users, _restated(items, forms))
-    engine = shifted_engine(engine, _on_both_sides(corpus, new), reindex)
-    return replace(engine, chances=_repriced(engine.chances, items.attributes, corpus.items.attributes))
+    before = reindex.attributes(old.items.attributes, "item")
+    titles, rows = dict(zip(old.items.ids, old.items.titles, strict=True)), dict[int, Values]()
+    for id_, form in forms.items():
+        titles[id_] = form.title or titles.get(id_, "")
+        worded = {"title": (form.title,)} if form.title and "title" in before.kinds else {}
+        rows[bisect_left(ids, id_)] = form.attributes | worded
+    after, unspoken = restated(before, rows), reindex.places("item", np.array(old.items.unspoken, int)).tolist()
+    items = replace(old.items, ids=ids, titles=[titles[id_] for id_ in ids], attributes=after, unspoken=unspoken)
+    corpus = reindex.corpus(old, old.users, items)
+    if old.shares_ids:  # a company that now makes an offer must not be offered to itself
+        for id_ in new:
+            corpus.as_item[old.users.known([id_])] = items.place(id_)  # a new item has made this array a copy
+    engine = reindexed(engine, corpus, reindex)
+    return replace(engine, chances=_repriced(engine.chances, before, after))
 
 
 def _repriced(chances: Chances, before: Attributes, after: Attributes) -> Chances:
@@ -38,7 +48,7 @@ def _repriced(chances: Chances, before: Attributes, after: Attributes) -> Chance
     return replace(chances, item_values=np.where((was != now) & ~np.isnan(now), sizes + now, chances.item_values))
 
 
-def shifted_engine(engine: Engine, corpus: Corpus, reindex: Reindex) -> Engine:
+def reindexed(engine: Engine, corpus: Corpus, reindex: Reindex) -> Engine:
     dials, chances, customers = dict(engine.blend.dials), engine.chances, engine.customers
     for name, dial in dials.items():
         if isinstance(dial, Exposure) and "item" in reindex.moved:
@@ -63,36 +73,3 @@ def shifted_engine(engine: Engine, corpus: Corpus, reindex: Reindex) -> Engine:
         ),
         memo={},
     )
-
-
-def _widened(items: Entities, ids: list[str], reindex: Reindex) -> Entities:
-    titles = dict(zip(items.ids, items.titles, strict=True))
-    return replace(
-        items,
-        ids=ids,
-        titles=[titles.get(id_, "") for id_ in ids],
-        attributes=reindex.attributes(items.attributes, "item"),
-        unspoken=reindex.places("item", np.array(items.unspoken, int)).tolist(),
-    )
-
-
-def _restated(items: Entities, forms: Mapping[str, OfferForm]) -> Entities:
-    titles, rows = list(items.titles), dict[int, Values]()
-    for id_, form in forms.items():
-        at = items.place(id_)
-        titles[at] = form.title or titles[at]
-        worded = {"title": (form.title,)} if form.title and "title" in items.attributes.kinds else {}
-        rows[at] = form.attributes | worded
-    return replace(items, titles=titles, attributes=restated(items.attributes, rows))
-
-
-def _on_both_sides(corpus: Corpus, new: set[str]) -> Corpus:
-    """Where users and partners share their ids, a company that now makes an offer must not be offered to itself."""
-    users = corpus.users.known(new)
-    if not len(users) or not corpus.two_sided or (corpus.as_item < 0).all():
-        return corpus
-    as_item = corpus.as_item.copy()
-    for id_ in new:
-        if (user := corpus.users.find(id_)) is not None:
-            as_item[user] = corpus.items.place(id_)
-    return replace(corpus, as_item=as_item)

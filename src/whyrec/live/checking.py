@@ -1,7 +1,7 @@
 """Refuse feedback that could never count, and spell the rest as the model does."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.id_forms import without_number_format
@@ -9,23 +9,11 @@ from whyrec.corpus.lines import Event
 from whyrec.corpus.restating import checked_values
 from whyrec.corpus.signals import ANSWERS, Signals, kind_name
 from whyrec.errors import QueryError, suggestion
-from whyrec.feedback import (
-    Connection,
-    Dismissal,
-    Erasure,
-    Feedback,
-    Hiding,
-    Interaction,
-    OfferForm,
-    Profile,
-    Record,
-    Retraction,
-)
+from whyrec.feedback import Connection, Dealing, Dismissal, Erasure, EventRecord, Feedback, Hiding, OfferForm, Profile
 from whyrec.ranking.dae import Dae
 from whyrec.ranking.engine import Engine
 
-R = TypeVar("R", bound=Record)
-Dealing = TypeVar("Dealing", bound=Interaction | Retraction | Connection)
+D = TypeVar("D", bound=Dealing)
 
 
 def checked(engine: Engine, record: Feedback, strict: bool = False) -> Feedback:
@@ -34,17 +22,17 @@ def checked(engine: Engine, record: Feedback, strict: bool = False) -> Feedback:
     if isinstance(record, OfferForm):
         return _form(engine, record)
     if isinstance(record, Erasure):
-        return _with(record, user=record.user and spelled(corpus.users, record.user))
+        return record.changed(user=record.user and spelled(corpus.users, record.user))
     if not isinstance(record, Profile):
         item = items.place(record.item) if strict else items.lookup(record.item)
-        record = record if item is None else _with(record, item=items.ids[item])
+        record = record if item is None else record.changed(item=items.ids[item])
     if isinstance(record, Hiding):
         return record
-    record = _with(record, user=spelled(corpus.users, record.user))
+    record = record.changed(user=spelled(corpus.users, record.user))
     if engine.overlay.forgets(record.user):
         raise QueryError(f"The user {record.user!r} was erased, so nothing more is recorded of them. Use a new id.")
     if isinstance(record, Profile):
-        return _with(record, attributes=checked_values(corpus.users.attributes, record.attributes, "users"))
+        return record.changed(attributes=checked_values(corpus.users.attributes, record.attributes, "users"))
     if isinstance(record, Dismissal):
         return record
     record = in_terms(record, corpus.signals, corpus.two_sided, corpus.histories.has_rating)
@@ -54,7 +42,7 @@ def checked(engine: Engine, record: Feedback, strict: bool = False) -> Feedback:
     return record
 
 
-def in_terms(record: Dealing, signals: Signals, two_sided: bool, has_rating: Callable[[float], bool]) -> Dealing:
+def in_terms(record: D, signals: Signals, two_sided: bool, has_rating: Callable[[float], bool]) -> D:
     """Feedback is read in the terms of the export, at once and by a fit alike. This refuses what has no place there."""
     low, high = signals.scale
     if record.rating is not None and not low <= record.rating <= high and not has_rating(record.rating):
@@ -63,13 +51,13 @@ def in_terms(record: Dealing, signals: Signals, two_sided: bool, has_rating: Cal
         if (kind := kind_name(stated)) not in signals.widest.kinds:
             usual = [*signals.kinds[1:], "view", "click", "cart", "purchase", "like", "dislike", "return"]
             raise QueryError(f"There is no kind of event {stated!r}. {suggestion(kind, list(dict.fromkeys(usual)))}")
-        record = _with(record, kind=kind)
+        record = record.changed(kind=kind)
     if _connects(record) and not two_sided:
         raise QueryError("Connections need a model of partners, fitted on deals or requests to connect. Send events.")
     return record
 
 
-def event_of(signals: Signals, record: Interaction | Retraction) -> Event | None:
+def event_of(signals: Signals, record: EventRecord) -> Event | None:
     """None for one that says nothing but a quantity of 0."""
     quantity = 1.0 if record.quantity is None else record.quantity
     if not (quantity or record.kind or record.rating is not None):
@@ -84,13 +72,8 @@ def spelled(entities: Entities, id_: str) -> str:
     return id_ if place is None else entities.ids[place]
 
 
-def _connects(record: Interaction | Retraction | Connection) -> bool:
+def _connects(record: Dealing) -> bool:
     return isinstance(record, Connection) or record.kind in ANSWERS
-
-
-def _with(record: R, **fields: Any) -> R:
-    same = all(getattr(record, name) == value for name, value in fields.items())
-    return record if same else record.model_copy(update=fields)
 
 
 def _form(engine: Engine, form: OfferForm) -> OfferForm:
@@ -106,4 +89,4 @@ def _form(engine: Engine, form: OfferForm) -> OfferForm:
     attributes = checked_values(items.attributes, form.attributes, "items")
     if "title" in attributes:
         raise QueryError("A title is not among a form's attributes. Give it as `title`.")
-    return _with(form, item=item, attributes=attributes)
+    return form.changed(item=item, attributes=attributes)

@@ -30,8 +30,8 @@ def with_privacy(engine: Engine, private: Mapping[str, float]) -> Engine:
     corpus, flags = copy(old), old.private.copy()  # a copy keeps what the corpus has worked out
     flags[list(stated)] = list(stated.values())
     object.__setattr__(corpus, "private", flags)
-    social = {name: replace(own, corpus=corpus) for name, own in engine.sources.items() if isinstance(own, Social)}
-    return replace(engine, corpus=corpus, sources={**engine.sources, **social})
+    social = Social.among(engine.sources)
+    return _with_sources(replace(engine, corpus=corpus), [replace(social, corpus=corpus)] if social else [])
 
 
 def bears_on_others(corpus: Corpus, events: Iterable[Event]) -> bool:
@@ -73,34 +73,37 @@ def _as_fitted(fitted: Engine, user: int, id_: str) -> tuple[float, float]:
 
 
 def _with_answers(engine: Engine, users: Ints, items: Ints, was: Floats, now: Floats) -> Engine:
-    corpus, known, sources = engine.corpus, users >= 0, dict[str, AnySource]()
+    corpus, known, sources = engine.corpus, users >= 0, list[AnySource]()
     asked = _more(engine, items, was, now)
     accepted, waiting = ((now == answer).astype(int) - (was == answer) for answer in (1, 0))
 
     def by_pair(changes: Floats) -> Sparse:
         return sparse(changes[known], users[known], items[known], (len(corpus.users), len(corpus.items)))
 
-    if behaviour := Behaviour.among(engine.sources) or Behaviour.among(_unlearned(engine)):
-        sources[behaviour.name] = replace(
-            behaviour,
-            asked=behaviour.asked + asked,
-            accepted=behaviour.accepted + np.bincount(items, accepted, len(asked)).astype(int),
-            suitors=behaviour.suitors + by_pair(waiting).T.tocsr(),
-        )
+    behaviour = Behaviour.among(engine.sources)
+    if _can_start(engine, Behaviour.name):
+        pairs = sparse(now[:0], users[:0], items[:0], (len(corpus.users), len(asked)))
+        behaviour = Behaviour(corpus, BehaviourSettings(), 0 * asked, 0 * asked, pairs, pairs.T.tocsr())
+    if behaviour:
+        yes = behaviour.accepted + np.bincount(items, accepted, len(asked)).astype(int)
+        suitors = behaviour.suitors + by_pair(waiting).T.tocsr()
+        sources.append(replace(behaviour, asked=behaviour.asked + asked, accepted=yes, suitors=suitors))
     if reciprocal := Reciprocal.among(engine.sources):
         chosen = reciprocal.chosen + by_pair(accepted)
         chosen.data = chosen.data.clip(0, 1)  # both accepted and asked is still one company
         chosen.eliminate_zeros()
-        sources[reciprocal.name] = replace(reciprocal, chosen=chosen, approaches=reciprocal.approaches + asked)
+        sources.append(replace(reciprocal, chosen=chosen, approaches=reciprocal.approaches + asked))
     return _with_sources(engine, sources)
 
 
 def _with_ratings(engine: Engine, _: Ints, items: Ints, was: Floats, now: Floats) -> Engine:
-    if not (source := WellRated.among(engine.sources) or WellRated.among(_unlearned(engine))):
+    counts, settings = _more(engine, items, was, now), WellRatedSettings()
+    sums = np.bincount(items, np.nan_to_num(now) - np.nan_to_num(was), len(counts))
+    if old := WellRated.among(engine.sources):
+        counts, sums, settings = counts + old.counts, sums + old.means * old.counts, old.settings
+    elif not _can_start(engine, WellRated.name):
         return engine
-    counts = source.counts + _more(engine, items, was, now)
-    sums = source.means * source.counts + np.bincount(items, np.nan_to_num(now) - np.nan_to_num(was), len(counts))
-    return _with_sources(engine, {source.name: WellRated.of_totals(source.corpus, source.settings, sums, counts)})
+    return _with_sources(engine, [WellRated.of_totals(engine.corpus, settings, sums, counts)])
 
 
 def _more(engine: Engine, items: Ints, was: Floats, now: Floats) -> Ints:
@@ -108,28 +111,17 @@ def _more(engine: Engine, items: Ints, was: Floats, now: Floats) -> Ints:
     return np.bincount(items, np.isnan(was) * 1 - np.isnan(now), len(engine.corpus.items)).astype(int)
 
 
-def _unlearned(engine: Engine) -> dict[str, AnySource]:
-    """Blank sources for a model of partners to start, where its fit had no data for them."""
-    corpus, none = engine.corpus, np.zeros(0)
-    zeros, pairs = np.zeros(len(corpus.items), int), sparse(none, none, none, (len(corpus.users), len(corpus.items)))
-    blank: dict[str, AnySource] = {
-        WellRated.name: WellRated.of_totals(corpus, WellRatedSettings(), zeros, zeros),
-        Behaviour.name: Behaviour(corpus, BehaviourSettings(), zeros, zeros, pairs, pairs.T.tocsr()),
-    }
-    lacked = (name for name in blank if engine.unfitted.get(name, "").startswith("it needs"))
-    return {name: blank[name] for name in lacked if corpus.two_sided}
+def _can_start(engine: Engine, name: str) -> bool:
+    """A model of partners starts a source that its fit had no data for."""
+    return engine.corpus.two_sided and engine.unfitted.get(name, "").startswith("it needs")
 
 
-def _with_sources(engine: Engine, sources: Mapping[str, AnySource]) -> Engine:
-    blend = engine.blend
+def _with_sources(engine: Engine, changed: Iterable[AnySource]) -> Engine:
+    blend, sources = engine.blend, {source.name: source for source in changed}
     for name, source in sources.items():
         if name not in blend.scales:
             # A situation with no weights of its own borrows those of "history", and must go on doing so.
             weights = {when: own and own | {name: source.default_weight} for when, own in blend.weights.items()}
             blend = replace(blend, scales=blend.scales | {name: Scale(source.scaling, LEAST_SPREAD)}, weights=weights)
-    return replace(
-        engine,
-        sources={**engine.sources, **sources},
-        unfitted={name: why for name, why in engine.unfitted.items() if name not in sources},
-        blend=blend,
-    )
+    unfitted = {name: why for name, why in engine.unfitted.items() if name not in sources}
+    return replace(engine, sources={**engine.sources, **sources}, unfitted=unfitted, blend=blend)

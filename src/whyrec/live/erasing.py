@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.corpus.deals import Deals
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.reindex import Moved, Reindex
 from whyrec.corpus.restating import without_rows
 from whyrec.errors import ModelFileError
-from whyrec.live.catalogue import shifted_engine
+from whyrec.live.catalogue import reindexed
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Mask
 from whyrec.training.report import Report
@@ -27,12 +27,16 @@ def erased(engine: Engine, report: Report, ids: frozenset[str]) -> tuple[Engine,
             raise ModelFileError(
                 f"The source {name} holds personal data in a form of its own. Fit again, with an erasure as feedback."
             )
-    users, deals = _entities_without(old.users, kept), _deals_without(old.deals, np.append(kept, True)[old.deals.user])
+    others = np.append(kept, True)[old.deals.user]
+    users, deals = (
+        _entities_without(old.users, kept),
+        old.deals.only(others, without_rows(old.deals.attributes, others)),
+    )
     titles = {old.users.titles[at] for at in np.flatnonzero(~kept)}.difference(users.titles)
     names = {*ids, *titles, *old.users.aliases.keys() - users.aliases.keys()} - {""}
     reindex = Reindex({"user": Moved.keeping(kept), "entry": Moved.keeping(kept[old.histories.row])})
     remaining = replace(old, deals=deals, open_deals=_open_deals_without(old, kept, names))
-    engine = shifted_engine(engine, reindex.corpus(remaining, users, old.items), reindex)
+    engine = reindexed(engine, reindex.corpus(remaining, users, old.items), reindex)
 
     for before, after in ((old.users.attributes, users.attributes), (old.deals.attributes, deals.attributes)):
         names |= {value for value, left in zip(before.values, after.values, strict=True) if value != left}
@@ -51,16 +55,10 @@ def notes_without(notes: list[str], names: Iterable[str]) -> list[str]:
 
 
 def _entities_without(users: Entities, kept: Mask) -> Entities:
-    places = np.flatnonzero(kept).tolist()
-    ids, titles = [users.ids[at] for at in places], [users.titles[at] for at in places]
+    ids, titles = list(compress(users.ids, kept)), list(compress(users.titles, kept))
     remaining = {*ids, *titles}
     aliases = {spelling: name for spelling, name in users.aliases.items() if name in remaining}
     return replace(users, ids=ids, titles=titles, attributes=without_rows(users.attributes, kept), aliases=aliases)
-
-
-def _deals_without(deals: Deals, kept: Mask) -> Deals:
-    rows = {name: getattr(deals, name)[kept] for name in ("partner", "won", "time", "moment", "deal", "user")}
-    return Deals(**rows, attributes=without_rows(deals.attributes, kept), partner_count=deals.partner_count)
 
 
 def _open_deals_without(corpus: Corpus, kept: Mask, names: set[str]) -> dict[str, list[str]]:
@@ -71,7 +69,4 @@ def _open_deals_without(corpus: Corpus, kept: Mask, names: set[str]) -> dict[str
         cell.casefold() not in folded if (at := corpus.users.find(cell)) is None else kept[at]
         for cell in corpus.open_deals["user"]
     ]
-    return {
-        column: [cell for cell, stay in zip(cells, stays, strict=True) if stay]
-        for column, cells in corpus.open_deals.items()
-    }
+    return {column: list(compress(cells, stays)) for column, cells in corpus.open_deals.items()}

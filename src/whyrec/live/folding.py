@@ -51,8 +51,9 @@ def fold_in(dataset: Dataset, records: Sequence[Feedback], config: Config) -> tu
 
 
 def _renamed(record: Feedback, spellings: Mapping[str, Mapping[str, str]]) -> Feedback:
-    names = {key: own[id_] for key, own in spellings.items() if (id_ := getattr(record, key, "")) in own}
-    return record.model_copy(update=names) if names else record
+    return record.changed(
+        **{key: own[id_] for key, own in spellings.items() if (id_ := getattr(record, key, "")) in own}
+    )
 
 
 def _digests(erasures: list[Erasure], spellings: Mapping[str, str]) -> dict[str, frozenset[str]]:
