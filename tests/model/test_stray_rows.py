@@ -85,6 +85,12 @@ def test_one_late_deal_does_not_age_the_others():
     assert records[1] == pytest.approx(records[0])
 
 
+def test_beside_deals_alone_feedback_has_a_period_of_its_own():
+    deals = table("item won country", *((f"i{n}", n % 3 > 0, "DE") for n in range(40)))
+    log = [Interaction(**row) for row in trade(days=20).to_dicts()]
+    assert period(whyrec.fit(deals=deals, feedback=log, blend="equal"))[1] == log[-1].time.replace(tzinfo=None)
+
+
 def test_a_purchase_in_feedback_leaves_a_log_of_views_as_it_was():
     views = baskets("a:x,y b:x,y c:x,z").with_columns(kind=pl.lit("view"))
     model = whyrec.fit(events=views, feedback=[Interaction(user="c", item="y")])

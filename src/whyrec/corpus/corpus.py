@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -103,6 +103,11 @@ class Corpus:
     @cached_property
     def summaries(self) -> dict[str, Floats]:
         """Figures that take a pass over every history. A model file keeps them, so that no request has to."""
+        return {}
+
+    @cached_property
+    def recent(self) -> dict[tuple[int, int], Any]:
+        """What `recent.with_events` has worked out."""
         return {}
 
     def summary(self, name: str, work: Callable[[], Floats]) -> Floats:

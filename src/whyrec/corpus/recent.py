@@ -13,6 +13,8 @@ from whyrec.corpus.histories import DAY, Histories
 from whyrec.corpus.lines import Event, undo, unexported
 from whyrec.runtime.arrays import row_of
 
+REMEMBERED = 2000  # histories, since a user asks more often than they act
+
 
 class _Entry(NamedTuple):
     """A row of `Histories`."""
@@ -45,6 +47,18 @@ class Recent:
 
 def with_events(corpus: Corpus, user: int, events: Sequence[Event]) -> Recent:
     """`user` is -1 for a newcomer. Events about items that the corpus lacks are passed over."""
+    if not events:
+        return _worked_out(corpus, user, events)
+    # Feedback gives a user a new list of events, and changes none. An entry keeps its list, and so its id, alive.
+    kept: tuple[Sequence[Event], Recent] | None = corpus.recent.get((user, id(events)))
+    if kept is None or kept[0] is not events:
+        if len(corpus.recent) >= REMEMBERED:
+            corpus.recent.clear()
+        kept = corpus.recent[user, id(events)] = events, _worked_out(corpus, user, events)
+    return kept[1]
+
+
+def _worked_out(corpus: Corpus, user: int, events: Sequence[Event]) -> Recent:
     own = corpus.histories.take(np.array([user]))
     withheld = dict(zip(*(side.tolist() for side in row_of(corpus.withheld, user)), strict=True)) if user >= 0 else {}
     by_item: dict[int, list[Event]] = {}
@@ -82,11 +96,11 @@ def with_events(corpus: Corpus, user: int, events: Sequence[Event]) -> Recent:
             entry = entry._replace(times=times, intensity=fitted.intensity * log1p(times) / log1p(fitted.times))
         entries.append(entry)
         changes[item] = Change(_orders(before, after), _size(exported, folded, new))
-    kept = own.edited(Histories.blank(), np.array(list(by_item)))
+    others = own.edited(Histories.blank(), np.array(list(by_item)))
     columns = {
         name: np.array([getattr(one, name) for one in entries], getattr(own, name).dtype) for name in _Entry._fields
     }
-    return Recent(kept.edited(Histories(np.array([0, len(entries)]), **columns), np.zeros(0, int)), withheld, changes)
+    return Recent(others.edited(Histories(np.array([0, len(entries)]), **columns), np.zeros(0, int)), withheld, changes)
 
 
 def net_of_returns(events: Sequence[Event]) -> list[Event]:

@@ -127,6 +127,7 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
 def _period(placed: pl.DataFrame, exported: int) -> tuple[float, float, list[str]]:
     """That of the export's bulk, and notes. Feedback, the rows after the export's, prolongs it only as a real run."""
     times, users = placed.with_columns(time=seconds(placed))["time"].to_numpy(), placed["user"].to_numpy()
+    exported = exported or len(times)  # beside deals alone, feedback is all the events that there are
     if not times[:exported].any():
         return 0.0, 0.0, []
     start, now = period_of(times[:exported], users[:exported])

@@ -1,7 +1,7 @@
 """Refuse feedback that could never count, and spell the rest as the model does."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.id_forms import without_number_format
@@ -51,7 +51,7 @@ def in_terms(record: D, signals: Signals, two_sided: bool, has_rating: Callable[
         if (kind := kind_name(stated)) not in signals.widest.kinds:
             usual = [*signals.kinds[1:], "view", "click", "cart", "purchase", "like", "dislike", "return"]
             raise QueryError(f"There is no kind of event {stated!r}. {suggestion(kind, list(dict.fromkeys(usual)))}")
-        record = record.changed(kind=kind)
+        record = cast(D, record.changed(kind=kind))
     if _connects(record) and not two_sided:
         raise QueryError("Connections need a model of partners, fitted on deals or requests to connect. Send events.")
     return record
