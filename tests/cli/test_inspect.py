@@ -93,6 +93,13 @@ def test_the_written_config_reads_alike_and_keeps_settings(run):
     assert after[1].events.filters == before[1].events.filters and after[1].events.columns
 
 
+def test_the_written_kinds_keep_the_forms_of_dates_and_flags(tmp_path):
+    write(tmp_path, events="user,item,Due date,Gift\na,x,21.03.2026,TRUE\nb,y,22.03.2026,False\n")
+    before = prepare(tmp_path, None, {})[0]
+    whyrec.init(tmp_path)
+    assert_read_alike(before, prepare(tmp_path, None, {})[0])
+
+
 def test_odd_column_names_stay_text(tmp_path):
     write(tmp_path, export='user,item,"a ""b"" = 1 # \\n",[x].y\nu,i,"p\nsources = 1",\x1b[31m\nv,j,q,r\n')
     before = prepare(tmp_path / "export.csv", None, {})[0]

@@ -61,6 +61,29 @@ def test_the_config_has_the_last_word_on_a_status(tmp_path):
     assert len(read_one(tmp_path, content, events={"filters": [{"column": "Status", "drop": "Paid"}]}).events) == 2
 
 
+def test_a_flag_of_the_customer_is_no_test_of_a_sale(tmp_path):
+    assert len(read_one(tmp_path, orders("user,item,Subscribed", lambda o, n: f"c{o % 4},p{n},{o % 2}")).events) == 24
+
+
+def test_a_status_that_would_cost_most_rows_is_a_doubt(tmp_path):
+    loans = orders("Patron,Title,Status", lambda o, n: f"c{o},p{n % 5},{'Returned' if n > 3 else 'On loan'}")
+    with pytest.raises(DataError, match=r"most rows are no sale.*--column status=Status.*--column status=$"):
+        read_one(tmp_path, loans)
+    assert len(read_one(tmp_path, loans, columns={"status": []}).events) == 24
+    assert len(read_one(tmp_path, loans, columns={"status": "Status"}).events) == 4
+
+
+def test_a_guest_with_an_address_goes_by_it(tmp_path):
+    rows = [f"{n},u{n}@x.org,Oar" for n in range(101, 109)] + ["0,U101@x.org,Net", "0,new@x.org,Net", ",,Net"]
+    data = read_one(tmp_path, csv("customer_id,billing_email,sku", *rows))
+    assert [user for user, item in pairs(data) if item == "Net"] == ["101", "new@x.org"]
+
+
+def test_a_row_that_is_left_out_still_shows_the_order_of_dates(tmp_path):
+    data = read_one(tmp_path, csv("user,item,Date", "a,Oar,02/03/2025", "a,,02/13/2025"))
+    assert data.events["time"][0].month == 2
+
+
 def test_a_status_that_few_lines_have_is_not_their_orders(tmp_path):
     rows = ["1,a,Oar,Returned", "1,a,Net,", "2,b,Oar,", "2,b,Net,", "3,c,Oar,"]
     assert left_out(read_one(tmp_path, csv("Order,user,item,Status", *rows))) == {"no sale": 1}
@@ -224,6 +247,11 @@ def orders(header, row):
         ("user,item,Shipped on,Booked", lambda o, n: f"c{o},p{n},2025-02-01,2025-01-{o + 13}", {"time": "Booked"}),
         ("user,SKU,Article", lambda o, n: f"c{o},{n % 5},Name {n % 5}", {"item": "SKU", "title": "Article"}),
         ("member_id,trail_id,store_id", lambda o, n: f"{o},{n % 5},{o % 3}", {"item": "trail_id"}),
+        ("Invoice,Customer,No.,Description", lambda o, n: f"{o},c{o},{n % 6},Name {n % 6}", {"item": "No."}),
+        ("Order ID,Transaction ID,user,item", lambda o, n: f"{o},{n},c{o},p{n % 5}", {"basket": "Order ID"}),
+        ("Invoice,Account code,Email,SKU", lambda o, n: f"{o},{n % 7},c{o % 7},p", {"user": "Email"}),
+        ("user,item,Qty,Price", lambda o, n: f"c{o},p{n % 2},{n % 3 + 1},{(n % 3 + 1) * 5}", {"amount": "Price"}),
+        ("user_pseudo_id,event_name,item", lambda o, n: f"1{o}.{o}7,view,p{n % 5}", {"user": "user_pseudo_id"}),
         ("Bon,Artikel,Filiale", lambda o, n: f"{o},p{n % 5},f{o % 7}", {"user": "Bon", "basket": "Bon"}),
     ],
 )
@@ -307,6 +335,15 @@ def test_a_folder_is_joined_on_its_keys(tmp_path):
     assert data.items.select("title", "shelf").rows() == [("Oar", "Boats"), ("Net", "Fishing")]
     assert data.users.rows() == [("1", "Hull"), ("2", "Oban")]
     assert "whyrec needs: budget.csv." in notes(data)
+
+
+def test_a_customer_numbered_anew_in_each_order_takes_their_lasting_id(tmp_path):
+    tables = {
+        "lines": LINES,
+        "orders": csv("order_id,customer_id", "1,k1", "2,k2", "3,k3"),
+        "customers": csv("customer_id,customer_unique_id", "k1,ann", "k2,bob", "k3,ann"),
+    }
+    assert pairs(read_folder(tmp_path, tables)) == [("ann", "1"), ("ann", "2"), ("bob", "2")]
 
 
 def test_a_config_that_names_its_file_gains_no_other(tmp_path):

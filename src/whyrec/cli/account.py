@@ -63,8 +63,12 @@ def print_summary(model: Model, verbose: bool = False) -> None:
 def print_briefly(table: TableReading) -> None:
     columns = ", ".join(role if role == own else f"{role} = {own}" for role, own in table.columns.items())
     more = "".join(f"; left out: {reason} ({count:,})" for reason, count in table.left_out.items())
-    more = f"; attributes: {', '.join(table.attributes)}" * bool(table.attributes) + more
+    more = f"; attributes: {_first(list(table.attributes))}" * bool(table.attributes) + more
     say(f"{table.table}: {table.rows_kept:,} rows, from {table.origin}; {columns}{more}")
+
+
+def _first(names: list[str]) -> str:
+    return ", ".join(names) if len(names) <= 8 else f"{', '.join(names[:6])} and {len(names) - 6} more"
 
 
 def _period(corpus: Corpus) -> str:
@@ -126,7 +130,7 @@ def print_reading(table: TableReading) -> None:
     columns = (role if role == own else f"{role} = {own}" for role, own in table.columns.items())
     say(f"  columns: {', '.join(columns)}")
     if table.attributes:
-        say(f"  attributes: {', '.join(f'{name} ({kind})' for name, kind in table.attributes.items())}")
+        say(f"  attributes: {_first([f'{name} ({kind})' for name, kind in table.attributes.items()])}")
     if table.left_out:
         say(f"  left out: {', '.join(f'{reason} ({count:,})' for reason, count in table.left_out.items())}")
 

@@ -62,7 +62,9 @@ def interpret(name: str, raw: RawTable, config: DataConfig) -> Table:
 
     _ungroup_ids(table)
     if section.no_user and "user" in columns:
-        table.frame = table.frame.with_columns(pl.when(~pl.col("user").is_in(section.no_user)).then("user"))
+        table.frame = table.frame.with_columns(
+            pl.when(~pl.col(role).is_in(section.no_user)).then(role) for role in columns.keys() & {"user", "email"}
+        )
         table.notes.append(f"In {table.origin}, {', '.join(map(repr, section.no_user[:5]))} stands for no customer.")
     if name == "deals":
         table.open_rows = open_rows(table.frame.drop(_CLOCK, strict=False))
@@ -75,7 +77,8 @@ def interpret(name: str, raw: RawTable, config: DataConfig) -> Table:
     leave_out_not_products(table, config.not_products or ())
     _read_flags(table)
     _read_times(table, section)
-    kinds = {kept: declared.get(given) or _infer(table, kept, section) for kept, given in attributes.items()}
+    table.frame = table.frame.with_columns(plain_values(table.frame[kept], section) for kept in attributes)
+    kinds = {kept: declared.get(given) or _infer(table, kept) for kept, given in attributes.items()}
     keep_one_currency(table, [*(columns.keys() & {"price", "amount"}), *(n for n in kinds if kinds[n] == "number")])
     _read_numbers(table, kinds, section, point_is_usual=raw.separator != ";")
     _read_attributes(table, kinds)
@@ -168,10 +171,8 @@ def _ungroup_ids(table: Table) -> None:
             table.notes.append(f"Ids such as {shown} in {table.origin} were read without their thousands separators.")
 
 
-def _infer(table: Table, name: str, section: TableConfig) -> AttributeKind:
-    values = plain_values(table.frame[name], section)
-    table.frame = table.frame.with_columns(values)
-    kind = infer_kind(values)
+def _infer(table: Table, name: str) -> AttributeKind:
+    kind = infer_kind(values := table.frame[name])
     if kind == "category" and values.dtype == pl.String and (note := nearly_numbers_note(values, table.name)):
         table.notes.append(note)
     return kind

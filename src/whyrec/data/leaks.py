@@ -17,6 +17,7 @@ _AMOUNT = "value|amount|price|size|revenue|total|bid|score"
 _LATE_NAME = re.compile(
     rf"\b(?:rank|ranking|probability|winner|(?:{_LATE}) (?:(?:deal|contract) )?(?:{_AMOUNT})"
     rf"|(?:{_AMOUNT}) (?:won|awarded|closed)|(?:loss|lost|win|won|close|closed) reason|reason (?:lost|won)"
+    r"|status reason|forecast category|is (?:won|closed)"
     r"|(?:n|num|no|number|count) (?:of )?(?:bids|bidders)|(?:bid|bidder) count)\b"
 )
 _FORECAST_NAME = re.compile(rf"\b(?:expected|estimated|target) (?:{_LATE})\b")

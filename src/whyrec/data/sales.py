@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import lru_cache, reduce
+from operator import or_
 
 import polars as pl
 
+from whyrec.data.schema import SALE_TESTS
 from whyrec.data.table import Table, commonest
-from whyrec.data.values.cells import distinct_ids, to_text
+from whyrec.data.values.cells import by_distinct, distinct_ids, to_text
 from whyrec.data.values.flags import to_flags
 from whyrec.data.values.numbers import currencies
 from whyrec.data.vocabulary import any_of, consists_of, meanings, mentions, name_score, plain_words
 
 RETURNED = " returned"  # no file's column starts with a space
 _MONEY = frozenset(("price", "amount", "total", "value", "sales"))
+_STATES = {"no sale": "no sale", "return": "returns", "unknown": "sales, for want of knowing better"}
 _MOST_PLACEHOLDERS = 50  # the commonest ids; a rare one does no harm
 
 
-@cache
+@lru_cache(10_000)
 def sale_state(cell: str, column: str = "") -> str | None:
     """What a status or a type of document says of its row: sale, no sale or return. None if it is not known."""
     if mentions(cell, "in_part"):
@@ -49,21 +52,31 @@ def is_nobody(name: str) -> bool:
     return mentions(name, "placeholder") and consists_of(name, "placeholder", "placeholder_noun")
 
 
+def unsold_rows(role: str, values: pl.Series) -> pl.Series:
+    if role == "status":
+        return by_distinct(to_text(values), lambda cells: _states(cells) == "no sale").fill_null(False)
+    flags = to_flags(values)
+    if role == "cancelled":
+        return flags.fill_null(values.is_not_null())
+    return ~flags.fill_null((~flags).any())  # an empty cell is a no, unless others spell that out
+
+
+def _states(cells: pl.Series) -> pl.Series:
+    return pl.Series([sale_state(cell, cells.name) or "unknown" for cell in cells], dtype=pl.String)
+
+
 def leave_out_unsold(table: Table, cells: pl.DataFrame, tests: Mapping[str, Sequence[str]]) -> None:
     """`cells` has the file's columns, row for row. Returns are marked, and take their sign once numbers are read."""
-    unsold = returned = pl.repeat(False, len(cells), eager=True)
+    if not (named := [(role, name) for role in SALE_TESTS for name in tests.get(role, ())]):
+        return
+    unsold = reduce(or_, (unsold_rows(role, cells[name]) for role, name in named))
+    returned = pl.repeat(False, len(cells), eager=True)
     for name in tests.get("status", ()):
-        text = to_text(cells[name])
-        states = {cell: sale_state(cell, name) for cell in text.drop_nulls().unique().sort()}
-        named = {state: [cell for cell in states if states[cell] == state] for state in ("no sale", "return", None)}
-        unsold, returned = unsold | text.is_in(named["no sale"]), returned | text.is_in(named["return"])
-        said = [f"{_some(named[state])} as {words}" for state, words in _STATES.items() if named[state]]
+        distinct = (text := to_text(cells[name])).drop_nulls().unique().sort()
+        states = {state: distinct.filter(_states(distinct) == state).to_list() for state in _STATES}
+        returned |= text.is_in(states["return"])
+        said = [f"{_some(states[state])} as {words}" for state, words in _STATES.items() if states[state]]
         table.notes += [f"Under {name!r} of {table.origin}, whyrec reads {'; '.join(said)}."] * bool(said)
-    for name in tests.get("taken", ()):
-        flags = to_flags(cells[name])
-        unsold |= ~(flags if (~flags).any() else flags.fill_null(False))
-    for name in tests.get("cancelled", ()):
-        unsold |= to_flags(cells[name]).fill_null(cells[name].is_not_null())
     if "quantity" in table.frame.columns and unsold.any():  # a refund on a row of its own must still undo its sale
         unsold &= ~to_text(table.frame["quantity"]).str.contains(r"^[-−(]|-$").fill_null(False)
     if returned.any():
@@ -71,22 +84,18 @@ def leave_out_unsold(table: Table, cells: pl.DataFrame, tests: Mapping[str, Sequ
     table.leave_out(unsold, "no sale")
 
 
-_STATES = {"no sale": "no sale", "return": "returns", None: "sales, for want of knowing better"}
-
-
 def _some(cells: list[str]) -> str:
     return ", ".join(repr(cell[:30]) for cell in cells[:6]) + ", ..." * (len(cells) > 6)
 
 
 def name_unnumbered(table: Table) -> None:
-    """A product with no code goes by the code that its name has elsewhere, or else by its name."""
-    frame = table.frame
-    if "title" in frame.columns and frame["item"].has_nulls():
-        codes = dict(commonest(frame.drop_nulls("title"), "title", "item").iter_rows())
-        is_line = pl.col("quantity").is_not_null() if "quantity" in frame.columns else pl.lit(True)  # not a remark
-        table.frame = frame.with_columns(
-            pl.col("item").fill_null(pl.when(is_line).then(pl.col("title").replace(codes)))
-        )
+    """A product with no code, or a customer with no id, takes the one that its name has elsewhere, or else its name."""
+    for key, other in (("item", "title"), ("user", "email")):
+        if other in table.columns and (frame := table.frame)[key].has_nulls():
+            names = frame[other].str.to_lowercase() if other == "email" else frame[other]
+            ids = dict(commonest(frame.with_columns(names).drop_nulls(other), other, key).iter_rows())
+            is_line = pl.col("quantity").is_not_null() if "quantity" in frame.columns else pl.lit(True)  # no remark
+            table.frame = frame.with_columns(pl.col(key).fill_null(pl.when(is_line).then(names.replace(ids))))
 
 
 def keep_one_currency(table: Table, names: Sequence[str]) -> None:
@@ -124,7 +133,7 @@ def fold_in_passing(table: Table) -> None:
         frame = frame.with_columns(quantity=pl.when(is_return).then(-count.abs()).otherwise(own("quantity", 1.0)))
     if money == "amount":
         frame = frame.with_columns(price=pl.when(count != 0).then((pl.col("amount") / count).abs().round(6)))
-    table.frame = frame.drop(has & {RETURNED, "strength", "value", "amount", "currency"})
+    table.frame = frame.drop(has & {RETURNED, "strength", "value", "amount", "currency", "email"})
 
 
 def is_rating(kind: str) -> bool:

@@ -34,7 +34,7 @@ TABLES = {
     "events": TableSchema(
         ("user", "item"),
         ("time", "rating", "quantity", "price", "kind", "basket", "review", "title", "sensitive"),
-        ("user_title", "amount", "strength", "value", "currency", *SALE_TESTS),
+        ("user_title", "email", "amount", "strength", "value", "currency", *SALE_TESTS),
     ),
     "users": TableSchema(("user",), ("title", "private")),
     "items": TableSchema(("item",), ("title", "sensitive")),

@@ -77,6 +77,9 @@ def _singly(settings: Settings) -> dict[str, Any]:
         for key, value in settings.items()
     }
     plain |= {"columns": {role: _one(names) for role, names in plain["columns"].items()}} if "columns" in plain else {}
+    for key in plain.keys() & {"on", "bring"}:
+        is_same = isinstance(pairs := plain[key], dict) and list(pairs) == list(pairs.values())
+        plain[key] = _one(list(pairs)) if is_same else pairs
     return plain | ({"lookups": [_singly(lookup) for lookup in plain["lookups"]]} if "lookups" in plain else {})
 
 

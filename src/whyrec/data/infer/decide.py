@@ -21,7 +21,8 @@ from whyrec.errors import DataError, suggestion
 
 _TIE = 1.5
 # What a file's name says for or against its holding the events or deals.
-_BY_NAME = {"order": 4, "sales": 4, "invoice": 4, "line": 4, "deal": 4, "bid": 4, "award": 4, "event": 3, "rating": 2}
+_BY_NAME = dict.fromkeys(("order", "sales", "invoice", "line", "deal", "pipeline", "bid", "award"), 4)
+_BY_NAME |= {"event": 3, "rating": 2}
 _BY_NAME |= dict.fromkeys(("returns", "cancelled", "tag", "friend", "request", "cart", "aside"), -10)
 
 
@@ -112,6 +113,8 @@ class _Reader:
         if not section.lookups and (lacks or not _is_placed(self.config.section(table))):
             others = [place for place in places if place.label not in (raw.origin, *raw.files)]
             draft.look_up(joins.parents(draft.roles, others if len(places) > 1 else []))
+            if links := joins.identities(draft.settle(), others) if draft.used else []:
+                draft.look_up(links)
         draft.settle()
         return draft
 

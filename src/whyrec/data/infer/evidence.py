@@ -38,18 +38,35 @@ def score(names: str, role: str, column: Column, taken: Taken) -> float:
     if role in judges:
         return judges[role](column, named)
     if named and role in ("taken", "cancelled"):
-        is_flag = to_flags(column.cells).count() >= NEARLY_ALL * column.cells.count() > 0
-        # `Cancelled at` is a flag by being filled.
-        return named * (is_flag or (role == "cancelled" and column.whole.has_nulls() and column.has_dates))
+        return named * _is_flag_of_rows(role, column, taken)
+    if named and role == "email":  # only for the rows whose customer has no id
+        user = taken.get("user")
+        nameless = (
+            column.cells.filter(user.cells.is_null() | user.cells.is_in(are_placeholders(user.counts))) if user else []
+        )
+        return named * any(nameless)
     if named and role == "currency":
         return named * (len(column.counts) > 1 or column.whole.drop_nulls().n_unique() > 1)
-    return named * (named > 5 or role != "review")
+    if role == "review" and 0 < named < SURE:
+        return named * ("rating" in taken and column.is_unique and column.share(lambda cell: len(cell) > 40) > 0.5)
+    return named
+
+
+def _is_flag_of_rows(role: str, column: Column, taken: Taken) -> bool:
+    """`Cancelled at` is a flag by being filled. One that is fixed for each customer or product is theirs."""
+    is_flag = to_flags(column.cells).count() >= NEARLY_ALL * column.cells.count() > 0
+    is_filled = role == "cancelled" and column.whole.has_nulls() and (column.has_dates or "reason" in column.meanings)
+    for owner in (taken[key] for key in taken.keys() & {"user", "item"} if len(column.counts) > 1):
+        pairs = pl.DataFrame({"owner": owner.cells, "flag": column.cells}).drop_nulls()
+        if pairs.n_unique() == len(owner.counts) < len(pairs) / 3 and min(column.counts.values()) >= 5:
+            return False
+    return UNKNOWN not in column.meanings and (is_flag or is_filled)
 
 
 def _as_id(role: str, column: Column, named: float, taken: Taken) -> float:
     if not named or not len(column.whole):
         return named
-    if named < SURE - 1 and (column.has_dates or any(number % 1 for number in column.numbers)):
+    if named < SURE - 1 and (column.has_dates or ("id" not in column.meanings and any(n % 1 for n in column.numbers))):
         return 0.0
     filled = column.cells.count()
     if role == "user":
@@ -65,6 +82,9 @@ def _as_id(role: str, column: Column, named: float, taken: Taken) -> float:
             return 0.0
         if (user := taken.get("user")) and (user.determines(column) and len(user.counts) > 5):
             return 0.0
+    if role in ("basket", "deal") and named < OWN_NAME:
+        # Lines have numbers of their own too; and one value for hundreds of rows is a type.
+        named *= 0.9 if role == "basket" and column.is_unique else 0.0 if filled > 200 * len(column.counts) else 1.0
     if not filled:
         return named / 5 * (role in ("user", "item"))
     return named * (0.4 + 0.6 * filled / len(column.cells))
@@ -104,6 +124,16 @@ def _holds_measure(role: str, column: Column, named: float, taken: Taken) -> boo
     return True
 
 
+def is_line_total(taken: Taken) -> bool:
+    """Whether each item has fewer prices once they are divided by the quantity."""
+    if not {"price", "quantity", "item"} <= taken.keys():
+        return False
+    price, quantity, item = taken["price"], taken["quantity"], taken["item"]
+    amount, count = (column.cells.str.replace(",", ".").cast(pl.Float64, strict=False) for column in (price, quantity))
+    lines = pl.DataFrame({"item": item.cells, "whole": amount, "each": (amount / count).round(2)}).drop_nulls()
+    return "unit" not in price.meanings and lines.n_unique(["item", "each"]) < MOST * lines.n_unique(["item", "whole"])
+
+
 def _is_of_order(column: Column, basket: Column) -> bool:
     lines = pl.DataFrame({"basket": basket.cells, "cell": column.cells}).filter(pl.col("basket").is_duplicated())
     return lines.drop_nulls().n_unique() <= 1.1 * lines["basket"].n_unique()
@@ -115,14 +145,22 @@ def _as_title(names: str, role: str, column: Column, named: float, taken: Taken)
         return named if role == column.name else 0.0
     # Beside `Vendor ID`, `Vendor` is its name. Any other name of a vendor may be a third party's.
     is_beside = column.meanings - {"name"} == id_.meanings - {"id"} and "id" in id_.meanings and not id_.is_unknown
-    is_another = name_score(names, owner, column.name) > 4 and not column.meanings & {"id", "email", "sku", "barcode"}
+    is_another = name_score(names, owner, column.name) > 4 and not column.meanings & {
+        "id",
+        "email",
+        "sku",
+        "asin",
+        "barcode",
+    }
     if not (named or is_beside or is_another) or (named < SURE and (column.numbers or column.has_dates)):
         return 0.0
-    if named:
+    if column.is_unique and len(column.counts) > 5 * len(id_.counts):  # a review's own title
+        return 0.0
+    if named > 4:
         lengths = column.cells.str.len_chars()
-        return named * ("description" not in column.meanings or lengths.sum() <= _LONGEST_TITLE * lengths.count())
-    is_paired = 0.5 <= len(column.counts) / max(len(id_.counts), 1) <= 2
-    return 9.8 if is_beside else 7.0 * (is_paired and (id_.determines(column) or column.determines(id_)))
+        is_short = lengths.sum() <= _LONGEST_TITLE * lengths.count()
+        return named * ("description" not in column.meanings or (is_short and 2 * lengths.count() >= id_.cells.count()))
+    return 9.8 if is_beside else 7.0 * id_.goes_with(column)
 
 
 def _as_time(column: Column, named: float) -> float:

@@ -40,10 +40,19 @@ def parents(roles: Roles, places: list[Place]) -> list[Link]:
     return [head[2] for head in sorted(heads, key=lambda head: head[:2])[-1:]] + lists
 
 
+def identities(roles: Roles, places: list[Place]) -> list[Link]:
+    """Some shops number a customer anew in each order, and keep the lasting id in another table."""
+    user = roles.taken.get("user")
+    links = (
+        details([user], places) if user and "basket" in roles.taken and user.determines(roles.taken["basket"]) else []
+    )
+    return [link for link in links if any({"unique", "id"} < own.meanings for own in link[0].profile.values())][:1]
+
+
 def details(columns: Iterable[Column], places: Iterable[Place]) -> list[Link]:
     """Tables that say more of an attribute's values, as stores.csv does of `store_id`."""
     found: dict[Place, Link] = {}
-    for place, ours, theirs in _links([column for column in columns if not _named(column, "basket", "deal")], places):
+    for place, ours, theirs in _links([column for column in columns if _named(column, "basket", "deal") <= 6], places):
         is_key = "id" in ours.meanings or not (ours.numbers or ours.has_dates)
         is_listed = "id" in theirs.meanings or theirs is next(iter(place.profile.values()))
         if is_key and is_listed and len(place.profile) > 1 and theirs.is_unique and ours.found_in(theirs) >= 0.5:

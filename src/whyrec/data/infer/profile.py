@@ -94,6 +94,11 @@ class Column:
         pairs = pl.DataFrame({"own": self.cells, "other": other.cells}).drop_nulls().unique()
         return pairs["own"].n_unique() >= NEARLY_ALL * len(pairs)
 
+    def goes_with(self, other: "Column") -> bool:
+        """Whether the two name the same things, give or take some spellings."""
+        is_alike = 0.5 <= len(self.counts) / max(len(other.counts), 1) <= 2
+        return is_alike and (self.determines(other) or other.determines(self))
+
     def shown(self, of_people: bool = False) -> list[str]:
         """A few values, but none of a personal detail, since reports and configs get passed around."""
         if is_sensitive(self.name) or holds_personal_details(self.cells, of_people):

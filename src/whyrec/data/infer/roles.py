@@ -8,9 +8,10 @@ from types import MappingProxyType
 
 from whyrec.data.columns import find_column, stated_columns
 from whyrec.data.config import TableConfig
-from whyrec.data.infer.evidence import OWN_NAME, SURE, Taken, numbers_lines, score
+from whyrec.data.infer.evidence import OWN_NAME, SURE, Taken, is_line_total, numbers_lines, score
 from whyrec.data.infer.profile import Column, profile
 from whyrec.data.raw import RawTable
+from whyrec.data.sales import unsold_rows
 from whyrec.data.schema import EVIDENCE, SALE_TESTS, TABLES, name_key
 from whyrec.data.vocabulary import name_score
 
@@ -18,7 +19,7 @@ LEAST = 2.0  # a column that scores less is only suggested
 _TIE = 0.55
 # Each role's tests may rest on the roles before it.
 _ORDER = """won item user contact basket deal time kind price quantity strength rating value amount review title
-item_title user_title private sensitive tag feature sentiment currency status taken cancelled"""
+item_title user_title email private sensitive tag feature sentiment currency status taken cancelled"""
 
 
 @dataclass
@@ -74,8 +75,13 @@ def match_roles(
         elif table in EVIDENCE and role in ("user", "item"):
             _weigh_rivals(roles, role, scores)
         _choose(roles, role, scores)
+        if role == "item" and table in EVIDENCE:
+            _prefer_code(roles, offered)
     if table == "deals":
-        _complete_deals(roles, section)
+        _complete_deals(roles)
+    elif not section.columns.keys() & {"price", "amount"} and is_line_total(roles.taken):
+        roles.give("amount", roles.taken.pop("price"), roles.scores.pop("price"))
+        del roles.columns["price"]
     for role in TABLES[table].required:
         if role not in roles.columns and not roles.problem:
             _last_resort(roles, role, [column for column in roles.free() if column.name not in unread])
@@ -113,6 +119,8 @@ def _weigh_rivals(roles: Roles, role: str, scores: dict[Column, float]) -> None:
             roles.line_ids += [column.name] * (roles.table == "events")
         elif len(column.counts) <= 5 and any(len(other.counts) >= 4 * len(column.counts) for other in recurring):
             scores[column] *= 0.4
+        elif role == "user" and group and not group.determines(column) and any(map(group.determines, rivals)):
+            scores[column] *= 0.4  # an order has one buyer
 
 
 def _choose(roles: Roles, role: str, scores: Mapping[Column, float]) -> None:
@@ -125,6 +133,8 @@ def _choose(roles: Roles, role: str, scores: Mapping[Column, float]) -> None:
     roles.give(role, best, scores[best])
     if role in SALE_TESTS:
         roles.columns[role] = tuple(column.name for column in ranked)
+        if role != "taken":
+            _question_unsold(roles, role)
     elif roles.table in EVIDENCE and (role in ("user", "item") or (role == "time" and scores[best] < 3)):
         # A code and its name, or a product and its variant, are one reading.
         tied = [other for other in ranked[1:] if scores[best] - scores[other] < _TIE]
@@ -134,14 +144,28 @@ def _choose(roles: Roles, role: str, scores: Mapping[Column, float]) -> None:
             roles.problem = roles.problem or _doubt(roles, role, [best, *apart])
 
 
-def _complete_deals(roles: Roles, section: TableConfig) -> None:
-    """A licence names a firm better than its many spellings. A list of awards has only winners, lot by lot."""
-    if (partner := roles.taken.get("item")) and "item" not in section.columns and "id" not in partner.meanings:
-        for column in roles.free():
-            is_licence = name_score("deals", "licence", column.name) and not column.whole.has_nulls()
-            if is_licence and 2 * len(column.counts) >= len(partner.counts) and partner.determines(column):
-                roles.give("item", column, roles.scores["item"])
-                roles.give("item_title", partner, SURE)
+def _prefer_code(roles: Roles, offered: list[Column]) -> None:
+    """A licence names a firm better than its many spellings, and a bare `No.` a product better than its description."""
+    name = roles.taken.get("item")
+    if name and not name.is_unique and not name.meanings & {"id", "sku", "asin"}:
+        for code in offered:
+            if name_score(roles.table, "code", code.name) > 8 and not code.whole.has_nulls() and code.goes_with(name):
+                roles.give("item", code, roles.scores["item"])
+                roles.give("title" if roles.table == "events" else "item_title", name, SURE)
+
+
+def _question_unsold(roles: Roles, role: str) -> None:
+    """A library's loans are all returned, and most subscriptions end by being cancelled."""
+    for column in (roles.profile[name] for name in roles.columns[role]):
+        if len(column.cells) >= 20 and 2 * unsold_rows(role, column.cells).sum() > len(column.cells):
+            roles.problem = roles.problem or (
+                f"In {roles.raw.origin}, {_described(column)} says that most rows are no sale. To leave those out, "
+                f"pass {_flag(roles, role, column.name)}; to count every row, {_flag(roles, role, '')}"
+            )
+
+
+def _complete_deals(roles: Roles) -> None:
+    """A list of awards has only winners, lot by lot."""
     said = frozenset().union(*(column.meanings for column in roles.profile.values()))
     if "won" not in roles.columns and said & {"award", "winner"} and not said & {"rank", "bidder"}:
         roles.columns["won"], roles.scores["won"] = (), SURE

@@ -23,7 +23,9 @@ _OF_A_LINE = ("item", "title", "quantity", "price", "amount", "rating")
 def continued(roles: Roles) -> Settings:
     """An order's number, customer and date, or a report's heading of a group, may stand only above its lines."""
     frame, first = roles.raw.frame, next(iter(roles.profile.values()), None)
-    lacking = {"user", "item"} - {role for role, value in roles.scores.items() if value > 6}
+    lacking = {"user", "item"} - {
+        role for role, own in roles.taken.items() if name_score("events", role, own.name) > 4.5
+    }
     if first and len(lacking) == 1 and first.name.startswith("Unnamed: ") and not first.numbers and first.whole.count():
         others = frame.filter(first.whole.is_not_null()).drop(first.name)
         if first.whole.has_nulls() and sum(values.count() for values in others) < 2 * len(others):

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from whyrec.data.aliases import Aliases
 from whyrec.data.config import TableConfig
 from whyrec.data.infer import joins, shapes
@@ -87,6 +89,8 @@ class Draft:
         self.add({"columns": roles.columns, "ignore": roles.line_ids, "attributes": dict.fromkeys(roles.texts, "text")})
         if self.section.no_user is None and self.table in ("events", "deals") and (nobody := _nobody(roles)):
             self.add({"no_user": nobody})
+        if self.section.date_order is None and "time" in roles.taken:
+            self.add({"date_order": _date_order(roles.taken["time"])})
         if not (links := joins.details(roles.free(), places) if self.section.only is None else []):
             return self.section, roles.raw
         self.look_up(links)
@@ -99,7 +103,15 @@ def _nobody(roles: Roles) -> list[str]:
         return []
     names = [name for name in list(title.counts)[:20] if is_nobody(name)] if title else []
     by_name = user.cells.filter(title.cells.is_in(names)).drop_nulls().to_list() if title else []
-    return sorted({*are_placeholders(user.counts), *by_name})
+    emails = are_placeholders(roles.taken["email"].counts) if "email" in roles.taken else []
+    return sorted({*are_placeholders(user.counts), *by_name, *emails})
+
+
+def _date_order(column: Column) -> str | None:
+    """Rows that are later left out may be the only ones to show it."""
+    parts = column.cells.str.extract_groups(r"^(\d\d?)[-/.](\d\d?)[-/.]\d{4}").struct.unnest().cast(pl.Int8)
+    shown = [order for order, part in zip(("day-first", "month-first"), parts, strict=True) if (part > 12).any()]
+    return shown[0] if len(shown) == 1 and len(column.cells) == len(column.whole) else None
 
 
 def holds_deals(columns: dict[str, Column]) -> bool:

@@ -7,7 +7,7 @@ import polars as pl
 # What spreadsheets and databases write where a number or a date is missing.
 _MISSING = r"(?i)^(?:n/?a|n\.a\.|nan|nat|null|none|[-+]?inf(?:inity)?|[-–—?]|\\N|#[a-z/0]+[!?]?|0000-00-00[ 0:]*)$"
 # Those that no name or code is: NA is North America, and Nan and Null are people.
-_GAPS = ["NULL", "null", "(null)", "\\N", "NaN", "nan", "<NA>", "N/A", "n/a", "(blank)"]
+_GAPS = ["NULL", "null", "(null)", "\\N", "NaN", "nan", "<NA>", "N/A", "n/a", "(blank)", "(not set)"]
 _GAPS += ["#N/A", "#NV", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"]
 _SAMPLE = 10_000  # rows
 
