@@ -59,6 +59,7 @@ class Query(Options):
     sensitive: bool = Field(False, description="Whether items marked sensitive may be listed.")
     rules: tuple[Rule, ...] = Field((), description="Rules to apply beside the model's own.")
     strict: bool = Field(True, description="Refuse ids that the model does not know, rather than do without them.")
+    voice: Literal["you", "they"] = Field("you", description="Whether reasons speak to the asker, or of them.")
     explain: Level = Field("short", description="How much of each ledger to return.")
     style: Style | None = Field(None, description="Another way to tell each pick, beside its ledger.")
     precedent: Precedent | None = Field(None, description="How the precedents style chooses its deal.")

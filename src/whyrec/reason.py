@@ -9,6 +9,32 @@ from typing import Any, Literal
 from whyrec.drawing import bar, printable
 
 Kind = Literal["total", "source", "item", "users", "feature", "rule", "remainder", "style"]
+MOST_ENTRIES, MOST_REFS = 4, 5
+GENERAL = ("activity", "value")  # kinds of entry that are no reason to want one item in particular
+
+
+@dataclass(slots=True)
+class Entry:
+    """One of a pick's reasons: all that the score owes to one subject, whichever sources saw it.
+
+    `refs` are the items, `field=value`s or contacts that the text names; a crowd, demand or a rule has none.
+    `facts` holds the figures that the text quotes.
+    """
+
+    kind: str
+    refs: tuple[str, ...]
+    value: float
+    text: str
+    facts: Mapping[str, float | str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "refs": list(self.refs),
+            "value": self.value,
+            "text": self.text,
+            "facts": dict(self.facts),
+        }
 
 
 @dataclass(slots=True)  # not frozen: a list makes hundreds, all its own, and freezing makes each five times as dear
@@ -65,8 +91,18 @@ class Reason:
         return reason_as_html(self)
 
 
+@dataclass(slots=True, repr=False)
+class Ledger(Reason):
+    """A pick's whole score: by source in its parts, and by evidence in its reasons."""
+
+    reasons: tuple[Entry, ...] = ()
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Ledger, (*Reason.__reduce__(self)[1], self.reasons)
+
+
 def _on_first_reading(name: str) -> Any:
-    slot = vars(Reason)[name]
+    slot = getattr(Ledger, name)
     held = slot.__get__
 
     def read(reason: Reason) -> object:
@@ -87,7 +123,19 @@ class Deferred(Reason):
         return self.__reduce__() == other.__reduce__() if isinstance(other, Reason) else NotImplemented
 
 
+class DeferredLedger(Ledger):
+    __slots__ = ()
+    parts, facts, reasons = _on_first_reading("parts"), _on_first_reading("facts"), _on_first_reading("reasons")
+    __eq__ = Deferred.__eq__  # type: ignore[assignment]
+
+    @property
+    def retelling(self) -> Reason | None:
+        """A style's part joins parts that have been read."""
+        return None if type(vars(Reason)["parts"].__get__(self)) is partial else super().retelling
+
+
 deferred: Callable[..., Reason] = Deferred
+deferred_ledger: Callable[..., Reason] = DeferredLedger
 
 
 def widest(reason: Reason) -> float:

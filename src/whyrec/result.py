@@ -2,59 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from enum import IntEnum
 from html import escape
+from math import fsum
 from typing import Any, overload
 
 from whyrec.drawing import printable
-from whyrec.reason import Reason, reason_as_html
+from whyrec.reason import GENERAL, MOST_ENTRIES, Entry, Ledger, Reason, reason_as_html
 
-QUOTED = 2  # terms in a one-sentence reason
-
-
-class Priority(IntEnum):
-    """A line's claim to a place in the one-sentence reason."""
-
-    FIRST = 0  # even if it lowers the score, and no general line follows it
-    EVIDENCE = 1  # that of a plain `Reason`
-    GENERAL = 2  # after the evidence
-    LAST_RESORT = 3  # only if there is nothing else
-    NEVER = 4
-
-
-@dataclass(slots=True, repr=False)
-class RankedLine(Reason):
-    """A line whose claim differs from its value's. The JSON does not show it, and other lines pay nothing for it."""
-
-    priority: Priority = Priority.EVIDENCE
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return RankedLine, (*Reason.__reduce__(self)[1], self.priority)
+QUOTED = 2  # entries in a pick's short reason
 
 
 def one_sentence(texts: list[str]) -> str:
     return "; ".join(texts[:1] + [text[0].lower() + text[1:] for text in texts[1:]])
 
 
-def _quotable(lines: Sequence[Reason]) -> list[Reason]:
-    """In the order in which a sentence takes them."""
-    ranked: tuple[list[Reason], ...] = ([], [], [], [], [])
-    first, evidence, general, last_resort, _ = ranked
-    for line in lines:
-        claimed = ranked[line.priority] if type(line) is RankedLine else evidence
-        if line.value > 0 or claimed is first:
-            claimed.append(line)
-    return first + evidence if first else evidence + general or last_resort
-
-
-def lead_of(line: Reason) -> tuple[tuple[str, str | None], str] | None:
-    """What a one-sentence reason would quote of a line: its subject, and the words."""
-    # A line with figures of its own says more than any one of its terms.
-    lead = line.parts[0] if line.parts and not line.facts else line
-    subject = lead.ref or line.ref
-    if lead.kind == "users" and lead.facts.keys() == {"users", "days"}:  # two sources may count the same crowd
-        subject = f"{lead.facts['users']} in {float(lead.facts['days']):g} days"
-    return None if lead.kind == "remainder" else ((lead.kind, subject), lead.text)
+def reasons_of(why: Reason) -> tuple[Entry, ...]:
+    """A ledger that was not made from sources, such as a group's, has its largest lines as its reasons."""
+    if isinstance(why, Ledger):
+        return why.reasons
+    lines = sorted((line for line in why.lines if line.kind != "remainder"), key=lambda line: -abs(line.value))
+    shown = sorted(lines[:MOST_ENTRIES], key=lambda line: -line.value)
+    entries = [Entry(line.kind, (), line.value, line.text, line.facts) for line in shown]
+    rest = why.value - fsum(entry.value for entry in entries)
+    return (*entries, *[Entry("remainder", (), rest, "Smaller evidence", {})] * (len(shown) < len(why.lines)))
 
 
 class Explained:
@@ -65,30 +35,41 @@ class Explained:
 
     @classmethod
     def __get_pydantic_json_schema__(cls, fields: Any, handler: Any) -> Any:
-        """The JSON holds `reason` too, which is not a field."""
+        """The JSON holds `reason` and `reasons` too, which are not fields."""
         described = handler.resolve_ref_schema(schema := handler(fields))
-        described["properties"]["reason"] = {"type": "string", "description": "The ledger in one sentence."}
+        entry = {"type": "object", "description": "Its `kind`, `refs`, `value`, `text` and `facts`."}
+        described["properties"]["reason"] = {"type": "string", "description": "The leading reasons, in words."}
+        described["properties"]["reasons"] = {
+            "type": "array",
+            "items": entry,
+            "description": "They add up to the score.",
+        }
         described["required"] = list(dict.fromkeys([*described["required"], "reason"]))
         return schema
 
     @property
+    def reasons(self) -> tuple[Entry, ...]:
+        """At most four entries by evidence, and a remainder. They add up to the score."""
+        return reasons_of(self.why)
+
+    @property
     def reason(self) -> str:
-        """One sentence: the leading term of each of the two lines that add the most, or the style's."""
+        """The two leading reasons for the pick, or the style's sentence."""
         if (retold := self.why.retelling) and retold.parts:
             return retold.text
-        lines, is_dated = _quotable(self.why.parts), False
-        leads: dict[tuple[str, str | None], str] = {}
-        for line in lines:
-            if lead := lead_of(line):
-                leads.setdefault(*lead)
-                if line.parts and "days_since" in line.parts[0].facts:
-                    is_dated = True
-                if len(leads) == QUOTED:
-                    break
-        if is_dated:  # the time since their last order says already that they had this very item
-            leads.pop(("item", getattr(self, "item", None)), None)
-        texts = list(leads.values()) or [line.text for line in lines[:1]]
-        return one_sentence(texts)
+        speaking = [entry for entry in self.reasons if entry.value > 0 and entry.kind != "remainder"]
+        speaking.sort(key=lambda entry: entry.kind in (*GENERAL, "demand", "record"))  # what is about this asker leads
+        # A second entry about the history would only lengthen the list of its items.
+        quoted = speaking[:1] + [entry for entry in speaking[1:] if entry.kind not in (speaking[0].kind, "value")]
+        return ". ".join([entry.text.removesuffix(".") for entry in quoted[:QUOTED]])
+
+    def explanation(self) -> dict[str, Any]:
+        """The keys that every pick's JSON ends in."""
+        return {
+            "reason": self.reason,
+            "reasons": [entry.to_dict() for entry in self.reasons],
+            "why": self.why.to_dict(),
+        }
 
     @property
     def chance(self) -> float | None:
@@ -118,7 +99,7 @@ class Pick(Explained):
 
     def to_dict(self) -> dict[str, Any]:
         named = {"item": self.item, "title": self.title, "rank": self.rank, "score": self.score}
-        return named | {"reason": self.reason, "why": self.why.to_dict()}
+        return named | self.explanation()
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,6 @@ import pytest
 
 import whyrec
 from whyrec import sample
-from whyrec.packages.third_person import third_person
 
 WEEK = {"worth": True, "offer": "both", "k": 3}
 SOURCES = ["popular", "similar_items", "reorder"]
@@ -137,19 +136,14 @@ def test_what_is_missing_is_named(tables, dropped, asked, named):
 
 
 def test_titles_keep_their_pronouns():
-    events = pl.DataFrame({"user": ["a", "b"], "item": ["1", "2"], "title": ["You Got Your Mail", "Mug"]})
-    retold = third_person(whyrec.fit(events=events, sources=["popular"]).engine)
-    assert retold("You liked You Got Your Mail; people like you, as you do") == (
-        "They liked You Got Your Mail; people like them, as they do"
-    )
+    events = pl.DataFrame({"user": list("aab"), "item": list("121"), "title": ["You Got Your Mail", "Mug", None]})
+    (row,) = whyrec.fit(events=events, sources=["similar_items"]).call_list(users=["b"]).rows
+    assert any(str(cell).startswith("They chose You Got Your Mail") for cell in row)
 
 
 def test_beside_partners_the_customer_is_not_they():
     deals = pl.DataFrame({"user": ["a", "b", "a"], "item": ["p", "q", "q"], "won": [True, True, True]})
     partners = whyrec.fit(deals=deals, sources=["popular", "similar_items"])
-    assert third_person(partners.engine)("They suit you by 9%, and you suit them by 5%. Your last request") == (
-        "They suit the customer by 9%, and the customer suits them by 5%. The customer's last request"
-    )
     assert "he customer worked with q" in str(partners.call_list(users=["b"]).rows)
 
 

@@ -13,6 +13,7 @@ from whyrec.corpus.context import Takings, no_contexts
 from whyrec.corpus.crowds import MANY_USERS, Crowds
 from whyrec.corpus.deals import Deals
 from whyrec.corpus.entities import Entities
+from whyrec.corpus.families import Families, families_of
 from whyrec.corpus.histories import DAY, Histories
 from whyrec.corpus.lines import Event, Lines
 from whyrec.corpus.signals import Signals
@@ -82,6 +83,16 @@ class Corpus:
     @property
     def span_days(self) -> float:
         return (self.now - self.start) / DAY
+
+    @cached_property
+    def families(self) -> Families | None:
+        return families_of(self.items.attributes, self.taker_counts)
+
+    def described(self, item: int) -> str:
+        """Its title or, since a code alone tells a reader nothing, its id with its kind."""
+        if self.items.titles[item] or not self.families or (kind := self.families.kinds.item(item)) < 0:
+            return self.items.title(item)
+        return f"{self.items.ids[item]} ({self.items.attributes.values[kind]})"
 
     @cached_property
     def has_sensitive(self) -> bool:

@@ -33,6 +33,10 @@ class Deals:
     def span_days(self) -> float:
         return float(self.time[-1] - self.time[0]) / DAY if len(self) else 0.0
 
+    @cached_property
+    def win_rate(self) -> float:
+        return float(np.count_nonzero(self.won) / max(len(self), 1))
+
     def first(self, count: int) -> "Deals":
         numbers = {name: values[:count] for name, values in self.attributes.numbers.items()}
         attributes = replace(self.attributes, matrix=self.attributes.matrix[:count], numbers=numbers)

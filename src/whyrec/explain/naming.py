@@ -12,10 +12,5 @@ def nameable(engine: Engine) -> Mask:
     return allowed
 
 
-def capital(phrase: str) -> str:
-    """`str.capitalize` would lower the titles in the phrase."""
-    return phrase[:1].upper() + phrase[1:]
-
-
 def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.095 else f"{share:.1%}" if share >= 0.001 else "under 0.1%"

@@ -10,7 +10,7 @@ from whyrec.corpus.attributes import Attributes, plain
 from whyrec.corpus.histories import Histories
 from whyrec.explain.answer import Answer
 from whyrec.explain.changes import Changes, stated_needs
-from whyrec.explain.naming import capital, nameable
+from whyrec.explain.naming import nameable
 from whyrec.explain.shares import history_shares
 from whyrec.explain.why import ahead_of
 from whyrec.ranking.combine import combine
@@ -19,6 +19,7 @@ from whyrec.ranking.ranking import Ranking
 from whyrec.runtime.arrays import Ints, Mask, largest
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.evidence import Pairs
+from whyrec.sources.wording import capital
 
 MOST_ITEMS = 3  # in one change; more is no longer small
 FACTORS = (1.25, 0.8, 1.5, 0.5, 2, 0.25, 3, 0, 5, 10)  # on a weight, mildest first

@@ -9,7 +9,6 @@ from whyrec.errors import QueryError, suggestion
 from whyrec.explain.answer import Answer
 from whyrec.explain.changes import Changes
 from whyrec.explain.compare import summing_to
-from whyrec.explain.naming import capital
 from whyrec.explain.styled import ledgers
 from whyrec.explain.why import rank_of
 from whyrec.query import Query
@@ -18,6 +17,7 @@ from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.rerank import DECIMALS
 from whyrec.reason import Kind, Reason
 from whyrec.result import Result
+from whyrec.sources.wording import capital
 
 Shift = Literal["enters", "leaves", "rises", "falls", "stays"]
 _Stated = TypeVar("_Stated", Query, Changes)

@@ -27,7 +27,7 @@ class Standing(Explained, Answer):
 
     def to_dict(self) -> dict[str, Any]:
         pick = {"item": self.item, "title": self.title, "rank": self.rank, "score": self.score}
-        return {"picks": [pick | {"reason": self.reason, "why": self.why.to_dict()}], "notes": list(self.notes)}
+        return {"picks": [pick | self.explanation()], "notes": list(self.notes)}
 
     def rows(self) -> list[Reason]:
         return [self.why]

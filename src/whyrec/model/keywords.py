@@ -51,6 +51,7 @@ class QueryFields(_OfferFields, total=False):
     only: Values | None
     rerank: Values | None
     strict: bool
+    voice: Literal["you", "they"]
     sensitive: bool
     rules: Iterable[Rule | Mapping[str, Any]]
     style: Style | None

@@ -12,7 +12,6 @@ from whyrec.errors import QueryError
 from whyrec.packages.package_queries import AudienceQuery
 from whyrec.packages.people import People, UserPick
 from whyrec.packages.prospects import Prospects, attributes_of, prospects_for
-from whyrec.packages.third_person import third_person
 from whyrec.query import Query
 from whyrec.ranking.blend import DUE
 from whyrec.ranking.chance_wording import chance_lines
@@ -48,14 +47,14 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
     picks: list[UserPick] = []
     candidates, named = np.flatnonzero(left), (item_id,) if corpus.unquoted[item] else None
     for at in candidates[np.argsort(-scores[candidates], kind="stable")].tolist():
-        request = resolve(corpus, Query(user=everyone.ids[at], offer="both", only=named), engine.overlay)
+        request = resolve(corpus, Query(user=everyone.ids[at], offer="both", only=named, voice="they"), engine.overlay)
         if policy_for(corpus, request, engine.rules).removed()[item]:
             cause = "those who dislike or dismissed it, have just ordered it or are barred by a rule"
             causes[cause] = causes.get(cause, 0) + 1
             continue
         title = corpus.users.title(at) if at < len(corpus.users) else everyone.ids[at]
         why = _ledger(engine, request.asker, item, forecast.take(np.array([at])), scores[[at]], query)
-        why = replace(third_person(engine).ledger(why), text=title)
+        why = replace(why, text=title)
         picks.append(UserPick(everyone.ids[at], title, len(picks) + 1, why.value, why))
         if len(picks) == query.k:
             break

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from whyrec.explain.naming import capital
 from whyrec.packages.bundle_search import BundleSearch, Shelf
 from whyrec.packages.package import Package
 from whyrec.packages.package_queries import BundleQuery, Slot
@@ -11,7 +10,7 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.selection import describe, select
 from whyrec.rules import Selection
 from whyrec.runtime.arrays import Mask
-from whyrec.sources.wording import listed
+from whyrec.sources.wording import capital, listed
 
 _LARGEST_LOG = 20  # a boost can be of any size
 

@@ -19,7 +19,7 @@ class UserPick(Explained):
 
     def to_dict(self) -> dict[str, Any]:
         named = {"user": self.user, "title": self.title, "rank": self.rank, "score": self.score}
-        return named | {"reason": self.reason, "why": self.why.to_dict()}
+        return named | self.explanation()
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,9 +12,7 @@ from whyrec.packages.package_queries import SequenceQuery
 from whyrec.packages.packer import Packer
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.resolve import Request
-from whyrec.reason import Reason
 from whyrec.runtime.arrays import largest
-from whyrec.sources.wording import what_you_did
 
 
 def sequence(engine: Engine, query: SequenceQuery) -> Package:
@@ -23,13 +21,13 @@ def sequence(engine: Engine, query: SequenceQuery) -> Package:
     corpus, packer, taken, parts = engine.corpus, Packer(engine, query), list[int](), list[Part]()
     while (item := _next(packer, taken)) is not None:
         (part,) = packer.parts([item], [f"After {parts[-1].title}" if parts else "First"], len(parts) + 1)
-        parts.append(replace(part, why=_as_planned(corpus, packer.ranking.request, part.why, taken)))
+        parts.append(part)
         taken.append(item)
         packer.caps.count(item, 1)
         if len(taken) == query.steps:
             break
         known = len(packer.notes)
-        packer.go_by(engine.rank(_after(corpus, packer.ranking.request, item)))
+        packer.go_by(engine.rank(_after(corpus, packer.ranking.request, item, len(taken))))
         # A pin that has had its step is no longer listed, which needs no note.
         packer.notes[known:] = [note for note in packer.notes[known:] if " is pinned, " not in note]
     else:
@@ -51,27 +49,13 @@ def _next(packer: Packer, taken: list[int]) -> int | None:
     return next(filter(packer.caps.admit, best_first.tolist()), None)
 
 
-def _after(corpus: Corpus, request: Request, item: int) -> Request:
+def _after(corpus: Corpus, request: Request, item: int, number: int) -> Request:
     """The request once the item is the latest in its history. A sensitive one is never evidence."""
     if corpus.sensitive[item]:
         return request
     past = request.asker.histories
     step = Histories.stated(np.array([item]), np.ones(1), np.array([past.last.max(initial=corpus.now) + 1]))
-    return replace(request, asker=replace(request.asker, histories=past.edited(step, np.zeros(0, int))))
-
-
-def _as_planned(corpus: Corpus, request: Request, why: Reason, taken: list[int]) -> Reason:
-    """A ledger says "You bought X" of the history, which is not yet true of an earlier step."""
-    asker, wording = request.asker, {}
-    for step, item in enumerate(taken, 1):
-        if not corpus.sensitive[item]:
-            title, entry = corpus.items.title(item), int(asker.histories.item.searchsorted(item))
-            wording[corpus.items.ids[item]] = what_you_did(corpus, asker, entry, title), f"Step {step} is {title}"
-
-    def reworded(reason: Reason) -> Reason:
-        if (reason.kind, reason.ref) == ("rule", "activity"):
-            return replace(reason, text="How active you would be after the earlier steps")
-        done, planned = wording.get(reason.ref or "", ("", ""))
-        return replace(reason, text=reason.text.replace(done, planned, 1), parts=tuple(map(reworded, reason.parts)))
-
-    return reworded(why) if wording else why
+    planned = {**request.asker.planned, item: number}
+    return replace(
+        request, asker=replace(request.asker, histories=past.edited(step, np.zeros(0, int)), planned=planned)
+    )

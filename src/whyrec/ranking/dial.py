@@ -43,7 +43,7 @@ def dial_lines(
     return [
         Adjustment("diversity", down, np.minimum(mean, 0)),
         Adjustment("diversity", up, np.maximum(mean, 0)),
-        Adjustment("chance", f"Moved by chance, to explore (seed {query.seed})", drawn, quotable=False),
+        Adjustment("chance", f"Moved by chance, to explore (seed {query.seed})", drawn, topic=""),
     ]
 
 

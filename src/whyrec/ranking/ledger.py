@@ -10,11 +10,13 @@ import numpy as np
 from whyrec.corpus.corpus import Corpus
 from whyrec.query import Level
 from whyrec.ranking.combine import Line
+from whyrec.ranking.history_reasons import HistoryReasons
 from whyrec.ranking.policy import Adjustment
+from whyrec.ranking.pooling import SLIGHT, Term, pooled, shortlist, terms_of
 from whyrec.ranking.splitting import split
-from whyrec.reason import Reason, deferred
+from whyrec.reason import Entry, Reason, deferred, deferred_ledger
 from whyrec.runtime.arrays import Floats, Ints, Mask
-from whyrec.sources.base import AnySource, Facts, Terms
+from whyrec.sources.base import AnySource, Facts, Said, Terms
 from whyrec.sources.block import RequestBlock
 
 TERMS_SHOWN = {"short": 3, "detailed": 10}
@@ -35,9 +37,18 @@ def write_ledgers(
     """The scores, lines, rules and facts line up with the items. If `brief`, a line shows only its leading term."""
     shown = 0 if level == "score" else 1 if brief else TERMS_SHOWN[level]
     author = _Author(corpus, block, items, scores, lines, rules, shown, facts)
-    title, lines_of, facts_of = corpus.items.title, author.lines_of, author.facts_of
+    title, lines_of, facts_of, reasons_of = corpus.items.title, author.lines_of, author.facts_of, author.reasons_of
     return [
-        deferred("total", None, score, title(item), partial(lines_of, at), partial(facts_of, at))
+        deferred_ledger(
+            "total",
+            None,
+            score,
+            title(item),
+            partial(lines_of, at),
+            partial(facts_of, at),
+            False,
+            partial(reasons_of, at),
+        )
         for at, (item, score) in enumerate(zip(items.tolist(), scores.tolist(), strict=True))
     ]
 
@@ -45,8 +56,12 @@ def write_ledgers(
 def headings_of(source: AnySource, block: RequestBlock) -> tuple[str, str]:
     """For a positive line, and for a negative one."""
     corpus = source.corpus
-    yours = corpus.items.title(block.histories.item[0]) if block.about_item else f"what you {corpus.words.took}"
-    words = dict(vars(corpus.words), yours=yours)
+    yours = (
+        corpus.items.title(block.histories.item[0])
+        if block.about_item
+        else f"what {block.voice.you} {corpus.words.took}"
+    )
+    words = dict(vars(corpus.words), **block.voice._asdict(), yours=yours)
     return source.heading.format_map(words), (source.heading_against or source.heading).format_map(words)
 
 
@@ -76,9 +91,45 @@ class _Author:
                 headline = None if source.stock else self._explained(line)[at].headline
                 text, facts = (headline.text, headline.facts) if headline else (headings[value < 0], {})
                 parts.append(deferred("source", source.name, value, text, partial(self._split, at, line), facts))
-        parts += [worded[at] for worded in self._rule_lines if at in worded]
+        for rule, value, phrases in zip(self.rules, values[len(self.lines) :], self._rule_phrases, strict=True):
+            if at in phrases:
+                parts.append(Reason("rule", rule.rule, value, phrases[at].text, (), phrases[at].facts))
         parts.sort(key=_VALUE, reverse=True)
         return tuple(parts)
+
+    def reasons_of(self, at: int) -> tuple[Entry, ...]:
+        if not self.shown:
+            return ()
+        values, (history, others) = self._values[at], self._by_subject
+        evidence, terms, entries = sum(map(abs, values[: len(self.lines)])), list[Term](), []
+        if sum([abs(values[line]) for line in others]) >= SLIGHT * evidence or self.rules:
+            for line in others:
+                if values[line]:
+                    terms += terms_of(self.lines[line].source, self._explained(line)[at], values[line])
+        for rule, value, phrases in zip(self.rules, values[len(self.lines) :], self._rule_phrases, strict=True):
+            if at in phrases and rule.topic == "rule":
+                entries.append(Entry("rule", (), value, phrases[at].text, {"rule": rule.rule}))
+            elif at in phrases and rule.topic:
+                terms.append(Term(value - rule.usual, rule.topic, phrases[at], claim=1 if phrases[at].facts else -1))
+        if history and (own := history.of_itself(at)):
+            terms.append(Term(own[0], "before" if self.block.needs else "orders", own[1], claim=-1))
+        entries += pooled(terms)
+        if history:
+            entries += history.reasons(at, evidence, max([entry.value for entry in entries], default=0.0))
+        rest = "The usual odds, and smaller evidence" if any(rule.usual for rule in self.rules) else "Smaller evidence"
+        return shortlist(entries, self.scores.item(at), evidence, rest)
+
+    @cached_property
+    def _by_subject(self) -> tuple[HistoryReasons | None, list[int]]:
+        """The lines that split by history item, pooled; and the places of the others."""
+        linked, others = [], []
+        for at, line in enumerate(self.lines):
+            terms = None if line.source.topic == "crowd" else line.source.history_terms(self.block, self.items)
+            if terms is None:
+                others.append(at)
+            else:
+                linked.append((Line(line.source, line.weight, self._table[:, at]), terms))
+        return HistoryReasons(self.corpus, self.block, self.items, linked) if linked else None, others
 
     def _split(self, at: int, line: int) -> tuple[Reason, ...]:
         return split(self.corpus, self._explained(line)[at], self._values[at][line], self.shown, self._nameable)
@@ -91,13 +142,17 @@ class _Author:
         return self._terms[line]
 
     @cached_property
-    def _values(self) -> list[list[float]]:
+    def _table(self) -> Floats:
         """Picks × lines and rules. A score is rounded, so that equal evidence ties; its largest line takes that up."""
-        table = np.array([*(line.values for line in self.lines), *(rule.values for rule in self.rules)], np.float64).T
-        if not table.size:
-            return [[] for _ in self.items]
-        table[np.arange(len(table)), np.abs(table).argmax(axis=1)] += (self.scores - table.sum(axis=1)) * table.any(1)
-        values: list[list[float]] = table.tolist()
+        columns = [*(line.values for line in self.lines), *(rule.values for rule in self.rules)]
+        table = np.array(columns, np.float64).reshape(len(columns), len(self.items)).T
+        if table.size:
+            table[np.arange(len(table)), np.abs(table).argmax(axis=1)] += (self.scores - table.sum(1)) * table.any(1)
+        return table
+
+    @cached_property
+    def _values(self) -> list[list[float]]:
+        values: list[list[float]] = self._table.tolist()
         return values
 
     @cached_property
@@ -105,12 +160,12 @@ class _Author:
         return [(line.source, headings_of(line.source, self.block)) for line in self.lines]
 
     @cached_property
-    def _rule_lines(self) -> list[dict[int, Reason]]:
+    def _rule_phrases(self) -> list[dict[int, Said]]:
         worded = []
         for column, rule in enumerate(self.rules, len(self.lines)):
             spoken = rule.values.nonzero()[0]
-            lines = rule.lines(self.items[spoken], [self._values[at][column] for at in spoken.tolist()])
-            worded.append(dict(zip(spoken.tolist(), lines, strict=True)))
+            phrases = rule.phrases(self.items[spoken], [self._values[at][column] for at in spoken.tolist()])
+            worded.append(dict(zip(spoken.tolist(), phrases, strict=True)))
         return worded
 
     @cached_property

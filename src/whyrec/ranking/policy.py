@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
@@ -14,11 +13,9 @@ from whyrec.errors import QueryError
 from whyrec.ranking.forecast import Forecast
 from whyrec.ranking.resolve import Request
 from whyrec.ranking.selection import describe, select
-from whyrec.reason import Reason
-from whyrec.result import Priority, RankedLine
 from whyrec.rules import Boost, Cap, Exclude, Only, Pin, Rule, Share
 from whyrec.runtime.arrays import Floats, Ints, Mask, largest
-from whyrec.sources.base import SMALLEST_CROWD
+from whyrec.sources.base import SMALLEST_CROWD, Said
 
 PIN_STEP = 0.01
 _NO_DEMAND = np.zeros(0)
@@ -39,17 +36,15 @@ class Adjustment:
     rule: str
     text: str
     values: Floats
-    quotable: bool = True  # whether a pick's one-sentence reason may give it
-    words: Callable[[Ints, list[float]], list[Reason]] | None = None  # for items and their values, in place of the text
+    topic: str = "rule"  # the kind of reason that it gives; none if it is no reason, as a random draw is not
+    words: Callable[[Ints, list[float]], list[Said]] | None = None  # for items and their values, in place of the text
+    usual: float = 0.0  # what every item gets of it, which is no reason for any
 
     def at(self, items: Ints) -> "Adjustment":
-        return Adjustment(self.rule, self.text, self.values[items], self.quotable, self.words)
+        return Adjustment(self.rule, self.text, self.values[items], self.topic, self.words, self.usual)
 
-    def lines(self, items: Ints, values: list[float]) -> list[Reason]:
-        if self.words:
-            return self.words(items, values)
-        line_of = Reason if self.quotable else partial(RankedLine, priority=Priority.NEVER)
-        return [line_of("rule", self.rule, value, self.text) for value in values]
+    def phrases(self, items: Ints, values: list[float]) -> list[Said]:
+        return self.words(items, values) if self.words else [Said(None, self.text)] * len(values)
 
 
 @dataclass

@@ -20,7 +20,7 @@ from whyrec.ranking.overlay import Overlay
 from whyrec.ranking.stated_context import resolve_context
 from whyrec.ranking.unknown_ids import without_unknown
 from whyrec.runtime.arrays import Ints, Sparse, gather
-from whyrec.sources.block import RequestBlock
+from whyrec.sources.block import THE_CUSTOMER, THEY, YOU, RequestBlock
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         },
         changes=known.changes,
         added=overlay.added,
+        voice=YOU if query.voice == "you" else THE_CUSTOMER if corpus.two_sided else THEY,
         offer=query.offer or ("both" if needs else "new"),  # a request may go to a partner that the asker knows
     )
     ordered = recent.history.item[(recent.history.strength >= 1) & (recent.history.last > corpus.now)]

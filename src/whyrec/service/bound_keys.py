@@ -8,7 +8,7 @@ from whyrec.service.problems import RefusalError
 
 _OF_THE_ASKER = "user history dislikes ratings without attributes similar_to needs context"
 _STEERING = "weights rank_by congestion diversity dial seed spread spread_strength offer worth"
-_CHOOSING = "k min_score where exclude only rerank rules sensitive strict explain style"
+_CHOOSING = "k min_score where exclude only rerank rules sensitive strict voice explain style"
 _OF_QUESTIONS = "item a b changes without_needs slots budget cost steps method balance min_size max_size including"
 FIELDS = frozenset(f"{_OF_THE_ASKER} {_STEERING} {_CHOOSING} {_OF_QUESTIONS}".split())
 # The other styles count, quote or learn from other people's rows, apart from the scores.

@@ -20,6 +20,7 @@ SMALLEST_CROWD = 3
 Reads = Literal["nothing", "history", "attributes", "asker", "needs", "request", "context", "orders"]
 Scaling = Literal["spread", "top", "own"]
 Facts = dict[str, float | str]
+Link = tuple[str, Facts]  # a clause, and the figures that it quotes
 Choices = Mapping[str, tuple[float, Sequence[float]]]
 S = TypeVar("S", bound=Options)
 
@@ -31,6 +32,9 @@ class Said:
     ref: str | None
     text: str
     facts: Mapping[str, float | str] = field(default_factory=dict)
+    side: int | None = None  # 1 if the text speaks for the item, -1 against, 0 neither; by default as its term does
+    mention: str = ""  # its subject among others, after the source's `also`; by default the value in `ref`
+    topic: str = ""  # if not the source's; such terms pool whatever their `ref`
 
 
 @dataclass(slots=True)
@@ -64,6 +68,8 @@ class Source(ABC, Generic[S]):
     heading: ClassVar[str]  # the text of its ledger line; may use {yours} and the names in `Words`
     heading_against: ClassVar[str] = ""  # the same when the line is negative
     reads: ClassVar[Reads]  # the part of a request that its scores depend on
+    topic: ClassVar[str] = "other"  # the kind of reason that its terms pool into, unless they are the history's
+    also: ClassVar[tuple[str, str]] = ("also", "also")  # introduces a reason's further subjects: for, and against
     default_weight: ClassVar[float] = 0.3  # for data too small to learn weights from
     least_weight: ClassVar[float] = 0.0  # kept even if it earns less
     scaling: ClassVar[Scaling] = "spread"  # see `Scale`
@@ -148,6 +154,20 @@ class Source(ABC, Generic[S]):
     @abstractmethod
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
         """For one asker, the terms of each item's score."""
+
+    def history_terms(self, asker: RequestBlock, items: Ints) -> Floats | None:
+        """History × items, if its scores split that way."""
+        explained = self.explain(asker, items) if self.reads == "history" and len(items) else []
+        if not explained or any(
+            own.kind != "item" or len(own.values) != len(asker.histories.item) for own in explained
+        ):
+            return None
+        hidden = any(own.crowds is not None for own in explained)  # then its terms are about crowds, some too small
+        return None if hidden else np.array([own.values for own in explained]).T
+
+    def connection(self, own: int, item: int, it: str) -> Link | None:
+        """How a history item, here called `it`, leads to this item; if a fact shows that."""
+        return None
 
     def facts(self, asker: RequestBlock, items: Ints) -> list[Facts]:
         """By item, figures worth showing beside the score at every level of detail."""

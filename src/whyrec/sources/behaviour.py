@@ -11,7 +11,7 @@ from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, sparse
 from whyrec.sources.base import SMALLEST_CROWD, Said, Source, Terms, by_item
-from whyrec.sources.block import RequestBlock
+from whyrec.sources.block import RequestBlock, Voice
 
 OWN_ANSWER, THEIR_REQUEST = 0.5, 1.0  # in log-odds
 
@@ -33,6 +33,7 @@ class Behaviour(Source[BehaviourSettings]):
     suitors: Sparse  # partners × users who asked and await an answer
 
     name = "behaviour"
+    topic = "connections"
     axes: ClassVar = {"answers": ["user", "item"], "suitors": ["item", "user"], **by_item("asked", "accepted")}
     Settings = BehaviourSettings
     heading = "Open to working together"
@@ -89,15 +90,24 @@ class Behaviour(Source[BehaviourSettings]):
         terms = self._terms(asker.users[0], asker)[:, items].T
         # What passed between the asker and the partner is the asker's own knowledge.
         return [
-            Terms("users", own, partial(self._say, item, own), np.array([self.asked[item], *[SMALLEST_CROWD] * 2]))
+            Terms(
+                "users",
+                own,
+                partial(self._say, asker.voice, item, own),
+                np.array([self.asked[item], *[SMALLEST_CROWD] * 2]),
+            )
             for item, own in zip(items, terms, strict=True)
         ]
 
-    def _say(self, item: int, values: Floats, term: int) -> Said:
+    def _say(self, voice: Voice, item: int, values: Floats, term: int) -> Said:
         if term == 1:
-            return Said("answer", f"They {'accepted' if values[1] > 0 else 'declined'} your last request")
+            return Said(
+                "answer",
+                f"They {'accepted' if values[1] > 0 else 'declined'} {voice.your} last request",
+                topic="answer",
+            )
         if term == 2:
-            return Said("request", "They have asked to connect with you")
+            return Said("request", f"They have asked to connect with {voice.them}", topic="request")
         accepted, asked = int(self.accepted[item]), int(self.asked[item])
         text = f"Accepted {accepted:,} of the {self.corpus.words.count_users(asked)} that asked"
         facts = {"accepted": accepted, "users": asked, "usual": round(self._usual, 4)}

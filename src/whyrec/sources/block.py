@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,21 @@ from whyrec.corpus.needs import Need
 from whyrec.corpus.recent import Change
 from whyrec.query import Offer
 from whyrec.runtime.arrays import Ints, Mask, Sparse, stacked
+
+
+class Voice(NamedTuple):
+    """What a sentence calls the asker."""
+
+    you: str
+    You: str
+    your: str
+    Your: str
+    them: str  # as an object
+
+
+YOU, THEY = Voice("you", "You", "your", "Your", "you"), Voice("they", "They", "their", "Their", "them")
+# Beside partners, who are "they" already.
+THE_CUSTOMER = Voice("the customer", "The customer", "the customer's", "The customer's", "the customer")
 
 
 @dataclass(frozen=True)
@@ -34,6 +49,8 @@ class RequestBlock:
     added: Mapping[str, Sequence[Event]] = field(default_factory=dict)  # by id, everyone's events since the fit
     context: "Sparse | None" = None  # rows × the features of `Corpus.contexts`, if a context is stated
     offer: Offer = "new"  # whether items new to them are wanted, those that they have, or both
+    voice: Voice = YOU
+    planned: Mapping[int, int] = field(default_factory=dict)  # by item of the history, its step in a plan
     begun: dict[str, Any] = field(default_factory=dict, init=False, compare=False)  # see `Source.begin`
     parts: tuple["RequestBlock", ...] = field(default=(), init=False, compare=False)
 

@@ -36,6 +36,8 @@ class Certifications(NeedSource[CertificationSettings]):
     field: str
 
     name = "certifications"
+    topic = "certificates"
+    also = ("it also holds", "")
     Settings = CertificationSettings
     heading = "Certified"
     scaling = "own"
@@ -82,4 +84,4 @@ class Certifications(NeedSource[CertificationSettings]):
         forms, needs = self.corpus.items.attributes, bearing[held[term]]
         title = forms.values[held[term]]
         why = f", which bears on {listed(needs)}" if needs and needs != [title.casefold()] else ""
-        return Said(forms.ref(held[term]), f"Holds the certification “{title}”{why}")
+        return Said(forms.ref(held[term]), f"Holds the certification “{title}”{why}", mention=f"“{title}”")

@@ -148,7 +148,7 @@ class Chains(Source[ChainsSettings]):
             f"{self.corpus.items.title(own)} → [{', '.join(self._names(shared(self._of(own), self._of(to))))}]"
             for own, to in pairwise(path)
         ]
-        lead = "" if asker.about_item else f"From what you {self.corpus.words.took}: "
+        lead = "" if asker.about_item else f"From what {asker.voice.you} {self.corpus.words.took}: "
         return Said(None, lead + " → ".join([*steps, "this"]), {"length": len(chain)})
 
     def say_member(self, asker: RequestBlock, item: int, chain: Ints, entry: int) -> Said:

@@ -14,7 +14,7 @@ from whyrec.corpus.user_blocks import user_spans
 from whyrec.runtime.arrays import Floats, Ints, Sparse, only_entries, row_numbers, with_values
 from whyrec.runtime.memo import Memo
 from whyrec.runtime.parallel import run_all
-from whyrec.sources.base import SMALLEST_CROWD, Choices, half_lives, lacks_times
+from whyrec.sources.base import SMALLEST_CROWD, Choices, Link, half_lives, lacks_times
 from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
 
 
@@ -56,7 +56,7 @@ class ComesNext(Neighbours[ComesNextSettings]):
     name = "comes_next"
     Settings = ComesNextSettings
     heading = "Often comes after {yours}"
-    heading_against = "Often comes after what you disliked"
+    heading_against = "Often comes after what {you} disliked"
 
     @classmethod
     def missing(cls, data: Training) -> str | None:
@@ -81,10 +81,10 @@ class ComesNext(Neighbours[ComesNextSettings]):
         links = strongest_links(taken, new, settings.neighbours, *sizes, settings.shrink, steps)
         return cls(data.corpus, settings, links)
 
-    def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
+    def connection(self, own: int, item: int, it: str) -> Link | None:
         words, after = self.corpus.words, self._took_later[own, item]
         if after < SMALLEST_CROWD:
-            return f"this tends to follow {it}", {}
+            return None
         return f"{words.count_users(after)} who {words.took} {it} later {words.took} this", {"users": after}
 
     @cached_property

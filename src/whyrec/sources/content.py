@@ -12,7 +12,7 @@ from whyrec.corpus.reindex import Reindex
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, with_values
 from whyrec.runtime.linear import Mix, mixed, sparse_dots
 from whyrec.runtime.memo import Memo
-from whyrec.sources.base import Choices, by_item, lacks_likes
+from whyrec.sources.base import Choices, Link, by_item, lacks_likes
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.evidence import Evidence, Pairs, SparseFactors, Table
 from whyrec.sources.item_links import HistorySettings, Linear, history_choices
@@ -42,10 +42,11 @@ class Content(Linear[ContentSettings]):
     vectors: Sparse  # items × features, each row of length 1
 
     name = "content"
+    topic = "likeness"
     anonymity = "always"
     Settings = ContentSettings
     heading = "Resembles {yours}"
-    heading_against = "Resembles what you disliked"
+    heading_against = "Resembles what {you} disliked"
     axes = by_item()
 
     @classmethod
@@ -92,10 +93,10 @@ class Content(Linear[ContentSettings]):
         theirs = mixed(Mix.of(np.arange(len(items) + 1), items, np.ones(len(items))), self.vectors)
         return sparse_dots(theirs, self.vectors, pairs.starts, pairs.items).reshape(len(items), len(own)).T
 
-    def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
+    def connection(self, own: int, item: int, it: str) -> Link | None:
         theirs = self._features[item]
         common = tuple([feature for feature in self._features[own] if feature in theirs][:10])
-        return f"this shares {self._phrases[common]} with {it}", {}
+        return (f"this shares {self._phrases[common]} with {it}", {}) if common else None
 
     @cached_property
     def _features(self) -> Memo[int, dict[int, None]]:
@@ -113,6 +114,6 @@ class Content(Linear[ContentSettings]):
         attributes = self.corpus.items.attributes
         phrases: dict[str, str] = {}
         for feature in features:
-            phrases.setdefault(attributes.values[feature].casefold(), attributes.phrase(feature))
+            phrases.setdefault(attributes.values[feature].casefold(), attributes.name(feature))
         # A bare number from a title means little to a reader.
         return listed(sorted(phrases.values(), key=lambda phrase: phrase.strip("“”").isdigit())[:2])

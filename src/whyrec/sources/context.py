@@ -40,6 +40,8 @@ class Context(Source[ContextSettings]):
     launch: Ints  # by item, the period in which it was first taken
 
     name = "context"
+    topic = "context"
+    also = ("it is also more usual", "it is also less usual")
     anonymity = "always"
     axes: ClassVar = {"counts": [None, "item"], "totals": [None, "item"], "launch": ["item"]}
     Settings = ContextSettings
@@ -107,14 +109,16 @@ class Context(Source[ContextSettings]):
         ref, when = contexts.ref(feature), setting_of(contexts, feature)
         count, total = int(counts[term]), int(self.totals[contexts.field_numbers[feature], item])
         if not count:
-            return Said(ref, f"Taken {total:,} times, but by hardly anyone {when}", {"of": total})
+            return Said(ref, f"Taken {total:,} times, but by hardly anyone {when}", {"of": total}, -1, when)
         ratio = count / total / float(self.shares[feature, self.launch[item]])
         if ratio >= 1.05 or 0.1 <= ratio < 0.95:
             often = f"{times_usual(ratio)} as often {when} as"
         else:
             often = f"{'far less' if ratio < 0.1 else 'about as'} often {when} {'than' if ratio < 0.1 else 'as'}"
         text = f"Taken {often} the usual {self.corpus.words.item}: {count:,} of its {total:,} times"
-        return Said(ref, text, {"times": count, "of": total, "ratio": round(ratio, 2)})
+        return Said(
+            ref, text, {"times": count, "of": total, "ratio": round(ratio, 2)}, (ratio >= 1.05) - (ratio < 0.95), when
+        )
 
 
 class _Tally(NamedTuple):

@@ -40,10 +40,12 @@ class Demographic(Source[DemographicSettings]):
     group_sizes: Ints
 
     name = "demographic"
+    topic = "profile"
+    also = ("it is also a favourite among those", "")
     anonymity = "always"
     axes: ClassVar = {"excess": [None, "item"], "takers": [None, "item"]}
     Settings = DemographicSettings
-    heading = "A favourite of {users} with your profile"
+    heading = "A favourite of {users} with {your} profile"
     reads = "attributes"
     stock = scores_users = True
 
@@ -100,4 +102,10 @@ class Demographic(Source[DemographicSettings]):
         rate = f"{times_usual(ratio)} the usual rate" if ratio >= 1.05 else "a little over the usual rate"
         group = f"{words.users} {attributes.qualifier(feature)}"
         text = f"{count:,} of the {size:,} {group} {words.took} this" + f", {rate}" * (ratio > 1)
-        return Said(attributes.ref(feature), text, {"users": count, "of": size, "ratio": round(float(ratio), 2)})
+        return Said(
+            attributes.ref(feature),
+            text,
+            {"users": count, "of": size, "ratio": round(float(ratio), 2)},
+            int(ratio >= 1.2),
+            attributes.qualifier(feature),
+        )

@@ -34,6 +34,8 @@ _LINES_OF_WORK = ("product", "technology", "work", "service", "category", "secto
 @dataclass(frozen=True)
 class Expertise(NeedSource[ExpertiseSettings]):
     name = "expertise"
+    topic = "deals"
+    also = ("it has also worked on {deals}", "it has little to show in {deals}")
     Settings = ExpertiseSettings
     heading = "Experienced"
     query_settings = ("norm", "wins_only")
@@ -98,7 +100,9 @@ class Expertise(NeedSource[ExpertiseSettings]):
             wanted = " or ".join(names[feature] for feature in asked)
             text = f"{text} in {wanted}" if count else f"Has {words.deals} like this one, though none in {wanted}"
         commonest = record.commonest(item, main)
-        if commonest is None:
+        if commonest is None or not (
+            self.settings.main_field or any(word in main.casefold() for word in _LINES_OF_WORK)
+        ):
             return Said(None, text, {"deals": count})
         text += ", its main line of work" if asked == [commonest] else f", and works mainly in {names[commonest]}"
         return Said(None, text, {"deals": count, "main": names[commonest]})
@@ -106,5 +110,5 @@ class Expertise(NeedSource[ExpertiseSettings]):
     def _say(self, need: Need, item: int, term: int) -> Said:
         attributes, feature = self.corpus.deals.attributes, need.features[term]
         count = round(self.counts(need).of(feature).pursued[item])
-        text = f"{self.corpus.words.count_deals(count)} {attributes.qualifier(feature)}"
-        return Said(attributes.ref(feature), text, {"deals": count})
+        text = f"Has had {self.corpus.words.count_deals(count)} {attributes.qualifier(feature)}"
+        return Said(attributes.ref(feature), text, {"deals": count}, mention=attributes.qualifier(feature))

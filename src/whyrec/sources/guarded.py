@@ -11,7 +11,7 @@ from whyrec.corpus.histories import Histories
 from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.runtime.kernels import kernel
 from whyrec.runtime.linear import largest_positive, read_only
-from whyrec.sources.base import SMALLEST_CROWD, AnySource, Source, Terms
+from whyrec.sources.base import SMALLEST_CROWD, AnySource, Link, Source, Terms
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.evidence import Evidence, Table
 
@@ -25,7 +25,9 @@ class Guarded(Source[Any]):
     @staticmethod
     def of(source: AnySource) -> "Guarded":
         guarded = Guarded(source.corpus, source.settings, source)
-        vars(guarded).update({name: getattr(source, name) for name in ("name", "heading", "heading_against", "reads")})
+        vars(guarded).update(
+            {name: getattr(source, name) for name in ("name", "heading", "heading_against", "reads", "topic", "also")}
+        )
         return guarded
 
     def __getattr__(self, name: str) -> Any:
@@ -78,6 +80,9 @@ class Guarded(Source[Any]):
                 values[:] = 0
             kept.append(replace(terms, values=values))
         return kept
+
+    def connection(self, own: int, item: int, it: str) -> Link | None:
+        return self.inner.connection(own, item, it)
 
     @cached_property
     def _common(self) -> Mask:

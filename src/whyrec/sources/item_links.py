@@ -14,9 +14,9 @@ from whyrec.corpus.reindex import Axes, Reindex
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse
 from whyrec.runtime.linear import Mix, add_dense_block, mixed, submatrix
-from whyrec.sources.base import SMALLEST_CROWD, Choices, Reads, Said, Source, Terms, lacks_overlap
+from whyrec.sources.base import Choices, Link, Reads, Said, Source, Terms, lacks_overlap
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.wording import Entries, times_usual, what_you_did
+from whyrec.sources.wording import Entries, capital, shared_takers, what_you_did
 
 
 class HistorySettings(Options):
@@ -73,34 +73,31 @@ class ItemLinks(Source[H]):
         """History × items."""
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        entries = Entries(self.corpus, asker.histories)
+        entries = Entries(self.corpus, asker)
         return [
             Terms("item", values, partial(self._say, asker, entries, item, values))
             for item, values in zip(items.tolist(), self.terms(asker, items).T, strict=True)
         ]
 
-    def _say(self, asker: RequestBlock, entries: Entries, item: int, values: Floats, entry: int) -> Said:
-        own, ref, title, did, disliked = entries[entry]
-        if own == item and not asker.about_item:
-            return Said(ref, what_you_did(self.corpus, asker, entry, "this") + " before")
-        if values.item(entry) < 0:
-            return Said(ref, f"Unlike {title}" if asker.about_item else f"{did}, which counts against this")
-        if disliked:
-            return Said(ref, f"{did}, and this is unlike it")
-        clause, facts = self.connection(own, item, title if asker.about_item else "it")
-        return Said(ref, clause[0].upper() + clause[1:] if asker.about_item else f"{did}, and {clause}", facts)
+    def history_terms(self, asker: RequestBlock, items: Ints) -> Floats:
+        return self.terms(asker, items)
 
-    def connection(self, own: int, item: int, it: str) -> tuple[str, dict[str, float]]:
-        """How a history item, here called `it`, leads to this item; and the figures quoted."""
-        corpus, words = self.corpus.quoted, self.corpus.words
-        both, takers = corpus.count_both(own, item), corpus.taker_counts.item(own)
-        if both < SMALLEST_CROWD:
-            return f"this suits a taste for {it}", {}
-        clause = f"{both:,} of the {takers:,} {words.users} who {words.took} {it} also {words.took} this"
-        ratio = both / takers / (corpus.taker_counts.item(item) / corpus.active_users)
-        if both < takers / 4 and ratio >= 1.5:  # a small share persuades only beside the usual one
-            clause += f", {times_usual(ratio)} the usual rate"
-        return clause, {"both": both, "of": takers}
+    def _say(self, asker: RequestBlock, entries: Entries, item: int, values: Floats, entry: int) -> Said:
+        own = entries[entry]
+        if own.item == item and not asker.about_item:
+            return Said(own.id, what_you_did(self.corpus, asker, entry, "this") + " before")
+        if values.item(entry) < 0:
+            return Said(own.id, f"Unlike {own.title}" if asker.about_item else f"{own.did}, which counts against this")
+        if asker.histories.strength.item(entry) < 0:
+            return Said(own.id, f"{own.did}, and this is unlike it")
+        if asker.about_item:
+            clause, facts = self.connection(own.item, item, own.title) or (f"this goes with {own.title}", {})
+            return Said(own.id, capital(clause), facts)
+        clause, facts = self.connection(own.item, item, "it") or ("that points to this", {})
+        return Said(own.id, f"{own.did}, and {clause}", facts)
+
+    def connection(self, own: int, item: int, it: str) -> Link | None:
+        return shared_takers(self.corpus, own, item, it)
 
 
 @dataclass(frozen=True)

@@ -42,4 +42,13 @@ def lacks_deals(data: Training) -> str | None:
 
 
 def won_of(corpus: Corpus, won: float, pursued: float) -> str:
+    if won == pursued and corpus.deals.win_rate == 1:  # a list of awards, which has no losers
+        return f"Won {corpus.words.count_deals(round(won))}"
     return f"Won {round(won):,} of {corpus.words.count_deals(round(pursued))}"
+
+
+def experience(corpus: Corpus, won: int, pursued: int) -> str:
+    """For deals that speak for a partner by their number, where a poor rate of wins would seem to say the opposite."""
+    if won < pursued * corpus.deals.win_rate / 2:
+        return f"Competed for {corpus.words.count_deals(pursued)}"
+    return won_of(corpus, won, pursued)

@@ -24,6 +24,7 @@ class NewlyTaken(ItemVector[PopularSettings]):
     recent: Ints
 
     name = "newly_taken"
+    topic = "demand"
     Settings = PopularSettings
     heading = "Winning new {users}"
     axes = by_item("uptake", "recent")

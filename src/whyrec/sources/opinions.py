@@ -37,6 +37,8 @@ class Opinions(Source[OpinionsSettings]):
     polarity: Ints  # 1, -1, or 0 for a mention with no verdict
 
     name = "opinions"
+    topic = "reviews"
+    also = ("it is also praised for its", "it is also faulted for its")
     anonymity = "always"
     axes: ClassVar = {}
     Settings = OpinionsSettings

@@ -37,6 +37,8 @@ class Performance(NeedSource[PerformanceSettings]):
     wins: WinModel
 
     name = "performance"
+    topic = "deals"
+    also = ("it has also worked on {deals}", "it has little to show in {deals}")
     Settings = PerformanceSettings
     heading = "Chance of winning"
     scaling = "own"
@@ -144,16 +146,24 @@ class Performance(NeedSource[PerformanceSettings]):
         corpus, record = self.corpus, self.counts(need)
         if term == 0:
             won, pursued = round(record.total.won[item]), round(record.total.pursued[item])
-            return Said("overall", f"{won_of(corpus, won, pursued)} in all", {"won": won, "deals": pursued})
+            usual = record.total.sums[1] / max(record.total.sums[0], 1)
+            return _rate(corpus, "overall", won, pursued, "in all", usual, topic="record")
         attributes = corpus.deals.attributes
         name = attributes.fields[term - 1]
         feature = max(need.deal[name], key=lambda at: record.of(at).pursued[item])
         tally, ref = record.of(feature), attributes.ref(feature)
         won, pursued = round(tally.won[item]), round(tally.pursued[item])
         if not pursued:
-            return Said(ref, f"No {corpus.words.deals} with the {spoken(name)} wanted", {"won": 0, "deals": 0})
-        usual = tally.sums[1] / tally.sums[0]
-        text = (
-            f"{won_of(corpus, won, pursued)} {corpus.deals.attributes.qualifier(feature)}, where {usual:.0%} is usual"
+            return Said(ref, f"No {corpus.words.deals} with the {spoken(name)} wanted", {"won": 0, "deals": 0}, 0)
+        return _rate(
+            corpus, ref, won, pursued, corpus.deals.attributes.qualifier(feature), tally.sums[1] / tally.sums[0]
         )
-        return Said(ref, text, {"won": won, "deals": pursued, "usual": round(usual, 4)})
+
+
+def _rate(corpus: Corpus, ref: str, won: int, pursued: int, which: str, usual: float, topic: str = "") -> Said:
+    """The counts take the side that they show, whatever the model made of them."""
+    text, side = (
+        f"{won_of(corpus, won, pursued)} {which}, where {usual:.0%} is usual",
+        int(np.sign(won - usual * pursued)),
+    )
+    return Said(ref, text, {"won": won, "deals": pursued, "usual": round(usual, 4)}, side, which, topic)

@@ -36,6 +36,7 @@ class Popular(ItemVector[PopularSettings]):
     audience: Ints  # with those who only glanced
 
     name = "popular"
+    topic = "demand"
     Settings = PopularSettings
     heading = "Popular"
     axes = by_item("demand", "recent_takers", "audience")

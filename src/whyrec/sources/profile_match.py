@@ -36,6 +36,8 @@ class ProfileMatch(NeedSource[ProfileSettings]):
     fields: list[str]
 
     name = "profile_match"
+    topic = "form"
+    also = ("it also covers", "")
     Settings = ProfileSettings
     heading = "Matches the request"
     scaling = "own"
@@ -102,5 +104,7 @@ class ProfileMatch(NeedSource[ProfileSettings]):
         name = list(offers)[term]
         offered = [value for value, holders in offers[name].items() if holders[item]]
         overlap = len(offered) / len(offers[name])
-        text = f"Covers {overlap:.0%} of the {spoken(name)} wanted: {listed(offered)}"
-        return Said(f"{name}={';'.join(offered)}", text, {"overlap": overlap})
+        text = f"Its profile covers {'' if overlap == 1 else 'part of '}the {spoken(name)} wanted: {listed(offered)}"
+        return Said(
+            f"{name}={';'.join(offered)}", text, {"overlap": overlap}, mention=f"{spoken(name)} {listed(offered)}"
+        )

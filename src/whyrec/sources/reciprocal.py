@@ -15,7 +15,7 @@ from whyrec.corpus.corpus import Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, sparse, with_values
 from whyrec.sources.base import SMALLEST_CROWD, Facts, Said, Source, Terms
-from whyrec.sources.block import RequestBlock
+from whyrec.sources.block import RequestBlock, Voice
 from whyrec.sources.they_want import ChosenCompanies, Likeness, appetite, like_the_deal
 from whyrec.sources.you_want import FormTaste, contacts, described_fields
 
@@ -52,6 +52,7 @@ class Reciprocal(Source[ReciprocalSettings]):
     approaches: Ints  # by partner, how many companies contacted it
 
     name = "reciprocal"
+    topic = "interest"
     anonymity = "never"  # a partner may have chosen one company
     axes: ClassVar = {"chosen": ["user", "item"], "approaches": ["item"]}
     Settings = ReciprocalSettings
@@ -128,21 +129,24 @@ class Reciprocal(Source[ReciprocalSettings]):
         figures = (side[items].tolist() for side in (sides.you_want, sides.they_want))
         reasons = [None] * len(items) if self.settings.one_sided else self._their_reasons(sides, items)
         return [
-            self._terms(score, you, they, reason, sides.personal)
+            self._terms(score, you, they, reason, sides.personal, asker.voice)
             for score, you, they, reason in zip(sides.score[items, None], *figures, reasons, strict=True)
         ]
 
-    def _terms(self, score: Floats, you: float, they: float, reason: Said | None, personal: bool) -> Terms:
+    def _terms(
+        self, score: Floats, you: float, they: float, reason: Said | None, personal: bool, voice: Voice
+    ) -> Terms:
         words = self.corpus.words
         facts: Facts = {"you_want": round(you, 4)}
-        figures = f"They suit {'you' if personal else f'{words.users} in general'} by {you:.0%}"
+        figures = f"They suit {voice.them if personal else f'{words.users} in general'} by {you:.0%}"
         if self.settings.one_sided:
-            text = f"Like the {words.items} {'you contacted' if personal else 'that others go to'}"
+            text = f"Like the {words.items} {f'{voice.you} contacted' if personal else 'that others go to'}"
         else:
             facts["they_want"] = round(they, 4)
-            figures += f", and you suit them by {they:.0%}"
+            figures += f", and the fit the other way is {they:.0%}"
             text = reason.text if reason else f"{self.heading}, though the evidence is too thin to quote"
-        headline = Said(None, text, {**facts, **(reason.facts if reason else {})})
+        side = 1 if self.settings.one_sided else (reason and reason.side) or 0
+        headline = Said(None, text, {**facts, **(reason.facts if reason else {})}, side)
         return Terms("feature", score, lambda _: Said(None, figures, facts), headline=headline)
 
     def _their_reasons(self, sides: Sides, items: Ints) -> list[Said | None]:
@@ -171,9 +175,11 @@ class Reciprocal(Source[ReciprocalSettings]):
         first, rest = likeness.attributes.qualifier(likeness.features[at]).split(" ", 1)
         predicate = {"in": "are in ", "with": "have ", "that": ""}[first] + rest
         text = f"{self.heading}: {count:,} of the {choices} {predicate}"
+        side = int(noun == "users")  # the track record counts the same deals
         if round(count / total, 2) < round(usual, 2):
+            side = -1
             text = f"They may be less keen: {count:,} of the {choices} {predicate}, where {usual:.0%} is usual"
-        return Said(None, text, {noun: count, "of": total, "usual": round(usual, 4)})
+        return Said(None, text, {noun: count, "of": total, "usual": round(usual, 4)}, side)
 
     @cached_property
     def _asks(self) -> Ints:

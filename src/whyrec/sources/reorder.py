@@ -39,6 +39,7 @@ class Reorder(Source[ReorderSettings]):
     usual_gaps: Floats
 
     name = "reorder"
+    topic = "orders"
     axes: ClassVar = {"orders": ["entry"], "aged_orders": ["entry"], "returners": ["item"]}
     Settings = ReorderSettings
     heading = "Due to reorder"

@@ -35,6 +35,7 @@ class Rising(ItemVector[RisingSettings]):
     expected: Floats
 
     name = "rising"
+    topic = "demand"
     Settings = RisingSettings
     heading = "Rising"
     heading_against = "Fading"
@@ -74,4 +75,6 @@ class Rising(ItemVector[RisingSettings]):
         ratio = recent / float(self.expected[item])
         pace = f"{times_usual(ratio)} its usual share" if ratio >= 1.05 else "a little over its usual share"
         facts = {"users": recent, "days": self.settings.days, "ratio": round(ratio, 2)}
-        return Said(None, f"{words.count_users(recent)} {words.took} this {lately}" + f", {pace}" * (ratio > 1), facts)
+        return Said(
+            None, f"{words.count_users(recent)} {words.took} this {lately}" + f", {pace}" * (ratio > 1), facts, 1
+        )

@@ -33,7 +33,7 @@ class SameBasket(Neighbours[SameBasketSettings]):
     Settings = SameBasketSettings
     default_weight = 0.1
     heading = "Often taken at the same time as {yours}"
-    heading_against = "Often taken at the same time as what you disliked"
+    heading_against = "Often taken at the same time as what {you} disliked"
 
     @classmethod
     def missing(cls, data: Training) -> str | None:

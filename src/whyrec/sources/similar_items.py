@@ -28,7 +28,7 @@ class SimilarItems(Neighbours[SimilarItemsSettings]):
     name = "similar_items"
     Settings = SimilarItemsSettings
     heading = "Shares its audience with {yours}"
-    heading_against = "Shares its audience with what you disliked"
+    heading_against = "Shares its audience with what {you} disliked"
 
     @classmethod
     def choices(cls, data: Training) -> Choices:

@@ -43,6 +43,7 @@ class SimilarUsers(Source[SimilarUsersSettings]):
     opinions: Sparse  # users × items, negative for a dislike
 
     name = "similar_users"
+    topic = "crowd"
     anonymity = "never"  # the nearest user outweighs the others
     axes: ClassVar = {"profiles": ["item", "user"], "opinions": ["user", "item"]}
     Settings = SimilarUsersSettings
@@ -99,7 +100,7 @@ class SimilarUsers(Source[SimilarUsersSettings]):
         words, count, neighbours = self.corpus.words, crowds.item(term), len(users)
         if not term and self.corpus.quoted is not self.corpus:
             count = int(np.isin(users, self.corpus.quoted.takers_of(item)).sum())
-        who = "most like you"
+        who = f"most like {asker.voice.them}"
         if asker.about_item:
             who = f"keenest on {self.corpus.items.title(asker.histories.item[0])}"
         text = f"{count:,} of the {neighbours:,} {words.users} {who} {'disliked' if term else words.took} this"

@@ -18,7 +18,7 @@ from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse, gather, row_numbers, row_of, with_values
 from whyrec.runtime.linear import submatrix
 from whyrec.sources.base import Choices, Said, Source, Terms, lacks_likes
-from whyrec.sources.block import RequestBlock
+from whyrec.sources.block import RequestBlock, Voice
 
 NEUTRAL = 0.5  # an opinion above this is positive
 ALL = slice(None)
@@ -65,11 +65,13 @@ class Social(Source[SocialSettings]):
     opinions: Sparse  # users × items
 
     name = "social"
+    topic = "contacts"
+    also = ("so did", "so did")
     anonymity = "always"
     axes: ClassVar = {"opinions": ["user", "item"]}
     Settings = SocialSettings
-    heading = "Your contacts like it"
-    heading_against = "Your contacts dislike it"
+    heading = "{Your} contacts like it"
+    heading_against = "{Your} contacts dislike it"
     reads = "asker"
     default_weight = 0.2
     per_person = ("opinions",)
@@ -146,10 +148,12 @@ class Social(Source[SocialSettings]):
         circle = self.circle(asker)
         shares = circle.influence / max(circle.influence.sum(), 1e-30)
         votes = shares[:, None] * submatrix(circle.leanings, np.arange(len(shares)), items)
-        return [Terms("users", own, partial(self._say, circle, own), noun="contact") for own in votes.T]
+        return [Terms("users", own, partial(self._say, asker.voice, circle, own), noun="contact") for own in votes.T]
 
-    def _say(self, circle: Circle, votes: Floats, term: int) -> Said:
+    def _say(self, voice: Voice, circle: Circle, votes: Floats, term: int) -> Said:
         """A contact is no stranger: the asker made the link."""
         users, contact = self.corpus.users, int(circle.users[term])
         verb = self.corpus.words.took if votes[term] > 0 else "disliked"
-        return Said(users.ids[contact], f"Your contact {users.title(contact)} {verb} this")
+        return Said(
+            users.ids[contact], f"{voice.Your} contact {users.title(contact)} {verb} this", mention=users.title(contact)
+        )

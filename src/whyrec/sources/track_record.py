@@ -14,9 +14,9 @@ from whyrec.corpus.needs import Need
 from whyrec.corpus.replay import affordable, replay
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, largest
-from whyrec.sources.base import Choices, Said, Terms
+from whyrec.sources.base import Choices, Facts, Said, Terms
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.needs_base import NeedSource, lacks_deals, won_of
+from whyrec.sources.needs_base import NeedSource, experience, lacks_deals, won_of
 from whyrec.sources.wording import period, round_period, times_usual
 
 RECENT = 0.25  # recent activity has this share of the half-life
@@ -43,6 +43,8 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
     field_weights: Floats  # fields × (pursued, won)
 
     name = "track_record"
+    topic = "deals"
+    also = ("it has also worked on {deals}", "it has little to show in {deals}")
     Settings = TrackRecordSettings
     heading = "Track record"
     heading_against = "Little track record in such {deals}"
@@ -147,20 +149,18 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         ref, phrase, tally = attributes.ref(feature), attributes.qualifier(feature), record.of(feature)
         won, pursued = round(tally.won[item]), round(tally.pursued[item])
         if not pursued:
-            return Said(ref, f"No {corpus.words.deals} {phrase}", {"won": 0, "deals": 0})
+            return Said(ref, f"No {corpus.words.deals} {phrase}", {"won": 0, "deals": 0}, -1, phrase)
         ratio = float(pursued / record.total.pursued[item] / (tally.sums[0] / need.visible))
-        if pursued < FEW and (ratio >= 1 or values[term] > 0):
-            verdict = "which is little to go on"
-        elif values[term] > 0:
-            verdict = (
-                f"{times_usual(ratio)} the usual share of a {corpus.words.item}'s work"
-                if ratio >= 1.05
-                else "a fair share of its recent work"
-            )
-        else:
-            verdict = "a smaller share of its work than usual" if ratio < 1 else "but few of its recent wins"
-        facts = {"won": won, "deals": pursued, "ratio": round(ratio, 2)}
-        return Said(ref, f"{won_of(corpus, won, pursued)} {phrase}, {verdict}", facts)
+        facts: Facts = {"won": won, "deals": pursued, "ratio": round(ratio, 2)}
+        if values[term] > 0:
+            share = f", {times_usual(ratio)} the usual share of a {corpus.words.item}'s work"
+            text = f"{experience(corpus, won, pursued)} {phrase}" + share * (ratio >= 1.05 and pursued >= FEW)
+            return Said(ref, text, facts, 1, phrase)
+        if ratio >= 1:  # they are old, or few were won; no one count shows that
+            return Said(ref, f"{won_of(corpus, won, pursued)} {phrase}", facts, 0, phrase)
+        every = round(record.total.pursued[item])
+        text = f"Only {corpus.words.count_deals(pursued)} {phrase} among its {every:,}"
+        return Said(ref, f"{text}, a smaller share than usual", facts | {"of": every}, -1, phrase)
 
     def _say_activity(self, need: Need, item: int) -> Said:
         deals, half_life = self.corpus.deals, self.settings.half_life_days
@@ -169,4 +169,5 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         recent = rows[deals.time[rows] > deals.time[need.visible - 1] - days * DAY]
         counted, when = (recent, f"in the last {period(days)}") if len(recent) else (rows, "in all")
         won = int(deals.won[counted].sum())
-        return Said("activity", f"{won_of(self.corpus, won, len(counted))} {when}", {"won": won, "deals": len(counted)})
+        facts: Facts = {"won": won, "deals": len(counted)} | ({"days": days} if len(recent) else {})
+        return Said("activity", f"{experience(self.corpus, won, len(counted))} {when}", facts, topic="record")

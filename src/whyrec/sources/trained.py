@@ -129,6 +129,10 @@ class TrainedSource(Source[S]):
         """What the network was given. Which part of that counted is more than the line can know."""
         corpus, read = self.corpus, self.reading(asker)
         past = asker.histories
-        history = f"what you {corpus.words.took}" if (past.held & (past.strength > 0)).any() else "your history"
-        given = [history] * (read == "history") + ["your profile"] * bool(asker.features.nnz)
+        history = (
+            f"what {asker.voice.you} {corpus.words.took}"
+            if (past.held & (past.strength > 0)).any()
+            else f"{asker.voice.your} history"
+        )
+        given = [history] * (read == "history") + [f"{asker.voice.your} profile"] * bool(asker.features.nnz)
         return f"given {listed(given)}" if given else f"for a new {corpus.words.user}"

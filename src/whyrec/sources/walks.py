@@ -37,11 +37,12 @@ class Walks(Source[WalksSettings]):
     leniency: Floats  # by user: how far above others they rate the same items
 
     name = "walks"
+    topic = "crowd"
     anonymity = "never"  # the nearest user outweighs the others
     axes: ClassVar = {"visits": ["user", "user"], "leniency": ["user"]}
     Settings = WalksSettings
-    heading = "Liked by {users} who rate as you do"
-    heading_against = "Disliked by {users} who rate as you do"
+    heading = "Liked by {users} who rate alike"
+    heading_against = "Disliked by {users} who rate alike"
     reads = "history"
     opt_in = True
     per_person = ("visits", "leniency")

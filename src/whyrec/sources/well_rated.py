@@ -27,6 +27,7 @@ class WellRated(ItemVector[WellRatedSettings]):
     overall: float
 
     name = "well_rated"
+    topic = "ratings"
     Settings = WellRatedSettings
     heading = "Well rated"
     heading_against = "Rated below average"

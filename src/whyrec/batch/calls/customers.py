@@ -19,7 +19,6 @@ from whyrec.batch.workers import Runner
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import DAY
 from whyrec.errors import QueryError
-from whyrec.packages.third_person import third_person
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.result import Result
@@ -190,12 +189,12 @@ def _top(values: Mapping[int, float], owners: Cells, query: CallQuery) -> list[i
 
 def _rows(engine: Engine, place: int, result: Result, earlier: Mapping[str, bool]) -> Iterator[tuple[object, ...]]:
     corpus, past, worth = engine.corpus, engine.corpus.histories, _worth(result)
-    retold, own = third_person(engine), slice(past.starts[place], past.starts[place + 1])
+    own = slice(past.starts[place], past.starts[place + 1])
     had = set(past.item[own][past.taken[own]].tolist())
     for pick in result:
         offer = "reorder" if corpus.items.find(pick.item) in had else "first order"
         status = "new" if pick.item not in earlier else "taken up" if earlier[pick.item] else "pitched before"
-        figures = (pick.chance, pick.expected_value, retold(pick.reason), pick.score)
+        figures = (pick.chance, pick.expected_value, pick.reason, pick.score)
         yield (worth, pick.rank, pick.item, pick.title, offer, status, *figures)
 
 

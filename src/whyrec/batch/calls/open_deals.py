@@ -18,7 +18,6 @@ from whyrec.data.open_deals import ROLES
 from whyrec.data.schema import name_key
 from whyrec.errors import QueryError
 from whyrec.explain.win_chance import win_chance
-from whyrec.packages.third_person import third_person
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.sources.performance import Performance
@@ -141,6 +140,5 @@ def _matched(
                 asked = Query(needs={**shared.needs, **needs[name]}, as_of=shared.as_of)
                 chance = win_chance(engine, pick.item, asked).chance
             chance = None if chance is None else float(chance)
-            reason = third_person(engine)(pick.reason)
-            answer.rows.append((pick.rank, pick.item, pick.title, chance, reason, pick.score))
+            answer.rows.append((pick.rank, pick.item, pick.title, chance, pick.reason, pick.score))
         yield answer

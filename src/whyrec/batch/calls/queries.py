@@ -42,7 +42,8 @@ class OpenDealsQuery(Query):
 
     def shared(self) -> Query:
         """The part that every list is asked with."""
-        return Query(**{name: getattr(self, name) for name in self.model_fields_set & Query.model_fields.keys()})
+        stated = {name: getattr(self, name) for name in self.model_fields_set & Query.model_fields.keys()}
+        return Query(**{"voice": "they", **stated})  # a seller reads it
 
     @property
     def carried(self) -> list[str]:

@@ -12,7 +12,6 @@ import numpy as np
 from whyrec.corpus.attributes import Attributes, spoken
 from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
-from whyrec.explain.naming import capital
 from whyrec.explain.styles.base import Explainer, part
 from whyrec.neural import dae
 from whyrec.ranking.dae import HOW_TO_TRAIN, NAME, Dae
@@ -21,7 +20,7 @@ from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints, largest, row_of
 from whyrec.sources.base import SMALLEST_CROWD
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.wording import listed, what_you_did
+from whyrec.sources.wording import capital, listed, what_you_did
 
 LEAST_LIFT = 0.05
 LEAST_SHARE = 0.25  # of the strongest reason of its kind, for one to join it in the sentence

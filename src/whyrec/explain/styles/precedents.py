@@ -8,14 +8,13 @@ import numpy as np
 
 from whyrec.corpus.attributes import figure, spoken
 from whyrec.errors import QueryError
-from whyrec.explain.naming import capital
 from whyrec.explain.styles.base import Explainer, part
 from whyrec.explain.styles.cases import Cases, Number, Symbols
 from whyrec.query import Precedent
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints, Mask, row_numbers, sparse
 from whyrec.sources.base import SMALLEST_CROWD
-from whyrec.sources.wording import listed
+from whyrec.sources.wording import capital, listed
 
 USUAL_METHOD: Precedent = "eor"
 FAMILIARITY = 0.5  # its weight, where a stated field has 1

@@ -4,11 +4,10 @@ import numpy as np
 
 from whyrec.errors import QueryError
 from whyrec.explain.mimic import FEWEST_ASKERS, leaves_of, mimic_of
-from whyrec.explain.naming import capital
 from whyrec.explain.styles.base import Explainer, part
 from whyrec.ranking.blend import situation_of
 from whyrec.reason import Reason
-from whyrec.sources.wording import listed
+from whyrec.sources.wording import capital, listed
 
 
 class TreeExplainer(Explainer):
