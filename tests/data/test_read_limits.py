@@ -60,6 +60,7 @@ PAST_A_LIMIT = {
         lambda: zipped(b"\x94\x01\x10" + struct.pack("<4I", 0, 99_999, 0, 98), "xl/worksheets/sheet1.bin"),
         "100,000 rows of 99 columns",
     ),
+    "xls": (lambda: b"\xd0\xcf\x11\xe0" + struct.pack("<2H2I3H", 512, 14, 0, 65_536, 0, 256, 0), "65,536 rows of 256"),
     "ods": (
         lambda: zipped(f'<table:table-row table:number-rows-repeated="9000">{ODS_CELL}'.encode(), "content.xml"),
         "9,000 rows of 900 columns",

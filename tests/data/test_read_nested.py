@@ -96,6 +96,20 @@ def test_an_odd_parquet_column_does_not_stop_the_read(tmp_path: Path, odd: pa.Ar
     assert any("'odd'" in note and "digits" in note for note in data.reading.notes) == pa.types.is_decimal(odd.type)
 
 
+def test_an_interval_does_not_stop_the_read(tmp_path: Path) -> None:
+    content = parquet(pa.table({"user": ["a"], "wait": pa.array([b"\x01" * 12], pa.binary(12))}))
+    # Arrow writes no intervals, so the type is added to the footer, whose length stands before the last four bytes.
+    length = int.from_bytes(content[-8:-4], "little") + 2
+    content = content[:-8].replace(b"wait\0", b"wait\x25\x2a\0", 1) + length.to_bytes(4, "little") + b"PAR1"
+    assert pq.ParquetFile(io.BytesIO(content)).schema[1].converted_type == "INTERVAL"
+    assert raw(tmp_path, content).frame["user"].to_list() == ["a"]
+
+
+def test_a_sheets_codes_stay_text_beside_a_fraction(tmp_path: Path) -> None:
+    content = workbook(a=[["user", "item", "price"], ["a", "007", 1.234], ["b", 1.5, 2e9]])
+    assert raw(tmp_path, content).frame.rows() == [("a", "007", 1.234), ("b", "1.5", 2e9)]
+
+
 def test_the_row_numbers_of_pandas_are_no_column_but_its_ids_are(tmp_path: Path) -> None:
     frame = pd.DataFrame({"item": ["x", "y", "z", "w"], "size": [1, 2, 3, 4]}).iloc[[0, 1, 3]]
     assert raw(tmp_path, frame.to_parquet()).frame.columns == ["item", "size"]

@@ -12,20 +12,28 @@ from whyrec.data.raw import RawTable
 from whyrec.errors import DataError
 
 _MOST_DIGITS = 38  # of a decimal in Polars
-# The fields of the footer, as parquet.thrift numbers them.
-_ROWS, _ROW_GROUPS, _CHUNKS, _CHUNK_FACTS, _VALUES, _UNPACKED_BYTES = 3, 4, 1, 3, 5, 6
+# The footer's fields and types, as parquet.thrift numbers them.
+_SCHEMA, _ROWS, _ROW_GROUPS, _CHUNKS, _CHUNK_FACTS, _VALUES, _UNPACKED_BYTES = 2, 3, 4, 1, 3, 5, 6
+_NAME, _OLD_TYPE, _LOGICAL_TYPE, _INTERVAL_TYPE, _VARIANT = 4, 6, 10, 21, 16
+_INTERVAL, _NO_INTERVAL = b"\x25\x2a\x00", b"\x35\x2a\x00"  # after a name: that type, and a field of no effect
 
 
 def read_parquet(data: bytes, origin: str, budget: Budget) -> RawTable:
+    start = max(len(data) - 8 - int.from_bytes(data[-8:-4], "little"), 0)
+    fault, tail = "is a damaged Parquet file. Export or copy it again", data[start:]
     try:
-        start = max(len(data) - 8 - int.from_bytes(data[-8:-4], "little"), 0)
-        footer = _struct(io.BytesIO(data[start:]))
+        footer = _struct(io.BytesIO(tail))
         chunks = [chunk[_CHUNK_FACTS] for group in footer[_ROW_GROUPS] for chunk in group[_CHUNKS]]
         budget.spend(max(sum(chunk[_VALUES] for chunk in chunks), footer[_ROWS]), "cells", origin)
         budget.spend(sum(chunk[_UNPACKED_BYTES] for chunk in chunks), "bytes", origin)
-        # Arrow's hints may name types that Polars lacks, such as the zone +05:30. Parquet's own types are enough.
-        data = b"".join([memoryview(data)[:start], data[start:].replace(b"ARROW:schema", b"arrow:unused")])
-        scan = pl.scan_parquet(data)
+        # Polars fails on a whole file for an interval, or for Arrow's hint of a zone such as +05:30. Both are hidden.
+        for field in footer[_SCHEMA]:
+            if field.get(_OLD_TYPE) == _INTERVAL_TYPE:
+                tail = tail.replace(field[_NAME] + _INTERVAL, field[_NAME] + _NO_INTERVAL)
+            if max(field.get(_LOGICAL_TYPE) or [0]) >= _VARIANT:
+                name = field[_NAME].decode(errors="replace")
+                fault = f"has a variant or a geometry in the column {name!r}. Export it without that column"
+        scan = pl.scan_parquet(b"".join([memoryview(data)[:start], tail.replace(b"ARROW:schema", b"arrow:unused")]))
         schema = scan.collect_schema()
         check_shape(0, len(schema), origin)
         odd = [name for name, dtype in schema.items() if _has_long_decimals(dtype)]
@@ -33,15 +41,10 @@ def read_parquet(data: bytes, origin: str, budget: Budget) -> RawTable:
         budget.spend(sum(map(_text_bytes, frame)), "bytes", origin)  # a long text may be stored once for many rows
         note = f"{origin} has decimals of more than {_MOST_DIGITS} digits in {odd}, which were read as empty."
         return RawTable(origin, tidy(frame, origin), notes=(note,) * bool(odd))
-    except (
-        pl.exceptions.PolarsError,
-        pl.exceptions.PanicException,
-        OSError,
-        LookupError,
-        TypeError,
-        RecursionError,
-    ) as error:
-        raise DataError(f"{origin} is a damaged Parquet file. Export or copy it again.") from error
+    except DataError:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:  # a damaged footer fails in every way
+        raise DataError(f"{origin} {fault}.") from error
 
 
 def _has_long_decimals(dtype: pl.DataType) -> bool:

@@ -10,11 +10,16 @@ from whyrec.data.formats.limits import Budget, check_shape
 
 _FILLED = rb"""\br=["']%s["'][^>/]*>"""  # a cell of xlsx; an empty one ends in />
 _SHARED_TEXT = re.compile(rb'\bt="s"[^>/]*><(?:\w+:)?v>(\d{1,9})<')
+_XLS_EXTENT = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\x01]\0.\0.[\0\x01])\0\0", re.DOTALL)
 _XLSB_EXTENT = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)
 _ODS_TAG = re.compile(rb'<table:(table|table-row|\S*table-cell)[ >/](?:(?=[^>]*-repeated="(\d{1,12})")|)([^>]*)')
 
 
 def check_workbook(data: bytes, origin: str, budget: Budget) -> None:
+    if not data.startswith(b"PK"):  # xls is not packed, and states each sheet's extent
+        for stated in _XLS_EXTENT.findall(data):
+            check_shape(*struct.unpack("<IxxH", stated), origin, len(data))
+        return
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         budget.spend(sum(member.file_size for member in archive.infolist()), "bytes", origin)
         shared = b"".join(archive.read(name) for name in archive.namelist() if name.endswith("sharedStrings.xml"))

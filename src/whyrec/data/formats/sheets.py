@@ -14,26 +14,25 @@ import polars as pl
 from whyrec.data.config import TableConfig, setting
 from whyrec.data.formats.frames import tidy
 from whyrec.data.formats.layout import EDGE_ROWS, find_header, recognised, table_below
-from whyrec.data.formats.limits import Budget, check_shape
+from whyrec.data.formats.limits import Budget
 from whyrec.data.formats.overlaps import combine
 from whyrec.data.formats.sheet_sizes import check_workbook
 from whyrec.data.raw import RawTable
 from whyrec.data.schema import name_key
 from whyrec.errors import DataError, suggestion
 
-_ZIP_START = b"PK\x03\x04"
-WORKBOOK_STARTS = (_ZIP_START, b"\xd0\xcf\x11\xe0")
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DAY_ZERO = r"^(?:1899-12-3[01]|1904-01-01) "  # on which a sheet puts a time of day, in its two date systems
+_LAST_DAY = 1e7  # larger numbers are no days
 
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # or it prints a warning for each empty column
 
 
 class Workbook:
     def __init__(self, data: bytes, name: str, budget: Budget) -> None:
-        self.name, self._most_cells = name, 50 * len(data)
+        self.name = name
         with self._reading():
-            if data.startswith(_ZIP_START):
-                check_workbook(data, name, budget)
+            check_workbook(data, name, budget)
             self._reader = fastexcel.read_excel(data)
 
     @property
@@ -87,12 +86,13 @@ class Workbook:
 
         def typed(text: pl.Series) -> pl.Series:
             """As text, the point of a number would be in doubt."""
-            points = text.str.contains(r"^-?\d+\.\d+$").fill_null(False)
-            if points.any():
-                points &= next(own for cells, own in zip(grid, numbers(), strict=True) if cells[rows].equals(text))
-            if points.any() and (exact := text.cast(pl.Float64, strict=False)).count() == text.count():
-                return exact
-            doubtful = points & text.str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$")
+            is_number = text.str.contains(r"^-?\d+\.\d+$").fill_null(False)
+            if is_number.any():
+                is_number = next(own for cells, own in zip(grid, numbers(), strict=True) if cells[rows].equals(text))
+                exact = text.cast(pl.Float64, strict=False)
+                if (is_number | (exact.abs() > _LAST_DAY)).sum() == exact.count() == text.count():
+                    return exact
+            doubtful = is_number & text.str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$")
             if doubtful.any() and (commas := text.str.contains(r"\d,\d")).any():
                 raise DataError(
                     f"The column {text.name!r} of {origin} has numbers such as {text.filter(doubtful)[0]} beside text "
@@ -108,7 +108,6 @@ class Workbook:
     def _grid(self, sheet: str, rows: int | None = None) -> pl.DataFrame:
         """All as text, since a guessed type would turn 007 into 7 and NA into nothing."""
         loaded = self._reader.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=rows, dtypes="string")
-        check_shape(loaded.height, loaded.width, self.name, self._most_cells)
         return tidy(pl.DataFrame(loaded) if loaded.width else pl.DataFrame(), self.name)
 
     @contextmanager
