@@ -16,7 +16,7 @@ def join_ids(tables: Mapping[str, Table]) -> None:
     """Rewrite ids in the form that the data has elsewhere, with a note."""
     for roles in _SIDES:
         columns = [(table, role) for table in tables.values() for role in roles if role in table.columns]
-        forms = fuller_forms([table.frame[role] for table, role in columns], mixed_too=True)
+        forms = fuller_forms([table.distinct(role) for table, role in columns], mixed_too=True)
         for (table, role), changes in zip(columns, forms, strict=True):
             if changes:
                 table.frame = table.frame.with_columns(pl.col(role).replace(changes))

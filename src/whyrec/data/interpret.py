@@ -28,6 +28,7 @@ from whyrec.data.values.dates import are_placeholders, parse_dates
 from whyrec.data.values.flags import to_flags
 from whyrec.data.values.numbers import parse_numbers, settled_decimal, shown_decimal
 from whyrec.errors import DataError
+from whyrec.runtime.parallel import run_all
 
 _DISCREET = frozenset(("private", "sensitive"))  # flags that must not be misread
 _MARKS = ("sensitive", "issensitive", "sensitiveflag", "sensitiveitem")
@@ -46,7 +47,8 @@ def interpret(name: str, raw: RawTable, config: DataConfig) -> Table:
     readable = [column for column in raw.frame.columns if column not in ignored and column not in tests]
     columns = {role: " + ".join(stated[role]) for role in schema.roles if stated.get(role)}
 
-    frame = pl.DataFrame([_as_role(role, _cells(raw, stated[role])) for role in columns if role not in SALE_TESTS])
+    roles = [role for role in columns if role not in SALE_TESTS]
+    frame = pl.DataFrame(run_all(lambda role: _as_role(role, _cells(raw, stated[role])), roles))
     table = Table(name, raw.origin, frame, columns, left_out=Counter(raw.left_out), notes=list(raw.notes))
     table.lines, table.left_out_lines = raw.line_numbers(), dict(raw.left_out_lines)
     offered = _offered_as_attributes(name, raw, config, declared)
@@ -73,7 +75,7 @@ def interpret(name: str, raw: RawTable, config: DataConfig) -> Table:
         name_unnumbered(table)
     for role in schema.required:
         if role != "won":
-            table.leave_out(pl.col(role).is_null(), f"no {role}")
+            table.leave_out(table.frame[role].is_null(), f"no {role}")
     leave_out_not_products(table, config.not_products or ())
     _read_flags(table)
     _read_times(table, section)
@@ -109,7 +111,7 @@ def _cells(raw: RawTable, names: Sequence[str]) -> pl.Series:
 def leave_out_not_products(table: Table, ids: Sequence[str]) -> None:
     """The setting and the table may each have the fuller form of an id."""
     if "item" in table.columns and ids:
-        named, own = fuller_forms([pl.Series("item", ids), table.frame["item"]])
+        named, own = fuller_forms([pl.Series("item", ids), table.distinct("item")])
         shorter = [id_ for id_, full in own.items() if full in ids]
         table.leave_out(pl.col("item").is_in([*ids, *named.values(), *shorter]), "not a product")
 
@@ -234,7 +236,7 @@ def _read_times(table: Table, section: TableConfig) -> None:
         _store(table, "time", given, times, "date")
         table.leave_out(are_placeholders(table.frame["time"]), "placeholder time")
         if table.frame["time"].count() > max(strays(table.frame.height), table.frame.height > 2):
-            table.leave_out(pl.col("time").is_null(), "no time")
+            table.leave_out(table.frame["time"].is_null(), "no time")
         else:
             table.frame = table.frame.drop("time")
             del table.columns["time"]
@@ -243,7 +245,7 @@ def _read_times(table: Table, section: TableConfig) -> None:
 def _read_numbers(table: Table, kinds: dict[str, AttributeKind], section: TableConfig, point_is_usual: bool) -> None:
     names = [name for name in table.frame.columns if name in NUMBER_ROLES and name in table.columns]
     names += [name for name, kind in kinds.items() if kind == "number"]
-    distinct = {name: table.frame[name].unique().alias(table.columns.get(name, name)) for name in names}
+    distinct = {name: table.distinct(name).alias(table.columns.get(name, name)) for name in names}
     shown: dict[str, DecimalMark | None] = {name: shown_decimal([distinct[name]]) for name in names}
     # A column that fits both marks follows the others, if they agree.
     marks = set(shown.values()) - {None}

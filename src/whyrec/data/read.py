@@ -24,7 +24,6 @@ from whyrec.data.sales import find_charges
 from whyrec.data.schema import EVIDENCE, TABLES
 from whyrec.data.spellings import rename_members
 from whyrec.data.table import Table
-from whyrec.data.values.cells import distinct_ids
 from whyrec.errors import DataError
 
 
@@ -46,17 +45,12 @@ def assemble(tables: dict[str, Table], decision: Decision) -> Dataset:
         move_from_deals(tables, config.deals)
         leave_out_leaks(tables["deals"], config.deals)
 
-    frames = {name: tables[name].frame.clone() if name in tables else _empty(name) for name in TABLES}
-    if "events" in tables:  # so that sorting can let go of each column in turn
-        tables["events"].frame = frames["events"].clear()
-    in_events = {key: distinct_ids(frames["events"][key]).sort() for key in ("user", "item")}
+    events = tables.get("events") or Table("events", "", _empty("events"), {})
+    in_events = {key: events.distinct(key).sort() for key in ("user", "item")}
     # An order that follows from the rows' contents, so nothing downstream can depend on the file's.
-    result = {
-        name: sort_events(frame, in_events) if name == "events" else frame.rechunk().sort(pl.all())
-        for name, frame in frames.items()
-    }
-    if "events" in tables:
-        tables["events"].frame = result["events"]
+    events.frame = sort_events(events.take_frame(), in_events)
+    result = {name: tables[name].frame if name in tables else _empty(name) for name in TABLES}
+    result = {name: frame if name == "events" else frame.rechunk().sort(pl.all()) for name, frame in result.items()}
     notes = [note for table in tables.values() for note in table.notes]
     notes += decision.notes
     notes += [_why_empty(table) for table in tables.values() if table.frame.is_empty()]
@@ -68,7 +62,7 @@ def assemble(tables: dict[str, Table], decision: Decision) -> Dataset:
         marks=Marks(),
         aliases=decision.aliases,
         respelled=respelled(tables),
-        extremes=tables["events"].extremes if "events" in tables else {},
+        extremes=events.extremes,
         open_deals=as_requests(tables["deals"], config.deals) if "deals" in tables else pl.DataFrame(),
     )
     marks, on_marks = mark(dataset, config.sensitive)

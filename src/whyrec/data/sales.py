@@ -9,7 +9,7 @@ import polars as pl
 
 from whyrec.data.schema import SALE_TESTS
 from whyrec.data.table import Table, commonest
-from whyrec.data.values.cells import by_distinct, distinct_ids, to_text
+from whyrec.data.values.cells import by_distinct, to_text
 from whyrec.data.values.flags import to_flags
 from whyrec.data.values.numbers import currencies
 from whyrec.data.vocabulary import any_of, consists_of, meanings, mentions, name_score, plain_words
@@ -101,7 +101,8 @@ def name_unnumbered(table: Table) -> None:
 def keep_one_currency(table: Table, names: Sequence[str]) -> None:
     """Empty the amounts that are not in the commonest currency. `names` are the columns of numbers, still as text."""
     for name in names:
-        of_cells = currencies(table.frame[name])
+        of_cells = currencies(table.distinct(name))
+        of_cells = currencies(table.frame[name]) if of_cells.count() else of_cells
         if not of_cells.count() and "currency" in table.columns and meanings(table.columns.get(name, name)) & _MONEY:
             of_cells = table.frame["currency"].str.to_uppercase()
         if of_cells.count() and len(named := of_cells.drop_nulls().unique().sort()) > 1:
@@ -145,7 +146,7 @@ def find_charges(tables: Mapping[str, Table]) -> dict[str, str]:
     if "events" not in tables or meanings(tables["events"].columns["item"]) & {"work", "artist"}:
         return {}
     events = tables["events"].frame
-    names = distinct_ids(events["item"]).to_frame().with_columns(name="item")
+    names = tables["events"].distinct("item").to_frame().with_columns(name="item")
     for frame in (
         table.frame for name in ("events", "items") if (table := tables.get(name)) and "title" in table.columns
     ):

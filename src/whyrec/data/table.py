@@ -8,6 +8,7 @@ import polars as pl
 from whyrec.data.config import DecimalMark
 from whyrec.data.reading import LINES_KEPT, TableReading
 from whyrec.data.schema import AttributeKind
+from whyrec.data.values.cells import distinct_ids
 
 
 @dataclass
@@ -25,9 +26,22 @@ class Table:
     decimals: dict[str, DecimalMark] = field(default_factory=dict)  # the mark that a column of numbers was read with
     extremes: dict[str, list[tuple[float, str]]] = field(default_factory=dict)  # see `Dataset`
     respelled: dict[str, dict[str, str]] = field(default_factory=dict)  # see `Dataset`
+    _hashed: dict[str, tuple[pl.Series, pl.Series]] = field(default_factory=dict)
+
+    def distinct(self, name: str) -> pl.Series:
+        """A column's filled values, once each. To see that it has not changed is ten times quicker than to hash it."""
+        values = self.frame[name]
+        if name not in self._hashed or not self._hashed[name][0].equals(values, check_dtypes=True):
+            self._hashed[name] = values, distinct_ids(values)
+        return self._hashed[name][1]
+
+    def take_frame(self) -> pl.DataFrame:
+        """Hand the rows over and keep no hold on them, so that they can be freed column by column."""
+        frame, self.frame, self._hashed = self.frame.clone(), self.frame.clear(), {}
+        return frame
 
     def leave_out(self, rows: pl.Expr | pl.Series, reason: str) -> None:
-        mask = self.frame.select(rows).to_series().fill_null(False)
+        mask = (rows if isinstance(rows, pl.Series) else self.frame.select(rows).to_series()).fill_null(False)
         if count := int(mask.sum()):
             self.left_out[reason] += count
             self.frame = self.frame.filter(~mask)

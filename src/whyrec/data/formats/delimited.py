@@ -11,6 +11,7 @@ from math import inf
 from typing import NamedTuple
 
 import clevercsv
+import numpy as np
 import polars as pl
 
 from whyrec.data.config import TableConfig
@@ -29,9 +30,9 @@ _SPACES = [space for space in map(chr, range(0x3001)) if space.isspace()]
 
 
 class Piece(NamedTuple):
-    text: str  # whole rows
-    line: int  # the first one's
-    breaks: int = 0
+    data: bytes  # whole rows in UTF-8, after a line break: so no text can pass for a compressed file
+    line: int  # the first row's
+    breaks: int
 
 
 def read_delimited(texts: Iterator[str], origin: str, config: TableConfig, budget: Budget) -> RawTable:
@@ -39,12 +40,12 @@ def read_delimited(texts: Iterator[str], origin: str, config: TableConfig, budge
     separator = config.separator or _separator(first, spaces_too=bool(config.column_order))
     file = _File(separator.replace("::", _COLONS), origin, budget)
     pieces = file.pieces(chain([first], texts))
-    text, _, breaks = next(pieces)
-    top = list(islice(file.records(Piece(text[: 2 * LONGEST_CELL], 1)), 1000))
+    data, _, breaks = next(pieces)
+    top = list(islice(file.records(Piece(data[: 4 * LONGEST_CELL], 1, breaks)), 1000))
     check_shape(1, max((len(cells) for _, cells in top), default=0), origin)
     header, above = find_header([cells for _, cells in top], config, origin)
     line = top[above][0] if above < len(top) else breaks + 2
-    body = chain([Piece("".join(text.split("\n", line - 1)[line - 1 :]), line, breaks)], pieces)
+    body = chain([Piece(b"\n" + b"".join(data.split(b"\n", line)[line:]), line, breaks)], pieces)
     widths = {len(cells) for _, cells in top[above:] if any(cells)}
     if (not header and len(widths) > 1) or (len(config.column_order) == 1 and widths - {1}):
         return file.as_lists(body, header)
@@ -83,13 +84,16 @@ class _File:
                 text = text.replace("::", _COLONS)
             elif not is_regular(text, self.separator):  # the piece may end within a cell
                 text = requoted(text + "".join(texts), self.separator, self.origin, line)
-            yield (piece := Piece(text, line, text.count("\n")))
-            line += piece.breaks
+            data = b"\n" + text.encode()
+            breaks = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) - 1
+            yield Piece(data, line, breaks)
+            line += breaks
 
     def records(self, piece: Piece) -> Iterator[tuple[int, list[str]]]:
         """Each row's line and cells."""
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-        reader = csv.reader(io.StringIO(piece.text), delimiter=self.separator, quotechar=self.quote)
+        text = io.StringIO(piece.data[1:].decode(errors="ignore"))
+        reader = csv.reader(text, delimiter=self.separator, quotechar=self.quote)
         line = piece.line
         try:
             for cells in reader:
@@ -112,7 +116,7 @@ class _File:
         """The trimmed cells, with a row for every empty line, and the line on which each row starts."""
 
         def checked(piece: Piece) -> Piece:
-            check_shape(piece.breaks, width, self.origin, 4 * len(piece.text))
+            check_shape(piece.breaks, width, self.origin, 4 * len(piece.data))
             self.budget.spend(piece.breaks * width, "cells", self.origin)
             return piece
 
@@ -120,10 +124,10 @@ class _File:
         return pl.concat(grids), pl.concat(lines)
 
     def _parsed(self, piece: Piece, width: int) -> tuple[pl.DataFrame, pl.Series]:
-        text, line, _ = piece
+        data, line, _ = piece
         parse = partial(
             pl.read_csv,
-            f"\n{text}".encode(),  # after a line break, no text can pass for a compressed file
+            data,
             skip_lines=1,
             has_header=False,
             separator=self.separator,
@@ -137,12 +141,12 @@ class _File:
             self._refuse_long_rows(piece, width)
             grid = parse(truncate_ragged_lines=True, extra_columns="ignore")
         lines = pl.int_range(line, line + len(grid), dtype=pl.UInt32, eager=True)
-        if '"' in text:
+        if has_quotes := b'"' in data:
             breaks = grid.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
             lines += breaks.cum_sum() - breaks
         # Few columns need trimming, and to look is quicker than to copy.
-        loose, outside = pl.all().str.len_bytes().min() == 0, "" if '"' in text else f"\n{self.separator}"
-        for space in [space for space in _SPACES if space not in outside and space in text]:
+        loose, outside = pl.all().str.len_bytes().min() == 0, "" if has_quotes else f"\n{self.separator}"
+        for space in [space for space in _SPACES if space not in outside and space.encode()[-1] in data]:
             loose |= pl.all().str.starts_with(space).any() | pl.all().str.ends_with(space).any()
         return grid.with_columns(
             trimmed(pl.col(it.name)).alias(it.name) for it in grid.select(loose) if it.item()

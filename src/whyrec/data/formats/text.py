@@ -44,7 +44,8 @@ def _sample(file: BinaryIO) -> bytes:
 
 def _pieces(stream: io.TextIOWrapper, origin: str) -> Iterator[str]:
     try:
-        while piece := stream.read(_PIECE) + stream.readline():
+        while piece := stream.read(_PIECE):
+            piece += stream.readline()
             for written, plain in _PLAIN_CHARACTERS.items():
                 if written in piece:  # far quicker than a replacement that finds nothing
                     piece = piece.replace(written, plain)

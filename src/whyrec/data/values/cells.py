@@ -2,19 +2,26 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import polars as pl
+
+from whyrec.runtime.parallel import run_all
 
 # What spreadsheets and databases write where a number or a date is missing.
 _MISSING = r"(?i)^(?:n/?a|n\.a\.|nan|nat|null|none|[-+]?inf(?:inity)?|[-–—?]|\\N|#[a-z/0]+[!?]?|0000-00-00[ 0:]*)$"
 # Those that no name or code is: NA is North America, and Nan and Null are people.
 _GAPS = ["NULL", "null", "(null)", "\\N", "NaN", "nan", "<NA>", "N/A", "n/a", "(blank)", "(not set)"]
 _GAPS += ["#N/A", "#NV", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"]
-_SAMPLE = 10_000  # rows
 
 
 def trimmed(text: pl.Expr) -> pl.Expr:
     stripped = text.str.strip_chars()
     return pl.when(stripped != "").then(stripped)
+
+
+def by_chunk(values: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """On every core. The chunks stay as they are, or Polars would copy a frame's other columns to match them."""
+    return pl.concat(run_all(read, chunks), rechunk=False) if len(chunks := values.get_chunks()) > 1 else read(values)
 
 
 def by_distinct(values: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
@@ -61,21 +68,28 @@ def is_missing(values: pl.Series) -> pl.Series:
 
 
 def distinct_ids(values: pl.Series) -> pl.Series:
-    """Without nulls. A user's rows mostly come together, and passing over repeats is quicker than hashing them."""
-    return (
-        (values.rle().struct.field("value") if _has_runs(values) else values).drop_nulls().unique().alias(values.name)
-    )
+    """Without nulls. Hashes are four times quicker to compare; a million ids share none, but for 1 in 30 million."""
+    return values.gather(by_chunk(values, pl.Series.hash).arg_unique()).drop_nulls()
 
 
 def places_in(known: pl.Series | Sequence[str], ids: pl.Series) -> pl.Series:
-    """The place of each id among the known ones."""
-    runs = ids.rle().struct.unnest() if _has_runs(ids) and not ids.has_nulls() else None
-    places = (ids if runs is None else runs["value"]).cast(pl.Enum(known)).to_physical().cast(pl.Int32)
-    return places if runs is None else pl.Series(ids.name, places.to_numpy().repeat(runs["len"].to_numpy()))
+    """The place of each id among the known ones, or null."""
+    keys = np.append(pl.Series(known, dtype=pl.String).hash().to_numpy(), np.iinfo(np.uint64).max)
+    order = keys.argsort().astype(np.int32)
+    keys, bits = keys[order], len(keys).bit_length() + 2
+    # The leading bits of a hash mostly lead straight to its key, and otherwise to one just before it.
+    first = keys.searchsorted(np.arange(2**bits, dtype=np.uint64) << (64 - bits)).astype(np.int32)
 
+    def places(some: pl.Series) -> pl.Series:
+        hashes = some.cast(pl.String).hash().to_numpy()
+        found = first.take((hashes >> (64 - bits)).view(np.int64))
+        missed = np.flatnonzero(keys.take(found) < hashes)
+        while len(missed := missed[keys[found[missed]] < hashes[missed]]):
+            found[missed] += 1
+        placed, is_known = pl.Series(ids.name, order.take(found)), keys.take(found) == hashes
+        return placed if is_known.all() else placed.scatter(np.flatnonzero(~is_known), None)
 
-def _has_runs(values: pl.Series) -> bool:
-    return len(values) > _SAMPLE and len(values.head(_SAMPLE).rle()) < _SAMPLE // 2
+    return by_chunk(ids, places)
 
 
 def examples(values: pl.Series) -> str:

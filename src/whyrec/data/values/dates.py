@@ -8,7 +8,7 @@ from types import MappingProxyType
 import polars as pl
 
 from whyrec.data.config import DateOrder, setting
-from whyrec.data.values.cells import examples, is_missing, to_text
+from whyrec.data.values.cells import by_chunk, examples, is_missing, to_text
 from whyrec.data.values.date_spellings import ZONES, parse_date, zone_of
 from whyrec.errors import DataError
 
@@ -44,13 +44,7 @@ def parse_dates(
     if _ISO.fullmatch(form):
         for part, code in _ISO_PARTS.items():
             form = re.sub(part, code, form)
-        times = _naive(
-            text.to_frame()
-            .lazy()
-            .select(pl.first().str.to_datetime(form, time_unit="us", strict=False, cache=False))
-            .collect()
-            .to_series()
-        )
+        times = _naive(by_chunk(text, lambda it: it.str.to_datetime(form, time_unit="us", strict=False, cache=False)))
         if times.count() == text.count() and (times >= datetime(100, 1, 1)).all():  # it would take 26-03-21 too
             return times
     distinct = text.drop_nulls().unique()

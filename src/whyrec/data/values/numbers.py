@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from whyrec.data.config import DecimalMark, setting
-from whyrec.data.values.cells import by_distinct, examples, to_text
+from whyrec.data.values.cells import by_chunk, by_distinct, examples, to_text
 from whyrec.errors import DataError
 
 _CODES = """USD EUR GBP CHF CAD AUD NZD JPY CNY RMB HKD SGD KRW INR SEK NOK DKK PLN CZK HUF RON TRY RUB UAH ILS AED SAR
@@ -54,7 +54,7 @@ def shown_decimal(columns: Iterable[pl.Series]) -> DecimalMark | None:
     for values in columns:
         if values.dtype == pl.String:
             marked = values.filter(values.str.contains("[.,]")).unique().sort()
-            for text in marked.gather_every(len(marked) // 2000 + 1):
+            for text in marked.gather_every(len(marked) // 500 + 1):
                 lead += (parse_number(text, ".") is not None) - (parse_number(text, ",") is not None)
     return None if lead == 0 else "." if lead > 0 else ","
 
@@ -101,7 +101,7 @@ def _finite(numbers: pl.Series) -> pl.Series:
 
 
 def _read(text: pl.Series, decimal: DecimalMark) -> pl.Series:
-    plain = _finite(text.cast(pl.Float64, strict=False))
+    plain = _finite(by_chunk(text, lambda some: some.cast(pl.Float64, strict=False)))
     if decimal == ",":
         plain = plain.set(text.str.contains(".", literal=True).fill_null(False), None)
     if plain.null_count() == text.null_count():
