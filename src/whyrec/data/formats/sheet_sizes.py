@@ -17,8 +17,9 @@ _ODS_TAG = re.compile(rb'<table:(table|table-row|\S*table-cell)[ >/](?:(?=[^>]*-
 
 def check_workbook(data: bytes, origin: str, budget: Budget) -> None:
     if not data.startswith(b"PK"):  # xls is not packed, and states each sheet's extent
-        for stated in _XLS_EXTENT.findall(data):
-            check_shape(*struct.unpack("<IxxH", stated), origin, len(data))
+        for rows, columns in struct.iter_unpack("<IxxH", b"".join(_XLS_EXTENT.findall(data))):
+            check_shape(rows, columns, origin, len(data))
+            budget.spend(rows * columns, "cells", origin)
         return
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         budget.spend(sum(member.file_size for member in archive.infolist()), "bytes", origin)
