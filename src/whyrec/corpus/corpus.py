@@ -90,8 +90,8 @@ class Corpus:
 
     def described(self, item: int) -> str:
         """Its title or, since a code alone tells a reader nothing, its id with its kind."""
-        if self.items.titles[item] or not self.families or (kind := self.families.kinds.item(item)) < 0:
-            return self.items.title(item)
+        if (title := self.items.titles[item]) or not self.families or (kind := self.families.kinds.item(item)) < 0:
+            return title or self.items.ids[item]
         return f"{self.items.ids[item]} ({self.items.attributes.values[kind]})"
 
     @cached_property

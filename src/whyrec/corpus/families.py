@@ -1,11 +1,13 @@
 """The field that groups items into families, by which a long history can be told in a few words."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from whyrec.corpus.attributes import Attributes, plain
 from whyrec.runtime.arrays import Ints, row_numbers
+from whyrec.runtime.memo import Memo
 
 _WORDS = ("categor", "kategor", "group", "grup", "groep", "famil", "type", "tipo", "class", "department", "genre")
 BEST_COUNT = 80  # with far fewer families a name says little, and with far more it gathers little
@@ -19,8 +21,11 @@ class Families:
     is_kind: bool  # the field says what sort of thing an item is, so its values read well alone
     kinds: Ints  # by item, its value of the finest such field; -1 if it has none
 
-    def qualifier(self, feature: int) -> str:
-        return f"in {self.known.values[feature]}" if self.is_kind else self.known.qualifier(feature)
+    @cached_property
+    def names(self) -> Memo[int, tuple[str, str]]:
+        """By family: its `ref`, and what follows a plural noun."""
+        known, is_kind = self.known, self.is_kind
+        return Memo(lambda at: (known.ref(at), f"in {known.values[at]}" if is_kind else known.qualifier(at)))
 
 
 def families_of(known: Attributes, sales: Ints) -> Families | None:

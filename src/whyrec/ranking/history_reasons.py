@@ -1,6 +1,7 @@
 """The reasons that point at the asker's history: a few items or families, with their terms from every source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.runtime.kernels import kernel
 from whyrec.sources.base import Facts, Link, Said
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.wording import Entries, capital, listed, shared_takers, what_you_did
+from whyrec.sources.wording import Entries, capital, listed, shared_takers
 
 SLIGHT = 0.015  # of a pick's evidence; an item that adds less is not worth naming
 ENOUGH = 0.9  # of what the history adds; no more is named after that
@@ -22,91 +23,94 @@ class HistoryReasons:
 
     def __init__(self, corpus: Corpus, block: RequestBlock, items: Ints, lines: Sequence[tuple[Line, Floats]]) -> None:
         """Each line comes with its terms, history × picks."""
-        self._corpus, self._block, self._items, self._lines = corpus, block, items.tolist(), lines
+        self._corpus, self._block, self._items, self._entries = corpus, block, items.tolist(), Entries(corpus, block)
         past = block.histories
-        self._shares, harms = np.zeros((2, len(items), len(past.item)))
+        self._shares, self._alike, harms = np.zeros((3, len(items), len(past.item)))
+        self._likeness = next((line.source for line, _ in lines if line.source.topic == "likeness"), None)
         for line, terms in lines:
-            values = np.array(line.values, np.float64)
-            _add_terms(np.array(terms.T, np.float32, order="C"), values, float(line.weight), self._shares, harms)
+            shares = self._alike if line.source is self._likeness else self._shares
+            _add_terms(
+                np.array(terms.T, np.float32, order="C"), np.array(line.values), float(line.weight), shares, harms
+            )
+        self._shares += self._alike
         sides = np.sign(past.strength) * (block.about_item or ~corpus.unquoted[past.item])
-        own, picks = np.array(past.item, np.int64), np.array(items, np.int64)
-        self._leading = _leading(self._shares, harms, sides.astype(np.int64), own, picks, 2 * MOST_REFS).tolist()
-        self._totals, self._entries = self._shares.sum(axis=1).tolist(), Entries(corpus, block)
+        leading, values = _leading(self._shares, harms, sides, past.item, items.astype(np.int64), 2 * MOST_REFS)
+        self._leading, self._values, self._own = leading.tolist(), values.tolist(), past.item.tolist()
 
     def of_itself(self, at: int) -> tuple[float, Said] | None:
         """What a pick gains from being in the history."""
         if (entry := self._leading[at][-1]) < 0:
             return None
-        return self._shares.item(at, entry), Said(
-            None, what_you_did(self._corpus, self._block, entry, "this") + " before"
-        )
+        return self._shares.item(at, entry), Said(None, self._entries.did(entry, "this")[0] + " before")
 
-    def reasons(self, at: int, evidence: float, rest: float) -> Iterator[Entry]:
+    def reasons(self, at: int, evidence: float, rest: float) -> list[Entry]:
         """`rest` is the largest other reason. A second five items are named only if they would rival that."""
-        shares, total, leading = self._shares[at], self._totals[at], self._leading[at]
-        named, values, reached = [], [], 0.0
-        for entry in leading[: 2 * MOST_REFS]:
-            if entry < 0 or (named and (reached >= ENOUGH * total or shares.item(entry) < SLIGHT * evidence)):
+        leading, values, slight, found = self._leading[at], self._values[at], SLIGHT * evidence, []
+        total, count, reached = values[-1], 0, 0.0
+        while count < 2 * MOST_REFS and values[count] > 0:
+            if count and (reached >= ENOUGH * total or values[count] < slight):
                 break
-            named.append(entry)
-            values.append(shares.item(entry))
-            reached += values[-1]
-        first = sum(values[:MOST_REFS])
-        if first < 0.6 * total and (family := self._by_family(at, named)) and family.value > 1.2 * first:
-            yield family
-        elif named:
-            yield self._by_items(at, named[:MOST_REFS], first)
-            if total - first > 0.75 * max(first, rest) and (more := reached - first) > 2 * SLIGHT * evidence:
-                yield self._by_items(at, named[MOST_REFS:], more)
-        if disliked := [
-            entry for entry in leading[2 * MOST_REFS : -1] if entry >= 0 and -shares.item(entry) >= SLIGHT * evidence
-        ]:
-            yield self._by_items(at, disliked, sum(map(shares.item, disliked)))
+            count, reached = count + 1, reached + values[count]
+        first = sum(values[:MOST_REFS]) if count > MOST_REFS else reached
+        if first < 0.6 * total and (family := self._by_family(at, leading[:count], 1.2 * first)):
+            found.append(family)
+        elif count:
+            found.append(self._by_items(at, leading[: min(count, MOST_REFS)], first))
+            if total - first > 0.75 * max(first, rest) and reached - first > 2 * slight:
+                found.append(self._by_items(at, leading[MOST_REFS:count], reached - first))
+        if values[2 * MOST_REFS] and (
+            against := [n for n in range(2 * MOST_REFS, 3 * MOST_REFS) if values[n] <= -slight]
+        ):
+            found.append(self._by_items(at, [leading[n] for n in against], sum([values[n] for n in against])))
+        return found
 
     def _by_items(self, at: int, named: list[int], value: float) -> Entry:
-        entries, you = self._entries, self._block.voice.you
-        refs = tuple([entries[entry].id for entry in named])
+        corpus, own = self._corpus, [self._own[entry] for entry in named]
+        refs, titles = tuple(map(corpus.items.ids.__getitem__, own)), list(map(corpus.described, own))
         if self._block.about_item:
-            title = entries[named[0]].title
-            clause, facts = self._link(at, named[0], title) or (f"this goes with {title}", {})
+            clause, facts = self._link(at, named[0], titles[0]) or (f"this goes with {titles[0]}", {})
             return Entry("items", refs, value, capital(clause), facts)
-        lead, link = next(((entry, link) for entry in named if (link := self._link(at, entry, "it"))), (named[0], None))
-        clause, facts = link or ("that counts against this" if value < 0 else "that points to this", {})
-        text = f"{entries[lead].did}, and {clause}"
-        if len(named) > 1:
-            text += f"; {you} also {entries.all_done([entry for entry in named if entry != lead])}"
-        return Entry("items", refs, value, text, {"item": entries[lead].id, **entries[lead].facts, **facts})
+        for lead, entry in enumerate(named):  # noqa: B007  (the first with a fact leads the sentence)
+            if link := self._link(at, entry, "it"):
+                break
+        else:
+            lead, link = 0, ("that counts against this" if value < 0 else "that points to this", {})
+        did, facts = self._entries.did(named.pop(lead), titles.pop(lead))
+        also = f"; {self._block.voice.you} also {self._entries.all_done(named, titles)}" if named else ""
+        return Entry("items", refs, value, f"{did}, and {link[0]}{also}", {"item": refs[lead], **facts, **link[1]})
 
-    def _by_family(self, at: int, named: list[int]) -> Entry | None:
-        corpus, past, families = self._corpus, self._block.histories, self._corpus.families
+    def _by_family(self, at: int, named: list[int], least: float) -> Entry | None:
+        corpus, families = self._corpus, self._corpus.families
         if families is None or self._block.planned:
             return None
-        of_entry = families.feature[past.item]
-        features, values, counts = _leading_families(self._shares[at], of_entry, past.taken & (past.strength > 0))
-        if not features:
+        features, values, counts = _leading_families(self._shares[at], *self._by_entry)
+        if not features or sum(values) <= least:
             return None
-        refs, words = tuple([families.known.ref(feature) for feature in features]), corpus.words
-        phrases = [f"{count:,} {families.qualifier(feature)}" for feature, count in zip(features, counts, strict=True)]
-        phrases[0] = f"{words.count_items(counts[0])} {families.qualifier(features[0])}"
-        text, facts = f"{self._block.voice.You} {words.took} {listed(phrases)}", Facts(zip(refs, counts, strict=True))
-        for entry in named:
-            own = self._entries[entry]
-            if of_entry.item(entry) in features and (link := shared_takers(corpus, own.item, self._items[at], "it")):
-                text += f"; one was {own.title}, and {link[0]}"
-                facts |= {"item": own.id, **link[1]}
+        refs, qualifiers = zip(*map(families.names.__getitem__, features), strict=True)
+        phrases = [f"{count:,} {qualifier}" for qualifier, count in zip(qualifiers, counts, strict=True)]
+        phrases[0] = f"{corpus.words.count_items(counts[0])} {qualifiers[0]}"
+        text, facts = (
+            f"{self._block.voice.You} {corpus.words.took} {listed(phrases)}",
+            Facts(zip(refs, counts, strict=True)),
+        )
+        for own in map(self._own.__getitem__, named):
+            if families.feature.item(own) in features and (link := shared_takers(corpus, own, self._items[at], "it")):
+                text += f"; one was {corpus.described(own)}, and {link[0]}"
+                facts |= {"item": corpus.items.ids[own], **link[1]}
                 break
         return Entry("families", refs, sum(values), text, facts)
 
+    @cached_property
+    def _by_entry(self) -> tuple[Ints, Mask]:
+        """Its family, and whether it counts among those taken."""
+        past, families = self._block.histories, self._corpus.families
+        return families.feature[past.item] if families else past.item[:0], past.taken & (past.strength > 0)
+
     def _link(self, at: int, entry: int, it: str) -> Link | None:
         """How one history item leads to the pick: by those who took both, unless their likeness counts for more."""
-        own, item = self._entries[entry].item, self._items[at]
-        link = shared_takers(self._corpus, own, item, it)
-        for line, terms in self._lines:
-            if line.source.topic == "likeness" and (term := terms.item(entry, at)) and line.values.item(at):
-                share = line.values.item(at) * term / terms[:, at].sum()
-                if link is None or share / self._shares.item(at, entry) > 2 / 3:
-                    return line.source.connection(own, item, it) or link
-        return link
+        own, item, alike = self._own[entry], self._items[at], self._alike.item(at, entry) / self._shares.item(at, entry)
+        link = shared_takers(self._corpus, own, item, it) if alike < 2 / 3 else None
+        return link or (self._likeness.connection(own, item, it) if self._likeness and alike > 0 else None)
 
 
 @kernel()
@@ -124,15 +128,21 @@ def _add_terms(terms: Floats, values: Floats, weight: float, shares: Floats, har
 
 
 @kernel()
-def _leading(shares: Floats, harms: Floats, sides: Ints, own: Ints, picks: Ints, count: int) -> Ints:
-    """By pick, entries or -1: the likes whose loss would hurt most, the dislikes that hurt most, and itself."""
+def _leading(shares: Floats, harms: Floats, sides: Floats, own: Ints, picks: Ints, count: int) -> tuple[Ints, Floats]:
+    """By pick, entries or -1: the likes whose loss would hurt most, the dislikes that hurt most, and itself.
+
+    Then their shares; but in the last place, the whole history's.
+    """
     leading = np.full((len(picks), count + count // 2 + 1), -1)
+    values = np.zeros(leading.shape)
     for pick in range(len(picks)):
+        least = -np.inf  # the harm of the last of the likes
         for entry in range(len(own)):
+            values[pick, -1] += shares[pick, entry]
             side = sides[entry]
             if own[entry] == picks[pick]:
                 leading[pick, -1] = entry
-            elif side * shares[pick, entry] > 0:
+            elif side * shares[pick, entry] > 0 and (side < 0 or harms[pick, entry] > least):
                 best, harm = leading[pick, :count] if side > 0 else leading[pick, count:-1], side * harms[pick, entry]
                 at = len(best)
                 while at and (best[at - 1] < 0 or side * harms[pick, best[at - 1]] < harm):
@@ -141,7 +151,11 @@ def _leading(shares: Floats, harms: Floats, sides: Ints, own: Ints, picks: Ints,
                         best[at + 1] = best[at]
                 if at < len(best):
                     best[at] = entry
-    return leading
+                if side > 0 and best[-1] >= 0:
+                    least = harms[pick, best[-1]]
+        for at in range(leading.shape[1] - 1):
+            values[pick, at] = shares[pick, leading[pick, at]] if leading[pick, at] >= 0 else 0
+    return leading, values
 
 
 @kernel()

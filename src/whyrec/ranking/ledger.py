@@ -12,7 +12,7 @@ from whyrec.query import Level
 from whyrec.ranking.combine import Line
 from whyrec.ranking.history_reasons import HistoryReasons
 from whyrec.ranking.policy import Adjustment
-from whyrec.ranking.pooling import SLIGHT, Term, pooled, shortlist, terms_of
+from whyrec.ranking.pooling import SLIGHT, Pool, shortlist
 from whyrec.ranking.splitting import split
 from whyrec.reason import Entry, Reason, deferred, deferred_ledger
 from whyrec.runtime.arrays import Floats, Ints, Mask
@@ -98,38 +98,47 @@ class _Author:
         return tuple(parts)
 
     def reasons_of(self, at: int) -> tuple[Entry, ...]:
-        if not self.shown:
-            return ()
-        values, (history, others) = self._values[at], self._by_subject
-        evidence, terms, entries = sum(map(abs, values[: len(self.lines)])), list[Term](), []
-        if sum([abs(values[line]) for line in others]) >= SLIGHT * evidence or self.rules:
-            for line in others:
-                if values[line]:
-                    terms += terms_of(self.lines[line].source, self._explained(line)[at], values[line])
-        for rule, value, phrases in zip(self.rules, values[len(self.lines) :], self._rule_phrases, strict=True):
+        return self._reasons[at] if self.shown else ()
+
+    @cached_property
+    def _reasons(self) -> list[tuple[Entry, ...]]:
+        values, pools, linked = self._values, [Pool() for _ in self._values], []
+        sizes = np.abs(self._table[:, : len(self.lines)])
+        evidence = sizes.sum(axis=1)
+        for column, line in enumerate(self.lines):
+            source = line.source
+            terms = None if source.topic == "crowd" else source.history_terms(self.block, self.items)
+            if terms is not None:
+                linked.append((Line(source, line.weight, self._table[:, column]), terms))
+                continue
+            # A slight line needs no words, unless it may share a subject with another.
+            alone = not (self.block.needs or source.reads == "nothing")
+            for at in (sizes[:, column] > alone * SLIGHT * evidence).nonzero()[0].tolist():
+                pools[at].add_line(values[at][column], self._explained(column)[at], source)
+        history = HistoryReasons(self.corpus, self.block, self.items, linked) if linked else None
+        rest = "The usual odds, and smaller evidence" if any(rule.usual for rule in self.rules) else "Smaller evidence"
+        reasons = []
+        for at, (pool, whole, score) in enumerate(zip(pools, evidence.tolist(), self.scores.tolist(), strict=True)):
+            entries = self._of_rules(at, pool) if self.rules else []
+            if history and (own := history.of_itself(at)):
+                pool.add(*own, "before" if self.block.needs else "orders", claim=-1)
+            entries += pool.entries()
+            if history:
+                entries += history.reasons(at, whole, max([entry.value for entry in entries], default=0.0))
+            reasons.append(shortlist(entries, score, whole, rest))
+        return reasons
+
+    def _of_rules(self, at: int, pool: Pool) -> list[Entry]:
+        """A rule's line is a reason of its own. Those of a chance join the sources' in the pool."""
+        entries = []
+        for rule, value, phrases in zip(
+            self.rules, self._values[at][len(self.lines) :], self._rule_phrases, strict=True
+        ):
             if at in phrases and rule.topic == "rule":
                 entries.append(Entry("rule", (), value, phrases[at].text, {"rule": rule.rule}))
             elif at in phrases and rule.topic:
-                terms.append(Term(value - rule.usual, rule.topic, phrases[at], claim=1 if phrases[at].facts else -1))
-        if history and (own := history.of_itself(at)):
-            terms.append(Term(own[0], "before" if self.block.needs else "orders", own[1], claim=-1))
-        entries += pooled(terms)
-        if history:
-            entries += history.reasons(at, evidence, max([entry.value for entry in entries], default=0.0))
-        rest = "The usual odds, and smaller evidence" if any(rule.usual for rule in self.rules) else "Smaller evidence"
-        return shortlist(entries, self.scores.item(at), evidence, rest)
-
-    @cached_property
-    def _by_subject(self) -> tuple[HistoryReasons | None, list[int]]:
-        """The lines that split by history item, pooled; and the places of the others."""
-        linked, others = [], []
-        for at, line in enumerate(self.lines):
-            terms = None if line.source.topic == "crowd" else line.source.history_terms(self.block, self.items)
-            if terms is None:
-                others.append(at)
-            else:
-                linked.append((Line(line.source, line.weight, self._table[:, at]), terms))
-        return HistoryReasons(self.corpus, self.block, self.items, linked) if linked else None, others
+                pool.add(value - rule.usual, phrases[at], rule.topic, claim=1 if phrases[at].facts else -1)
+        return entries
 
     def _split(self, at: int, line: int) -> tuple[Reason, ...]:
         return split(self.corpus, self._explained(line)[at], self._values[at][line], self.shown, self._nameable)

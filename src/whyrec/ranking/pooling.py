@@ -1,82 +1,88 @@
 """A pick's reasons by evidence: the ledger's terms, pooled across sources by what they point at."""
 
-from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from math import fsum
-from typing import NamedTuple
 
 from whyrec.reason import GENERAL, MOST_ENTRIES, MOST_REFS, Entry
 from whyrec.sources.base import SMALLEST_CROWD, AnySource, Said, Terms
 from whyrec.sources.wording import listed
 
 SLIGHT = 0.03  # of a pick's evidence; less is no reason, unless there is no other
+_ORDER = {"orders": -1, **dict.fromkeys(GENERAL, 1)}
 _AGAINST = "Against it: "
 
 
-class Term(NamedTuple):
-    """A part of a score, and words that may stand for it."""
+@dataclass(slots=True)
+class Subject:
+    """What some terms point at, and for each side the strongest term whose words take that side."""
 
+    ref: str | None
     value: float
-    topic: str
-    said: Said
-    source: AnySource | None = None
-    claim: int = 0  # among the terms of one subject, the highest is quoted; then the largest
+    quoted: list[tuple[tuple[int, float], Said, str, AnySource | None] | None]  # for, and against
 
 
-def terms_of(source: AnySource, terms: Terms, value: float) -> Iterator[Term]:
-    """A line's terms in proportion, but for those about too few people."""
-    topic, values = source.topic, terms.values.tolist()
-    if terms.headline and (not values or terms.headline.side is not None):
-        yield Term(value, topic, terms.headline)
-    elif (total := sum(values)) * value > 0:
-        for at, own in enumerate(values):
-            if own and (terms.crowds is None or terms.crowds.item(at) >= SMALLEST_CROWD):
-                said = terms.say(at)
-                yield Term(own * value / total, said.topic or topic, said, source, -(at < terms.background))
+class Pool(dict[object, Subject]):
+    """One pick's terms by subject: their `ref`, or else their topic."""
+
+    def add(self, value: float, said: Said, topic: str, source: AnySource | None = None, claim: int = 0) -> None:
+        """Among a subject's terms, that of the highest `claim` is quoted; then the largest."""
+        ref, topic = None if said.topic else said.ref, said.topic or topic
+        if (subject := self.get(key := ref or (topic,))) is None:
+            subject = self[key] = Subject(ref, 0.0, [None, None])
+        subject.value += value
+        if side := value if said.side is None else said.side:
+            best, strength = subject.quoted[side < 0], (claim, abs(value))
+            if best is None or strength > best[0]:
+                subject.quoted[side < 0] = strength, said, topic, source
+
+    def add_line(self, value: float, terms: Terms, source: AnySource) -> None:
+        """Its terms in proportion, but for those about too few people."""
+        values, crowds = terms.values.tolist(), terms.crowds
+        if terms.headline and (not values or terms.headline.side is not None):
+            self.add(value, terms.headline, source.topic)
+        elif (total := sum(values)) * value > 0:
+            for at, own in enumerate(values):
+                if own and (crowds is None or crowds.item(at) >= SMALLEST_CROWD):
+                    self.add(own * value / total, terms.say(at), source.topic, source, -(at < terms.background))
+
+    def entries(self) -> list[Entry]:
+        """One for each topic and side. A subject is named only if a fact of it points the way that it counts."""
+        entries: dict[tuple[str, bool], Entry] = {}
+        further: dict[tuple[str, bool], tuple[str, float, list[str]]] = {}
+        for subject in sorted(self.values(), key=_size, reverse=True):
+            value, refs = subject.value, (subject.ref,) if subject.ref else ()
+            if not value or (quoted := subject.quoted[value < 0]) is None:
+                continue
+            _, said, topic, source = quoted
+            if (entry := entries.get(key := (topic, value < 0))) is None:
+                entries[key] = Entry(topic, refs, value, said.text, said.facts)
+                continue
+            also = source.also[value < 0].format_map(vars(source.corpus.words)) if source else "also"
+            _, lead, mentions = further.setdefault(key, (also, entry.value, []))
+            if len(mentions) < MOST_REFS - 1 and value / lead >= 0.1:
+                mentions.append(said.mention or (subject.ref or "").partition("=")[2] or said.text)
+                entry.refs, entry.value = entry.refs + refs, entry.value + value
+        for key, (also, _, mentions) in further.items():
+            entries[key].text += f"; {also} {listed(mentions)}" if mentions else ""
+        return list(entries.values())
 
 
-def pooled(terms: Iterable[Term]) -> list[Entry]:
-    """Terms pool by `ref`, or else by topic. A subject is named only if a fact of it points the way that it counts."""
-    subjects: dict[object, list[Term]] = {}
-    for term in terms:
-        subjects.setdefault((term.topic,) if term.said.ref is None or term.said.topic else term.said.ref, []).append(
-            term
-        )
-    topics: dict[tuple[str, bool], list[tuple[float, Term, object]]] = {}
-    for subject, own in subjects.items():
-        value, best = sum([term.value for term in own]), None
-        for term in own:
-            side = term.value if term.said.side is None else term.said.side
-            if side * value > 0 and (best is None or (term.claim, abs(term.value)) > (best.claim, abs(best.value))):
-                best = term
-        if best:
-            topics.setdefault((best.topic, value > 0), []).append((value, best, subject))
-    return [_entry(topic, named) for (topic, _), named in topics.items()]
-
-
-def _entry(topic: str, named: list[tuple[float, Term, object]]) -> Entry:
-    named.sort(key=lambda one: -abs(one[0]))
-    value, lead, _ = named[0]
-    if len(named) > 1:
-        named = [one for one in named[:MOST_REFS] if abs(one[0]) >= abs(value) / 10]
-    text = lead.said.text
-    if others := [
-        term.said.mention or str(subject).partition("=")[2] or term.said.text for _, term, subject in named[1:]
-    ]:
-        also = lead.source.also[value < 0].format_map(vars(lead.source.corpus.words)) if lead.source else "also"
-        text += f"; {also} {listed(others)}"
-    refs = tuple([subject for _, _, subject in named if isinstance(subject, str)])
-    return Entry(topic, refs, sum([one[0] for one in named]), text, lead.said.facts)
+def _size(part: Subject | Entry) -> float:
+    return abs(part.value)
 
 
 def shortlist(entries: list[Entry], score: float, evidence: float, rest: str) -> tuple[Entry, ...]:
     """The largest few, in the order in which to say them, and a remainder that makes up the score."""
-    entries.sort(key=lambda entry: -abs(entry.value))
-    kept = [entry for entry in entries if abs(entry.value) >= SLIGHT * evidence or entry.kind == "rule"]
-    if not any(entry.value > 0 for entry in kept):
-        kept[:0] = [entry for entry in entries if entry.value > 0][:1]
+    entries.sort(key=_size, reverse=True)
+    strongest, kept = True, []
+    for entry in entries:
+        if abs(entry.value) >= SLIGHT * evidence or entry.kind == "rule" or (strongest and entry.value > 0):
+            kept.append(entry)
+            strongest &= entry.value < 0
+    if len(kept) > MOST_ENTRIES:
+        kept = sorted(kept, key=lambda entry: entry.kind in GENERAL)[:MOST_ENTRIES]
     # A pick's own orders say most about it, and what is true of every pick of the list least.
-    kept = sorted(kept, key=lambda entry: entry.kind in GENERAL)[:MOST_ENTRIES]
-    kept.sort(key=lambda entry: (entry.value < 0, entry.kind in GENERAL, entry.kind != "orders"))
+    kept.sort(key=lambda entry: 2 if entry.value < 0 else _ORDER.get(entry.kind, 0))
     for entry in kept:
         if entry.value < 0 and entry.kind not in ("rule", "value"):
             entry.text = _AGAINST + entry.text

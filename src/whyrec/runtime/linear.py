@@ -1,6 +1,7 @@
 """Sums of a matrix's rows, and parts of it, at a request's scale: SciPy's checks would cost more than the arithmetic.
 
-Every loop adds in a fixed order, so a row's result does not depend on the rows that come with it. None checks bounds.
+Every loop adds in a fixed order, so a row's result does not depend on the rows that come with it. None checks bounds,
+and unsigned indices spare the check for negative ones.
 """
 
 from typing import NamedTuple
@@ -25,14 +26,14 @@ class Mix(NamedTuple):
 
 def read_only(array: Floats) -> Floats:
     """Numba compiles anew for arrays that are mapped from a file, unless the others look alike."""
-    view = array.view()
-    view.setflags(write=False)
-    return view
+    if array.flags.writeable:
+        array = array.view()
+        array.setflags(write=False)
+    return array
 
 
 def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
-    columns = matrix.indices.view(f"u{matrix.indices.itemsize}")  # unsigned indices skip the wrap-around check
-    return read_only(matrix.indptr), read_only(columns), read_only(matrix.data)
+    return read_only(matrix.indptr), read_only(matrix.indices), read_only(matrix.data)
 
 
 def mixed(mix: Mix, matrix: Sparse) -> Floats:
@@ -51,7 +52,7 @@ def _add_rows(
         for at in range(spans[result], spans[result + 1]):
             weight = weights[at]
             for entry in range(np.uint64(starts[rows[at]]), np.uint64(starts[rows[at] + 1])):
-                total[columns[entry]] += weight * values[entry]
+                total[np.uint32(columns[entry])] += weight * values[entry]
 
 
 def add_dense_block(mix: Mix, dense: Floats, members: Ints, places: Ints, sums: Floats) -> None:
@@ -95,7 +96,7 @@ def _copy_cells(
         slots[wanted[at]] = at + 1
     for row in range(len(rows)):
         for entry in range(np.uint64(starts[rows[row]]), np.uint64(starts[rows[row] + 1])):
-            slot = slots[columns[entry]]
+            slot = slots[np.uint32(columns[entry])]
             if slot:
                 part[row, slot - 1] += values[entry]
         for at in range(len(wanted)):  # a column may be wanted twice
@@ -115,7 +116,7 @@ def _sparse_dots(profiles: Floats, spans: Ints, rows: Ints, starts: Ints, column
         for at in range(spans[result], spans[result + 1]):
             total = np.float32(0)
             for entry in range(np.uint64(starts[rows[at]]), np.uint64(starts[rows[at] + 1])):
-                total += values[entry] * profile[columns[entry]]
+                total += values[entry] * profile[np.uint32(columns[entry])]
             products[at] = total
     return products
 

@@ -13,10 +13,11 @@ from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.reindex import Axes, Reindex
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse
+from whyrec.runtime.kernels import kernel
 from whyrec.runtime.linear import Mix, add_dense_block, mixed, submatrix
 from whyrec.sources.base import Choices, Link, Reads, Said, Source, Terms, lacks_overlap
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.wording import Entries, capital, shared_takers, what_you_did
+from whyrec.sources.wording import Entries, capital, shared_takers
 
 
 class HistorySettings(Options):
@@ -52,8 +53,19 @@ def shrink_choices(data: Training) -> Choices:
 def history_mix(block: RequestBlock, settings: HistorySettings) -> Mix:
     """The weight of each entry of the histories; negative for a dislike."""
     past = block.histories
-    weights = past.strength * past.intensity**settings.emphasis
-    return Mix.of(past.starts, past.item, weights / (1 + past.later / settings.memory) if settings.memory else weights)
+    columns = past.item, past.strength, past.intensity, past.later.astype(np.int32, copy=False)
+    return Mix(past.starts.astype(np.int64), *_weights(*columns, float(settings.emphasis), float(settings.memory)))
+
+
+@kernel()
+def _weights(
+    items: Ints, strength: Floats, intensity: Floats, later: Ints, emphasis: float, memory: float
+) -> tuple[Ints, Floats]:
+    weights = np.empty(len(items), np.float32)
+    for at in range(len(items)):
+        weight = strength[at] * (intensity[at] if emphasis == 1 else intensity[at] ** np.float32(emphasis))
+        weights[at] = weight / (1 + later[at] / memory) if memory else weight
+    return items.astype(np.uint32), weights
 
 
 @dataclass(frozen=True)
@@ -83,18 +95,22 @@ class ItemLinks(Source[H]):
         return self.terms(asker, items)
 
     def _say(self, asker: RequestBlock, entries: Entries, item: int, values: Floats, entry: int) -> Said:
-        own = entries[entry]
-        if own.item == item and not asker.about_item:
-            return Said(own.id, what_you_did(self.corpus, asker, entry, "this") + " before")
-        if values.item(entry) < 0:
-            return Said(own.id, f"Unlike {own.title}" if asker.about_item else f"{own.did}, which counts against this")
-        if asker.histories.strength.item(entry) < 0:
-            return Said(own.id, f"{own.did}, and this is unlike it")
+        own, disliked = asker.histories.item.item(entry), asker.histories.strength.item(entry) < 0
+        ref, title = self.corpus.items.ids[own], self.corpus.described(own)
         if asker.about_item:
-            clause, facts = self.connection(own.item, item, own.title) or (f"this goes with {own.title}", {})
-            return Said(own.id, capital(clause), facts)
-        clause, facts = self.connection(own.item, item, "it") or ("that points to this", {})
-        return Said(own.id, f"{own.did}, and {clause}", facts)
+            if values.item(entry) < 0:
+                return Said(ref, f"Unlike {title}")
+            clause, facts = self.connection(own, item, title) or (f"this goes with {title}", {})
+            return Said(ref, capital(clause), facts)
+        if own == item:
+            return Said(ref, entries.did(entry, "this")[0] + " before")
+        did = entries.did(entry, title)[0]
+        if values.item(entry) < 0 or disliked:
+            return Said(
+                ref, f"{did}, which counts against this" if values.item(entry) < 0 else f"{did}, and this is unlike it"
+            )
+        clause, facts = self.connection(own, item, "it") or ("that points to this", {})
+        return Said(ref, f"{did}, and {clause}", facts)
 
     def connection(self, own: int, item: int, it: str) -> Link | None:
         return shared_takers(self.corpus, own, item, it)

@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from typing import ClassVar
 
 from whyrec.runtime.arrays import Floats, Ints
+from whyrec.runtime.memo import Memo
 from whyrec.sources.base import Reads, S, Said, Source, Terms
 from whyrec.sources.block import RequestBlock
 
@@ -26,9 +27,10 @@ class ItemVector(Source[S]):
         return self.figures()[0][None]
 
     def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
-        scores, crowds = self.figures()
-        each = zip(items.tolist(), scores[items, None], crowds[items, None], strict=True)
-        return [Terms("users", score, partial(self._say, item), crowd) for item, score, crowd in each]
+        return list(map(self._terms.__getitem__, items.tolist()))
 
-    def _say(self, item: int, _: int) -> Said:
-        return self.phrase(item)
+    @cached_property
+    def _terms(self) -> Memo[int, Terms]:
+        """They are the same for everyone, and the same items come up again and again."""
+        (scores, crowds), phrases = self.figures(), Memo(self.phrase)
+        return Memo(lambda item: Terms("users", scores[item, None], lambda _: phrases[item], crowds[item, None]))

@@ -1,72 +1,60 @@
 """Phrases that several sources share."""
 
-from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import compress
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.sources.base import SMALLEST_CROWD, Facts, Link
 from whyrec.sources.block import RequestBlock
 
 
-class Quoted(NamedTuple):
-    """An entry of a history, as reasons quote it."""
-
-    item: int
-    id: str
-    title: str
-    verb: str
-    did: str  # `You bought RED MUG 3 times`
-    facts: Facts
-
-
-class Entries(dict[int, Quoted]):
-    """By entry of one history, worded when first quoted."""
+class Entries:
+    """The entries of one history, as reasons quote them."""
 
     def __init__(self, corpus: Corpus, block: RequestBlock) -> None:
-        self._corpus, self._block = corpus, block
+        self._corpus, self._block, self._past = corpus, block, block.histories
 
-    def __missing__(self, entry: int) -> Quoted:
-        items, item = self._corpus.items, self._block.histories.item.item(entry)
-        self[entry] = Quoted(
-            item, items.ids[item], title := self._corpus.described(item), *_did(self._corpus, self._block, entry, title)
-        )
-        return self[entry]
+    def verbs(self, entries: list[int]) -> list[str]:
+        past, planned, signals, verbs = self._past, self._block.planned, self._corpus.signals.widest, []
+        for entry in entries:
+            if planned and past.item.item(entry) in planned:
+                verbs.append("would have")
+            elif (rating := past.rating.item(entry)) == rating:
+                verbs.append("rated")
+            elif verb := signals.verbs[past.kind.item(entry)]:
+                verbs.append(verb)
+            elif past.strength.item(entry) < 0:
+                verbs.append("disliked")
+            else:
+                verbs.append(self._corpus.words.took if past.held.item(entry) else "looked at")
+        return verbs
 
-    def all_done(self, entries: Sequence[int]) -> str:
+    def did(self, entry: int, title: str) -> tuple[str, Facts]:
+        """`You bought RED MUG 3 times`, and its figures."""
+        past, you, (verb,) = self._past, self._block.voice.You, self.verbs([entry])
+        if verb == "would have":
+            return f"Step {self._block.planned[past.item.item(entry)]} is {title}", {}
+        if (rating := past.rating.item(entry)) == rating:
+            return f"{you} rated {title} {rating:g} of {self._corpus.signals.scale[1]:g}", {"rating": rating}
+        if (times := past.times.item(entry)) == 1 or title == "this" or not past.taken.item(entry):
+            return f"{you} {verb} {title}", {}
+        return f"{you} {verb} {title} {'twice' if times == 2 else f'{times:,} times'}", {"times": times}
+
+    def all_done(self, entries: list[int], titles: list[str]) -> str:
         """`bought A and B, and looked at C`."""
-        by_verb: dict[str, list[Quoted]] = {}
-        for own in map(self.__getitem__, entries):
-            by_verb.setdefault(own.verb, []).append(own)
-        clauses = []
-        for verb, done in by_verb.items():
-            clauses.append(f"{verb} {listed([own.title for own in done])}")
+        verbs, clauses = self.verbs(entries), []
+        for verb in dict.fromkeys(verbs):
+            alike = verbs.count(verb) == len(verbs)
+            clauses.append(f"{verb} {listed(titles if alike else [*compress(titles, map(verb.__eq__, verbs))])}")
             if verb == "rated":
-                low, high = (extreme(float(own.facts["rating"]) for own in done) for extreme in (min, max))
+                low, *_, high = sorted(2 * [r for entry in entries if (r := self._past.rating.item(entry)) == r])
                 clauses[-1] += f" at {low:g}" if low == high else f" from {low:g} to {high:g}"
         return ", and ".join(clauses)
 
 
 def what_you_did(corpus: Corpus, asker: RequestBlock, entry: int, title: str) -> str:
     """`You bought RED MUG 3 times`, for one entry of the asker's history."""
-    return _did(corpus, asker, entry, title)[1]
-
-
-def _did(corpus: Corpus, block: RequestBlock, entry: int, title: str) -> tuple[str, str, Facts]:
-    past, you = block.histories, block.voice.You
-    if block.planned and (step := block.planned.get(past.item.item(entry))):
-        return "would have", f"Step {step} is {title}", {}
-    rating = past.rating.item(entry)
-    if rating == rating:
-        return "rated", f"{you} rated {title} {rating:g} of {corpus.signals.scale[1]:g}", {"rating": rating}
-    verb = corpus.signals.widest.verbs[past.kind.item(entry)]
-    if (disliked := past.strength.item(entry) < 0) or not past.held.item(entry):
-        verb = verb or ("disliked" if disliked else "looked at")
-        return verb, f"{you} {verb} {title}", {}
-    verb, times = verb or corpus.words.took, past.times.item(entry)
-    if times == 1 or title == "this":
-        return verb, f"{you} {verb} {title}", {}
-    return verb, f"{you} {verb} {title} {'twice' if times == 2 else f'{times:,} times'}", {"times": times}
+    return Entries(corpus, asker).did(entry, title)[0]
 
 
 def shared_takers(corpus: Corpus, own: int, item: int, it: str) -> Link | None:
