@@ -89,6 +89,11 @@ def test_filters_account_for_every_row(tmp_path: Path, rule: dict[str, object], 
     assert all(reason.startswith(str(rule["column"])) for reason in data.reading.tables[0].left_out)
 
 
+def test_two_ranges_of_one_column_are_both_left_out(tmp_path: Path) -> None:
+    ranges = [{"column": "size", "min": low, "max": low + 1, "outside": True} for low in (10, 30)]
+    assert "".join(deals(tmp_path, filters=ranges).deals["item"]) == "bd"
+
+
 def test_a_map_can_name_the_outcomes(tmp_path: Path) -> None:
     maps = {"stage": {"Signed": "won", "Gone": "lost", "Singed": "won"}}
     data = read_folder(tmp_path, {"deals": "item,stage\na,Signed\nb,Gone\nc,Talks\n"}, deals={"maps": maps})

@@ -103,7 +103,15 @@ def test_a_tiny_table_proves_nothing() -> None:
 
 @pytest.mark.parametrize(
     ("name", "stays"),
-    [("Rank", False), ("awardedAmount", False), ("Probability (%)", False), ("Expected close value", True)],
+    [
+        ("Rank", False),
+        ("awardedAmount", False),
+        ("Probability (%)", False),
+        ("Expected close value", True),
+        ("Importe adjudicado", False),
+        ("Motif de perte", False),
+        ("Total seats", True),
+    ],
 )
 def test_names_that_say_so(name: str, stays: bool) -> None:
     assert (name in read_deals(pipeline(lambda n, won: n % 3, name)).attributes["deals"]) == stays

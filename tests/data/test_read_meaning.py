@@ -226,6 +226,12 @@ def test_browsing_weighs_less_than_buying_in_any_words(tmp_path):
     assert [weights[kind.lower().replace(" ", "_")] for kind in kinds] == [1, 0.2, 0.5, 0.5, 0.5, 0.2]
 
 
+def test_a_customers_name_is_a_title_even_where_a_config_calls_it_a_category(tmp_path):
+    content = csv("Customer ID,Customer name,Reviewer name,SKU", "1,Holt Ltd,Ida Holt,x")
+    for settings in ({}, {"attributes": {"Customer name": "category"}}):
+        assert read_one(tmp_path, content, events=settings).users.rows() == [("1", "Holt Ltd")]
+
+
 def test_an_authors_name_is_public(tmp_path):
     data = read_one(tmp_path, csv("user,item,Author", "a,x,Maria Quillfeather", "b,y,Peter Orm"))
     assert "Author" in data.events.columns
@@ -350,6 +356,23 @@ def test_a_config_that_names_its_file_gains_no_other(tmp_path):
     tables = {"sales": csv("Customer,SKU", "a,x"), "customers": csv("Customer,Tier", "a,gold")}
     assert len(read_folder(tmp_path, tables).users) == 1
     assert read_folder(tmp_path, {}, events={"file": "sales.csv"}).users.is_empty()
+
+
+def test_a_short_list_of_private_people_is_found_with_their_friends(tmp_path):
+    tables = {
+        "plays": csv("user,song", *(f"u{n},s{n % 3}" for n in range(9))),
+        "network": csv("user,friend", "u1,u2"),
+        "optouts": csv("user,private", "u2,yes"),
+    }
+    data = read_folder(tmp_path, tables)
+    assert (data.links.rows(), data.users.rows()) == ([("u1", "u2")], [("u2", True)])
+
+
+def test_a_flag_for_a_column_of_deals_finds_the_deals(tmp_path):
+    for name in ("deals", "export"):
+        (folder := tmp_path / name).mkdir()
+        data = read_folder(folder, {name: csv("Job,Partner,Stage", "j1,Ash,Won")}, columns={"deal": "Job"})
+        assert data.deals.rows() == [("Ash", True, "j1")]
 
 
 def test_a_series_is_one_table_and_rivals_are_a_doubt(tmp_path):

@@ -76,7 +76,7 @@ def _pooled(tables: Mapping[str, Table]) -> Iterator[tuple[str, pl.Series]]:
     """Only values of one sort are compared: the country Jordan is not Jordan Inc."""
     for table in tables.values():
         for role, pool in (("user", "user"), ("contact", "user"), ("item", "item")):
-            if role in table.frame.columns:
+            if role in table.columns:
                 yield "company" if "deals" in tables else pool, table.frame[role]
         for column, kind in table.attributes.items():
             if kind in ("category", "list") and not names_a_code(column):

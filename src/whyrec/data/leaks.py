@@ -10,18 +10,8 @@ from whyrec.data.giveaways import giveaway
 from whyrec.data.schema import name_key
 from whyrec.data.table import Table
 from whyrec.data.values.date_spellings import parse_date
-from whyrec.data.vocabulary import plain_words
+from whyrec.data.vocabulary import meanings, mentions, plain_words
 
-_LATE = "final|close|closed|closing|award|awarded|won|winning|actual"
-_AMOUNT = "value|amount|price|size|revenue|total|bid|score"
-_LATE_NAME = re.compile(
-    rf"\b(?:rank|ranking|probability|winner|(?:{_LATE}) (?:(?:deal|contract) )?(?:{_AMOUNT})"
-    rf"|(?:{_AMOUNT}) (?:won|awarded|closed)|(?:loss|lost|win|won|close|closed) reason|reason (?:lost|won)"
-    r"|status reason|forecast category|is (?:won|closed)"
-    r"|(?:n|num|no|number|count) (?:of )?(?:bids|bidders)|(?:bid|bidder) count)\b"
-)
-_FORECAST_NAME = re.compile(rf"\b(?:expected|estimated|target) (?:{_LATE})\b")
-_DATE_NAME = re.compile(r"\b(?:date|timestamp)\b")
 _SLIPS = 0.05  # of deals, whose rows may disagree through careless entry
 _MOST = 0.8
 _NEARLY_ALL = 0.9
@@ -60,7 +50,10 @@ def with_deal_ids(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def is_named_as_late(column: str) -> bool:
-    return bool(_LATE_NAME.search(_FORECAST_NAME.sub("", plain_words(column))))
+    words = plain_words(column)
+    is_amount = mentions(words, "late") and mentions(words, "figure") and not mentions(words, "forecast")
+    is_reason = "reason" in meanings(column) and mentions(words, "late", "won", "lost", "late_reason")
+    return is_amount or is_reason or mentions(words, "known_late")
 
 
 def differs_within_deals(frame: pl.DataFrame, column: str) -> bool:
@@ -104,7 +97,7 @@ def _uselessness(frame: pl.DataFrame, column: str, kind: str) -> str | None:
 
 
 def _are_dates(distinct: pl.Series) -> bool:
-    is_named_so = bool(_DATE_NAME.search(plain_words(distinct.name)))
+    is_named_so = bool(meanings(distinct.name) & {"date", "timestamp"})
     if distinct.dtype.is_numeric():
         return is_named_so and distinct[0] >= _LEAST_DAY_NUMBER
     sample = distinct.gather_every(len(distinct) // 100 + 1)

@@ -1,6 +1,5 @@
 """Keep the rows that pass a filter, and count the others."""
 
-from collections import Counter
 from dataclasses import replace
 from datetime import date, datetime, time
 
@@ -10,7 +9,6 @@ from whyrec.data.aliases import Aliases
 from whyrec.data.columns import find_column
 from whyrec.data.config import TableConfig
 from whyrec.data.raw import RawTable
-from whyrec.data.reading import LINES_KEPT
 from whyrec.data.reshaping_config import Filter
 from whyrec.data.value_maps import comparable, unseen_notes
 from whyrec.data.values.cells import examples, is_missing
@@ -24,12 +22,9 @@ def apply_filters(raw: RawTable, section: TableConfig, table: str, aliases: Alia
     if not section.filters:
         return raw
     key = f"{table}.filters"
-    kept = pl.repeat(True, len(raw.frame), eager=True)
-    left_out, notes = Counter(raw.left_out), list(raw.notes)
-    lines, left_out_lines = raw.line_numbers(), dict(raw.left_out_lines)
+    notes, failures = list(raw.notes), dict[str, pl.Series]()
     for rule in section.filters:
         values = raw.frame[find_column(rule.column, raw, key)]
-        failures = {}
         if rule.keep or rule.drop:
             cells = comparable(values)
             keep, drop = ([aliases.get(value, value) for value in named] for named in (rule.keep or (), rule.drop))
@@ -39,15 +34,9 @@ def apply_filters(raw: RawTable, section: TableConfig, table: str, aliases: Alia
             if rule.drop:
                 failures[f"{values.name} is {_listed(rule.drop)}"] = cells.is_in(drop)
         if rule.min is not None or rule.max is not None:
-            failures |= _range_failures(_measured(values, rule, raw, section, table), rule)
-        for reason, fails in failures.items():
-            failing = fails.fill_null(False) & kept
-            left_out[reason] += int(failing.sum())
-            if failing.any():
-                left_out_lines[reason] = lines.filter(failing).head(LINES_KEPT).to_list()
-            kept &= ~failing
-    raw = replace(raw, lines=lines.filter(kept), left_out_lines=left_out_lines)
-    return replace(raw, frame=raw.frame.filter(kept), left_out=dict(+left_out), notes=tuple(notes))
+            for reason, fails in _range_failures(_measured(values, rule, raw, section, table), rule).items():
+                failures[reason] = fails | failures.get(reason, False)  # a column may have several ranges
+    return replace(raw.without(failures), notes=tuple(notes))
 
 
 def _listed(values: tuple[str, ...]) -> str:

@@ -122,6 +122,8 @@ def _from_grid(raw: RawTable, section: TableConfig) -> RawTable:
     """Every column that no setting names is an item."""
     named = {*section.ignore, *section.attributes, *(name for names in section.columns.values() for name in names)}
     items = [name for name in raw.frame.columns if name != ROW and name_key(name) not in map(name_key, named)]
+    if {ITEM, CELL} & set(raw.frame.columns):
+        raise DataError(f"To be read as a grid, {raw.origin} must have no column named {ITEM!r} or {CELL!r}.")
     frame = raw.frame.with_columns(to_text(raw.frame[name]) for name in items)
     frame = frame.unpivot(items, index=frame.drop(items).columns, variable_name=ITEM, value_name=CELL).drop_nulls(CELL)
     marks = to_flags(frame[CELL].replace({"-": "0", "-1": None})).cast(pl.Int8).cast(pl.String)

@@ -90,7 +90,8 @@ class _Reader:
     def _evidence(self, given: dict[str, RawTable]) -> list[Draft]:
         is_lone = bool(self.path and not self.path.is_dir() and len(self.places) == 1)
         stated = [table for table in EVIDENCE if self.config.section(table) != type(self.config.section(table))()]
-        stated = ["deals"] if "won" in self.config.columns else stated
+        of_deals = bool(self.config.columns.keys() & set(TABLES["deals"].roles) - set(TABLES["events"].roles))
+        stated = ["deals"] if of_deals else stated
         drafts = {}
         if is_lone:
             place = self.places[0]
@@ -98,7 +99,7 @@ class _Reader:
             draft = self._chosen(place.name if place.name in EVIDENCE else next(iter(own), None))
             drafts = {} if draft.table in given else {draft.table: draft}
         for table in (table for table in EVIDENCE if table not in drafts):
-            section = self.config.flagged(table, is_main=not drafts)
+            section = self.config.flagged(table, is_main=table == "deals" if of_deals else not drafts)
             if raw := given.get(table) or stated_table(table, self.path, section, self.places):
                 drafts[table] = self._drafted(table, section, raw, {}, [] if table in given else self.places)
         return list(drafts.values()) or [self._chosen(next(iter(stated), None))]
@@ -109,12 +110,12 @@ class _Reader:
         draft = Draft(table, section, raw, self.folder, self.aliases, columns=columns)
         if table == "events":
             draft.find_shape()
-        lacks = draft.roles.problem or draft.roles.taken.get("user") is draft.roles.taken.get("basket", draft)
-        if not section.lookups and (lacks or not _is_placed(self.config.section(table))):
+        may_join = draft.roles.problem or draft.roles.is_of_baskets or not _is_placed(self.config.section(table))
+        if may_join and not section.lookups and len(places) > 1:
             others = [place for place in places if place.label not in (raw.origin, *raw.files)]
-            draft.look_up(joins.parents(draft.roles, others if len(places) > 1 else []))
-            if links := joins.identities(draft.settle(), others) if draft.used else []:
-                draft.look_up(links)
+            draft.look_up(joins.parents(draft.roles, others))
+            if draft.used:
+                draft.look_up(joins.identities(draft.settle(), others))
         draft.settle()
         return draft
 
@@ -133,7 +134,8 @@ class _Reader:
         faults = {place: fault for place, fault in tried.items() if isinstance(fault, DataError)}
         merits = {draft: _merit(draft, place) for place, draft in tried.items() if isinstance(draft, Draft)}
         largest = max(places, key=lambda place: place.size)
-        if not merits or (isinstance(largest.content, DataError) and not largest.sheets):
+        # A fault in the main file must not let a lesser one take its place.
+        if not merits or (largest in faults and not largest.sheets and not section.columns):
             raise faults[largest]
         best, *rivals = sorted(merits, key=lambda draft: -merits[draft])
         rivals = [draft for draft in rivals if not draft.roles.problem and merits[best] - merits[draft] < _TIE]

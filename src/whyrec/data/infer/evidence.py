@@ -9,6 +9,8 @@ from whyrec.corpus.signals import kind_name, usual_kind
 from whyrec.data.infer.profile import MOST, NEARLY_ALL, Column
 from whyrec.data.sales import are_placeholders, is_rating, sale_state
 from whyrec.data.schema import ID_ROLES, NUMBER_ROLES
+from whyrec.data.sensitive import is_sensitive
+from whyrec.data.values.cells import to_text
 from whyrec.data.values.flags import flag_of, to_flags
 from whyrec.data.vocabulary import UNKNOWN, consists_of, name_score
 
@@ -40,11 +42,9 @@ def score(names: str, role: str, column: Column, taken: Taken) -> float:
     if named and role in ("taken", "cancelled"):
         return named * _is_flag_of_rows(role, column, taken)
     if named and role == "email":  # only for the rows whose customer has no id
-        user = taken.get("user")
-        nameless = (
-            column.cells.filter(user.cells.is_null() | user.cells.is_in(are_placeholders(user.counts))) if user else []
-        )
-        return named * any(nameless)
+        user = taken.get("user", column)
+        is_nameless = user.cells.is_null() | user.cells.is_in(are_placeholders(user.counts))
+        return named * (user is not column and column.cells.filter(is_nameless).count() > 0)
     if named and role == "currency":
         return named * (len(column.counts) > 1 or column.whole.drop_nulls().n_unique() > 1)
     if role == "review" and 0 < named < SURE:
@@ -100,7 +100,9 @@ def numbers_lines(column: Column, group: Column | None) -> bool:
         return False
     if min(column.numbers) not in (1, 10, 10_000) or len(column.counts) > 2_000:
         return False
-    rows = pl.DataFrame({"group": group.whole, "place": column.whole.cast(pl.Float64, strict=False)}).drop_nulls()
+    rows = pl.DataFrame(
+        {"group": group.whole, "place": to_text(column.whole).cast(pl.Float64, strict=False)}
+    ).drop_nulls()
     counted = rows.group_by("group").agg(fits=pl.col("place").max() == pl.len() * min(column.numbers))["fits"]
     return len(counted) >= 5 and int(counted.sum()) >= MOST * len(counted)
 
@@ -143,6 +145,8 @@ def _as_title(names: str, role: str, column: Column, named: float, taken: Taken)
     owner = "user" if role == "user_title" or names == "users" else "item"
     if not (id_ := taken.get(owner)) or id_ is taken.get("basket"):
         return named if role == column.name else 0.0
+    if role == "user_title" and is_sensitive(column.name):
+        return 0.0
     # Beside `Vendor ID`, `Vendor` is its name. Any other name of a vendor may be a third party's.
     is_beside = column.meanings - {"name"} == id_.meanings - {"id"} and "id" in id_.meanings and not id_.is_unknown
     is_another = name_score(names, owner, column.name) > 4 and not column.meanings & {
@@ -191,7 +195,7 @@ def _as_status(column: Column, named: float) -> float:
         return 0.0
     if named < SURE - 1 and column.share(sale_state) < (0.5 if named else MOST):
         return 0.0
-    values = column.whole.unique().drop_nulls().cast(pl.String).head(10 * _FEW)
+    values = to_text(column.whole.unique()).drop_nulls().sort().head(10 * _FEW)
     return max(named, 3.0) * any(sale_state(cell, column.name) in ("no sale", "return") for cell in values)
 
 

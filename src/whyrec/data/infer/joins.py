@@ -100,7 +100,9 @@ def describes(roles: Roles, known: dict[str, Column], place: Place) -> float:
         others = [column for column in place.profile.values() if column is not theirs]
         is_log = any(_named(column, "basket", "deal", "item" if role == "user" else "user") > 8.3 for column in others)
         covered = ours.found_in(theirs) * (theirs.is_unique and bool(others) and not is_log)
-        return (covered >= 0.25) * (covered + is_named + ("title" in roles.taken) + len(others) / 100)
+        # Even a short list of those who asked for privacy must be heeded.
+        least = 1e-9 if "private" in roles.taken else 0.25
+        return (covered >= least) * (covered + is_named + ("title" in roles.taken) + len(others) / 100)
     others = [roles.taken[other] for other in roles.taken.keys() & {"contact"}]
     is_plain = all(roles.scores[other] >= 6 for other in roles.taken.keys() & {"contact", "tag"})
     return float(is_plain and all(column.found_in(ours) >= 0.5 for column in (theirs, *others)))

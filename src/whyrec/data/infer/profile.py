@@ -66,9 +66,9 @@ class Column:
 
     @cached_property
     def is_unique(self) -> bool:
-        if len(self.counts) < NEARLY_ALL * self.cells.count():
-            return False
-        return self.whole.drop_nulls().n_unique() >= NEARLY_ALL * self.whole.count()
+        """A sample that has one row in a hundred shows only one repeat in a hundred."""
+        repeats = self.cells.count() - len(self.counts)
+        return 10 * repeats * len(self.whole) <= self.cells.count() * len(self.sample)
 
     @cached_property
     def keys(self) -> pl.Series:

@@ -1,6 +1,7 @@
 """Give each role of a table its column, or say why that cannot be done."""
 
 import json
+import math
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -36,6 +37,11 @@ class Roles:
     texts: list[str] = field(default_factory=list)  # parts of an id that also describe their rows
     problem: str | None = None
 
+    @property
+    def is_of_baskets(self) -> bool:
+        """Whether each basket stands in for a customer."""
+        return "basket" in self.taken and self.taken["basket"] is self.taken.get("user")
+
     def give(self, role: str, column: Column, value: float) -> None:
         self.columns[role], self.taken[role], self.scores[role] = (column.name,), column, value
 
@@ -58,25 +64,18 @@ def match_roles(
             roles.taken[role], roles.scores[role] = roles.profile[stated[0]], OWN_NAME
     names = "partners" if table == "items" and "won" in known else table
     unread = {*raw.labels, *(find_column(name, raw, f"{table}.ignore") for name in section.ignore)}
-    declared, filtered = map(_keys, (section.attributes, [rule.column for rule in section.filters]))
-    wanted = _keys([*(section.only or ()), *getattr(section, "keep_columns", ())])
 
     for role in (role for role in _ORDER.split() if role in TABLES[table].roles and role not in roles.columns):
-        # A status was once written down as an attribute; a filter on it shows that the user has decided.
-        spared = filtered if role in (*SALE_TESTS, "currency") else declared
-        offered = [
-            column for column in roles.free() if column.name not in unread and name_key(column.name) not in spared
-        ]
+        offered = [column for column in roles.free() if column.name not in unread]
         scores = {column: score(names, role, column, roles.taken) for column in offered}
-        if role not in SALE_TESTS:
-            scores = {c: value for c, value in scores.items() if value >= SURE or name_key(c.name) not in wanted}
+        scores = {column: value for column, value in scores.items() if value >= _needed(role, column, section)}
         if role in known and role != "won" and role in TABLES[table].required:
             scores = {column: _joining(column, value, known[role]) for column, value in scores.items()}
         elif table in EVIDENCE and role in ("user", "item"):
             _weigh_rivals(roles, role, scores)
         _choose(roles, role, scores)
         if role == "item" and table in EVIDENCE:
-            _prefer_code(roles, offered)
+            _prefer_code(roles, list(scores))
     if table == "deals":
         _complete_deals(roles)
     elif not section.columns.keys() & {"price", "amount"} and is_line_total(roles.taken):
@@ -88,8 +87,17 @@ def match_roles(
     return roles
 
 
-def _keys(names: Iterable[str]) -> set[str]:
-    return set(map(name_key, names))
+def _needed(role: str, column: Column, section: TableConfig) -> float:
+    """The score that it takes to overrule what the section says of this column."""
+
+    def is_in(names: Iterable[str]) -> bool:
+        return name_key(column.name) in map(name_key, names)
+
+    if role in (*SALE_TESTS, "currency"):  # `init` lists these as attributes while all their rows agree
+        return math.inf if is_in(rule.column for rule in section.filters) else 0.0
+    if is_in(section.attributes):
+        return SURE if role in ("user_title", "item_title") else math.inf
+    return SURE * is_in([*(section.only or ()), *getattr(section, "keep_columns", ())])
 
 
 def _joining(column: Column, value: float, theirs: Column) -> float:

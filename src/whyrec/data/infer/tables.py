@@ -62,14 +62,11 @@ class Draft:
         if self.section.fill_down is None and (found := shapes.continued(self.roles)):
             self._reshape(found)
         if self.section.shape is None and (found := shapes.packed(self.roles)):
-            totals = {
-                column.name for role, column in self.roles.taken.items() if role in ("quantity", "price", "amount")
-            }
-            self._reshape(found)
             # What a row said of all its items is not true of each.
-            self.add(
-                {"ignore": sorted(totals & self.roles.profile.keys() - {*self.section.unpack, *self.section.ignore})}
-            )
+            totals = {self.roles.taken[role].name for role in self.roles.taken.keys() & {"quantity", "price", "amount"}}
+            self._reshape(found)
+            totals = (totals & self.roles.profile.keys()) - {*self.section.unpack, *self.section.ignore}
+            self.add({"ignore": sorted(totals)})
             self.add({"columns": {"quantity": (COUNT,)} if COUNT in self.roles.profile else {}})
         if ROW in self.roles.profile and not self.roles.taken.keys() & {"user", "basket"}:
             self.add({"columns": {"basket": (ROW,), "user": (ROW,)}})
@@ -99,7 +96,7 @@ class Draft:
 
 def _nobody(roles: Roles) -> list[str]:
     user, title = roles.taken.get("user"), roles.taken.get("user_title")
-    if not user or user is roles.taken.get("basket") or len(roles.columns["user"]) > 1:
+    if not user or roles.is_of_baskets or len(roles.columns["user"]) > 1:
         return []
     names = [name for name in list(title.counts)[:20] if is_nobody(name)] if title else []
     by_name = user.cells.filter(title.cells.is_in(names)).drop_nulls().to_list() if title else []
