@@ -16,6 +16,7 @@ import xlsxwriter
 
 from tests.data.reading_helpers import read_one
 from tests.data.test_read_formats import raw, workbook
+from whyrec.data.config import TableConfig
 from whyrec.data.formats.frames import read_frame
 from whyrec.data.formats.nested import explode_objects, holds_objects
 from whyrec.errors import DataError
@@ -40,8 +41,8 @@ FORMS = {
     "wrapped": lambda folder: raw(folder, json.dumps({"page": 1, "result": {"orders": ORDERS}}, indent=1)),
     "cells of CSV": lambda folder: raw(folder, pd.DataFrame(ORDERS).to_csv(index=False)),
     "parquet": lambda folder: raw(folder, parquet(pa.Table.from_pylist(ORDERS))),
-    "pandas": lambda _: read_frame(pd.DataFrame(ORDERS), "events"),
-    "polars": lambda _: read_frame(pl.DataFrame(ORDERS), "events"),
+    "pandas": lambda _: read_frame(pd.DataFrame(ORDERS), "events", TableConfig()),
+    "polars": lambda _: read_frame(pl.DataFrame(ORDERS), "events", TableConfig()),
 }
 
 
@@ -73,7 +74,11 @@ def test_one_order_is_no_wrapper_and_a_broken_cell_is_named(tmp_path: Path) -> N
 )
 def test_binary_ids_become_text(tmp_path: Path, ids: pa.Array, expected: str) -> None:
     table = pa.table({"user": ids, "item": ["x"]})
-    assert raw(tmp_path, parquet(table)).frame.rows() == read_frame(table, "events").frame.rows() == [(expected, "x")]
+    assert (
+        raw(tmp_path, parquet(table)).frame.rows()
+        == read_frame(table, "events", TableConfig()).frame.rows()
+        == [(expected, "x")]
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,6 +118,7 @@ def test_a_sheets_codes_stay_text_beside_a_fraction(tmp_path: Path) -> None:
 def test_the_row_numbers_of_pandas_are_no_column_but_its_ids_are(tmp_path: Path) -> None:
     frame = pd.DataFrame({"item": ["x", "y", "z", "w"], "size": [1, 2, 3, 4]}).iloc[[0, 1, 3]]
     assert raw(tmp_path, frame.to_parquet()).frame.columns == ["item", "size"]
+    assert raw(tmp_path, frame.to_parquet(), ignore=["__index_level_0__"]).frame.width == 3
     assert raw(tmp_path, frame.set_index("item").to_parquet()).frame.columns == ["size", "item"]
 
 

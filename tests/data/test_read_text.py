@@ -112,6 +112,13 @@ def test_lines_that_differ_in_length_are_lists(tmp_path: Path) -> None:
     assert raw(tmp_path, "a,b\nc,d\n", column_order=["basket"]).frame["basket"].to_list() == [["a", "b"], ["c", "d"]]
 
 
+@pytest.mark.parametrize("above", ["", "```csv\n", "Baskets\n\n", "# Till 4\n"])
+def test_a_first_basket_of_rare_products_is_no_header(tmp_path: Path, above: str) -> None:
+    content = above + "awl,rasp\n" + "saw,glue\n" * 5 + "saw,glue,tape\n" * 3 + "```\n" * above.startswith("`")
+    baskets = raw(tmp_path, content).frame["Cells"].to_list()
+    assert (baskets[0], len(baskets)) == (["awl", "rasp"], 9)
+
+
 def test_bytes_that_are_no_text_get_a_message(tmp_path: Path) -> None:
     with pytest.raises(DataError, match="is not text"):
         raw(tmp_path, b"\x89PNG\r\n\x1a\n" + bytes(range(256)))

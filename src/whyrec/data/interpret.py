@@ -299,4 +299,4 @@ def merge_repeats(table: Table) -> None:
         merged = merged.join(values, on=key, how="left")
     table.left_out["repeated id"] += len(frame) - len(merged)
     table.note_lines(~frame[key].is_first_distinct(), "repeated id")
-    table.frame = merged
+    table.frame, table.lines = merged, None

@@ -65,13 +65,11 @@ def comparable(values: pl.Series, config: TableConfig) -> pl.Series:
         plain = without_gaps(to_ids(text))
         if _holds_ids(values.name, config):
             return plain
-        sample = _sample(text)
+        are_dates = [bool(parse_date(it, "day-first") or parse_date(it, "month-first")) for it in _sample(text)]
         with suppress(DataError):
             if _holds_numbers(text):
                 return parse_numbers(text, config.decimal).cast(pl.String).fill_null(plain)
-            if sum(bool(parse_date(it, "day-first") or parse_date(it, "month-first")) for it in sample) * 2 > len(
-                sample
-            ):
+            if sum(are_dates) * 2 > len(are_dates):
                 return parse_dates(text, config.date_order, zones=config.time_zones).cast(pl.String).fill_null(plain)
         return plain.replace({"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"})
 

@@ -107,7 +107,7 @@ class _File:
         rows = {}
         for line, cells in chain.from_iterable(map(self.records, pieces)):
             self.budget.spend(len(cells) + 4, "cells", self.origin)  # a list costs about as much as four cells
-            if any(cells):
+            if any(cells) and cells != ["```"]:
                 rows[line] = list(filter(None, cells))
         frame = pl.Series(header[0] if header else "Cells", list(rows.values()), pl.List(pl.String)).to_frame()
         return RawTable(self.origin, frame, lines=pl.Series(list(rows), dtype=pl.UInt32), has_header=bool(header))

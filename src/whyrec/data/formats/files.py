@@ -16,6 +16,7 @@ import polars as pl
 
 from whyrec.data.config import TableConfig, setting
 from whyrec.data.formats.delimited import read_delimited
+from whyrec.data.formats.layout import plainly_named
 from whyrec.data.formats.limits import Budget
 from whyrec.data.formats.nested import JSON_START, read_json
 from whyrec.data.formats.overlaps import combine
@@ -75,7 +76,7 @@ def _read_one(path: Path, origin: str, config: TableConfig, table: str | None, b
         if start in WORKBOOK_STARTS:
             return Workbook(file.read(), origin, budget).read(config, table)
         if start == b"PAR1":
-            return read_parquet(file.read(), origin, budget)
+            return plainly_named(read_parquet(file.read(), origin, budget), config)
         pieces, notes = decode(file, origin, config.encoding)
         text = chain([first := next(pieces, "")], pieces)
         if JSON_START.match(first):

@@ -1,7 +1,6 @@
 """pandas, Polars and Arrow frames, brought to the form that a file gives."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -11,17 +10,18 @@ from uuid import UUID
 import numpy as np
 import polars as pl
 
+from whyrec.data.config import TableConfig
+from whyrec.data.formats.layout import plainly_named
 from whyrec.data.formats.limits import DEEPEST_NESTING, check_cells, check_shape, too_deep
 from whyrec.data.raw import RawTable, distinct_names
 from whyrec.data.values.cells import by_distinct, trimmed
 from whyrec.errors import DataError
 from whyrec.options import as_text
 
-_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _LONGEST_BINARY_ID = 64
 
 
-def read_frame(frame: Any, table: str) -> RawTable:
+def read_frame(frame: Any, table: str, config: TableConfig) -> RawTable:
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     elif type(frame).__module__.startswith("pandas") and hasattr(frame, "columns"):
@@ -37,13 +37,13 @@ def read_frame(frame: Any, table: str) -> RawTable:
             raise DataError(f"The {table} frame has a type that Polars lacks: {error!s:.60}. Cast it.") from error
     if not isinstance(frame, pl.DataFrame):
         raise DataError(f"The {table} table is a {type(frame).__name__}. Pass a pandas, Polars or Arrow frame.")
-    return RawTable("frame", tidy(frame, f"The {table} frame"))
+    return plainly_named(RawTable("frame", tidy(frame, f"The {table} frame")), config)
 
 
 def tidy(frame: pl.DataFrame, origin: str) -> pl.DataFrame:
     """Text is trimmed; numbers, dates and lists keep their types, so nothing about them is guessed."""
     check_shape(*frame.shape, origin)
-    columns = [part for values in frame if not _is_row_numbers(values) for part in _unnested(values, 1, origin)]
+    columns = [part for values in frame for part in _unnested(values, 1, origin)]
     names = distinct_names(values.name for values in columns)
     tidied = pl.DataFrame({name: _tidy_column(values) for name, values in zip(names, columns, strict=True)})
     check_cells(tidied, origin)
@@ -53,10 +53,6 @@ def tidy(frame: pl.DataFrame, origin: str) -> pl.DataFrame:
 def from_columns(names: Sequence[str], columns: Sequence[list[Any]], origin: str) -> pl.DataFrame:
     """Python values of any types, as JSON and databases give them."""
     return tidy(pl.DataFrame(dict(zip(distinct_names(names), map(_from_cells, columns), strict=True))), origin)
-
-
-def _is_row_numbers(values: pl.Series) -> bool:
-    return values.dtype.is_integer() and bool(_INDEX.fullmatch(values.name))
 
 
 def _unnested(values: pl.Series, depth: int, origin: str) -> Iterator[pl.Series]:

@@ -13,6 +13,7 @@ from whyrec.data.formats.second_table import find_annex, gap_above
 from whyrec.data.formats.totals import TOTAL, without_totals
 from whyrec.data.raw import RawTable, distinct_names
 from whyrec.data.schema import name_key
+from whyrec.data.values.cells import to_text
 from whyrec.data.values.numbers import is_number
 from whyrec.data.vocabulary import usual_roles
 from whyrec.errors import DataError
@@ -26,6 +27,7 @@ _REMARK = re.compile(
 _RULE = re.compile(r"[-=+: ]{4,}")  # as database consoles draw under the header
 _DIGITS = re.compile(r"\d[\d.,]*")
 _LOCKED = "(Do Not Modify) "  # how Dynamics heads its hidden columns
+_ADDED = re.compile(r"__index_level_\d+__|__null_dask_index__|\(Do Not Modify\) (?:Row Checksum|Modified On)")
 _TYPE = re.compile(r"(?i)(?<=\w):(?:(?:token|float)(?:_seq)?|string|int|long|double|bool(?:ean)?|datetime)$")
 
 
@@ -51,7 +53,10 @@ def find_header(top: list[list[str]], config: TableConfig, origin: str) -> tuple
         is_header = recognised(rows[0], config) >= 2 or list(map(name_key, rows[0])) == list(map(name_key, names))
         return names, places[0] + is_header
     at = _header_position(rows[:EDGE_ROWS], config)
-    return ([], places[0]) if _is_data(rows[at], rows[at + 1 :], config) else (rows[at], places[at] + 1)
+    if not _is_data(rows[at], rows[at + 1 :], config):
+        return rows[at], places[at] + 1
+    # Short rows may be data too, so only a gap or a comment shows a title.
+    return [], max((n + 1 for n in range(places[at]) if re.match("$|# |```", "".join(top[n]))), default=0)
 
 
 def _header_position(rows: list[list[str]], config: TableConfig) -> int:
@@ -68,7 +73,7 @@ def _header_position(rows: list[list[str]], config: TableConfig) -> int:
 
 
 def _is_data(row: list[str], below: list[list[str]], config: TableConfig) -> bool:
-    """Whether the likeliest header is just another row: its cells recur below, or are figures like those below."""
+    """Whether the likeliest header is just another row: its cells are like those below, or many rows are longer."""
     later = {cell for cells in below if cells != row for cell in cells if cell}
     if len(row) < 2 or not row[0] or recognised(row, config) > 1 or recognised(list(set(row) - later), config):
         return False
@@ -79,7 +84,8 @@ def _is_data(row: list[str], below: list[list[str]], config: TableConfig) -> boo
             alike += 1
         elif cell and not _DIGITS.search(cell) and sum("0" in form for form in forms) > 0.9 * len(forms):
             return False
-    return alike * 2 >= sum(map(bool, row))
+    longer = sum(any(cells[len(row) :]) for cells in below)
+    return alike * 2 >= sum(map(bool, row)) or longer > max(len(below) // 10, 2)
 
 
 def table_below(header: list[str], grid: pl.DataFrame, lines: pl.Series, config: TableConfig, origin: str) -> RawTable:
@@ -95,7 +101,7 @@ def table_below(header: list[str], grid: pl.DataFrame, lines: pl.Series, config:
         if given and given in header[:place]
     ]
     raw = RawTable(origin, frame[:length], notes=tuple(twice[:3]), lines=lines[:length], has_header=bool(header))
-    return _plainly_named(without_totals(_body(raw, header, blank[:length], config)), config)
+    return plainly_named(without_totals(_body(raw, header, blank[:length], config)), config)
 
 
 def _body(raw: RawTable, header: list[str], blank: pl.Series, config: TableConfig) -> RawTable:
@@ -131,17 +137,18 @@ def _footer_start(frame: pl.DataFrame) -> int:
     return start
 
 
-def _plainly_named(raw: RawTable, config: TableConfig) -> RawTable:
-    """Without what programs add to a header: a type, as in `user_id:token`, or the locked columns of Dynamics."""
+def plainly_named(raw: RawTable, config: TableConfig) -> RawTable:
+    """Without what programs add, unless a setting names it: types in a header, row numbers and checksums."""
     settings = [*config.columns.values(), config.ignore, config.only or (), config.attributes, config.maps]
     settings += [[rule.column for rule in config.filters], *(lookup.on for lookup in config.lookups)]
     stated = {name_key(name) for name in chain(*settings)}
     free = [name for name in raw.frame.columns if name_key(name) not in stated]
-    frame = raw.frame.drop({f"{_LOCKED}Row Checksum", f"{_LOCKED}Modified On"}.intersection(free))
+    added = [raw.frame[name] for name in free if _ADDED.fullmatch(name)]
+    frame = raw.frame.drop(it.name for it in added if it.name.startswith(_LOCKED) or it.dtype.is_integer())
     for name in filter(frame.columns.__contains__, free):
         is_record = name.startswith(_LOCKED) and name == frame.columns[0]
         plain = f"{name.removeprefix(_LOCKED)} ID" if is_record else _TYPE.sub("", name)
         if plain != name and plain not in frame.columns:
-            values = frame[name].str.split(" ") if name.endswith("_seq") else frame[name]
+            values = to_text(frame[name]).str.split(" ") if name.endswith("_seq") else frame[name]
             frame = frame.with_columns(values).rename({name: plain})
     return replace(raw, frame=frame)

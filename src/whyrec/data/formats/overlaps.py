@@ -14,7 +14,7 @@ from whyrec.data.schema import ID_ROLES, name_key
 
 _TIME = r"^(?:([\d-]+ )|0)?(\d\d?:\d\d)(?::\d\d(?:\.\d+)?)?( ?[AP]M)?$"  # as `comparable` leaves it
 _SECONDS = r":\d\d:[0.]*[1-9]"
-_FILE, _ROW = " file", " row"  # no file's column starts with a space
+_FILE, _ROW, _EXACT = " file", " row", " exact"  # no file's column starts with a space
 _LASTING = frozenset((*ID_ROLES, "kind", "quantity", "rating"))  # a status or a time of export may change
 
 
@@ -52,19 +52,22 @@ def combine(parts: list[RawTable], config: TableConfig, table: str) -> RawTable:
     own = min((it.frame.select(pl.exclude("^Unnamed: .*$", *it.labels)).columns for it in parts), key=len)
     names = [name for name in whole.frame.columns if name_key(name) in map(name_key, own)]
     rows = pl.DataFrame([comparable(whole.frame[name], config) for name in names]).with_row_index(_ROW)
-    rows = rows.with_columns(pl.Series(_FILE, np.repeat(np.arange(len(parts), dtype=np.int32), lengths)))
-
-    # Of a shared row, the copy with the most cells stays, or else the one from the newest export.
-    dates = [name for name in names if _looks_like(rows[name], r"^\d{4}-\d\d-\d\d")]
-    latest = rows.group_by(_FILE).agg(pl.col(dates).max().cast(pl.String).fill_null("")).rows()
-    newness = {file: (parts[file].frame.width, sorted(times, reverse=True), file) for file, *times in latest}
-    rows = rows.with_columns(
-        pl.col(_FILE).replace({file: at for at, file in enumerate(sorted(newness, key=newness.__getitem__))})
-    )
-
+    files = pl.Series(np.repeat(np.arange(len(parts), dtype=np.int32), lengths))
+    rows = rows.with_columns(_merit(rows, files, parts).gather(files).alias(_FILE))
     copies = _changed_copies(rows, {name: roles_of(name, config) for name in names})
     copies = _copies(rows, names) if copies is None else copies
     return whole.without({"also in another file": rows[_ROW].is_in(copies.implode())})
+
+
+def _merit(rows: pl.DataFrame, files: pl.Series, parts: list[RawTable]) -> pl.Series:
+    """Each file's rank. Of a shared row, the copy with the most cells stays, or else the one from the newest export."""
+    dates = [values for values in rows if _looks_like(values, r"^\d{4}-\d\d-\d\d")]
+
+    def merit(file: int) -> tuple[int, list[str]]:
+        own = slice(files.search_sorted(file), files.search_sorted(file + 1))
+        return parts[file].frame.width, sorted((str(values[own].max() or "") for values in dates), reverse=True)
+
+    return pl.Series(sorted(range(len(parts)), key=merit)).arg_sort().cast(pl.Int32)
 
 
 def _changed_copies(rows: pl.DataFrame, roles: dict[str, frozenset[str]]) -> pl.Series | None:
@@ -96,13 +99,12 @@ def _copies(rows: pl.DataFrame, names: list[str]) -> pl.Series:
     is_exact = pl.all_horizontal(True, *((it.any() | (it.count() == 0)).over(_FILE) for it in clocks))
     is_first = pl.struct(*names, pl.int_range(pl.len()).over(*names, _FILE).alias(_ROW)).is_first_distinct()
     # Hashes come first, since comparing all rows would take several times their memory.
-    alike = rows.with_columns(is_exact.alias(" exact")).filter(
-        rows.select(names).with_columns(to_minute).hash_rows().is_duplicated()
-    )
-    alike = alike.sort(" exact", _FILE, descending=True, maintain_order=True)
-    kept = alike.filter(is_first | ~pl.col(" exact"))
-    if not alike[" exact"].all():
-        kept = kept.with_columns(*to_minute, pl.when(" exact").then(-1).otherwise(_FILE).alias(_FILE)).filter(is_first)
+    may_repeat = rows.select(names).with_columns(to_minute).hash_rows().is_duplicated()
+    alike = rows.with_columns(is_exact.alias(_EXACT)).filter(may_repeat)
+    alike = alike.sort(_EXACT, _FILE, descending=True, maintain_order=True)
+    kept = alike.filter(is_first | ~pl.col(_EXACT))
+    if not alike[_EXACT].all():
+        kept = kept.with_columns(*to_minute, pl.when(_EXACT).then(-1).otherwise(_FILE).alias(_FILE)).filter(is_first)
     return alike[_ROW].filter(~alike[_ROW].is_in(kept[_ROW].implode()))
 
 

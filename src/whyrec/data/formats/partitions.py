@@ -13,6 +13,7 @@ import polars as pl
 
 from whyrec.data.config import TableConfig
 from whyrec.data.formats.frames import tidy
+from whyrec.data.formats.layout import plainly_named
 from whyrec.data.formats.limits import Budget
 from whyrec.data.formats.overlaps import stacked
 from whyrec.data.formats.parquet import read_parquet
@@ -50,7 +51,8 @@ def read_parts(root: Path, files: Sequence[Path], config: TableConfig, table: st
     keys = _typed([_keys(root, file) for file in files])
     numbered = {name.parent for name in names if _FIRST.fullmatch(name.stem)}
     writes: dict[object, list[RawTable]] = {}
-    for at, (name, raw) in enumerate(zip(names, backend().starmap(_read_part, jobs), strict=True)):
+    raws = (plainly_named(raw, config) for raw in backend().starmap(_read_part, jobs))
+    for at, (name, raw) in enumerate(zip(names, raws, strict=True)):
         held = set(map(name_key, raw.frame.columns))  # some writers put the keys in the files too
         new = [key for key in keys if held and name_key(key.name) not in held]
         whole = raw.frame.with_columns(pl.lit(key[at], key.dtype).alias(key.name) for key in new)

@@ -39,7 +39,7 @@ def decide(path: Path | None, config: DataConfig, frames: Mapping[str, object]) 
     """A frame comes before a file that the config names, that before one named after the table, and that before any."""
     for table in frames.keys() - TABLES.keys():
         raise DataError(f"There is no table called {table!r}. {suggestion(table, TABLES)}")
-    given = {table: read_frame(frame, table) for table, frame in frames.items() if frame is not None}
+    given = {name: read_frame(it, name, config.section(name)) for name, it in frames.items() if it is not None}
     return _Reader(path, config, read_aliases(data_folder(path), config.aliases)).decide(given)
 
 
