@@ -35,7 +35,9 @@ def test_no_word_has_two_meanings():
         ("Zustand", "Offen", "Vom Kunden storniert"),
         ("Xyz", "Delivered", "Cancelled"),
         ("Document type", "Invoice", "Quote"),
+        ("Payment state", "Captured", "Expired"),
         ("Bought", "Y", "N"),
+        ("label", "1", "0"),
         ("Converted", "x", ""),
         ("Is void", "FALSE", "TRUE"),
         ("Cancelled at", "", "2025-05-20 10:00"),
@@ -115,6 +117,8 @@ def test_a_lines_total_gives_its_price_and_an_orders_total_does_not(tmp_path):
     [
         (["K1", "K2", "0", "CASH SALE", "Anonymous"], ["K1", "K2"]),
         (["4711", "4712", "0"], ["4711", "4712"]),
+        (["17", "18", "99999"], ["17", "18"]),
+        (["9998", "9999"], ["9998", "9999"]),
         (["0", "1", "2"], ["0", "1", "2"]),
         (["0", "0", "0", "1", "2", "3", "4", "5"], ["1", "2", "3", "4", "5"]),
         (["Cash & Carry Ltd", "Guest House Inn", "guest@shop.example"], ["Cash & Carry Ltd", "Guest House Inn"]),
@@ -134,7 +138,8 @@ def test_a_placeholder_may_have_a_number_and_show_in_its_name(tmp_path):
 def test_a_signed_weight_gives_dislikes_and_any_other_a_quantity(tmp_path):
     data = read_one(tmp_path, csv("user,item,weight", "a,x,2", "a,y,-1", "b,x,1"))
     assert data.events.select("kind", "quantity").rows() == [(None, 2), ("dislike", 1), (None, 1)]
-    assert read_one(tmp_path, csv("user,song,listens", "a,x,20", "b,x,3")).events["quantity"].to_list() == [20, 3]
+    assert read_one(tmp_path, csv("user,item,score", "a,x,1", "b,x,-2")).events["kind"].to_list() == [None, "dislike"]
+    assert read_one(tmp_path, csv("user,song,n_listens", "a,x,20", "b,x,3")).events["quantity"].to_list() == [20, 3]
     in_kilograms = read_one(tmp_path, csv("user,item,weight", "a,x,2", "a,y,5", "b,x,2", "b,y,5"))
     assert in_kilograms.items.rows() == [("x", 2), ("y", 5)]
 
@@ -191,6 +196,22 @@ def test_personal_details_are_known_by_their_values(tmp_path, cells):
     data = read_folder(tmp_path, {"events": csv("user,item", "a,x"), "users": users})
     assert data.users.columns == ["user", "Zone"] and 'allow_sensitive = ["Misc"]' in notes(data)
     assert cells[0] not in str(whyrec.inspect(tmp_path).to_dict())
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "is_kept"),
+    [
+        ("Signed off by", ["Isolde Pell", "Crispin Vane", "Oriel Stroud", "Tamsin Roke"], False),
+        ("Billed to", ["Isolde Pell", "Isolde Pell", "Crispin Pell", "Crispin Pell"], False),
+        ("Patch", ["North Coast", "South Coast", "Inner Isles", "Outer Isles"], True),
+        ("City", ["San Diego", "New York", "Los Angeles", "Fort Worth"], True),
+    ],
+)
+def test_rare_names_are_told_from_places(tmp_path, column, cells, is_kept):
+    users = csv(f"user,{column}", *(f"u{at},{cell}" for at, cell in enumerate(cells)))
+    assert (
+        column in read_folder(tmp_path, {"events": csv("user,item", "u0,x"), "users": users}).users.columns
+    ) == is_kept
 
 
 def test_an_accounts_owner_heads_a_call_list_and_stays_out_of_reasons(tmp_path):
@@ -400,7 +421,7 @@ def test_bids_take_their_tenders_and_go_by_licence(tmp_path):
     tables = {
         "offers": csv("tender_no,bidder_id,bidder,license,awarded,offer", *rows),
         "tenders": csv("tender_no,closing_date,trade", *(f"T{n},2025-01-{n + 13},t{n % 3}" for n in range(10))),
-        "items": csv("tender_no,item", "T1,Gravel", "T2,Gravel", "T2,Tar"),
+        "items": csv("tender_no,item", "T1,Gravel", "T2,Kerbs", "T2,Tar"),
     }
     data = read_folder(tmp_path, tables)
     assert data.items.rows() == [("071", "ASH"), ("072", "Elm"), ("073", "Oak"), ("074", "Yew")]
@@ -412,8 +433,10 @@ def test_a_list_of_awards_has_only_wins(tmp_path):
     rows = [
         "Fix the pier,Hull,Ash,2025-01-20,5",
         "Fix the pier,Hull,Elm,2025-01-20,7",
+        "Fix the pier,Hull,Elm,2025-01-25,2",
         "Dredge it,Oban,Ash,2025-02-20,9",
     ]
     data = read_one(tmp_path, csv("Contract title,Buyer,Supplier,Award date,Award value", *rows))
     assert (data.deals["won"].all(), data.deals["deal"].n_unique()) == (True, 2)
+    assert left_out(data) == {"another lot": 1} and 25 not in data.deals["time"].dt.day()
     assert list(data.attributes["deals"]) == ["Contract title"]

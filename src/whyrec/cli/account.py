@@ -37,7 +37,7 @@ def print_summary(model: Model, verbose: bool = False) -> None:
             print_reading(table)
         else:
             print_briefly(table)
-    counts = [corpus.words.count_users(len(corpus.users))] * bool(len(corpus.users))
+    counts = [corpus.words.count_users(int(corpus.on_record.sum()))] * bool(corpus.on_record.any())
     say(f"{' and '.join([*counts, corpus.words.count_items(len(corpus.items))])}{_period(corpus)}.", "bold")
     for subject, rates in model.report.hit_rates.items():
         asked = corpus.words.count_deals if subject == "requests" else corpus.words.count_users
@@ -85,7 +85,7 @@ def _gain(model: Model) -> str | None:
     gains = [gain for role, gain in _GAINS.get(main.table, {}).items() if role not in has]
     if set(corpus.items.attributes.fields) <= {"price", "title"}:
         gains.append(f"A category for each {corpus.words.item} would bring new {corpus.words.items} into lists.")
-    if len(corpus.users) and not corpus.users.attributes.fields:
+    if corpus.on_record.any() and not corpus.users.attributes.fields:
         gains.append(f"A column that describes each {corpus.words.user} would give newcomers lists of their own.")
     return next(iter(gains), None)
 

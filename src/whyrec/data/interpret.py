@@ -15,7 +15,7 @@ from whyrec.data.id_joining import fuller_forms
 from whyrec.data.kinds import infer_kind, nearly_numbers_note, to_lists
 from whyrec.data.lookups import combined_id
 from whyrec.data.open_deals import open_rows
-from whyrec.data.outcomes import read_outcomes
+from whyrec.data.outcomes import read_awards, read_outcomes
 from whyrec.data.raw import RawTable
 from whyrec.data.sales import fold_in_passing, keep_one_currency, leave_out_unsold, name_unnumbered
 from whyrec.data.schema import EVIDENCE, ID_ROLES, NUMBER_ROLES, SALE_TESTS, TABLES, AttributeKind, name_key
@@ -88,6 +88,8 @@ def interpret(name: str, raw: RawTable, config: DataConfig) -> Table:
         fold_in_passing(table)
     if name == "events":
         _note_extremes(table, raw)
+    if name == "deals" and "won" not in columns:
+        read_awards(table)
     if name in ("users", "items"):
         merge_repeats(table)
     return table
@@ -212,9 +214,6 @@ def _add_attributes(table: Table, raw: RawTable, others: list[str], config: Data
 def _read_flags(table: Table) -> None:
     if "won" in table.columns:
         read_outcomes(table)
-    elif table.name == "deals":
-        table.frame = table.frame.with_columns(won=True)
-        table.notes.append(f"{table.origin} has no outcomes, and is read as a list of awards: every row is a win.")
     for role in _DISCREET.intersection(table.columns):
         given = table.frame[role]
         flags = to_flags(given)

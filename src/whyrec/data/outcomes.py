@@ -10,6 +10,16 @@ from whyrec.data.values.flags import to_flags
 from whyrec.errors import DataError
 
 
+def read_awards(table: Table) -> None:
+    """Every row is a win, and a partner that won several lots of a tender won one deal, on the first lot's day."""
+    table.frame = frame = table.frame.with_columns(won=True)
+    table.notes.append(f"{table.origin} has no outcomes, and is read as a list of awards: every row is a win.")
+    if "deal" in frame.columns:
+        is_later = pl.col("deal").is_not_null() & ~pl.struct("deal", "item").is_first_distinct()
+        later = frame.with_row_index(" row").sort(frame.columns).filter(is_later)[" row"].sort()
+        table.leave_out(pl.repeat(False, len(frame), eager=True).scatter(later, True), "another lot")
+
+
 def read_outcomes(table: Table) -> None:
     column = table.columns["won"]
     for name in table.frame.columns:

@@ -25,7 +25,7 @@ def sale_state(cell: str, column: str = "") -> str | None:
     """What a status or a type of document says of its row: sale, no sale or return. None if it is not known."""
     if mentions(cell, "in_part"):
         return "sale"
-    if mentions(cell, "no_sale"):
+    if mentions(cell, "no_sale") or (meanings(column) & {"order", "payment"} and mentions(cell, "lapsed")):
         return "no sale"
     is_type = "type" in meanings(column) and "payment" not in meanings(column)
     if mentions(cell, "return") or (is_type and consists_of(cell, "short_return")):
@@ -43,6 +43,10 @@ def are_placeholders(counts: Mapping[str, int]) -> list[str]:
         # Ids may count from 0, but then 0 is a customer like the others.
         is_crowd = len(others) >= 5 and counts[zeros[0]] >= 3 * counts[others[0]]
         found += zeros if is_crowd or not counts_up else [id_ for id_ in zeros if id_.strip("0")]
+    nines = [id_ for id_ in ("9999", "99999", "999999", "9999999") if id_ in counts]
+    found += [
+        id_ for id_ in nines if not any(len(own) >= len(id_) and own[0] in "6789" for own in counts.keys() - nines)
+    ]
     return found if len(found) < len(counts) else []
 
 

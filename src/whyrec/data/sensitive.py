@@ -4,11 +4,12 @@ import re
 
 import polars as pl
 
-from whyrec.data.vocabulary import any_of, consists_of, meanings, mentions, plain_words
+from whyrec.data.vocabulary import UNKNOWN, any_of, consists_of, meanings, mentions, plain_words
 
 _EMAIL = r"[^\s@]+@[^\s@]+\.\w\w"
 _PHONE = r"^(?:\+\d[\d ()./-]{7,18}|\(\d{3}\) ?\d{3}-\d{4}|\d{3}-\d{3}-\d{4})$"
 _NAME = r"^(?:\p{Lu}[\p{L}'’.-]*,? (?:(?:de|van|von|der|den|da|di|dos|la|le) )*){1,3}\p{Lu}[\p{L}'’-]+$"
+_OF_A_PERSON = frozenset(("user", "customer", "person", "name", "bill_to", "ship_to"))
 _TRIED = 200
 
 
@@ -41,6 +42,10 @@ def holds_personal_details(values: pl.Series, of_people: bool, staff_too: bool =
         return False
     streets = [cell for cell in cells if re.search(r"\d", cell) and len(cell) < 120 and mentions(cell, "street")]
     names = cells.filter(cells.str.contains(_NAME))
-    is_named_so = "contact" in said or ("name" in said and bool(said & {"user", "customer", "person"}))
-    people = names if is_named_so else [name for name in names if mentions(name, "given_name")]
+    is_named_so = bool(said & {"contact", "staff"}) or (bool(said) and said <= _OF_A_PERSON)
+    words = names.str.split(" ").explode()
+    # The names of regions and tiers share words, and their columns have usual names.
+    are_unlike = said == {UNKNOWN} and len(names) == len(cells) >= 4 and words.is_unique().all()
+    people = [name for name in names if is_named_so or are_unlike or mentions(name, "given_name")]
+    people = [name for name in people if not mentions(name, "of_a_firm")]
     return len(streets) >= max(2, 0.5 * len(cells)) or len(people) >= max(2 - is_named_so, 0.4 * len(cells))

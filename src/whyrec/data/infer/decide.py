@@ -173,14 +173,10 @@ class _Reader:
         roles, role = draft.settle(), TABLES[table].required[0]
         key = roles.taken.get(role)
         if not frame and not (section.columns or _is_placed(section)) and len(raw.frame):
-            if table in ("users", "items") and key and role in known:
-                if not key.is_unique and not known[role].found_in(key) and "private" not in roles.taken:
-                    self.notes.append(
-                        f"{raw.origin} is not read as the {table}: its {key.name!r} repeats, and has none of the "
-                        f"ids under {known[role].name!r}."
-                    )
-                    return None
-            elif not key and table not in ("users", "items"):
+            if table not in ("users", "items") and not key:
+                return None
+            if table in ("users", "items") and role in known and (why := joins.why_not(roles, known[role])):
+                self.notes.append(f"{raw.origin} is not read as the {table}: {why}.")
                 return None
         if roles.problem:
             raise DataError(roles.problem)

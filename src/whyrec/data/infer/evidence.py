@@ -119,7 +119,9 @@ def _holds_measure(role: str, column: Column, named: float, taken: Taken) -> boo
     if role == "amount":  # and not the order's total, on each of its lines
         basket = taken.get("basket")
         return "price" not in taken and not (basket and not basket.is_unique and _is_of_order(column, basket))
-    if "weight" in column.meanings and "contact" not in taken:  # and not in kilograms
+    if role == "strength" and "score" in column.meanings and sum(number > 0 for number in column.numbers) > 2:
+        return False  # stars, with -1 for none
+    if (role == "strength" or "weight" in column.meanings) and "contact" not in taken:  # and not in kilograms
         is_of_item = "item" in taken and not taken["item"].is_unique and taken["item"].determines(column)
         is_signed = min(column.numbers) < 0
         return not (is_of_item or taken.keys() & {"price", "basket", "quantity"}) and is_signed == (role == "strength")

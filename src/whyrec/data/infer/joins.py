@@ -87,6 +87,17 @@ def as_settings(links: list[Link], roles: Roles) -> dict[str, Any]:
     return {"lookups": lookups} | ({"maps": maps} if maps else {}) if lookups else {}
 
 
+def why_not(roles: Roles, ids: Column) -> str | None:
+    """Why a file that is named like the users or the items plainly holds something else."""
+    key = roles.taken.get(roles.table.removesuffix("s"))
+    if "private" in roles.taken or (key and ids.found_in(key)):
+        return None
+    lacks = f"it has none of the ids under {ids.name!r}"
+    if orders := [name for name, column in roles.profile.items() if _named(column, "basket", "deal") >= 8]:
+        return f"{lacks}, and has the lines of each {orders[0]!r}"
+    return f"{lacks}, and its {key.name!r} repeats" if key and not key.is_unique else None
+
+
 def describes(roles: Roles, known: dict[str, Column], place: Place) -> float:
     """How well a file that nothing names serves as this table, from 0 for not at all."""
     role = "user" if roles.table in ("users", "links") else "item"

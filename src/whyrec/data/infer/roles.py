@@ -125,7 +125,9 @@ def _weigh_rivals(roles: Roles, role: str, scores: dict[Column, float]) -> None:
         if (role == "item" and numbers_lines(column, group)) or (has_own and column.meanings & {"id", "item"}):
             scores[column] = 0.0
             roles.line_ids += [column.name] * (roles.table == "events")
-        elif len(column.counts) <= 5 and any(len(other.counts) >= 4 * len(column.counts) for other in recurring):
+        elif len(column.counts) <= 5 and any(
+            len(other.counts) >= max(3 * len(column.counts), 8) for other in recurring
+        ):
             scores[column] *= 0.4
         elif role == "user" and group and not group.determines(column) and any(map(group.determines, rivals)):
             scores[column] *= 0.4  # an order has one buyer
