@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -78,17 +79,17 @@ def _without_codes(text: str) -> str:
     return text if text.isprintable() else "\n".join(map(printable, re.split(r"\r?\n", text)))
 
 
-def _inert(cell: object) -> object:
+@lru_cache(maxsize=2**14)  # ids, titles and reasons come again and again
+def _inert(cell: str) -> str:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
-    if not isinstance(cell, str):
-        return cell
     text = _INNER_FORMULA.sub(r"\1'", _without_codes(cell))
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def _delimited(path: Path, columns: Mapping[str, type], rows: Iterator[Row], separator: str) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, delimiter=separator).writerows(map(_inert, row) for row in chain([list(columns)], rows))
+        safe = ([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([columns], rows))
+        csv.writer(file, delimiter=separator).writerows(safe)
 
 
 def _workbook(

@@ -30,6 +30,7 @@ def write_workbook(
         raise DataError(f"A sheet holds {_SHEET_COLUMNS:,} columns, not {len(names):,}. Write a .csv file instead.")
     parting = None if sheet_by is None else names.index(sheet_by)
     sheets: dict[object, _Sheet] = {}
+    begun: list[_Sheet] = []
     # A streamed sheet holds a file open, and there may be more owners than a process may have files.
     options = {"tmpdir": str(scratch_for(path)), "use_zip64": True, "constant_memory": parting is None}
     try:
@@ -38,9 +39,10 @@ def write_workbook(
                 key = "whyrec" if parting is None else row[parting]
                 if key not in sheets or sheets[key].rows == SHEET_ROWS:
                     sheets[key] = _Sheet(book, f"No {sheet_by}" if key in (None, "") else str(key), names, formats)
+                    begun.append(sheets[key])
                 sheets[key].add(row)
-            if not sheets:
-                _Sheet(book, "whyrec", names, formats)
+            for sheet in begun or [_Sheet(book, "whyrec", names, formats)]:
+                sheet.finish()
     except FileCreateError as error:
         raise error.args[0] from None
 
@@ -74,8 +76,10 @@ class _Sheet:
                 self._sheet.write_string(self.rows, column, text, self._text)
             if self.rows < _MEASURED_ROWS:
                 self._widen(column, _shown(cell, self._formats[column]))
-        self._sheet.autofilter(0, 0, self.rows, len(row) - 1)
         self.rows += 1
+
+    def finish(self) -> None:
+        self._sheet.autofilter(0, 0, self.rows - 1, len(self._widths) - 1)
 
     def _widen(self, column: int, shown: str) -> None:
         if (width := min(cell_len(shown[:_WIDEST]) + 3, _WIDEST)) > self._widths[column]:
