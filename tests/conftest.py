@@ -7,6 +7,7 @@ from tests.helpers import baskets, table
 from tests.postgres import postgres_server, postgres_url  # noqa: F401
 from whyrec import sample
 
+QUICK_SEEDS = 4  # of a property test; the others count as slow
 NETWORKS = ("relevance", "logistic", "wide_and_deep", "din")
 # A test gets its marker from what it uses: a fixture, a parameter by which a fixture chooses, or its class's source.
 MARKED_BY = {
@@ -18,8 +19,10 @@ MARKED_BY = {
 
 
 def pytest_itemcollected(item):
-    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
-    used = {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if parameters.get("seed", 0) >= QUICK_SEEDS:
+        item.add_marker("slow")
+    used = {*item.fixturenames, *(value for value in parameters.values() if isinstance(value, str))}
     used.add(getattr(item.cls, "source_name", None))
     for marker, signs in MARKED_BY.items():
         if used & signs:

@@ -16,6 +16,7 @@ from tests.dask_cluster import free_port, require_dask, running, until
 from whyrec.batch import workers
 from whyrec.cluster import connecting, roll
 from whyrec.data.formats import partitions
+from whyrec.data.formats.limits import Budget
 from whyrec.runtime.backend import backend
 
 SOURCES = "popular,bought_together,similar_items,taste"
@@ -148,7 +149,7 @@ def test_what_workers_cannot_see_or_ask_is_refused(cluster, shop, tmp_path):
     with whyrec.on_cluster(cluster.address):
         for path, fault in ((tmp_path / "absent", "cannot read"), (part, "finds other contents in")):
             with pytest.raises(whyrec.ClusterError, match=f"A worker {fault} .* same paths"):
-                list(backend().starmap(partitions._read_part, [(path, "events", (1, 2))]))
+                list(backend().starmap(partitions._read_part, [(path, "events", (1, 2), Budget(0))]))
         with pytest.raises(FileNotFoundError):  # a job's own fault, not a lost scheduler
             list(backend().starmap(Path.read_bytes, [(tmp_path / "absent",)]))
         with pytest.raises(whyrec.ClusterError, match="remote source legacy"):

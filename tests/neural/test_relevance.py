@@ -11,6 +11,8 @@ import whyrec
 from tests.helpers import asker_for, assert_sound, baskets, learn, raw_scores, table
 from whyrec.errors import ConfigError
 
+pytestmark = pytest.mark.slow
+
 TINY = {"events": baskets("a:x,y b:x,y,z c:y,z d:x")}
 
 
@@ -116,8 +118,6 @@ def test_a_loaded_model_answers_without_jax_and_a_fit_says_what_to_install(model
 import json, sys
 sys.modules["jax"] = sys.modules["optax"] = None
 import polars, whyrec
-
-pytestmark = pytest.mark.slow
 print(json.dumps(whyrec.load(sys.argv[1]).recommend(user="u3").to_dict()))
 try:
     whyrec.fit(events=polars.DataFrame({"user": ["a", "b"], "item": ["x", "y"]}), sources=["default", "relevance"])
