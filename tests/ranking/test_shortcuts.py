@@ -13,11 +13,11 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import whyrec
 from tests.helpers import asker_for, assert_sound, baskets, learn
 from whyrec.batch import workers
-from whyrec.ranking.combine import Scale
+from whyrec.ranking.combine import Scale, Weighted, upper_bounds
 from whyrec.runtime import arrays, forking, memo
-from whyrec.runtime.linear import Mix, add_dense_block, largest_positive, mixed, sparse_dots, submatrix
+from whyrec.runtime.linear import Mix, add_dense_block, largest_positive, mixed, row_products, sparse_dots, submatrix
 from whyrec.runtime.parallel import one_blas_thread
-from whyrec.sources.evidence import Pairs
+from whyrec.sources.evidence import Pairs, Table
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
 
@@ -33,6 +33,7 @@ def test_row_operations_equal_dense_arithmetic(index, count):
     assert np.array_equal(submatrix(matrix, rows, columns), dense[rows][:, columns])
     mix = Mix.of([0, 0, count], rows, weights)
     assert np.allclose(mixed(mix, matrix), [np.zeros(20), weights @ dense[rows]], atol=1e-5)
+    assert np.allclose(row_products(matrix, rows, columns), dense[rows] @ dense[columns].T, atol=1e-5)
     assert np.allclose(sparse_dots(dense[:1], matrix, np.array([0, count]), rows), dense[rows] @ dense[0], atol=1e-5)
     members, places, sums = (
         np.arange(0, 20, 2),
@@ -66,8 +67,7 @@ def test_arcsinh_keeps_the_faintest_evidence_and_ignores_its_company():
 
 def test_a_bound_is_never_below_its_line():
     values = np.float32([0, *np.geomspace(1e-25, 1e12, 50_000), *-np.geomspace(1e-25, 1e12, 50)])
-    bounds, one = np.zeros_like(values), np.ones(1, np.float32)
-    Scale("spread").add(bounds, np.array([0, len(values)]), values, one, one, bound=True)
+    (bounds,) = upper_bounds([Weighted(None, Table(values[None]), [(1, 1, 1)])], 1, len(values))
     slack = bounds - Scale("spread").line(values)
     assert slack.min() >= 0 and slack[values > 0].max() < 0.3
 

@@ -31,7 +31,7 @@ def test_a_score_is_the_weight_times_the_bent_share_of_the_spread(bestsellers):
 
 def test_the_floor_keeps_one_weak_match_small():
     scale, evidence = Scale("spread", floor=1.0), Table(np.float32([[0.001, 0, 0, 0]]))
-    assert scale.line(evidence.values[0] * scale.standard(evidence, evidence.rms()))[0] == approx(0.001)
+    assert scale.line(evidence.values[0] * scale.standard(evidence, evidence.rms().tolist()))[0] == approx(0.001)
 
 
 def test_a_request_multiplies_one_line_and_leaves_the_others(shop):

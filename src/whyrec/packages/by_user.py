@@ -31,7 +31,9 @@ def measured(customers: Customers, sources: Mapping[str, AnySource], scales: Map
 
 def _measure(source: AnySource, scale: Scale, span: tuple[int, int]) -> tuple[Floats, Floats | None]:
     evidence = source.prepare(known_users(source.corpus, np.arange(*span)))
-    return scale.standard(evidence, evidence.rms()), evidence.profiles if isinstance(evidence, Factors) else None
+    return np.array(scale.standard(evidence, evidence.rms().tolist()), np.float32), evidence.profiles if isinstance(
+        evidence, Factors
+    ) else None
 
 
 def lines_by_user(engine: Engine, slopes: Mapping[str, float]) -> Callable[[int], dict[str, Floats]]:

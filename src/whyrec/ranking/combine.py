@@ -25,27 +25,25 @@ class Scale:
     floor: float = 0.0  # the least divisor, or one weak match would look huge
     knee: float = 1.0
 
-    def standard(self, evidence: Evidence, rms: Floats) -> Floats:
+    def standard(self, evidence: Evidence, rms: list[float]) -> list[float]:
         """By row, the factor that comes before any bend."""
-        if self.method == "own":
-            return np.ones(len(rms), np.float32)
         if self.method == "top":
             size = evidence.upper()[1].shape[1]
-            rms = np.abs(evidence.scores(Pairs.of([np.arange(size)] * len(rms), size))).reshape(-1, size).max(axis=1)
-        factors: Floats = 1 / np.maximum(rms, max(self.floor, 1e-20))
-        return factors
+            scores = evidence.scores(Pairs.of([np.arange(size)] * len(rms), size))
+            rms = np.abs(scores).reshape(-1, size).max(axis=1).tolist()
+        return [1.0 if self.method == "own" else 1 / max(size, self.floor, 1e-20) for size in rms]
 
     def line(self, standard: Floats, weight: float = 1.0) -> Floats:
         """For scores that have had their factor."""
-        values, one = np.zeros(len(standard), np.float32), np.ones(1, np.float32)
-        self.add(values, np.array([0, len(values)]), np.array(standard, np.float32), one, weight * one)
-        return values
+        values, settings = np.array(standard, np.float32, ndmin=2), np.array([[(1, weight, self.bend)]], np.float32)
+        _make_lines(values, np.array([0, values.shape[1]]), settings)
+        line: Floats = values[0]
+        return line
 
-    def add(
-        self, totals: Floats, starts: Ints, scores: Floats, factors: Floats, weights: Floats, bound: bool = False
-    ) -> None:
-        """Add a line, or a `bound` on it, to each row's span of `totals`. One row's inputs may serve all."""
-        _add_line(totals, starts, scores, factors, weights, float(self.knee) * (self.method == "spread"), bound)
+    @property
+    def bend(self) -> float:
+        """The knee; 0 for a straight line."""
+        return self.knee if self.method == "spread" else 0.0
 
 
 @dataclass(slots=True)
@@ -54,17 +52,15 @@ class Weighted:
 
     source: AnySource
     evidence: Evidence
-    scale: Scale
-    factors: Floats  # by row, as are the weights; one may serve all
-    weights: Floats
-    speaks: list[bool]  # by row, whether it has any evidence
+    settings: list[tuple[float, float, float]]  # by row: its factor, weight and bend. Without evidence, the weight is 0
     only: Mask | None = None  # the items that it counts for, if not all
 
     @staticmethod
-    def of(source: AnySource, evidence: Evidence, scale: Scale, weights: Sequence[float] = (1.0,)) -> "Weighted":
-        rms = evidence.rms()
-        speaks = [size > 0 for size in rms.tolist()]
-        return Weighted(source, evidence, scale, scale.standard(evidence, rms), np.array(weights, np.float32), speaks)
+    def of(source: AnySource, evidence: Evidence, scale: Scale, weights: Sequence[float]) -> "Weighted":
+        rms, bend = evidence.rms().tolist(), scale.bend
+        rms *= len(weights) // len(rms)  # one row may serve all
+        each = zip(scale.standard(evidence, rms), weights, rms, strict=True)
+        return Weighted(source, evidence, [(factor, weight if size else 0.0, bend) for factor, weight, size in each])
 
 
 @dataclass(slots=True)
@@ -81,30 +77,32 @@ class Line:
 
 def combine(prepared: Sequence[Weighted], pairs: Pairs) -> Floats:
     """Lines × pairs."""
-    table = np.zeros((len(prepared), len(pairs.items)), np.float32)
-    for values, own in zip(table, prepared, strict=True):
-        own.scale.add(values, pairs.starts, own.evidence.scores(pairs), own.factors, own.weights)
+    if not prepared:
+        return np.zeros((0, len(pairs.items)), np.float32)
+    table = np.array([own.evidence.scores(pairs) for own in prepared])
+    _make_lines(table, pairs.starts, np.array([own.settings for own in prepared], np.float32))
+    for line, own in enumerate(prepared):
         if own.only is not None:
-            values *= own.only[pairs.items]
+            table[line] *= own.only[pairs.items]
     return table
 
 
 def upper_bounds(prepared: Sequence[Weighted], rows: int, items: int) -> Floats:
     """Rows × items, never below the sum of the lines: the bend only rises, and no weight is negative."""
-    bounds, starts = np.zeros(rows * items, np.float32), np.arange(0, (rows + 1) * items, items)
-    for own in prepared:
+    bounds, settings = np.zeros((rows, items), np.float32), np.array([own.settings for own in prepared], np.float32)
+    for line, own in enumerate(prepared):
         sizes, table = own.evidence.upper()
-        factors = own.factors if sizes is None else own.factors * sizes
-        own.scale.add(bounds, starts, table.reshape(-1), factors, own.weights, bound=True)
-    return bounds.reshape(rows, items)
+        if sizes is not None:
+            settings[line, :, 0] *= sizes
+        _add_bound(bounds, table, settings, line)
+    return bounds
 
 
 def lines_of(prepared: Sequence[Weighted], row: int, table: Floats) -> list[Line]:
     """One row's part of what `combine` gave: a line for each source that has something to say."""
     lines: dict[str, Line] = {}
     for own, values in zip(prepared, table, strict=True):
-        weight = own.weights.item(row % len(own.weights))
-        if weight and own.speaks[row % len(own.speaks)] and (own.only is None or values.any()):
+        if (weight := own.settings[row][1]) and (own.only is None or values.any()):
             if line := lines.get(own.source.name):  # it has one weight for new items, and another for reorders
                 line.values = line.values + values
             else:
@@ -113,24 +111,32 @@ def lines_of(prepared: Sequence[Weighted], row: int, table: Floats) -> list[Line
 
 
 @kernel()
-def _add_line(
-    totals: Floats, starts: Ints, scores: Floats, factors: Floats, weights: Floats, knee: float, bound: bool
-) -> None:
-    for row in range(len(starts) - 1):
-        out, weight = totals[starts[row] : starts[row + 1]], weights[row % len(weights)]
-        own = scores[starts[row] : starts[row + 1]] if len(scores) == len(totals) else scores[:]
-        slope = factors[row % len(factors)] / np.float32(knee or 1)
-        if weight and not knee:
-            margin = _ROUNDING if bound else np.float32(0)
-            for at in range(len(out)):
-                value = weight * (own[at] * slope)
-                out[at] += value + margin * abs(value)
-        elif weight and bound:
-            for at in range(len(out)):
-                out[at] += weight * _above_asinh(own[at] * slope)
+def _make_lines(table: Floats, starts: Ints, settings: Floats) -> None:
+    """From scores, in place."""
+    for line in range(len(table)):
+        for row in range(len(starts) - 1):
+            values = table[line, starts[row] : starts[row + 1]]
+            factor, weight, knee = settings[line, row, 0], settings[line, row, 1], settings[line, row, 2]
+            if knee:
+                for at in range(len(values)):
+                    values[at] = weight * _asinh(values[at] * (factor / knee))
+            else:
+                for at in range(len(values)):
+                    values[at] = weight * (values[at] * factor)
+
+
+@kernel()
+def _add_bound(bounds: Floats, table: Floats, settings: Floats, line: int) -> None:
+    for row in range(len(bounds)):
+        totals, scores = bounds[row], table[row % len(table)]
+        factor, weight, knee = settings[line, row, 0], settings[line, row, 1], settings[line, row, 2]
+        if weight and knee:
+            for at in range(len(totals)):
+                totals[at] += weight * _above_asinh(scores[at] * (factor / knee))
         elif weight:
-            for at in range(len(out)):
-                out[at] += weight * _asinh(own[at] * slope)
+            for at in range(len(totals)):
+                value = weight * (scores[at] * factor)
+                totals[at] += value + _ROUNDING * abs(value)
 
 
 @kernel(inline="always")

@@ -25,14 +25,14 @@ class HistoryReasons:
         """Each line comes with its terms, history × picks."""
         self._corpus, self._block, self._items, self._entries = corpus, block, items.tolist(), Entries(corpus, block)
         past = block.histories
-        self._shares, self._alike, harms = np.zeros((3, len(items), len(past.item)))
-        self._likeness = next((line.source for line, _ in lines if line.source.topic == "likeness"), None)
-        for line, terms in lines:
-            shares = self._alike if line.source is self._likeness else self._shares
-            _add_terms(
-                np.array(terms.T, np.float32, order="C"), np.array(line.values), float(line.weight), shares, harms
-            )
-        self._shares += self._alike
+        sources = [line.source for line, _ in lines]
+        alike = next((at for at, source in enumerate(sources) if source.topic == "likeness"), -1)
+        self._likeness, terms = sources[alike] if alike >= 0 else None, np.array([own for _, own in lines], np.float32)
+        values, weights = (
+            np.array([line.values for line, _ in lines]),
+            np.array([line.weight for line, _ in lines], float),
+        )
+        self._shares, self._alike, harms = _shares(terms, values, weights, alike)
         sides = np.sign(past.strength) * (block.about_item or ~corpus.unquoted[past.item])
         leading, values = _leading(self._shares, harms, sides, past.item, items.astype(np.int64), 2 * MOST_REFS)
         self._leading, self._values, self._own = leading.tolist(), values.tolist(), past.item.tolist()
@@ -114,17 +114,23 @@ class HistoryReasons:
 
 
 @kernel()
-def _add_terms(terms: Floats, values: Floats, weight: float, shares: Floats, harms: Floats) -> None:
-    """Picks × history: each term's share of its line, and what the line would lose without it, since it bends."""
-    for pick in range(len(values)):
-        total = 0.0
-        for term in terms[pick]:
-            total += term
-        if total * values[pick] > 0:
-            share, harm = values[pick] / total, weight * np.tanh(values[pick] / weight) / total
+def _shares(terms: Floats, values: Floats, weights: Floats, alike: int) -> Floats:
+    """From lines × history × picks, three tables of picks × history: the terms' shares of their lines; those of the
+    line `alike` alone; and what the lines would lose without them, which is less where a line has bent further.
+    """
+    found = np.zeros((3, terms.shape[2], terms.shape[1]))
+    for line in range(len(terms)):
+        for pick in range(terms.shape[2]):
+            total, value, weight = 0.0, values[line, pick], weights[line]
             for entry in range(terms.shape[1]):
-                shares[pick, entry] += share * terms[pick, entry]
-                harms[pick, entry] += harm * terms[pick, entry]
+                total += terms[line, entry, pick]
+            if total * value > 0:
+                share, harm = value / total, weight * np.tanh(value / weight) / total
+                for entry in range(terms.shape[1]):
+                    found[0, pick, entry] += share * terms[line, entry, pick]
+                    found[1, pick, entry] += share * terms[line, entry, pick] * (line == alike)
+                    found[2, pick, entry] += harm * terms[line, entry, pick]
+    return found
 
 
 @kernel()

@@ -16,6 +16,7 @@ from whyrec.ranking.pooling import SLIGHT, Pool, shortlist
 from whyrec.ranking.splitting import split
 from whyrec.reason import Entry, Reason, deferred, deferred_ledger
 from whyrec.runtime.arrays import Floats, Ints, Mask
+from whyrec.runtime.kernels import kernel
 from whyrec.sources.base import AnySource, Facts, Said, Terms
 from whyrec.sources.block import RequestBlock
 
@@ -113,7 +114,7 @@ class _Author:
                 continue
             # A slight line needs no words, unless it may share a subject with another.
             alone = not (self.block.needs or source.reads == "nothing")
-            for at in (sizes[:, column] > alone * SLIGHT * evidence).nonzero()[0].tolist():
+            for at in (sizes[:, column] > alone * 2 * SLIGHT * evidence).nonzero()[0].tolist():
                 pools[at].add_line(values[at][column], self._explained(column)[at], source)
         history = HistoryReasons(self.corpus, self.block, self.items, linked) if linked else None
         rest = "The usual odds, and smaller evidence" if any(rule.usual for rule in self.rules) else "Smaller evidence"
@@ -154,10 +155,9 @@ class _Author:
     def _table(self) -> Floats:
         """Picks × lines and rules. A score is rounded, so that equal evidence ties; its largest line takes that up."""
         columns = [*(line.values for line in self.lines), *(rule.values for rule in self.rules)]
-        table = np.array(columns, np.float64).reshape(len(columns), len(self.items)).T
-        if table.size:
-            table[np.arange(len(table)), np.abs(table).argmax(axis=1)] += (self.scores - table.sum(1)) * table.any(1)
-        return table
+        return _rounded(
+            np.array(columns, np.float64).reshape(len(columns), len(self.items)), np.array(self.scores, float)
+        )
 
     @cached_property
     def _values(self) -> list[list[float]]:
@@ -184,3 +184,16 @@ class _Author:
     @cached_property
     def _facts(self) -> list[Facts]:
         return self.facts() if self.facts else []
+
+
+@kernel()
+def _rounded(lines: Floats, scores: Floats) -> Floats:
+    table = np.empty((len(scores), len(lines)))
+    for pick in range(len(scores)):
+        largest, rest = 0, scores[pick]
+        for line in range(len(lines)):
+            table[pick, line], rest = lines[line, pick], rest - lines[line, pick]
+            largest = line if abs(lines[line, pick]) > abs(lines[largest, pick]) else largest
+        if len(lines) and table[pick, largest]:
+            table[pick, largest] += rest
+    return table

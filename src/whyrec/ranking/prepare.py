@@ -9,8 +9,9 @@ import numpy as np
 from whyrec.errors import QueryError, suggestion
 from whyrec.query import Query
 from whyrec.ranking.blend import DUE, ON_TOP, Blend, Situation, situations
-from whyrec.ranking.combine import Scale, Weighted
+from whyrec.ranking.combine import Scale, Weighted, combine
 from whyrec.ranking.notes import fallback_notes, stand_in_note
+from whyrec.runtime.linear import root_mean_squares
 from whyrec.runtime.memo import Memo
 from whyrec.sources.base import AnySource, UnavailableError
 from whyrec.sources.block import RequestBlock
@@ -74,9 +75,8 @@ class Blender:
             by_row = [own.get(source.name, 0.0) for own in weights]
             try:
                 if source.reads == "nothing":
-                    known = self._for_everyone.get(source.name) or self._bent(source, block)
-                    own = np.array(by_row, np.float32)
-                    prepared.append(Weighted(source, known.evidence, _AS_IT_IS, known.factors, own, known.speaks))
+                    bent = self._for_everyone.get(source.name) or self._bent(source, block)
+                    prepared.append(Weighted.of(source, bent, _AS_IT_IS, by_row))
                 else:
                     prepared.append(
                         Weighted.of(source, self.evidence(source, block), self.blend.scales[source.name], by_row)
@@ -121,16 +121,15 @@ class Blender:
         return prepared
 
     @cached_property
-    def _for_everyone(self) -> dict[str, Weighted]:
+    def _for_everyone(self) -> dict[str, Table]:
         return {}
 
-    def _bent(self, source: AnySource, block: RequestBlock) -> Weighted:
+    def _bent(self, source: AnySource, block: RequestBlock) -> Table:
         """What reads nothing of a request is scaled only once."""
-        scores, scale = source.prepare(block.each()[0]), self.blend.scales[source.name]
-        every = Pairs.of([np.arange(size := len(source.corpus.items))], size)
-        bent = scale.line(scores.scores(every) * scale.standard(scores, scores.rms()))
-        self._for_everyone[source.name] = known = Weighted.of(source, Table(bent[None]), _AS_IT_IS)
-        return known
+        evidence, size = source.prepare(block.each()[0]), len(source.corpus.items)
+        scaled = Weighted.of(source, evidence, self.blend.scales[source.name], [1.0])
+        bent = combine([scaled], Pairs.of([np.arange(size)], size))
+        return self._for_everyone.setdefault(source.name, Table(bent, root_mean_squares(bent)))
 
     @cached_property
     def _weights(self) -> Memo[tuple[Situation, int, tuple[tuple[str, float], ...], bool], Weights]:
@@ -151,10 +150,7 @@ class Blender:
 
 def _speaking(prepared: Sequence[Weighted], rows: int) -> list[list[AnySource]]:
     """By row, the sources that have a weight and anything to say."""
-    return [
-        [own.source for own in prepared if own.weights.item(row) and own.speaks[row % len(own.speaks)]]
-        for row in range(rows)
-    ]
+    return [[own.source for own in prepared if own.settings[row][1]] for row in range(rows)]
 
 
 def _note(notes: Notes, text: str) -> None:

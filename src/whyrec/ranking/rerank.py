@@ -12,7 +12,8 @@ from whyrec.ranking.policy import Adjustment, Policy
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.resolve import Request
 from whyrec.ranking.spreading import spreading
-from whyrec.runtime.arrays import Floats, Ints
+from whyrec.runtime.arrays import Floats, Ints, Mask
+from whyrec.runtime.kernels import kernel
 
 DECIMALS = 5  # float32 noise lies below this, so items with equal evidence tie, and go by id
 
@@ -24,8 +25,9 @@ def reads_every_score(query: Query, policy: Policy) -> bool:
 def rerank(blend: Blend, request: Request, policy: Policy, lines: list[Line], candidates: Ints) -> Ranking:
     """The lines are by candidate. If the request `reads_every_score`, every item must be one."""
     query, corpus = request.query, policy.corpus
-    table = np.array([line.values for line in lines]).reshape(len(lines), len(candidates))
-    scores, supported = table.sum(axis=0, dtype=np.float64), table.max(axis=0, initial=0) > 0
+    scores, supported = np.zeros(len(candidates)), np.zeros(len(candidates), bool)
+    if lines:
+        _add_up(np.array([line.values for line in lines]), scores, supported)
     if policy.vouched is not None:
         supported |= policy.vouched[candidates]
     adjustments = []
@@ -50,6 +52,14 @@ def rerank(blend: Blend, request: Request, policy: Policy, lines: list[Line], ca
     listed, capped = policy.top(candidates[eligible], scores[eligible], query.k)
     adjustments, removals = policy.forecast + adjustments, policy.removals + low + capped
     return Ranking(request, policy, candidates, lines, adjustments, scores, supported, removals, listed)
+
+
+@kernel()
+def _add_up(table: Floats, scores: Floats, supported: Mask) -> None:
+    for values in table:
+        for at in range(len(values)):
+            scores[at] += values[at]
+            supported[at] |= values[at] > 0
 
 
 def dial_of(blend: Blend, name: str) -> DialMethod:

@@ -23,7 +23,7 @@ from whyrec.runtime.arrays import Ints, Sparse, gather
 from whyrec.sources.block import THE_CUSTOMER, THEY, YOU, RequestBlock
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Request:
     query: Query
     asker: RequestBlock  # one row

@@ -69,7 +69,7 @@ def shared(first: Ints, second: Ints) -> Ints:
 
 def largest(values: Floats, count: int) -> Ints:
     """The places of the largest values, largest first; ties go to the earlier place."""
-    if len(values) <= max(count, 64):
+    if len(values) <= max(count, 256):
         return (-values).argsort(kind="stable")[:count]
     # Each column's best is a different place, so `count` of them bound the answer from below, in one quick pass.
     width = max(256, 8 * count)

@@ -32,14 +32,14 @@ def read_only(array: Floats) -> Floats:
     return array
 
 
-def _parts(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
+def parts_of(matrix: Sparse) -> tuple[Ints, Ints, Floats]:
     return read_only(matrix.indptr), read_only(matrix.indices), read_only(matrix.data)
 
 
 def mixed(mix: Mix, matrix: Sparse) -> Floats:
     """`mix @ matrix`, dense."""
     sums = np.zeros((len(mix.starts) - 1, matrix.shape[1]), np.float32)
-    _add_rows(*mix, *_parts(matrix), sums)
+    _add_rows(*mix, *parts_of(matrix), sums)
     return sums
 
 
@@ -80,10 +80,21 @@ def _add_dense_rows(
             sums[result, members[column]] += total[column]
 
 
+@kernel()
+def copy_dense_block(dense: Floats, places: Ints, rows: Ints, columns: Ints, part: Floats) -> None:
+    """Fill in the cells of a rows × columns part that lie among the members of such a block."""
+    for row in range(len(rows)):
+        if places[rows[row]] >= 0:
+            own = dense[places[rows[row]]]
+            for column in range(len(columns)):
+                if places[columns[column]] >= 0:
+                    part[row, column] = own[places[columns[column]]]
+
+
 def submatrix(matrix: Sparse, rows: Ints, columns: Ints) -> Floats:
     """The dense rows × columns part of a matrix."""
     part = np.zeros((len(rows), len(columns)), matrix.data.dtype)
-    _copy_cells(np.array(rows, np.uint32), np.array(columns, np.uint32), *_parts(matrix), matrix.shape[1], part)
+    _copy_cells(np.array(rows, np.uint32), np.array(columns, np.uint32), *parts_of(matrix), matrix.shape[1], part)
     return part
 
 
@@ -99,13 +110,35 @@ def _copy_cells(
             slot = slots[np.uint32(columns[entry])]
             if slot:
                 part[row, slot - 1] += values[entry]
-        for at in range(len(wanted)):  # a column may be wanted twice
-            part[row, at] = part[row, slots[wanted[at]] - 1]
+    for at in range(len(wanted)):
+        if slots[wanted[at]] != at + 1:  # it is wanted twice
+            for row in range(len(rows)):
+                part[row, at] = part[row, slots[wanted[at]] - 1]
+
+
+def row_products(matrix: Sparse, rows: Ints, others: Ints) -> Floats:
+    """`matrix[rows] @ matrix[others].T`, for a few `others`."""
+    return _multiply_rows(rows.astype(np.uint32), others.astype(np.uint32), *parts_of(matrix), matrix.shape[1])
+
+
+@kernel()
+def _multiply_rows(rows: Ints, others: Ints, starts: Ints, columns: Ints, values: Floats, width: int) -> Floats:
+    dense, products = np.zeros((width, len(others)), np.float32), np.zeros((len(rows), len(others)), np.float32)
+    used = np.zeros(width, np.bool_)
+    for at, other in enumerate(others):
+        for entry in range(starts[other], starts[other + 1]):
+            dense[columns[entry], at], used[columns[entry]] = values[entry], True
+    for place, row in enumerate(rows):
+        for entry in range(starts[row], starts[row + 1]):
+            if used[columns[entry]]:
+                for at in range(len(others)):
+                    products[place, at] += values[entry] * dense[columns[entry], at]
+    return products
 
 
 def sparse_dots(profiles: Floats, matrix: Sparse, starts: Ints, rows: Ints) -> Floats:
     """`dots`, for vectors that are the rows of a sparse matrix."""
-    return _sparse_dots(profiles, starts, rows, *_parts(matrix))
+    return _sparse_dots(profiles, starts, rows, *parts_of(matrix))
 
 
 @kernel()

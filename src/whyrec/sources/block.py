@@ -30,7 +30,7 @@ YOU, THEY = Voice("you", "You", "your", "Your", "you"), Voice("they", "They", "t
 THE_CUSTOMER = Voice("the customer", "The customer", "the customer's", "The customer's", "the customer")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # not frozen, which would triple the cost of making one
 class RequestBlock:
     """Resolved requests, one a row. Sources read these, never a stored vector for the user."""
 
@@ -51,7 +51,7 @@ class RequestBlock:
     offer: Offer = "new"  # whether items new to them are wanted, those that they have, or both
     voice: Voice = YOU
     planned: Mapping[int, int] = field(default_factory=dict)  # by item of the history, its step in a plan
-    begun: dict[str, Any] = field(default_factory=dict, init=False, compare=False)  # see `Source.begin`
+    begun: dict[object, Any] = field(default_factory=dict, init=False, compare=False)  # see `Source.begin`
     parts: tuple["RequestBlock", ...] = field(default=(), init=False, compare=False)
 
     def __len__(self) -> int:
@@ -66,7 +66,7 @@ class RequestBlock:
         histories, features = Histories.joined([part.histories for part in parts]), [part.features for part in parts]
         context = None if first.context is None else stacked([first.context] * len(parts))
         block = replace(first, users=users, histories=histories, features=stacked(features), context=context)
-        object.__setattr__(block, "parts", tuple(parts))
+        block.parts = tuple(parts)
         return block
 
     def each(self) -> tuple["RequestBlock", ...]:

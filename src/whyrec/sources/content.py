@@ -10,11 +10,11 @@ from pydantic import Field
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.reindex import Reindex
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, with_values
-from whyrec.runtime.linear import Mix, mixed, sparse_dots
+from whyrec.runtime.linear import mixed, row_products
 from whyrec.runtime.memo import Memo
 from whyrec.sources.base import Choices, Link, by_item, lacks_likes
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.evidence import Evidence, Pairs, SparseFactors, Table
+from whyrec.sources.evidence import Evidence, SparseFactors, Table
 from whyrec.sources.item_links import HistorySettings, Linear, history_choices
 from whyrec.sources.wording import listed
 
@@ -69,11 +69,11 @@ class Content(Linear[ContentSettings]):
 
     @cached_property
     def _catalogue(self) -> tuple[Floats, Sparse] | None:
-        """The vectors' lengths and Gram matrix. None where long texts, or few items, make that dearer than scoring."""
+        """The vectors' lengths and Gram matrix. None where long texts make that dearer than scoring."""
         sizes, entries = np.diff(self.vectors.indptr), self.vectors.nnz
         if (
             np.square(sizes, dtype=np.int64).sum() > 16 * entries
-            or (gram := self.vectors.T.tocsr() @ self.vectors).nnz > entries
+            or (gram := self.vectors.T.tocsr() @ self.vectors).nnz > 4 * entries
         ):
             return None
         return (sizes > 0).astype(np.float32)[None], gram
@@ -89,9 +89,7 @@ class Content(Linear[ContentSettings]):
         return scores
 
     def links_between(self, own: Ints, items: Ints) -> Floats:
-        pairs = Pairs.of([own] * len(items) or [own[:0]], len(self.corpus.items))
-        theirs = mixed(Mix.of(np.arange(len(items) + 1), items, np.ones(len(items))), self.vectors)
-        return sparse_dots(theirs, self.vectors, pairs.starts, pairs.items).reshape(len(items), len(own)).T
+        return row_products(self.vectors, own, items)
 
     def connection(self, own: int, item: int, it: str) -> Link | None:
         theirs = self._features[item]

@@ -7,8 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers
-from whyrec.runtime.linear import dots, root_mean_squares, sparse_dots
+from whyrec.runtime.arrays import Floats, Ints, Sparse
+from whyrec.runtime.kernels import kernel
+from whyrec.runtime.linear import dots, parts_of, root_mean_squares, sparse_dots
 
 
 class Pairs(NamedTuple):
@@ -20,13 +21,21 @@ class Pairs(NamedTuple):
 
     @staticmethod
     def of(by_row: Sequence[Ints], catalogue: int) -> "Pairs":
-        lengths, items = [len(own) for own in by_row], np.concatenate(by_row, dtype=np.int64)
-        firsts = np.arange(0, len(by_row) * catalogue, catalogue).repeat(lengths)
-        return Pairs(np.array([0, *accumulate(lengths)]), items, items + firsts)
+        starts, items = np.array([0, *accumulate(map(len, by_row))]), np.concatenate(by_row, dtype=np.int64)
+        return Pairs(starts, items, _cells(starts, items, catalogue))
+
+
+@kernel()
+def _cells(starts: Ints, items: Ints, catalogue: int) -> Ints:
+    cells = items.copy()
+    for row in range(1, len(starts) - 1):
+        for at in range(starts[row], starts[row + 1]):
+            cells[at] += row * catalogue
+    return cells
 
 
 class Evidence(Protocol):
-    """A score of exactly 0 is no evidence. Every array is float32."""
+    """A score of exactly 0 is no evidence. Scores and bounds are float32."""
 
     def rms(self) -> Floats:
         """By row, over the whole catalogue, so that no filter can change it."""
@@ -45,7 +54,7 @@ class Table:
     known_rms: Floats | None = None
 
     def rms(self) -> Floats:
-        return root_mean_squares(self.values) if self.known_rms is None else self.known_rms.astype(np.float32)
+        return root_mean_squares(self.values) if self.known_rms is None else self.known_rms
 
     def upper(self) -> tuple[None, Floats]:
         return None, self.values
@@ -64,8 +73,7 @@ class Factors:
     gram: Floats  # vectorsᵀ · vectors
 
     def rms(self) -> Floats:
-        wide = self.profiles.astype(np.float64)
-        return _root_mean((np.einsum("rf,fg->rg", wide, self.gram) * wide).sum(axis=1), len(self.vectors))
+        return _rms(self.profiles, self.gram, len(self.vectors))
 
     def upper(self) -> tuple[Floats, Floats]:
         return _over_length(self.profiles), self.lengths
@@ -84,9 +92,7 @@ class SparseFactors:
     gram: Sparse
 
     def rms(self) -> Floats:
-        held = Pairs.of([(profile != 0).nonzero()[0] for profile in self.profiles], self.profiles.shape[1])
-        products = sparse_dots(self.profiles, self.gram, held.starts, held.items) * self.profiles.take(held.cells)
-        return _root_mean(np.bincount(row_numbers(held.starts), products, len(self.profiles)), self.vectors.shape[0])
+        return _sparse_rms(self.profiles, *parts_of(self.gram), self.vectors.shape[0])
 
     def upper(self) -> tuple[Floats, Floats]:
         return _over_length(self.profiles), self.lengths
@@ -95,9 +101,32 @@ class SparseFactors:
         return sparse_dots(self.profiles, self.vectors, pairs.starts, pairs.items)
 
 
-def _root_mean(squares: Floats, count: int) -> Floats:
-    sizes: Floats = np.sqrt(np.maximum(squares, 0) / count).astype(np.float32)
-    return sizes
+@kernel(fastmath=True)
+def _rms(profiles: Floats, gram: Floats, items: int) -> Floats:
+    """The squares of a profile's scores add up to pᵀ · gram · p."""
+    squares = np.zeros(len(profiles))
+    for row, profile in enumerate(profiles):
+        for one in range(len(gram)):
+            total = 0.0
+            for other in range(len(gram)):
+                total += gram[one, other] * profile[other]
+            squares[row] += total * profile[one]
+        squares[row] = np.sqrt(max(squares[row], 0) / items)
+    return squares
+
+
+@kernel()
+def _sparse_rms(profiles: Floats, starts: Ints, columns: Ints, values: Floats, items: int) -> Floats:
+    squares = np.zeros(len(profiles))
+    for row, profile in enumerate(profiles):
+        for one in range(len(profile)):
+            if profile[one]:
+                total = np.float32(0)
+                for entry in range(np.uint64(starts[one]), np.uint64(starts[one + 1])):
+                    total += values[entry] * profile[np.uint32(columns[entry])]
+                squares[row] += total * profile[one]
+        squares[row] = np.sqrt(max(squares[row], 0) / items)
+    return squares
 
 
 def _over_length(profiles: Floats) -> Floats:

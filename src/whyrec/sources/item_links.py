@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from pydantic import Field
@@ -14,7 +14,7 @@ from whyrec.corpus.reindex import Axes, Reindex
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, Sparse
 from whyrec.runtime.kernels import kernel
-from whyrec.runtime.linear import Mix, add_dense_block, mixed, submatrix
+from whyrec.runtime.linear import Mix, add_dense_block, copy_dense_block, mixed, read_only, submatrix
 from whyrec.sources.base import Choices, Link, Reads, Said, Source, Terms, lacks_overlap
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.wording import Entries, capital, shared_takers
@@ -52,9 +52,11 @@ def shrink_choices(data: Training) -> Choices:
 
 def history_mix(block: RequestBlock, settings: HistorySettings) -> Mix:
     """The weight of each entry of the histories; negative for a dislike."""
-    past = block.histories
-    columns = past.item, past.strength, past.intensity, past.later.astype(np.int32, copy=False)
-    return Mix(past.starts.astype(np.int64), *_weights(*columns, float(settings.emphasis), float(settings.memory)))
+    past, key = block.histories, (float(settings.emphasis), float(settings.memory))
+    if (mix := block.begun.get(key)) is None:  # sources share it, and their terms need it again
+        columns = past.item, past.strength, past.intensity, past.later.astype(np.int32, copy=False)
+        mix = block.begun[key] = Mix(past.starts.astype(np.int64), *_weights(*columns, *key))
+    return cast(Mix, mix)
 
 
 @kernel()
@@ -166,7 +168,7 @@ class DenseHead(Linear[H]):
     def _head_place(self) -> Ints:
         places = np.full(len(self.corpus.items), -1)
         places[self.head] = np.arange(len(self.head))
-        return places
+        return read_only(places)
 
     def score(self, askers: RequestBlock) -> Floats:
         scores = mixed(mix := self.mix(askers), self.tail_links)
@@ -174,11 +176,11 @@ class DenseHead(Linear[H]):
         return scores
 
     def links_between(self, own: Ints, items: Ints) -> Floats:
-        rows, columns = self._head_place.take(own), self._head_place.take(items)
-        links: Floats = self.head_links.take(rows[:, None] * len(self.head) + columns, mode="clip")
-        links[rows < 0] = 0
-        if (tail := columns < 0).any():
-            links[:, tail] = submatrix(self.tail_links, own, items[tail])
+        in_tail = self._head_place.take(items).min(initial=0) < 0
+        links = submatrix(self.tail_links, own, items) if in_tail else np.zeros((len(own), len(items)), np.float32)
+        copy_dense_block(
+            read_only(self.head_links), self._head_place, own.astype(np.int64), items.astype(np.int64), links
+        )
         return links
 
     def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:

@@ -1,7 +1,9 @@
 """Phrases that several sources share."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import compress
+
+import numpy as np
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.sources.base import SMALLEST_CROWD, Facts, Link
@@ -14,27 +16,26 @@ class Entries:
     def __init__(self, corpus: Corpus, block: RequestBlock) -> None:
         self._corpus, self._block, self._past = corpus, block, block.histories
 
-    def verbs(self, entries: list[int]) -> list[str]:
-        past, planned, signals, verbs = self._past, self._block.planned, self._corpus.signals.widest, []
-        for entry in entries:
-            if planned and past.item.item(entry) in planned:
-                verbs.append("would have")
-            elif (rating := past.rating.item(entry)) == rating:
-                verbs.append("rated")
-            elif verb := signals.verbs[past.kind.item(entry)]:
-                verbs.append(verb)
-            elif past.strength.item(entry) < 0:
-                verbs.append("disliked")
-            else:
-                verbs.append(self._corpus.words.took if past.held.item(entry) else "looked at")
+    @cached_property
+    def verbs(self) -> list[str]:
+        """By entry."""
+        past, known = self._past, self._corpus.signals.widest.verbs
+        plain = (self._corpus.words.took, "looked at", "disliked")
+        names = [verb or own for verb in known for own in plain] + ["rated"]
+        codes = np.where(
+            past.rating == past.rating, -1, 3 * past.kind.astype(int) + np.where(past.strength < 0, 2, ~past.held)
+        )
+        verbs = list(map(names.__getitem__, codes.tolist()))
+        for item in self._block.planned:
+            verbs[past.item.searchsorted(item)] = "would have"
         return verbs
 
     def did(self, entry: int, title: str) -> tuple[str, Facts]:
         """`You bought RED MUG 3 times`, and its figures."""
-        past, you, (verb,) = self._past, self._block.voice.You, self.verbs([entry])
+        past, you, verb = self._past, self._block.voice.You, self.verbs[entry]
         if verb == "would have":
             return f"Step {self._block.planned[past.item.item(entry)]} is {title}", {}
-        if (rating := past.rating.item(entry)) == rating:
+        if verb == "rated" and (rating := past.rating.item(entry)) == rating:
             return f"{you} rated {title} {rating:g} of {self._corpus.signals.scale[1]:g}", {"rating": rating}
         if (times := past.times.item(entry)) == 1 or title == "this" or not past.taken.item(entry):
             return f"{you} {verb} {title}", {}
@@ -42,7 +43,7 @@ class Entries:
 
     def all_done(self, entries: list[int], titles: list[str]) -> str:
         """`bought A and B, and looked at C`."""
-        verbs, clauses = self.verbs(entries), []
+        verbs, clauses = list(map(self.verbs.__getitem__, entries)), []
         for verb in dict.fromkeys(verbs):
             alike = verbs.count(verb) == len(verbs)
             clauses.append(f"{verb} {listed(titles if alike else [*compress(titles, map(verb.__eq__, verbs))])}")

@@ -130,12 +130,11 @@ def _new_pairs(snapshot: Snapshot, taken: "Sparse | None") -> Sample:
     def work(span: tuple[int, int]) -> tuple[Ints, Ints, Floats, Floats]:
         askers = known_users(corpus, users[span[0] : span[1]])
         shape, past = (len(askers), size), askers.histories
-        tables = [(source, Table(source.score(askers)), scale) for source, scale, _ in sources.values()]
-        scaled = [Weighted.of(*own) for own in tables]
-        weighted = [
-            replace(own, weights=own.weights * weight)
-            for own, (*_, weight) in zip(scaled, sources.values(), strict=True)
-        ]
+        scaled, weighted = [], []
+        for source, scale, weight in sources.values():
+            table = Table(np.ascontiguousarray(source.score(askers), np.float32))
+            scaled.append(Weighted.of(source, table, scale, [1.0] * len(askers)))
+            weighted.append(Weighted.of(source, table, scale, [weight] * len(askers)))
         blend = upper_bounds(weighted, *shape)  # near enough to sample by
         allowed = np.tile(pool, (len(askers), 1))
         allowed[past.row[past.held], past.item[past.held]] = False

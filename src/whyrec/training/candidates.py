@@ -50,7 +50,9 @@ class Candidates:
         def gather(span: tuple[int, int]) -> Floats:
             evidence, own = source.prepare(self.askers.take(np.arange(*span))), starts[span[0] : span[1] + 1]
             scores = evidence.scores(Pairs.of(np.split(self.items[own[0] : own[-1]], own[1:-1] - own[0]), size))
-            factors = np.broadcast_to(scale.standard(evidence, evidence.rms()), len(own) - 1)
+            factors = np.broadcast_to(
+                np.array(scale.standard(evidence, evidence.rms().tolist()), np.float32), len(own) - 1
+            )
             standard: Floats = scores * np.repeat(factors, np.diff(own))
             return standard
 
