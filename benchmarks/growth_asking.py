@@ -22,7 +22,7 @@ def _ask(model: Model) -> list[float]:
     ids, seconds = model.engine.corpus.users.ids, []
     for user in np.random.default_rng(0).choice(len(ids), REQUESTS, replace=False):
         started = time.perf_counter()
-        model.recommend(user=ids[user])
+        [pick.reason for pick in model.recommend(user=ids[user])]  # reasons are worded when read
         seconds.append(time.perf_counter() - started)
     return seconds
 

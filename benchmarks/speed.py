@@ -116,17 +116,24 @@ def fits(bench: Bench) -> Iterator[Row]:
         yield "its NDCG@10", f"{ours:.4f}", f"{theirs:.4f}", "", ""
 
 
+def explained(model: whyrec.Model, user: str) -> list[str]:
+    """Reasons are worded when read."""
+    return [entry.text for pick in model.recommend(user=user) for entry in pick.reasons]
+
+
 def requests(bench: Bench) -> Iterator[Row]:
     blend, taste, peer = whyrec.load(bench.model_file("grocery")), bench.taste, bench.peer
-    ways = [lambda user: taste.recommend(user=user), lambda user: blend.recommend(user=user), peer.explained]
+    ways = [partial(explained, taste), partial(explained, blend), peer.explained]
     alone, blended, theirs = per_request(ways, bench.sample(list(peer.rows)))
     yield row("`grocery`, ALS alone, one explained top 10", alone, theirs, "5")
-    yield row("`grocery`, the default blend, one explained top 10", blended, theirs, "1")
+    yield row("`grocery`, the default blend, one explained top 10", blended, theirs, "4")
 
     retail = whyrec.load(bench.model_file("retail"))
     peer = Peer(retail)
-    ways = [lambda user: retail.recommend(user=user), peer.explained]
-    yield row("`retail`, the default blend, one explained top 10", *per_request(ways, bench.sample(list(peer.rows))))
+    ways = [partial(explained, retail), peer.explained]
+    yield row(
+        "`retail`, the default blend, one explained top 10", *per_request(ways, bench.sample(list(peer.rows))), goal="2"
+    )
 
 
 def batches(bench: Bench) -> Iterator[Row]:

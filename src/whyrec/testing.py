@@ -58,17 +58,20 @@ class SourceConformance:
     source_name: ClassVar[str]
 
     @pytest.fixture(scope="class")
-    def model(self) -> Model:
-        kind = source_kinds()[self.source_name]
+    @classmethod
+    def model(cls) -> Model:
+        kind = source_kinds()[cls.source_name]
         tables = marketplace(accounts=200)["partners" if kind.reads == "needs" else "apps"]
-        return whyrec.fit(**tables, sources=[self.source_name], blend="equal")
+        return whyrec.fit(**tables, sources=[cls.source_name], blend="equal")
 
     @pytest.fixture(scope="class")
-    def source(self, model: Model) -> AnySource:
-        return model.engine.sources[self.source_name]
+    @classmethod
+    def source(cls, model: Model) -> AnySource:
+        return model.engine.sources[cls.source_name]
 
     @pytest.fixture(scope="class")
-    def queries(self, model: Model) -> list[Fields]:
+    @classmethod
+    def queries(cls, model: Model) -> list[Fields]:
         users, (first, second, third) = model.users[:: len(model.users) // 6], model.items[:3]
         needs: Fields = {"country": "DE", "technology": ["cloud", "security"]}
         requests: list[Fields] = [
@@ -91,15 +94,18 @@ class SourceConformance:
         ]
 
     @pytest.fixture(scope="class")
-    def blocks(self, model: Model, queries: list[Fields]) -> list[RequestBlock]:
+    @classmethod
+    def blocks(cls, model: Model, queries: list[Fields]) -> list[RequestBlock]:
         return [model.engine.resolve(Query(**query)).asker for query in queries]
 
     @pytest.fixture(scope="class")
-    def results(self, model: Model, queries: list[Fields]) -> list[Result]:
-        return [self.ask(model, query) for query in queries]
+    @classmethod
+    def results(cls, model: Model, queries: list[Fields]) -> list[Result]:
+        return [cls.ask(model, query) for query in queries]
 
-    def ask(self, model: Model, query: Fields) -> Result:
-        alone = {name: float(name == self.source_name) for name in model.engine.sources}
+    @classmethod
+    def ask(cls, model: Model, query: Fields) -> Result:
+        alone = {name: float(name == cls.source_name) for name in model.engine.sources}
         return model.recommend(Query(**query, weights=alone, explain="detailed", k=25))
 
     def test_terms_add_up_to_the_raw_score(self, source: AnySource, blocks: list[RequestBlock]) -> None:

@@ -9,8 +9,9 @@ from whyrec.testing import SourceConformance
 
 class OnTheSample(SourceConformance):
     @pytest.fixture(scope="class")
-    def model(self, request):
-        name, kind = self.source_name, source_kinds()[self.source_name]
+    @classmethod
+    def model(cls, request):
+        name, kind = cls.source_name, source_kinds()[cls.source_name]
         if kind.opt_in:
             brief = {name: {"epochs": 1} if "epochs" in kind.Settings.model_fields else {}}
             tables = request.getfixturevalue("marketplace")["apps"]

@@ -133,7 +133,8 @@ class Source(ABC, Generic[S]):
     def prepare(self, block: RequestBlock) -> Evidence:
         """What the engine asks for. Override it if bounds can spare the scoring of every item."""
         if self.stock or not block.parts:
-            return Table(np.ascontiguousarray(self.score(block), np.float32), self.spreads(block))
+            scores = np.ascontiguousarray(self.score(block), np.float32)  # kernels trust its shape
+            return Table(scores.reshape(len(scores), len(self.corpus.items)), self.spreads(block))
         table = np.zeros((len(block), len(self.corpus.items)), np.float32)
         for scores, part in zip(table, block.parts, strict=True):
             if not part.lacking()[self.reading(part)]:
