@@ -38,6 +38,16 @@ def pairs(frame):
     return set(frame.select("user", "item").rows())
 
 
+def test_earlier_lists_and_customers_may_have_the_headers_of_an_export(model, tmp_path):
+    users = list(model.users[:3])
+    first = model.call_list(users=users, k=2).to_frame()
+    first.select(Kundennummer="user", Artikelnummer="item").write_csv(tmp_path / "last.csv")
+    pl.DataFrame({"Kundenname": list("abc"), "Debitor": users, "Tour": "West"}).write_csv(tmp_path / "who.csv")
+    given = {"previous": tmp_path / "last.csv", "customers": tmp_path / "who.csv"}
+    again = model.call_list(users=users, k=2, by="Tour", **given).to_frame()
+    assert pairs(again).isdisjoint(pairs(first)) and set(again["name"]) == set("abc")
+
+
 def test_rows_are_the_customers_own_lists_with_their_worth(model, everyone):
     for (user,), rows in everyone.to_frame().head(15).group_by("user"):
         picks = model.recommend(user=user, **WEEK)

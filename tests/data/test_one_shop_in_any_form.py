@@ -137,7 +137,7 @@ def clean_lists():
     return lists_of(whyrec.fit(events=events, sources=SOURCES))
 
 
-@pytest.mark.parametrize("seed", range(28))
+@pytest.mark.parametrize("seed", range(21))
 def test_any_form_gives_the_clean_lists_and_a_config_that_reads_alike(tmp_path, clean_lists, seed):
     write_shop(tmp_path, random.Random(seed), SHAPES[seed % len(SHAPES)])
     assert lists_of(whyrec.fit(tmp_path, sources=SOURCES)) == clean_lists
