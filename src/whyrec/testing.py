@@ -73,6 +73,8 @@ class SourceConformance:
     @classmethod
     def queries(cls, model: Model) -> list[Fields]:
         users, (first, second, third) = model.users[:: len(model.users) // 6], model.items[:3]
+        known = model.engine.corpus.users.attributes
+        categories = [name for name, kind in known.kinds.items() if kind == "category"]
         needs: Fields = {"country": "DE", "technology": ["cloud", "security"]}
         requests: list[Fields] = [
             {"needs": needs},
@@ -87,7 +89,7 @@ class SourceConformance:
             {"user": users[0], "offer": "both"},
             *({"user": user, "offer": "reorders"} for user in users if "reorder" in model.engine.sources),
             {"history": [first, second], "dislikes": [third]},
-            {"attributes": {"industry": "retail"}},
+            *({"attributes": {name: known.values[known.span(name)[0]]}} for name in categories[:1]),
             {"similar_to": first},
             *([{"context": {"weekday": "Monday", "season": "winter"}}] if "context" in model.engine.sources else []),
             {},
