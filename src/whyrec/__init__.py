@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from whyrec.packages.together import TogetherQuery
     from whyrec.query import Query
     from whyrec.ranking.overlay import Overlay
-    from whyrec.reason import Reason
+    from whyrec.reason import Entry, Reason
     from whyrec.result import Pick, Result
 
 __all__ = [
@@ -38,6 +38,7 @@ __all__ = [
     "ConfigError",
     "Conversation",
     "DataError",
+    "Entry",
     "Evaluation",
     "Event",
     "GroupQuery",

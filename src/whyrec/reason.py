@@ -177,16 +177,20 @@ def reason_as_text(reason: Reason) -> str:
     return "\n".join([head, *(line for part in reason.lines for line in lines(part, 1)), *retold])
 
 
+def line_as_html(value: float, text: str, full: float) -> str:
+    colour = "#2f7d5b" if value >= 0 else "#b4462f"
+    return (
+        '<span style="display:inline-block;width:6em"><span style="display:inline-block;height:.7em;'
+        f'width:{min(abs(value) / full, 1):.0%};background:{colour}"></span></span> '
+        f"<code>{value:+z.2f}</code> {escape(text)}"
+    )
+
+
 def reason_as_html(reason: Reason) -> str:
     full = widest(reason) or 1.0
 
     def draw(node: Reason) -> str:
-        colour = "#2f7d5b" if node.value >= 0 else "#b4462f"
-        line = (
-            '<span style="display:inline-block;width:6em"><span style="display:inline-block;height:.7em;'
-            f'width:{min(abs(node.value) / full, 1):.0%};background:{colour}"></span></span> '
-            f"<code>{node.value:+z.2f}</code> {escape(node.text)}"
-        )
+        line = line_as_html(node.value, node.text, full)
         if not node.parts:
             return f'<div style="margin-left:2.2em">{line}</div>'
         parts = "".join(map(draw, node.parts))

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from html import escape
-from math import fsum
+from math import fsum, inf
 from typing import Any, overload
 
 from whyrec.drawing import printable
-from whyrec.reason import GENERAL, MOST_ENTRIES, Entry, Ledger, Reason, reason_as_html
+from whyrec.reason import GENERAL, MOST_ENTRIES, Entry, Ledger, Reason, line_as_html, reason_as_html
 
 QUOTED = 2  # entries in a pick's short reason
 
@@ -17,7 +17,7 @@ def one_sentence(texts: list[str]) -> str:
 
 
 def reasons_of(why: Reason) -> tuple[Entry, ...]:
-    """A ledger that was not made from sources, such as a group's, has its largest lines as its reasons."""
+    """A ledger that was not made from sources, such as an opinion leader's, has its largest lines as its reasons."""
     if isinstance(why, Ledger):
         return why.reasons
     lines = sorted((line for line in why.lines if line.kind != "remainder"), key=lambda line: -abs(line.value))
@@ -25,6 +25,22 @@ def reasons_of(why: Reason) -> tuple[Entry, ...]:
     entries = [Entry(line.kind, (), line.value, line.text, line.facts) for line in shown]
     rest = why.value - fsum(entry.value for entry in entries)
     return (*entries, *[Entry("remainder", (), rest, "Smaller evidence", {})] * (len(shown) < len(why.lines)))
+
+
+def has_bar(entry: Entry, why: Reason) -> bool:
+    """By chance, the remainder holds the log of the usual chance, beside which no reason's bar would show."""
+    return entry.kind != "remainder" or not any(line.kind == "rule" and line.ref == "base" for line in why.lines)
+
+
+def pick_as_html(why: Reason) -> str:
+    """The reasons as bars, with the ledger by source folded away below them."""
+    drawn = [(entry, has_bar(entry, why)) for entry in reasons_of(why)]
+    full = max((abs(entry.value) for entry, barred in drawn if barred), default=0.0) or 1.0
+    lines = "".join(
+        f"<div>{line_as_html(entry.value, entry.text, full if barred else inf)}</div>" for entry, barred in drawn
+    )
+    audit = f"<details><summary>By source</summary>{reason_as_html(why)}</details>" * bool(why.parts)
+    return f"<div><b>{escape(why.text)}</b> <code>{why.value:.2f}</code>{lines}{audit}</div>"
 
 
 class Explained:
@@ -37,14 +53,23 @@ class Explained:
     def __get_pydantic_json_schema__(cls, fields: Any, handler: Any) -> Any:
         """The JSON holds `reason` and `reasons` too, which are not fields."""
         described = handler.resolve_ref_schema(schema := handler(fields))
-        entry = {"type": "object", "description": "Its `kind`, `refs`, `value`, `text` and `facts`."}
+        entry = {
+            "type": "object",
+            "properties": {
+                "kind": {"type": "string"},
+                "refs": {"type": "array", "items": {"type": "string"}},
+                "value": {"type": "number"},
+                "text": {"type": "string"},
+                "facts": {"type": "object"},
+            },
+        }
         described["properties"]["reason"] = {"type": "string", "description": "The leading reasons, in words."}
         described["properties"]["reasons"] = {
             "type": "array",
             "items": entry,
             "description": "They add up to the score.",
         }
-        described["required"] = list(dict.fromkeys([*described["required"], "reason"]))
+        described["required"] = list(dict.fromkeys([*described["required"], "reason", "reasons"]))
         return schema
 
     @property
@@ -62,6 +87,9 @@ class Explained:
         # A second entry about the history would only lengthen the list of its items.
         quoted = speaking[:1] + [entry for entry in speaking[1:] if entry.kind not in (speaking[0].kind, "value")]
         return ". ".join([entry.text.removesuffix(".") for entry in quoted[:QUOTED]])
+
+    def _repr_html_(self) -> str:
+        return pick_as_html(self.why)
 
     def explanation(self) -> dict[str, Any]:
         """The keys that every pick's JSON ends in."""
@@ -148,5 +176,5 @@ class Result(Sequence[Pick]):
         return "\n".join(map(printable, [*picks, *self.notes]))
 
     def _repr_html_(self) -> str:
-        picks = "".join(f"<li>{reason_as_html(pick.why)}</li>" for pick in self.picks)
+        picks = "".join(f"<li>{pick_as_html(pick.why)}</li>" for pick in self.picks)
         return f"<ol>{picks}</ol>" + "".join(f"<p>{escape(note)}</p>" for note in self.notes)

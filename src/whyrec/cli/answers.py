@@ -1,8 +1,6 @@
 """Answers to questions, for the terminal."""
 
-from collections.abc import Iterator, Sequence
-
-from whyrec.cli.ledgers import Row, print_rows
+from whyrec.cli.ledgers import print_rows, tree_rows
 from whyrec.cli.terminal import console, note, say, text
 from whyrec.explain.compare import Comparison
 from whyrec.explain.counterfactual import Counterfactual
@@ -15,8 +13,8 @@ _COLOURS = {"enters": "green", "leaves": "red", "stays": "dim"}
 
 def print_why_not(answer: WhyNot, level: str) -> None:
     say(answer.text, "bold")
-    if answer.gap and answer.rival:
-        _print_gap(answer.gap, answer.title, answer.rival.title, depth=0 if level == "short" else 2)
+    if answer.gap and answer.rival and level == "detailed":
+        _print_gap(answer.gap, answer.title, answer.rival.title)
     if answer.remedies:
         say()
         say("What would bring it in, each with its options for whyrec what-if:", "bold")
@@ -26,9 +24,10 @@ def print_why_not(answer: WhyNot, level: str) -> None:
     note(answer.notes)
 
 
-def print_comparison(answer: Comparison) -> None:
+def print_comparison(answer: Comparison, level: str) -> None:
     say(answer.text, "bold")
-    _print_gap(answer.why, answer.a.title, answer.b.title, depth=2)
+    if level == "detailed":
+        _print_gap(answer.why, answer.a.title, answer.b.title)
     note(answer.notes)
 
 
@@ -56,14 +55,7 @@ def print_counterfactual(answer: Counterfactual) -> None:
     note(answer.notes)
 
 
-def _print_gap(gap: Reason, first: str, second: str, depth: int) -> None:
+def _print_gap(gap: Reason, first: str, second: str) -> None:
     if gap.parts:
-        say(f"+ favours {first}; - favours {second}", "dim")
-        print_rows(list(_rows(gap.parts, 0, depth)), widest(gap))
-
-
-def _rows(parts: Sequence[Reason], depth: int, deepest: int) -> Iterator[Row]:
-    for part in parts:
-        yield part.value, depth == 0, "  " * depth + part.text, "dim" * bool(depth)
-        if depth < deepest:
-            yield from _rows(part.parts, depth + 1, deepest)
+        say(f"By source, + favours {first}; - favours {second}", "dim")
+        print_rows(list(tree_rows(gap.parts)), widest(gap))

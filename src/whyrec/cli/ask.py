@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from whyrec.cli.query_options import AsJson, Fields, ModelPath, takes_query
 from whyrec.cli.stored import current
@@ -27,16 +27,21 @@ def recommend(model: ModelPath, query: Fields, as_json: AsJson = False) -> None:
 
 
 @takes_query()
-def why(model: ModelPath, item: Item, query: Fields, as_json: AsJson = False) -> None:
-    """One item's rank and whole ledger."""
-    from whyrec.cli.ledgers import print_ledger
+def why(
+    model: ModelPath,
+    item: Item,
+    query: Fields,
+    evidence: Annotated[bool, Option("--evidence", help="Show the rows and counts behind each reason.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """One item's rank, reasons and ledger."""
+    from whyrec.cli.ledgers import fullest, print_ledger
     from whyrec.cli.terminal import note, print_json
-    from whyrec.reason import widest
 
-    standing = current(model).why(item, **query)
+    standing = current(model).why(item, evidence=evidence, **query)
     if as_json:
         print_json(standing.to_dict())
         return
-    place = f"{standing.rank:2}." if standing.rank else " - "
-    print_ledger(place, standing.item, standing.why, query.get("explain", "detailed"), widest(standing.why))
+    place, level = f"{standing.rank:2}." if standing.rank else " - ", query.get("explain", "detailed")
+    print_ledger(place, standing.item, standing.why, level, fullest([standing.why], level), standing.evidence)
     note(standing.notes)

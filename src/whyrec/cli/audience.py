@@ -24,20 +24,15 @@ def audience(
     as_json: AsJson = False,
 ) -> None:
     """The customers to offer one item to, with their chances."""
-    from whyrec.cli.ledgers import fullest, ledger_rows, print_ledger, print_rows
-    from whyrec.cli.terminal import note, print_json, say
+    from whyrec.cli.ledgers import fullest, print_ledger
+    from whyrec.cli.terminal import note, print_json
 
     filters: Fields = {"where": customer_conditions(where), "active_since": active_since, "exclude": exclude or ()}
     answer = current(model).audience(item, k=k, offer=offer, worth=worth, explain=explain, **filters)
     if as_json:
         print_json(answer.to_dict())
         return
-    full = fullest(answer.picks, explain)
+    full = fullest([pick.why for pick in answer], explain)
     for pick in answer:
-        print_ledger(f"{pick.rank:2}.", pick.user, pick.why, "score", full)
-        if explain != "score":
-            if pick.reason:
-                say(f"    {pick.reason}", "italic")
-            print_rows(ledger_rows(pick.why, explain), full)
-            say()
+        print_ledger(f"{pick.rank:2}.", pick.user, pick.why, explain, full)
     note(answer.notes)

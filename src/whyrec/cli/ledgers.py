@@ -1,37 +1,37 @@
 """Lists and ledgers for the terminal."""
 
 from collections.abc import Iterator, Sequence
-from math import fsum
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from rich.table import Table
 
 from whyrec.cli.terminal import console, say, text
-from whyrec.corpus.attributes import spoken
 from whyrec.drawing import bar
-from whyrec.ranking.chance_wording import HEADINGS
-from whyrec.reason import Reason, retelling_rows
+from whyrec.reason import Ledger, Reason, retelling_rows
+from whyrec.result import Result, has_bar, reasons_of
 
 if TYPE_CHECKING:
-    from whyrec.result import Explained, Result
+    from whyrec.explain.support import Support
 
-SHORT_LINES = 3
 _FIGURES = {"match": "match", "win_chance": "chance to win"}
 Row = tuple[float | None, bool, str, str]  # value, whether it gets a bar, text, style
 
 
-def print_result(result: "Result", level: str) -> None:
-    full = fullest(result, level)
+def print_result(result: Result, level: str) -> None:
+    full = fullest([pick.why for pick in result], level)
     for pick in result:
         print_ledger(f"{pick.rank:2}.", pick.item, pick.why, level, full)
 
 
-def fullest(picks: Sequence["Explained"], level: str) -> float:
+def fullest(ledgers: Sequence[Reason], level: str) -> float:
     """The value that fills a bar."""
-    return max((abs(row[0] or 0) for pick in picks for row in ledger_rows(pick.why, level)), default=0.0)
+    return max((abs(row[0] or 0) for why in ledgers for row in ledger_rows(why, level) if row[1]), default=0.0)
 
 
-def print_ledger(place: str, item: str, why: Reason, level: str, full: float) -> None:
+def print_ledger(
+    place: str, item: str, why: Reason, level: str, full: float, evidence: Sequence["Support"] = ()
+) -> None:
     figures = "".join(f"  {why.facts[key]:.0%} {label}" for key, label in _FIGURES.items() if key in why.facts)
     if "chance" in why.facts:
         chance = float(why.facts["chance"])
@@ -44,7 +44,7 @@ def print_ledger(place: str, item: str, why: Reason, level: str, full: float) ->
         text(f"{place} {why.text}", "bold") + text(name, "dim") + text(f"  {why.value:.2f}{figures}", "cyan")
     )
     if level != "score":
-        print_rows(ledger_rows(why, level), full)
+        print_rows(ledger_rows(why, level, evidence), full)
     for at, (drawn, words) in enumerate(retelling_rows(why)):
         console().print(text(f"    {drawn}", "blue") + text(f" {words}", "dim" if at else "italic"))
     if level != "score" or why.retelling:
@@ -67,35 +67,21 @@ def print_rows(rows: Sequence[Row], full: float) -> None:
         print(line.rstrip())
 
 
-def ledger_rows(why: Reason, level: str) -> list[Row]:
-    return list(_short(why) if level == "short" else _detailed(why.lines, 0))
+def ledger_rows(why: Reason, level: str, evidence: Sequence["Support"] = ()) -> list[Row]:
+    """The reasons and, in detail, the audit by source. A ledger that has no reasons of its own is only that."""
+    if level == "detailed" and not isinstance(why, Ledger):
+        return list(tree_rows(why.lines))
+    rows: list[Row] = []
+    for entry, support in zip_longest(reasons_of(why), evidence):
+        rows.append((entry.value, has_bar(entry, why), entry.text, "dim" * (entry.kind == "remainder")))
+        rows += [(None, False, f"  {line}", "dim") for line in (support.lines() if support else ())]
+    if level == "detailed" and why.lines:
+        rows.append((None, False, "By source:", "bold"))
+        rows += [(value, False, words, style) for value, _, words, style in tree_rows(why.lines)]
+    return rows
 
 
-def _short(why: Reason) -> Iterator[Row]:
-    """The largest lines, each with its leading term."""
-    by_size = sorted(why.lines, key=lambda line: (line.kind == "rule" and line.ref in HEADINGS, -abs(line.value)))
-    # A line with figures of its own is worth reading even when it adds little.
-    shown = [line for at, line in enumerate(by_size) if at < SHORT_LINES or line.facts or line.kind == "rule"]
-    if len(shown) == len(by_size) - 1:
-        shown = by_size
-    quoted = set()
-    for line in sorted(shown, key=lambda line: -line.value):
-        yield line.value, True, line.text, ""
-        for term in () if line.facts else line.parts:
-            if term.kind != "remainder" and term.value * line.value > 0 and term.text not in quoted:
-                quoted.add(term.text)
-                yield None, False, f"  {term.text}", "dim"
-                break
-    if rest := [line for line in by_size if line not in shown]:
-        yield (
-            fsum(line.value for line in rest),
-            True,
-            f"Other evidence: {', '.join(spoken(line.ref or '') for line in rest)}",
-            "",
-        )
-
-
-def _detailed(parts: Sequence[Reason], depth: int) -> Iterator[Row]:
+def tree_rows(parts: Sequence[Reason], depth: int = 0) -> Iterator[Row]:
     for part in parts:
         yield part.value, depth == 0, "  " * depth + part.text, "dim" * bool(depth)
-        yield from _detailed(part.parts, depth + 1)
+        yield from tree_rows(part.parts, depth + 1)

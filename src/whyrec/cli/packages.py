@@ -88,7 +88,7 @@ def _print(package: "Package", query: Fields, as_json: bool) -> None:
         return
     say(package.text, "bold")
     level = query.get("explain", "short")
-    full = fullest(package.picks, level)
+    full = fullest([pick.why for pick in package.picks], level)
     for at, pick in enumerate(package.picks):
         if not at:
             say()

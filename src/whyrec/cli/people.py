@@ -84,20 +84,19 @@ def _spelled(method: str | None) -> str | None:
 
 
 def _print(result: "GroupResult", query: Fields, as_json: bool) -> None:
-    from whyrec.cli.ledgers import ledger_rows, print_ledger, print_rows
+    from whyrec.cli.ledgers import fullest, ledger_rows, print_ledger, print_rows
     from whyrec.cli.terminal import note, print_json, say
-    from whyrec.reason import widest
 
     if as_json:
         print_json(result.to_dict())
         return
-    level, full = query.get("explain", "short"), max((widest(pick.why) for pick in result), default=0.0)
+    level = query.get("explain", "short")
+    full = fullest([pick.why for pick in result], level)
     for pick in result:
         print_ledger(f"{pick.rank:2}.", pick.item, pick.why, "score", full)
         say(f"    {pick.reason}", "italic")
         if level != "score":
-            revealing = any(line.kind == "users" and line.parts for line in pick.why.parts)
-            print_rows(ledger_rows(pick.why, "detailed" if revealing else level), full)
+            print_rows(ledger_rows(pick.why, level), full)
             say()
     note([f"{action.text} ({action.count:,})." for action in result.actions if action.rule not in _USUAL])
     note(result.notes)

@@ -38,7 +38,7 @@ def compare(
     if as_json:
         print_json(answer.to_dict())
     else:
-        print_comparison(answer)
+        print_comparison(answer, query.get("explain", "short"))
 
 
 @takes_query("without")

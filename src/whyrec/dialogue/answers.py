@@ -11,8 +11,6 @@ from whyrec.reason import Reason
 from whyrec.result import Result
 from whyrec.sources.wording import listed
 
-MAIN_LINES = 3
-
 
 def leader(result: Result) -> str:
     if not result:
@@ -24,13 +22,12 @@ def leader(result: Result) -> str:
 def why(model: Model, item: str, query: Query, detailed: bool) -> str:
     standing = model.why(item, query, explain="detailed" if detailed else "short")
     place = f"ranks {standing.rank:,}" if standing.rank else "is not listed"
-    lines = standing.why.lines
-    main = lines if detailed else _largest(lines)
-    said = [f"{standing.title} {place}, with a score of {standing.score:.2f}{':' if main else '.'}"]
-    said += _ledger(main, 2) if detailed else map(_with_lead, main)
-    if len(main) < len(lines):
-        rest = standing.score - sum(line.value for line in main)
-        said.append(f'{rest:+.2f} from the rest of the ledger. Say "more detail" to see it.')
+    said = [f"{standing.title} {place}, with a score of {standing.score:.2f}{':' if standing.reasons else '.'}"]
+    said += [f"{entry.value:+z.2f} {entry.text}" for entry in standing.reasons]
+    if standing.reasons:
+        said += (
+            ["By source:", *_ledger(standing.why.lines, 2)] if detailed else ['Say "more detail" to see it by source.']
+        )
     return "\n".join([*said, *standing.notes])
 
 
@@ -39,8 +36,6 @@ def why_not(model: Model, item: str, query: Query) -> str:
     if answer.cause == "listed":
         return f"{answer.text}\n{why(model, item, query, detailed=False)}"
     said = [answer.text]
-    if answer.gap and answer.rival:
-        said += _gap(answer.gap, answer.title, answer.rival.title)
     if answer.remedies:
         said += ["What would bring it in:", *(f"  {remedy.text}" for remedy in answer.remedies)]
     return "\n".join(said)
@@ -48,7 +43,7 @@ def why_not(model: Model, item: str, query: Query) -> str:
 
 def compare(model: Model, a: str, b: str, query: Query) -> str:
     answer = model.compare(a, b, query, explain="short")
-    return "\n".join([answer.text, *_gap(answer.why, answer.a.title, answer.b.title), *answer.notes])
+    return "\n".join([answer.text, *answer.notes])
 
 
 def what_if(model: Model, query: Query, changed: Query) -> str:
@@ -107,22 +102,6 @@ def _changes(query: Query, changed: Query) -> Changes | None:
         diversity=None if changed.diversity == query.diversity else changed.diversity,
     )
     return changes if dict(changes.applied_to(query)) == dict(changed) else None
-
-
-def _largest(lines: Sequence[Reason]) -> list[Reason]:
-    return sorted((line for line in lines if line.kind != "remainder"), key=lambda line: -abs(line.value))[:MAIN_LINES]
-
-
-def _with_lead(line: Reason) -> str:
-    lead = next((part.text for part in line.parts[:1] if part.kind != "remainder" and not line.facts), None)
-    return f"{line.value:+.2f} {line.text}" + (f": {lead[0].lower()}{lead[1:]}" if lead else "")
-
-
-def _gap(gap: Reason, first: str, second: str) -> Iterator[str]:
-    if gap.lines:
-        yield f"The main differences, where + favours {first} and - favours {second}:"
-    for line in _largest(gap.lines):
-        yield f"{line.value:+.2f} {line.text}"
 
 
 def _ledger(lines: Sequence[Reason], depth: int, indent: str = "") -> Iterator[str]:

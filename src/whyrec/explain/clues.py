@@ -8,11 +8,11 @@ import numpy as np
 
 from whyrec.corpus.attributes import spoken
 from whyrec.corpus.histories import DAY
-from whyrec.explain.naming import nameable
+from whyrec.explain.naming import nameable, yours
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Floats, Ints, Sparse, largest, row_numbers, row_of, with_values
 from whyrec.sources.base import SMALLEST_CROWD
-from whyrec.sources.block import RequestBlock
+from whyrec.sources.block import YOU, RequestBlock, Voice
 from whyrec.sources.wording import period, round_period
 
 LATEST = 5
@@ -60,6 +60,7 @@ class Clues:
     """Erased users count nowhere, and a crowd of fewer than 3 counts as none."""
 
     engine: Engine
+    voice: Voice = YOU
 
     def of(self, asker: RequestBlock, items: Ints) -> dict[Clue, Floats]:
         """The same clues for every asker in one situation."""
@@ -106,16 +107,18 @@ class Clues:
         latest = shares[:LATEST].mean(axis=0) if len(own) and corpus.span_days else np.zeros(len(items))
         when, recent = self._recent
         took, fellows = f"{words.took} it", f"{words.users} who {words.took}"
+        you, your = self.voice.you, self.voice.your
+        typical, newest = f"a typical {words.item} of {yours(self.voice)}", f"one of {your} latest {words.items}"
         profile, alike = self._profile(asker, items), self._alike(own, items)
         return {
             Clue("takers", f"{{}} {words.users} {took}", "crowd"): self.counts[items],
             Clue("recent_takers", f"{{}} {words.users} {took} in the last {when}", "crowd"): recent[items],
-            Clue("overlap", f"{{}} of the {fellows} a typical {words.item} of yours {took}", "share"): mean,
-            Clue("latest_overlap", f"{{}} of the {fellows} one of your latest {words.items} {took}", "share"): latest,
-            Clue("lift", f"{fellows} your {words.items} {took} at {{}} times the usual rate", "ratio"): mean / usual,
-            Clue("profile", f"{{}} of the {words.users} with your profile {took}", "share"): profile,
-            Clue("likeness", f"{{}} of its attributes are found in your {words.items}", "share"): alike,
-            _count("history", f"you {words.took}", words.item, words.items): np.full(len(items), len(liked)),
+            Clue("overlap", f"{{}} of the {fellows} {typical} {took}", "share"): mean,
+            Clue("latest_overlap", f"{{}} of the {fellows} {newest} {took}", "share"): latest,
+            Clue("lift", f"{fellows} {your} {words.items} {took} at {{}} times the usual rate", "ratio"): mean / usual,
+            Clue("profile", f"{{}} of the {words.users} with {your} profile {took}", "share"): profile,
+            Clue("likeness", f"{{}} of its attributes are found in {your} {words.items}", "share"): alike,
+            _count("history", f"{you} {words.took}", words.item, words.items): np.full(len(items), len(liked)),
         }
 
     def _profile(self, asker: RequestBlock, items: Ints) -> Floats:

@@ -17,7 +17,8 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.ledger import TERMS_SHOWN, headings_of, write_ledgers
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.rerank import DECIMALS
-from whyrec.reason import Reason
+from whyrec.reason import Entry, Reason
+from whyrec.result import reasons_of
 from whyrec.runtime.arrays import Floats, Ints, largest
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.wording import what_you_did
@@ -67,7 +68,35 @@ def compare(engine: Engine, a: str, b: str, query: Query) -> Comparison:
         places.append(Place.of(corpus, ranking, item, rank))
         notes += () if rank else verdict
     why = difference(corpus, ranking, *pair)
-    return Comparison(places[0], places[1], _verdict(places[0], places[1], why.value), why, tuple(notes))
+    text = " ".join([_verdict(places[0], places[1], why.value), *contrast(engine, ranking, *pair)])
+    return Comparison(places[0], places[1], text, why, tuple(notes))
+
+
+def contrast(engine: Engine, ranking: Ranking, a: int, b: int) -> list[str]:
+    """A sentence in favour of each: of its own reasons, the one that the other item is furthest from matching."""
+    ledgers = engine.ledgers(ranking, np.array([a, b]), "short")
+    reasons = [[entry for entry in reasons_of(ledger) if entry.kind != "remainder"] for ledger in ledgers]
+    sentences = []
+    for own, other in ((0, 1), (1, 0)):
+        # What counts against the other favours this one too. The asker's activity is the same for both.
+        choices = [
+            (_edge(entry, reasons[1 - side]), side, entry)
+            for side, sign in ((own, 1), (other, -1))
+            for entry in reasons[side]
+            if sign * entry.value > 0 and entry.kind != "activity"
+        ]
+        if choices:
+            _, side, entry = max(choices, key=lambda choice: choice[0])
+            text = entry.text.removeprefix("Against it: ").removesuffix(".")
+            sentences.append(f"{'For' if side == own else 'Against'} {ledgers[side].text}: {text}.")
+    return sentences
+
+
+def _edge(entry: Entry, others: Sequence[Entry]) -> tuple[bool, float]:
+    """Its lead over the other item's reasons of its kind; with no lead, its size."""
+    alike = [other.value for other in others if other.kind == entry.kind and other.value * entry.value > 0]
+    lead = abs(entry.value) - max(map(abs, alike), default=0.0)
+    return (True, lead) if lead > 0 else (False, abs(entry.value))
 
 
 def amount(gap: float) -> str:

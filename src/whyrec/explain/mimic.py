@@ -15,6 +15,7 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
 from whyrec.runtime.arrays import Floats, Ints, Mask, largest
 from whyrec.sources.base import SMALLEST_CROWD
+from whyrec.sources.block import YOU, Voice
 
 ASKERS = 160
 FEWEST_ASKERS = 12
@@ -73,13 +74,13 @@ class Mimic(NamedTuple):
     clues: Clues
 
 
-def mimic_of(engine: Engine, situation: Situation) -> Mimic | None:
+def mimic_of(engine: Engine, situation: Situation, voice: Voice = YOU) -> Mimic | None:
     """None if there are too few askers to learn from."""
     # Engines with another overlay or other weights share the memo.
-    key, basis = f"mimic:{situation}", (engine.overlay, engine.blend, engine.factors, engine.rules)
+    key, basis = f"mimic:{situation}:{voice.you}", (engine.overlay, engine.blend, engine.factors, engine.rules)
     kept = engine.memo.get(key)
     if kept is None or any(then is not now for then, now in zip(kept[0], basis, strict=True)):
-        kept = engine.memo[key] = basis, _fit(engine, Clues(engine), situation)
+        kept = engine.memo[key] = basis, _fit(engine, Clues(engine, voice), situation)
     mimic: Mimic | None = kept[1]
     return mimic
 

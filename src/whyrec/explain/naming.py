@@ -2,6 +2,7 @@
 
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Mask
+from whyrec.sources.block import THE_CUSTOMER, Voice
 
 
 def nameable(engine: Engine) -> Mask:
@@ -10,6 +11,15 @@ def nameable(engine: Engine) -> Mask:
     allowed: Mask = ~(corpus.unquoted | corpus.sensitive)
     allowed[[at for id_ in engine.overlay.hidden if (at := corpus.items.find(id_)) is not None]] = False
     return allowed
+
+
+def does(voice: Voice, verb: str) -> str:
+    """`you rate`, `the customer rates`."""
+    return f"{voice.you} { ({'have': 'has', 'do': 'does'}.get(verb, f'{verb}s') if voice == THE_CUSTOMER else verb) }"
+
+
+def yours(voice: Voice) -> str:
+    return f"{voice.your.removesuffix('s')}s"
 
 
 def percent(share: float) -> str:

@@ -8,13 +8,14 @@ import numpy as np
 
 from whyrec.corpus.attributes import spoken
 from whyrec.corpus.needs import resolve_need
+from whyrec.explain.naming import does
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.prepare import Unavailable
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.resolve import Request, feature_row
 from whyrec.runtime.arrays import Floats, Ints, Mask, row_of
 from whyrec.sources.base import Said
-from whyrec.sources.wording import listed, what_you_did
+from whyrec.sources.wording import capital, listed, what_you_did
 
 LONGEST_VALUE = 60
 
@@ -46,19 +47,21 @@ class Pieces:
     def say(self, piece: int) -> tuple[str, Said]:
         """A piece's name within a sentence, and its own line."""
         corpus, asker = self.engine.corpus, self.ranking.request.asker
+        voice = asker.voice
         if piece < len(self.entries):
             item = int(asker.histories.item[self.entries[piece]])
             title = corpus.items.title(item)
-            name = f"your dislike of {title}" if asker.histories.strength[self.entries[piece]] < 0 else title
+            name = f"{voice.your} dislike of {title}" if asker.histories.strength[self.entries[piece]] < 0 else title
             return name, Said(corpus.items.ids[item], what_you_did(corpus, asker, int(self.entries[piece]), title))
         if (piece := piece - len(self.entries)) < len(self.fields):
             field, known = self.fields[piece], corpus.users.attributes
             held = [known.values[at] for at in row_of(asker.features, 0)[0] if at in known.span(field)]
             value = _short(listed(held or list(self._stated(field))))
-            return f"your {spoken(field)} ({value})", Said(f"{field}={value}", f"Your {spoken(field)} is {value}")
+            own = f"{voice.your} {spoken(field)}"
+            return f"{own} ({value})", Said(f"{field}={value}", f"{capital(own)} is {value}")
         field, value = self.needs[piece - len(self.fields)]
         phrase = f"{spoken(field)} {_short(value)}"
-        return f"the need for {phrase}", Said(f"{field}={value}", f"You need {phrase}")
+        return f"the need for {phrase}", Said(f"{field}={value}", f"{capital(does(voice, 'need'))} {phrase}")
 
     def _stated(self, field: str) -> list[str]:
         known, stated = self.engine.corpus.users.attributes, self.ranking.request.asker.stated_attributes

@@ -8,13 +8,16 @@ import numpy as np
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
+from whyrec.explain.naming import does, yours
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.resolve import resolve
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, gather, largest, row_numbers, row_of
 from whyrec.sources.base import SMALLEST_CROWD
+from whyrec.sources.block import Voice
 from whyrec.sources.walks import DAMPING, Walks
+from whyrec.sources.wording import capital
 
 NEIGHBOURS = 50
 FULL_TRUST = 50  # a correlation over fewer shared items counts in proportion
@@ -58,6 +61,7 @@ class Rater:
     items: Ints
     ratings: Floats
     counted: Mask  # by user, whether they can be a neighbour
+    voice: Voice
 
     def without(self, item: int) -> "Rater":
         kept = self.items != item
@@ -66,7 +70,7 @@ class Rater:
     def at_best(self, engine: Engine) -> "Rater":
         """The same asker, under the best method that the model has."""
         if (walks := Walks.among(engine.sources)) and len(self.items):
-            return WalkRater(self.table, self.items, self.ratings, self.counted, walks)
+            return WalkRater(self.table, self.items, self.ratings, self.counted, self.voice, walks)
         return self
 
     @cached_property
@@ -108,7 +112,8 @@ class Rater:
     def by_means(self, standing: float) -> list[Reason]:
         """The ledger of a rating made of the overall mean, the item's offset and the asker's."""
         of_item = f"This is rated {'above' if standing > 0 else 'below'} the average"
-        of_asker = f"You rate the same things {'higher' if self.leniency > 0 else 'lower'} than others do"
+        way = "higher" if self.leniency > 0 else "lower"
+        of_asker = f"{capital(does(self.voice, 'rate'))} the same things {way} than others do"
         offsets = (Reason("users", None, standing, of_item), Reason("users", None, self.leniency, of_asker))
         return [Reason("users", None, self.mean, "The average of all ratings"), *(one for one in offsets if one.value)]
 
@@ -122,8 +127,9 @@ class Rater:
             return self.by_means(float(self.table.standings[item])), given
         shift = float(np.average(given - corpus.mean_ratings[users], weights=self.closeness[users]))
         crowd = corpus.words.count_users(len(users))
-        text = f"{crowd} who rate as you do put this {'above' if shift >= 0 else 'below'} their own average"
-        own = Reason("users", None, float(self.ratings.mean()), "Your average rating")
+        way = "above" if shift >= 0 else "below"
+        text = f"{crowd} who rate as {does(self.voice, 'do')} put this {way} their own average"
+        own = Reason("users", None, float(self.ratings.mean()), f"{self.voice.Your} average rating")
         return [own, Reason("users", None, shift, text, facts={"users": len(users)})], given
 
     def rating(self, item: int) -> tuple[float, Floats]:
@@ -161,7 +167,7 @@ class WalkRater(Rater):
         """At most `named` of the asker's ratings get a term each."""
         users, given = self.neighbours(item, most=len(self.counted))
         if self.walks.settings.formula == "plain":
-            lines = [Reason("users", None, float(self.ratings.mean()), "Your average rating")]
+            lines = [Reason("users", None, float(self.ratings.mean()), f"{self.voice.Your} average rating")]
             expected, caution = np.full(len(users), self.mean), 0.0
         else:
             standing = float(self.standings(np.array([item]))[0])
@@ -171,7 +177,7 @@ class WalkRater(Rater):
             surprise = (given - expected) / (self.closeness[users].sum(dtype=np.float64) + caution)
             value = float(self.closeness[users] @ surprise)
             way = "about as" if abs(value) < 0.005 else "higher than" if value > 0 else "lower than"
-            text = f"Your ratings lead to {len(users):,} of its raters, who put it {way} expected"
+            text = f"{self.voice.Your} ratings lead to {len(users):,} of its raters, who put it {way} expected"
             terms = self._by_rating(users, surprise, value, named) if named else []
             lines.append(Reason("source", Walks.name, value, text, tuple(terms), {"users": len(users)}))
         return lines, given
@@ -181,10 +187,11 @@ class WalkRater(Rater):
         shares = self.walks.by_rating(self._starts, np.bincount(users, surprise, len(self.counted)))
         sizes = np.abs(shares) * (np.diff(self._starts.indptr) >= SMALLEST_CROWD) * ~corpus.unquoted[self.items]
         for at in (at for at in largest(sizes, named) if sizes[at]):
-            text = f"You rated {corpus.items.title(self.items[at])} {self.ratings[at]:g} of {self.table.scale[1]:g}"
+            title = corpus.items.title(self.items[at])
+            text = f"{self.voice.You} rated {title} {self.ratings[at]:g} of {self.table.scale[1]:g}"
             terms.append(Reason("item", corpus.items.ids[self.items[at]], float(shares[at]), text))
         if others := int(np.count_nonzero(shares)) - len(terms):
-            rest = f"{others:,} {'other ' * bool(terms)}rating{'s' * (others != 1)} of yours"
+            rest = f"{others:,} {'other ' * bool(terms)}rating{'s' * (others != 1)} of {yours(self.voice)}"
             terms.append(Reason("remainder", None, total - sum(term.value for term in terms), rest))
         elif terms:  # they differ from the total by float32's rounding, which the largest takes up
             terms[0].value += total - float(shares.sum())
@@ -202,4 +209,4 @@ def rater_for(engine: Engine, table: RatingTable, query: Query, hidden: int = -1
     left_out = {hidden, *map(corpus.items.place, query.without), *request.hidden.tolist()}
     items = [item for item in sorted(own.keys() - left_out) if not corpus.sensitive[item]]
     ratings = np.array([own[item] for item in items], float)
-    return Rater(table, np.array(items, int), ratings, request.asker.others(corpus))
+    return Rater(table, np.array(items, int), ratings, request.asker.others(corpus), request.asker.voice)

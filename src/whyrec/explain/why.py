@@ -1,18 +1,21 @@
 """Where one item stands for a request, and its ledger."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from whyrec.explain.answer import Answer
 from whyrec.explain.styled import ledgers
+from whyrec.explain.support import Checker, Support
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.policy import Removal
 from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
-from whyrec.result import Explained
+from whyrec.result import Explained, reasons_of
 from whyrec.runtime.arrays import Ints, Mask
 
 
@@ -24,22 +27,31 @@ class Standing(Explained, Answer):
     score: float
     why: Reason
     notes: tuple[str, ...]
+    evidence: tuple[Support, ...] = ()  # one for each of `reasons`, if it was asked for
 
     def to_dict(self) -> dict[str, Any]:
         pick = {"item": self.item, "title": self.title, "rank": self.rank, "score": self.score}
-        return {"picks": [pick | self.explanation()], "notes": list(self.notes)}
+        explanation = self.explanation()
+        for entry, support in zip(explanation["reasons"], self.evidence, strict=False):
+            entry["evidence"] = support.to_dict()
+        return {"picks": [pick | explanation], "notes": list(self.notes)}
 
-    def rows(self) -> list[Reason]:
-        return [self.why]
+    def rows(self) -> Iterator[str | Reason]:
+        for entry, support in zip_longest(self.reasons, self.evidence):
+            yield f"{entry.value:+z6.2f}  {entry.text}"
+            yield from (f"          {line}" for line in (support.lines() if support else ()))
+        yield self.why
 
 
-def why(engine: Engine, item: str, query: Query) -> Standing:
+def why(engine: Engine, item: str, query: Query, evidence: bool = False) -> Standing:
     items = engine.corpus.items
     place = items.place(item)
     ranking = engine.rank(query)
     rank, verdict = standing_of(engine, ranking, place)
     ledger = ledgers(engine, ranking, np.array([place]))[0]
-    return Standing(items.ids[place], items.title(place), rank, ledger.value, ledger, (*ranking.notes, *verdict))
+    support = tuple(map(Checker(engine, ranking.request, place).support, reasons_of(ledger))) if evidence else ()
+    notes = (*ranking.notes, *verdict)
+    return Standing(items.ids[place], items.title(place), rank, ledger.value, ledger, notes, support)
 
 
 def standing_of(engine: Engine, ranking: Ranking, item: int) -> tuple[int | None, list[str]]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from whyrec.explain.answer import Answer
-from whyrec.explain.compare import Place, amount, difference
+from whyrec.explain.compare import Place, amount, contrast, difference
 from whyrec.explain.remedies import Remedies, Remedy
 from whyrec.explain.why import absence, rank_of
 from whyrec.query import Query
@@ -54,6 +54,7 @@ def why_not(engine: Engine, item: str, query: Query) -> WhyNot:
             rival = Place.of(corpus, ranking, other, rank_of(engine, ranking, other)[0])
             gap = difference(corpus, ranking, place, other)
             sentences.append(_behind(ranking, other, rival, gap.value, capped=bool(removal)))
+            sentences += contrast(engine, ranking, place, other)
         remedies = Remedies(engine, ranking, place, other).of_every_kind()
         sentences += [] if remedies else [NONE_FOUND]
     elif rule == "min_score":

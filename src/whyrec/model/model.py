@@ -193,11 +193,13 @@ class Model:
     def _ratings(self) -> RatingTable:
         return RatingTable(self.engine.corpus)
 
-    def why(self, item: object, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> Standing:
-        """One item's ledger and rank, whether or not it is listed."""
+    def why(
+        self, item: object, query: Query | None = None, /, *, evidence: bool = False, **fields: Unpack[QueryFields]
+    ) -> Standing:
+        """One item's reasons and rank, listed or not; with `evidence`, the rows and counts behind each."""
         if query is None:
             fields.setdefault("explain", "detailed")
-        return why(asking_once(self.engine), _id(item), as_query(query, fields))
+        return why(asking_once(self.engine), _id(item), as_query(query, fields), evidence)
 
     def describe(self) -> Description:
         """The whole model in brief: its weights, its strongest item links, and a decision tree that mimics it."""

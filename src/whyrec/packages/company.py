@@ -9,7 +9,8 @@ from whyrec.corpus.words import Words
 from whyrec.explain.compare import scaled
 from whyrec.query import Query
 from whyrec.ranking.ranking import Ranking
-from whyrec.reason import Reason
+from whyrec.ranking.rerank import DECIMALS
+from whyrec.reason import MOST_ENTRIES, Entry, Ledger, Reason
 from whyrec.result import Pick, Result
 
 
@@ -74,7 +75,18 @@ def closed(title: str, score: float, lines: Sequence[Reason]) -> Reason:
     return Reason("total", None, score, title, tuple(ordered))
 
 
-def ledger_with_rules(title: str, ranking: Ranking, item: int, lines: Sequence[Reason]) -> Reason:
-    moving = (rule for rule in ranking.adjustments if rule.values[item])
+def ledger_with_rules(
+    title: str, ranking: Ranking, item: int, lines: Sequence[Reason], people: Sequence[Entry], rest: str
+) -> Ledger:
+    """The reasons are the people who count most, and the rules."""
+    moving = [rule for rule in ranking.adjustments if rule.values[item]]
     rules = [Reason("rule", rule.rule, float(rule.values[item]), rule.text) for rule in moving]
-    return closed(title, float(ranking.scores[item]), [*lines, *rules])
+    why = closed(title, float(ranking.scores[item]), [*lines, *rules])
+    entries = [entry for entry in people if entry.value]
+    entries += [Entry("rule", (), float(one.values[item]), one.text, {"rule": one.rule}) for one in moving if one.topic]
+    shown = sorted(sorted(entries, key=lambda entry: -abs(entry.value))[:MOST_ENTRIES], key=lambda entry: -entry.value)
+    if abs(left := why.value - fsum(entry.value for entry in shown)) > 10**-DECIMALS:
+        shown.append(Entry("remainder", (), left, rest, {}))
+    elif shown:  # as in the ledger, the largest takes up the rounding
+        max(shown, key=lambda entry: abs(entry.value)).value += left
+    return Ledger("total", None, why.value, title, why.parts, reasons=tuple(shown))

@@ -9,8 +9,9 @@ import numpy as np
 from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError, suggestion
 from whyrec.packages.company import GroupPick, Member, called, opening
-from whyrec.reason import Reason
+from whyrec.reason import Entry, Reason
 from whyrec.runtime.arrays import Floats, Ints, Mask, gather, row_numbers
+from whyrec.sources.block import Voice
 from whyrec.sources.social import NEUTRAL, Circle, Social
 from whyrec.sources.wording import abridged, listed
 
@@ -72,15 +73,29 @@ class Groups:
             text += f", as did {others:,} other contact{'s' * (others != 1)}"
         return GroupPick(corpus.items.ids[item], why.text, rank, why.value, why, tuple(group), text)
 
-    def bond(self, contact: int, value: float) -> Reason:
+    def bond(self, contact: int, value: float, voice: Voice) -> Reason:
         """A term that says what most of a contact's influence comes from."""
-        corpus, likeness, user = self.social.corpus, self.social.settings.likeness, self.circle.users[contact]
+        corpus, user = self.social.corpus, self.circle.users[contact]
         facts = {name: float(getattr(self.circle, name)[contact]) for name in ("similarity", "relevance", "influence")}
-        name, (taste, closeness, _) = opening(corpus.users.title(user), corpus.words), facts.values()
-        text = f"{name} is a {'close ' * (closeness >= 0.5)}contact (closeness {closeness:.0%})"
-        if likeness * taste > (1 - likeness) * closeness:
-            text = f"{name} shares {'' if taste >= 0.5 else 'some of '}your taste ({taste:.0%} alike)"
+        text = f"{opening(corpus.users.title(user), corpus.words)} {self._tie(contact, voice)}"
         return Reason("users", corpus.users.ids[user], value, text, facts=facts)
+
+    def entry(self, contact: int, vote: float, bond: float, voice: Voice) -> Entry:
+        """All that one contact adds: their opinion of the item and, if they are in its group, their company."""
+        corpus, own = self.social.corpus, self.bond(contact, bond, voice)
+        name = opening(corpus.users.title(self.circle.users[contact]), corpus.words)
+        if not bond:
+            text = f"{name} {corpus.words.took} this too" if vote > 0 else f"Against it: {name} disliked this"
+            return Entry("contacts", (own.ref or "",), vote, text, {})
+        text = f"{name} {corpus.words.took} this, and {self._tie(contact, voice)}"
+        return Entry("contacts", (own.ref or "",), vote + bond, text, own.facts)
+
+    def _tie(self, contact: int, voice: Voice) -> str:
+        likeness = self.social.settings.likeness
+        taste, closeness = float(self.circle.similarity[contact]), float(self.circle.relevance[contact])
+        if likeness * taste > (1 - likeness) * closeness:
+            return f"shares {'' if taste >= 0.5 else 'some of '}{voice.your} taste ({taste:.0%} alike)"
+        return f"is a {'close ' * (closeness >= 0.5)}contact (closeness {closeness:.0%})"
 
 
 def place_in(circle: Circle, corpus: Corpus, name: str) -> int:

@@ -23,12 +23,14 @@ from whyrec.ranking.policy import Policy, Removal
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.rerank import DECIMALS
 from whyrec.ranking.resolve import Request, resolve
-from whyrec.reason import Reason
+from whyrec.reason import Entry, Reason
+from whyrec.result import reasons_of
 from whyrec.runtime.arrays import Floats
 from whyrec.sources.social import Social
 
 MOST_MEMBERS = 100
 _ONE_PERSON = ("user", "history", "dislikes", "ratings", "without", "attributes", "similar_to", "style")
+_TOLD = ", and would be told:"
 _HAD = "items that a member has or disliked"
 
 
@@ -87,7 +89,10 @@ def for_group(engine: Engine, query: GroupQuery) -> GroupResult:
                 _share(words, member, own.item(at, column), counts.item(at, column), told[column] if told else None)
                 for at, (member, told) in enumerate(zip(members, reasons, strict=True))
             ]
-            why = ledger_with_rules(title, ranking, item, shares)
+            people = [
+                _entry(share, told[column] if told else None) for share, told in zip(shares, reasons, strict=True)
+            ]
+            why = ledger_with_rules(title, ranking, item, shares, people, "Other members, and smaller evidence")
         text = _verdict(words, members, own[:, column])
         picks.append(GroupPick(corpus.items.ids[item], title, column + 1, score, why, tuple(members), text))
     return GroupResult(tuple(picks), tuple(ranking.notes), tuple(actions(ranking)))
@@ -146,9 +151,17 @@ def _share(words: Words, member: Member, score: float, count: float, ledger: Rea
     if not score:
         text = f"Nothing says whether {called(member.title, words)} would like it"
     parts = scaled(ledger, count).parts if ledger and count else ()
-    return Reason(
-        "users", member.user, score * count, text + ", and would be told:" * bool(parts), parts, {"score": score}
-    )
+    return Reason("users", member.user, score * count, text + _TOLD * bool(parts), parts, {"score": score})
+
+
+def _entry(share: Reason, ledger: Reason | None) -> Entry:
+    """A revealed member's leading reason follows their score, unless it would name their contacts."""
+    text = share.text.removesuffix(_TOLD)
+    for own in reasons_of(ledger) if ledger else ():
+        if own.kind not in ("contacts", "remainder") and own.value * share.value > 0:
+            text += f"{_TOLD} {own.text}"
+            break
+    return Entry("member", (share.ref or "",), share.value, text, share.facts)
 
 
 def _verdict(words: Words, members: Sequence[Member], scores: Floats) -> str:

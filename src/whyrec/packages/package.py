@@ -6,8 +6,8 @@ from math import fsum
 from typing import Any
 
 from whyrec.explain.answer import Answer
-from whyrec.reason import Reason, reason_as_html
-from whyrec.result import Pick
+from whyrec.reason import Reason
+from whyrec.result import Pick, pick_as_html
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,7 @@ class Package(Answer):
         return [self.text, *picks]
 
     def _repr_html_(self) -> str:
-        picks = "".join(f"<li>{escape(pick.role)}{reason_as_html(pick.why)}</li>" for pick in self.picks)
+        picks = "".join(f"<li>{escape(pick.role)}{pick_as_html(pick.why)}</li>" for pick in self.picks)
         return f"<p>{escape(self.text)}</p><ol>{picks}</ol>" + "".join(f"<p>{escape(n)}</p>" for n in self.notes)
 
 

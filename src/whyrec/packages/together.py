@@ -24,9 +24,10 @@ from whyrec.ranking.policy import Removal, policy_for
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.rerank import DECIMALS
 from whyrec.ranking.resolve import resolve
-from whyrec.reason import Reason
+from whyrec.reason import MOST_ENTRIES, Reason
 from whyrec.runtime.arrays import Floats, largest
 from whyrec.sources.base import Terms
+from whyrec.sources.block import Voice
 from whyrec.sources.social import NEUTRAL, Social
 
 Method = Literal["balanced", "equal", "item_first", "group_first"]
@@ -123,22 +124,30 @@ def _ledgers(groups: Groups, ranking: Ranking, weights: _Weights) -> Iterator[Re
     if level == "score":
         yield from (Reason("total", None, float(ranking.scores[item]), title(item)) for item in items)
         return
+    voice = ranking.request.asker.voice
     for item, votes in zip(items, groups.social.explain(ranking.request.asker, items), strict=True):
         count, members = TERMS_SHOWN[level], groups.members(item)
         values = weights.group * groups.circle.influence[members] / len(members)
-        bonds = list(map(groups.bond, members[:count], values.tolist()))
-        suiting = _line("group", "How well the group suits you", bonds, values[count:])
-        lines = _opinions_line(votes, weights, count), suiting
-        yield ledger_with_rules(title(item), ranking, item, [line for line in lines if line.value])
+        bonds = [
+            groups.bond(member, value, voice) for member, value in zip(members[:count], values.tolist(), strict=False)
+        ]
+        suiting = _line("group", f"How well the group suits {voice.them}", bonds, values[count:])
+        lines = [line for line in (_opinions_line(votes, weights, count, voice), suiting) if line.value]
+        opinions, company = weights.opinions * votes.values.astype(np.float64), np.zeros(len(votes.values))
+        company[members] = values
+        leading = largest(np.abs(opinions + company), MOST_ENTRIES).tolist()
+        people = [groups.entry(at, opinions.item(at), company.item(at), voice) for at in leading]
+        rest = "A neutral starting point, and smaller evidence" if weights.neutral else "Smaller evidence"
+        yield ledger_with_rules(title(item), ranking, item, lines, people, rest)
 
 
-def _opinions_line(votes: Terms, weights: _Weights, count: int) -> Reason:
+def _opinions_line(votes: Terms, weights: _Weights, count: int, voice: Voice) -> Reason:
     values = weights.opinions * votes.values.astype(np.float64)
     shown = {at: votes.say(at) for at in largest(np.abs(values), count).tolist() if values[at]}
     parts = [Reason("users", said.ref, float(values[at]), said.text) for at, said in shown.items()]
     if weights.neutral:
         parts.append(Reason("feature", "neutral", weights.neutral, "Every item starts from a neutral opinion"))
-    return _line("social", "What your contacts think of it", parts, np.delete(values, list(shown)))
+    return _line("social", f"What {voice.your} contacts think of it", parts, np.delete(values, list(shown)))
 
 
 def _line(ref: str, text: str, parts: list[Reason], rest: Floats) -> Reason:

@@ -9,7 +9,9 @@ from whyrec.service.problems import RefusalError
 _OF_THE_ASKER = "user history dislikes ratings without attributes similar_to needs context"
 _STEERING = "weights rank_by congestion diversity dial seed spread spread_strength offer worth"
 _CHOOSING = "k min_score where exclude only rerank rules sensitive strict voice explain style"
-_OF_QUESTIONS = "item a b changes without_needs slots budget cost steps method balance min_size max_size including"
+_OF_QUESTIONS = (
+    "item evidence a b changes without_needs slots budget cost steps method balance min_size max_size including"
+)
 FIELDS = frozenset(f"{_OF_THE_ASKER} {_STEERING} {_CHOOSING} {_OF_QUESTIONS}".split())
 # The other styles count, quote or learn from other people's rows, apart from the scores.
 STYLES = ("chain", "lime")

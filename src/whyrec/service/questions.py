@@ -30,6 +30,10 @@ class ItemQuery(Query):
     item: Text = Field(description="An item's id or title.")
 
 
+class WhyQuery(ItemQuery):
+    evidence: bool = Field(False, description="Give each reason the asker's own rows and the counts behind it.")
+
+
 class CompareQuery(Query):
     a: Text = Field(description="An item's id or title.")
     b: Text = Field(description="The item to set it against.")
@@ -59,7 +63,7 @@ _PLAIN = (Result, GroupResult, People, WinChance)  # their JSON is their fields,
 _ITEM = ("item",)
 QUESTIONS = (
     Question("recommend", "One list, with its reasons", Query, Model.recommend, listed=True),
-    Question("why", "One item's rank and whole ledger", ItemQuery, Model.why, _ITEM),
+    Question("why", "One item's rank, reasons and ledger", WhyQuery, Model.why, _ITEM),
     Question("why-not", "Why an item is not listed", ItemQuery, Model.why_not, _ITEM, costly=True),
     Question("compare", "Why one item is ahead of another", CompareQuery, Model.compare, ("a", "b")),
     Question("what-if", "What enters, leaves and moves", WhatIfQuery, Model.what_if, ("changes",)),

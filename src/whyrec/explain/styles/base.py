@@ -19,6 +19,7 @@ class Explainer(ABC):
         self.engine, self.ranking, self.items = engine, ranking, items
         self.corpus, self.words = engine.corpus, engine.corpus.words
         self.query, self.asker = ranking.request.query, ranking.request.asker
+        self.voice = self.asker.voice
         self.prepare()
 
     @abstractmethod

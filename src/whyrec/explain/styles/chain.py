@@ -1,10 +1,12 @@
 """A chain of liked items that leads to each pick, whatever ranked it."""
 
 from whyrec.errors import QueryError
+from whyrec.explain.naming import does
 from whyrec.explain.styles.base import Explainer, part
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.chains import Chains, ChainsSettings, keywords_of
+from whyrec.sources.wording import capital
 
 
 class ChainExplainer(Explainer):
@@ -25,8 +27,8 @@ class ChainExplainer(Explainer):
         chain = members[members >= 0]
         if not (whole := self.chains.say_chain(self.asker, item, chain)):
             if not len(self.chains.likes(self.asker)):
-                return self.reason("You have no likes with keywords, so it has no chain")
-            return self.reason(f"Too little links this to what you {self.words.took}, so it has no chain")
+                return self.reason(f"{capital(does(self.voice, 'have'))} no likes with keywords, so it has no chain")
+            return self.reason(f"Too little links this to what {self.voice.you} {self.words.took}, so it has no chain")
         parts = []
         for entry, reward in zip(chain.tolist(), rewards.round(4).tolist(), strict=False):
             member = self.chains.say_member(self.asker, item, chain, entry)

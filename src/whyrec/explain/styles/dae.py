@@ -12,6 +12,7 @@ import numpy as np
 from whyrec.corpus.attributes import Attributes, spoken
 from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
+from whyrec.explain.naming import does
 from whyrec.explain.styles.base import Explainer, part
 from whyrec.neural import dae
 from whyrec.ranking.dae import HOW_TO_TRAIN, NAME, Dae
@@ -19,7 +20,7 @@ from whyrec.ranking.ledger import TERMS_SHOWN
 from whyrec.reason import Reason
 from whyrec.runtime.arrays import Floats, Ints, largest, row_of
 from whyrec.sources.base import SMALLEST_CROWD
-from whyrec.sources.block import RequestBlock
+from whyrec.sources.block import RequestBlock, Voice
 from whyrec.sources.wording import capital, listed, what_you_did
 
 LEAST_LIFT = 0.05
@@ -61,7 +62,7 @@ class DaeExplainer(Explainer):
         corpus, known, past, words = self.corpus, self.corpus.users.attributes, self.asker.histories, self.words
         clauses, parts = [], []
         for row, size, leads in self._strongest(self.by_feature[:, at]):
-            clause = _holding(known, feature := int(self.features[row]))
+            clause = _holding(known, feature := int(self.features[row]), self.voice)
             model = "continuous" if known.field_of(feature) in known.numbers else "features"
             parts.append(part("feature", known.ref(feature), capital(clause), model=model, size=size))
             clauses += [clause] * leads
@@ -74,7 +75,7 @@ class DaeExplainer(Explainer):
             if leads:
                 verb = "disliked" if past.strength[entry] < 0 else words.took if past.held[entry] else "looked at"
                 titles.setdefault(verb, []).append(title)
-        clauses += [f"you {verb} {listed(own_titles)}" for verb, own_titles in titles.items()]
+        clauses += [f"{self.voice.you} {verb} {listed(own_titles)}" for verb, own_titles in titles.items()]
 
         if item in self.hot and len(np.setdiff1d(corpus.takers_of(item), self.asker.erased, True)) >= SMALLEST_CROWD:
             rank = self.hot.index(item) + 1
@@ -93,14 +94,14 @@ class DaeExplainer(Explainer):
                 yield at, round(lift, 4), rank < IN_SENTENCE and bool(lift >= LEAST_SHARE * lifts.max())
 
 
-def _holding(known: Attributes, feature: int) -> str:
+def _holding(known: Attributes, feature: int, voice: Voice) -> str:
     """`your region is USA`, `you have 50 to 200 employees`, `your tools include Conga`."""
     field, value = known.field_of(feature), known.values[feature]
     plural = re.search(r"[^isu]s$", spoken(field)) is not None
     if plural and field in known.numbers:  # "your employees are under 43" would be about their age
-        return f"you have {value} {spoken(field)}"
+        return f"{does(voice, 'have')} {value} {spoken(field)}"
     verbs = {"list": ("includes", "include"), "text": ("mentions", "mention")}.get(known.kinds[field], ("is", "are"))
-    return f"your {spoken(field)} {verbs[plural]} {f'“{value}”' if known.kinds[field] == 'text' else value}"
+    return f"{voice.your} {spoken(field)} {verbs[plural]} {f'“{value}”' if known.kinds[field] == 'text' else value}"
 
 
 def of_features(models: Dae, corpus: Corpus, asker: RequestBlock, items: Ints) -> tuple[Ints, Floats]:

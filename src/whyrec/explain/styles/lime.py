@@ -34,7 +34,9 @@ class LimeExplainer(Explainer):
         room = samples // SAMPLES_PER_ITEM - len(pieces.fields) - len(pieces.needs)
         latest = pieces.entries[largest(past.last[pieces.entries], max(room, 1))]
         self.pieces = varied = replace(pieces, entries=np.sort(latest))
-        self.scope = f", among your latest {self.words.count_items(len(latest))}" * (len(varied) < len(pieces))
+        self.scope = f", among {self.voice.your} latest {self.words.count_items(len(latest))}" * (
+            len(varied) < len(pieces)
+        )
         self.surrogates = []
         if len(varied) and len(self.items):
             shape: Shape = "table" if len(varied) <= MOST_FOR_TABLE else "set"

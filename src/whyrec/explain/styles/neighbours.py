@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whyrec.errors import QueryError
+from whyrec.explain.naming import does, yours
 from whyrec.explain.rating import RatingTable, rater_for
 from whyrec.explain.styles.base import Explainer, part
 from whyrec.reason import Reason
@@ -49,15 +50,18 @@ class NeighboursExplainer(Explainer):
         top, crowd = self.table.scale[1], self.words.count_users
         rating, given = self.rater.without(item).rating(item)
         if len(given):
-            text = f"You may give this about {rating:.1f} of {top:g}, going by {crowd(len(given))} who rate as you do"
+            text = f"{self.voice.You} may give this about {rating:.1f} of {top:g}, going by {crowd(len(given))}"
+            text += f" who rate as {does(self.voice, 'do')}"
             drawn = self._drawn(text, given, rating=rating)
             for reason in drawn.walk():  # the bars count the very ratings that the prediction is computed from
                 reason.approximate = False
             return drawn
         if len(given := self._by_history(item)) < SMALLEST_CROWD:
-            return self.reason(f"Too few {self.words.users} like you have rated this")
+            return self.reason(f"Too few {self.words.users} like {self.voice.them} have rated this")
         mean = round(float(given.mean(dtype=np.float64)), 1)
-        text = f"Rated {mean:.1f} of {top:g} on average by {crowd(len(given))} whose history overlaps yours"
+        text = (
+            f"Rated {mean:.1f} of {top:g} on average by {crowd(len(given))} whose history overlaps {yours(self.voice)}"
+        )
         return self._drawn(text, given, mean=mean)
 
     def _by_history(self, item: int) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from whyrec.errors import QueryError
+from whyrec.explain.naming import does
 from whyrec.explain.styles.base import Explainer, part
 from whyrec.reason import Reason
 from whyrec.sources.base import SMALLEST_CROWD
@@ -44,7 +45,7 @@ class OpinionsExplainer(Explainer):
                 said, size = self.source.verdict(table, entries[own]), round(float(strength[own]), 4)
                 label = f"Compelling {side}" if compelling[own] else side.capitalize()
                 text = f"{label}: {names[own]}, {self.source.figures(table, entries[own])}"
-                text += "; you have written about it" * bool(mentioned[own])
+                text += f"; {does(self.voice, 'have')} written about it" * bool(mentioned[own])
                 marks = {"size": size, "compelling": int(compelling[own]), "mentioned": int(mentioned[own])}
                 parts.append(part("feature", said.ref, text, side=side, **said.facts, **marks))
         sums = {"strength": strength[order].sum(), "compelling_strength": strength[order] @ compelling[order]}

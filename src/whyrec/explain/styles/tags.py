@@ -8,6 +8,7 @@ import numpy as np
 
 from whyrec.corpus.attributes import Attributes
 from whyrec.errors import QueryError
+from whyrec.explain.naming import does
 from whyrec.explain.rating import Rater, RatingTable, rater_for
 from whyrec.explain.styles.base import Explainer, part
 from whyrec.reason import Reason
@@ -77,11 +78,11 @@ class TagsExplainer(Explainer):
         for liking in sorted(likings, key=lambda liking: (-(liking.relevance or 0), -liking.preference)):
             distinct.setdefault(self.attributes.values[liking.tag].casefold(), liking)
         if not (found := list(distinct.values())):
-            return self.reason("Nothing in your history shares a tag with this")
+            return self.reason(f"Nothing in {self.voice.your} history shares a tag with this")
         named = sorted((liking for liking in found if liking.liked), key=lambda liking: liking.items == 1)[:NAMED]
         shown = [liking for n, liking in enumerate(found) if n < SHOWN[self.query.explain] or liking in named]
         phrases = listed([f"{self.attributes.name(liking.tag)} ({liking.brief})" for liking in named or shown[:NAMED]])
-        lead = "Fits your taste for" if named else "Outside your usual taste:"
+        lead = f"Fits {self.voice.your} taste for" if named else f"Outside {self.voice.your} usual taste:"
         return self.reason(f"{lead} {phrases}", map(self._part, shown))
 
     def _part(self, liking: Liking) -> Reason:
@@ -101,7 +102,7 @@ class TagsExplainer(Explainer):
         for tag, star, count, leaning in zip(tags.tolist(), stars, counts, leanings, strict=True):
             if count:
                 brief = f"{star:.1f} of {rater.table.scale[1]:g}"
-                full = f"you rate it {brief}, over {self.words.count_items(count)}"
+                full = f"{does(self.voice, 'rate')} it {brief}, over {self.words.count_items(count)}"
                 # Above the asker's own mean, or plainly good even for someone who rates everything well.
                 liked = star >= min(mean, rater.table.good)
                 yield Liking(tag, correlation(surplus, leaning), star, count, liked, brief, full)
@@ -132,8 +133,8 @@ class TagsExplainer(Explainer):
             if took[users].sum() >= SMALLEST_CROWD:
                 relevance = correlation(took[users], (tagged - itself)[users] / others[users])
             share, usual = count / len(own), float(tagged @ self.counted / max(self._taken @ self.counted, 1))
-            brief = f"{count:,} of your {self.words.count_items(len(own))}"
-            brief = f"your only {self.words.item}" if len(own) == 1 else brief
+            brief = f"{count:,} of {self.voice.your} {self.words.count_items(len(own))}"
+            brief = f"{self.voice.your} only {self.words.item}" if len(own) == 1 else brief
             full = f"{brief}, {times_usual(share / usual)} the usual share" if usual else brief
             yield Liking(tag, relevance, share, count, share >= usual, brief, full)
 

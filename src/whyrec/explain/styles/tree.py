@@ -14,7 +14,7 @@ class TreeExplainer(Explainer):
     def prepare(self) -> None:
         if self.asker.about_item:
             raise QueryError("The global style needs someone's list, not items like one item. Leave the style out.")
-        if not (mimic := mimic_of(self.engine, situation_of(self.asker))):
+        if not (mimic := mimic_of(self.engine, situation_of(self.asker), self.voice)):
             whose = "past deals or forms" if self.asker.needs else "users"
             raise QueryError(
                 f"The global style needs at least {FEWEST_ASKERS} {whose} with a list, to fit its tree to. "

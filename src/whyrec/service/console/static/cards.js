@@ -1,9 +1,9 @@
-// A pick: its score first, a short reason next, and its evidence on a click.
+// A pick: its score first, its reasons next, and its ledger by source on a click.
 
 import { download } from "./api.js";
 import { action } from "./controls.js";
 import { amount, h, percent, put } from "./dom.js";
-import { waterfall } from "./ledger.js";
+import { reasonBars, waterfall } from "./ledger.js";
 
 const opened = new Set(); // so that a ledger stays open while the list re-ranks
 
@@ -17,6 +17,7 @@ function headline({ score, why }) {
   const isLogOf = (figure) => byChance && Math.abs(score - Math.log(figure)) < 0.005; // not once a rule or the dial has moved it
   const meaning = isLogOf(chance) ? `a ${percent(chance)} chance` : isLogOf(worth) && "the expected value";
   return {
+    byChance,
     total: meaning ? `Score: the logarithm of ${meaning}` : "Score",
     figure: byChance ? [h("b", percent(chance)), `chance in ${days}\u00a0days`] : [h("b", score.toFixed(2)), "score"],
     facts: [
@@ -29,17 +30,19 @@ function headline({ score, why }) {
 /** `more()` is drawn under the waterfall, once the card is opened. */
 export function card(pick, { chips, body, actions, more } = {}) {
   const id = pick.item ?? pick.user;
-  const { total, figure, facts } = headline(pick);
+  const { byChance, total, figure, facts } = headline(pick);
+  const reasons = pick.reasons ?? []; // a list stored by an earlier version has none
   const evidence = h("div.stack");
   const draw = () => evidence.firstChild || put(evidence, waterfall(pick.why, total), more?.());
-  const details = h("details", { open: opened.has(id) }, h("summary", "Evidence"), evidence);
+  const details = h("details", { open: opened.has(id) }, h("summary", "Evidence by source"), evidence);
   details.addEventListener("toggle", () => (details.open ? (opened.add(id), draw()) : opened.delete(id)));
   if (details.open) draw();
   return h("li", h("article.card", { "aria-label": pick.title },
     h("div.score", figure),
     h("div.stack",
       h("div.spread", h("h3", h("span.rank", pick.rank), h("span.title", pick.title)), h("div.row", actions)),
-      h("p.reason", sentence(pick.reason || "No evidence speaks for this one in particular")),
+      (pick.text || !reasons.length) && h("p.reason", sentence(pick.reason || "No evidence speaks for this one in particular")),
+      reasons.length > 0 && reasonBars(reasons, byChance),
       h("div.chips", chips, facts),
       body),
     details));

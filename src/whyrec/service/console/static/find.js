@@ -67,7 +67,7 @@ function partnerCard(pick) {
       overlaps.length > 0 && h("div.overlaps", overlaps.map(overlap)),
       overlaps.length > 0 && match < 0.995 && overlaps.every(([, share]) => share === 1) &&
         h("p.soft.small", "The match is lower than these because its form lists other things too."),
-      wanted && h("p.wanted", `${wanted.text}.`),
+      wanted && !pick.reasons?.some((entry) => entry.kind === "interest") && h("p.wanted", `${wanted.text}.`),
     ],
     actions: connectButton(pick),
   });

@@ -1,8 +1,19 @@
-// A ledger as a waterfall whose steps open to show their terms.
+// A pick's reasons as bars, and a ledger as a waterfall whose steps open to show their terms.
 
 import { h, signed, spoken, svg } from "./dom.js";
 
 const linesOf = (reason) => reason.parts.filter((part) => part.kind !== "style");
+
+/** By chance, the remainder holds the logarithm of the usual chance, beside which no other bar would show. */
+export function reasonBars(reasons, byChance) {
+  const size = (entry) => (byChance && entry.kind === "remainder" ? 0 : Math.abs(entry.value));
+  const full = Math.max(...reasons.map(size)) || 1;
+  return h("ul.reasons", { "aria-label": "Reasons" }, reasons.map((entry) =>
+    h(entry.kind === "remainder" ? "li.rest" : "li", h("span", entry.text),
+      svg("svg", { "aria-hidden": "true" },
+        svg("rect", { class: entry.value < 0 ? "down" : "up", width: `${(100 * size(entry)) / full}%`, height: "100%", rx: 2 })),
+      h("span.value", signed(entry.value)))));
+}
 
 export function waterfall(why, total = "Score") {
   const lines = linesOf(why);

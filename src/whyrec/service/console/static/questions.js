@@ -15,7 +15,7 @@ export function startQuestions() {
     const gap = asking.path === "compare" ? answer.why : answer.gap;
     return [
       h("p", answer.text),
-      gap && [h("h4", gap.text), waterfall(gap, "Difference")],
+      gap && h("details", h("summary", `By source: ${gap.text}`), waterfall(gap, "Difference")),
       notes([...(answer.remedies ?? []).map((remedy) => remedy.text), ...answer.notes]),
     ];
   });
