@@ -22,8 +22,8 @@ from whyrec.feedback import OfferForm
 from whyrec.model.model import Model
 from whyrec.query import Query
 from whyrec.ranking.resolve import known_users
-from whyrec.reason import Reason
-from whyrec.result import Result
+from whyrec.reason import MOST_ENTRIES, MOST_REFS, Reason
+from whyrec.result import Explained, Result
 from whyrec.runtime.arrays import row_of
 from whyrec.sample.generate import marketplace
 from whyrec.sources.base import SMALLEST_CROWD, AnySource
@@ -42,6 +42,27 @@ def assert_adds_up(ledger: Reason) -> None:
             assert "remainder" not in [part.kind for part in reason.parts[:-1]], reason
 
 
+def assert_reasons(pick: Explained, model: Model | None = None) -> None:
+    """Few reasons, which add up to the score, say nothing twice, and are worth what the ledger gives their refs."""
+    named = [entry for entry in pick.reasons if entry.kind != "remainder"]
+    assert len(named) <= MOST_ENTRIES and len(pick.reasons) - len(named) <= 1, pick.reasons
+    assert list(pick.reasons[: len(named)]) == named, pick.reasons
+    slack = 1e-5 * (1 + fsum(abs(reason.value) for reason in pick.why.walk()))
+    if pick.why.lines:
+        assert abs(fsum(entry.value for entry in pick.reasons) - pick.why.value) <= slack, pick.reasons
+    refs = [ref for entry in named for ref in entry.refs]
+    assert len(set(refs)) == len(refs) and len({entry.text for entry in named}) == len(named), pick.reasons
+    assert all(entry.value and entry.text and len(entry.refs) <= MOST_REFS for entry in named), pick.reasons
+    for entry in (entry for entry in named if entry.kind == "items"):
+        if model:
+            items = model.engine.corpus.items
+            assert all(items.title(items.place(ref)) in entry.text for ref in entry.refs), entry
+        terms = [term for line in pick.why.lines for term in line.parts]
+        if all(term.kind != "remainder" for term in terms):  # or the ledger has cut some of them short
+            own = fsum(term.value for term in terms if term.kind == "item" and term.ref in entry.refs)
+            assert abs(own - entry.value) <= slack, (entry, pick.why)
+
+
 def assert_sound(result: Result) -> None:
     """A list in order, with no item twice, finite figures, and ledgers that add up to the scores."""
     json.dumps(result.to_dict(), allow_nan=False)
@@ -52,6 +73,7 @@ def assert_sound(result: Result) -> None:
     for pick in result:
         assert pick.why.value == pick.score
         assert_adds_up(pick.why)
+        assert_reasons(pick)
 
 
 class SourceConformance:
@@ -160,6 +182,11 @@ class SourceConformance:
             for pick in () if query.get("offer") == "both" else result:  # a chance adds lines of its own
                 assert [line.ref for line in pick.why.parts] == [self.source_name] and pick.score >= 0
                 assert all(part.value and part.text for part in pick.why.parts[0].parts)
+
+    def test_reasons_name_their_refs(self, model: Model, results: list[Result]) -> None:
+        for pick in (pick for result in results for pick in result):
+            assert pick.reasons or not pick.score
+            assert_reasons(pick, model)
 
     def test_a_filter_changes_no_other_score(self, model: Model, queries: list[Fields], results: list[Result]) -> None:
         for query, whole in zip(queries, results, strict=True):

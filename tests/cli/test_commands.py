@@ -56,7 +56,8 @@ def test_json_has_the_documented_shape(run):
     body = json.loads(run("recommend shop.whyrec --user ann -k 2 --json").out)
     assert body["notes"] == [] and len(body["picks"]) == 2
     pick = body["picks"][0]
-    assert set(pick) == {"item", "title", "rank", "score", "reason", "why"}
+    assert set(pick) == {"item", "title", "rank", "score", "reason", "reasons", "why"}
+    assert all(set(entry) == {"kind", "refs", "value", "text", "facts"} for entry in pick["reasons"])
     assert (pick["item"], pick["title"], pick["rank"], pick["score"]) == ("b", "Brush", 1, pick["why"]["value"])
     total, source = pick["why"], pick["why"]["parts"][0]
     for reason, kind in [(total, "total"), (source, "source"), (source["parts"][0], "item")]:

@@ -35,7 +35,7 @@ def test_names_stay_text_when_finding_a_partner(page):
     stays_text(page, "#request .chip", SCRIPT)
     assert {row["title"] for row in exported(page)} >= {f"'{FORMULA}", SCRIPT}
     card = page.get_by_role("article", name=SCRIPT, exact=True)
-    card.get_by_text("Evidence", exact=True).click()
+    card.get_by_text("Evidence by source", exact=True).click()
     stays_text(page, ".waterfall", SCRIPT)
     enter(page, "Your message", f"why {SCRIPT}?")
     stays_text(page, ".turn.own", SCRIPT)

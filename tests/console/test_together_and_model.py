@@ -28,7 +28,7 @@ def test_histograms_chains_and_pros_and_cons_are_drawn(page, apps):
         (at, three) for at, three in enumerate(zip(*told, strict=True)) if all(one.parts for one in three)
     )
     page.visit("apps/account", user="acme")
-    page.get_by_text("Evidence", exact=True).nth(at).click()
+    page.get_by_text("Evidence by source", exact=True).nth(at).click()
     figures = page.locator("figure")
     expect(figures.nth(0).locator(".value")).to_have_text(
         [str(bar.facts["users"]) for bar in ratings.parts if bar.facts]

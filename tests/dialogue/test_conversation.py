@@ -75,8 +75,9 @@ def test_figures_are_the_ledgers(partners, chat):
     assert short.startswith(f"{second.title} ranks 2, with a score of {second.score:.2f}")
     assert sum(map(float, re.findall(r"^[+-]\d+\.\d\d", short, re.M))) == pytest.approx(second.score, abs=0.03)
     lines = [line.strip() for line in chat.say("more detail").reply.splitlines()[1:]]
-    assert len(lines) > 5
-    assert set(lines) <= {f"{line.value:+.2f} {line.text}" for line in ledger.walk()}
+    at = lines.index("By source:")
+    assert lines[:at] == [f"{entry.value:+z.2f} {entry.text}" for entry in second.reasons] and len(lines[at:]) > 5
+    assert set(lines[at + 1 :]) <= {f"{line.value:+.2f} {line.text}" for line in ledger.walk()}
 
 
 def test_questions_are_the_models_own(partners, chat):

@@ -1,4 +1,4 @@
-"""Models that the last release saved give the items, order, ledgers and words that it gave."""
+"""Models that the last release saved give the items, order, ledgers and notes that it gave."""
 
 import json
 import lzma
@@ -31,6 +31,16 @@ def figures(tree):
     return kept
 
 
+def without_reasons(tree):
+    """Reasons have been worded anew since, and so have the verdicts that quote them."""
+    if isinstance(tree, list):
+        return [without_reasons(part) for part in tree]
+    if not isinstance(tree, dict):
+        return tree
+    reworded = {"reason", "parts"} | ({"text"} if tree.keys() & {"gap", "rival"} else set())
+    return {key: without_reasons(part) for key, part in tree.items() if key not in reworded}
+
+
 def differences(now, then, path=""):
     """Keys that an answer has gained since do not count."""
     if isinstance(now, dict) and isinstance(then, dict):
@@ -54,8 +64,8 @@ def test_the_items_their_order_and_their_ledgers_stay(name):
 
 
 @pytest.mark.parametrize("name", RECORDED)
-def test_the_wording_and_the_notes_stay(name):
-    changed = list(differences(today(name), RECORDED[name]["answer"]))
+def test_the_titles_the_notes_and_what_rules_did_stay(name):
+    changed = list(differences(without_reasons(today(name)), without_reasons(RECORDED[name]["answer"])))
     assert not changed, "\n".join(changed[:8])
 
 

@@ -172,10 +172,10 @@ def test_the_command(model, tmp_path):
     asked = ["audience", str(path), "i5", "-k", "3", "--where", "staff>=10", "--where", "staff<100", "--worth"]
     expected = model.audience("i5", k=3, where={"staff": {"at_least": 10, "below": 100}}, worth=True)
     assert json.loads(CliRunner().invoke(app, [*asked, "--json"]).stdout) == expected.to_dict()
-    assert set(expected.to_dict()["picks"][0]) == {"user", "title", "rank", "score", "reason", "why"}
+    assert set(expected.to_dict()["picks"][0]) == {"user", "title", "rank", "score", "reason", "reasons", "why"}
     printed = CliRunner().invoke(app, asked).stdout.splitlines()
     assert f"% in {DAYS} days, expected value " in printed[0]
-    assert printed[1].strip().startswith(expected[0].reason[:40])
+    assert printed[1].endswith(expected[0].reasons[0].text)
 
 
 @pytest.mark.slow
@@ -230,7 +230,7 @@ def test_a_sequence_by_chance_does_not_say_that_its_steps_were_bought(model, fie
     assert first.item == model.recommend(user="u3", **fields)[0].item
     assert_adds_up(second.why)
     assert [line.text for line in second.why.parts if line.ref == "activity"] == [
-        "How active you would be after the earlier steps"
+        "Your activity after the earlier steps"
     ]
 
 
@@ -246,7 +246,7 @@ def test_a_group_is_not_ranked_by_its_first_member_s_chances(model):
 
 def test_a_reorder_s_sentence_says_nothing_twice(model):
     reorders = [pick for pick in model.recommend(user="u3", offer="both", k=ITEMS) if "habit" in lines(pick.why)]
-    assert reorders and all(pick.reason.startswith("Order") and "most recently" not in pick.reason for pick in reorders)
+    assert reorders and all(sum("rdered " in entry.text for entry in pick.reasons) == 1 for pick in reorders)
     assert any(pick.reason.startswith("Ordered once") and "came back for it" in pick.reason for pick in reorders)
     blended = model.recommend(user="u3", offer="reorders", k=ITEMS, weights={"similar_items": 50, "taste": 50})
     assert not any("rdered " in pick.reason and "this before" in pick.reason for pick in blended)

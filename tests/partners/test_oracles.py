@@ -68,7 +68,7 @@ def test_expertise_gives_counts_and_the_main_line_of_work():
     said = line(model.why("A", needs={"sector": "retail"}).why, "expertise")
     assert said.text == "1 past deal in retail, and works mainly in bank"
     counts = sentences(model.engine.sources["expertise"], "A", needs=US_BANK)
-    assert [text.split()[0] for text in counts] == ["3", "3"]
+    assert ["3 deals" in text for text in counts] == [True, True]
 
 
 @dataclass(frozen=True)

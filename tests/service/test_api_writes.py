@@ -139,6 +139,19 @@ def test_the_command_counts_over_all_its_workers(bestsellers, tmp_path):
     assert server.returncode == 0
 
 
+def test_a_stored_list_has_its_reasons_and_holds_no_model(shop, tmp_path):
+    app = create_app(path := saved(shop, tmp_path))
+    with client_of(app) as api:
+        served = api.post("/v1/recommend", json={"user": "bob"})
+        api.post("/v1/chat", json={"text": "recommend for bob"})
+        old = weakref.ref(app.state.desk.live.current().model.engine.corpus)
+        shop.without_users(["ann"]).save(path)
+        until(lambda: old() is None)
+        stored = api.get(f"/v1/lists/{served.headers['whyrec-list']}").json()["answer"]
+        assert stored["picks"][0]["reasons"] == [entry.to_dict() for entry in shop.recommend(user="bob")[0].reasons]
+        assert "reasons" in api.get("/openapi.json").json()["components"]["schemas"]["Pick"]["required"]
+
+
 def test_a_swap_frees_the_old_model(shop, tmp_path):
     with closing(Live(path := saved(shop, tmp_path))) as live:
         live.start()

@@ -114,6 +114,20 @@ def test_it_cannot_tell_what_one_stranger_is_or_took(tmp_path):
     assert one[0][1]["values"] == [{"value": "red", "count": 4}]
 
 
+def test_its_evidence_is_its_own_rows_and_no_deal(site, tmp_path):
+    def rows(answer):
+        return [row for entry in answer["picks"][0]["reasons"] for row in entry["evidence"]["rows"]]
+
+    asked = NEED | {"item": "arden", "evidence": True}
+    own, owners = (site.api.post("/v1/why", json=asked, headers=key).json() for key in (site.acme, site.owner))
+    assert not rows(own) and {row["outcome"] for row in rows(owners)} == {"won", "not won"}
+
+    events = baskets("me:a ann:a,b bob:a,b cy:a,b dee:a,b eve:c fay:c gus:c")
+    requests = [("why", {"user": user, "item": "b", "evidence": True}) for user in ("me", "eve")]
+    (mine, others), _ = answers(whyrec.fit(events=events, sources=["similar_items"]), tmp_path / "shop", requests)
+    assert [row["item"] for row in rows(mine)] == ["a"] and "picks" not in others
+
+
 def test_it_cannot_read_a_sole_buyers_basket(tmp_path):
     crowd = " ".join(f"{user}:a,b,c,d,e" for user in ("ann", "bob", "cy", "dee"))
     steering = [{}, {"weights": {"similar_users": 100}}, {"rank_by": "similar_items"}, {"rank_by": "taste"}]

@@ -74,7 +74,8 @@ def test_a_glance_does_not_count_as_taking_an_item_later():
     rows += [("v", "a", "purchase", 0), ("v", "b", "purchase", 1)]
     source = learn("comes_next", events=table("user item kind day", *rows))
     # Only v bought b after a, and one customer is no crowd.
-    assert sentences(source, "b", history="a") == ["You bought a, and this tends to follow it"]
+    (said,) = sentences(source, "b", history="a")
+    assert said.startswith("You bought a") and "later" not in said
 
 
 def test_a_crowd_of_viewers_is_not_called_too_few():

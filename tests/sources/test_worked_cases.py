@@ -57,7 +57,9 @@ def test_bought_together_is_ease():
     links = ease(MATRIX, 2, 0.5)
     assert vector(source, history=["a", "c"]) == approx(links[0] + links[2], abs=1e-6)
     assert vector(source, history="a", dislikes="c") == approx(links[0] - links[2], abs=1e-6)
-    assert sentences(source, "b", user="u5")[0] == "You chose a, and 3 of the 5 users who chose it also chose this"
+    # 3 of the 5 who chose a chose b, which is below b's usual rate and so no support.
+    said = sentences(source, "b", user="u5")[0]
+    assert said.startswith("You chose a") and "3 of the 5" not in said
 
 
 def test_bought_together_is_ease_across_several_blocks_of_the_inverse():

@@ -4,7 +4,7 @@ from whyrec.cli.ask import Item
 from whyrec.cli.query_options import AsJson, Fields, ModelPath, takes_only
 from whyrec.cli.stored import current
 
-_ASKER = ("user", "rating", "history", "dislike", "without", "explain")
+_ASKER = ("user", "rating", "history", "dislike", "without", "voice", "explain")
 
 
 @takes_only(*_ASKER)

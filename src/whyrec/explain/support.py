@@ -124,7 +124,7 @@ class Checker:
             named = [own for own in np.unique(features[features >= 0]) if families.known.ref(own) in entry.refs]
             meant = np.isin(features, named)
         elif entry.kind == "activity":
-            meant = past.held
+            meant = past.held & (past.last > corpus.now - float(entry.facts.get("days", np.inf)) * DAY)
         else:
             meant = (past.item == self.item) & (entry.kind in ("orders", "before"))
         for at in np.flatnonzero(meant & nameable(self.engine)[past.item]).tolist():
