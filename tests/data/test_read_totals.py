@@ -15,6 +15,7 @@ ANN, BOB = "Ann,101,2\nAnn,102,3\n", "Bob,101,4\nBob,103,7\n"
     [
         (f"{ANN}{BOB}Total,4,16\n", 1),
         (f"{ANN}{BOB}Total,Total,16\nPrinted on Monday\n", 1),
+        (f"{ANN}Subtotaal,2,5\n{BOB}Subtotaal,2,11\nEindtotaal,4,16\n", 3),
         (f"{ANN}{BOB}TOTAL:,-,16\n", 1),
         (f"{ANN}Subtotal,2,5\n{BOB}Subtotal,2,11\nGrand Total,4,16\n", 3),
         (f"{ANN}Ann,Total,5\n\n{BOB}Bob,Total,11\n", 2),

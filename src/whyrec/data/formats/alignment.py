@@ -15,7 +15,7 @@ from whyrec.data.schema import ID_ROLES, name_key
 from whyrec.data.values.cells import by_distinct, examples, is_missing, to_ids, to_text, without_gaps
 from whyrec.data.values.date_spellings import parse_date
 from whyrec.data.values.dates import parse_dates
-from whyrec.data.values.numbers import is_number, mixed_currencies, parse_numbers, shown_decimal
+from whyrec.data.values.numbers import currencies, is_number, parse_numbers, shown_decimal
 from whyrec.data.vocabulary import usual_roles
 from whyrec.errors import DataError
 
@@ -90,7 +90,9 @@ def _as_numbers(name: str, parts: Sequence[RawTable], config: TableConfig, table
         for mark, part in zip(marks, parts, strict=True)
     ]
     text = pl.concat(map(to_text, columns))
-    odd = examples(text.filter(pl.concat(numbers).is_null() & ~is_missing(text))) or ", ".join(mixed_currencies(text))
+    named = currencies(text).drop_nulls()
+    odd = examples(text.filter(pl.concat(numbers).is_null() & ~is_missing(text)))
+    odd = odd or (examples(named) if named.n_unique() > 1 else "")
     if odd and "," in marks:
         raise DataError(
             f"The column {name!r} has decimal commas in only some of its files, and holds {odd}. "

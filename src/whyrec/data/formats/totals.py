@@ -10,13 +10,14 @@ import polars as pl
 
 from whyrec.data.raw import RawTable
 from whyrec.data.values.numbers import is_number, parse_numbers, shown_decimal
+from whyrec.data.vocabulary import notation
 
-_SURE = "grand totals?|sub[- ]?totals?|zwischensumme|gesamtsumme|gesamtergebnis|sous-total|total général"
-_WORD = f"(?:{_SURE}|totals?|totale|totaal|summe|sum|gesamt|ergebnis)"
+_SURE = "|".join(notation("sure_totals"))
+_WORD = "(?:{})".format("|".join([_SURE, *notation("totals")]))
 TOTAL = re.compile(rf"{_WORD}(?: ?\(.*\))?:?", re.IGNORECASE)
 _LABEL = rf"(?i)^(?:{_WORD}(?: ?\(.*\))?|{_WORD}(?: for| of| -|:)? (.{{1,80}}?)|(.{{1,80}}?)(?: -)? {_WORD}):?$"
 _FILLER = re.compile(rf"[-–—*]+|\(?all\)?|count|{TOTAL.pattern}", re.IGNORECASE)
-_HAS_STEM = pl.all().str.contains_any(["tota", "sum", "gesamt", "ergebnis"], ascii_case_insensitive=True)
+_HAS_STEM = pl.all().str.contains_any(notation("total_stems"), ascii_case_insensitive=True)
 _END_ROWS = 10_000
 
 

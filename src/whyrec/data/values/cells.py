@@ -5,13 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
+from whyrec.data.vocabulary import notation
 from whyrec.runtime.parallel import run_all
 
 # What spreadsheets and databases write where a number or a date is missing.
 _MISSING = r"(?i)^(?:n/?a|n\.a\.|nan|nat|null|none|[-+]?inf(?:inity)?|[-–—?]|\\N|#[a-z/0]+[!?]?|0000-00-00[ 0:]*)$"
-# Those that no name or code is: NA is North America, and Nan and Null are people.
-_GAPS = ["NULL", "null", "(null)", "\\N", "NaN", "nan", "<NA>", "N/A", "n/a", "(blank)", "(not set)"]
-_GAPS += ["#N/A", "#NV", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"]
 
 
 def trimmed(text: pl.Expr) -> pl.Expr:
@@ -58,7 +56,7 @@ def _may_be_dressed(text: pl.Series) -> bool:
 
 def without_gaps(text: pl.Series) -> pl.Series:
     """Null where a database or a failed formula left a marker such as NULL or #N/A."""
-    gaps = text.is_in(_GAPS).fill_null(False)
+    gaps = text.is_in(notation("gaps")).fill_null(False)
     return text.set(gaps, None) if gaps.any() else text
 
 

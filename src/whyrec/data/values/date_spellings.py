@@ -5,37 +5,19 @@ import unicodedata
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from types import MappingProxyType
 from zoneinfo import ZoneInfo, available_timezones
 
 from whyrec.data.config import DateOrder
+from whyrec.data.vocabulary import notation
 
-# English, German, French, Spanish, Italian, Dutch and Portuguese, without accents.
-_MONTH_NAMES = """january januar janvier enero gennaio januari janeiro
-    february februar fevrier febrero febbraio februari fevereiro
-    march marz mrz mars marzo maart mrt marco
-    april avril abril aprile
-    may mai mayo maggio mei maio
-    june juni juin junio giugno junho
-    july juli juillet julio luglio julho
-    august aout agosto augustus
-    september septembre septiembre settembre setembro
-    october oktober octobre octubre ottobre outubro
-    november novembre noviembre novembro
-    december dezember decembre diciembre dicembre dezembro"""
 _MONTHS = {
     name[:length]: number
-    for number, names in enumerate(_MONTH_NAMES.splitlines(), start=1)
+    for number, names in enumerate(notation("months").splitlines(), start=1)
     for name in names.split()
     for length in range(3, len(name) + 1)
     if name[:length] != "jui"  # juin or juillet
 }
-# Hours ahead of UTC. CST, IST, BST and the like each name several zones, so the user says which.
-ZONES: Mapping[str, float] = MappingProxyType(
-    {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "mez": 1, "cest": 2, "mesz": 2, "eet": 2, "eest": 3}
-    | {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "akst": -9, "akdt": -8, "hst": -10}
-    | {"jst": 9, "kst": 9, "hkt": 8, "sgt": 8, "awst": 8, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
-)
+ZONES: Mapping[str, float] = notation("zones")
 _WRITTEN = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?"
     r"(?P<first>\d{1,4}|[a-z]{3,10})(?:st|nd|rd|th|er)?[-/., 年]+"

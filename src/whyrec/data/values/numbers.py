@@ -8,13 +8,11 @@ import polars as pl
 
 from whyrec.data.config import DecimalMark, setting
 from whyrec.data.values.cells import by_chunk, by_distinct, examples, to_text
+from whyrec.data.vocabulary import notation
 from whyrec.errors import DataError
 
-_CODES = """USD EUR GBP CHF CAD AUD NZD JPY CNY RMB HKD SGD KRW INR SEK NOK DKK PLN CZK HUF RON TRY RUB UAH ILS AED SAR
-    ZAR BRL MXN ARS CLP COP THB IDR MYR PHP GHS NGN KES EGP PKR VND TWD"""
-_CURRENCY = (
-    rf"(?:[A-Z]{{0,2}}[$€£¥₹₩₽₺₪₫₴₦₱฿]|{'|'.join(_CODES.split())}|(?:kr|Fr|Rs)\.?|zł|Kč|Ft|円|元|\([A-Z]{{3}}\))"
-)
+_CODES = "|".join(notation("currency_codes").split())
+_CURRENCY = rf"(?:[A-Z]{{0,2}}[$€£¥₹₩₽₺₪₫₴₦₱฿]|{_CODES}|(?:kr|Fr|Rs)\.?|zł|Kč|Ft|円|元|\([A-Z]{{3}}\))"
 _WRITTEN = re.compile(
     rf"(?P<before>[-+(]?) ?(?P<currency>{_CURRENCY})? ?(?P<sign>[-(]?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)(?:[.,]--?)?"
     rf"(?P<exponent>[eE][-+]?\d+)? ?(?P<scale>[kKM]|bn|B)? ?(?:(?P<unit>{_CURRENCY})|%)? ?(?P<after>[-)]?)"
@@ -87,12 +85,6 @@ def currencies(values: pl.Series) -> pl.Series:
     return by_distinct(
         to_text(values), lambda text: text.str.extract(f"({_CURRENCY})").str.strip_chars("()").replace(usual)
     )
-
-
-def mixed_currencies(values: pl.Series) -> list[str]:
-    """The currencies that the cells name, if they name more than one."""
-    named = currencies(values).drop_nulls().unique().sort().to_list() if values.dtype == pl.String else []
-    return named if len(named) > 1 else []
 
 
 def _finite(numbers: pl.Series) -> pl.Series:

@@ -18,6 +18,10 @@ def _load(name: str) -> dict[str, Any]:
     return tomllib.loads(files(__name__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
 
 
+def notation(name: str) -> Any:
+    return _load("notation")[name]
+
+
 def plain_words(text: str) -> str:
     """`Référence_Article` and `referenceArticle` as `reference article`."""
     decomposed = unicodedata.normalize("NFKD", text[:200].replace("°", "o").replace("#", " no ").replace("ł", "l"))
