@@ -6,7 +6,7 @@ import pytest
 import whyrec
 from tests.helpers import assert_sound, table
 from whyrec.corpus.anonymous_deals import anonymous
-from whyrec.feedback import Interaction
+from whyrec.feedback import Connection, Interaction, OfferForm
 
 SECRET = ["i3", "i11", "i17", "i22"]
 
@@ -57,6 +57,63 @@ def test_ordinary_lists_stay_much_as_they_are(apps):
 def test_a_strangers_rating_moves_nothing(apps):
     rated = apps.with_feedback([Interaction(user=apps.users[5], item="backup", rating=1)])
     assert rated.guarded().recommend(rank_by="well_rated", k=99) == apps.guarded().recommend(rank_by="well_rated", k=99)
+
+
+@pytest.mark.parametrize("forms", [[], [OfferForm(item="p")], [OfferForm(item="new")]])
+@pytest.mark.parametrize("fitted", [True, False])
+def test_strangers_answers_and_ratings_count_only_after_a_fit(forms, fitted):
+    def dealings(users):
+        steps = [{"step": "requested"}, {"step": "accepted"}, {"step": "rated", "rating": 5}]
+        return [Connection(user=user, item="p", **step) for user in users for step in steps]
+
+    def told(model):
+        return model.why("p", user="a", weights={"behaviour": 1, "well_rated": 1}).why.to_dict()
+
+    deals = table("user partner outcome", *((user, partner, "won") for user in "abcdef" for partner in "pq"))
+    past = [*dealings("bcd"), Interaction(user="b", item="q", rating=2)]
+    model = whyrec.fit(deals=deals, feedback=past * fitted, blend="equal").with_feedback([*forms, *past * (not fitted)])
+    later = model.with_feedback([Connection(user="e", item="p", step="requested"), *dealings("f")])
+    assert told(later) != told(model)
+    assert told(later.guarded()) == told(model.guarded())
+    assert ("Accepted 3 of the 3" in str(told(later.guarded()))) == fitted
+
+
+def test_a_chance_and_a_value_do_not_show_whether_or_how_much_a_stranger_ordered():
+    dice = np.random.default_rng(0)
+    rows = [(f"u{n % 60}", f"i{dice.integers(25)}", 2 + n % 9, n // 12) for n in range(1200)]
+    rows += [("u0", item, 4, day) for item in ("own", "shared") for day in (20, 50, 80)]
+    rows += [("u1", "shared", 9, 99), ("u1", "rare", 7, 99)]
+    items = table("item list_price", *((item, 10.0) for item in {"unsold", *(row[1] for row in rows)}))
+    events = table("user item quantity day", *rows)
+    model = whyrec.fit(events=events, items=items, sources=["popular", "reorder"], chance_days=20)
+
+    def figures(model, item):
+        facts = model.why(item, user="u0", offer="both").why.facts
+        return facts["chance"], facts["expected_value"]
+
+    for one, other in (("own", "shared"), ("unsold", "rare")):
+        assert figures(model, one) != figures(model, other)
+        assert figures(model.guarded(), one) == figures(model.guarded(), other)
+    chance, value = figures(model.guarded(), "shared")
+    assert value / chance == pytest.approx(40, rel=2e-3)
+    listed = model.guarded().recommend(user="u0", offer="both", only=["own", "shared", "unsold", "rare"])
+    assert set(listed.items) == {"own", "shared"}
+
+
+def test_several_needs_together_do_not_single_out_one_deal():
+    def baselines(its, others):
+        """Only one deal is both in DE and about roofs."""
+        rows = [(f"u{n}", "p", "won" if n % 2 else "lost", *need) for n in range(8) for need in needs]
+        rows += [("x", "p", its, "DE", "roofs"), ("y", "p", its, "FR", "roads")]
+        rows += [("v", "p", others, "DE", "roads"), ("w", "p", others, "FR", "roofs")]
+        deals = table("user partner outcome country work", *rows)
+        model = whyrec.fit(deals=deals, sources=["performance"], settings={"performance": {"model": "rates"}})
+        return [own.win_chance("p", needs={"country": "DE", "work": "roofs"}) for own in (model, model.guarded())]
+
+    needs = ("DE", "roads"), ("FR", "roofs")
+    (plain, guarded), (other_plain, other_guarded) = baselines("won", "lost"), baselines("lost", "won")
+    assert plain.baseline > 0.5 > other_plain.baseline
+    assert guarded == other_guarded
 
 
 def test_every_tally_of_deals_and_what_it_leaves_over_has_a_crowd(partners):

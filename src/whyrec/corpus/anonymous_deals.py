@@ -5,7 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from whyrec.corpus.deals import Deals
-from whyrec.runtime.arrays import Ints, only_entries, row_numbers
+from whyrec.runtime.arrays import Ints, Mask, only_entries, row_numbers
+
+
+class _Anonymous(Deals):
+    def matching(self, by_field: list[Mask]) -> Mask:
+        """By the narrowest field alone: each value has a crowd, but several together may leave one deal."""
+        return min(by_field, key=np.count_nonzero)
 
 
 def anonymous(deals: Deals, crowd: int) -> Deals:
@@ -34,7 +40,7 @@ def anonymous(deals: Deals, crowd: int) -> Deals:
     attributes = replace(known, matrix=only_entries(matrix, shown), numbers=numbers)
     when = {"time": deals.time[last[order]], "moment": deals.moment[last[order]]}
     columns = {name: getattr(deals, name)[rows] for name in ("partner", "won", "deal", "user")}
-    return replace(deals, **when, **columns, attributes=attributes)
+    return _Anonymous(**when, **columns, attributes=attributes, partner_count=deals.partner_count)
 
 
 def _crowds(cell: Ints, customer: Ints) -> Ints:

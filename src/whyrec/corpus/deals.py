@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
@@ -46,6 +46,10 @@ class Deals:
         """These rows, which have these attributes."""
         kept = {name: getattr(self, name)[rows] for name in ("partner", "won", "time", "moment", "deal", "user")}
         return replace(self, **kept, attributes=attributes)
+
+    def matching(self, by_field: list[Mask]) -> Mask:
+        """The rows like a request, given those that have what it wants of each field."""
+        return reduce(np.logical_and, by_field)
 
     def before(self, row: int) -> int:
         """How many rows were settled before this one's moment."""

@@ -28,6 +28,7 @@ from whyrec.explain.why_not import WhyNot, why_not
 from whyrec.explain.win_chance import WinChance, win_chance
 from whyrec.feedback import Feedback, LogPlace, as_feedback, as_records
 from whyrec.live import applying
+from whyrec.live.catalogue import with_forms
 from whyrec.live.checking import checked, spelled
 from whyrec.live.erasing import erased
 from whyrec.model.keywords import (
@@ -255,8 +256,10 @@ class Model:
 
     @cached_property
     def _guarded(self) -> "Model":
-        fitted = self.fitted or self.engine
-        return replace(self, engine=guarded(self.engine, fitted), fitted=fitted)
+        fitted, memo = self.fitted or self.engine, self.engine.memo
+        if "as fitted" not in memo:  # a form starts the memo afresh
+            memo["as fitted"] = with_forms(fitted, self.engine.overlay.forms).sources
+        return replace(self, engine=guarded(self.engine, memo["as fitted"]), fitted=fitted)
 
     def with_workers(self, count: int | None = None) -> "Model":
         """The same model, whose long batches run in this many forked processes; by default one for each core."""

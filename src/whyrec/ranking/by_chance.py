@@ -84,7 +84,8 @@ class ListChances:
             left_out["items with no price"] = np.isnan(forecast.log_value)
         policy.forecast = chance_lines(self.chance_model, self.request.asker, rules)
         policy.removals += [Removal("no_figure", text, items) for text, items in left_out.items() if items.any()]
-        policy.vouched = ((corpus.taker_counts > 0) | (query.rerank is not None)) & forecast.known
+        sold = self.chance_model.sold(self.request.asker.histories)
+        policy.vouched = (sold | (query.rerank is not None)) & forecast.known
         if idle := [name for name, factor in query.weights.items() if factor and name not in (*slopes, DUE, ON_TOP)]:
             policy.notes.append(f"This list is ranked by chance, in which a weight on {listed(idle)} has no part.")
         return [

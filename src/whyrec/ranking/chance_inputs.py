@@ -12,6 +12,8 @@ from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.runtime.parallel import spans
 from whyrec.sources.reorder import Reorder
 
+UNSOLD = 0.5  # added to each count of sales, so that it has a logarithm
+
 
 def purchases(past: Histories) -> Mask:
     bought: Mask = past.held & (past.strength > 0)
@@ -23,10 +25,10 @@ def periods_ago(when: Floats, now: float, days: float) -> Floats:
     return ago
 
 
-def rarity(corpus: Corpus) -> Floats:
+def rarity(takers: Ints) -> Floats:
     """By item: 0 for one with as many takers as the average purchase has, and more for a niche one."""
-    logs = np.log(corpus.taker_counts + 1.0)
-    rarities: Floats = np.average(logs, weights=corpus.taker_counts + 1e-9) - logs
+    logs = np.log(takers + 1.0)
+    rarities: Floats = np.average(logs, weights=takers + 1e-9) - logs
     return rarities
 
 
@@ -60,7 +62,7 @@ def _sales(corpus: Corpus, days: float) -> Floats:
         amounts = (np.exp(-4 * last), np.exp(-last), np.exp(-first), np.ones(1), past.times[own] > 1)
         for sums, amount in zip(counts, amounts, strict=True):
             np.add.at(sums, past.item[own], bought[own].astype(np.float64) * amount)
-    logs: Floats = np.log(counts.T + 0.5, order="C")  # as a model file has it, or sums over it would round otherwise
+    logs: Floats = np.log(counts.T + UNSOLD, order="C")  # as a model file has it, or sums over it would round otherwise
     return logs
 
 

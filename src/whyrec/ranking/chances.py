@@ -60,9 +60,14 @@ class Customers:
 
     def size_of(self, users: Ints, items: Ints, again: Mask) -> Floats:
         """By pair, ln of the customer's line over the typical one. `again` marks the pairs with a purchase."""
-        users, items = (np.broadcast_to(side, len(again)) for side in (users, items))
-        sizes, own = np.where(users >= 0, self.sizes[users], 0.0), np.flatnonzero(again & (users >= 0))
-        if len(own) and self.own_sizes is not None:
-            ratios = self.own_sizes[users[own], items[own]]
-            sizes[own[ratios > 0]] = np.log(ratios[ratios > 0], dtype=np.float64)
+        ratios, users = self.own_ratios(users, items, again), np.broadcast_to(users, len(again))
+        sizes: Floats = np.log(ratios, out=np.where(users >= 0, self.sizes[users], 0.0), where=ratios > 0)
         return sizes
+
+    def own_ratios(self, users: Ints, items: Ints, again: Mask) -> Floats:
+        """By pair, the customer's own usual line over the typical one; 0 if the fit knew of none."""
+        users, items = (np.broadcast_to(side, len(again)) for side in (users, items))
+        ratios, own = np.zeros(len(again)), np.flatnonzero(again & (users >= 0))
+        if len(own) and self.own_sizes is not None:
+            ratios[own] = self.own_sizes[users[own], items[own]]
+        return ratios

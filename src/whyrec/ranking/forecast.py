@@ -87,9 +87,19 @@ class ChanceModel:
     def activity(self, past: Histories) -> Floats:
         return chance_inputs.activity(past, self._rarities(), self.corpus.now, self.chances.days)
 
+    def sold(self, past: Histories) -> Mask:
+        """The items that anyone is known to have taken; `past` is the asker's."""
+        sold: Mask = (self.corpus.taker_counts > 0) & ~self._rare()
+        sold[past.item[chance_inputs.purchases(past)]] |= self.is_guarded
+        return sold
+
+    def _rare(self) -> Mask:
+        """A guarded model takes these for unsold. Without the asker, their takers may be no crowd."""
+        return (self.corpus.taker_counts <= SMALLEST_CROWD) & self.is_guarded
+
     def _rarities(self) -> Floats:
         if "rarities" not in self.memo:
-            self.memo["rarities"] = chance_inputs.rarity(self.corpus)
+            self.memo["rarities"] = chance_inputs.rarity(self.corpus.taker_counts * ~self._rare())
         rarities: Floats = self.memo["rarities"]
         return rarities
 
@@ -110,6 +120,7 @@ class ChanceModel:
         chances, count, again = self.chances, len(entries), entries >= 0
         if "sales" not in self.memo:
             inputs = chance_inputs.sales(self.corpus, chances.days)
+            inputs = np.where(self._rare()[:, None], log(chance_inputs.UNSOLD), inputs)
             self.memo["sales"] = [odds and term(inputs, odds.sales) for odds in (chances.new, chances.again)]
         rules = {name: np.zeros(count) for name in RULES}
         sources: dict[str, Floats] = {}
@@ -132,12 +143,12 @@ class ChanceModel:
         values = np.full(count, np.nan)
         if len(chances.item_values):
             values[:] = chances.item_values[items] + self.customers.size_of(users, items, again)
+            if self.is_guarded:  # a rare item's typical line is a stranger's, and an old model cannot take it out
+                theirs = self._rare()[items] & (self.customers.own_ratios(users, items, again) == 0)
+                values -= np.where(theirs, chances.item_sizes[items] if len(chances.item_sizes) else np.nan, 0)
             for item, change in changes.items() if len(chances.item_sizes) else ():
                 if change.size > 0:
                     values[items == item] = chances.item_values[item] - chances.item_sizes[item] + log(change.size)
-        if self.is_guarded:  # an item's sales and its typical line would be those of one or two strangers
-            strangers = self.corpus.taker_counts[items] - again
-            known &= (strangers <= 0) | (strangers >= SMALLEST_CROWD)
         return Forecast(sources, rules, logs, known & ~self.corpus.sensitive[items], values)
 
 

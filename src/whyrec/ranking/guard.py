@@ -1,5 +1,6 @@
 """An engine for one customer's own key: nothing that it answers rests on one or two strangers."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from whyrec.corpus.anonymous_deals import anonymous
@@ -8,8 +9,8 @@ from whyrec.sources.base import SMALLEST_CROWD, AnySource
 from whyrec.sources.guarded import Guarded
 
 
-def guarded(engine: Engine, fitted: Engine) -> Engine:
-    """`fitted` is the engine before feedback. What takes time is kept for as long as feedback leaves it alone."""
+def guarded(engine: Engine, fitted: Mapping[str, AnySource]) -> Engine:
+    """`fitted` has had no feedback but forms. What takes time is kept for as long as feedback leaves it alone."""
     kept, corpus = engine.memo.get("guarded"), engine.corpus
     if kept is None or kept[0] is not corpus:
         deals = anonymous(corpus.deals, SMALLEST_CROWD) if len(corpus.deals) else None
@@ -17,14 +18,18 @@ def guarded(engine: Engine, fitted: Engine) -> Engine:
     _, safe, made, memo = kept
 
     def guard(name: str, source: AnySource) -> AnySource:
-        # One stranger's feedback would show as the difference of two answers.
-        if source.reads == "nothing" and fitted.corpus.items is corpus.items:
-            source = fitted.sources.get(name, source)
         if name not in made or made[name][0] is not source:
-            reads_deals = replace(source, corpus=safe) if safe is not corpus and source.axes is not None else source
+            still = _as_fitted(source, fitted.get(name))
+            reads_deals = replace(still, corpus=safe) if safe is not corpus and source.axes is not None else still
             made[name] = source, reads_deals if source.anonymity == "always" else Guarded.of(reads_deals)
         own: AnySource = made[name][1]
         return own
 
     sources = {name: guard(name, source) for name, source in engine.sources.items()}
     return replace(engine, corpus=safe, sources=sources, memo=memo, is_guarded=True)
+
+
+def _as_fitted(source: AnySource, fitted: AnySource | None) -> AnySource:
+    """One stranger's feedback would show as the difference of two answers. A source that it started counts nobody."""
+    tallies = {name: getattr(fitted, name) if fitted else 0 * getattr(source, name) for name in source.tallies}
+    return replace(source, **tallies) if tallies else source

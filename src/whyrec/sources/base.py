@@ -85,6 +85,7 @@ class Source(ABC, Generic[S]):
     axes: ClassVar[Mapping[str, Axes] | None] = None
     # Whether its scores rest on crowds: "always", "never", or as far as the crowds of its terms say. See `Guarded`.
     anonymity: ClassVar[Literal["always", "never", "by term"]] = "by term"
+    tallies: ClassVar[tuple[str, ...]] = ()  # fields that anyone's feedback moves; a guard keeps them as fitted
     grows: ClassVar[bool] = True  # given `axes`, whether it can take a new item without learning again
 
     @classmethod

@@ -42,6 +42,7 @@ class Behaviour(Source[BehaviourSettings]):
     scaling = "own"
     least_weight = 0.1  # or answers to requests would do nothing where past deals cannot show their worth
     per_person = ("answers", "suitors")
+    tallies = ("asked", "accepted")
 
     @classmethod
     def missing(cls, data: Training) -> str | None:

@@ -1,7 +1,7 @@
 """The chance of winning such a deal: after the Performance Recommender of Alkan and others (2021)."""
 
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from typing import Literal, Self
 
 import numpy as np
@@ -68,7 +68,7 @@ class Performance(NeedSource[PerformanceSettings]):
         usual = float(np.clip(record.total.won.sum() / need.visible, 0.01, 0.99)) if need.visible else 0.5
         if not need.deal:
             return usual
-        matching = reduce(np.logical_and, map(record.having_any, need.deal.values()))
+        matching = deals.matching([record.having_any(features) for features in need.deal.values()])
         won = np.count_nonzero(matching & deals.won[: need.visible])
         return float(smoothed(float(won), float(np.count_nonzero(matching)), usual))
 

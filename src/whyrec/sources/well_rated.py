@@ -33,6 +33,7 @@ class WellRated(ItemVector[WellRatedSettings]):
     heading_against = "Rated below average"
     axes = by_item("margin", "means", "counts")
     default_weight = 0.2
+    tallies = ("margin", "means", "counts", "overall")
 
     @classmethod
     def missing(cls, data: Training) -> str | None:

@@ -98,7 +98,7 @@ def _users(corpus: Corpus) -> Ints:
 
 
 def _pairs(snapshot: Snapshot, users: Ints, items: Ints, weights: Floats, own: Floats) -> Sample:
-    corpus, rarities = snapshot.corpus, chance_inputs.rarity(snapshot.corpus)
+    corpus, rarities = snapshot.corpus, chance_inputs.rarity(snapshot.corpus.taker_counts)
     distinct, places = np.unique(users, return_inverse=True)
 
     def activity(span: tuple[int, int]) -> Floats:
