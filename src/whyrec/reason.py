@@ -77,7 +77,7 @@ class Reason:
             body["facts"] = dict(self.facts)
         if self.approximate:
             body["approximate"] = True
-        body["parts"] = [part.to_dict() for part in self.parts] if self.parts else []  # most lines have none
+        body["parts"] = [part.to_dict() for part in parts] if (parts := self.parts) else []  # most lines have none
         return body
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:

@@ -10,8 +10,7 @@ import polars as pl
 import pytest
 
 import whyrec
-from whyrec.corpus import corpus as corpus_module
-from whyrec.corpus import crowds, user_blocks
+from whyrec.corpus import user_blocks
 from whyrec.data import event_order
 from whyrec.data.config import TableConfig
 from whyrec.data.formats import delimited
@@ -120,13 +119,18 @@ def test_pairs_are_found_within_their_rows(shop):
         assert past.find(*np.array(asked).T).tolist() == [entries.get(pair, -1) for pair in asked]
 
 
-@pytest.mark.parametrize("bits_a_search", [1, 1000])
-def test_reasons_count_the_same_crowds_among_many_users(saved, monkeypatch, bits_a_search):
-    expected = dict(whyrec.load(saved).batch(["1", "2", "3"]))
-    assert "later" in str([result.to_dict() for result in expected.values()])
-    monkeypatch.setattr(corpus_module, "MANY_USERS", 0)
-    monkeypatch.setattr(crowds, "BITS_A_SEARCH", bits_a_search)
-    assert dict(whyrec.load(saved).batch(["1", "2", "3"])) == expected
+def test_crowds_count_what_sets_count(saved):
+    corpus = whyrec.load(saved).engine.corpus
+    past, counted = corpus.histories, 0
+    for item, other in np.random.default_rng(0).choice(
+        corpus.takers.indptr.searchsorted(range(1, corpus.takers.nnz)) - 1, (60, 2)
+    ):
+        both = np.intersect1d(corpus.takers_of(item), corpus.takers_of(other))
+        before, after = (past.find(both, np.full(len(both), own)) for own in (item, other))
+        assert corpus.crowds.both(item, other) == len(both)
+        assert corpus.crowds.later(item, other) == np.count_nonzero(past.last[after] > past.first[before])
+        counted += len(both)
+    assert counted
 
 
 def test_loading_copies_no_array(saved):

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from whyrec.corpus.attributes import Attributes
 from whyrec.corpus.context import Takings, no_contexts
-from whyrec.corpus.crowds import MANY_USERS, Crowds
+from whyrec.corpus.crowds import Crowds
 from whyrec.corpus.deals import Deals
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.families import Families, families_of
@@ -19,7 +19,6 @@ from whyrec.corpus.lines import Event, Lines
 from whyrec.corpus.signals import Signals
 from whyrec.corpus.words import Words
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, only_entries, row_of, sparse, with_values
-from whyrec.runtime.memo import Memo
 
 if TYPE_CHECKING:
     import polars as pl
@@ -182,25 +181,9 @@ class Corpus:
     def is_on_both_sides(self, id_: str) -> bool:
         return (user := self.users.find(id_)) is not None and bool(self.as_item[user] >= 0)
 
-    def count_both(self, item: int, other: int) -> int:
-        """How many people took both."""
-        if self.crowds:
-            return self.crowds.count(item, other)
-        return (self._taker_bits[item] & self._taker_bits[other]).bit_count()
-
     @cached_property
-    def crowds(self) -> Crowds | None:
-        """None where users are few."""
-        return Crowds(self.takers) if len(self.users) > MANY_USERS else None
-
-    @cached_property
-    def _taker_bits(self) -> Memo[int, int]:
-        return Memo(self._as_bits)
-
-    def _as_bits(self, item: int) -> int:
-        took = np.zeros(len(self.users), bool)
-        took[self.takers_of(item)] = True
-        return int.from_bytes(np.packbits(took).tobytes())
+    def crowds(self) -> Crowds:
+        return Crowds(self.takers, self.taker_entries, self.histories)
 
     def freshness(self, when: Floats, half_life_days: float) -> Floats:
         """1 for the latest events, halving with each half-life. A half-life of 0 turns ageing off."""

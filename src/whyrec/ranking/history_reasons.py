@@ -23,7 +23,7 @@ class HistoryReasons:
 
     def __init__(self, corpus: Corpus, block: RequestBlock, items: Ints, lines: Sequence[tuple[Line, Floats]]) -> None:
         """Each line comes with its terms, history × picks."""
-        self._corpus, self._block, self._items, self._entries = corpus, block, items.tolist(), Entries(corpus, block)
+        self._corpus, self._block, self._items, self._entries = corpus, block, items.tolist(), Entries.of(corpus, block)
         past = block.histories
         sources = [line.source for line, _ in lines]
         alike = next((at for at, source in enumerate(sources) if source.topic == "likeness"), -1)

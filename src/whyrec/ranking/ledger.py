@@ -147,7 +147,8 @@ class _Author:
     def _explained(self, line: int) -> dict[int, Terms]:
         if line not in self._terms:
             spoken = self.lines[line].values.nonzero()[0]
-            terms = self.lines[line].source.explain(self.block, self.items[spoken])
+            items = self.items if len(spoken) == len(self.items) else self.items[spoken]
+            terms = self.lines[line].source.explain(self.block, items)
             self._terms[line] = dict(zip(spoken.tolist(), terms, strict=True))
         return self._terms[line]
 

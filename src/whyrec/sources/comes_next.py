@@ -11,7 +11,7 @@ from whyrec.corpus.bulk import strays
 from whyrec.corpus.corpus import Training
 from whyrec.corpus.runs import opens_run, paired
 from whyrec.corpus.user_blocks import user_spans
-from whyrec.runtime.arrays import Floats, Ints, Sparse, only_entries, row_numbers, with_values
+from whyrec.runtime.arrays import Sparse, only_entries, row_numbers, with_values
 from whyrec.runtime.memo import Memo
 from whyrec.runtime.parallel import run_all
 from whyrec.sources.base import SMALLEST_CROWD, Choices, Link, half_lives, lacks_times
@@ -90,36 +90,4 @@ class ComesNext(Neighbours[ComesNextSettings]):
     @cached_property
     def _took_later(self) -> Memo[tuple[int, int], int]:
         """The pairs that are slowest to count, those of two bestsellers, also come up most."""
-        return Memo(lambda pair: self._count_later(*pair))
-
-    def _count_later(self, own: int, item: int) -> int:
-        """How many people took `item` after they first took `own`."""
-        corpus = self.corpus.quoted
-        if corpus.crowds:
-            before, after = map(corpus.taker_entries.take, corpus.crowds.overlap(own, item))
-            return int(np.count_nonzero(corpus.histories.last.take(after) > corpus.histories.first.take(before)))
-        takers, first = self._first_taken[own]
-        return int(np.count_nonzero(self._last_taken[item].take(takers) > first))
-
-    @cached_property
-    def _first_taken(self) -> Memo[int, tuple[Ints, Floats]]:
-        return Memo(self._firsts)
-
-    def _firsts(self, item: int) -> tuple[Ints, Floats]:
-        takers, entries = self._entries(item)
-        return takers, self.corpus.quoted.histories.first.take(entries)
-
-    @cached_property
-    def _last_taken(self) -> Memo[int, Floats]:
-        return Memo(self._lasts)
-
-    def _lasts(self, item: int) -> Floats:
-        """By user."""
-        (takers, entries), last = self._entries(item), np.full(len(self.corpus.users), -np.inf)
-        last[takers] = self.corpus.quoted.histories.last.take(entries)
-        return last
-
-    def _entries(self, item: int) -> tuple[Ints, Ints]:
-        takers = self.corpus.quoted.takers
-        span = slice(takers.indptr[item], takers.indptr[item + 1])
-        return takers.indices[span].astype(np.intp), self.corpus.quoted.taker_entries[span]
+        return Memo(lambda pair: self.corpus.quoted.crowds.later(*pair))

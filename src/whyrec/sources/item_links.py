@@ -87,30 +87,39 @@ class ItemLinks(Source[H]):
         """History × items."""
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        entries = Entries(self.corpus, asker)
+        entries = Entries.of(self.corpus, asker)
         return [
             Terms("item", values, partial(self._say, asker, entries, item, values))
-            for item, values in zip(items.tolist(), self.terms(asker, items).T, strict=True)
+            for item, values in zip(items.tolist(), self.history_terms(asker, items).T, strict=True)
         ]
 
     def history_terms(self, asker: RequestBlock, items: Ints) -> Floats:
-        return self.terms(asker, items)
+        """Both views of a list read them."""
+        kept = asker.begun.get((self.name, "terms"))
+        if kept is None or kept[0] is not self or kept[1] is not items:
+            kept = asker.begun[self.name, "terms"] = self, items, self.terms(asker, items)
+        return cast(Floats, kept[2])
 
     def _say(self, asker: RequestBlock, entries: Entries, item: int, values: Floats, entry: int) -> Said:
+        if (
+            said := entries.said.get(key := (type(self).connection, entry, item, against := values.item(entry) < 0))
+        ) is None:
+            said = entries.said[key] = self._worded(asker, entries, item, entry, against)
+        return said
+
+    def _worded(self, asker: RequestBlock, entries: Entries, item: int, entry: int, against: bool) -> Said:
         own, disliked = asker.histories.item.item(entry), asker.histories.strength.item(entry) < 0
         ref, title = self.corpus.items.ids[own], self.corpus.described(own)
         if asker.about_item:
-            if values.item(entry) < 0:
+            if against:
                 return Said(ref, f"Unlike {title}")
             clause, facts = self.connection(own, item, title) or (f"this goes with {title}", {})
             return Said(ref, capital(clause), facts)
         if own == item:
             return Said(ref, entries.did(entry, "this")[0] + " before")
         did = entries.did(entry, title)[0]
-        if values.item(entry) < 0 or disliked:
-            return Said(
-                ref, f"{did}, which counts against this" if values.item(entry) < 0 else f"{did}, and this is unlike it"
-            )
+        if against or disliked:
+            return Said(ref, f"{did}, which counts against this" if against else f"{did}, and this is unlike it")
         clause, facts = self.connection(own, item, "it") or ("that points to this", {})
         return Said(ref, f"{did}, and {clause}", facts)
 

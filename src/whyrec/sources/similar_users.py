@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.corpus.user_blocks import reweighed
 from whyrec.runtime.arrays import Floats, Ints, Sparse, with_values
+from whyrec.runtime.kernels import kernel
 from whyrec.runtime.linear import Mix, largest_positive, mixed, submatrix
 from whyrec.sources.base import Choices, Said, Source, Terms, half_lives, lacks_overlap
 from whyrec.sources.block import RequestBlock
@@ -83,17 +85,20 @@ class SimilarUsers(Source[SimilarUsersSettings]):
             yield users, (values / values.max(initial=1e-30)) ** self.settings.sharpness
 
     def score(self, askers: RequestBlock) -> Floats:
-        users, weights = zip(*self.neighbours(askers), strict=True)
-        starts = np.cumsum([0, *map(len, users)])
-        return mixed(Mix.of(starts, np.concatenate(users), np.concatenate(weights)), self.opinions)
+        nearest = list(self.neighbours(askers))
+        for request, own in zip(askers.each(), nearest, strict=False):
+            request.begun[self.name] = self, own  # for `explain`
+        users, weights = zip(*nearest, strict=True)
+        starts = [0, *accumulate(map(len, users))]
+        return mixed(Mix.of(np.array(starts), np.concatenate(users), np.concatenate(weights)), self.opinions)
 
     def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        ((users, weights),) = self.neighbours(asker)
-        votes = np.ascontiguousarray(submatrix(self.opinions, users, items).T) * weights
-        sides = np.stack([votes.clip(min=0), votes.clip(max=0)], axis=1)
+        kept = asker.begun.get(self.name)
+        users, weights = kept[1] if kept and kept[0] is self else next(self.neighbours(asker))
+        votes, crowds = _sides(submatrix(self.opinions, users, items), weights)
         return [
-            Terms("users", values, partial(self._say, asker, crowds, users, item), crowds)
-            for item, values, crowds in zip(items.tolist(), sides.sum(axis=2), (sides != 0).sum(axis=2), strict=True)
+            Terms("users", values, partial(self._say, asker, own, users, item), own)
+            for item, values, own in zip(items.tolist(), votes, crowds, strict=True)
         ]
 
     def _say(self, asker: RequestBlock, crowds: Ints, users: Ints, item: int, term: int) -> Said:
@@ -105,3 +110,16 @@ class SimilarUsers(Source[SimilarUsersSettings]):
             who = f"keenest on {self.corpus.items.title(asker.histories.item[0])}"
         text = f"{count:,} of the {neighbours:,} {words.users} {who} {'disliked' if term else words.took} this"
         return Said(None, text, {"users": count, "of": neighbours})
+
+
+@kernel()
+def _sides(opinions: Floats, weights: Floats) -> tuple[Floats, Ints]:
+    """Items × (for, against): the neighbours' votes, and how many cast them."""
+    votes, crowds = np.zeros((opinions.shape[1], 2), np.float32), np.zeros((opinions.shape[1], 2), np.int64)
+    for user in range(len(weights)):
+        for item in range(opinions.shape[1]):
+            vote = opinions[user, item] * weights[user]
+            if vote:
+                votes[item, int(vote < 0)] += vote
+                crowds[item, int(vote < 0)] += 1
+    return votes, crowds

@@ -2,11 +2,14 @@
 
 from functools import cached_property, lru_cache
 from itertools import compress
+from typing import cast
 
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.sources.base import SMALLEST_CROWD, Facts, Link
+from whyrec.runtime.arrays import Floats, Ints, Mask
+from whyrec.runtime.kernels import kernel
+from whyrec.sources.base import SMALLEST_CROWD, Facts, Link, Said
 from whyrec.sources.block import RequestBlock
 
 
@@ -14,7 +17,12 @@ class Entries:
     """The entries of one history, as reasons quote them."""
 
     def __init__(self, corpus: Corpus, block: RequestBlock) -> None:
-        self._corpus, self._block, self._past = corpus, block, block.histories
+        self._corpus, self._past, self._planned, self._you = corpus, block.histories, block.planned, block.voice.You
+        self.said: dict[object, Said] = {}  # several sources often make one point
+
+    @staticmethod
+    def of(corpus: Corpus, block: RequestBlock) -> "Entries":
+        return cast(Entries, block.begun.get(Entries) or block.begun.setdefault(Entries, Entries(corpus, block)))
 
     @cached_property
     def verbs(self) -> list[str]:
@@ -22,19 +30,16 @@ class Entries:
         past, known = self._past, self._corpus.signals.widest.verbs
         plain = (self._corpus.words.took, "looked at", "disliked")
         names = [verb or own for verb in known for own in plain] + ["rated"]
-        codes = np.where(
-            past.rating == past.rating, -1, 3 * past.kind.astype(int) + np.where(past.strength < 0, 2, ~past.held)
-        )
-        verbs = list(map(names.__getitem__, codes.tolist()))
-        for item in self._block.planned:
+        verbs = list(map(names.__getitem__, _verbs(past.rating, past.kind, past.strength, past.held).tolist()))
+        for item in self._planned:
             verbs[past.item.searchsorted(item)] = "would have"
         return verbs
 
     def did(self, entry: int, title: str) -> tuple[str, Facts]:
         """`You bought RED MUG 3 times`, and its figures."""
-        past, you, verb = self._past, self._block.voice.You, self.verbs[entry]
+        past, you, verb = self._past, self._you, self.verbs[entry]
         if verb == "would have":
-            return f"Step {self._block.planned[past.item.item(entry)]} is {title}", {}
+            return f"Step {self._planned[past.item.item(entry)]} is {title}", {}
         if verb == "rated" and (rating := past.rating.item(entry)) == rating:
             return f"{you} rated {title} {rating:g} of {self._corpus.signals.scale[1]:g}", {"rating": rating}
         if (times := past.times.item(entry)) == 1 or title == "this" or not past.taken.item(entry):
@@ -53,15 +58,24 @@ class Entries:
         return ", and ".join(clauses)
 
 
+@kernel()
+def _verbs(rating: Floats, kind: Ints, strength: Floats, held: Mask) -> Ints:
+    """Three for each kind of event: taken, glanced at and disliked. The last is for a rating."""
+    verbs = np.empty(len(kind), np.int64)
+    for at in range(len(kind)):
+        verbs[at] = -1 if rating[at] == rating[at] else 3 * kind[at] + (2 if strength[at] < 0 else 1 - held[at])
+    return verbs
+
+
 def what_you_did(corpus: Corpus, asker: RequestBlock, entry: int, title: str) -> str:
     """`You bought RED MUG 3 times`, for one entry of the asker's history."""
-    return Entries(corpus, asker).did(entry, title)[0]
+    return Entries.of(corpus, asker).did(entry, title)[0]
 
 
 def shared_takers(corpus: Corpus, own: int, item: int, it: str) -> Link | None:
     """How many of those who took a history item, here called `it`, took this item too; if that is more than usual."""
     corpus, words = corpus.quoted, corpus.words
-    both, takers = corpus.count_both(own, item), corpus.taker_counts.item(own)
+    both, takers = corpus.crowds.both(own, item), corpus.taker_counts.item(own)
     if both < SMALLEST_CROWD:
         return None
     clause = f"{both:,} of the {takers:,} {words.users} who {words.took} {it} also {words.took} this"
