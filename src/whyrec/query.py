@@ -33,12 +33,18 @@ class Query(Options):
     user: Text | None = Field(None, description="A user that the model knows.")
     history: Texts = Field((), description="Items that the asker has; these add to a user's own.")
     dislikes: Texts = Field((), description="Items that the asker dislikes.")
-    ratings: dict[Text, float] = Field({}, description="By item, the asker's rating; it replaces a user's own.")
+    ratings: dict[Text, float] = Field(
+        default_factory=dict, description="By item, the asker's rating; it replaces a user's own."
+    )
     without: Texts = Field((), description="Items to take out of the user's history.")
-    attributes: dict[str, Stated] = Field({}, description="The asker's attributes; these replace a user's own.")
+    attributes: dict[str, Stated] = Field(
+        default_factory=dict, description="The asker's attributes; these replace a user's own."
+    )
     similar_to: Text | None = Field(None, description="List items like this one.")
-    needs: dict[str, Texts] = Field({}, description="What is wanted, in the fields of past deals or of forms.")
-    context: dict[str, Texts] = Field({}, description="The situation, in the fields of past events.")
+    needs: dict[str, Texts] = Field(
+        default_factory=dict, description="What is wanted, in the fields of past deals or of forms."
+    )
+    context: dict[str, Texts] = Field(default_factory=dict, description="The situation, in the fields of past events.")
     as_of: datetime | None = Field(None, description="Count only the deals settled before this time.")
     congestion: float = Field(0, ge=0, le=1, description="How far to move down partners in heavy demand.")
     diversity: float = Field(0, ge=0, le=1, description="How far to move down items that many others are shown.")
@@ -48,9 +54,9 @@ class Query(Options):
     spread_strength: float = Field(0.5, ge=0, le=1, description="How hard `spread` pushes.")
     k: int = Field(10, ge=1, description="The longest list wanted.")
     min_score: Score | None = Field(None, description="List all that score this or more; `k` cuts only if stated.")
-    weights: dict[str, Weight] = Field({}, description="Per source, a factor on its learned weight.")
+    weights: dict[str, Weight] = Field(default_factory=dict, description="Per source, a factor on its learned weight.")
     rank_by: str | None = Field(None, description="The one source to rank by; it turns the others off.")
-    where: dict[str, Condition] = Field({}, description="Conditions on the items' attributes.")
+    where: dict[str, Condition] = Field(default_factory=dict, description="Conditions on the items' attributes.")
     exclude: Texts = Field((), description="Items never to list.")
     only: Texts | None = Field(None, description="The items to choose among.")
     rerank: Texts | None = Field(None, description="Items to put in order; those with no evidence come back too.")

@@ -94,6 +94,12 @@ class Corpus:
         return f"{self.items.ids[item]} ({self.items.attributes.values[kind]})"
 
     @cached_property
+    def verbs(self) -> list[str]:
+        """Three for each kind of event: taken, glanced at and disliked. The last is for a rating."""
+        plain = self.words.took, "looked at", "disliked"
+        return [verb or own for verb in self.signals.widest.verbs for own in plain] + ["rated"]
+
+    @cached_property
     def has_sensitive(self) -> bool:
         return bool(self.sensitive.any())
 
@@ -147,7 +153,7 @@ class Corpus:
     @property
     def quoted(self) -> "Corpus":
         """What a reason counts when it says how many took an item. Scores leave out those who did not like it."""
-        return self._with_lapsed if self.lapsed.nnz and self.words.took != "liked" else self
+        return self._with_lapsed if len(self.lapsed.data) and self.words.took != "liked" else self
 
     @cached_property
     def _with_lapsed(self) -> "Corpus":

@@ -102,7 +102,10 @@ class Editor:
 
         if slot.role == "like":
             fields["where"] = {name: held for name, held in fields["where"].items() if name in self._replaced}
-            fields.update({name: Query.model_fields[name].default for name in _SOMEONE}, similar_to=id_)
+            fields.update(
+                {name: Query.model_fields[name].get_default(call_default_factory=True) for name in _SOMEONE},
+                similar_to=id_,
+            )
             return f"{corpus.words.items} like {title}"
         if slot.role in ("have", "lack"):
             put("without", slot.role == "lack" and id_ not in fields["history"])

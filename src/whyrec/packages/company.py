@@ -62,7 +62,7 @@ def opening(title: str, words: Words) -> str:
 def refuse(query: Query, fields: Sequence[str], why: str) -> None:
     """For a validator: a field that would do nothing, or harm, is a mistake."""
     for name in fields:
-        if getattr(query, name) != Query.model_fields[name].default:
+        if getattr(query, name) != Query.model_fields[name].get_default(call_default_factory=True):
             raise ValueError(f"Leave `{name}` out: {why}.")
 
 

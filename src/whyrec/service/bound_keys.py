@@ -19,7 +19,7 @@ STYLES = ("chain", "lime")
 
 def check_fields(asked: Options) -> None:
     for name, field in type(asked).model_fields.items():
-        if name not in FIELDS and getattr(asked, name) != field.default:
+        if name not in FIELDS and getattr(asked, name) != field.get_default(call_default_factory=True):
             raise RefusalError(403, f"`{name}` could single out another user or one deal. Leave it out with this key.")
     if (style := getattr(asked, "style", None)) not in (None, *STYLES):
         raise RefusalError(403, f"The style {style} could single out another user. Use {' or '.join(STYLES)}, or none.")

@@ -27,9 +27,7 @@ class Entries:
     @cached_property
     def verbs(self) -> list[str]:
         """By entry."""
-        past, known = self._past, self._corpus.signals.widest.verbs
-        plain = (self._corpus.words.took, "looked at", "disliked")
-        names = [verb or own for verb in known for own in plain] + ["rated"]
+        past, names = self._past, self._corpus.verbs
         verbs = list(map(names.__getitem__, _verbs(past.rating, past.kind, past.strength, past.held).tolist()))
         for item in self._planned:
             verbs[past.item.searchsorted(item)] = "would have"
@@ -60,7 +58,7 @@ class Entries:
 
 @kernel()
 def _verbs(rating: Floats, kind: Ints, strength: Floats, held: Mask) -> Ints:
-    """Three for each kind of event: taken, glanced at and disliked. The last is for a rating."""
+    """Places in `Corpus.verbs`."""
     verbs = np.empty(len(kind), np.int64)
     for at in range(len(kind)):
         verbs[at] = -1 if rating[at] == rating[at] else 3 * kind[at] + (2 if strength[at] < 0 else 1 - held[at])
