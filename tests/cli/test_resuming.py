@@ -96,10 +96,13 @@ def test_finished_chunks_are_not_made_again(run, interrupt, monkeypatch, ending)
     run(f"batch shop.whyrec -o whole.{ending}")
     interrupt(f"batch shop.whyrec -o lists.{ending}")
     assert not Path(f"lists.{ending}").exists()
-    asked, make = [], lists.recommend
-    monkeypatch.setattr(
-        lists, "recommend", lambda engine, query, brief: asked.append(query.user) or make(engine, query)
-    )
+    asked, make = [], lists.lists
+
+    def watched(engine, query, users, brief):
+        asked.extend(users)
+        return make(engine, query, users, brief)
+
+    monkeypatch.setattr(lists, "lists", watched)
     assert "made 4 of the 7" in run(f"batch shop.whyrec -o lists.{ending}").err
     assert asked == ["ed", "flo", "new"]
     assert Path(f"lists.{ending}").read_bytes() == Path(f"whole.{ending}").read_bytes()
