@@ -126,7 +126,7 @@ class Deferred(Reason):
 class DeferredLedger(Ledger):
     __slots__ = ()
     parts, facts, reasons = _on_first_reading("parts"), _on_first_reading("facts"), _on_first_reading("reasons")
-    __eq__ = Deferred.__eq__  # type: ignore[assignment]
+    __eq__ = Deferred.__eq__
 
     @property
     def retelling(self) -> Reason | None:

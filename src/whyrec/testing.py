@@ -83,7 +83,7 @@ class SourceConformance:
     @classmethod
     def model(cls) -> Model:
         kind = source_kinds()[cls.source_name]
-        tables = marketplace(accounts=200)["partners" if kind.reads == "needs" else "apps"]
+        tables: Fields = marketplace(accounts=200)["partners" if kind.reads == "needs" else "apps"]
         return whyrec.fit(**tables, sources=[cls.source_name], blend="equal")
 
     @pytest.fixture(scope="class")

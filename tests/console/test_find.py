@@ -88,3 +88,13 @@ def test_an_offer_form_is_filled_in(page, site):
     offered = site.api.get("/changed-partners/v1/item", params={"item": "arden"}).json()["attributes"]["technology"]
     assert "quantum" in offered
     assert "cloud" not in offered
+
+
+def test_a_list_from_before_there_were_reasons_still_draws(page, partners):
+    result = partners.recommend(needs={"technology": "cloud"}, explain="detailed")
+    body = result.to_dict()
+    for pick in body["picks"]:
+        del pick["reasons"]
+    page.route("**/v1/recommend", lambda route: route.fulfill(json=body))
+    page.visit("partners/find", needs={"technology": ["cloud"]})
+    expect(page.locator(".card .reason").first).to_have_text(f"{result[0].reason}.")

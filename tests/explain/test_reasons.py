@@ -134,6 +134,16 @@ def test_the_evidence_follows_the_request_and_feedback(cafe):
     assert (row["times"], row["first"][:10], row["time"][:10]) == (3, "2024-01-01", "2024-01-20")
 
 
+def test_the_rows_behind_families_recount_them(apps):
+    found = ((user, pick) for user in apps.users for pick in apps.recommend(user=user, k=3))
+    user, pick = next(one for one in found if any(entry.kind == "families" for entry in one[1].reasons))
+    standing = apps.why(pick.item, user=user, evidence=True)
+    entry, support = next(
+        one for one in zip(standing.reasons, standing.evidence, strict=True) if one[0].kind == "families"
+    )
+    assert len({row["item"] for row in support.rows}) == sum(entry.facts[ref] for ref in entry.refs)
+
+
 def test_a_partner_s_evidence_is_its_deals_without_who_asked():
     rows = [(f"client{n}", "arden", n < 4, "DE", n) for n in range(6)] + [("client9", "arden", True, "FR", 7)]
     rows += [(f"client{n}", "birch", n < 2, "FR", n) for n in range(9)]

@@ -33,9 +33,9 @@ _NAMES = {
     "of": "out of",
     "demand.users": "{users} who {took} this in that time",
     "crowd.of": "{users} with a history like {yours}",
-    "crowd.users": "of them, those who {took} this",
+    "crowd.users": "{users} with such a history who {took} this",
     "profile.of": "{users} with that profile",
-    "profile.users": "of them, those who {took} this",
+    "profile.users": "{users} with that profile who {took} this",
     "ratings.rating": "its mean rating",
     "ratings.users": "{users} who rated it",
     "average": "the mean of all ratings",
@@ -45,7 +45,7 @@ _NAMES = {
     "days_since": "days since the last order",
     "gap_days": "days between orders",
     "usual_gap_days": "days between others' orders",
-    "came_back": "of them, those who ordered it again",
+    "came_back": "{users} who ordered it again",
     "deals": "{deals} that it pursued",
     "won": "{deals} that it won",
     "usual": "the usual share",
@@ -122,7 +122,7 @@ class Checker:
         elif entry.kind == "families" and (families := corpus.families):
             features = families.feature[past.item]
             named = [own for own in np.unique(features[features >= 0]) if families.known.ref(own) in entry.refs]
-            meant = np.isin(features, named)
+            meant = np.isin(features, named) & past.taken & (past.strength > 0)
         elif entry.kind == "activity":
             meant = past.held & (past.last > corpus.now - float(entry.facts.get("days", np.inf)) * DAY)
         else:

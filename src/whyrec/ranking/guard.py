@@ -14,8 +14,8 @@ def guarded(engine: Engine, fitted: Mapping[str, AnySource]) -> Engine:
     kept, corpus = engine.memo.get("guarded"), engine.corpus
     if kept is None or kept[0] is not corpus:
         deals = anonymous(corpus.deals, SMALLEST_CROWD) if len(corpus.deals) else None
-        kept = engine.memo["guarded"] = corpus, corpus if deals is None else replace(corpus, deals=deals), {}, {}
-    _, safe, made, memo = kept
+        engine.memo["guarded"] = corpus, corpus if deals is None else replace(corpus, deals=deals), {}, {}
+    _, safe, made, memo = engine.memo["guarded"]
 
     def guard(name: str, source: AnySource) -> AnySource:
         if name not in made or made[name][0] is not source:

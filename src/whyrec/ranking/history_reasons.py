@@ -178,7 +178,7 @@ def _leading_families(shares: Floats, families: Ints, taken: Mask) -> tuple[list
     sums *= counts > 0
     best, values = [0][:0], [0.0][:0]
     while len(best) < MOST_REFS and sums.max() > (values[0] / 20 if values else 0):
-        best.append(sums.argmax())
+        best.append(int(sums.argmax()))
         values.append(sums[best[-1]])
         sums[best[-1]] = 0
     return [family + first for family in best], values, [counts[family] for family in best]
