@@ -53,11 +53,12 @@ def assert_reasons(pick: Explained, model: Model | None = None) -> None:
     refs = [ref for entry in named for ref in entry.refs]
     assert len(set(refs)) == len(refs) and len({entry.text for entry in named}) == len(named), pick.reasons
     assert all(entry.value and entry.text and len(entry.refs) <= MOST_REFS for entry in named), pick.reasons
+    of_crowds = {name for name, kind in source_kinds().items() if kind.topic == "crowd"}  # they pool as a crowd
     for entry in (entry for entry in named if entry.kind == "items"):
         if model:
             items = model.engine.corpus.items
             assert all(items.title(items.place(ref)) in entry.text for ref in entry.refs), entry
-        terms = [term for line in pick.why.lines for term in line.parts]
+        terms = [term for line in pick.why.lines if line.ref not in of_crowds for term in line.parts]
         if all(term.kind != "remainder" for term in terms):  # or the ledger has cut some of them short
             own = fsum(term.value for term in terms if term.kind == "item" and term.ref in entry.refs)
             assert abs(own - entry.value) <= slack, (entry, pick.why)

@@ -12,7 +12,8 @@ def test_sliders_and_the_history_rerank_the_list(page, apps):
     expect(page.get_by_role("option").first).to_contain_text("Acme Works")
     box.press("ArrowDown")
     box.press("Enter")
-    shows(page, apps.recommend(user="acme"))
+    shows(page, result := apps.recommend(user="acme", voice="they"))
+    expect(page.locator(".reasons li > :first-child").first).to_have_text(result[0].reasons[0].text)
 
     page.get_by_label("Diversity").fill("0.8")
     page.get_by_label("Demographic").press("Home")
@@ -31,7 +32,7 @@ def test_why_not_and_compare(page, apps):
     first, second, *_, last = apps.recommend(user="acme", k=15)
     page.visit("apps/account", user="acme")
     enter(page, "Why not…", last.title)
-    expect(page.locator("#answer")).to_contain_text(apps.why_not(last.item, user="acme").text)
+    expect(page.locator("#answer")).to_contain_text(apps.why_not(last.item, user="acme", voice="they").text)
     page.keyboard.press("Escape")
     enter(page, "Compare", first.title)
     enter(page, "With", second.title)

@@ -42,7 +42,7 @@ def test_the_conversation_and_the_form_keep_in_step(page, partners):
     shows(page, result := partners.recommend(needs={"technology": "security", "country": "DE"}))
     enter(page, "Your message", "why the second?")
     expect(page.locator(".turn").last).to_contain_text(result[1].title)
-    expect(page.locator(".entry .value").first).to_have_text(f"{result[1].why.parts[0].value:+.2f}")
+    expect(page.locator(".entry .value").first).to_have_text(f"{result[1].reasons[0].value:+.2f}")
     enter(page, "Your message", "what if it were France?")
     expect(page.locator(".turn").last).to_contain_text("to make that change")
     enter(page, "Industry", "retail")

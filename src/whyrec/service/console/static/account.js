@@ -7,7 +7,7 @@ import { connectButton } from "./connections.js";
 import { action, choice, watchTab } from "./controls.js";
 import { byId, capital, day, h, put, spoken } from "./dom.js";
 import { figures } from "./figures.js";
-import { hasSource, mayWrite, me, model, ownUser, titleOf, userName, words } from "./known.js";
+import { hasSource, mayWrite, me, model, ownUser, titleOf, userName, voice, words } from "./known.js";
 import { empty, notes, pane } from "./pane.js";
 import { startQuestions } from "./questions.js";
 import { chooser, starters } from "./search.js";
@@ -84,7 +84,7 @@ const audienceLink = ({ item }) =>
   h("div", h("button.quiet", { onclick: () => change({ tab: "audience", item }) }, `Other ${words.users} to offer this to →`));
 
 const refresh = pane(byId("results"), async () => {
-  const asked = query();
+  const asked = { voice, ...query() };
   if (me.user && !ownUser) return empty("No history yet", "Your list appears once something is recorded about you.");
   if (!asked.user && !model.users) {
     return empty(`This data names no ${words.users}`, `Lists need a user column in the ${words.deals} or events. A request on the first page works without one.`);

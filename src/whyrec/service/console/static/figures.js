@@ -44,11 +44,11 @@ function retelling(asked) {
   return told.get(key);
 }
 
-export function figures(pick, { user, without }) {
+export function figures(pick, { user, without, voice }) {
   const box = h("div.figures");
   (async () => {
     for (const [style, caption, draw] of user ? FIGURES : []) {
-      const retold = await retelling({ user, without, item: pick.item, style });
+      const retold = await retelling({ user, without, voice, item: pick.item, style });
       if (retold instanceof Error) box.append(h("p.fault.small", `${caption}: ${retold.message}`));
       else if (retold?.parts.length) {
         box.append(h("figure", h("figcaption", caption), draw(retold.parts, pick), style !== "chain" && h("p.soft.small", retold.text)));

@@ -6,6 +6,7 @@ import { capital } from "./dom.js";
 export const [model, me] = await Promise.all([get("model"), get("me")]);
 export const { words } = model;
 export const mayWrite = me.scopes.includes("write");
+export const voice = me.user ? "you" : "they"; // a seller reads of the customer
 export const hasSource = (name) => name in model.weights.history;
 
 // A key may be bound to a company that the model has yet to hear of. That one asks as a newcomer.

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { byId, h, put, toast } from "./dom.js";
-import { words } from "./known.js";
+import { voice, words } from "./known.js";
 import { waterfall } from "./ledger.js";
 import { notes, pane } from "./pane.js";
 import { finder, searchBox } from "./search.js";
@@ -11,7 +11,7 @@ import { query, view } from "./view.js";
 export function startQuestions() {
   let asking;
   const refresh = pane(byId("answer"), async () => {
-    const answer = await post(asking.path, { ...query(), ...asking.about });
+    const answer = await post(asking.path, { voice, ...query(), ...asking.about });
     const gap = asking.path === "compare" ? answer.why : answer.gap;
     return [
       h("p", answer.text),
