@@ -91,6 +91,8 @@ def test_binary_ids_become_text(tmp_path: Path, ids: pa.Array, expected: str) ->
         pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int64())),
         pa.array([bytes(range(256)) * 5000]),
         pa.array([None]),
+        pa.array([2**31 - 1], pa.date32()),
+        pa.array([2**63 - 1], pa.timestamp("us")),
     ],
     ids=lambda odd: str(odd.type),
 )

@@ -19,6 +19,7 @@ from whyrec.errors import DataError
 from whyrec.options import as_text
 
 _LONGEST_BINARY_ID = 64
+_MILLISECONDS_OF_YEARS_1_TO_9999 = (-62_135_596_800_000, 253_402_300_799_999)
 
 
 def read_frame(frame: Any, table: str, config: TableConfig) -> RawTable:
@@ -70,8 +71,11 @@ def _tidy_column(values: pl.Series) -> pl.Series:
     dtype = values.dtype
     if dtype.is_float():
         return values.fill_nan(None)
-    if dtype.is_numeric() or dtype in (pl.Date, pl.Datetime):
+    if dtype.is_numeric():
         return values
+    if dtype in (pl.Date, pl.Datetime):  # databases write infinity as the largest number that fits
+        is_endless = ~values.dt.epoch("ms").is_between(*_MILLISECONDS_OF_YEARS_1_TO_9999).fill_null(True)
+        return values.set(is_endless, None) if is_endless.any() else values
     if isinstance(dtype, pl.List | pl.Array) and (dtype.inner == pl.String or dtype.inner.is_numeric()):
         return values.cast(pl.List(pl.String))
     if dtype == pl.Binary:
