@@ -188,3 +188,5 @@ def test_the_usual_chance_does_not_dwarf_the_bars(apps, tmp_path):
 def test_a_notebook_shows_the_reasons_before_the_sources(cafe):
     html = cafe.recommend(user="ann", k=1)._repr_html_()
     assert html.index("You bought Tea twice") < html.index("<details><summary>By source")
+    html = cafe.why("pot", user="ann", exclude="pot", evidence=True)._repr_html_()
+    assert "quantity 5" in html and "Pot is not listed" in html

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from html import escape
 from itertools import zip_longest
 from typing import Any
 
@@ -41,6 +42,10 @@ class Standing(Explained, Answer):
             yield f"{entry.value:+z6.2f}  {entry.text}"
             yield from (f"          {line}" for line in (support.lines() if support else ()))
         yield self.why
+
+    def _repr_html_(self) -> str:
+        lines = [*(line for support in self.evidence for line in support.lines()), *self.notes]
+        return super()._repr_html_() + "".join(f"<div>{escape(line)}</div>" for line in lines)
 
 
 def why(engine: Engine, item: str, query: Query, evidence: bool = False) -> Standing:
