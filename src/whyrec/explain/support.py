@@ -50,6 +50,10 @@ _NAMES = {
     "won": "{deals} that it won",
     "usual": "the usual share",
     "accepted": "requests that it accepted",
+    "connections.users": "{users} that asked it",
+    "you_want": "how well it suits {them}",
+    "they_want": "how likely it is to want this too",
+    "orders.share": "the share of its {users} who came back for it",
     "overlap": "the share of the need that its form meets",
     "line_value": "the value of a typical line",
 }
