@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from types import ModuleType
 
+import whyrec
 from whyrec.runtime.parallel import cores
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -114,6 +115,16 @@ def fit(task: str, folder: Path, model: Path) -> Cost:
     """`whyrec fit` on a prepared task, with no settings but the holdout that suits it."""
     log(f"Fitting {task}")
     return run_whyrec("fit", folder / "data", "-o", model, *_FIT_OPTIONS.get(task, ()))
+
+
+def fitted(task: str, data: Path, models: Path | None) -> "whyrec.Model":
+    """The task's model in the folder `models` or, without one, a new fit."""
+    if models:
+        return whyrec.load(models / f"{task}.whyrec")
+    with TemporaryDirectory() as scratch:
+        log(f"Fitting {task}")
+        run_whyrec("fit", data, "-o", path := Path(scratch, "model.whyrec"), *_FIT_OPTIONS.get(task, ()))
+        return whyrec.load(path)
 
 
 def place_model(shared: Path, task: str, given: Path | None, model: Path) -> None:

@@ -1,46 +1,30 @@
-"""Whether the history items that the ledger names drive a pick, beside those of LIME, cosine similarity and chance."""
+"""Whether the history items that reasons name drive a pick, beside those of LIME, cosine similarity and chance."""
 
 import time
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import whyrec
 from benchmarks import common
-from whyrec.evaluation.fidelity import Case, by_chance, by_cosine, by_ledger, cases_for, measure
+from whyrec.evaluation.fidelity import Case, by_chance, by_cosine, by_ledger, by_reasons, cases_for, measure
 from whyrec.explain.surrogate import closeness, fit_surrogates, lime
 from whyrec.runtime.parallel import single_threaded_blas
 from whyrec.validation.bootstrap import grouped_means, paired
 
 TASKS = ("retail", "movies")
-SHORTLIST = 6
-UNTIMED = ("LIME, all weights", "chance")
+UNTIMED = ("chance",)
 METRICS = ("deletion", "pos", "cdcg", "insertion")
 HEADER = ("task", "explainer", "deletion", "POS@10", "CDCG", "insertion", "time")
-LEADS = ("deletion less the ledger's", "POS@10 less the ledger's")
+LEADS = ("deletion less the reasons'", "POS@10 less the reasons'")
 
 
-def by_lime(samples: int, most: int | None, scored: dict, case: Case, items: np.ndarray) -> np.ndarray:
-    """One set of variants serves all the picks. `scored` keeps their scores for a second fit."""
-
-    def scorer(kept: np.ndarray) -> np.ndarray:
-        if id(case) not in scored:
-            scored[id(case)] = case.pieces.scores(kept, items)
-        return scored[id(case)]
-
-    return np.array([surrogate.weights for surrogate in lime(scorer, case.causes, samples=samples, most=most)]).T
-
-
-def by_ledger_rescored(case: Case, items: np.ndarray) -> np.ndarray:
-    """The ledger's leading items, each taken out once: this sees what a removal does to the sources' scales."""
-    leading = np.unique(np.argsort(-by_ledger(case, items), axis=0)[:SHORTLIST])
-    whole, *without = case.pieces.scores(np.append(-1, leading)[:, None] != np.arange(case.causes), items)
-    falls = np.full((case.causes, len(items)), -np.inf)
-    falls[leading] = whole - np.array(without)
-    return falls
+def by_lime(samples: int, case: Case, items: np.ndarray) -> np.ndarray:
+    """One set of variants serves all the picks."""
+    surrogates = lime(partial(case.pieces.scores, items=items), case.causes, samples=samples)
+    return np.array([surrogate.weights for surrogate in surrogates]).T
 
 
 def sample(model: whyrec.Model, users: int, longest: int) -> list[Case]:
@@ -49,12 +33,10 @@ def sample(model: whyrec.Model, users: int, longest: int) -> list[Case]:
 
 
 def compare(task: str, cases: list[Case], samples: int) -> list[list[str]]:
-    scored = {}
     explainers = {
-        "ledger": by_ledger,
-        "ledger, rescored": by_ledger_rescored,
-        "LIME": partial(by_lime, samples, 10, scored),
-        "LIME, all weights": partial(by_lime, samples, None, scored),
+        "reasons": by_reasons,
+        "summed terms": by_ledger,
+        "LIME": partial(by_lime, samples),
         "cosine": by_cosine,
         "chance": by_chance(0),
     }
@@ -62,6 +44,7 @@ def compare(task: str, cases: list[Case], samples: int) -> list[list[str]]:
     for name, explainer in explainers.items():
         common.log(f"Explaining {task} by {name}")
         rows, users = [], []
+        explainer(cases[0], cases[0].ranking.listed)  # kernels load on first use
         for at, case in enumerate(cases):
             started = time.process_time()
             importance = explainer(case, case.ranking.listed)
@@ -72,9 +55,9 @@ def compare(task: str, cases: list[Case], samples: int) -> list[list[str]]:
         means[name] = grouped_means(np.array([[row[metric] for row in rows] for metric in METRICS]), np.array(users))
     table = []
     for name, own in means.items():
-        gaps = [paired(own[at], means["ledger"][at]) for at in range(len(LEADS))]
-        leads = [f"{gap.value:+.3f} ({gap.low:+.3f} to {gap.high:+.3f})" * (name != "ledger") for gap in gaps]
-        ratio = seconds[name] / seconds["ledger"]
+        gaps = [paired(own[at], means["reasons"][at]) for at in range(len(LEADS))]
+        leads = [f"{gap.value:+.3f} ({gap.low:+.3f} to {gap.high:+.3f})" * (name != "reasons") for gap in gaps]
+        ratio = seconds[name] / seconds["reasons"]
         took = "" if name in UNTIMED else f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.1f}×"
         table.append([task, name, *(f"{figure:.3f}" for figure in own[:, 0]), took, *leads])
     return table
@@ -108,25 +91,18 @@ def agreement(case: Case, samples: int = 5000) -> str:
     )
 
 
-def fitted(shared: Path, task: str, models: Path | None) -> whyrec.Model:
-    if models:
-        return whyrec.load(models / f"{task}.whyrec")
-    with TemporaryDirectory() as scratch:
-        common.fit(task, common.prepare(shared, task), path := Path(scratch, "model.whyrec"))
-        return whyrec.load(path)
-
-
 def main() -> None:
     parser = common.parser(__doc__)
     parser.add_argument("--task", action="append", choices=common.TASKS, help="repeatable; default: retail, movies")
-    parser.add_argument("--users", type=int, default=20)
+    parser.add_argument("--users", type=int, default=200)
     parser.add_argument("--longest", type=int, default=200, help="pass over users with a longer history")
-    parser.add_argument("--samples", type=int, default=5000, help="LIME's variants of each history")
+    parser.add_argument("--samples", type=int, default=2500, help="LIME's variants of each history")
     parser.add_argument("--models", type=Path, help="a folder of TASK.whyrec files to use, instead of fitting")
     given = parser.parse_args()
     rows, agreed = [], None
     for task in given.task or TASKS:
-        cases = sample(fitted(given.shared, task, given.models), given.users, given.longest)
+        model = common.fitted(task, common.prepare(given.shared, task) / "data", given.models)
+        cases = sample(model, given.users, given.longest)
         with single_threaded_blas():
             agreed = agreed or agreement(min(cases, key=lambda case: abs(case.causes - 20)))
             rows += compare(task, cases, given.samples)

@@ -82,7 +82,7 @@ def test_live_feedback_agrees_with_a_fit_on_history_dislikes_and_exclusions(seed
 def test_a_repeat_purchase_extends_the_history_and_its_rhythm(when):
     lines = [Interaction(user="ann", item="tea", time=day(when + hours / 24)) for hours in (0, 1)]
     for model in each_way(lines, events=TEA):
-        assert rhythm(model) == "Orders this about every 4 weeks; last ordered today"
+        assert rhythm(model) == "Ordered 4 times, about every 4 weeks; last ordered today"
         assert known_of(model, "ann")[0]["tea"][3] == 5
         assert "tea" not in model.recommend(user="ann", offer="reorders").items
 

@@ -221,7 +221,7 @@ def test_a_sequence_follows_the_order_in_which_people_go_on():
     model = whyrec.fit(events=events, sources=["comes_next"], settings={"comes_next": {"reach": 1}})
     plan = sound(model.sequence(history="start", steps=4))
     assert plan.items == path[1:]
-    assert plan.picks[1].reason == "Step 1 is z, and 5 of the 5 users who chose it also chose this"
+    assert plan.picks[1].reason == "Step 1 is z, and all 5 users who chose it also chose this"
     assert plan.picks[0].reason.startswith("You chose start")
     assert plan.notes[-1].startswith("The sequence has 3 of the 4 steps asked for. Left out: items that the user")
     assert model.sequence(history=path).text.startswith("There is no sequence")

@@ -26,7 +26,7 @@ def test_track_record_is_worded_against_the_typical_partner():
     source = learn("track_record", deals=DEALS)
     assert sentences(source, "ash", needs=KENT) == [
         "Won 2 of 4 deals in all",
-        "Won 2 of 3 deals in Kent, 1.5 times the usual share of a partner's work",
+        "Won 2 of 3 deals in Kent (75% of their deals, where 50% is usual)",
     ]
     assert sentences(source, "cedar", needs=KENT)[1] == "No deals in Kent"
 

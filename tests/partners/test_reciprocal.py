@@ -86,7 +86,7 @@ def test_a_request_that_was_turned_down_shows_only_the_askers_taste():
 
 def test_the_sentence_quotes_real_counts():
     text = headline(connected(), "ada", attributes={"industry": "banking"}).text
-    assert text == "They may want it too: 3 of the 4 companies they accepted are in banking"
+    assert text == "They may want it too: 3 of the 4 companies they accepted are in the banking industry"
 
 
 def test_fewer_than_three_companies_are_not_described():

@@ -50,7 +50,7 @@ def test_reasons_quote_the_real_rhythms():
     source = learn("reorder", events=EVENTS)
     assert sentences(source, "tea", user="ann") == [
         "3 of the 4 users who chose this came back for it, typically after 5 weeks",
-        "Orders this about every 5 weeks; last ordered 7 weeks ago",
+        "Ordered 3 times, about every 5 weeks; last ordered 7 weeks ago",
     ]
     assert sentences(source, "tea", user="bob")[1] == "Ordered twice, 4 weeks apart; last ordered 12 weeks ago"
     assert sentences(source, "jam", user="ann")[1] == "Ordered once, 4 weeks ago"

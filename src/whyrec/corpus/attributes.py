@@ -17,7 +17,8 @@ _FILLERS = """about after all also an and any are as at be before but by can eac
 in into is it its no not of on one or our out over so than that the their them they this to up was what when
 where which who will with you your"""
 FILLER_WORDS = frozenset(_FILLERS.split())
-_IN = ("country", "county", "region", "city", "state", "province", "territory", "industry", "sector")
+_TRADES = ("industry", "sector")
+_PLACES = ("country", "county", "region", "city", "state", "province", "territory", *_TRADES)
 
 
 def words_of(text: str) -> set[str]:
@@ -153,14 +154,30 @@ class Attributes:
         is_list = self.kinds[self.field_of(feature)] == "list"
         return self.values[feature] if is_list and not self.values[feature].isdigit() else self.phrase(feature)
 
-    def qualifier(self, feature: int) -> str:
-        """What follows a plural noun: `in Germany`, `with size 50 to 200`, `that mention “bridge”`."""
+    def is_place(self, feature: int) -> bool:
+        """Whether one is said to be "in" it."""
         field = self.field_of(feature)
-        if self.kinds[field] == "text":
-            return f"that mention {self.phrase(feature)}"
-        if plain(field) in _IN and self.kinds[field] != "number" and not self.values[feature].isdigit():
-            return f"in {self.values[feature]}"
-        return f"with {self.phrase(feature)}"
+        return (
+            plain(field) in _PLACES and self.kinds[field] in ("category", "list") and not self.values[feature].isdigit()
+        )
+
+    def clause(self, feature: int) -> tuple[str, str]:
+        """What follows a noun, as an opening that other values can share, and the rest."""
+        field, value = self.field_of(feature), self.values[feature]
+        kind, name = self.kinds[field], spoken(field)
+        plural = name.endswith("s") and not name.endswith(("ss", "us", "series"))
+        if kind == "text":
+            return "mentioning", f"“{value}”"
+        if self.is_place(feature):
+            return "in", f"the {value} {name}" if name in _TRADES else value
+        if kind == "number" and plural:
+            return "with", f"{value} {name}"
+        verbs = ("includes", "include") if kind == "list" else ("is", "are")
+        return f"whose {name} {verbs[plural]}", value
+
+    def qualifier(self, feature: int) -> str:
+        """`in Germany`, `with 50 to 200 employees`, `whose age is 65+`, `mentioning “bridge”`."""
+        return " ".join(self.clause(feature))
 
 
 def spoken(field: str) -> str:

@@ -52,4 +52,4 @@ def setting_of(contexts: Attributes, feature: int) -> str:
         return f"on {value.title()}s"
     if field in ("season", "month") and value.isalpha():
         return f"in {value}"
-    return contexts.qualifier(feature)
+    return contexts.qualifier(feature) if contexts.is_place(feature) else f"with {contexts.phrase(feature)}"

@@ -87,6 +87,16 @@ class Corpus:
     def families(self) -> Families | None:
         return families_of(self.items.attributes, self.taker_counts)
 
+    @cached_property
+    def this(self) -> str:
+        """What a reason calls its pick. A firm or a person is no bare "this"."""
+        return f"this {self.words.item}" if self.two_sided else "this"
+
+    @cached_property
+    def it(self) -> str:
+        """What a reason calls an item that it has just named."""
+        return "them" if self.two_sided else "it"
+
     def described(self, item: int) -> str:
         """Its title or, since a code alone tells a reader nothing, its id with its kind."""
         if (title := self.items.titles[item]) or not self.families or (kind := self.families.kinds.item(item)) < 0:

@@ -79,6 +79,22 @@ def by_ledger(case: Case, items: Ints) -> Floats:
     return shares
 
 
+def by_reasons(case: Case, items: Ints) -> Floats:
+    """First the history items that each pick's reasons name for it, in their order; then the others, by their terms."""
+    if case.fields:
+        return by_ledger(case, items)
+    ids, history = case.engine.corpus.items.ids, case.ranking.request.asker.histories.item[case.pieces.entries]
+    causes = {ids[item]: at for at, item in enumerate(history.tolist())}
+    importance = np.zeros((case.causes, len(items)))
+    for at, ledger in enumerate(case.engine.ledgers(case.ranking, items, "short")):
+        reasons = (entry for entry in ledger.reasons if entry.kind == "items" and entry.value > 0)
+        named = [causes[ref] for entry in reasons for ref in entry.refs if ref in causes]
+        importance[named, at] = np.arange(len(named), 0, -1) + 1
+    if (short := np.count_nonzero(importance, axis=0) < case.named).any():
+        importance[:, short] += np.tanh(by_ledger(case, items[short]) / 100) * (importance[:, short] == 0)
+    return importance
+
+
 def by_cosine(case: Case, items: Ints) -> Floats:
     """How alike the takers of the two items are. A disliked item is no reason for a pick."""
     corpus, past, entries = case.engine.corpus, case.ranking.request.asker.histories, case.pieces.entries
@@ -132,7 +148,7 @@ def score_fidelity(engine: Engine, queries: Sequence[Query], seed: int, progress
     cases = list(islice(cases_for(engine, (queries[at] for at in order)), ASKERS))
     of_needs = any(case.fields for case in cases)
     cases = [case for case in cases if bool(case.fields) == of_needs]
-    explainers = {"ledger": by_ledger, **({} if of_needs else {"cosine": by_cosine}), "chance": by_chance(seed)}
+    explainers = {"ledger": by_reasons, **({} if of_needs else {"cosine": by_cosine}), "chance": by_chance(seed)}
     rows: dict[str, list[dict[str, float]]] = {name: [] for name in explainers}
     askers: list[int] = []
     for at, case in enumerate(cases):

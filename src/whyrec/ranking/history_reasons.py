@@ -12,7 +12,7 @@ from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.runtime.kernels import kernel
 from whyrec.sources.base import Facts, Link, Said
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.wording import Entries, capital, listed, shared_takers
+from whyrec.sources.wording import Entries, capital, listed, same_crowd, shared_takers
 
 SLIGHT = 0.015  # of a pick's evidence; an item that adds less is not worth naming
 ENOUGH = 0.9  # of what the history adds; no more is named after that
@@ -41,7 +41,7 @@ class HistoryReasons:
         """What a pick gains from being in the history."""
         if (entry := self._leading[at][-1]) < 0:
             return None
-        return self._shares.item(at, entry), Said(None, self._entries.did(entry, "this")[0] + " before")
+        return self._shares.item(at, entry), Said(None, self._entries.did(entry, self._corpus.this)[0] + " before")
 
     def reasons(self, at: int, evidence: float, rest: float) -> list[Entry]:
         """`rest` is the largest other reason. A second five items are named only if they would rival that."""
@@ -71,10 +71,10 @@ class HistoryReasons:
             clause, facts = self._link(at, named[0], titles[0]) or (f"this goes with {titles[0]}", {})
             return Entry("items", refs, value, capital(clause), facts)
         for lead, entry in enumerate(named):  # noqa: B007  (the first with a fact leads the sentence)
-            if link := self._link(at, entry, "it"):
+            if link := self._link(at, entry, corpus.it):
                 break
         else:
-            lead, link = 0, ("that counts against this" if value < 0 else "that points to this", {})
+            lead, link = 0, same_crowd(corpus)
         did, facts = self._entries.did(named.pop(lead), titles.pop(lead))
         also = f"; {self._block.voice.you} also {self._entries.all_done(named, titles)}" if named else ""
         return Entry("items", refs, value, f"{did}, and {link[0]}{also}", {"item": refs[lead], **facts, **link[1]})
@@ -83,7 +83,11 @@ class HistoryReasons:
         corpus, families = self._corpus, self._corpus.families
         if families is None or self._block.planned:
             return None
-        features, values, counts = _leading_families(self._shares[at], *self._by_entry)
+        shares = self._shares[at]
+        if (itself := self._leading[at][-1]) >= 0:  # that is a reason of its own
+            shares = shares.copy()
+            shares[itself] = 0
+        features, values, counts = _leading_families(shares, *self._by_entry)
         if not features or sum(values) <= least:
             return None
         refs, qualifiers = zip(*map(families.names.__getitem__, features), strict=True)
@@ -94,7 +98,9 @@ class HistoryReasons:
             Facts(zip(refs, counts, strict=True)),
         )
         for own in map(self._own.__getitem__, named):
-            if families.feature.item(own) in features and (link := shared_takers(corpus, own, self._items[at], "it")):
+            if families.feature.item(own) in features and (
+                link := shared_takers(corpus, own, self._items[at], corpus.it)
+            ):
                 text += f"; one was {corpus.described(own)}, and {link[0]}"
                 facts |= {"item": corpus.items.ids[own], **link[1]}
                 break
@@ -104,13 +110,18 @@ class HistoryReasons:
     def _by_entry(self) -> tuple[Ints, Mask]:
         """Its family, and whether it counts among those taken."""
         past, families = self._block.histories, self._corpus.families
-        return families.feature[past.item] if families else past.item[:0], past.taken & (past.strength > 0)
+        own = np.where(self._corpus.unquoted[past.item], -1, families.feature[past.item]) if families else past.item[:0]
+        return own, past.taken & (past.strength > 0)
 
     def _link(self, at: int, entry: int, it: str) -> Link | None:
         """How one history item leads to the pick: by those who took both, unless their likeness counts for more."""
         own, item, alike = self._own[entry], self._items[at], self._alike.item(at, entry) / self._shares.item(at, entry)
-        link = shared_takers(self._corpus, own, item, it) if alike < 2 / 3 else None
-        return link or (self._likeness.connection(own, item, it) if self._likeness and alike > 0 else None)
+        if alike < 2 / 3 and (link := shared_takers(self._corpus, own, item, it)):
+            return link
+        link = self._likeness.connection(own, item, it) if self._likeness and alike > 0 else None
+        if link and "word" in link[1]:  # one word in two titles may be no likeness at all
+            return shared_takers(self._corpus, own, item, it) or link
+        return link
 
 
 @kernel()

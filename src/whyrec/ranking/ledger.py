@@ -106,6 +106,9 @@ class _Author:
         values, pools, linked = self._values, [Pool() for _ in self._values], []
         sizes = np.abs(self._table[:, : len(self.lines)])
         evidence = sizes.sum(axis=1)
+        for column, rule in enumerate(self.rules, len(self.lines)):
+            if rule.topic in ("orders", "demand", "activity"):  # a chance's lines
+                evidence += np.abs(self._table[:, column] - rule.usual)
         for column, line in enumerate(self.lines):
             source = line.source
             terms = None if source.topic == "crowd" else source.history_terms(self.block, self.items)

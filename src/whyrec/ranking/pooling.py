@@ -48,23 +48,36 @@ class Pool(dict[object, Subject]):
     def entries(self) -> list[Entry]:
         """One for each topic and side. A subject is named only if a fact of it points the way that it counts."""
         entries: dict[tuple[str, bool], Entry] = {}
-        further: dict[tuple[str, bool], tuple[str, float, list[str]]] = {}
-        for subject in sorted(self.values(), key=_size, reverse=True):
+        further: dict[tuple[str, bool], tuple[str, float, list[Said]]] = {}
+        named = [(own, quoted) for own in self.values() if own.value and (quoted := own.quoted[own.value < 0])]
+        named.sort(key=lambda pair: (not pair[1][1].leads, -abs(pair[0].value)))
+        leads: dict[tuple[str, bool], Said] = {}
+        for subject, (_, said, topic, source) in named:
             value, refs = subject.value, (subject.ref,) if subject.ref else ()
-            if not value or (quoted := subject.quoted[value < 0]) is None:
-                continue
-            _, said, topic, source = quoted
             if (entry := entries.get(key := (topic, value < 0))) is None:
-                entries[key] = Entry(topic, refs, value, said.text, said.facts)
+                if said.leads or (value > 0 and all(against for _, against in entries)):
+                    entries[key], leads[key] = Entry(topic, refs, value, said.text, said.facts), said
                 continue
             also = source.also[value < 0].format_map(vars(source.corpus.words)) if source else "also"
             _, lead, mentions = further.setdefault(key, (also, entry.value, []))
             if len(mentions) < MOST_REFS - 1 and value / lead >= 0.1:
-                mentions.append(said.mention or (subject.ref or "").partition("=")[2] or said.text)
+                mentions.append(said)
                 entry.refs, entry.value = entry.refs + refs, entry.value + value
         for key, (also, _, mentions) in further.items():
-            entries[key].text += f"; {also} {listed(mentions)}" if mentions else ""
+            if others := _mentioned(mentions, leads[key]):
+                entries[key].text += f"; {also} {others}"
         return list(entries.values())
+
+
+def _mentioned(mentions: list[Said], lead: Said) -> str:
+    """`deals involving A and B, and deals in Kent`. Nothing is said twice."""
+    by_opening: dict[str, dict[str, None]] = {}
+    for said in mentions:
+        if not said.mention or (said.opening, said.mention) != (lead.opening, lead.mention):
+            mention = said.mention or (said.ref or "").partition("=")[2] or said.text
+            by_opening.setdefault(said.opening, {})[mention] = None
+    groups = [f"{opening} {listed([*own])}".lstrip() for opening, own in by_opening.items()]
+    return f"{', '.join(groups[:-1])}, and {groups[-1]}" if groups[1:] else "".join(groups)
 
 
 def _size(part: Subject | Entry) -> float:

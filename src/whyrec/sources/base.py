@@ -35,6 +35,8 @@ class Said:
     side: int | None = None  # 1 if the text speaks for the item, -1 against, 0 neither; by default as its term does
     mention: str = ""  # its subject among others, after the source's `also`; by default the value in `ref`
     topic: str = ""  # if not the source's; such terms pool whatever their `ref`
+    opening: str = ""  # what comes before `mention`; said once for all the subjects that share it
+    leads: bool = True  # if not, it is a weak fact: mentioned after another, and quoted only for want of any
 
 
 @dataclass(slots=True)

@@ -94,7 +94,11 @@ class Content(Linear[ContentSettings]):
     def connection(self, own: int, item: int, it: str) -> Link | None:
         theirs = self._features[item]
         common = tuple([feature for feature in self._features[own] if feature in theirs][:10])
-        return (f"this shares {self._phrases[common]} with {it}", {}) if common else None
+        if not common:
+            return None
+        phrase = self._phrases[common]
+        one_word = len(common) == 1 and phrase.startswith("“")
+        return f"{self.corpus.this} shares {phrase} with {it}", {"word": phrase[1:-1]} if one_word else {}
 
     @cached_property
     def _features(self) -> Memo[int, dict[int, None]]:

@@ -14,7 +14,7 @@ from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, spa
 from whyrec.runtime.linear import Mix, mixed, submatrix
 from whyrec.sources.base import SMALLEST_CROWD, Choices, Said, Source, Terms, lacks_likes
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.wording import times_usual
+from whyrec.sources.wording import CLEARLY, times_usual
 
 
 class DemographicSettings(Options):
@@ -41,7 +41,7 @@ class Demographic(Source[DemographicSettings]):
 
     name = "demographic"
     topic = "profile"
-    also = ("it is also a favourite among those", "")
+    also = ("it also does better than usual among", "")
     anonymity = "always"
     axes: ClassVar = {"excess": [None, "item"], "takers": [None, "item"]}
     Settings = DemographicSettings
@@ -99,13 +99,8 @@ class Demographic(Source[DemographicSettings]):
         words, attributes, feature = self.corpus.words, self.corpus.users.attributes, int(features[term])
         count, size = crowds.item(term), self.group_sizes.item(feature)
         ratio = count / size / (self.corpus.quoted.taker_counts.item(item) / self.corpus.quoted.active_users)
-        rate = f"{times_usual(ratio)} the usual rate" if ratio >= 1.05 else "a little over the usual rate"
-        group = f"{words.users} {attributes.qualifier(feature)}"
-        text = f"{count:,} of the {size:,} {group} {words.took} this" + f", {rate}" * (ratio > 1)
-        return Said(
-            attributes.ref(feature),
-            text,
-            {"users": count, "of": size, "ratio": round(float(ratio), 2)},
-            int(ratio >= 1.2),
-            attributes.qualifier(feature),
-        )
+        rate = f", {times_usual(ratio)} the usual rate" * (ratio >= 1.05)
+        opening, value = attributes.clause(feature)
+        text = f"{count:,} of the {size:,} {words.users} {opening} {value} {words.took} {self.corpus.this}{rate}"
+        facts = {"users": count, "of": size, "ratio": round(float(ratio), 2)}
+        return Said(attributes.ref(feature), text, facts, int(ratio >= CLEARLY), value, opening=f"those {opening}")

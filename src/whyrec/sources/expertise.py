@@ -18,7 +18,7 @@ from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Choices, Said, Terms
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.needs_base import NeedSource, lacks_deals
+from whyrec.sources.needs_base import ALSO_IN_DEALS, NeedSource, about_deals, experience, lacks_deals
 
 
 class ExpertiseSettings(Options):
@@ -35,7 +35,7 @@ _LINES_OF_WORK = ("product", "technology", "work", "service", "category", "secto
 class Expertise(NeedSource[ExpertiseSettings]):
     name = "expertise"
     topic = "deals"
-    also = ("it has also worked on {deals}", "it has little to show in {deals}")
+    also = ALSO_IN_DEALS
     Settings = ExpertiseSettings
     heading = "Experienced"
     query_settings = ("norm", "wins_only")
@@ -108,7 +108,7 @@ class Expertise(NeedSource[ExpertiseSettings]):
         return Said(None, text, {"deals": count, "main": names[commonest]})
 
     def _say(self, need: Need, item: int, term: int) -> Said:
-        attributes, feature = self.corpus.deals.attributes, need.features[term]
-        count = round(self.counts(need).of(feature).pursued[item])
-        text = f"Has had {self.corpus.words.count_deals(count)} {attributes.qualifier(feature)}"
-        return Said(attributes.ref(feature), text, {"deals": count}, mention=attributes.qualifier(feature))
+        record, feature = self.counts(need), need.features[term]
+        won, pursued = round(record.of(feature).won[item]), round(record.of(feature).pursued[item])
+        text = f"{experience(self.corpus, won, pursued)} {{}}"
+        return about_deals(self.corpus, record, feature, text, {"won": won, "deals": pursued}, 1)

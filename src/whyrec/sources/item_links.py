@@ -17,7 +17,7 @@ from whyrec.runtime.kernels import kernel
 from whyrec.runtime.linear import Mix, add_dense_block, copy_dense_block, mixed, read_only, submatrix
 from whyrec.sources.base import Choices, Link, Reads, Said, Source, Terms, lacks_overlap
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.wording import Entries, capital, shared_takers
+from whyrec.sources.wording import Entries, capital, same_crowd, shared_takers
 
 
 class HistorySettings(Options):
@@ -116,11 +116,11 @@ class ItemLinks(Source[H]):
             clause, facts = self.connection(own, item, title) or (f"this goes with {title}", {})
             return Said(ref, capital(clause), facts)
         if own == item:
-            return Said(ref, entries.did(entry, "this")[0] + " before")
+            return Said(ref, entries.did(entry, self.corpus.this)[0] + " before")
         did = entries.did(entry, title)[0]
         if against or disliked:
             return Said(ref, f"{did}, which counts against this" if against else f"{did}, and this is unlike it")
-        clause, facts = self.connection(own, item, "it") or ("that points to this", {})
+        clause, facts = self.connection(own, item, self.corpus.it) or same_crowd(self.corpus)
         return Said(ref, f"{did}, and {clause}", facts)
 
     def connection(self, own: int, item: int, it: str) -> Link | None:

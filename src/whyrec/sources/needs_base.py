@@ -7,13 +7,20 @@ from typing import ClassVar
 
 import numpy as np
 
+from whyrec.corpus.attributes import spoken
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.deals import Record
 from whyrec.corpus.needs import Need
 from whyrec.corpus.reindex import Axes
 from whyrec.runtime.arrays import Floats
-from whyrec.sources.base import Reads, S, Source
+from whyrec.sources.base import Facts, Reads, S, Said, Source
 from whyrec.sources.block import RequestBlock
+
+ALSO_IN_DEALS = ("their record also has", "they are also weaker than usual in")
+FEW = 3  # fewer deals than this are not compared with what is usual
+_WORK = ("product", "products", "technology", "technologies", "work", "service", "services", "solution", "solutions")
+_COMMON_WORD = 0.25  # of the partners; a word in the deals of more, such as "supply", names no line of work
+_MANY_PARTNERS = 20
 
 
 @dataclass(frozen=True)
@@ -41,10 +48,10 @@ def lacks_deals(data: Training) -> str | None:
     return None if len(data.corpus.deals) else "deals"
 
 
-def won_of(corpus: Corpus, won: float, pursued: float) -> str:
-    if won == pursued and corpus.deals.win_rate == 1:  # a list of awards, which has no losers
-        return f"Won {corpus.words.count_deals(round(won))}"
-    return f"Won {round(won):,} of {corpus.words.count_deals(round(pursued))}"
+def won_of(corpus: Corpus, won: int, pursued: int) -> str:
+    if won == pursued and (won == 1 or corpus.deals.win_rate == 1):  # a list of awards has no losers
+        return f"Won {corpus.words.count_deals(won)}"
+    return f"Won {won:,} of {corpus.words.count_deals(pursued)}"
 
 
 def experience(corpus: Corpus, won: int, pursued: int) -> str:
@@ -52,3 +59,19 @@ def experience(corpus: Corpus, won: int, pursued: int) -> str:
     if won < pursued * corpus.deals.win_rate / 2:
         return f"Competed for {corpus.words.count_deals(pursued)}"
     return won_of(corpus, won, pursued)
+
+
+def about_deals(corpus: Corpus, record: Record, feature: int, sentence: str, facts: Facts, side: int) -> Said:
+    """A fact about a partner's deals that have a feature, which `sentence` has as {}."""
+    known = corpus.deals.attributes
+    field, (opening, value) = known.field_of(feature), known.clause(feature)
+    name, kind = spoken(field), known.kinds[field]
+    is_work = name.rpartition(" ")[2] in _WORK and kind in ("category", "list")
+    opening = "involving" if is_work and name in _WORK else opening
+    text = sentence.replace("{}", f"{opening} {value}")
+    opening = f"{corpus.words.deals} {opening}"
+    if side > 0 and (is_work or kind == "text"):  # so one value of both "work" and "main work" is said once
+        opening = f"{corpus.words.deals} involving" if is_work else "mentions of"
+    partners = max(np.count_nonzero(record.total.pursued), _MANY_PARTNERS)
+    common = kind == "text" and np.count_nonzero(record.of(feature).pursued) > _COMMON_WORD * partners
+    return Said(known.ref(feature), text, facts, side, value, opening=opening, leads=not common)

@@ -58,5 +58,6 @@ class NewlyTaken(ItemVector[PopularSettings]):
 
     def phrase(self, item: int) -> Said:
         words, count = self.corpus.words, int(self.recent[item])
-        text = f"{words.count_users(count)} {words.took} this for the first time in the last {period(self.recent_days)}"
+        when = f"for the first time in the last {period(self.recent_days)}"
+        text = f"{words.count_users(count)} {words.took} {self.corpus.this} {when}"
         return Said(None, text, {"users": count, "days": self.recent_days})

@@ -7,7 +7,6 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
-from whyrec.corpus.attributes import spoken
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.needs import Need
 from whyrec.corpus.reindex import Reindex
@@ -17,7 +16,7 @@ from whyrec.runtime.arrays import Floats, Ints
 from whyrec.runtime.logistic import expit
 from whyrec.sources.base import Facts, Said, Terms
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.needs_base import NeedSource, lacks_deals, won_of
+from whyrec.sources.needs_base import ALSO_IN_DEALS, FEW, NeedSource, about_deals, lacks_deals, won_of
 from whyrec.sources.win_choice import THIN, WinModel, choose
 from whyrec.sources.win_inputs import logit, request_inputs, smoothed
 from whyrec.sources.win_models import OPENMP, load_lightgbm
@@ -38,7 +37,7 @@ class Performance(NeedSource[PerformanceSettings]):
 
     name = "performance"
     topic = "deals"
-    also = ("it has also worked on {deals}", "it has little to show in {deals}")
+    also = ALSO_IN_DEALS
     Settings = PerformanceSettings
     heading = "Chance of winning"
     scaling = "own"
@@ -147,23 +146,19 @@ class Performance(NeedSource[PerformanceSettings]):
         if term == 0:
             won, pursued = round(record.total.won[item]), round(record.total.pursued[item])
             usual = record.total.sums[1] / max(record.total.sums[0], 1)
-            return _rate(corpus, "overall", won, pursued, "in all", usual, topic="record")
-        attributes = corpus.deals.attributes
-        name = attributes.fields[term - 1]
-        feature = max(need.deal[name], key=lambda at: record.of(at).pursued[item])
-        tally, ref = record.of(feature), attributes.ref(feature)
-        won, pursued = round(tally.won[item]), round(tally.pursued[item])
-        if not pursued:
-            return Said(ref, f"No {corpus.words.deals} with the {spoken(name)} wanted", {"won": 0, "deals": 0}, 0)
-        return _rate(
-            corpus, ref, won, pursued, corpus.deals.attributes.qualifier(feature), tally.sums[1] / tally.sums[0]
-        )
+            text, facts, side = _rate(corpus, won, pursued, usual)
+            return Said("overall", text.replace("{}", "in all"), facts, side, topic="record")
+        wanted = need.deal[corpus.deals.attributes.fields[term - 1]]
+        feature = max(wanted, key=lambda at: record.of(at).pursued[item])
+        tally, say = record.of(feature), partial(about_deals, corpus, record, feature)
+        if not (pursued := round(tally.pursued[item])):
+            return say(f"No {corpus.words.deals} {{}}", {"won": 0, "deals": 0}, 0)
+        return say(*_rate(corpus, round(tally.won[item]), pursued, tally.sums[1] / tally.sums[0]))
 
 
-def _rate(corpus: Corpus, ref: str, won: int, pursued: int, which: str, usual: float, topic: str = "") -> Said:
-    """The counts take the side that they show, whatever the model made of them."""
-    text, side = (
-        f"{won_of(corpus, won, pursued)} {which}, where {usual:.0%} is usual",
-        int(np.sign(won - usual * pursued)),
-    )
-    return Said(ref, text, {"won": won, "deals": pursued, "usual": round(usual, 4)}, side, which, topic)
+def _rate(corpus: Corpus, won: int, pursued: int, usual: float) -> tuple[str, Facts, int]:
+    """The counts take the side that they show, whatever the model made of them; neither, if luck could explain them."""
+    excess, error = won - usual * pursued, (pursued * usual * (1 - usual)) ** 0.5
+    side = int(np.sign(excess)) if pursued >= FEW and abs(excess) > error else 0
+    text = f"{won_of(corpus, won, pursued)} {{}} ({won / pursued:.0%}, where {usual:.0%} is usual)"
+    return text, {"won": won, "deals": pursued, "usual": round(usual, 4)}, side

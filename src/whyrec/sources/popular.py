@@ -64,8 +64,8 @@ class Popular(ItemVector[PopularSettings]):
     def phrase(self, item: int) -> Said:
         words, recent = self.corpus.words, int(self.recent_takers[item])
         if recent >= SMALLEST_CROWD:
-            text = f"{words.count_users(recent)} {words.took} this in the last {period(self.recent_days)}"
+            text = f"{words.count_users(recent)} {words.took} {self.corpus.this} in the last {period(self.recent_days)}"
             return Said(None, text, {"users": recent, "days": self.recent_days})
         count = int(self.corpus.quoted.taker_counts[item])
         count, verb = (count, words.took) if count >= SMALLEST_CROWD else (int(self.audience[item]), "looked at")
-        return Said(None, f"{words.count_users(count)} {verb} this", {"users": count})
+        return Said(None, f"{words.count_users(count)} {verb} {self.corpus.this}", {"users": count})

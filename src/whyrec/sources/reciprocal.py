@@ -172,8 +172,9 @@ class Reciprocal(Source[ReciprocalSettings]):
         else:
             verb = "accepted or asked" if self._asks[item] else "accepted"
             noun, choices = "users", f"{words.count_users(total)} they {verb}"
-        first, rest = likeness.attributes.qualifier(likeness.features[at]).split(" ", 1)
-        predicate = {"in": "are in ", "with": "have ", "that": ""}[first] + rest
+        known, feature = likeness.attributes, likeness.features[at]
+        verb = "mention" if known.kinds[known.field_of(feature)] == "text" else "have"
+        predicate = f"are {known.qualifier(feature)}" if known.is_place(feature) else f"{verb} {known.phrase(feature)}"
         text = f"{self.heading}: {count:,} of the {choices} {predicate}"
         side = int(noun == "users")  # the track record counts the same deals
         if round(count / total, 2) < round(usual, 2):

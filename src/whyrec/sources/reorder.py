@@ -16,8 +16,10 @@ from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import SMALLEST_CROWD, Choices, Facts, Said, Source, Terms, half_lives, lacks_times
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.reorder_rhythms import Orders, count_orders, item_rhythms, loyalty, own_gaps
+from whyrec.sources.wording import ago, length
 
 PRODUCT_ORDERS = 0.3  # the average product's record counts for this many fresh orders of the customer's own
+MANY_RETURN = 0.2
 # The headings of an item that is not due say what speaks for it all the same.
 ORDERED = Said(None, "Ordered before")
 REPEATED = Said(None, "Ordered repeatedly")
@@ -141,20 +143,21 @@ class Reorder(Source[ReorderSettings]):
     def _own_rhythm(self, one: Orders) -> Said:
         orders, since = one.number.item(), self._days_since(one).item()
         gap = own_gaps(self.corpus, one.first, one.last, one.number).item()
-        ago = {0: "today", 1: "yesterday"}.get(round(since), f"{_length(since)} ago")
         facts: Facts = {"orders": orders, "days_since": since}
         if orders == 1:
-            return self._with_returners(f"Ordered once, {ago}", facts, one.item.item())
-        every = _length(gap).removeprefix("1 ")
-        rhythm = f"Ordered twice, {_length(gap)} apart" if orders == 2 else f"Orders this about every {every}"
-        return Said(None, f"{rhythm}; last ordered {ago}", facts | {"gap_days": round(gap, 1)})
+            return self._with_returners(f"Ordered once, {ago(since)}", facts, one.item.item())
+        every = length(gap).removeprefix("1 ")
+        rhythm = f"Ordered {orders:,} times, about every {every}"
+        if orders == 2:
+            rhythm = f"Ordered twice, {length(gap)} apart"
+        return Said(None, f"{rhythm}; last ordered {ago(since)}", facts | {"gap_days": round(gap, 1)})
 
     def _with_returners(self, text: str, facts: Facts, item: int) -> Said:
-        """One order alone is no reason for another."""
-        if self.returners[item] < SMALLEST_CROWD:
+        """One order alone is little reason for another, but that few others came back is none."""
+        back, gap = int(self.returners[item]), float(self.usual_gaps[item])
+        if back < SMALLEST_CROWD or (share := back / int(self.corpus.quoted.taker_counts[item])) < MANY_RETURN:
             return Said(None, text, facts)
-        share, gap = float(self.returners[item] / self.corpus.quoted.taker_counts[item]), float(self.usual_gaps[item])
-        others = f"{share:.0%} of its {self.corpus.words.users} came back for it, typically after {_length(gap)}"
+        others = f"{share:.0%} of its {self.corpus.words.users} came back for it, typically after {length(gap)}"
         return Said(None, f"{text}; {others}", facts | {"share": round(share, 4), "usual_gap_days": round(gap, 1)})
 
     def _product_rhythm(self, item: int) -> Said:
@@ -162,12 +165,4 @@ class Reorder(Source[ReorderSettings]):
         back, takers = int(self.returners[item]), int(self.corpus.quoted.taker_counts[item])
         text = f"{back:,} of the {words.count_users(takers)} who {words.took} this came back for it"
         facts = {"users": takers, "came_back": back, "gap_days": round(gap, 1)}
-        return Said(None, f"{text}, typically after {_length(gap)}", facts)
-
-
-def _length(days: float) -> str:
-    """`3 days`, `5 weeks`, `4 months`."""
-    for unit, size, least in (("years", 365.25, 730), ("months", 30.44, 91), ("weeks", 7, 14)):
-        if days >= least:
-            return f"{days / size:.0f} {unit}"
-    return "1 day" if round(days) <= 1 else f"{days:.0f} days"
+        return Said(None, f"{text}, typically after {length(gap)}", facts)

@@ -13,7 +13,7 @@ from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Choices, Said, by_item, lacks_times
 from whyrec.sources.item_vector import ItemVector
 from whyrec.sources.popular import takers_since
-from whyrec.sources.wording import period, round_period, times_usual
+from whyrec.sources.wording import CLEARLY, period, round_period, times_usual
 
 
 class RisingSettings(Options):
@@ -68,13 +68,12 @@ class Rising(ItemVector[RisingSettings]):
         return np.where(self.trend > 0, self.recent, self.corpus.taker_counts)
 
     def phrase(self, item: int) -> Said:
-        words, lately = self.corpus.words, f"in the last {period(self.settings.days)}"
+        words, days = self.corpus.words, self.settings.days
+        took = f"{words.took} {self.corpus.this} in the last {period(days)}"
+        recent, expected = int(self.recent[item]), float(self.expected[item])
         if self.trend[item] < 0:
-            return Said(None, f"Fewer {words.users} than usual {words.took} this {lately}")
-        recent = int(self.recent[item])
-        ratio = recent / float(self.expected[item])
-        pace = f"{times_usual(ratio)} its usual share" if ratio >= 1.05 else "a little over its usual share"
-        facts = {"users": recent, "days": self.settings.days, "ratio": round(ratio, 2)}
-        return Said(
-            None, f"{words.count_users(recent)} {words.took} this {lately}" + f", {pace}" * (ratio > 1), facts, 1
-        )
+            return Said(None, f"Fewer {words.users} than usual {took}", side=-(CLEARLY * recent <= expected))
+        text, facts = f"{words.count_users(recent)} {took}", {"users": recent, "days": days}
+        if (ratio := recent / expected) < CLEARLY:
+            return Said(None, text, facts, 1)
+        return Said(None, f"{text}, {times_usual(ratio)} its usual share", facts | {"ratio": round(ratio, 2)}, 1)

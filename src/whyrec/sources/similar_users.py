@@ -108,7 +108,8 @@ class SimilarUsers(Source[SimilarUsersSettings]):
         who = f"most like {asker.voice.them}"
         if asker.about_item:
             who = f"keenest on {self.corpus.items.title(asker.histories.item[0])}"
-        text = f"{count:,} of the {neighbours:,} {words.users} {who} {'disliked' if term else words.took} this"
+        some, verb = "All" if count == neighbours else f"{count:,} of the", "disliked" if term else words.took
+        text = f"{some} {neighbours:,} {words.users} {who} {verb} {self.corpus.this}"
         return Said(None, text, {"users": count, "of": neighbours})
 
 

@@ -16,11 +16,10 @@ from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, largest
 from whyrec.sources.base import Choices, Facts, Said, Terms
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.needs_base import NeedSource, experience, lacks_deals, won_of
-from whyrec.sources.wording import period, round_period, times_usual
+from whyrec.sources.needs_base import ALSO_IN_DEALS, FEW, NeedSource, about_deals, experience, lacks_deals, won_of
+from whyrec.sources.wording import CLEARLY, percent, period, round_period
 
 RECENT = 0.25  # recent activity has this share of the half-life
-FEW = 3  # fewer deals than this are not compared with the usual share
 RIVALS = 80  # the candidates among which a replayed deal's winner is to be found
 ACTIVITY = (0.3, 0.3, 0.2, 0.2)  # starting weights: pursued and won, lately and over the long run
 SHARES = (0.4, 0.2)  # and for each field: pursued and won
@@ -44,7 +43,7 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
 
     name = "track_record"
     topic = "deals"
-    also = ("it has also worked on {deals}", "it has little to show in {deals}")
+    also = ALSO_IN_DEALS
     Settings = TrackRecordSettings
     heading = "Track record"
     heading_against = "Little track record in such {deals}"
@@ -145,22 +144,21 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
             name = [name for name in need.untried if name not in need.deal][term - 1 - len(wanted)]
             values_wanted = " or ".join(need.untried[name])
             return Said(f"{name}={values_wanted}", f"No {corpus.words.deals} with {spoken(name)} {values_wanted}")
-        feature, attributes = wanted[term - 1], corpus.deals.attributes
-        ref, phrase, tally = attributes.ref(feature), attributes.qualifier(feature), record.of(feature)
-        won, pursued = round(tally.won[item]), round(tally.pursued[item])
+        tally, say = record.of(wanted[term - 1]), partial(about_deals, corpus, record, wanted[term - 1])
+        won, pursued, every = round(tally.won[item]), round(tally.pursued[item]), round(record.total.pursued[item])
+        facts: Facts = {"won": won, "deals": pursued}
         if not pursued:
-            return Said(ref, f"No {corpus.words.deals} {phrase}", {"won": 0, "deals": 0}, -1, phrase)
-        ratio = float(pursued / record.total.pursued[item] / (tally.sums[0] / need.visible))
-        facts: Facts = {"won": won, "deals": pursued, "ratio": round(ratio, 2)}
+            return say(f"No {corpus.words.deals} {{}}", facts, -1)
+        share, usual = pursued / every, tally.sums[0] / need.visible
+        compared = f" ({percent(share)} of their {corpus.words.deals}, where {percent(usual)} is usual)"
+        shares: Facts = {"share": round(share, 4), "usual": round(usual, 4)}
+        if values[term] > 0 and share >= CLEARLY * usual and pursued >= FEW:
+            return say(f"{experience(corpus, won, pursued)} {{}}{compared}", facts | shares, 1)
         if values[term] > 0:
-            share = f", {times_usual(ratio)} the usual share of a {corpus.words.item}'s work"
-            text = f"{experience(corpus, won, pursued)} {phrase}" + share * (ratio >= 1.05 and pursued >= FEW)
-            return Said(ref, text, facts, 1, phrase)
-        if ratio >= 1:  # they are old, or few were won; no one count shows that
-            return Said(ref, f"{won_of(corpus, won, pursued)} {phrase}", facts, 0, phrase)
-        every = round(record.total.pursued[item])
-        text = f"Only {corpus.words.count_deals(pursued)} {phrase} among its {every:,}"
-        return Said(ref, f"{text}, a smaller share than usual", facts | {"of": every}, -1, phrase)
+            return say(f"{experience(corpus, won, pursued)} {{}}", facts, 1)
+        if CLEARLY * share > usual:  # they are old, or few were won; no one count shows that
+            return say(f"{won_of(corpus, won, pursued)} {{}}", facts, 0)
+        return say(f"Only {corpus.words.count_deals(pursued)} {{}}{compared}", {"deals": pursued} | shares, -1)
 
     def _say_activity(self, need: Need, item: int) -> Said:
         deals, half_life = self.corpus.deals, self.settings.half_life_days
@@ -170,4 +168,5 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         counted, when = (recent, f"in the last {period(days)}") if len(recent) else (rows, "in all")
         won = int(deals.won[counted].sum())
         facts: Facts = {"won": won, "deals": len(counted)} | ({"days": days} if len(recent) else {})
-        return Said("activity", f"{experience(self.corpus, won, len(counted))} {when}", facts, topic="record")
+        text = f"{experience(self.corpus, won, len(counted))} {when}"
+        return Said("activity", text, facts, topic="record", leads=len(counted) >= FEW)

@@ -115,10 +115,10 @@ class Walks(Source[WalksSettings]):
     def _say(self, asker: RequestBlock, values: Floats, entry: int) -> Said:
         items, own = self.corpus.items, int(asker.histories.item[entry])
         verdict = f"{self.corpus.words.users} who {'liked' if values[entry] > 0 else 'disliked'} this"
-        if asker.about_item:
-            return Said(items.ids[own], f"{items.title(own)} leads to {verdict}")
-        did = what_you_did(self.corpus, asker, entry, items.title(own))
-        return Said(items.ids[own], f"{did}, which leads to {verdict}")
+        start = items.title(own)
+        if asker.histories.strength[entry] < 0:
+            start = f"{what_you_did(self.corpus, asker, entry, start)}, which"
+        return Said(items.ids[own], f"{start} leads to {verdict}", topic=self.topic)
 
 
 def _leniency(ratings: Sparse) -> Floats:

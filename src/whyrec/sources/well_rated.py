@@ -69,4 +69,5 @@ class WellRated(ItemVector[WellRatedSettings]):
             f"Rated {mean:.1f} of {self.corpus.signals.scale[1]:g} by "
             f"{self.corpus.words.count_users(count)}, where the average is {self.overall:.1f}"
         )
-        return Said(None, text, {"rating": round(mean, 2), "users": count, "average": round(self.overall, 2)})
+        facts = {"rating": round(mean, 2), "users": count, "average": round(self.overall, 2)}
+        return Said(None, text, facts, int(np.sign(round(mean, 1) - round(self.overall, 1))))

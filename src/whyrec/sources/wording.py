@@ -12,6 +12,8 @@ from whyrec.runtime.kernels import kernel
 from whyrec.sources.base import SMALLEST_CROWD, Facts, Link, Said
 from whyrec.sources.block import RequestBlock
 
+CLEARLY = 1.2  # times the usual; a smaller difference is not worth quoting
+
 
 class Entries:
     """The entries of one history, as reasons quote them."""
@@ -76,13 +78,19 @@ def shared_takers(corpus: Corpus, own: int, item: int, it: str) -> Link | None:
     both, takers = corpus.crowds.both(own, item), corpus.taker_counts.item(own)
     if both < SMALLEST_CROWD:
         return None
-    clause = f"{both:,} of the {takers:,} {words.users} who {words.took} {it} also {words.took} this"
+    some = "all" if both == takers else f"{both:,} of the"
+    clause = f"{some} {takers:,} {words.users} who {words.took} {it} also {words.took} {corpus.this}"
     ratio = both / takers / (corpus.taker_counts.item(item) / corpus.active_users)
     if both >= takers / 4 and ratio >= 1:
         return clause, {"both": both, "of": takers}
-    if ratio >= 1.2:  # a small share persuades only beside the usual one
+    if ratio >= CLEARLY:  # a small share persuades only beside the usual one
         return f"{clause}, {times_usual(ratio)} the usual rate", {"both": both, "of": takers, "ratio": round(ratio, 2)}
     return None
+
+
+def same_crowd(corpus: Corpus) -> Link:
+    """For a link that no count of enough people shows."""
+    return f"{corpus.this} tends to suit the same {corpus.words.users}", {}
 
 
 def capital(phrase: str) -> str:
@@ -98,6 +106,18 @@ def period(days: float) -> str:
     return {1: "day", 7: "week", 365: "year"}.get(round(days), f"{days:.0f} days")
 
 
+def length(days: float) -> str:
+    """`3 days`, `5 weeks`, `4 months`."""
+    for unit, size, least in (("years", 365.25, 730), ("months", 30.44, 91), ("weeks", 7, 14)):
+        if days >= least:
+            return f"{days / size:.0f} {unit}"
+    return "1 day" if round(days) <= 1 else f"{days:.0f} days"
+
+
+def ago(days: float) -> str:
+    return {0: "today", 1: "yesterday"}.get(round(days)) or f"{length(days)} ago"
+
+
 def round_period(days: float) -> float:
     """The nearest length of time that people speak in."""
     usual = (1, 3, 7, 14, 21, 30, 45, 60, 90, 180, 365, 730, 1095, 1825, 3650)
@@ -106,6 +126,11 @@ def round_period(days: float) -> float:
 
 def times_usual(ratio: float) -> str:
     return f"{ratio:,.0f} times" if ratio >= 10 else f"{ratio:.1f} times"
+
+
+def percent(share: float) -> str:
+    """A small share keeps two digits."""
+    return f"{share:.0%}" if share >= 0.0995 else f"{float(f'{100 * share:.2g}'):g}%"
 
 
 def listed(phrases: list[str]) -> str:

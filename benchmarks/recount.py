@@ -1,0 +1,418 @@
+"""Whether every figure in a sample of reasons agrees with the input tables. A sentence of no known form fails."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import whyrec
+from benchmarks import common
+from benchmarks.raw_counts import TOP, Counts, having
+from whyrec.reason import Entry
+
+TASKS = ("retail", "grocery", "movies", "bids", "awards", "crm-sales")
+AGAINST = "Against it: "
+DAYS = {"day": 1, "week": 7, "month": 30.44, "year": 365.25}
+# What a sentence's form may hold, as {name}. Only names and values, which are checked apart, may have other digits.
+SLOTS = {
+    "n": r"([\d,.]+)",
+    "some": r"(?:[Aa]ll|([\d,]+) of the) ([\d,]+)",
+    "span": r"(today|yesterday|(?:\d+ )?(?:day|week|month|year)s?)(?: ago)?",
+    "you": r"(?:[Yy]ou|[Tt]hey|[Tt]he customer)",
+    "w": r"[a-z ]+?",
+    "this": r"this(?: [a-z]+){,2}?",
+    "any": r"(.+?)",
+}
+FORMS: list[tuple[str, re.Pattern, Callable]] = []
+
+
+class MiscountError(Exception):
+    pass
+
+
+def expect(holds: object, what: str) -> None:
+    if not holds:
+        raise MiscountError(what)
+
+
+def same(quoted: str, counted: float) -> None:
+    """To the last digit shown."""
+    half = 10 ** -len(quoted.partition(".")[2]) / 2
+    expect(abs(float(quoted.replace(",", "")) - counted) <= half + 1e-4, f"{quoted} should be {counted:g}")
+
+
+def days_in(span: str) -> tuple[float, float]:
+    """And the length of its unit."""
+    count, _, unit = {"today": "0 day", "yesterday": "1 day"}.get(span, span).removesuffix("s").rpartition(" ")
+    return int(count or 1) * DAYS[unit], DAYS[unit]
+
+
+def window(span: str) -> int:
+    days, unit = days_in(span)
+    return round(days / unit) * int(unit)
+
+
+def same_span(span: str, days: float) -> None:
+    quoted, unit = days_in(span)
+    expect(abs(quoted - days) <= unit / 2 + 1e-4, f"{span} should be {days:g} days")
+
+
+def form(kinds: str, pattern: str) -> Callable:
+    """Register the check of one form of sentence. It gets the claim, then the pattern's groups."""
+
+    def register(check: Callable) -> Callable:
+        FORMS.append((kinds, re.compile(re.sub(r"{([a-z]+)}", lambda slot: SLOTS[slot[1]], pattern)), check))
+        return check
+
+    return register
+
+
+@dataclass(frozen=True)
+class Claim:
+    counts: Counts
+    settings: Mapping[str, Mapping]
+    user: str | None
+    item: str
+    entry: Entry
+
+    def check(self) -> None:
+        expect(self.entry.text.startswith(AGAINST) == (self.entry.value < 0), "its side is not its value's")
+        self.check_clause(self.entry.kind, self.entry.text.removeprefix(AGAINST))
+
+    def check_clause(self, kind: str, text: str, *subjects: str) -> None:
+        for kinds, pattern, check in FORMS:
+            if kind in kinds.split() and (found := pattern.fullmatch(text)):
+                return check(self, *subjects, *found.groups())
+        raise MiscountError(f"no form accounts for {text!r}")
+
+    def speaks(self, side: int) -> None:
+        expect(side * self.entry.value > 0, "it points against its value")
+
+    def name_of(self, item: str, text: str) -> str:
+        """How the text names an item: by its title, or by its id and maybe one of its attributes."""
+        row = next(iter(self.counts.items.filter(item=item).to_dicts()), {})
+        names = [row["title"]] if row.get("title") else [*(f"{item} ({own})" for own in row.values()), item]
+        name = next((name for name in names if name in text), None)
+        expect(name, f"{item} is not named")
+        return name
+
+    def without(self, text: str, names: list[str]) -> str:
+        """The text less these names, which it must have, and beside which it may have no figure."""
+        for name in sorted(set(names), key=len, reverse=True):
+            expect(name in text, f"{name} is not named")
+            text = text.replace(name, "")
+        expect(not re.search(r"\d", text), f"a figure in {text!r} is not accounted for")
+        return text
+
+    def values(self) -> list[tuple[str, str]]:
+        return [tuple(ref.split("=", 1)) for ref in self.entry.refs]
+
+
+@form("items", r"{you} {any}, and ((?:[\d,]+ of the|all \d|this) ?.+?)(?:; {you} also {any})?")
+def _items(claim: Claim, did: str, link: str, others: str | None) -> None:
+    lead = str(claim.entry.facts["item"])
+    own, rest = claim.counts.pair(claim.user, lead), [ref for ref in claim.entry.refs if ref != lead]
+    _did(own, did.replace(claim.name_of(lead, did), "it", 1))
+    claim.speaks(own["strength"])
+    claim.check_clause("link", link, lead)
+    pairs, others = [claim.counts.pair(claim.user, item) for item in rest], others or ""
+    for pair in pairs:
+        claim.speaks(pair["strength"])
+    if pairs and pairs[0]["rating"] is not None:
+        others, low, high = re.fullmatch(r"(.+) (?:at|from) ([\d.]+)(?: to ([\d.]+))?", others).groups()
+        same(low, min(pair["rating"] for pair in pairs))
+        same(high or low, max(pair["rating"] for pair in pairs))
+    claim.without(others, [claim.name_of(item, others) for item in rest])
+
+
+def _did(pair: dict, text: str) -> None:
+    found = re.fullmatch(r"[a-z ]+?(?: ([\d.]+) of (\d+)| (twice)| ([\d,]+) times)?", text)
+    expect(found, f"no form accounts for {text!r}")
+    rating, top, twice, times = found.groups()
+    expect(rating is None or (float(rating), int(top)) == (pair["rating"], TOP), "the rating differs")
+    same(times or ("2" if twice else "1"), pair["times"])
+
+
+@form("before orders", r"{you} ({w} {this}(?: twice| [\d,]+ times)?) before")
+def _before(claim: Claim, did: str) -> None:
+    pair = claim.counts.pair(claim.user, claim.item)
+    if not did.endswith("this"):  # which gives no count
+        _did(pair, did)
+
+
+@form("link", r"{some} {w} who {w} also {w} {this}(?:, {n} times the usual rate)?")
+def _both(claim: Claim, own: str, both: str | None, of: str, ratio: str | None) -> None:
+    _rate(claim, claim.counts.takers(own), both or of, of, ratio)
+
+
+def _rate(claim: Claim, group: pl.DataFrame, took: str, of: str, ratio: str | None) -> None:
+    takers = claim.counts.takers(claim.item)
+    both = group.join(takers, on="user").height
+    counted = both / group.height / (takers.height / claim.counts.active)
+    same(took, both)
+    same(of, group.height)
+    expect(counted >= 1 and both >= 3, "they are too few, or took it less than others did")
+    if ratio:
+        same(ratio, counted)
+
+
+@form("link", r"{this} shares {any} with (?:it|them)")
+def _shared(claim: Claim, own: str, shared: str) -> None:
+    rows = claim.counts.items.filter(pl.col("item").is_in([own, claim.item])).drop("item").to_dicts()
+    for row in rows:
+        described = " ".join(f"{name.replace('_', ' ')} {value}" for name, value in row.items()).lower()
+        expect(all(word in described for word in re.findall(r"\w+", shared.replace(" and ", " ").lower())), "unshared")
+
+
+@form("link", r"{this} tends to suit the same {w}")
+def _unquoted(claim: Claim, own: str) -> None:
+    """It quotes no figure."""
+
+
+@form("families", r"{you} {w} (\d.+?)(?:; one was {any}, and ((?:[\d,]+ of the|all) .+))?")
+def _families(claim: Claim, listed: str, example: str | None, link: str | None) -> None:
+    own, members = claim.counts.taken.filter(user=claim.user), set()
+    items = claim.counts.items.join(own, on="item", how="semi")
+    form = "(?:, | and )".join(rf"([\d,]+) [a-z ]+ {re.escape(value)}" for _, value in claim.values())
+    expect(found := re.fullmatch(form, listed), "its families are not those of its refs")
+    for count, (field, value) in zip(found.groups(), claim.values(), strict=True):
+        family = having(items, field, value)["item"]
+        same(count, len(family))
+        members |= {*family}
+    if example:
+        item = str(claim.entry.facts["item"])
+        expect(item in members and example == claim.name_of(item, example), "the example is not one of them")
+        claim.check_clause("link", link, item)
+
+
+@form("crowd", r"{some} {w} most like {w} {this}")
+def _crowd(claim: Claim, took: str | None, of: str) -> None:
+    settings = claim.settings["similar_users"]
+    near = claim.counts.closeness(claim.user, settings["emphasis"], settings["memory"])
+    same(of, size := min(settings["neighbours"], near.height))
+    edge = near["near"][size - 1]
+    votes = claim.counts.pairs.filter(pl.col("strength") * claim.entry.value > 0, item=claim.item)
+    voters = near.join(votes, on="user")["near"]
+    # Users who tie for the last places may be in or out.
+    sure = (voters > edge * (1 + 1e-5)).sum()
+    tied, places = (voters >= edge * (1 - 1e-5)).sum() - sure, size - (near["near"] > edge * (1 + 1e-5)).sum()
+    others = (near["near"] >= edge * (1 - 1e-5)).sum() - (size - places) - tied
+    least, most = sure + max(places - others, 0), sure + min(tied, places)
+    expect(least <= int((took or of).replace(",", "")) <= most, f"{took or of} should be {least} to {most}")
+
+
+@form("profile", r"{some} {any} [a-z ]+? {this}, {n} times the usual rate(?:; {any})?")
+def _profile(claim: Claim, took: str | None, of: str, who: str, ratio: str, others: str | None) -> None:
+    counts, values = claim.counts, claim.values()
+    groups = [having(counts.users, *value).join(counts.taken, on="user", how="semi") for value in values]
+    _rate(claim, groups[0], took or of, of, ratio)
+    claim.speaks(1)
+    takers = counts.takers(claim.item)
+    for group in groups:
+        expect(group.join(takers, on="user").height / group.height > takers.height / counts.active, "no higher")
+    claim.without(claim.entry.text.partition(f" {of} ")[2].replace(f", {ratio} times", ""), [own for _, own in values])
+
+
+@form("demand", r"{n} {w} {this}( for the first time)?(?: in the last {span})?(?:, {n} times its usual share)?")
+def _demand(claim: Claim, count: str, first: str | None, span: str | None, ratio: str | None) -> None:
+    counts, takers = claim.counts, claim.counts.takers(claim.item)
+    recent = counts.lately(takers, window(span), "first" if first else "last") if span else takers
+    same(count, recent.height)
+    claim.speaks(1)
+    if ratio:
+        same(ratio, _pace(claim, span))
+
+
+def _pace(claim: Claim, span: str) -> float:
+    """Its share of recent takers, over its share of all."""
+    every, own = claim.counts.taken, claim.counts.takers(claim.item)
+    recent, own_recent = (claim.counts.lately(pairs, window(span)).height for pairs in (every, own))
+    return own_recent / recent / (own.height / every.height)
+
+
+@form("demand", r"Fewer {w} than usual {w} {this} in the last {span}")
+def _fading(claim: Claim, span: str) -> None:
+    claim.speaks(-1)
+    expect(_pace(claim, span) < 1, "it is not fading")
+
+
+@form("demand", r"(?:{n}|Fewer) {w} {this} in the last {span}(?:, more than for| than {w}) most {w}")
+def _against_most(claim: Claim, count: str | None, span: str) -> None:
+    recent = claim.counts.lately(claim.counts.takers(claim.item), window(span)).height
+    claim.speaks(recent - claim.counts.median_takers(window(span)))
+    claim.speaks(1 if count else -1)
+    if count:
+        same(count, recent)
+
+
+@form("ratings", r"Rated {n} of {n} by {n} {w}, where the average is {n}")
+def _ratings(claim: Claim, mean: str, top: str, count: str, average: str) -> None:
+    every, own = claim.counts.pairs["rating"], claim.counts.pairs.filter(item=claim.item)["rating"]
+    for quoted, counted in ((mean, own.mean()), (top, TOP), (count, own.count()), (average, every.mean())):
+        same(quoted, counted)
+    claim.speaks(float(mean) - float(average))
+
+
+@form("activity", r"{you} (?:{w} {n} {w} in the last {span}, most recently|last {w} anything) {span}")
+def _activity(claim: Claim, count: str | None, span: str | None, latest: str) -> None:
+    own = claim.counts.taken.filter(user=claim.user)
+    same_span(latest, own["idle"].min())
+    claim.speaks(1 if count else -1)
+    if count:
+        same(count, claim.counts.lately(own, window(span)).height)
+
+
+@form("orders", r"Ordered (?:twice|{n} times), (?:about every )?{span}(?: apart)?; last ordered {span}")
+def _rhythm(claim: Claim, orders: str | None, gap: str, latest: str) -> None:
+    pair = claim.counts.pair(claim.user, claim.item)
+    same(orders or "2", pair["orders"])
+    same_span(gap, pair["gap"])
+    same_span(latest, pair["idle"])
+
+
+@form("orders", r"Ordered once, {span}(?:; {n}% of its {w} came back for it, typically after {span})?")
+def _once(claim: Claim, latest: str, share: str | None, gap: str | None) -> None:
+    pair, takers = claim.counts.pair(claim.user, claim.item), claim.counts.takers(claim.item)
+    same("1", pair["orders"])
+    same_span(latest, pair["idle"])
+    if share:
+        back = takers.filter(pl.col("orders") > 1)
+        same(share, 100 * back.height / takers.height)
+        same_span(gap, back["gap"].median())
+
+
+_TALLY = r"(?:Won {n}(?: of {n})?|Competed for {n}|Only {n}|No) {w}"
+_RATE = r"(?: \({n}%( of their {w})?, where {n}% is usual\))?"
+
+
+@form("record", rf"{_TALLY} (?:in all|in the last {{span}}){_RATE}")
+def _record(claim: Claim, *groups: str | None) -> None:
+    deals, span = claim.counts.rows, groups[4]
+    if span:
+        deals = deals.filter(pl.col("time") > deals["time"].max() - timedelta(window(span)))
+    _tally(claim, deals, *groups[:4], *groups[5:])
+
+
+@form("deals", rf"{_TALLY} ((?:in|involving|mentioning|whose|with) .+?){_RATE}(?:; (the[yi].+))?")
+def _deals(claim: Claim, *groups: str | None) -> None:
+    which, others, values = groups[4], groups[-1] or "", claim.values()
+    deals = [having(claim.counts.rows, *value, is_word=f"“{value[1]}”" in claim.entry.text) for value in values]
+    _tally(claim, deals[0], *groups[:4], *groups[5:-1])
+    claim.without(which, [values[0][1]])
+    claim.without(which + others, [value for _, value in values])
+    every = claim.counts.rows
+    for rows in deals[1:]:
+        own = rows.filter(item=claim.item)
+        rarer = own.height / max(every.filter(item=claim.item).height, 1) < rows.height / every.height
+        expect(own.height if claim.entry.value > 0 else rarer or own["won"].mean() < rows["won"].mean(), "a mention")
+
+
+def _tally(claim: Claim, deals: pl.DataFrame, *groups: str | None) -> None:
+    won, of, competed, only, rate, is_share, usual = groups
+    own, every = deals.filter(item=claim.item), claim.counts.rows
+    same(of or won or competed or only or "0", own.height)
+    if won:
+        same(won, own["won"].sum())
+    if not rate:
+        claim.speaks(1 if own.height else -1)
+        return
+    shares = own["won"].mean(), deals["won"].mean()
+    if is_share:
+        shares = own.height / every.filter(item=claim.item).height, deals.height / every.height
+    same(rate, 100 * shares[0])
+    same(usual, 100 * shares[1])
+    claim.speaks(shares[0] - shares[1])
+
+
+def picks(model: whyrec.Model, requests: list[dict], seed: int) -> Iterator[tuple[str, dict, str | None, str, object]]:
+    """Without end, and of each sort that the model serves: the sort, the query, the user, the item and the pick."""
+    dice, users = np.random.default_rng(seed), model.users
+    sorts = ["request"] if requests else ["new", "new", *["reorder", "audience"] * ("reorder" in model.settings)]
+    while True:
+        for sort in sorts:
+            query = requests[dice.integers(len(requests))] if requests else {"user": users[dice.integers(len(users))]}
+            query = query | {"offer": "reorders"} if sort == "reorder" else query
+            if not (result := model.recommend(**query, k=5 if requests else 10)):
+                continue
+            pick = result[dice.integers(len(result))]
+            if sort != "audience":
+                yield sort, query, query.get("user"), pick.item, pick
+            elif people := model.audience(pick.item, offer=(offer := str(dice.choice(["new", "both"])))):
+                person = people[dice.integers(len(people))]
+                yield sort, {"offer": offer}, person.user, pick.item, person
+
+
+def recount(
+    model: whyrec.Model, tables: Mapping[str, pl.DataFrame], requests: list[dict], reasons: int, seed: int = 0
+) -> tuple[Counter, list[str]]:
+    """How many reasons of each kind were checked, and those that failed. Charges such as postage are no items."""
+    if "events" in tables:
+        tables = {**tables, "events": tables["events"].filter(pl.col("item").is_in(model.items))}
+    counts, settings, kinds, failures = Counts(tables), model.settings, Counter(), []
+    for _, _, user, item, pick in picks(model, requests, seed):
+        for entry in pick.reasons:
+            if kinds.total() == reasons:
+                return kinds, failures
+            if entry.kind == "remainder":
+                continue
+            kinds[entry.kind] += 1
+            try:
+                expect([other.text for other in pick.reasons].count(entry.text) == 1, "it is said twice")
+                Claim(counts, settings, user, item, entry).check()
+            except MiscountError as error:
+                failures.append(f"{user or 'A request'}, {item}: {entry.text}\n    {error}")
+    raise AssertionError
+
+
+def input_of(shared: Path, task: str) -> tuple[Path, dict[str, pl.DataFrame], pl.DataFrame | None]:
+    """The folder to fit, its tables, and later requests."""
+    read = common.yardstick(shared).text_csv
+    if task != "crm-sales":
+        folder = common.prepare(shared, task)
+        later = read(folder / "requests.csv") if (folder / "requests.csv").exists() else None
+        return folder / "data", {path.stem: read(path) for path in (folder / "data").iterdir()}, later
+    folder = shared / "data" / task
+    names = {"sales_agent": "item", "account": "user", "close_date": "time"}
+    rows = (
+        read(folder / "sales_pipeline.csv").rename(names).with_columns(pl.col("product").replace("GTXPro", "GTX Pro"))
+    )
+    rows = rows.with_columns(won=pl.col("deal_stage").replace_strict({"Won": "1", "Lost": "0"}, default=None))
+    users, items = (read(folder / f"{name}.csv").rename(names, strict=False) for name in ("accounts", "sales_teams"))
+    tables = {"deals": rows.drop_nulls("won"), "users": users, "items": items}
+    return folder, tables, rows.filter(pl.col("won").is_null()).select("user", "product")
+
+
+def requests_of(model: whyrec.Model, later: pl.DataFrame | None) -> list[dict]:
+    known = set(model.users)
+    return [
+        {"needs": {name: value for name, value in row.items() if value and name not in ("request", "time", "user")}}
+        | ({"user": row["user"]} if row.get("user") in known else {})
+        for row in ([] if later is None else later.to_dicts())
+    ]
+
+
+def main() -> None:
+    parser = common.parser(__doc__)
+    parser.add_argument("--task", action="append", choices=TASKS, help="repeatable; default: all")
+    parser.add_argument("--reasons", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--models", type=Path, help="a folder of TASK.whyrec files to use, instead of fitting")
+    given, rows = parser.parse_args(), []
+    for task in given.task or TASKS:
+        folder, tables, later = input_of(given.shared, task)
+        model = common.fitted(task, folder, given.models)
+        kinds, failures = recount(model, tables, requests_of(model, later), given.reasons, given.seed)
+        common.log("\n".join([f"{task}: {len(failures)} failed", *failures[:10]]))
+        rows.append([task, kinds.total(), len(failures), ", ".join(f"{kind} {n}" for kind, n in kinds.most_common())])
+    common.print_table(("task", "reasons", "wrong", "by kind"), rows)
+    if any(wrong for _, _, wrong, _ in rows):
+        raise SystemExit(1)
+
+
+if __name__ == "__main__":
+    main()
