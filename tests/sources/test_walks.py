@@ -124,7 +124,7 @@ def test_the_commands(camps, tmp_path):
     expected = camps.predict_rating("blade", ratings={"alien": 4.5}).to_dict()
     assert json.loads(run("predict", "blade", "--rating", "alien=4.5", "--json")) == expected
     assert "You rated alien 4.5 of 5" in run("predict", "blade", "--rating", "alien=4.5")
-    assert "You rated alien 5 of 5" in run("recommend", "--rating", "alien=5")
+    assert "alien leads to people who liked this" in run("recommend", "--rating", "alien=5")
     assert json.loads(run("ask-about", "-k", "2", "--json")) == camps.ask_about(k=2).to_dict()
 
 

@@ -16,6 +16,7 @@ from whyrec.explain.shares import history_shares
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.ranking import Ranking
+from whyrec.result import reasons_of
 from whyrec.runtime.arrays import Floats, Ints, Mask, largest
 from whyrec.runtime.progress import Progress
 from whyrec.validation.bootstrap import estimate, grouped_means
@@ -87,7 +88,7 @@ def by_reasons(case: Case, items: Ints) -> Floats:
     causes = {ids[item]: at for at, item in enumerate(history.tolist())}
     importance = np.zeros((case.causes, len(items)))
     for at, ledger in enumerate(case.engine.ledgers(case.ranking, items, "short")):
-        reasons = (entry for entry in ledger.reasons if entry.kind == "items" and entry.value > 0)
+        reasons = (entry for entry in reasons_of(ledger) if entry.kind == "items" and entry.value > 0)
         named = [causes[ref] for entry in reasons for ref in entry.refs if ref in causes]
         importance[named, at] = np.arange(len(named), 0, -1) + 1
     if (short := np.count_nonzero(importance, axis=0) < case.named).any():

@@ -72,6 +72,6 @@ def about_deals(corpus: Corpus, record: Record, feature: int, sentence: str, fac
     opening = f"{corpus.words.deals} {opening}"
     if side > 0 and (is_work or kind == "text"):  # so one value of both "work" and "main work" is said once
         opening = f"{corpus.words.deals} involving" if is_work else "mentions of"
-    partners = max(np.count_nonzero(record.total.pursued), _MANY_PARTNERS)
+    partners = max(int(np.count_nonzero(record.total.pursued)), _MANY_PARTNERS)
     common = kind == "text" and np.count_nonzero(record.of(feature).pursued) > _COMMON_WORD * partners
     return Said(known.ref(feature), text, facts, side, value, opening=opening, leads=not common)
