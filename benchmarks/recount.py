@@ -96,7 +96,7 @@ class Claim:
     def name_of(self, item: str, text: str) -> str:
         """How the text names an item: by its title, or by its id and maybe one of its attributes."""
         row = next(iter(self.counts.items.filter(item=item).to_dicts()), {})
-        names = [row["title"]] if row.get("title") else [*(f"{item} ({own})" for own in row.values()), item]
+        names = [row["title"]] if row.get("title") else [*(f"{own} ({item})" for own in row.values()), item]
         name = next((name for name in names if name in text), None)
         expect(name, f"{item} is not named")
         return name
@@ -287,7 +287,7 @@ def _once(claim: Claim, latest: str, share: str | None, gap: str | None) -> None
 
 
 _TALLY = r"(?:Won {n}(?: of {n})?|Competed for {n}|Only {n}|No) {w}"
-_RATE = r"(?: \({n}%( of their {w})?, where {n}% is usual\))?"
+_RATE = r"(?: \((?:such {w} are )?{n}%( of their work)?, where {n}% is usual\))?"
 
 
 @form("record", rf"{_TALLY} (?:in all|in the last {{span}}){_RATE}")
@@ -315,7 +315,8 @@ def _deals(claim: Claim, *groups: str | None) -> None:
 def _tally(claim: Claim, deals: pl.DataFrame, *groups: str | None) -> None:
     won, of, competed, only, rate, is_share, usual = groups
     own, every = deals.filter(item=claim.item), claim.counts.rows
-    same(of or won or competed or only or "0", own.height)
+    if of or not won:
+        same(of or competed or only or "0", own.height)
     if won:
         same(won, own["won"].sum())
     if not rate:

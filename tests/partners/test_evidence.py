@@ -26,7 +26,7 @@ def test_track_record_is_worded_against_the_typical_partner():
     source = learn("track_record", deals=DEALS)
     assert sentences(source, "ash", needs=KENT) == [
         "Won 2 of 4 deals in all",
-        "Won 2 of 3 deals in Kent (75% of their deals, where 50% is usual)",
+        "Won 2 of 3 deals in Kent (such deals are 75% of their work, where 50% is usual)",
     ]
     assert sentences(source, "cedar", needs=KENT)[1] == "No deals in Kent"
 
@@ -182,7 +182,7 @@ def test_quoted_counts_equal_the_frames(partners, marketplace):
                 field, value = term.ref.split("=")
                 rows = own.filter(pl.col(field) == value)
                 assert term.facts["deals"] == len(rows), term
-                assert not len(rows) or f"{len(rows)} deal" in term.text
+                assert not len(rows) or f"{len(rows)} deal" in term.text or f"Won {rows['won'].sum()} deal" in term.text
                 assert term.facts.get("won", rows["won"].sum()) == rows["won"].sum(), term
                 if "ratio" in term.facts:
                     usual = (deals[field] == value).sum() / len(deals)

@@ -24,7 +24,7 @@ def test_further_subjects_share_their_opening_and_none_is_said_twice():
 
 def test_a_weak_fact_leads_only_for_want_of_another():
     weak, strong = (4, deals("word=supply", leads=False)), (1, deals("word=toner"))
-    assert pooled(weak, strong)[0][0] == "Won 3 deals involving toner; also deals involving supply"
+    assert pooled(weak, strong) == [("Won 3 deals involving toner", ("word=toner",), 1)]
     assert pooled(weak) == [("Won 3 deals involving supply", ("word=supply",), 4)]
     assert pooled(weak, (1, Said(None, "Won 9 deals in all", topic="record"))) == [("Won 9 deals in all", (), 1)]
 

@@ -98,10 +98,10 @@ class Corpus:
         return "them" if self.two_sided else "it"
 
     def described(self, item: int) -> str:
-        """Its title or, since a code alone tells a reader nothing, its id with its kind."""
+        """Its title or, since a code alone tells a reader nothing, its kind with its id."""
         if (title := self.items.titles[item]) or not self.families or (kind := self.families.kinds.item(item)) < 0:
             return title or self.items.ids[item]
-        return f"{self.items.ids[item]} ({self.items.attributes.values[kind]})"
+        return f"{self.items.attributes.values[kind]} ({self.items.ids[item]})"
 
     @cached_property
     def verbs(self) -> list[str]:

@@ -60,7 +60,7 @@ class Pool(dict[object, Subject]):
                 continue
             also = source.also[value < 0].format_map(vars(source.corpus.words)) if source else "also"
             _, lead, mentions = further.setdefault(key, (also, entry.value, []))
-            if len(mentions) < MOST_REFS - 1 and value / lead >= 0.1:
+            if len(mentions) < MOST_REFS - 1 and value / lead >= 0.1 and (said.leads or not leads[key].leads):
                 mentions.append(said)
                 entry.refs, entry.value = entry.refs + refs, entry.value + value
         for key, (also, _, mentions) in further.items():

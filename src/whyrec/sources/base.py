@@ -36,7 +36,7 @@ class Said:
     mention: str = ""  # its subject among others, after the source's `also`; by default the value in `ref`
     topic: str = ""  # if not the source's; such terms pool whatever their `ref`
     opening: str = ""  # what comes before `mention`; said once for all the subjects that share it
-    leads: bool = True  # if not, it is a weak fact: mentioned after another, and quoted only for want of any
+    leads: bool = True  # if not, it is a weak fact, quoted only for want of any other
 
 
 @dataclass(slots=True)

@@ -21,6 +21,21 @@ FEW = 3  # fewer deals than this are not compared with what is usual
 _WORK = ("product", "products", "technology", "technologies", "work", "service", "services", "solution", "solutions")
 _COMMON_WORD = 0.25  # of the partners; a word in the deals of more, such as "supply", names no line of work
 _MANY_PARTNERS = 20
+_EMPTY_WORDS = frozenset(  # of any tender, whatever its trade
+    {"both", "other", "others", "various", "selected", "some", "lot", "lots", "item", "items", "product", "products"}
+    | {
+        "supply",
+        "supplies",
+        "delivery",
+        "procure",
+        "procurement",
+        "provision",
+        "purchase",
+        "goods",
+        "services",
+        "works",
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -56,8 +71,8 @@ def won_of(corpus: Corpus, won: int, pursued: int) -> str:
 
 def experience(corpus: Corpus, won: int, pursued: int) -> str:
     """For deals that speak for a partner by their number, where a poor rate of wins would seem to say the opposite."""
-    if won < pursued * corpus.deals.win_rate / 2:
-        return f"Competed for {corpus.words.count_deals(pursued)}"
+    if won < pursued * corpus.deals.win_rate:
+        return f"Won {corpus.words.count_deals(won)}" if won else f"Competed for {corpus.words.count_deals(pursued)}"
     return won_of(corpus, won, pursued)
 
 
@@ -74,4 +89,6 @@ def about_deals(corpus: Corpus, record: Record, feature: int, sentence: str, fac
         opening = f"{corpus.words.deals} involving" if is_work else "mentions of"
     partners = max(int(np.count_nonzero(record.total.pursued)), _MANY_PARTNERS)
     common = kind == "text" and np.count_nonzero(record.of(feature).pursued) > _COMMON_WORD * partners
+    if kind == "text" and (side < 0 or not value.strip("“”").isalpha() or value.strip("“”") in _EMPTY_WORDS):
+        side = 0  # the lack of one word shows nothing, and nor does a date or a measure
     return Said(known.ref(feature), text, facts, side, value, opening=opening, leads=not common)

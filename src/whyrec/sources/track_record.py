@@ -150,7 +150,7 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         if not pursued:
             return say(f"No {corpus.words.deals} {{}}", facts, -1)
         share, usual = pursued / every, tally.sums[0] / need.visible
-        compared = f" ({percent(share)} of their {corpus.words.deals}, where {percent(usual)} is usual)"
+        compared = f" (such {corpus.words.deals} are {percent(share)} of their work, where {percent(usual)} is usual)"
         shares: Facts = {"share": round(share, 4), "usual": round(usual, 4)}
         if values[term] > 0 and share >= CLEARLY * usual and pursued >= FEW:
             return say(f"{experience(corpus, won, pursued)} {{}}{compared}", facts | shares, 1)
