@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+import zipfile
 from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
@@ -135,6 +137,15 @@ def test_both_date_systems_of_workbooks_give_the_same_times(tmp_path: Path, from
     assert read_one(tmp_path, written.getvalue(), "till.xlsx").events.rows() == [
         ("a", "x", datetime(2025, 8, 9, 7, 45))
     ]
+
+
+def test_a_workbook_with_no_sheets_gets_a_message(tmp_path: Path) -> None:
+    whole = zipfile.ZipFile(io.BytesIO(workbook(a=[["user"]])))
+    with zipfile.ZipFile(written := io.BytesIO(), "w") as emptied:
+        for name in whole.namelist():
+            emptied.writestr(name, re.sub(rb"<sheet .*?>", b"", whole.read(name)))
+    with pytest.raises(DataError, match="no sheets"):
+        raw(tmp_path, written.getvalue())
 
 
 def test_several_sheets_make_one_table(tmp_path: Path) -> None:

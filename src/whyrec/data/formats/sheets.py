@@ -34,6 +34,8 @@ class Workbook:
         with self._reading():
             check_workbook(data, name, budget)
             self._reader = fastexcel.read_excel(data)
+        if not self.sheet_names:
+            raise DataError(f"{name} is a workbook with no sheets. Export it again.")
 
     @property
     def sheet_names(self) -> list[str]:
