@@ -134,3 +134,16 @@ def test_no_reason_counts_one_or_two_deals(partners):
         return {reason.facts.get("deals") for result in results for pick in result for reason in pick.why.walk()}
 
     assert {1, 2} & counts(partners) and not {1, 2} & counts(partners.guarded())
+
+
+def test_what_one_stranger_paid_is_no_price():
+    rows = [(user, "common", 4.0 + at % 3) for at, user in enumerate("abcd")] + [
+        ("loner", "rare", 77.0),
+        ("loner", "common", 5.0),
+    ]
+    model = whyrec.fit(events=table("user item price", *rows))
+    prices = [own.engine.corpus.items.attributes.numbers["price"] for own in (model, model.guarded())]
+    np.testing.assert_array_equal(prices, [[5, 77], [5, np.nan]])
+    assert not model.guarded().recommend(rerank=["rare"], where={"price": {"above": 70}}).picks
+    listed = whyrec.fit(events=table("user item price", *rows), items=table("item price", ("common", 6), ("rare", 80)))
+    assert listed.guarded().engine.corpus.items.attributes.numbers["price"].tolist() == [6, 80]

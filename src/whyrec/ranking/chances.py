@@ -42,6 +42,7 @@ class Chances:
     item_values: Floats = field(default_factory=lambda: np.zeros(0))  # ln of a typical line; NaN without a price
     item_sizes: Floats = field(default_factory=lambda: np.zeros(0))  # ln of that line's quantity; empty in an old model
     price_field: str = ""  # of the items; a form that states it changes the item's value
+    prices_paid: bool = True  # some items have no price of their own, and go by what their buyers paid
 
     @property
     def slopes(self) -> dict[str, float]:

@@ -72,7 +72,7 @@ class Guarded(Source[Any]):
         for item, terms in zip(items.tolist(), explained, strict=True):
             values = np.array(terms.values, np.float32)
             if terms.crowds is not None:
-                values *= terms.crowds >= SMALLEST_CROWD
+                values *= terms.crowds >= SMALLEST_CROWD + (self.reads == "nothing")  # which may count the asker
             elif terms.kind == "item":
                 crowds = read_only(takers.indptr), read_only(takers.indices)
                 _keep_shared(values, np.array(past.item, np.int64), item, int(asker.users[0]), *crowds)

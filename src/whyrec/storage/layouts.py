@@ -46,7 +46,7 @@ LAYOUTS = {
     "attributes": Layout(Attributes, "kinds starts values matrix numbers edges unspoken aliases"),
     "blend": Layout(Blend, "scales weights averaged demand dials usual_length"),
     "carried_feedback": Layout(Carried, "hidden dismissed digests store number private waiting"),
-    "chances": Layout(Chances, "days new again lack item_values item_sizes price_field"),
+    "chances": Layout(Chances, "days new again lack item_values item_sizes price_field prices_paid"),
     "corpus": Layout(
         Corpus,
         """users items histories links private unquoted deals two_sided as_item on_record signals words start now

@@ -61,5 +61,11 @@ def with_chances(engine: Engine, values: LineValues, past: CalibrationData | str
     if chances.new and len(corpus.users) * len(corpus.items) <= MEASURED_CELLS:
         sources = {name: engine.sources[name] for name in chances.new.sources}
         customers = measured(customers, sources, blend.scales)
-    chances = replace(chances, item_values=values.items, item_sizes=values.item_sizes, price_field=values.price_field)
+    chances = replace(
+        chances,
+        item_values=values.items,
+        item_sizes=values.item_sizes,
+        price_field=values.price_field,
+        prices_paid=values.prices_paid,
+    )
     return replace(engine, chances=chances, customers=customers)

@@ -28,6 +28,7 @@ class LineValues:
     user_sizes: Floats = field(default_factory=lambda: np.zeros(0))
     own_sizes: "Sparse | None" = None
     price_field: str = ""
+    prices_paid: bool = False
 
 
 def line_values(dataset: Dataset, corpus: Corpus) -> LineValues:
@@ -37,8 +38,10 @@ def line_values(dataset: Dataset, corpus: Corpus) -> LineValues:
         return LineValues()
     lines = _sized(_lines(dataset, corpus), "quantity" in dataset.events.columns)
     prices = _by_item(corpus, lines.drop_nulls("going"), pl.col("going").first())
+    paid = True
     if stated.height:
         prices[places_in(corpus.items.ids, stated["item"]).to_numpy()] = stated[named].to_numpy()
+        paid = named != "price" or np.count_nonzero(~np.isnan(prices)) > stated.height
     if np.isnan(prices).all():
         return LineValues()
 
@@ -53,7 +56,7 @@ def line_values(dataset: Dataset, corpus: Corpus) -> LineValues:
         sparse(own / np.exp(typical[item]), user, item, (len(corpus.users), len(typical))) if excess.any() else None
     )
     values, factors = (typical + np.log(prices)).round(6), (total / (counts + SHRINK)).round(6)
-    return LineValues(values, typical.round(6), factors, ratios, named or "price")
+    return LineValues(values, typical.round(6), factors, ratios, named or "price", bool(paid))
 
 
 def _lines(dataset: Dataset, corpus: Corpus) -> pl.DataFrame:
