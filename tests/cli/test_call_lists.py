@@ -48,6 +48,13 @@ def test_earlier_lists_and_customers_may_have_the_headers_of_an_export(model, tm
     assert pairs(again).isdisjoint(pairs(first)) and set(again["name"]) == set("abc")
 
 
+def test_earlier_lists_may_have_the_columns_that_fit_was_told_of(tmp_path):
+    (tmp_path / "sales.csv").write_text("Boat,Gear\na,Oar\nb,Oar\nb,Net\nc,Oar\nc,Net\nc,Map\n")
+    (tmp_path / "last.csv").write_text("Boat,Gear\na,Net\n")
+    fitted = whyrec.fit(tmp_path / "sales.csv", columns={"user": "Boat", "item": "Gear"}, sources=["popular"])
+    assert pairs(fitted.call_list(users=["a"], previous=tmp_path / "last.csv").to_frame()) == {("a", "Map")}
+
+
 def test_rows_are_the_customers_own_lists_with_their_worth(model, everyone):
     for (user,), rows in everyone.to_frame().head(15).group_by("user"):
         picks = model.recommend(user=user, **WEEK)

@@ -68,7 +68,7 @@ def test_a_flag_of_the_customer_is_no_test_of_a_sale(tmp_path):
 
 
 def test_a_status_that_would_cost_most_rows_is_a_doubt(tmp_path):
-    loans = orders("Patron,Title,Status", lambda o, n: f"c{o},p{n % 5},{'Returned' if n > 3 else 'On loan'}")
+    loans = orders("Patron,Title,Status", lambda o, n: f"c{o},p{n % 5},{'Returned' if n > 3 else 'Out'}")
     with pytest.raises(DataError, match=r"most rows are no sale.*--column status=Status.*--column status=$"):
         read_one(tmp_path, loans)
     assert len(read_one(tmp_path, loans, columns={"status": []}).events) == 24

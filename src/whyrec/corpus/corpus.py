@@ -253,3 +253,4 @@ class Training:
     connections: Connections
     takings: Takings
     voices: Mentioning | None = None
+    receipts: Occasions | None = None  # the baskets of no known user, who is -1

@@ -43,6 +43,7 @@ class Dataset:
     marks: Marks
     aliases: Mapping[str, str] = field(default_factory=dict)  # spelling -> the name that the tables have instead
     open_deals: pl.DataFrame = field(default_factory=pl.DataFrame)  # as text; no source learns from them
+    receipts: pl.DataFrame = field(default_factory=pl.DataFrame)  # basket, item and time of sales to no known user
     # "user" or "item" -> an id as some table wrote it -> the fuller form that all the tables have instead
     respelled: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # Events that the export lacks. They are apart from its own, since they have no say in how it is read.

@@ -39,6 +39,7 @@ class Indexed:
     notes: list[str]
     voices: Voices
     context_features: Sparse  # a row for each value of the events' `context`
+    receipts: pl.DataFrame  # like events, the lines of baskets with no user
 
     def training(self, events: pl.DataFrame | None = None) -> Training:
         """What sources may learn from these events; by default from all."""
@@ -51,7 +52,9 @@ class Indexed:
         corpus = replace(blank, start=start, now=now, lapsed=lapsed).with_histories(histories)
         occasions, takings = occasions_of(events, item_count), takings_of(events, self.events, self.context_features)
         connections = connections_of(events if blank.two_sided else events.clear(), corpus.signals)
-        return Training(corpus, occasions, connections, takings, voices)
+        earlier = self.receipts.filter(pl.col("time") <= (np.inf if whole else now))
+        receipts = occasions_of(earlier, item_count) if len(earlier) else None
+        return Training(corpus, occasions, connections, takings, voices, receipts)
 
 
 def is_two_sided(dataset: Dataset) -> bool:
@@ -121,7 +124,23 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     events = in_user_order(events.filter(~withheld) if withheld.any() else events).rechunk().with_row_index("row")
     voices, on_voices = voices_of(_placed_opinions(dataset, users, items), placed, events, sensitive)
     blank = replace(blank, lines=lines_of(events, len(users)))
-    return Indexed(blank, events, notes + on_period + _slips(dataset, blank) + on_voices, voices, context_features)
+    notes += on_period + _slips(dataset, blank) + on_voices
+    return Indexed(blank, events, notes, voices, context_features, _receipts(dataset, blank))
+
+
+def _receipts(dataset: Dataset, corpus: Corpus) -> pl.DataFrame:
+    lines = dataset.receipts
+    if lines.is_empty():
+        return pl.DataFrame(schema={"time": pl.Float64})
+    known = pl.DataFrame({"id": corpus.items.ids}).with_row_index("item").filter(~corpus.sensitive)
+    lines = lines.select("basket", id=pl.col("item").replace(dataset.spellings("item")), time=seconds(lines))
+    return lines.join(known, on="id").select(
+        pl.col("item").cast(pl.Int32),
+        pl.col("time").clip(corpus.start, corpus.now),
+        user=pl.lit(-1, pl.Int32),
+        strength=1.0,
+        occasion=pl.struct("basket", pl.col("time") // DAY).rank("dense"),  # tills count from 1 each day
+    )
 
 
 def _period(placed: pl.DataFrame, exported: int) -> tuple[float, float, list[str]]:

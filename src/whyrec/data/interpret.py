@@ -17,7 +17,7 @@ from whyrec.data.lookups import combined_id
 from whyrec.data.open_deals import open_rows
 from whyrec.data.outcomes import read_awards, read_outcomes
 from whyrec.data.raw import RawTable
-from whyrec.data.sales import fold_in_passing, keep_one_currency, leave_out_unsold, name_unnumbered
+from whyrec.data.sales import fold_in_passing, keep_one_currency, leave_out_unsold, name_unnumbered, set_aside_receipts
 from whyrec.data.schema import EVIDENCE, ID_ROLES, NUMBER_ROLES, SALE_TESTS, TABLES, AttributeKind, name_key
 from whyrec.data.sensitive import holds_personal_details, is_sensitive
 from whyrec.data.shapes import ROW, with_order_fields
@@ -33,6 +33,7 @@ from whyrec.runtime.parallel import run_all
 _DISCREET = frozenset(("private", "sensitive"))  # flags that must not be misread
 _MARKS = ("sensitive", "issensitive", "sensitiveflag", "sensitiveitem")
 _CLOCK = " clock"  # no file's column starts with a space
+_STARS = r"^(\d+(?:[.,]\d)?)(?: ?/ ?\d+| \p{L}.*)$"  # as in `4/5` and `4.0 out of 5 stars`
 _MOST_UNREADABLE = 0.2  # a larger share of a column means that the column is misunderstood
 
 
@@ -73,9 +74,12 @@ def interpret(name: str, raw: RawTable, config: DataConfig) -> Table:
     if name == "events":
         leave_out_unsold(table, raw.frame, stated)
         name_unnumbered(table)
+    # A receipt shows what goes together, whoever it was for. Its lines are read with the others, and then set aside.
+    has_receipts = "basket" in columns and not columns.keys() & {"kind", "rating", "strength"}
+    on_receipt = pl.col("basket").is_not_null() & pl.col("item").is_not_null() if has_receipts else pl.lit(False)
     for role in schema.required:
         if role != "won":
-            table.leave_out(table.frame[role].is_null(), f"no {role}")
+            table.leave_out(pl.col(role).is_null() & ~on_receipt, f"no {role}")
     leave_out_not_products(table, config.not_products or ())
     _read_flags(table)
     _read_times(table, section)
@@ -86,6 +90,8 @@ def interpret(name: str, raw: RawTable, config: DataConfig) -> Table:
     _read_attributes(table, kinds)
     if name in EVIDENCE:
         fold_in_passing(table)
+    if has_receipts and table.frame["user"].has_nulls():
+        set_aside_receipts(table)
     if name == "events":
         _note_extremes(table, raw)
     if name == "deals" and "won" not in columns:
@@ -115,7 +121,8 @@ def leave_out_not_products(table: Table, ids: Sequence[str]) -> None:
     if "item" in table.columns and ids:
         named, own = fuller_forms([pl.Series("item", ids), table.distinct("item")])
         shorter = [id_ for id_, full in own.items() if full in ids]
-        table.leave_out(pl.col("item").is_in([*ids, *named.values(), *shorter]), "not a product")
+        has_user = pl.col("user").is_not_null() if table.name == "events" else True  # the others count as having none
+        table.leave_out(pl.col("item").is_in([*ids, *named.values(), *shorter]) & has_user, "not a product")
 
 
 def _offered_as_attributes(name: str, raw: RawTable, config: DataConfig, declared: Collection[str]) -> set[str]:
@@ -158,6 +165,8 @@ def _refuse_stray_marks(table: Table, unmatched: list[str]) -> None:
 def _as_role(role: str, values: pl.Series) -> pl.Series:
     if role in ID_ROLES:
         values = without_gaps(to_ids(values))
+    elif role == "rating" and values.dtype == pl.String and values.head(1000).str.contains(_STARS).any():
+        values = values.str.replace(_STARS, "$1")
     elif role not in (*NUMBER_ROLES, "time"):
         values = to_text(values)
     return values.alias(role)
@@ -184,18 +193,26 @@ def _infer(table: Table, name: str) -> AttributeKind:
 
 def _add_attributes(table: Table, raw: RawTable, others: list[str], config: DataConfig) -> dict[str, str]:
     """Add the columns that may serve as attributes. Returns each one's name here -> in the file."""
+    # A column without a name numbers the rows, as a rule.
+    filled = [column for column in others if raw.frame[column].count() and not column.startswith("Unnamed: ")]
+    refused = personal_columns(table, raw.frame.select(filled), config, staff_too=table.name in ("items", "deals"))
+    reserved = {*TABLES[table.name].required, *TABLES[table.name].optional, *table.columns, "user", "item"}
+    names = {
+        f"{column} (attribute)" if column in reserved else column: column for column in filled if column not in refused
+    }
+    table.frame = table.frame.with_columns(raw.frame[given].alias(kept) for kept, given in names.items())
+    return names
+
+
+def personal_columns(table: Table, offered: pl.DataFrame, config: DataConfig, staff_too: bool) -> list[str]:
+    """Those that must not be attributes, with a note."""
     allowed = {name_key(column) for column in config.allow_sensitive}
-    filled = [
-        column
-        for column in others
-        if raw.frame[column].count() and not column.startswith("Unnamed: ")  # row numbers, as a rule
-    ]
     of_people = table.name != "items" or bool(config.deals.columns)  # a partner's form names its people
     refused = [
-        column
-        for column in filled
-        if name_key(column) not in allowed
-        and (is_sensitive(column) or holds_personal_details(raw.frame[column], of_people, table.name == "items"))
+        values.name
+        for values in offered
+        if name_key(values.name) not in allowed
+        and (is_sensitive(values.name) or holds_personal_details(values, of_people, staff_too))
     ]
     if refused:
         table.notes.append(
@@ -203,12 +220,7 @@ def _add_attributes(table: Table, raw: RawTable, others: list[str], config: Data
             f"{', '.join(refused)}. To use them, set "
             f"{setting('allow_sensitive', [*config.allow_sensitive, *refused])}."
         )
-    reserved = {*TABLES[table.name].required, *TABLES[table.name].optional, *table.columns, "user", "item"}
-    names = {
-        f"{column} (attribute)" if column in reserved else column: column for column in filled if column not in refused
-    }
-    table.frame = table.frame.with_columns(raw.frame[given].alias(kept) for kept, given in names.items())
-    return names
+    return refused
 
 
 def _read_flags(table: Table) -> None:

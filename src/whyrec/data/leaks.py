@@ -1,15 +1,14 @@
 """Leave out the columns of the deals that a request cannot know, or could make no use of."""
 
-import re
 from collections.abc import Callable
 
 import polars as pl
 
 from whyrec.data.config import DealsConfig, setting
 from whyrec.data.giveaways import giveaway
+from whyrec.data.infer.profile import Column
 from whyrec.data.schema import name_key
 from whyrec.data.table import Table
-from whyrec.data.values.date_spellings import parse_date
 from whyrec.data.vocabulary import meanings, mentions, plain_words
 
 _SLIPS = 0.05  # of deals, whose rows may disagree through careless entry
@@ -17,7 +16,6 @@ _MOST = 0.8
 _NEARLY_ALL = 0.9
 _FEWEST_DEALS = 20
 _FEWEST_UNUSUAL_DEALS = 5
-_LEAST_DAY_NUMBER = 20_000  # 1954 in a spreadsheet; YYYYMMDD and Unix time are greater
 
 
 def leave_out_leaks(deals: Table, section: DealsConfig) -> None:
@@ -88,23 +86,9 @@ def _uselessness(frame: pl.DataFrame, column: str, kind: str) -> str | None:
     if kind == "list":
         return None
     distinct = frame[column].drop_nulls().unique().sort()
-    if len(distinct) and _are_dates(distinct):
+    if Column(distinct, distinct).has_dates:
         return "it is a date other than the deal's time"
     deals = frame.drop_nulls(column)["deal"].n_unique()
     if kind == "category" and deals >= _FEWEST_DEALS and len(distinct) >= _NEARLY_ALL * deals:
         return "nearly every deal has a value of its own"
     return None
-
-
-def _are_dates(distinct: pl.Series) -> bool:
-    is_named_so = bool(meanings(distinct.name) & {"date", "timestamp"})
-    if distinct.dtype.is_numeric():
-        return is_named_so and distinct[0] >= _LEAST_DAY_NUMBER
-    sample = distinct.gather_every(len(distinct) // 100 + 1)
-    dates = sum(
-        # A version such as 1.2.10, or a code of eight digits, could be read as a date too.
-        bool(is_named_so or (re.search(r"\d{4}|/|[A-Za-z]{3}", cell) and not cell.isdigit()))
-        and bool(parse_date(cell, "day-first") or parse_date(cell, "month-first"))
-        for cell in sample
-    )
-    return dates >= _NEARLY_ALL * len(sample)

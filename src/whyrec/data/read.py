@@ -14,7 +14,7 @@ from whyrec.data.event_order import sort_events
 from whyrec.data.id_checks import id_notes
 from whyrec.data.id_joining import join_ids, respelled
 from whyrec.data.infer.decide import Decision, decide
-from whyrec.data.interpret import interpret, leave_out_not_products, merge_repeats
+from whyrec.data.interpret import interpret, leave_out_not_products, merge_repeats, personal_columns
 from whyrec.data.leaks import leave_out_leaks
 from whyrec.data.marking import mark
 from whyrec.data.open_deals import as_requests
@@ -24,6 +24,7 @@ from whyrec.data.sales import find_charges
 from whyrec.data.schema import EVIDENCE, TABLES
 from whyrec.data.spellings import rename_members
 from whyrec.data.table import Table
+from whyrec.data.vocabulary import meanings
 from whyrec.errors import DataError
 
 
@@ -41,6 +42,7 @@ def assemble(tables: dict[str, Table], decision: Decision) -> Dataset:
     _require_rows([tables[name] for name in EVIDENCE if name in tables])
     if "events" in tables:
         move_to_owners(tables)
+        _drop_staff(tables["events"], config)
     if "deals" in tables:
         move_from_deals(tables, config.deals)
         leave_out_leaks(tables["deals"], config.deals)
@@ -63,10 +65,19 @@ def assemble(tables: dict[str, Table], decision: Decision) -> Dataset:
         aliases=decision.aliases,
         respelled=respelled(tables),
         extremes=events.extremes,
+        receipts=events.receipts,
         open_deals=as_requests(tables["deals"], config.deals) if "deals" in tables else pl.DataFrame(),
     )
     marks, on_marks = mark(dataset, config.sensitive)
     return replace(dataset, marks=marks, reading=replace(dataset.reading, notes=notes + on_marks))
+
+
+def _drop_staff(events: Table, config: DataConfig) -> None:
+    """A rep who is no account's owner would be quoted as the context of a sale."""
+    staff = events.frame.select(name for name in events.attributes if "staff" in meanings(name))
+    for name in personal_columns(events, staff, config, staff_too=True):
+        events.frame = events.frame.drop(name)
+        del events.attributes[name]
 
 
 def interpret_all(decision: Decision) -> dict[str, Table]:

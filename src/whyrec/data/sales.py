@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, reduce
 from operator import or_
+from statistics import mode
 
 import polars as pl
 
@@ -18,6 +19,7 @@ RETURNED = " returned"  # no file's column starts with a space
 _MONEY = frozenset(("price", "amount", "total", "value", "sales"))
 _STATES = {"no sale": "no sale", "return": "returns", "unknown": "sales, for want of knowing better"}
 _MOST_PLACEHOLDERS = 50  # the commonest ids; a rare one does no harm
+_RIDES = 4  # such lines that a product would have had; it has none by chance one time in 50
 
 
 @lru_cache(10_000)
@@ -25,17 +27,21 @@ def sale_state(cell: str, column: str = "") -> str | None:
     """What a status or a type of document says of its row: sale, no sale or return. None if it is not known."""
     if mentions(cell, "in_part"):
         return "sale"
-    if mentions(cell, "no_sale") or (meanings(column) & {"order", "payment"} and mentions(cell, "lapsed")):
+    said = meanings(column)
+    if mentions(cell, "no_sale", "called_off") or (said & {"order", "payment"} and mentions(cell, "lapsed")):
         return "no sale"
-    is_type = "type" in meanings(column) and "payment" not in meanings(column)
+    is_type = "type" in said and "payment" not in said
     if mentions(cell, "return") or (is_type and consists_of(cell, "short_return")):
         return "return"
+    if is_type and said & {"line", "item"} and consists_of(cell, "charge", "invoice_line"):
+        return "no sale"
     return "sale" if mentions(cell, "sale") else None
 
 
 def are_placeholders(counts: Mapping[str, int]) -> list[str]:
     """Of ids and their rows, commonest first, those that stand for nobody."""
-    found = [id_ for id_ in list(counts)[:_MOST_PLACEHOLDERS] if is_nobody(id_)]
+    common = list(counts)[:_MOST_PLACEHOLDERS]
+    found = [id_ for id_ in common if is_nobody(id_) or _is_odd_crowd(id_, common, counts)]
     zeros = [id_ for id_ in ("0", "-1", "00", "000", "0000", "00000", "000000", "-", "?") if id_ in counts]
     if zeros and (others := [id_ for id_ in counts if id_ not in zeros]):
         numbers = [int(id_) for id_ in others if id_.isdecimal() and len(id_) < 20]
@@ -48,6 +54,17 @@ def are_placeholders(counts: Mapping[str, int]) -> list[str]:
         id_ for id_ in nines if not any(len(own) >= len(id_) and own[0] in "6789" for own in counts.keys() - nines)
     ]
     return found if len(found) < len(counts) else []
+
+
+def _is_odd_crowd(id_: str, common: list[str], counts: Mapping[str, int]) -> bool:
+    """`POS` or `1` among codes such as `K0417`, with far more rows than any of them."""
+    if len(common) < 10 or counts[id_] < 2 * counts[common[len(common) // 3]]:
+        return False
+    forms = {own: re.sub(r"[^\W\d]", "a", re.sub(r"\d", "9", own)) for own in common}
+    usual = mode(forms.values())
+    coded = [own for own in common if forms[own] == usual]
+    times = 2 if mentions(re.sub(r"\d", " ", id_), "placeholder") else 5
+    return "9" in usual and len(coded) >= 0.7 * len(common) and counts[id_] >= times * counts[coded[0]]
 
 
 def is_nobody(name: str) -> bool:
@@ -81,6 +98,13 @@ def leave_out_unsold(table: Table, cells: pl.DataFrame, tests: Mapping[str, Sequ
         returned |= text.is_in(states["return"])
         said = [f"{_some(states[state])} as {words}" for state, words in _STATES.items() if states[state]]
         table.notes += [f"Under {name!r} of {table.origin}, whyrec reads {'; '.join(said)}."] * bool(said)
+    for name in (name for name in tests.get("cancelled", ()) if "returns" in meanings(name)):
+        flagged, pairs = (
+            unsold_rows("cancelled", cells[name]),
+            table.frame.select(pl.struct("user", "item")).to_series(),
+        )
+        if pairs.filter(flagged).is_in(pairs.filter(~flagged).implode()).sum() >= 0.9 * flagged.sum():
+            unsold, returned = unsold & ~flagged, returned | flagged  # each has a sale to undo, so it is a row apart
     if "quantity" in table.frame.columns and unsold.any():  # a refund on a row of its own must still undo its sale
         unsold &= ~to_text(table.frame["quantity"]).str.contains(r"^[-−(]|-$").fill_null(False)
     if returned.any():
@@ -102,6 +126,20 @@ def name_unnumbered(table: Table) -> None:
             table.frame = frame.with_columns(pl.col(key).fill_null(pl.when(is_line).then(names.replace(ids))))
 
 
+def set_aside_receipts(table: Table) -> None:
+    """Lines with no customer leave the events, and those that are sales stay as baskets."""
+    lines = table.frame.filter(pl.col("user").is_null())
+    lines = lines.filter(pl.col("quantity").fill_null(1) > 0) if "quantity" in lines.columns else lines
+    table.receipts = lines.select(name for name in ("basket", "item", "time") if name in lines.columns)
+    table.leave_out(pl.col("user").is_null(), "no user")
+    if (
+        baskets := table.receipts.unique(["basket", "item"])
+        .filter(pl.col("basket").is_duplicated())["basket"]
+        .n_unique()
+    ):
+        table.notes += [f"{baskets:,} baskets with no customer still show what is bought together."] * ("time" in lines)
+
+
 def keep_one_currency(table: Table, names: Sequence[str]) -> None:
     """Empty the amounts that are not in the commonest currency. `names` are the columns of numbers, still as text."""
     for name in names:
@@ -120,6 +158,10 @@ def keep_one_currency(table: Table, names: Sequence[str]) -> None:
 
 def fold_in_passing(table: Table) -> None:
     """Turn what returns, totals, signed weights and events' values say into quantity, price, kind and rating."""
+    if {"refunded", "quantity"} <= set(table.columns):
+        undone = pl.col("refunded").abs().fill_null(0)
+        table.leave_out((undone > 0) & (undone == pl.col("quantity")), "no sale")
+        table.frame = table.frame.with_columns(pl.col("quantity") - undone)
     frame, has = table.frame, set(table.columns) | ({RETURNED} & set(table.frame.columns))
 
     def own(role: str, default: object = None) -> pl.Expr:
@@ -138,7 +180,7 @@ def fold_in_passing(table: Table) -> None:
         frame = frame.with_columns(quantity=pl.when(is_return).then(-count.abs()).otherwise(own("quantity", 1.0)))
     if money == "amount":
         frame = frame.with_columns(price=pl.when(count != 0).then((pl.col("amount") / count).abs().round(6)))
-    table.frame = frame.drop(has & {RETURNED, "strength", "value", "amount", "currency", "email"})
+    table.frame = frame.drop(has & {RETURNED, "strength", "value", "amount", "refunded", "currency", "email"})
 
 
 def is_rating(kind: str) -> bool:
@@ -165,13 +207,26 @@ def find_charges(tables: Mapping[str, Table]) -> dict[str, str]:
     )
     likely = names.filter(plain.str.contains(any_of("charge", "invoice_line").replace(r"\w*", ""))).sort("item")
     is_invoice = bool({"basket", "price"} & set(events.columns)) or {"quantity", "time"} <= set(events.columns)
-    found = {id_: name for id_, name in likely.iter_rows() if _is_charge(name, is_invoice)}
+    riders = _riders(events, likely["item"]) if len(likely) and "basket" in events.columns else set()
+    found = {id_: name for id_, name in likely.iter_rows() if _is_charge(name, is_invoice, id_ in riders)}
     return found if len(found) < len(names) else {}
 
 
-def _is_charge(name: str, is_invoice: bool) -> bool:
+def _riders(events: pl.DataFrame, items: pl.Series) -> set[str]:
+    """Those that are never ordered alone or in numbers, although they occur so often that a product would be."""
+    is_wanted = ~pl.col("basket").is_duplicated() | (pl.col("quantity") > 1 if "quantity" in events.columns else False)
+    lines = events.select("item", wanted=is_wanted.fill_null(False))
+    is_ours = pl.col("item").is_in(items.implode())
+    expected = pl.len() * pl.lit(lines.filter(~is_ours)["wanted"].mean(), pl.Float64)
+    riders = lines.filter(is_ours).group_by("item").agg(rides=~pl.col("wanted").any() & (expected >= _RIDES))
+    return set(riders.filter("rides")["item"])
+
+
+def _is_charge(name: str, is_invoice: bool, is_rider: bool) -> bool:
     words = plain_words(re.sub(r"\(.*\)|[\d.,%]+", " ", name if is_invoice else name.lower()))
     if consists_of(words, "charge", "invoice_line", "charge_qualifier"):
         return mentions(words, "charge") or (is_invoice and mentions(words, "invoice_line"))
     is_fee = re.fullmatch(r"(?:\w+ ){1,2}(?:postage|fees?|surcharges?|commission)", words)
-    return is_invoice and bool(is_fee) and not mentions(words, "sold_fee")
+    is_fee = is_fee or re.match(rf"{any_of('charge_start')} ", words)
+    has_word = mentions(words, "charge", "invoice_line")
+    return is_invoice and bool(is_fee or (is_rider and has_word)) and not mentions(words, "sold_fee")

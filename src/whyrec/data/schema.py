@@ -8,7 +8,7 @@ from typing import Literal
 AttributeKind = Literal["category", "list", "number", "text"]
 
 ID_ROLES = ("user", "item", "contact", "basket", "deal")
-NUMBER_ROLES = ("rating", "quantity", "price", "strength", "amount", "value")
+NUMBER_ROLES = ("rating", "quantity", "price", "strength", "amount", "value", "refunded")
 SALE_TESTS = ("status", "taken", "cancelled")  # each may be several columns
 EVIDENCE = ("events", "deals")
 
@@ -34,7 +34,7 @@ TABLES = {
     "events": TableSchema(
         ("user", "item"),
         ("time", "rating", "quantity", "price", "kind", "basket", "review", "title", "sensitive"),
-        ("user_title", "email", "amount", "strength", "value", "currency", *SALE_TESTS),
+        ("user_title", "email", "amount", "strength", "value", "refunded", "currency", *SALE_TESTS),
     ),
     "users": TableSchema(("user",), ("title", "private")),
     "items": TableSchema(("item",), ("title", "sensitive")),

@@ -8,7 +8,7 @@ from whyrec.data.vocabulary import UNKNOWN, any_of, consists_of, meanings, menti
 
 _EMAIL = r"[^\s@]+@[^\s@]+\.\w\w"
 _PHONE = r"^(?:\+\d[\d ()./-]{7,18}|\(\d{3}\) ?\d{3}-\d{4}|\d{3}-\d{3}-\d{4})$"
-_NAME = r"^(?:\p{Lu}[\p{L}'’.-]*,? (?:(?:de|van|von|der|den|da|di|dos|la|le) )*){1,3}\p{Lu}[\p{L}'’-]+$"
+_NAME = r"^(?:\p{Lu}[\p{L}'’.-]*,? (?:(?:de|van|von|der|den|da|di|dos|la|le) )*){1,3}\p{Lu}(?:[\p{L}'’-]+|\.)$"
 _OF_A_PERSON = frozenset(("user", "customer", "person", "name", "bill_to", "ship_to"))
 _TRIED = 200
 
@@ -36,13 +36,14 @@ def holds_personal_details(values: pl.Series, of_people: bool, staff_too: bool =
     if 3 * cells.str.contains(f"{_EMAIL}|{_PHONE}").sum() >= len(cells):
         return True
     said = meanings(values.name)
-    if (
-        not of_people or "creator" in said or ("staff" in said and not staff_too)
-    ):  # call lists go by owner, and an author is public
+    # Call lists go by owner, and an author is public.
+    if not of_people or "creator" in said or ("staff" in said and not staff_too):
         return False
     streets = [cell for cell in cells if re.search(r"\d", cell) and len(cell) < 120 and mentions(cell, "street")]
     names = cells.filter(cells.str.contains(_NAME))
-    is_named_so = bool(said & {"contact", "staff"}) or (bool(said) and said <= _OF_A_PERSON)
+    if said & {"staff", "clerk"} and "user" not in said and len(cells) > 2:  # colleagues go by one name, or a login
+        names = cells.filter(cells.str.contains(rf"{_NAME}|^\p{{L}}[\p{{L}}._]+$"))
+    is_named_so = bool(said & {"contact", "staff", "clerk"}) or (bool(said) and said <= _OF_A_PERSON)
     words = names.str.split(" ").explode()
     # The names of regions and tiers share words, and their columns have usual names.
     are_unlike = said == {UNKNOWN} and len(names) == len(cells) >= 4 and words.is_unique().all()

@@ -20,7 +20,7 @@ from whyrec.errors import DataError
 ROW, ITEM, COUNT, CELL = "Row number", "Column name", "Count in list", "Cell value"
 # `2× Cup`, `2 x Cup`, `Cup x 2` and `Cup (2)`; a bare `4x4 kit` is a name.
 _COUNT_FIRST = r"(?P<before>\d+)(?: ?×| ?[xX*] ) ?(?P<first>.+)"
-COUNTED = rf"^{_COUNT_FIRST}$|^(?P<last>.+?) (?:[x×] ?(?P<after>\d+)|\((?P<within>\d\d?)\))$"
+COUNTED = rf"^{_COUNT_FIRST}$|^(?P<last>.+?) (?:[x×] ?(?P<after>\d+)|\((?:[x×]|Qty:?)? ?(?P<within>\d\d?)[x×]?\))$"
 _OF_ONE_LINE = ("item", "title", "quantity", "price", "amount", "rating", "review", "sensitive", "taken")
 
 
@@ -57,7 +57,7 @@ def with_order_fields(raw: RawTable, columns: Mapping[str, Sequence[str]]) -> Ra
             is_later |= pl.col(name).is_null() & (pl.col(name).drop_nulls().n_unique().over(basket) == 1)
         # A status that most orders lack is that of a line.
         elif 2 * frame.filter(pl.col(name).count().over(basket) == 1).height > frame.height:
-            is_later |= pl.col(name).is_null()
+            is_later |= pl.col(name).is_null() & (pl.col(name).count().over(basket) > 0)
     later = frame.select(is_later & in_order).to_series()
     if not later.any():
         return raw
@@ -74,7 +74,7 @@ def with_order_fields(raw: RawTable, columns: Mapping[str, Sequence[str]]) -> Ra
 def _from_lists(raw: RawTable, names: list[str]) -> RawTable:
     if holds_objects(raw.frame[names[0]]):
         return explode_objects(raw, names[0])
-    lists = [members(raw.frame[name]) for name in names]
+    lists = [listed_items(raw.frame[names[0]]), *(members(raw.frame[name]) for name in names[1:])]
     if any((other.list.len() != lists[0].list.len()).any() for other in lists[1:]):
         raise DataError(
             f"In {raw.origin}, the lists under {' and '.join(map(repr, names))} differ in length. Mend them."
@@ -90,6 +90,18 @@ def _from_lists(raw: RawTable, names: list[str]) -> RawTable:
     return replace(raw, frame=frame, lines=frame[ROW])
 
 
+def listed_items(values: pl.Series) -> pl.Series:
+    """An order's products may also be written `Cup + Pot`, `Cup / Pot`, `2 Cup, 1 Pot` or `Cup:2`."""
+    if values.dtype == pl.String and not values.str.contains("[;|,\n]").any():
+        values = values.str.replace_all(" [+/] ", ";")
+    every = (lists := members(values)).explode().drop_nulls()
+    for counted in (r"^(?P<count>\d+) (?P<name>[^xX×*].*|[xX]\S.*)", r"^(?P<name>.+): ?(?P<count>\d+)$"):
+        counts = every.str.extract_groups(counted).struct["count"]
+        if not counts.has_nulls() and 5 * (counts == "1").sum() > len(counts):  # sizes are seldom 1
+            return lists.list.eval(pl.element().str.replace(counted, "${count}× ${name}"))
+    return lists
+
+
 def are_counted(items: pl.Series) -> bool:
     """Products may well end in a figure, so it takes many counts, or the sign ×."""
     return items.str.contains(COUNTED).sum() > 0.5 * items.count() or items.str.contains(r"^\d+ ?× ?\D").any()
@@ -99,8 +111,10 @@ def numbered(names: Sequence[str]) -> dict[str, dict[int, str]]:
     """`Product 1` and `Product 2` as Product -> number -> column."""
     groups: dict[str, dict[int, str]] = {}
     for name in names:
-        if match := re.fullmatch(r"(\D*?)[\W_]*(\d\d?)[\W_]*(\D*)", name):
+        if match := re.fullmatch(r"(\D*?)[\W_]*(\d\d?)(?:(?:[ºªe]|er|st|nd|rd|th) )?[\W_]*(\D*)", name):
             groups.setdefault(f"{match[1]} {match[3]}".strip(), {})[int(match[2])] = name
+    for stem in groups.keys() & set(names):  # the first has no number, or all have one name
+        groups[stem] = dict(enumerate([stem, *groups[stem].values()], 1))
     return {stem: group for stem, group in groups.items() if stem and len(group) > 1}
 
 

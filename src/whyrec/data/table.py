@@ -23,6 +23,7 @@ class Table:
     lines: pl.Series | None = None  # by row, its line in the file, for as long as the rows are the file's
     left_out_lines: dict[str, list[int]] = field(default_factory=dict)
     open_rows: pl.DataFrame = field(default_factory=pl.DataFrame)  # of deals; their cells are still text
+    receipts: pl.DataFrame = field(default_factory=pl.DataFrame)  # see `Dataset`
     decimals: dict[str, DecimalMark] = field(default_factory=dict)  # the mark that a column of numbers was read with
     extremes: dict[str, list[tuple[float, str]]] = field(default_factory=dict)  # see `Dataset`
     respelled: dict[str, dict[str, str]] = field(default_factory=dict)  # see `Dataset`
@@ -50,7 +51,8 @@ class Table:
 
     def note_lines(self, rows: pl.Series, reason: str) -> None:
         if self.lines is not None:
-            self.left_out_lines[reason] = self.lines.filter(rows).head(LINES_KEPT).to_list()
+            lines = [*self.left_out_lines.get(reason, ()), *self.lines.filter(rows).head(LINES_KEPT)]
+            self.left_out_lines[reason] = sorted(lines)[:LINES_KEPT]
 
     def reading(self) -> TableReading:
         return TableReading(

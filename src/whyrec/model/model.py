@@ -159,7 +159,7 @@ class Model:
         from whyrec.batch.calls.customers import call_list  # Polars is slow to load
 
         runner = Runner(self.engine, self.workers, progress, checkpoint)
-        return call_list(runner, _asked(CallQuery, query, fields, "users"), self.users)
+        return call_list(runner, _asked(CallQuery, query, fields, "users"), self.users, self.report.reading)
 
     def open_deals(
         self,
@@ -174,7 +174,7 @@ class Model:
         from whyrec.batch.calls.open_deals import open_deal_lists
 
         runner = Runner(self.engine, self.workers, progress, checkpoint)
-        return open_deal_lists(runner, _asked(OpenDealsQuery, query, fields, "by"))
+        return open_deal_lists(runner, _asked(OpenDealsQuery, query, fields, "by"), self.report.reading)
 
     def win_chance(self, partner: object, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> WinChance:
         """The calibrated chance that the partner wins a deal with these `needs`, if it pursues it."""

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import vstack
 
 from whyrec.corpus.corpus import Training
 from whyrec.runtime.arrays import Sparse, with_values
@@ -18,8 +19,11 @@ class SameBasketSettings(AgeingSettings):
 
 
 def _weighed(data: Training, half_life_days: float) -> Sparse:
-    taken, sizes = data.occasions.items, np.diff(data.occasions.items.indptr)
-    values = np.repeat(data.corpus.freshness(data.occasions.time, half_life_days) / np.sqrt(sizes), sizes)
+    taken, times = data.occasions.items, data.occasions.time
+    if data.receipts:
+        taken, times = vstack([taken, data.receipts.items], format="csr"), np.append(times, data.receipts.time)
+    sizes = np.diff(taken.indptr)
+    values = np.repeat(data.corpus.freshness(times, half_life_days) / np.sqrt(sizes), sizes)
     values *= taken.data
     values /= values.mean()
     return with_values(taken, np.sqrt(values, out=values))
@@ -37,7 +41,8 @@ class SameBasket(Neighbours[SameBasketSettings]):
 
     @classmethod
     def missing(cls, data: Training) -> str | None:
-        return lacks_times(data) or (None if (np.diff(data.occasions.items.indptr) > 1).any() else "baskets")
+        has_baskets = any(own and (np.diff(own.items.indptr) > 1).any() for own in (data.occasions, data.receipts))
+        return lacks_times(data) or (None if has_baskets else "baskets")
 
     @classmethod
     def choices(cls, data: Training) -> Choices:

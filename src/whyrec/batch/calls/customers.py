@@ -18,6 +18,7 @@ from whyrec.batch.lists import user_lists
 from whyrec.batch.workers import Runner
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import DAY
+from whyrec.data.reading import Reading
 from whyrec.errors import QueryError
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
@@ -48,7 +49,7 @@ class _Account(NamedTuple):
     notes: Sequence[str]
 
 
-def call_list(runner: Runner, query: CallQuery, everyone: list[str]) -> CallList:
+def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Reading) -> CallList:
     engine, corpus, notes = runner.engine, runner.engine.corpus, list[str]()
     _check(engine, query)
     known = CustomerColumns(corpus.users, query.customers, notes)
@@ -58,7 +59,7 @@ def call_list(runner: Runner, query: CallQuery, everyone: list[str]) -> CallList
     if (names := known.names()) and names not in carried.values():
         carried = {"name": names} | carried
     places = _chosen(engine, query, everyone if query.users is None else query.users, known.kept(query))
-    pitched = _pitched(corpus, query, notes)
+    pitched = _pitched(corpus, query, reading, notes)
 
     asked, until = _without_charges(corpus, query.shared()), day_of(corpus.now)
 
@@ -133,12 +134,12 @@ def _chosen(engine: Engine, query: CallQuery, ids: Sequence[str], kept: Mask) ->
     return chosen
 
 
-def _pitched(corpus: Corpus, query: CallQuery, notes: list[str]) -> Pitched:
+def _pitched(corpus: Corpus, query: CallQuery, reading: Reading, notes: list[str]) -> Pitched:
     """A pitch was taken up if an order came after the data of the latest list that made it."""
     users, items, past = Finder(corpus.users), Finder(corpus.items), corpus.histories
     pitched: Pitched = {}
     unknown = 0
-    for asker, name, id_, title, until in earlier_rows(query.previous, ["user"], day_of(corpus.now), notes):
+    for asker, name, id_, title, until in earlier_rows(query.previous, ["user"], day_of(corpus.now), reading, notes):
         user, item = users.find(asker, name), items.find(id_, title)
         if user is None or item is None:
             unknown += bool(asker and id_)

@@ -15,6 +15,7 @@ from whyrec.batch.calls.table import PERCENT, SCORE, CallList, by_owner, heading
 from whyrec.batch.lists import Request, request_lists
 from whyrec.batch.workers import Runner
 from whyrec.data.open_deals import ROLES
+from whyrec.data.reading import Reading
 from whyrec.data.schema import name_key
 from whyrec.errors import QueryError
 from whyrec.explain.win_chance import win_chance
@@ -38,7 +39,7 @@ class _Answer(NamedTuple):
     notes: Sequence[str]
 
 
-def open_deal_lists(runner: Runner, query: OpenDealsQuery) -> CallList:
+def open_deal_lists(runner: Runner, query: OpenDealsQuery, reading: Reading) -> CallList:
     if query.worth:
         raise QueryError("Worth ranks a customer's products. Open deals get partners and win chances; leave it out.")
     engine, notes = runner.engine, list[str]()
@@ -50,7 +51,7 @@ def open_deal_lists(runner: Runner, query: OpenDealsQuery) -> CallList:
     headings = [_carry(name, list(deals.values()), known) for name in query.carried]
     by = headings[0] if query.by else None
     items, earlier = Finder(engine.corpus.items), set()
-    for name, _, item, title, _ in earlier_rows(query.previous, ["deal", "request"], date.max, notes):
+    for name, _, item, title, _ in earlier_rows(query.previous, ["deal", "request"], date.max, reading, notes):
         earlier.add((bare(name or ""), items.find(item, title)))
 
     rows, list_notes = [], Counter[str]()

@@ -11,6 +11,7 @@ import polars as pl
 from whyrec.data.columns import usual_column
 from whyrec.data.config import TableConfig
 from whyrec.data.formats.files import as_text_table, open_workbook, read_text_table, table_files
+from whyrec.data.reading import Reading
 from whyrec.data.schema import name_key
 from whyrec.data.values.dates import parse_dates
 from whyrec.errors import DataError
@@ -23,7 +24,9 @@ def files_of(paths: Sequence[Path]) -> list[Path]:
     return [file for path in paths for file in (table_files(path, "**/*") if path.is_dir() else [path])]
 
 
-def earlier_rows(paths: Sequence[Path], keys: Sequence[str], today: date, notes: list[str]) -> Iterator[Row]:
+def earlier_rows(
+    paths: Sequence[Path], keys: Sequence[str], today: date, reading: Reading, notes: list[str]
+) -> Iterator[Row]:
     """The rows of every sheet and file that has a column `item`, and one of `keys` for the asker."""
     for path in paths:
         found = False
@@ -32,7 +35,8 @@ def earlier_rows(paths: Sequence[Path], keys: Sequence[str], today: date, notes:
             kind = "deals" if "deal" in keys else "events"
             for role in (keys[0], "item", "title"):  # someone may have given the columns their own names
                 free = [own.name for key, own in columns.items() if key not in (*keys, "name", "item", "title")]
-                if role not in columns and (usual := usual_column(kind, role, free)):
+                fitted = reading.names_of(role) * (role != "title")  # the users have titles too
+                if role not in columns and (usual := usual_column(kind, role, free, fitted)):
                     columns[role] = columns.pop(name_key(usual))
             key = next((key for key in keys if key in columns), None)
             if key is None or "item" not in columns:

@@ -117,6 +117,8 @@ class _Reader:
             if draft.used:
                 draft.look_up(joins.identities(draft.settle(), others))
         draft.settle()
+        if table == "deals":
+            draft.find_outcome()
         return draft
 
     def _chosen(self, table: str | None) -> Draft:

@@ -6,19 +6,20 @@ from collections.abc import Mapping
 import polars as pl
 
 from whyrec.corpus.signals import kind_name, usual_kind
+from whyrec.data.clocks import CLOCK
 from whyrec.data.infer.profile import MOST, NEARLY_ALL, Column
 from whyrec.data.sales import are_placeholders, is_rating, sale_state
 from whyrec.data.schema import ID_ROLES, NUMBER_ROLES
 from whyrec.data.sensitive import is_sensitive
 from whyrec.data.values.cells import to_text
 from whyrec.data.values.flags import flag_of, to_flags
-from whyrec.data.vocabulary import UNKNOWN, consists_of, name_score
+from whyrec.data.vocabulary import UNKNOWN, consists_of, mentions, name_score
 
 SURE = 9.0  # a name that needs no support from the values: if they do not fit, the user should hear of it
 OWN_NAME = 12.0  # whyrec's name for the role, exactly
 _LONGEST_TITLE = 60  # average characters; a longer "description" is prose
+_OF_A_SALE = frozenset((UNKNOWN, "order", "invoice", "document", "sales", "event", "work", "created", "date", "time"))
 _FEW = 30  # values of a status or a kind
-_CLOCK = r"(?i)(?:1899-12-3[01][ T])?\d\d?:\d\d(?::[\d.]+)? ?(?:[ap]\.?m\.?)?"
 
 Taken = Mapping[str, Column]  # role -> the column that has it already
 
@@ -36,31 +37,39 @@ def score(names: str, role: str, column: Column, taken: Taken) -> float:
         return named if named and _holds_measure(role, column, named, taken) else 0.0
     if role.endswith("title"):
         return _as_title(names, role, column, named, taken)
-    judges = {"time": _as_time, "kind": _as_kind, "status": _as_status, "won": _as_outcome}
-    if role in judges:
-        return judges[role](column, named)
+    if role in ("time", "status"):
+        return (_as_time if role == "time" else _as_status)(column, named, taken)
+    if role in ("kind", "won"):
+        return (_as_kind if role == "kind" else _as_outcome)(column, named)
     if named and role in ("taken", "cancelled"):
         return named * _is_flag_of_rows(role, column, taken)
     if named and role == "email":  # only for the rows whose customer has no id
         user = taken.get("user", column)
         is_nameless = user.cells.is_null() | user.cells.is_in(are_placeholders(user.counts))
         return named * (user is not column and column.cells.filter(is_nameless).count() > 0)
-    if named and role == "currency":
-        return named * (len(column.counts) > 1 or column.whole.drop_nulls().n_unique() > 1)
+    if role == "currency" and (named or column.is_unknown):
+        is_money = named or (len(column.counts) <= _FEW and column.share(lambda cell: consists_of(cell, role)) >= MOST)
+        return max(named, 5.0) * (is_money and (len(column.counts) > 1 or column.whole.drop_nulls().n_unique() > 1))
     if role == "review" and 0 < named < SURE:
         return named * ("rating" in taken and column.is_unique and column.share(lambda cell: len(cell) > 40) > 0.5)
     return named
 
 
 def _is_flag_of_rows(role: str, column: Column, taken: Taken) -> bool:
-    """`Cancelled at` is a flag by being filled. One that is fixed for each customer or product is theirs."""
+    """`Cancelled at` is a flag by being filled."""
     is_flag = to_flags(column.cells).count() >= NEARLY_ALL * column.cells.count() > 0
     is_filled = role == "cancelled" and column.whole.has_nulls() and (column.has_dates or "reason" in column.meanings)
+    is_theirs = _is_fixed(column, taken) and min(column.counts.values()) >= 5
+    return UNKNOWN not in column.meanings and (is_flag or is_filled) and not is_theirs
+
+
+def _is_fixed(column: Column, taken: Taken) -> bool:
+    """Whether each customer, or each product, keeps one value over many rows. It then describes them."""
     for owner in (taken[key] for key in taken.keys() & {"user", "item"} if len(column.counts) > 1):
-        pairs = pl.DataFrame({"owner": owner.cells, "flag": column.cells}).drop_nulls()
-        if pairs.n_unique() == len(owner.counts) < len(pairs) / 3 and min(column.counts.values()) >= 5:
-            return False
-    return UNKNOWN not in column.meanings and (is_flag or is_filled)
+        pairs = pl.DataFrame({"owner": owner.cells, "cell": column.cells}).drop_nulls()
+        if pairs.n_unique() == len(owner.counts) < len(pairs) / 3:
+            return True
+    return False
 
 
 def _as_id(role: str, column: Column, named: float, taken: Taken) -> float:
@@ -69,6 +78,8 @@ def _as_id(role: str, column: Column, named: float, taken: Taken) -> float:
     if named < SURE - 1 and (column.has_dates or ("id" not in column.meanings and any(n % 1 for n in column.numbers))):
         return 0.0
     filled = column.cells.count()
+    if named < OWN_NAME and column.share(lambda cell: cell.startswith('{"')) >= MOST:  # JSON is no id
+        return 0.0
     if role == "user":
         if column.share(lambda cell: consists_of(cell, "customer_sort", "placeholder_noun")) >= MOST:
             return 0.0
@@ -114,6 +125,8 @@ def _holds_measure(role: str, column: Column, named: float, taken: Taken) -> boo
         return False
     if role == "rating":
         return min(column.numbers) >= -1 and max(column.numbers) <= 10
+    if role == "refunded":
+        return "quantity" in taken and "net" not in taken["quantity"].meanings and any(column.numbers)
     if role == "value":
         return "kind" in taken and any(map(is_rating, taken["kind"].counts))
     if role == "amount":  # and not the order's total, on each of its lines
@@ -169,13 +182,15 @@ def _as_title(names: str, role: str, column: Column, named: float, taken: Taken)
     return 9.8 if is_beside else 7.0 * id_.goes_with(column)
 
 
-def _as_time(column: Column, named: float) -> float:
-    if not named and not column.meanings <= {UNKNOWN, "order", "invoice", "sales", "event", "created", "date", "time"}:
+def _as_time(column: Column, named: float, taken: Taken) -> float:
+    if not named and not column.meanings <= _OF_A_SALE:
         return 0.0
-    if column.share(lambda cell: re.fullmatch(_CLOCK, cell)) >= MOST:
+    if column.share(lambda cell: re.fullmatch(CLOCK, cell)) >= MOST:
         return 0.0
-    if column.has_dates and (named or column.share(lambda cell: re.search(r"\d{4}|/|[a-z]{3}", cell))):  # not 1.2.10
-        return max(named, 2.5) * (0.4 + 0.6 * column.whole.count() / len(column.whole))
+    if column.has_dates:
+        # One day for all is that of the export, and one for each customer the day that they came.
+        usual = 2.0 if named or len(column.counts) == 1 or _is_fixed(column, taken) else 2.6
+        return max(named, usual) * (0.4 + 0.6 * column.whole.count() / len(column.whole))
     return named / 4 * (named >= SURE)  # a column that does hold dates comes first
 
 
@@ -192,10 +207,13 @@ def _as_kind(column: Column, named: float) -> float:
     return 8.0 * (column.share(kinds.get) >= (0.5 if named else NEARLY_ALL) and (is_telling or is_named_so))
 
 
-def _as_status(column: Column, named: float) -> float:
+def _as_status(column: Column, named: float, taken: Taken) -> float:
     if not (named or column.is_unknown) or len(column.counts) > _FEW or column.numbers:
         return 0.0
-    if named < SURE - 1 and column.share(sale_state) < (0.5 if named else MOST):
+    is_plain = column.share(lambda cell: mentions(cell, "called_off")) > 0 and len(column.counts) <= _FEW / 3
+    if named < SURE - 1 and not is_plain and column.share(sale_state) < (0.5 if named else MOST):
+        return 0.0
+    if column.share(lambda cell: mentions(cell, "on_loan")) or (not named and _is_fixed(column, taken)):
         return 0.0
     values = to_text(column.whole.unique()).drop_nulls().sort().head(10 * _FEW)
     return max(named, 3.0) * any(sale_state(cell, column.name) in ("no sale", "return") for cell in values)

@@ -58,11 +58,19 @@ class Column:
 
     @cached_property
     def has_dates(self) -> bool:
-        """As text, or under a name that says so as numbers."""
+        """Under a name that says so, numbers and short forms such as 1.2.10 count too."""
+        is_named = bool(self.meanings & {"date", "time", "timestamp", "created"})
         if self.numbers and not re.search(r"\d[./]\d+[./]\d", self._tried[0]):
-            is_named = bool(self.meanings & {"date", "time", "timestamp", "created"})
             return is_named and any(low <= min(self.numbers) <= high for low, high in _TIME_NUMBERS)
+        if not (is_named or self.share(lambda cell: re.search(r"\d{4}|/|[A-Za-z]{3}", cell))):
+            return False
         return self.share(lambda cell: bool(parse_date(cell, "day-first") or parse_date(cell, "month-first"))) >= MOST
+
+    @property
+    def days(self) -> "Column":
+        """Its dates without their times of day."""
+        days = self.cells.str.replace(r"[ T]\d\d?:.*", "")
+        return Column(days, days)
 
     @cached_property
     def is_unique(self) -> bool:

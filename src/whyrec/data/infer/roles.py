@@ -19,8 +19,8 @@ from whyrec.data.vocabulary import name_score
 LEAST = 2.0  # a column that scores less is only suggested
 _TIE = 0.55
 # Each role's tests may rest on the roles before it.
-_ORDER = """won item user contact basket deal time kind price quantity strength rating value amount review title
-item_title user_title email private sensitive tag feature sentiment currency status taken cancelled"""
+_ORDER = """won item user contact basket deal time kind price quantity refunded strength rating value amount review
+title item_title user_title email private sensitive tag feature sentiment currency status taken cancelled"""
 
 
 @dataclass
@@ -118,11 +118,14 @@ def _weigh_rivals(roles: Roles, role: str, scores: dict[Column, float]) -> None:
         if (named := name_score(roles.table, group_role, c.name))
     }
     group = max(groups, key=groups.__getitem__, default=None)
+    # Under whatever name, any other number of a table of bids may be that of the tender.
+    numbered = [c for c in roles.profile.values() if roles.table == "deals" and "id" in c.meanings and not group]
     for column in [column for column, value in scores.items() if value >= LEAST]:
         rivals = [other for other, value in scores.items() if value > 4.5 and other is not column]
         recurring = [other for other in rivals if not other.is_unique]
         has_own = role == "item" and recurring and len(column.counts) >= 5 and column.is_unique
-        if (role == "item" and numbers_lines(column, group)) or (has_own and column.meanings & {"id", "item"}):
+        has_own = has_own and column.meanings & {"id", "item"} and not column.meanings & {"product", "sku"}
+        if has_own or (role == "item" and any(numbers_lines(column, own) for own in (group, *numbered))):
             scores[column] = 0.0
             roles.line_ids += [column.name] * (roles.table == "events")
         elif len(column.counts) <= 5 and any(
@@ -203,6 +206,8 @@ def _last_resort(roles: Roles, role: str, free: list[Column]) -> None:
         ]
         roles.give("user", basket, SURE - 3)
         roles.problem = _doubt(roles, role, [*buyers, basket]) if buyers else None
+        if (time := roles.taken.get("time")) and not basket.determines(time.days):  # tills count from 1 each day
+            roles.columns["user"] = roles.columns["basket"] = (basket.name, time.name)
     elif is_lone and likely and (len(free) == 1 or [c for c in likely if "id" in c.meanings] == likely[:1]):
         roles.give(role, likely[0], LEAST + 1)
     else:

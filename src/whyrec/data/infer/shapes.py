@@ -12,12 +12,13 @@ from whyrec.data.infer.profile import MOST, NEARLY_ALL, SAMPLE_ROWS, Column
 from whyrec.data.infer.roles import LEAST, Roles
 from whyrec.data.kinds import members
 from whyrec.data.raw import RawTable
-from whyrec.data.shapes import CELL, ITEM, are_counted, numbered
+from whyrec.data.shapes import CELL, ITEM, are_counted, listed_items, numbered
 from whyrec.data.values.flags import to_flags
-from whyrec.data.vocabulary import meanings, name_score
+from whyrec.data.vocabulary import UNKNOWN, meanings, name_score
 
 Settings = dict[str, Any]
 _OF_A_LINE = ("item", "title", "quantity", "price", "amount", "rating")
+_OF_LISTS = frozenset((UNKNOWN, "cart", "order", "items", "product"))
 
 
 def continued(roles: Roles) -> Settings:
@@ -52,7 +53,7 @@ def _shapes(roles: Roles) -> Iterator[Settings]:
         yield {"shape": "lists", "unpack": (best,)}
     groups = numbered(list(roles.profile))
     stems = sorted(groups, key=lambda stem: -name_score("events", "item", stem))
-    if stems and name_score("events", "item", stems[0]) > 4.5 and (not item or re.search(r"\d|\(s\)", item.name)):
+    if stems and name_score("events", "item", stems[0]) > 4.5 and _continues(item, groups[stems[0]], roles):
         beside = [stem for stem in stems[1:] if any(name_score("events", role, stem) for role in _OF_A_LINE)]
         yield {"shape": "numbered", "unpack": (stems[0], *beside), "columns": {"item": (stems[0],)}}
     if (
@@ -61,14 +62,26 @@ def _shapes(roles: Roles) -> Iterator[Settings]:
         and _are_baskets(columns[0].whole.head(SAMPLE_ROWS))
     ):
         yield {"shape": "lists", "unpack": (columns[0].name,), "columns": {"item": (columns[0].name,)}}
-    if item and item.name not in nested and _are_lists(item):
-        lengths = members(item.sample).list.len()
+    # Where nothing else could be the item, a column of lists is, whatever its name.
+    unnamed = [c for c in roles.free() if not (item or c.numbers or c.has_dates) and c.meanings & _OF_LISTS]
+    listed = unnamed[0] if len(unnamed) == 1 < len(columns) else item
+    if listed and listed.name not in nested and _are_lists(listed):
+        lengths = listed_items(listed.sample).list.len()
         beside = [
-            c.name for c in columns if c is not item and _is_of_line(c) and members(c.sample).list.len().equals(lengths)
+            c.name
+            for c in columns
+            if c is not listed and _is_of_line(c) and members(c.sample).list.len().equals(lengths)
         ]
-        yield {"shape": "lists", "unpack": (item.name, *beside), "columns": {"item": (item.name,)}}
+        yield {"shape": "lists", "unpack": (listed.name, *beside), "columns": {"item": (listed.name,)}}
     if not item or (roles.scores["item"] < 8 and _holds_counts(item) and len(item.counts) < 10):
         yield from _grid(roles, columns)
+
+
+def _continues(item: Column | None, group: dict[int, str], roles: Roles) -> bool:
+    """Beside `SKU`, `SKU 2` is the next product only if it has the same codes."""
+    if not item or re.search(r"\d|\(s\)", item.name):
+        return True
+    return group.get(1) == item.name and roles.profile[group[2]].found_in(item) >= 0.3
 
 
 def _names_items(column: Column) -> float:
@@ -94,10 +107,12 @@ def _are_baskets(lists: pl.Series) -> bool:
 def _are_lists(column: Column) -> bool:
     if isinstance(column.whole.dtype, pl.List):
         return True
-    if column.share(lambda cell: re.search(r"[;|,\n×]|^\[", cell)) < 0.02:
+    if column.share(lambda cell: re.search(r"[;|,\n×]|^\[| [+/] ", cell)) < 0.02:
         return False
-    lists = members(column.cells.drop_nulls().unique())
-    is_plural = "items" in column.meanings or column.name.endswith("(s)")
+    lists = listed_items(column.cells.drop_nulls().unique())
+    is_plural = ("items" in column.meanings or column.name.endswith("(s)")) and column.cells.str.contains(
+        "[;|,\n]"
+    ).any()
     # In `Rope, red` and `Flag, blue`, no part comes both first and later.
     leading, later = set(lists.list.first()), set(lists.list.slice(1).explode().drop_nulls())
     recur = len(leading & later) >= max(2, len(leading | later) / 4)

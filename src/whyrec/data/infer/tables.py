@@ -71,6 +71,13 @@ class Draft:
         if ROW in self.roles.profile and not self.roles.taken.keys() & {"user", "basket"}:
             self.add({"columns": {"basket": (ROW,), "user": (ROW,)}})
 
+    def find_outcome(self) -> None:
+        """Where bids have only a rank, the first won."""
+        if "won" not in self.roles.columns and (ranks := [own for own in self.roles.free() if _ranks_bids(own)]):
+            outcomes = {place: "won" if place == "1" else "lost" for place in sorted(ranks[0].keys)}
+            self.add({"columns": {"won": (ranks[0].name,)}, "maps": {ranks[0].name: outcomes}})
+            self.settle()
+
     def look_up(self, links: list[joins.Link]) -> None:
         if settings := joins.as_settings(links, self.roles):
             self.add(settings)
@@ -111,6 +118,10 @@ def _date_order(column: Column) -> str | None:
     return shown[0] if len(shown) == 1 and len(column.cells) == len(column.whole) else None
 
 
+def _ranks_bids(column: Column) -> bool:
+    return "rank" in column.meanings and bool(column.numbers) and next(iter(column.counts)) == "1"
+
+
 def holds_deals(columns: dict[str, Column]) -> bool:
     """It has an outcome, or it lists awards to partners."""
     outcomes = {column: value for column in columns.values() if (value := score("deals", "won", column, {}))}
@@ -124,4 +135,5 @@ def holds_deals(columns: dict[str, Column]) -> bool:
     if any(name_score("events", "item", name) > 8 for name in columns):
         return False
     is_decided = any(to_flags(column.cells).drop_nulls().n_unique() == 2 for column in outcomes)
+    is_decided = is_decided or any(map(_ranks_bids, columns.values()))
     return is_decided or any(column.meanings & {"award", "winner", "bidder"} for column in columns.values())

@@ -58,7 +58,10 @@ def meanings(header: str) -> frozenset[str]:
                 steps.append((end, 1, "filler" if part == "n" and not is_whole else meaning))
         for end, price, meaning in steps:
             best[end] = min(best.get(end, (1000, ())), (cost + price, (*found, meaning)))
-    return frozenset(best[len(text)][1]) - {"filler"}
+    said = frozenset(best[len(text)][1]) - {"filler"}
+    if said == {"id"} and _ASIDE.search(header[:200]) and UNKNOWN not in (whole := meanings(plain_words(header))):
+        return whole  # as in `Code (SKU)`
+    return said
 
 
 @cache
