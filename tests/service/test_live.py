@@ -42,6 +42,12 @@ def test_a_write_changes_the_next_answer_in_another_worker(live, path, url):
     assert live.store.head() == 4
 
 
+def test_a_model_is_tried_as_far_as_its_words(path, monkeypatch):
+    monkeypatch.setattr("whyrec.ranking.ledger.shortlist", None)
+    with pytest.raises(ModelFileError, match="cannot answer"):
+        Live(path)
+
+
 def test_a_refit_counts_each_record_once(live, path, shop_tables):
     live.write(Interaction(user="ann", item="b"))
     records, folded = whole_log(live.store)

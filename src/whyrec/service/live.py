@@ -132,12 +132,12 @@ class Live:
                 self._ticks = self._ticks if len(self._loaded) > 1 else None
 
     def _tried(self) -> tuple[Model, str]:
-        """A model that has answered once, and its version."""
+        """A model that has answered once, which also warms its kernels; and its version."""
         model, version = load_copy(self.path)
         self._loaded.append(weakref.ref(model.engine.corpus))
         try:
             with suppress(WhyrecError):  # a rule may want something that this query lacks
-                model.recommend(user=next(iter(model.users), None))
+                model.recommend(user=next(iter(model.users), None)).to_dict()  # ledgers are worded only when read
         except Exception as error:
             raise ModelFileError(f"{self.path} loads but cannot answer ({type(error).__name__}). Fit again.") from error
         return model, version

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from inspect import get_annotations
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, cast
 
 import numpy as np
@@ -90,6 +91,17 @@ class Source(ABC, Generic[S]):
     tallies: ClassVar[tuple[str, ...]] = ()  # fields that anyone's feedback moves; a guard keeps them as fitted
     grows: ClassVar[bool] = True  # given `axes`, whether it can take a new item without learning again
 
+    def __init_subclass__(cls) -> None:
+        """What a form declares is true of its own fields and methods. Whoever adds to those must declare it again."""
+        super().__init_subclass__()
+        form, stated, defaults = cls.__mro__[1], vars(cls).keys(), dict[str, object]()
+        if any(not hasattr(form, name) for name in get_annotations(cls)):
+            defaults |= {"axes": None, "anonymity": "never" if cls.anonymity == "never" else "by term"}
+        if (stated & {"begin", "score", "explain"}) - getattr(form, "__abstractmethods__", set()):
+            defaults |= {"stock": False, "scores_users": False}
+        for name in defaults.keys() - stated:
+            setattr(cls, name, defaults[name])
+
     @classmethod
     def among(cls, sources: Mapping[str, "AnySource"]) -> Self | None:
         """The model's source of this kind, if it has one."""
@@ -136,13 +148,17 @@ class Source(ABC, Generic[S]):
     def prepare(self, block: RequestBlock) -> Evidence:
         """What the engine asks for. Override it if bounds can spare the scoring of every item."""
         if self.stock or not block.parts:
-            scores = np.ascontiguousarray(self.score(block), np.float32)  # kernels trust its shape
-            return Table(scores.reshape(len(scores), len(self.corpus.items)), self.spreads(block))
-        table = np.zeros((len(block), len(self.corpus.items)), np.float32)
-        for scores, part in zip(table, block.parts, strict=True):
+            return self._scored(block)
+        table, rms = np.zeros((len(block), len(self.corpus.items)), np.float32), np.zeros(len(block))
+        for row, part in enumerate(block.parts):
             if not part.lacking()[self.reading(part)]:
-                scores[:] = self.score(part)[0]
-        return Table(table)
+                own = self._scored(part)
+                table[row], rms[row] = own.values[0], own.rms()[0]
+        return Table(table, rms)
+
+    def _scored(self, block: RequestBlock) -> Table:
+        scores = np.ascontiguousarray(self.score(block), np.float32)  # kernels trust its shape
+        return Table(scores.reshape(len(scores), len(self.corpus.items)), self.spreads(block))
 
     def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:
         """A function from an item to every user's score. `profiles` are theirs, if its evidence is `Factors`."""

@@ -37,6 +37,7 @@ class Certifications(NeedSource[CertificationSettings]):
 
     name = "certifications"
     topic = "certificates"
+    axes, anonymity = NeedSource.axes, NeedSource.anonymity
     also = ("it also holds", "")
     Settings = CertificationSettings
     heading = "Certified"

@@ -57,10 +57,10 @@ class Guarded(Source[Any]):
         return self._checked(nobody)
 
     def _checked(self, asker: RequestBlock) -> tuple[Floats, Floats]:
-        scores = np.zeros((1, len(self.corpus.items)), np.float32)
-        if self.inner.anonymity == "never":
+        scores, common = np.zeros((1, len(self.corpus.items)), np.float32), self._without_rare(asker)
+        if self.inner.anonymity == "never" or common.lacking()[self.reads]:
             return scores, np.zeros(1, np.float32)
-        whole = Table(np.ascontiguousarray(self.inner.score(self._without_rare(asker)), np.float32))
+        whole = Table(np.ascontiguousarray(self.inner.score(common), np.float32))
         sizes = np.abs(whole.values[0])
         items = largest_positive(sizes * self._common, LEADING) if self.reads == "history" else np.flatnonzero(sizes)
         scores[0, items] = [terms.values.sum() for terms in self.explain(asker, items)]

@@ -38,6 +38,7 @@ class Performance(NeedSource[PerformanceSettings]):
     name = "performance"
     topic = "deals"
     also = ALSO_IN_DEALS
+    axes, anonymity = NeedSource.axes, NeedSource.anonymity
     Settings = PerformanceSettings
     heading = "Chance of winning"
     scaling = "own"

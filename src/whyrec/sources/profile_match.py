@@ -37,6 +37,7 @@ class ProfileMatch(NeedSource[ProfileSettings]):
 
     name = "profile_match"
     topic = "form"
+    axes, anonymity = NeedSource.axes, NeedSource.anonymity
     also = ("it also covers", "")
     Settings = ProfileSettings
     heading = "Matches the request"

@@ -44,6 +44,7 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
     name = "track_record"
     topic = "deals"
     also = ALSO_IN_DEALS
+    axes, anonymity = NeedSource.axes, NeedSource.anonymity
     Settings = TrackRecordSettings
     heading = "Track record"
     heading_against = "Little track record in such {deals}"
