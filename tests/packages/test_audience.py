@@ -95,6 +95,11 @@ def test_filters(model, tables):
     assert set(everyone(model, "i5", offer="both", active_since="2024-06-10").users) == set(lately["user"])
 
 
+def test_a_guarded_model_names_no_audience(model):
+    with pytest.raises(whyrec.QueryError, match="guarded model has none"):
+        model.guarded().audience("i5")
+
+
 def test_the_overlay_counts_at_once(model):
     first, second, third, *_, last = everyone(model, "i5")
     liked = [whyrec.Event(f"i{n}") for n in (1, 9, 13, 17, 21, 25)]

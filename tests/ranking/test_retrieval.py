@@ -10,6 +10,7 @@ import pytest
 import whyrec
 from tests.helpers import table
 from whyrec.feedback import Dismissal, Hiding, Interaction
+from whyrec.runtime.linear import root_mean_squares
 from whyrec.sources.base import SMALLEST_CROWD
 
 ITEMS, USERS = 600, 150
@@ -77,3 +78,9 @@ def test_a_list_that_has_been_read_or_sent_holds_no_model(shop_tables):
     del model, unread
     gc.collect()
     assert corpus() is None
+
+
+def test_mapped_figures_need_no_kernel_of_their_own(shop, tmp_path):
+    shop.save(tmp_path / "model.whyrec")
+    whyrec.load(tmp_path / "model.whyrec").recommend(user="ann").to_dict()
+    assert all(table.mutable for (table,) in root_mean_squares.signatures)

@@ -62,6 +62,7 @@ def fit(
     """Learn a model from data. The service's feedback counts too, if there is any."""
     from whyrec.cli.account import print_summary
     from whyrec.cli.terminal import progress_bar, say
+    from whyrec.model.model import warm_up
     from whyrec.service.refitting import refit
 
     with whyrec.on_cluster(cluster), progress_bar() as progress:
@@ -69,6 +70,7 @@ def fit(
             column, date_order, decimal
         )
         model = refit(data, output, store, force=force, config=config, progress=progress, **given)
+        warm_up(model)
     print_summary(model, verbose)
     deals = model.engine.corpus.deals.attributes
     needs = [f"--need={name}={value}" for name in deals.fields for value in deals.exact(0, name)[:1]]

@@ -1,6 +1,7 @@
 """A fitted recommender."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from inspect import iscoroutinefunction
@@ -13,7 +14,7 @@ from whyrec.batch.calls.queries import CallQuery, OpenDealsQuery
 from whyrec.batch.checkpoint import Checkpoint
 from whyrec.batch.lists import request_lists, user_lists
 from whyrec.batch.workers import Runner
-from whyrec.errors import ConfigError, QueryError
+from whyrec.errors import ConfigError, QueryError, WhyrecError
 from whyrec.explain.changes import Changes
 from whyrec.explain.compare import Comparison, compare
 from whyrec.explain.counterfactual import Counterfactual, counterfactual
@@ -315,6 +316,12 @@ class Model:
         corpus = self.engine.corpus
         sizes = f"{len(corpus.users):,} users, {len(corpus.items):,} items"
         return f"<whyrec.Model: {sizes}; {', '.join(self.engine.sources)}>"
+
+
+def warm_up(model: Model) -> None:
+    """Make and word one list, so that no asker waits for its kernels to be compiled."""
+    with suppress(WhyrecError):  # a rule may want something that this query lacks
+        model.recommend(user=next(iter(model.users), None), weights=dict.fromkeys(model.engine.remotes, 0)).to_dict()
 
 
 def as_query(query: Query | None, fields: Mapping[str, Any]) -> Query:

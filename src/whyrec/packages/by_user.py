@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from whyrec.errors import QueryError
 from whyrec.ranking.chances import Customers
 from whyrec.ranking.combine import Scale, combine
 from whyrec.ranking.engine import Engine
@@ -31,13 +32,14 @@ def measured(customers: Customers, sources: Mapping[str, AnySource], scales: Map
 
 def _measure(source: AnySource, scale: Scale, span: tuple[int, int]) -> tuple[Floats, Floats | None]:
     evidence = source.prepare(known_users(source.corpus, np.arange(*span)))
-    return np.array(scale.standard(evidence, evidence.rms().tolist()), np.float32), evidence.profiles if isinstance(
-        evidence, Factors
-    ) else None
+    factors = np.array(scale.standard(evidence, evidence.rms().tolist()), np.float32)
+    return factors, evidence.profiles if isinstance(evidence, Factors) else None
 
 
 def lines_by_user(engine: Engine, slopes: Mapping[str, float]) -> Callable[[int], dict[str, Floats]]:
     """From an item to each source's line for the users as the corpus has them."""
+    if engine.is_guarded:
+        raise QueryError("An audience tells of other customers, so a guarded model has none. Ask the model itself.")
     corpus, scales, customers = engine.corpus, engine.blend.scales, engine.customers
     everyone, anyone = known_users(corpus, np.arange(len(corpus.users))), known_users(corpus, np.array([-1]))
     personal = {name: source for name in slopes if (source := engine.sources[name]).reads != "nothing"}

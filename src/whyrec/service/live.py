@@ -12,9 +12,9 @@ from os import PathLike
 from pathlib import Path
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.errors import ModelFileError, WhyrecError
+from whyrec.errors import ModelFileError
 from whyrec.feedback import Feedback
-from whyrec.model.model import Model, load
+from whyrec.model.model import Model, load, warm_up
 from whyrec.service.model_copy import load_copy
 from whyrec.service.store import Receipt, Store
 from whyrec.service.store_errors import StoreDownError
@@ -132,12 +132,11 @@ class Live:
                 self._ticks = self._ticks if len(self._loaded) > 1 else None
 
     def _tried(self) -> tuple[Model, str]:
-        """A model that has answered once, which also warms its kernels; and its version."""
+        """A model that has answered once, and its version."""
         model, version = load_copy(self.path)
         self._loaded.append(weakref.ref(model.engine.corpus))
         try:
-            with suppress(WhyrecError):  # a rule may want something that this query lacks
-                model.recommend(user=next(iter(model.users), None)).to_dict()  # ledgers are worded only when read
+            warm_up(model)
         except Exception as error:
             raise ModelFileError(f"{self.path} loads but cannot answer ({type(error).__name__}). Fit again.") from error
         return model, version

@@ -158,6 +158,7 @@ class Source(ABC, Generic[S]):
 
     def _scored(self, block: RequestBlock) -> Table:
         scores = np.ascontiguousarray(self.score(block), np.float32)  # kernels trust its shape
+        scores = scores if scores.flags.writeable else scores.copy()  # or they would compile anew for a mapped file
         return Table(scores.reshape(len(scores), len(self.corpus.items)), self.spreads(block))
 
     def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:
