@@ -41,7 +41,7 @@ def line_values(dataset: Dataset, corpus: Corpus) -> LineValues:
     paid = True
     if stated.height:
         prices[places_in(corpus.items.ids, stated["item"]).to_numpy()] = stated[named].to_numpy()
-        paid = named != "price" or np.count_nonzero(~np.isnan(prices)) > stated.height
+        paid = named != "price" or int(np.count_nonzero(~np.isnan(prices))) > stated.height
     if np.isnan(prices).all():
         return LineValues()
 
