@@ -44,11 +44,11 @@ class NetworkPieces(Pieces):
 def pieces_of(model: whyrec.Model, user: str) -> Pieces:
     """A network reads only the latest items. The rest are cut, or they would move up as LIME takes others out."""
     engine, ranking = model.engine, model.engine.rank(whyrec.Query(user=user, k=TOP))
-    asker, known, kind = ranking.request.asker, engine.corpus.users.attributes, Pieces
+    asker, known, kind = ranking.request.block, engine.corpus.users.attributes, Pieces
     if "relevance" in engine.sources:
         entries, strengths = latest_entries(asker.histories, engine.sources["relevance"].settings.history)
         asker = asker.keeping(np.isin(np.arange(len(asker.histories.item)), entries[strengths != 0])[None])
-        ranking, kind = replace(ranking, request=replace(ranking.request, asker=asker)), NetworkPieces
+        ranking, kind = replace(ranking, request=replace(ranking.request, block=asker)), NetworkPieces
     fields = tuple(sorted({known.field_of(feature) for feature in asker.features.indices}))
     return kind(engine, ranking, np.arange(len(asker.histories.item)), fields)
 
@@ -56,7 +56,7 @@ def pieces_of(model: whyrec.Model, user: str) -> Pieces:
 def by_dae(pieces: Pieces) -> np.ndarray:
     """Picks × pieces."""
     engine, ranking = pieces.engine, pieces.ranking
-    given = engine.blend.dials["dae"], engine.corpus, ranking.request.asker, ranking.listed
+    given = engine.blend.dials["dae"], engine.corpus, ranking.request.block, ranking.listed
     features, lifts = of_features(*given)
     fields = np.array([engine.corpus.users.attributes.field_of(feature) for feature in features])
     return np.vstack([of_history(*given), *(lifts[fields == field].sum(axis=0) for field in pieces.fields)]).T

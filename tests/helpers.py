@@ -40,7 +40,7 @@ def learn(name, settings=None, **tables):
 
 
 def asker_for(source, **query):
-    return resolve(source.corpus, whyrec.Query(**query), whyrec.Overlay()).asker
+    return resolve(source.corpus, whyrec.Query(**query), whyrec.Overlay()).block
 
 
 def raw_scores(source, **query):
@@ -97,7 +97,7 @@ def random_tables(seed):
 
 def scores_of_parts(engine, ranking, kept=None):
     """Every item's score for each part of the history; `kept` is parts × entries, and by default keeps all."""
-    entries = np.arange(len(ranking.request.asker.histories.item))
+    entries = np.arange(len(ranking.request.block.histories.item))
     return Pieces(engine, ranking, entries).scores(
         np.ones((1, len(entries)), bool) if kept is None else kept, engine.every_item
     )

@@ -156,7 +156,7 @@ def indexed(tables):
 @pytest.mark.parametrize("holdout", ["time", "tail"])
 def test_no_right_answer_is_already_held(holdout):
     held_out = held_out_events(indexed(random_tables(11)), holdout)
-    past = held_out.askers.histories
+    past = held_out.block.histories
     assert held_out.answers.nnz and not held_out.answers[past.row[past.held], past.item[past.held]].any()
 
 
@@ -170,4 +170,4 @@ def test_held_out_rows_change_nothing_that_is_learned_from_the_rest():
     for kind in source_kinds().values():
         if not kind.missing(first.training) and not kind.opt_in:
             one, other = (kind.learn(held_out.training, kind.Settings()) for held_out in (first, second))
-            np.testing.assert_array_equal(one.score(first.askers), other.score(first.askers))
+            np.testing.assert_array_equal(one.score(first.block), other.score(first.block))

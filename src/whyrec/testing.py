@@ -121,7 +121,7 @@ class SourceConformance:
     @pytest.fixture(scope="class")
     @classmethod
     def blocks(cls, model: Model, queries: list[Fields]) -> list[RequestBlock]:
-        return [model.engine.resolve(Query(**query)).asker for query in queries]
+        return [model.engine.resolve(Query(**query)).block for query in queries]
 
     @pytest.fixture(scope="class")
     @classmethod
@@ -168,7 +168,7 @@ class SourceConformance:
             np.testing.assert_allclose(together, single, atol=1e-5 * np.abs(single).max())
 
     def test_an_empty_request_is_no_evidence_for_a_personal_source(self, model: Model, source: AnySource) -> None:
-        scores = source.score(model.engine.resolve(Query()).asker)
+        scores = source.score(model.engine.resolve(Query()).block)
         if source.reads != "asker" and not source.serves_newcomers:  # such may know what holds for everyone
             assert scores.any() == (source.reads == "nothing")
 

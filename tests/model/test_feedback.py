@@ -124,7 +124,7 @@ def test_a_new_item_moves_no_sources_scores_of_the_others(request, name):
     old = [live.items.index(item) for item in model.items]
     queries = [{"user": model.users[3], "offer": "both"}, {"user": model.users[3], "needs": NEEDS}]
     for query in queries[: 1 + (name == "partners")]:
-        before, after = (own.engine.rank(whyrec.Query(**query)).request.asker for own in (model, live))
+        before, after = (own.engine.rank(whyrec.Query(**query)).request.block for own in (model, live))
         for source in model.engine.sources.keys() - {"content", "reciprocal"}:  # these weigh by the catalogue's size
             if model.engine.sources[source].reads != "context":
                 was, now = model.engine.sources[source].score(before), live.engine.sources[source].score(after)
@@ -150,7 +150,7 @@ def test_connections_count_as_a_fit_counts_them(partners, marketplace):
     for model in (live, partners.with_feedback(records)):
         for user in users:
             now, wanted = (
-                own.engine.sources["behaviour"].score(own.engine.rank(whyrec.Query(user=user)).request.asker)
+                own.engine.sources["behaviour"].score(own.engine.rank(whyrec.Query(user=user)).request.block)
                 for own in (model, refitted)
             )
             np.testing.assert_allclose(now, wanted, atol=1e-5)

@@ -31,7 +31,7 @@ def known_of(model, user):
     """The history, and what each rule keeps off the user's lists."""
     query = {"user": user, "strict": False, "offer": "both", "k": 100}
     ranking = model.engine.rank(whyrec.Query(**query))
-    past, kinds = ranking.request.asker.histories, model.engine.corpus.signals.widest.kinds
+    past, kinds = ranking.request.block.histories, model.engine.corpus.signals.widest.kinds
     columns = past.strength.round(4), past.held, past.times, past.first, past.last, np.nan_to_num(past.rating)
     rows = zip(past.item, past.kind, *(column.tolist() for column in columns), strict=True)
     removed = [(item, own.rule) for own in ranking.removals for item in np.array(model.items)[own.items].tolist()]

@@ -60,7 +60,7 @@ def test_rescoring_agrees_with_ranking_at_every_length(model, plain, weights):
     query = whyrec.Query(user="u1", weights=weights)
     for engine in (model.engine, plain):
         ranking = engine.rank(query)
-        asker, kept = ranking.request.asker, np.tri(21, 20, -1, dtype=bool)
+        asker, kept = ranking.request.block, np.tri(21, 20, -1, dtype=bool)
         for row, scores in zip(kept, scores_of_parts(engine, ranking, kept), strict=True):
             without = tuple(engine.corpus.items.ids[item] for item in asker.histories.item[~row])
             assert scores == pytest.approx(engine.rank(query.model_copy(update={"without": without})).scores, abs=1e-3)

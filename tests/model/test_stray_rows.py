@@ -32,7 +32,7 @@ def period(model):
 
 
 def strengths(model, user):
-    past = model.engine.rank(whyrec.Query(user=user)).request.asker.histories
+    past = model.engine.rank(whyrec.Query(user=user)).request.block.histories
     return {model.items[item]: round(float(own), 2) for item, own in zip(past.item, past.strength, strict=True)}
 
 

@@ -133,7 +133,7 @@ def test_any_asker_gets_a_sound_list(model, asker):
 def test_the_dial_adds_a_share_of_one_draw(model):
     engine, trained = model.engine, model.engine.dial("dae")
     plain, turned = (engine.rank(whyrec.Query(user="u5", dial="dae", diversity=w, seed=3)) for w in (0, 0.4))
-    q = trained.means(engine.corpus, plain.request.asker)[0] + trained.spreads * draws(3, "u5", len(plain.scores))
+    q = trained.means(engine.corpus, plain.request.block)[0] + trained.spreads * draws(3, "u5", len(plain.scores))
     scored = (plain.scores != 0) & ~engine.corpus.sensitive
     assert np.allclose(turned.scores[scored], (plain.scores + 0.4 * trained.unit * (q - 0.5))[scored], atol=1e-4)
 

@@ -185,7 +185,7 @@ def test_scores_match_brute_force(seed):
     links = [("u0", user, int(dice.integers(1, 9))) for user in users[1:]]
     model = whyrec.fit(**tables, links=table("user contact strength", *links), sources=["social"])
     social, corpus = model.engine.sources["social"], model.engine.corpus
-    circle = social.circle(model.engine.rank(whyrec.Query(user="u0")).request.asker)
+    circle = social.circle(model.engine.rank(whyrec.Query(user="u0")).request.block)
     opinions = social.opinions[circle.users].toarray()
     result = model.together(user="u0", balance=0.3, max_size=3, k=99)
     assert result

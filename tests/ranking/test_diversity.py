@@ -83,7 +83,7 @@ def test_partners_have_it_too(partners):
 def test_rescoring_agrees_with_ranking(apps):
     engine, query = apps.engine, whyrec.Query(user="acme", **STEERED)
     ranking = engine.rank(query)
-    own = ranking.request.asker.histories.item
+    own = ranking.request.block.histories.item
     rescored = scores_of_parts(engine, ranking, ~np.eye(len(own), dtype=bool))
     for row, item in zip(rescored, own, strict=True):
         without = query.model_copy(update={"without": (apps.items[item],)})

@@ -137,6 +137,6 @@ def _lists(
 
 
 def _had_a_say(source: str | None, blend: Engine, ranking: Ranking) -> bool:
-    asker = ranking.request.asker
+    asker = ranking.request.block
     earned = blend.blender.weights(asker, ranking.request.query.weights)[0].earned
     return bool(earned.get(source or "")) or any(line.source.name == source for line in ranking.lines)

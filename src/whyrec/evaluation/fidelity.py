@@ -39,7 +39,7 @@ class Case:
 
     @cached_property
     def pieces(self) -> Pieces:
-        asker = self.ranking.request.asker
+        asker = self.ranking.request.block
         if not asker.needs:
             return Pieces(self.engine, self.ranking, np.flatnonzero(nameable(self.engine)[asker.histories.item]))
         needs = tuple((field, value) for field, values in asker.needs[0].stated.items() for value in values)
@@ -84,7 +84,7 @@ def by_reasons(case: Case, items: Ints) -> Floats:
     """First the history items that each pick's reasons name for it, in their order; then the others, by their terms."""
     if case.fields:
         return by_ledger(case, items)
-    ids, history = case.engine.corpus.items.ids, case.ranking.request.asker.histories.item[case.pieces.entries]
+    ids, history = case.engine.corpus.items.ids, case.ranking.request.block.histories.item[case.pieces.entries]
     causes = {ids[item]: at for at, item in enumerate(history.tolist())}
     importance = np.zeros((case.causes, len(items)))
     for at, ledger in enumerate(case.engine.ledgers(case.ranking, items, "short")):
@@ -98,7 +98,7 @@ def by_reasons(case: Case, items: Ints) -> Floats:
 
 def by_cosine(case: Case, items: Ints) -> Floats:
     """How alike the takers of the two items are. A disliked item is no reason for a pick."""
-    corpus, past, entries = case.engine.corpus, case.ranking.request.asker.histories, case.pieces.entries
+    corpus, past, entries = case.engine.corpus, case.ranking.request.block.histories, case.pieces.entries
     own, counts = past.item[entries], corpus.taker_counts.clip(1)
     both = corpus.takers[own].sign() @ corpus.takers[items].sign().T
     cosines: Floats = both.toarray() / np.sqrt(np.outer(counts[own], counts[items]))

@@ -50,7 +50,7 @@ def _forecasts(engine: Engine, buyers: Sequence[tuple[str, Sequence[str]]]) -> I
         request = resolve(corpus, Query(user=user), engine.overlay)
         forecast = engine.chances_for(request).forecast((), items)
         own = [at for item in bought if (at := corpus.items.find(item)) is not None]
-        again = entries_of(request.asker.histories, items) >= 0
+        again = entries_of(request.block.histories, items) >= 0
         yield [one[forecast.known] for one in (np.exp(forecast.log_chance), np.isin(items, own), again)]
 
 

@@ -62,9 +62,9 @@ class Clues:
     engine: Engine
     voice: Voice = YOU
 
-    def of(self, asker: RequestBlock, items: Ints) -> dict[Clue, Floats]:
+    def of(self, block: RequestBlock, items: Ints) -> dict[Clue, Floats]:
         """The same clues for every asker in one situation."""
-        return self._of_partners(asker, items) if asker.needs else self._of_products(asker, items)
+        return self._of_partners(block, items) if block.needs else self._of_products(block, items)
 
     @cached_property
     def erased(self) -> Ints:
@@ -97,8 +97,8 @@ class Clues:
         """Own × items: how many took the two."""
         return _crowd((self.takers[own] @ self.takers[items].T).toarray())
 
-    def _of_products(self, asker: RequestBlock, items: Ints) -> dict[Clue, Floats]:
-        corpus, past, words = self.engine.corpus, asker.histories, self.engine.corpus.words
+    def _of_products(self, block: RequestBlock, items: Ints) -> dict[Clue, Floats]:
+        corpus, past, words = self.engine.corpus, block.histories, self.engine.corpus.words
         liked = np.flatnonzero((past.strength > 0) & nameable(self.engine)[past.item])
         own = past.item[liked[largest(past.last[liked], LONGEST_HISTORY)]]
         shares = self.both(own, items) / self.counts[own, None].clip(1)
@@ -109,7 +109,7 @@ class Clues:
         took, fellows = f"{words.took} it", f"{words.users} who {words.took}"
         you, your = self.voice.you, self.voice.your
         typical, newest = f"a typical {words.item} of {yours(self.voice)}", f"one of {your} latest {words.items}"
-        profile, alike = self._profile(asker, items), self._alike(own, items)
+        profile, alike = self._profile(block, items), self._alike(own, items)
         return {
             Clue("takers", f"{{}} {words.users} {took}", "crowd"): self.counts[items],
             Clue("recent_takers", f"{{}} {words.users} {took} in the last {when}", "crowd"): recent[items],
@@ -121,8 +121,8 @@ class Clues:
             _count("history", f"{you} {words.took}", words.item, words.items): np.full(len(items), len(liked)),
         }
 
-    def _profile(self, asker: RequestBlock, items: Ints) -> Floats:
-        groups = self.engine.corpus.users.attributes.holders[row_of(asker.features, 0)[0]]
+    def _profile(self, block: RequestBlock, items: Ints) -> Floats:
+        groups = self.engine.corpus.users.attributes.holders[row_of(block.features, 0)[0]]
         present = ~np.isin(groups.indices, self.erased)
         groups = with_values(groups, present)
         shares = _crowd((groups @ self.takers[items].T).toarray()) / groups.sum(axis=1).clip(1)[:, None]
@@ -136,8 +136,8 @@ class Clues:
         shares: Floats = found / np.bincount(rows, minlength=len(items)).clip(1)
         return shares
 
-    def _of_partners(self, asker: RequestBlock, items: Ints) -> dict[Clue, Floats]:
-        corpus, need = self.engine.corpus, asker.needs[0]
+    def _of_partners(self, block: RequestBlock, items: Ints) -> dict[Clue, Floats]:
+        corpus, need = self.engine.corpus, block.needs[0]
         deals, forms, nouns = corpus.deals, corpus.items.attributes, (corpus.words.deal, corpus.words.deals)
         record, counted = deals.record(need.visible, 0), ~np.isin(deals.user[: need.visible], self.erased)
         total, days = record.tally(np.flatnonzero(counted)), round_period(max(deals.span_days * RECENT_SHARE, 1))

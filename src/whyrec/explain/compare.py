@@ -144,36 +144,36 @@ def _nudged(reason: Reason, value: float) -> Reason:
 
 
 def _line(corpus: Corpus, ranking: Ranking, line: Line, pair: Ints) -> Reason:
-    asker, level = ranking.request.asker, ranking.request.query.explain
+    block, level = ranking.request.block, ranking.request.query.explain
     values = line.values[pair].astype(np.float64)
     gap = float(values[0] - values[1])
-    if (shares := line_shares(line, asker, pair)) is not None and not asker.about_item:
-        parts = tuple(_by_history(corpus, asker, shares, gap, TERMS_SHOWN[level]))
+    if (shares := line_shares(line, block, pair)) is not None and not block.about_item:
+        parts = tuple(_by_history(corpus, block, shares, gap, TERMS_SHOWN[level]))
     else:
-        ledgers = write_ledgers(corpus, asker, pair, values, [line.at(pair)], [], level)
+        ledgers = write_ledgers(corpus, block, pair, values, [line.at(pair)], [], level)
         sides = zip(pair, ledgers, (1, -1), strict=True)
         parts = tuple(_side(corpus.items.ids[item], ledger, sign) for item, ledger, sign in sides if ledger.parts)
-    heading = _heading(corpus, asker, line, pair)
+    heading = _heading(corpus, block, line, pair)
     return Reason("source", line.source.name, gap, heading, parts, {"a": float(values[0]), "b": float(values[1])})
 
 
-def _heading(corpus: Corpus, asker: RequestBlock, line: Line, pair: Ints) -> str:
+def _heading(corpus: Corpus, block: RequestBlock, line: Line, pair: Ints) -> str:
     """The heading of the larger of the two lines, which decides the sign of their difference, and whose it is."""
     main, other = sorted(pair.tolist(), key=lambda item: -abs(line.values[item]))
-    heading = headings_of(line.source, asker)[bool(line.values[main] < 0)]
+    heading = headings_of(line.source, block)[bool(line.values[main] < 0)]
     if line.values[main] == line.values[other]:
         return f"{heading} (equally true of both)"
     both = line.values[main] * line.values[other] > 0
     return f"{heading} ({'truer' if both else 'true'} of {corpus.items.title(main)})"
 
 
-def _by_history(corpus: Corpus, asker: RequestBlock, shares: Floats, gap: float, count: int) -> Iterator[Reason]:
-    own, gaps = asker.histories.item, shares[:, 0] - shares[:, 1]
+def _by_history(corpus: Corpus, block: RequestBlock, shares: Floats, gap: float, count: int) -> Iterator[Reason]:
+    own, gaps = block.histories.item, shares[:, 0] - shares[:, 1]
     sizes = np.abs(gaps) * ~corpus.unquoted[own]
     shown = [entry for entry in largest(sizes, count).tolist() if sizes[entry]]
     for entry in shown:
         for_a, for_b = shares[entry].tolist()
-        did = what_you_did(corpus, asker, entry, corpus.items.title(own[entry]))
+        did = what_you_did(corpus, block, entry, corpus.items.title(own[entry]))
         text = f"{did} ({for_a:z.2f} against {for_b:z.2f})"
         yield Reason("item", corpus.items.ids[own[entry]], float(gaps[entry]), text, (), {"a": for_a, "b": for_b})
     rest = gap - fsum(gaps[shown])

@@ -55,7 +55,7 @@ class Trials:
 
     def __init__(self, engine: Engine, ranking: Ranking, item: int) -> None:
         self.engine, self.ranking, self.item = engine, ranking, item
-        self.history = ranking.request.asker.histories.item
+        self.history = ranking.request.block.histories.item
         self.needs = stated_needs(ranking.request.query)
         self.count = len(self.history) + len(self.needs)
         self.tried: dict[Actions, float] = {}
@@ -132,7 +132,7 @@ def counterfactual(engine: Engine, item: str, query: Query) -> Counterfactual:
     text = f"{title} would {fate} {' and '.join(phrases)}."
     if entered:
         text += f" In would come {_titles(items, entered)}."
-    held = ranking.request.asker.histories.item
+    held = ranking.request.block.histories.item
     if freed := [other for other in entered if other in held and ranking.removal_of(other)]:
         text += f" Only being in the history keeps {_titles(items, freed)} out now."
     if not proven:

@@ -24,8 +24,8 @@ def ask_about(engine: Engine, table: RatingTable, query: Query) -> Result:
         raise QueryError("Questions are chosen for a person. Leave `similar_to` out.")
     corpus, ratings = engine.corpus, table.by_item
     request = resolve(corpus, query, engine.overlay)
-    policy, asker = policy_for(corpus, request, engine.rules), request.asker
-    counted = (np.bincount(ratings.indices, minlength=len(corpus.users)) > 0) & asker.others(corpus)
+    policy, block = policy_for(corpus, request, engine.rules), request.block
+    counted = (np.bincount(ratings.indices, minlength=len(corpus.users)) > 0) & block.others(corpus)
     weights = counted / (int(counted.sum()) or 1)
 
     rated, raters = with_values(ratings, np.ones(ratings.nnz)), counted.astype(float)
@@ -34,7 +34,7 @@ def ask_about(engine: Engine, table: RatingTable, query: Query) -> Result:
     squares = with_values(ratings, (ratings.data - means[row_numbers(ratings.indptr)]) ** 2)
     worths = squares @ weights
     allowed = ~policy.removed() & nameable(engine) & (counts >= SMALLEST_CROWD) & (worths.round(DECIMALS) > 0)
-    known = asker.histories.item[asker.histories.held]
+    known = block.histories.item[block.histories.held]
     allowed[known] = False
     weights = weights * FADING ** rated[known].sum(axis=0, dtype=float).clip(max=query.k)
 

@@ -96,8 +96,8 @@ def _fit(engine: Engine, clues: Clues, situation: Situation) -> Mimic | None:
         except QueryError:
             continue
         items = np.concatenate((ranking.listed, _passed_over(ranking, dice)))
-        if len(ranking.listed) and situation_of(ranking.request.asker) == situation:
-            found = clues.of(ranking.request.asker, items)
+        if len(ranking.listed) and situation_of(ranking.request.block) == situation:
+            found = clues.of(ranking.request.block, items)
             names = list(found)
             whose, listed = np.full(len(items), person), np.isin(items, ranking.listed)
             cases.append(np.column_stack([whose, listed, *found.values()]))

@@ -46,16 +46,16 @@ class Pieces:
 
     def say(self, piece: int) -> tuple[str, Said]:
         """A piece's name within a sentence, and its own line."""
-        corpus, asker = self.engine.corpus, self.ranking.request.asker
-        voice = asker.voice
+        corpus, block = self.engine.corpus, self.ranking.request.block
+        voice = block.voice
         if piece < len(self.entries):
-            item = int(asker.histories.item[self.entries[piece]])
+            item = int(block.histories.item[self.entries[piece]])
             title = corpus.items.title(item)
-            name = f"{voice.your} dislike of {title}" if asker.histories.strength[self.entries[piece]] < 0 else title
-            return name, Said(corpus.items.ids[item], what_you_did(corpus, asker, int(self.entries[piece]), title))
+            name = f"{voice.your} dislike of {title}" if block.histories.strength[self.entries[piece]] < 0 else title
+            return name, Said(corpus.items.ids[item], what_you_did(corpus, block, int(self.entries[piece]), title))
         if (piece := piece - len(self.entries)) < len(self.fields):
             field, known = self.fields[piece], corpus.users.attributes
-            held = [known.values[at] for at in row_of(asker.features, 0)[0] if at in known.span(field)]
+            held = [known.values[at] for at in row_of(block.features, 0)[0] if at in known.span(field)]
             value = _short(listed(held or list(self._stated(field))))
             own = f"{voice.your} {spoken(field)}"
             return f"{own} ({value})", Said(f"{field}={value}", f"{capital(own)} is {value}")
@@ -64,7 +64,7 @@ class Pieces:
         return f"the need for {phrase}", Said(f"{field}={value}", f"{capital(does(voice, 'need'))} {phrase}")
 
     def _stated(self, field: str) -> list[str]:
-        known, stated = self.engine.corpus.users.attributes, self.ranking.request.asker.stated_attributes
+        known, stated = self.engine.corpus.users.attributes, self.ranking.request.block.stated_attributes
         return [value for name, values in stated.items() if known.find_field(name) == field for value in values]
 
     def _requests(self, kept: Mask) -> Iterator[Request]:
@@ -73,11 +73,11 @@ class Pieces:
         idle = dict.fromkeys(set(self.engine.remotes) - set(self.remotes), 0.0)
         query = request.query.model_copy(update={"weights": request.query.weights | idle, "k": 1, "min_score": None})
         of_history, of_fields, of_needs = np.split(kept, np.cumsum([len(self.entries), len(self.fields)]), axis=1)
-        entries = np.ones((len(kept), len(request.asker.histories.item)), bool)
+        entries = np.ones((len(kept), len(request.block.histories.item)), bool)
         entries[:, self.entries] = of_history
-        histories = request.asker.histories.subsets(entries)
+        histories = request.block.histories.subsets(entries)
         for row, (fields, needs) in enumerate(zip(of_fields, of_needs, strict=True)):
-            block = replace(request.asker, histories=histories.take(np.array([row])))
+            block = replace(request.block, histories=histories.take(np.array([row])))
             if off := [field for field, on in zip(self.fields, fields, strict=True) if not on]:
                 held = [
                     at for at in block.features.indices.tolist() if known.fields[known.field_numbers[at]] not in off
@@ -90,7 +90,7 @@ class Pieces:
                 block = replace(block, features=features, stated_attributes=stated | dict.fromkeys(off, ()))
             if self.needs:
                 block = replace(block, needs=(resolve_need(corpus, self._needs(needs), block.needs[0].visible, []),))
-            yield replace(request, query=query, asker=block)
+            yield replace(request, query=query, block=block)
 
     def _needs(self, on: Mask) -> dict[str, list[str]]:
         stated: dict[str, list[str]] = {}

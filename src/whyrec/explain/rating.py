@@ -201,7 +201,7 @@ class WalkRater(Rater):
 def rater_for(engine: Engine, table: RatingTable, query: Query, hidden: int = -1) -> Rater:
     """The query's history counts as top ratings, and its dislikes as bottom ones."""
     corpus, request = engine.corpus, resolve(engine.corpus, query, engine.overlay)
-    past, (low, high) = request.asker.histories, table.scale
+    past, (low, high) = request.block.histories, table.scale
     rated = ~np.isnan(past.rating)
     named = {**dict.fromkeys(query.history, high), **dict.fromkeys(query.dislikes, low)}
     own = {corpus.items.place(id_): rating for id_, rating in named.items()}
@@ -209,4 +209,4 @@ def rater_for(engine: Engine, table: RatingTable, query: Query, hidden: int = -1
     left_out = {hidden, *map(corpus.items.place, query.without), *request.hidden.tolist()}
     items = [item for item in sorted(own.keys() - left_out) if not corpus.sensitive[item]]
     ratings = np.array([own[item] for item in items], float)
-    return Rater(table, np.array(items, int), ratings, request.asker.others(corpus), request.asker.voice)
+    return Rater(table, np.array(items, int), ratings, request.block.others(corpus), request.block.voice)

@@ -52,7 +52,7 @@ class Remedies:
 
     def of_needs(self) -> list[Remedy]:
         """The best way to drop a need, and the best to state one."""
-        if not self.ranking.request.asker.needs:
+        if not self.ranking.request.block.needs:
             return []
         drops = [Changes(without_needs={name: (value,)}) for name, value in stated_needs(self.ranking.request.query)]
         found = [list(filter(None, map(self._tried, kind[:_NEEDS_TRIED]))) for kind in (drops, self._suited_needs())]
@@ -61,7 +61,7 @@ class Remedies:
     def _suited_needs(self) -> list[Changes]:
         """Each asks for something that the partner wins most, or offers."""
         request, deals, forms = self.ranking.request, self.engine.corpus.deals, self.engine.corpus.items.attributes
-        needs, pursued = request.query.needs, deals.rows_of(self.item, request.asker.needs[0].visible)
+        needs, pursued = request.query.needs, deals.rows_of(self.item, request.block.needs[0].visible)
         wins = pursued[deals.won[pursued]]
         strengths = [(field, _usual(deals.attributes, field, wins)) for field in deals.attributes.fields]
         offered = [field for field in forms.fields if field != "title" and forms.kinds[field] in ("category", "list")]
@@ -100,17 +100,17 @@ class Remedies:
 
     def _leading_here(self) -> Ints:
         """Items outside the history that lead most strongly to this one."""
-        engine, asker, query = self.engine, self.ranking.request.asker, self.ranking.request.query
-        steered = engine.blend.steered("request" if asker.needs else "history", {**engine.factors, **query.weights})
+        engine, block, query = self.engine, self.ranking.request.block, self.ranking.request.query
+        steered = engine.blend.steered("request" if block.needs else "history", {**engine.factors, **query.weights})
         weights = {name: weight for name, weight in steered.items() if engine.sources[name].reads == "history"}
-        if asker.about_item or asker.in_the_past or not weights:
+        if block.about_item or block.in_the_past or not weights:
             return np.zeros(0, int)
         # Links mostly run both ways, so what the item leads to is a shortlist of what leads to it.
         alone = self._having(np.array([self.item]))
         every = Pairs.of([engine.every_item], len(engine.every_item))
         back = combine(engine.blender.weighted(alone, [weights]), every).sum(axis=0)
         back *= self._nameable()
-        back[asker.histories.item] = 0
+        back[block.histories.item] = 0
         related = np.sort(largest(back, _RELATED))
         related = related[back[related] > 0]
         if not len(related):
@@ -125,13 +125,13 @@ class Remedies:
 
     def _having(self, items: Ints) -> RequestBlock:
         when = np.full(len(items), self.engine.corpus.now + 1)
-        return replace(self.ranking.request.asker, histories=Histories.stated(items, np.ones(len(items)), when))
+        return replace(self.ranking.request.block, histories=Histories.stated(items, np.ones(len(items)), when))
 
     def _removals(self) -> Iterator[Changes]:
         """History items that do more for the items in the way than for this one."""
-        ranking, asker = self.ranking, self.ranking.request.asker
-        own = asker.histories.item
-        if self.rival is None or asker.about_item or not len(own):
+        ranking, block = self.ranking, self.ranking.request.block
+        own = block.histories.item
+        if self.rival is None or block.about_item or not len(own):
             return
         ahead = ahead_of(ranking, self.item)
         between = ahead[ranking.scores[ahead] <= ranking.scores[self.rival]][:_RIVALS]
@@ -181,7 +181,7 @@ class Remedies:
         """A source that has no weight may know an item that the others do not."""
         engine, request = self.engine, self.ranking.request
         if not self.ranking.supported[self.item]:
-            active = engine.blender.weights(request.asker, request.query.weights)[0].steered
+            active = engine.blender.weights(request.block, request.query.weights)[0].steered
             yield from (Changes(weights={name: 1}) for name in engine.sources if name not in active)
 
 

@@ -102,7 +102,7 @@ class Checker:
         return Support(tuple(self._counts(entry)), tuple(rows[:MOST_ROWS]), max(len(rows) - MOST_ROWS, 0))
 
     def _counts(self, entry: Entry) -> Iterator[Count]:
-        corpus, voice, facts = self.engine.corpus, self.request.asker.voice, dict(entry.facts)
+        corpus, voice, facts = self.engine.corpus, self.request.block.voice, dict(entry.facts)
         kind = "items" if entry.kind == "families" else entry.kind
         lead = str(facts.pop("item", entry.refs[0] if entry.refs else ""))
         if kind == "items" and (place := corpus.items.find(lead)) is not None:
@@ -120,7 +120,7 @@ class Checker:
             yield Count(fact, capital(text), value)
 
     def _own_rows(self, entry: Entry) -> Iterator[Row]:
-        corpus, block = self.engine.corpus, self.request.asker
+        corpus, block = self.engine.corpus, self.request.block
         past = block.histories
         if block.about_item:  # its history is nobody's
             return
@@ -139,7 +139,7 @@ class Checker:
 
     def _events(self, at: int) -> Iterator[Row]:
         """Single events where the model keeps them, and else the pair's one entry in the history."""
-        corpus, block, query = self.engine.corpus, self.request.asker, self.request.query
+        corpus, block, query = self.engine.corpus, self.request.block, self.request.query
         past, item = block.histories, block.histories.item.item(at)
         if item in map(corpus.items.place, (*query.history, *query.dislikes, *query.ratings)):
             row = self._row(item, past.kind.item(at), past.strength.item(at), past.rating.item(at), 0)
@@ -174,7 +174,7 @@ class Checker:
 
     def _deals(self, entry: Entry) -> Iterator[Row]:
         """A partner's deals say only what the reason is about, so that none tells who asked."""
-        deals, block = self.engine.corpus.deals, self.request.asker
+        deals, block = self.engine.corpus.deals, self.request.block
         if self.engine.is_guarded or not block.needs:  # one deal is one stranger's
             return
         rows = deals.rows_of(self.item, visible := block.needs[0].visible)

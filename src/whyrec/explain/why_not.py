@@ -61,7 +61,7 @@ def why_not(engine: Engine, item: str, query: Query) -> WhyNot:
         sentences.append(f"It scores {own.score:g}.")
     elif rule == "share":
         remedies = Remedies(engine, ranking, place, None).of_needs()
-    elif rule in ("seen", "new") and not ranking.request.asker.about_item:
+    elif rule in ("seen", "new") and not ranking.request.block.about_item:
         again = engine.rank(query.model_copy(update={"offer": "both"}))
         if rank_in_both := rank_of(engine, again, place)[0]:
             sentences.append(f"Among both new items and reorders, it would rank {rank_in_both:,}.")

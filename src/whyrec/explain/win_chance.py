@@ -28,7 +28,7 @@ def win_chance(engine: Engine, partner: str, query: Query) -> WinChance:
         cause = engine.unfitted[Performance.name]
         raise QueryError(f"Win chances come from performance, and {cause}. Fit again with it.")
     request = resolve(corpus, query, engine.overlay)
-    need, notes = (*request.asker.needs, Need(len(corpus.deals)))[0], list(request.notes)
+    need, notes = (*request.block.needs, Need(len(corpus.deals)))[0], list(request.notes)
     try:
         place = corpus.items.place(partner)
     except QueryError as unknown:

@@ -53,7 +53,7 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
             causes[cause] = causes.get(cause, 0) + 1
             continue
         title = corpus.users.title(at) if at < len(corpus.users) else everyone.ids[at]
-        why = _ledger(engine, request.asker, item, forecast.take(np.array([at])), scores[[at]], query)
+        why = _ledger(engine, request.block, item, forecast.take(np.array([at])), scores[[at]], query)
         why = replace(why, text=title)
         picks.append(UserPick(everyone.ids[at], title, len(picks) + 1, why.value, why))
         if len(picks) == query.k:

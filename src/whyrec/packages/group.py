@@ -99,7 +99,7 @@ def for_group(engine: Engine, query: GroupQuery) -> GroupResult:
 
 
 def _member(corpus: Corpus, request: Request) -> Member:
-    id_, place = str(request.asker.user_id), int(request.asker.users[0])
+    id_, place = str(request.block.user_id), int(request.block.users[0])
     return Member(id_, corpus.users.title(place) if place >= 0 else id_)
 
 
@@ -139,7 +139,7 @@ def _joint_policy(policies: Sequence[Policy]) -> Policy:
 def _reasons(corpus: Corpus, own: Ranking, ranking: Ranking, scores: Floats) -> list[Reason]:
     """A member's own ledgers. Their contacts are strangers to the other members, so that line is not split."""
     request, lines = own.request, [line.at(ranking.listed) for line in own.lines]
-    ledgers = write_ledgers(corpus, request.asker, ranking.listed, scores, lines, [], request.query.explain)
+    ledgers = write_ledgers(corpus, request.block, ranking.listed, scores, lines, [], request.query.explain)
     return [
         replace(why, parts=tuple(replace(line, parts=()) if line.ref == Social.name else line for line in why.parts))
         for why in ledgers

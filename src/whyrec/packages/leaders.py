@@ -62,7 +62,7 @@ def leaders(engine: Engine, query: LeadersQuery) -> People:
     if not subject.any():
         return People((), (*notes, "No item is in this subject. Hidden and sensitive items have no leaders."))
     counted = ~corpus.private
-    counted[request.asker.erased] = False
+    counted[request.block.erased] = False
 
     measures = list(_measures(corpus, np.flatnonzero(subject), counted))
     table = np.array([np.log1p(measure.amounts) for measure in measures])
@@ -70,8 +70,8 @@ def leaders(engine: Engine, query: LeadersQuery) -> People:
     scores = table.sum(axis=0).round(DECIMALS)
     people = np.flatnonzero(scores)
     if query.user is not None:
-        asker = int(request.asker.users[0])
-        people = people[np.isin(people, row_of(corpus.links, asker)[0] if asker >= 0 else [])]
+        block = int(request.block.users[0])
+        people = people[np.isin(people, row_of(corpus.links, block)[0] if block >= 0 else [])]
 
     picks = []
     for rank, user in enumerate(people[largest(scores[people], query.k)].tolist(), 1):
@@ -83,7 +83,7 @@ def leaders(engine: Engine, query: LeadersQuery) -> People:
         why = closed(corpus.users.title(user), float(scores[user]), lines)
         picks.append(Leader(corpus.users.ids[user], why.text, rank, why.value, why))
     if len(picks) < query.k:
-        who = words.users if query.user is None else f"contacts of {request.asker.user_id!r}"
+        who = words.users if query.user is None else f"contacts of {request.block.user_id!r}"
         notes.append(f"Of the {who} who may be named, {len(picks) or 'none'} {words.took} anything in this subject.")
     if picks and len(measures) == 1:
         notes.append("The data has no links between users and no times, so this list goes by experience alone.")

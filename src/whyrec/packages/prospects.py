@@ -66,7 +66,7 @@ def _fitted(engine: Engine, item: int, entries: Ints) -> tuple[Forecast, Floats]
 
 def _update(everyone: Prospects, engine: Engine, item: int, user: str, at: int) -> None:
     chances = engine.chances_for(resolve(engine.corpus, Query(user=user), engine.overlay))
-    past = chances.request.asker.histories
+    past = chances.request.block.histories
     everyone.forecast.known[at] = False
     if chances.possible:
         everyone.forecast.put(at, chances.forecast((), np.array([item])))

@@ -53,9 +53,9 @@ def _after(corpus: Corpus, request: Request, item: int, number: int) -> Request:
     """The request once the item is the latest in its history. A sensitive one is never evidence."""
     if corpus.sensitive[item]:
         return request
-    past = request.asker.histories
+    past = request.block.histories
     step = Histories.stated(np.array([item]), np.ones(1), np.array([past.last.max(initial=corpus.now) + 1]))
-    planned = {**request.asker.planned, item: number}
+    planned = {**request.block.planned, item: number}
     return replace(
-        request, asker=replace(request.asker, histories=past.edited(step, np.zeros(0, int)), planned=planned)
+        request, block=replace(request.block, histories=past.edited(step, np.zeros(0, int)), planned=planned)
     )

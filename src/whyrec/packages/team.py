@@ -45,7 +45,7 @@ def team(engine: Engine, query: TeamQuery) -> Package:
     scores, caps = packer.ranking.scores, packer.caps
     if (packer.costs < 0).any():
         raise QueryError(f"A team's costs cannot be negative, but {packer.field} is for some. Choose another `cost`.")
-    wants = _wants(corpus, packer.ranking.request.asker.needs[0], query)
+    wants = _wants(corpus, packer.ranking.request.block.needs[0], query)
     able = np.array([want.covered for want in wants]).T
     packer.note_unpriced(able.sum(axis=1) > 0)
     covers = able & (packer.allowed & ~packer.unpriced)[:, None]

@@ -73,8 +73,8 @@ def together(engine: Engine, query: TogetherQuery) -> GroupResult:
         return GroupResult((), (NO_LINKS,))
     if social is None:
         raise QueryError(f"Groups of contacts need the source social: {engine.unfitted['social']}. Fit again with it.")
-    if not len((circle := social.circle(request.asker)).users):
-        lack = f"{request.asker.user_id!r} has no contacts who may be named"
+    if not len((circle := social.circle(request.block)).users):
+        lack = f"{request.block.user_id!r} has no contacts who may be named"
         return GroupResult((), (f"There is nobody to go with, because {lack}. Add links from them and fit again.",))
     included = sorted({place_in(circle, corpus, name) for name in query.including})
     groups = Groups.of(social, circle, included, query.max_size)
@@ -91,7 +91,7 @@ def together(engine: Engine, query: TogetherQuery) -> GroupResult:
     if query.method == "group_first" and (allowed := ~policy.removed()).any():
         best = int(np.where(allowed, groups.scores.round(DECIMALS), -1).argmax())
         policy.removals.append(Removal("group", "items for other groups", ~groups.same_as(best)))
-    leanings = social.score(request.asker)[0].astype(np.float64)
+    leanings = social.score(request.block)[0].astype(np.float64)
     weights = _weights(query, leanings, groups.scores)
     parts = (weights.neutral + weights.opinions * leanings) * (groups.sizes > 0), weights.group * groups.scores
     lines = [Line(social, 1.0, values) for values in parts]
@@ -124,8 +124,8 @@ def _ledgers(groups: Groups, ranking: Ranking, weights: _Weights) -> Iterator[Re
     if level == "score":
         yield from (Reason("total", None, float(ranking.scores[item]), title(item)) for item in items)
         return
-    voice = ranking.request.asker.voice
-    for item, votes in zip(items, groups.social.explain(ranking.request.asker, items), strict=True):
+    voice = ranking.request.block.voice
+    for item, votes in zip(items, groups.social.explain(ranking.request.block, items), strict=True):
         count, members = TERMS_SHOWN[level], groups.members(item)
         values = weights.group * groups.circle.influence[members] / len(members)
         bonds = [

@@ -28,9 +28,9 @@ class ListChances:
     @property
     def possible(self) -> bool:
         """Chances were measured on customers with a history, as of the end of the data."""
-        asker = self.request.asker
-        other_question = asker.needs or asker.about_item or asker.in_the_past
-        return bool(self.chance_model.chances.days and not other_question and (asker.histories.strength > 0).any())
+        block = self.request.block
+        other_question = block.needs or block.about_item or block.in_the_past
+        return bool(self.chance_model.chances.days and not other_question and (block.histories.strength > 0).any())
 
     def decide(self, notes: list[str]) -> bool:
         """Whether chances make the score. New items and reorders have no other scale in common."""
@@ -39,12 +39,12 @@ class ListChances:
             self.chance_model.require("Ranking by worth", prices=True)
             if not self.possible:
                 notes.append("Only a customer with a history has a chance of purchase, so this is not ranked by worth.")
-        mixed = self.request.asker.offer == "both" and query.rank_by is None and chances.new and chances.again
+        mixed = self.request.block.offer == "both" and query.rank_by is None and chances.new and chances.again
         return bool(query.worth or mixed) and query.for_one and self.possible
 
     def prepare(self) -> list[Weighted]:
         """The sources under the chances' slopes, and a stated context under the blend's weight."""
-        block, query = self.request.asker, self.request.query
+        block, query = self.request.block, self.request.query
         self.blender.check_factors(query.weights)
         blended = [] if block.context is None else self.blender.prepare(block, query, ())
         on_top = [own for own in blended if own.source.name == ON_TOP]
@@ -52,7 +52,7 @@ class ListChances:
 
     def forecast(self, lines: Sequence[Line], items: Ints) -> Forecast:
         """`lines` about these items spare their sources a second scoring."""
-        block, slopes = self.request.asker, self.chance_model.chances.slopes
+        block, slopes = self.request.block, self.chance_model.chances.slopes
         own = {line.source.name: line for line in lines if line.source.name in slopes}
         known = {name: line.values * np.float32(slopes[name] / line.weight) for name, line in own.items()}
         if rest := self.blender.weighted(block, [{name: slopes[name] for name in slopes if name not in known}]):
@@ -65,16 +65,16 @@ class ListChances:
 
     def facts(self, policy: Policy, lines: Sequence[Line], items: Ints) -> Callable[[], list[Facts]]:
         """What gives these items' chances and expected values, when they are read."""
-        days, usable = self.chance_model.chances.days, lines if self.request.asker.offer == "new" else ()
-        if policy.outlook:
-            return partial(policy.outlook.take(items).facts, days)
+        days, usable = self.chance_model.chances.days, lines if self.request.block.offer == "new" else ()
+        if policy.chances:
+            return partial(policy.chances.take(items).facts, days)
         return lambda: self.forecast(usable, items).facts(days) if self.possible else [{} for _ in items]
 
     def as_scores(self, policy: Policy, lines: Sequence[Line]) -> list[Line]:
         """Lines which, with those added to the policy, add up to ln chance; with `worth`, to ln expected value."""
         corpus, query = self.chance_model.corpus, self.request.query
         factors, slopes = {**self.blender.factors, **query.weights}, self.chance_model.chances.slopes
-        policy.outlook = forecast = self.forecast(lines, np.arange(len(corpus.items)))
+        policy.chances = forecast = self.forecast(lines, np.arange(len(corpus.items)))
         rules = forecast.rules | {"habit": factors.get(DUE, 1.0) * forecast.rules["habit"]}
         left_out = {"items with no known chance": ~forecast.known & ~corpus.sensitive}
         if query.sensitive:
@@ -82,9 +82,9 @@ class ListChances:
         if query.worth:
             rules["value"] = np.nan_to_num(forecast.log_value)
             left_out["items with no price"] = np.isnan(forecast.log_value)
-        policy.forecast = chance_lines(self.chance_model, self.request.asker, rules)
+        policy.forecast = chance_lines(self.chance_model, self.request.block, rules)
         policy.removals += [Removal("no_figure", text, items) for text, items in left_out.items() if items.any()]
-        sold = self.chance_model.sold(self.request.asker.histories)
+        sold = self.chance_model.sold(self.request.block.histories)
         policy.vouched = (sold | (query.rerank is not None)) & forecast.known
         if idle := [name for name, factor in query.weights.items() if factor and name not in (*slopes, DUE, ON_TOP)]:
             policy.notes.append(f"This list is ranked by chance, in which a weight on {listed(idle)} has no part.")

@@ -29,11 +29,11 @@ HEADINGS = {
 _TOPICS = {"base": "orders", "habit": "orders", "activity": "activity", "sales": "demand", "value": "value"}
 
 
-def chance_lines(forecaster: ChanceModel, block: RequestBlock, rules: Mapping[str, Floats]) -> list[Adjustment]:
+def chance_lines(chance_model: ChanceModel, block: RequestBlock, rules: Mapping[str, Floats]) -> list[Adjustment]:
     """What a reorder's base has over a new item's is owed to the customer's own orders."""
-    chances, lines = forecaster.chances, []
+    chances, lines = chance_model.chances, []
     for rule, values in rules.items():
-        heading, words = HEADINGS[rule].format_map(block.voice._asdict()), partial(_worded, forecaster, block, rule)
+        heading, words = HEADINGS[rule].format_map(block.voice._asdict()), partial(_worded, chance_model, block, rule)
         usual = odds.base if rule == "base" and (odds := chances.new or chances.again) else 0.0
         lines.append(Adjustment(rule, heading, values, _TOPICS.get(rule, ""), words, usual))
     return lines

@@ -24,19 +24,19 @@ class Dae:
     reach: int  # how many of a history's latest items they read
     unit: float  # the score that stands for a probability of 1
 
-    def moves(self, corpus: Corpus, askers: RequestBlock, scores: Floats, setting: float) -> Moves:
+    def moves(self, corpus: Corpus, block: RequestBlock, scores: Floats, setting: float) -> Moves:
         size = np.float32(setting * self.unit)
         # The 0.5 in every mean changes no order, and would show even a favourite as moved up.
-        return Moves(size * (self.means(corpus, askers) - 0.5), size * self.spreads)
+        return Moves(size * (self.means(corpus, block) - 0.5), size * self.spreads)
 
     def wording(self, corpus: Corpus) -> tuple[str, str]:
         said = "Moved down: the more obvious a pick, the further"
         return said, said  # no mean shift is upward
 
-    def means(self, corpus: Corpus, askers: RequestBlock) -> Floats:
+    def means(self, corpus: Corpus, block: RequestBlock) -> Floats:
         """Rows × items: μ, averaged over the models."""
-        seen, columns = self.seen(corpus, askers), self.reading(corpus)[1]
-        total = np.zeros((len(askers), len(corpus.items)), np.float32)
+        seen, columns = self.seen(corpus, block), self.reading(corpus)[1]
+        total = np.zeros((len(block), len(corpus.items)), np.float32)
         for part, own in self.models.items():
             total += sigmoid(np, self.levels[part] + dae.lifts(np, part, own, seen, columns))
         means: Floats = 0.5 - total / len(self.models)
@@ -52,10 +52,10 @@ class Dae:
     def levels(self) -> dict[str, Floats]:
         return {part: dae.levels(np, own)[0] for part, own in self.models.items()}
 
-    def seen(self, corpus: Corpus, askers: RequestBlock) -> dae.Seen:
-        width = min(self.reach, int(np.diff(askers.histories.starts).max()))
-        profiles = self.reading(corpus)[0].profiles(askers.features, askers.users)
-        return dae.Seen(profiles, dae.past_of(askers.histories, width))
+    def seen(self, corpus: Corpus, block: RequestBlock) -> dae.Seen:
+        width = min(self.reach, int(np.diff(block.histories.starts).max()))
+        profiles = self.reading(corpus)[0].profiles(block.features, block.users)
+        return dae.Seen(profiles, dae.past_of(block.histories, width))
 
     def reading(self, corpus: Corpus) -> tuple[Encoder, Ints]:
         """The encoder of the users' attributes, and where the bins of numbers lie. Made once."""

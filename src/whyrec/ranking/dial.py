@@ -27,7 +27,7 @@ class Moves:
 class DialMethod(Protocol):
     """A record that the model file holds, in `Blend.dials`. `Query.dial` chooses one by name."""
 
-    def moves(self, corpus: Corpus, askers: RequestBlock, scores: Floats, setting: float) -> Moves:
+    def moves(self, corpus: Corpus, block: RequestBlock, scores: Floats, setting: float) -> Moves:
         """`scores` is askers × items: the sum of the sources' lines. `setting` is above 0 and at most 1."""
 
     def wording(self, corpus: Corpus) -> tuple[str, str]:
@@ -35,10 +35,10 @@ class DialMethod(Protocol):
 
 
 def dial_lines(
-    method: DialMethod, corpus: Corpus, query: Query, asker: RequestBlock, scores: Floats
+    method: DialMethod, corpus: Corpus, query: Query, block: RequestBlock, scores: Floats
 ) -> list[Adjustment]:
-    moves, evidence = method.moves(corpus, asker, scores[None], query.diversity), scores[None] != 0  # none, no line
-    (mean,), (drawn,) = moves.mean * evidence, moves.spread * draws(query.seed, asker.user_id, len(scores)) * evidence
+    moves, evidence = method.moves(corpus, block, scores[None], query.diversity), scores[None] != 0  # none, no line
+    (mean,), (drawn,) = moves.mean * evidence, moves.spread * draws(query.seed, block.user_id, len(scores)) * evidence
     down, up = method.wording(corpus)
     return [
         Adjustment("diversity", down, np.minimum(mean, 0)),

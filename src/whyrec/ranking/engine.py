@@ -76,7 +76,7 @@ class Engine:
         if by_chance := chances.decide(notes[0]):
             prepared = chances.prepare()
         else:
-            prepared = self.blender.prepare(RequestBlock.joined([own.asker for own in requests]), query, notes)
+            prepared = self.blender.prepare(RequestBlock.joined([own.block for own in requests]), query, notes)
 
         spliced = any(own.only is not None for own in prepared)
         if by_chance or spliced or also is self.every_item or reads_every_score(query, policies[0]):
@@ -122,7 +122,7 @@ class Engine:
 
     def _shares(self, request: Request) -> bool:
         """Whether it can be in a block with others. A remote is asked about one request at a time."""
-        block = request.asker
+        block = request.block
         return block.offer == "new" and not (block.needs or request.query.worth or self.remotes)
 
     def rerank(self, request: Request, policy: Policy, lines: list[Line]) -> Ranking:
@@ -142,11 +142,11 @@ class Engine:
         lines = [line.at(places) for line in ranking.lines]
         chances = self.chances_for(request)
         facts = (
-            partial(self._facts, request, items) if request.asker.needs else chances.facts(ranking.policy, lines, items)
+            partial(self._facts, request, items) if request.block.needs else chances.facts(ranking.policy, lines, items)
         )
         rules = [rule.at(items) for rule in ranking.adjustments]
         return write_ledgers(
-            self.corpus, request.asker, items, ranking.scores[places], lines, rules, level, brief, facts
+            self.corpus, request.block, items, ranking.scores[places], lines, rules, level, brief, facts
         )
 
     def result(self, ranking: Ranking, ledgers: Sequence[Reason]) -> Result:
@@ -156,7 +156,7 @@ class Engine:
 
     def _facts(self, request: Request, items: Ints) -> list[Facts]:
         factors = {**self.factors, **request.query.weights}
-        facts = [source.facts(request.asker, items) for name, source in self.sources.items() if factors.get(name) != 0]
+        facts = [source.facts(request.block, items) for name, source in self.sources.items() if factors.get(name) != 0]
         return [dict(ChainMap(*(own[at] for own in facts))) for at in range(len(items))]
 
     def chances_for(self, request: Request) -> ListChances:

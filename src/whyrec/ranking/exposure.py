@@ -25,8 +25,8 @@ class Exposure:
     for_users: Floats
     for_needs: Floats
 
-    def moves(self, corpus: Corpus, askers: RequestBlock, scores: Floats, setting: float) -> Moves:
-        reach, lift, drop = self.for_needs if askers.needs else self.for_users
+    def moves(self, corpus: Corpus, block: RequestBlock, scores: Floats, setting: float) -> Moves:
+        reach, lift, drop = self.for_needs if block.needs else self.for_users
         scores = scores.astype(np.float32, copy=False)
         units = root_mean_squares(scores)[:, None]  # the asker's own, so that the dial is as strong under any weights
         # Only an asker who is keen on an item gives it the whole lift, so weak evidence stays weak.

@@ -16,17 +16,17 @@ def stand_in_note(names: list[str], weight: float) -> str:
     return f"{listed(names)} earned no weight in the fit, so {subject} from a stand-in of {weight:.2f}."
 
 
-def fallback_notes(asker: RequestBlock, sources: Sequence[AnySource]) -> Iterator[str]:
-    if asker.about_item:
+def fallback_notes(block: RequestBlock, sources: Sequence[AnySource]) -> Iterator[str]:
+    if block.about_item:
         return
-    reads = {source.reading(asker) for source in sources}
+    reads = {source.reading(block) for source in sources}
     if "request" in reads:  # a remote saw the whole request, and may know more than the model
         return
-    if asker.needs:
-        if asker.needs[0].deal or asker.needs[0].form:
+    if block.needs:
+        if block.needs[0].deal or block.needs[0].form:
             return
         lack = "No known need is stated"
-    elif not np.count_nonzero(asker.histories.strength):
+    elif not np.count_nonzero(block.histories.strength):
         lack = "There is no history to go on"
     elif not reads & {"history", "orders"}:
         lack = "No source in use links this history to other items"

@@ -57,7 +57,7 @@ class Policy:
     notes: list[str] = field(default_factory=list)
     forecast: list[Adjustment] = field(default_factory=list)  # if chances make the score, their lines but the sources'
     vouched: Mask | None = None  # and the items that have a chance, even where no source speaks for them
-    outlook: Forecast | None = None  # and the chances themselves, by item
+    chances: Forecast | None = None  # and the chances themselves, by item
 
     def removed(self) -> Mask:
         if len(self.removals) == 1:
@@ -116,7 +116,7 @@ class Policy:
 def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule], demand: Floats = _NO_DEMAND) -> Policy:
     """`standing` are the model's own rules; a request can add to them, and cannot lift them."""
     rules = [*standing, *request.query.all_rules()]
-    policy, past = Policy(corpus, notes=list(request.notes)), request.asker.histories
+    policy, past = Policy(corpus, notes=list(request.notes)), request.block.histories
 
     def remove(rule: str, text: str, items: Ints) -> None:
         if len(items):
@@ -138,24 +138,24 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule], deman
     if corpus.has_sensitive:
         if not request.query.sensitive:
             policy.removals.append(Removal("sensitive", "sensitive items, which were not asked for", corpus.sensitive))
-        if not (request.asker.about_item or request.asker.in_the_past):
+        if not (request.block.about_item or request.block.in_the_past):
             policy.boosts.append(_general_demand(corpus))
-    if (user := request.asker.users[0]) >= 0 and corpus.as_item[user] >= 0:
+    if (user := request.block.users[0]) >= 0 and corpus.as_item[user] >= 0:
         remove("self", "the asker itself", corpus.as_item[[user]])
-    if request.asker.about_item:
+    if request.block.about_item:
         remove("seen", "the item asked about", past.item)
     else:
         remove("disliked", DISLIKED, np.concatenate((past.item[past.strength < 0], disliked)))
-        own, offer = np.concatenate((past.item[past.taken], had)), request.asker.offer
+        own, offer = np.concatenate((past.item[past.taken], had)), request.block.offer
         if offer == "new" and request.query.rerank is None:
             remove("seen", SEEN, own)
         elif offer == "reorders":
             remove("new", "items that are new to the user", np.delete(np.arange(len(corpus.items)), own))
-        if offer != "new" and not request.asker.needs:
+        if offer != "new" and not request.block.needs:
             remove("just_ordered", "items that the user has just ordered", np.intersect1d(request.just_ordered, own))
         if (
             (offer != "new" or request.query.worth)
-            and not request.asker.needs
+            and not request.block.needs
             and (request.query.only or request.query.rerank) is None
         ):
             remove("charge", "fees and postage, unless `only` names them", np.flatnonzero(corpus.unquoted))
@@ -194,7 +194,7 @@ def _apply(policy: Policy, rule: Rule, request: Request) -> None:
 
 def _share(policy: Policy, rule: Share, request: Request) -> None:
     """A partner has a value if its form says so or, where its form is silent, if a deal of its had it."""
-    corpus, needs = policy.corpus, request.asker.needs
+    corpus, needs = policy.corpus, request.block.needs
     forms, deals = corpus.items.attributes, corpus.deals.attributes
     in_deals = deals.find_field(rule.field)
     on_forms = forms.find_field(rule.field) if in_deals else forms.field(rule.field, "items")
@@ -214,16 +214,16 @@ def _share(policy: Policy, rule: Share, request: Request) -> None:
 
 def _own_values(corpus: Corpus, rule: Share, request: Request) -> list[str]:
     """What the request needs comes first, then what it says of the asker, then what is on record."""
-    query, asker, name = request.query, request.asker, rule.user_field or rule.field
+    query, block, name = request.query, request.block, rule.user_field or rule.field
     forms, users = corpus.items.attributes, corpus.users.attributes
     for stated in (query.needs, query.attributes):
         if given := [value for key, values in stated.items() if plain(key) == plain(name) for value in values]:
             return [member.strip() for value in given for member in {value, *re.split("[;|]", value)}]
     if rule.user_field:
         users.field(name, "users")
-    user, user_field = int(asker.users[0]), users.find_field(name)
+    user, user_field = int(block.users[0]), users.find_field(name)
     if user >= 0 and user_field and (recorded := users.exact(user, user_field)):
         return recorded
-    own_form = asker.histories.item[0] if asker.about_item else corpus.as_item[user] if user >= 0 else -1
+    own_form = block.histories.item[0] if block.about_item else corpus.as_item[user] if user >= 0 else -1
     form_field = forms.find_field(rule.field)
     return forms.exact(int(own_form), form_field) if own_form >= 0 and form_field else []

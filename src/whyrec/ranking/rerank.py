@@ -32,7 +32,7 @@ def rerank(blend: Blend, request: Request, policy: Policy, lines: list[Line], ca
         supported |= policy.vouched[candidates]
     adjustments = []
     if query.diversity:  # it weighs the sources' evidence, which a log of a chance would drown
-        adjustments += dial_lines(dial_of(blend, query.dial), corpus, query, request.asker, scores)
+        adjustments += dial_lines(dial_of(blend, query.dial), corpus, query, request.block, scores)
     adjustments += policy.boosts
     for adjustment in (*policy.forecast, *adjustments):
         scores += adjustment.values[candidates]
@@ -72,7 +72,7 @@ def dial_of(blend: Blend, name: str) -> DialMethod:
 
 
 def _spreading(request: Request, policy: Policy, scores: Floats) -> Adjustment:
-    query, block, past = request.query, request.asker, request.asker.histories
+    query, block, past = request.query, request.block, request.block.histories
     had = past.item[past.held & (block.offer == "new" and not block.needs)]
     unlisted = np.concatenate((request.hidden, request.dismissed, had))
     return spreading(policy.corpus, query.spread or "", query.spread_strength, scores.round(DECIMALS), unlisted)

@@ -26,7 +26,7 @@ from whyrec.sources.block import THE_CUSTOMER, THEY, YOU, RequestBlock
 @dataclass(slots=True)
 class Request:
     query: Query
-    asker: RequestBlock  # one row
+    block: RequestBlock  # one row
     hidden: Ints  # items
     notes: tuple[str, ...]
     withheld: Mapping[int, float]  # the asker's sensitive items, which only the policy reads: 1 had, -1 disliked
@@ -52,7 +52,7 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         # A reason would name the erased partner, and tell whom it worked with.
         history = history.edited(Histories.stated(gone[:0], np.zeros(0), np.zeros(0)), gone)
     features, needs = _features(corpus.users.attributes, user, query.attributes, notes), _needs(corpus, query, notes)
-    asker = RequestBlock(
+    block = RequestBlock(
         users=np.array([user]),
         histories=history,
         features=features,
@@ -74,7 +74,7 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
     )
     ordered = recent.history.item[(recent.history.strength >= 1) & (recent.history.last > corpus.now)]
     dismissed = corpus.items.known(overlay.dismissed.get(id_, ()))
-    return Request(query, asker, asker.hidden, tuple(notes), known.withheld, ordered, dismissed)
+    return Request(query, block, block.hidden, tuple(notes), known.withheld, ordered, dismissed)
 
 
 def erased_partners(corpus: Corpus, overlay: Overlay) -> Ints:

@@ -106,7 +106,7 @@ def history_of(model: Model, user: str) -> list[Json]:
     """As the sources read it, latest first: with feedback, and without sensitive or hidden items."""
     corpus = model.engine.corpus
     request = resolve(corpus, Query(user=user), model.engine.overlay)
-    past = request.asker.histories
+    past = request.block.histories
     # An old model dates live events just after its own last, which is not when they happened but when another's did.
     latest = np.inf if corpus.lines else corpus.now
     entries = np.argsort(-past.last, kind="stable")

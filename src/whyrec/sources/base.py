@@ -130,18 +130,18 @@ class Source(ABC, Generic[S]):
         """What `fit` calls. A source that is slow to learn overrides it, to report how far it has got."""
         return cls.learn(data, settings)
 
-    def reading(self, askers: RequestBlock) -> Reads:
+    def reading(self, block: RequestBlock) -> Reads:
         """What it reads of these askers. It is not asked to score if they lack that."""
         return self.reads
 
-    def begin(self, asker: RequestBlock) -> None:
+    def begin(self, block: RequestBlock) -> None:
         """Start slow work before any source scores. `asker.begun` can hold it, under the source's name."""
 
     @abstractmethod
-    def score(self, askers: RequestBlock) -> Floats:
+    def score(self, block: RequestBlock) -> Floats:
         """Rows × items, or one row if it reads nothing. Exactly 0 means no evidence."""
 
-    def spreads(self, askers: RequestBlock) -> Floats | None:
+    def spreads(self, block: RequestBlock) -> Floats | None:
         """By asker, the root mean square of their scores, if there is a quicker way to it than the scores."""
         return None
 
@@ -173,14 +173,14 @@ class Source(ABC, Generic[S]):
         return replace(self, corpus=corpus, **moved)
 
     @abstractmethod
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
         """For one asker, the terms of each item's score."""
 
-    def history_terms(self, asker: RequestBlock, items: Ints) -> Floats | None:
+    def history_terms(self, block: RequestBlock, items: Ints) -> Floats | None:
         """History × items, if its scores split that way."""
-        explained = self.explain(asker, items) if self.reads == "history" and len(items) else []
+        explained = self.explain(block, items) if self.reads == "history" and len(items) else []
         if not explained or any(
-            own.kind != "item" or len(own.values) != len(asker.histories.item) for own in explained
+            own.kind != "item" or len(own.values) != len(block.histories.item) for own in explained
         ):
             return None
         hidden = any(own.crowds is not None for own in explained)  # then its terms are about crowds, some too small
@@ -190,7 +190,7 @@ class Source(ABC, Generic[S]):
         """How a history item, here called `it`, leads to this item; if a fact shows that."""
         return None
 
-    def facts(self, asker: RequestBlock, items: Ints) -> list[Facts]:
+    def facts(self, block: RequestBlock, items: Ints) -> list[Facts]:
         """By item, figures worth showing beside the score at every level of detail."""
         return [{} for _ in items]
 

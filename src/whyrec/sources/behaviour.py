@@ -71,7 +71,7 @@ class Behaviour(Source[BehaviourSettings]):
         openness: Floats = np.log(rate / (1 - rate) * (1 - self._usual) / self._usual) * (self.asked > 0)
         return openness
 
-    def _terms(self, user: int, askers: RequestBlock) -> Floats:
+    def _terms(self, user: int, block: RequestBlock) -> Floats:
         """Acceptance rate, answer to the asker, and request to the asker, × partners."""
         terms = np.zeros((3, len(self.asked)), np.float32)
         terms[0] = self._openness
@@ -79,22 +79,22 @@ class Behaviour(Source[BehaviourSettings]):
             partners, answers = row_of(self.answers, user)
             terms[1, partners] = OWN_ANSWER * answers
             if (own := self.corpus.as_item[user]) >= 0:
-                suitors = self.corpus.as_item[np.setdiff1d(row_of(self.suitors, own)[0], askers.erased)]
+                suitors = self.corpus.as_item[np.setdiff1d(row_of(self.suitors, own)[0], block.erased)]
                 terms[2, suitors[suitors >= 0]] = THEIR_REQUEST
-        terms[1, list(askers.answers)] = [OWN_ANSWER * answer for answer in askers.answers.values()]
+        terms[1, list(block.answers)] = [OWN_ANSWER * answer for answer in block.answers.values()]
         return terms
 
-    def score(self, askers: RequestBlock) -> Floats:
-        return np.array([self._terms(user, askers).sum(axis=0) for user in askers.users])
+    def score(self, block: RequestBlock) -> Floats:
+        return np.array([self._terms(user, block).sum(axis=0) for user in block.users])
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        terms = self._terms(asker.users[0], asker)[:, items].T
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        terms = self._terms(block.users[0], block)[:, items].T
         # What passed between the asker and the partner is the asker's own knowledge.
         return [
             Terms(
                 "users",
                 own,
-                partial(self._say, asker.voice, item, own),
+                partial(self._say, block.voice, item, own),
                 np.array([self.asked[item], *[SMALLEST_CROWD] * 2]),
             )
             for item, own in zip(items, terms, strict=True)

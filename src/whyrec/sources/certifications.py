@@ -73,8 +73,8 @@ class Certifications(NeedSource[CertificationSettings]):
             scores[row_of(self.corpus.items.attributes.holders, feature)[0]] += self._worth(bearing, feature)
         return scores
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        bearing, forms = self._bearing(asker.needs[0]), self.corpus.items.attributes
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        bearing, forms = self._bearing(block.needs[0]), self.corpus.items.attributes
         held = [forms.of_row(item, self.field).tolist() for item in items]
         return [
             Terms("feature", np.array([self._worth(bearing, at) for at in own]), partial(self._say, bearing, own))

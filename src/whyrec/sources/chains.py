@@ -78,20 +78,20 @@ class Chains(Source[ChainsSettings]):
             raise ConfigError(f"In settings.chains: {listed(list(settings.fields))} links no items. Name other fields.")
         return cls(data.corpus, settings, keywords)
 
-    def likes(self, asker: RequestBlock) -> Ints:
+    def likes(self, block: RequestBlock) -> Ints:
         """The entries of one asker's history that chains may use, best first."""
-        past = asker.histories
+        past = block.histories
         usable = past.held & (past.strength >= LIKED) & (np.diff(self.keywords.indptr)[past.item] > 0)
-        if not asker.about_item:
-            usable &= ~self.corpus.unquoted[past.item] & ~np.isin(past.item, asker.hidden)
+        if not block.about_item:
+            usable &= ~self.corpus.unquoted[past.item] & ~np.isin(past.item, block.hidden)
         entries = np.flatnonzero(usable)
         return entries[np.lexsort((-past.last[entries], -past.strength[entries]))][: self.settings.likes]
 
-    def grown(self, asker: RequestBlock, items: Ints) -> tuple[Ints, Floats]:
+    def grown(self, block: RequestBlock, items: Ints) -> tuple[Ints, Floats]:
         """Items × steps from the item: each member's entry in the history, or -1; and its reward."""
-        entries, settings = self.likes(asker), self.settings
+        entries, settings = self.likes(block), self.settings
         members, rewards = np.full((len(items), settings.longest), -1), np.zeros((len(items), settings.longest))
-        likes = asker.histories.item[entries].astype(np.int64)
+        likes = block.histories.item[entries].astype(np.int64)
         held = self.keywords[likes]
         holders, sizes, common = held.T.tocsr(), np.diff(held.indptr), (held @ held.T).toarray()
         linked = common / (sizes[:, None] + sizes - common.astype(np.float64)) > settings.least_link
@@ -109,10 +109,10 @@ class Chains(Source[ChainsSettings]):
         offered: Ints = order[~self.corpus.sensitive[order]]
         return offered
 
-    def _shares(self, asker: RequestBlock) -> tuple[Ints, Floats]:
+    def _shares(self, block: RequestBlock) -> tuple[Ints, Floats]:
         """For every item: the members of its chain, and each one's share of the score."""
-        past = asker.histories
-        members, rewards = self.grown(asker, np.arange(len(self.corpus.items)))
+        past = block.histories
+        members, rewards = self.grown(block, np.arange(len(self.corpus.items)))
         contenders = self._by_demand[~np.isin(self._by_demand, past.item[past.held])]
         fresh = pick(members, rewards, contenders, len(past.item))
         return members, (rewards + fresh) / (np.count_nonzero(members >= 0, axis=1)[:, None] + 1)
@@ -121,44 +121,44 @@ class Chains(Source[ChainsSettings]):
         keywords = self.keywords if corpus.items is self.corpus.items else keywords_of(corpus, self.settings.fields)
         return replace(self, corpus=corpus, keywords=keywords)
 
-    def score(self, askers: RequestBlock) -> Floats:
-        if len(askers) != 1:
-            rows = [self.score(askers.take(np.array([row]))) for row in range(len(askers))]
-            return np.array(rows, np.float32).reshape(len(askers), len(self.corpus.items))
-        askers.begun[self.name] = self._shares(askers)  # for `explain`
-        scores: Floats = askers.begun[self.name][1].sum(axis=1).astype(np.float32)[None]
+    def score(self, block: RequestBlock) -> Floats:
+        if len(block) != 1:
+            rows = [self.score(block.take(np.array([row]))) for row in range(len(block))]
+            return np.array(rows, np.float32).reshape(len(block), len(self.corpus.items))
+        block.begun[self.name] = self._shares(block)  # for `explain`
+        scores: Floats = block.begun[self.name][1].sum(axis=1).astype(np.float32)[None]
         return scores
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        members, shares = asker.begun.get(self.name) or self._shares(asker)
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        members, shares = block.begun.get(self.name) or self._shares(block)
         explained = []
         for item in items.tolist():
-            chain, values = members[item][members[item] >= 0], np.zeros(len(asker.histories.item))
+            chain, values = members[item][members[item] >= 0], np.zeros(len(block.histories.item))
             values[chain] = shares[item, : len(chain)]
-            say = partial(self.say_member, asker, item, chain)
-            explained.append(Terms("item", values, say, headline=self.say_chain(asker, item, chain)))
+            say = partial(self.say_member, block, item, chain)
+            explained.append(Terms("item", values, say, headline=self.say_chain(block, item, chain)))
         return explained
 
-    def say_chain(self, asker: RequestBlock, item: int, chain: Ints) -> Said | None:
+    def say_chain(self, block: RequestBlock, item: int, chain: Ints) -> Said | None:
         """`From what you liked: Heat → [Crime] → Fargo → [Comedy, Crime] → this`."""
         if not len(chain):
             return None
-        path = [*asker.histories.item[chain[::-1]].tolist(), item]
+        path = [*block.histories.item[chain[::-1]].tolist(), item]
         steps = [
             f"{self.corpus.items.title(own)} → [{', '.join(self._names(shared(self._of(own), self._of(to))))}]"
             for own, to in pairwise(path)
         ]
-        lead = "" if asker.about_item else f"From what {asker.voice.you} {self.corpus.words.took}: "
+        lead = "" if block.about_item else f"From what {block.voice.you} {self.corpus.words.took}: "
         return Said(None, lead + " → ".join([*steps, "this"]), {"length": len(chain)})
 
-    def say_member(self, asker: RequestBlock, item: int, chain: Ints, entry: int) -> Said:
+    def say_member(self, block: RequestBlock, item: int, chain: Ints, entry: int) -> Said:
         """What a member adds: the item's keywords that no member nearer to the item has."""
-        own = asker.histories.item
+        own = block.histories.item
         added = shared(self._of(item), self._of(own[entry]))
         for nearer in chain[: chain.tolist().index(entry)]:
             added = np.setdiff1d(added, self._of(own[nearer]))
         title, names = self.corpus.items.title(own[entry]), listed(self._names(added))
-        subject = title if asker.about_item else f"{what_you_did(self.corpus, asker, entry, title)}, and it"
+        subject = title if block.about_item else f"{what_you_did(self.corpus, block, entry, title)}, and it"
         also = "also " * int(entry != chain[0])
         return Said(self.corpus.items.ids[own[entry]], f"{subject} {also}shares {names} with this")
 

@@ -84,8 +84,8 @@ class Content(Linear[ContentSettings]):
             return Table(np.array([self.vectors @ profile for profile in profiles]))
         return SparseFactors(profiles, self.vectors, *self._catalogue)
 
-    def score(self, askers: RequestBlock) -> Floats:
-        scores: Floats = (self.vectors @ mixed(self.mix(askers), self.vectors).T).T
+    def score(self, block: RequestBlock) -> Floats:
+        scores: Floats = (self.vectors @ mixed(self.mix(block), self.vectors).T).T
         return scores
 
     def links_between(self, own: Ints, items: Ints) -> Floats:

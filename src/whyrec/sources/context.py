@@ -89,15 +89,15 @@ class Context(Source[ContextSettings]):
         lifts: Floats = np.log((seen + self.settings.prior) / (expected + self.settings.prior))
         return lifts
 
-    def score(self, askers: RequestBlock) -> Floats:
-        if askers.context is None:
-            return np.zeros((len(askers), len(self.corpus.items)), np.float32)
-        features = np.unique(askers.context.indices)
-        scores: Floats = askers.context[:, features] @ self._lifts(features)
+    def score(self, block: RequestBlock) -> Floats:
+        if block.context is None:
+            return np.zeros((len(block), len(self.corpus.items)), np.float32)
+        features = np.unique(block.context.indices)
+        scores: Floats = block.context[:, features] @ self._lifts(features)
         return scores
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        features, shares = (np.zeros(0, int), np.zeros(0)) if asker.context is None else row_of(asker.context, 0)
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        features, shares = (np.zeros(0, int), np.zeros(0)) if block.context is None else row_of(block.context, 0)
         values, counts = shares[:, None] * self._lifts(features)[:, items], submatrix(self.counts, features, items)
         return [
             Terms("feature", values[:, at], partial(self._say, item, features, counts[:, at]))

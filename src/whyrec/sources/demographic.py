@@ -80,14 +80,14 @@ class Demographic(Source[DemographicSettings]):
         sizes = members @ (np.bincount(takers.indices, minlength=len(corpus.users)) > 0)
         return cls(corpus, settings, learned, crowds.tocsr().sorted_indices(), sizes.astype(np.int32))
 
-    def score(self, askers: RequestBlock) -> Floats:
-        return mixed(Mix.of(askers.features.indptr, askers.features.indices, askers.features.data), self.excess)
+    def score(self, block: RequestBlock) -> Floats:
+        return mixed(Mix.of(block.features.indptr, block.features.indices, block.features.data), self.excess)
 
     def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:
         return lambda item: everyone.features @ self.excess[:, [item]].toarray()[:, 0]
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        features, held = row_of(asker.features, 0)
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        features, held = row_of(block.features, 0)
         values = held[:, None] * submatrix(self.excess, features, items)
         crowds = submatrix(self.takers, features, items).astype(int)
         return [

@@ -81,8 +81,8 @@ class Expertise(NeedSource[ExpertiseSettings]):
         likely = (name for word in _LINES_OF_WORK for name in fields if word in name.casefold())
         return next(likely, fields[0])
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        need = asker.needs[0]
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        need = block.needs[0]
         main, record = self._main_field(), self.counts(need)
         # The wanted lines of work or, if none is stated, the values of another field.
         others = (features for name, features in need.deal.items() if name not in need.numbers)

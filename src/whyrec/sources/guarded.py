@@ -41,8 +41,8 @@ class Guarded(Source[Any]):
     def learn(cls, data: Training, settings: Any) -> Self:
         raise TypeError("A guard wraps a fitted source; it learns nothing.")
 
-    def score(self, askers: RequestBlock) -> Floats:
-        return self._checked(askers)[0]
+    def score(self, block: RequestBlock) -> Floats:
+        return self._checked(block)[0]
 
     def prepare(self, block: RequestBlock) -> Evidence:
         """The scale stays the source's own, so that the terms that remain keep their size."""
@@ -56,18 +56,18 @@ class Guarded(Source[Any]):
         nobody = RequestBlock(np.array([-1]), Histories.blank(), self.corpus.withheld[:0], np.zeros(0, int))
         return self._checked(nobody)
 
-    def _checked(self, asker: RequestBlock) -> tuple[Floats, Floats]:
-        scores, common = np.zeros((1, len(self.corpus.items)), np.float32), self._without_rare(asker)
+    def _checked(self, block: RequestBlock) -> tuple[Floats, Floats]:
+        scores, common = np.zeros((1, len(self.corpus.items)), np.float32), self._without_rare(block)
         if self.inner.anonymity == "never" or common.lacking()[self.reads]:
             return scores, np.zeros(1, np.float32)
         whole = Table(np.ascontiguousarray(self.inner.score(common), np.float32))
         sizes = np.abs(whole.values[0])
         items = largest_positive(sizes * self._common, LEADING) if self.reads == "history" else np.flatnonzero(sizes)
-        scores[0, items] = [terms.values.sum() for terms in self.explain(asker, items)]
+        scores[0, items] = [terms.values.sum() for terms in self.explain(block, items)]
         return scores, whole.rms() * scores.any()
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        explained, past = self.inner.explain(self._without_rare(asker), items), asker.histories
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        explained, past = self.inner.explain(self._without_rare(block), items), block.histories
         takers, kept = self.corpus.takers, []
         for item, terms in zip(items.tolist(), explained, strict=True):
             values = np.array(terms.values, np.float32)
@@ -75,7 +75,7 @@ class Guarded(Source[Any]):
                 values *= terms.crowds >= SMALLEST_CROWD + (self.reads == "nothing")  # which may count the asker
             elif terms.kind == "item":
                 crowds = read_only(takers.indptr), read_only(takers.indices)
-                _keep_shared(values, np.array(past.item, np.int64), item, int(asker.users[0]), *crowds)
+                _keep_shared(values, np.array(past.item, np.int64), item, int(block.users[0]), *crowds)
             else:  # nothing says whom it rests on
                 values[:] = 0
             kept.append(replace(terms, values=values))
@@ -89,16 +89,16 @@ class Guarded(Source[Any]):
         common: Mask = self.corpus.taker_counts >= SMALLEST_CROWD
         return common
 
-    def _without_rare(self, asker: RequestBlock) -> RequestBlock:
+    def _without_rare(self, block: RequestBlock) -> RequestBlock:
         """Or an item that one stranger has would choose which others lead."""
-        past = asker.histories
+        past = block.histories
         if self.reads != "history":
-            return asker
-        return replace(asker, histories=replace(past, strength=past.strength * self._common[past.item]))
+            return block
+        return replace(block, histories=replace(past, strength=past.strength * self._common[past.item]))
 
 
 @kernel()
-def _keep_shared(values: Floats, own: Ints, item: int, asker: int, starts: Ints, users: Ints) -> None:
+def _keep_shared(values: Floats, own: Ints, item: int, block: int, starts: Ints, users: Ints) -> None:
     """Clear each history item's term unless a crowd, without the asker, took both it and the item."""
     for entry in range(len(own)):
         if values[entry]:
@@ -108,7 +108,7 @@ def _keep_shared(values: Floats, own: Ints, item: int, asker: int, starts: Ints,
             both = 0
             for user in few:
                 many = many[np.searchsorted(many, user) :]
-                both += len(many) > 0 and many[0] == user and user != asker
+                both += len(many) > 0 and many[0] == user and user != block
                 if both == SMALLEST_CROWD or not len(many):
                     break
             values[entry] *= both == SMALLEST_CROWD

@@ -83,34 +83,34 @@ class ItemLinks(Source[H]):
         return history_mix(block, self.settings)
 
     @abstractmethod
-    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
+    def terms(self, block: RequestBlock, items: Ints) -> Floats:
         """History × items."""
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        entries = Entries.of(self.corpus, asker)
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        entries = Entries.of(self.corpus, block)
         return [
-            Terms("item", values, partial(self._say, asker, entries, item, values))
-            for item, values in zip(items.tolist(), self.history_terms(asker, items).T, strict=True)
+            Terms("item", values, partial(self._say, block, entries, item, values))
+            for item, values in zip(items.tolist(), self.history_terms(block, items).T, strict=True)
         ]
 
-    def history_terms(self, asker: RequestBlock, items: Ints) -> Floats:
+    def history_terms(self, block: RequestBlock, items: Ints) -> Floats:
         """Both views of a list read them."""
-        kept = asker.begun.get((self.name, "terms"))
+        kept = block.begun.get((self.name, "terms"))
         if kept is None or kept[0] is not self or kept[1] is not items:
-            kept = asker.begun[self.name, "terms"] = self, items, self.terms(asker, items)
+            kept = block.begun[self.name, "terms"] = self, items, self.terms(block, items)
         return cast(Floats, kept[2])
 
-    def _say(self, asker: RequestBlock, entries: Entries, item: int, values: Floats, entry: int) -> Said:
+    def _say(self, block: RequestBlock, entries: Entries, item: int, values: Floats, entry: int) -> Said:
         if (
             said := entries.said.get(key := (type(self).connection, entry, item, against := values.item(entry) < 0))
         ) is None:
-            said = entries.said[key] = self._worded(asker, entries, item, entry, against)
+            said = entries.said[key] = self._worded(block, entries, item, entry, against)
         return said
 
-    def _worded(self, asker: RequestBlock, entries: Entries, item: int, entry: int, against: bool) -> Said:
-        own, disliked = asker.histories.item.item(entry), asker.histories.strength.item(entry) < 0
+    def _worded(self, block: RequestBlock, entries: Entries, item: int, entry: int, against: bool) -> Said:
+        own, disliked = block.histories.item.item(entry), block.histories.strength.item(entry) < 0
         ref, title = self.corpus.items.ids[own], self.corpus.described(own)
-        if asker.about_item:
+        if block.about_item:
             if against:
                 return Said(ref, f"Unlike {title}")
             clause, facts = self.connection(own, item, title) or (f"this goes with {title}", {})
@@ -138,8 +138,8 @@ class Linear(ItemLinks[H]):
     def links_between(self, own: Ints, items: Ints) -> Floats:
         """History items × items."""
 
-    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
-        terms: Floats = self.mix(asker).weights[:, None] * self.links_between(asker.histories.item, items)
+    def terms(self, block: RequestBlock, items: Ints) -> Floats:
+        terms: Floats = self.mix(block).weights[:, None] * self.links_between(block.histories.item, items)
         return terms
 
     def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:
@@ -156,8 +156,8 @@ class Neighbours(Linear[H]):
 
     axes: ClassVar[Mapping[str, Axes] | None] = {"links": ["item", "item"]}
 
-    def score(self, askers: RequestBlock) -> Floats:
-        return mixed(self.mix(askers), self.links)
+    def score(self, block: RequestBlock) -> Floats:
+        return mixed(self.mix(block), self.links)
 
     def links_between(self, own: Ints, items: Ints) -> Floats:
         return submatrix(self.links, own, items)
@@ -179,8 +179,8 @@ class DenseHead(Linear[H]):
         places[self.head] = np.arange(len(self.head))
         return read_only(places)
 
-    def score(self, askers: RequestBlock) -> Floats:
-        scores = mixed(mix := self.mix(askers), self.tail_links)
+    def score(self, block: RequestBlock) -> Floats:
+        scores = mixed(mix := self.mix(block), self.tail_links)
         add_dense_block(mix, self.head_links, self.head, self._head_place, scores)
         return scores
 

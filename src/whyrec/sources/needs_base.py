@@ -52,9 +52,9 @@ class NeedSource(Source[S]):
         """Plain tallies of the deals that precede the request."""
         return self.corpus.deals.record(need.visible, 0)
 
-    def score(self, askers: RequestBlock) -> Floats:
-        scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
-        for row, need in enumerate(askers.needs):
+    def score(self, block: RequestBlock) -> Floats:
+        scores = np.zeros((len(block), len(self.corpus.items)), np.float32)
+        for row, need in enumerate(block.needs):
             scores[row] = self.score_need(need)
         return scores
 

@@ -99,14 +99,14 @@ class Opinions(Source[OpinionsSettings]):
         named, shape = self.user >= 0, (len(self.corpus.users) + 1, len(self.features))
         return sparse(np.ones(named.sum()), self.user[named], self.feature[named], shape)
 
-    def mentions(self, askers: RequestBlock) -> Floats:
+    def mentions(self, block: RequestBlock) -> Floats:
         """Rows × features: of how many items each has mentioned it."""
-        counts: Floats = self._mentions[askers.users].toarray()
+        counts: Floats = self._mentions[block.users].toarray()
         return counts
 
-    def _weights(self, askers: RequestBlock) -> tuple[Floats, Floats]:
+    def _weights(self, block: RequestBlock) -> tuple[Floats, Floats]:
         """By asker, the weight of each feature for having mentioned it, and the weight that every feature has."""
-        counts = self.mentions(askers)
+        counts = self.mentions(block)
         totals = counts.sum(axis=1, keepdims=True)
         own = counts / totals.clip(1) if self.settings.weighted else np.sign(counts)
         return self.settings.focus * own, 1 - self.settings.focus * (totals > 0)
@@ -126,18 +126,18 @@ class Opinions(Source[OpinionsSettings]):
         votes = users[kept], reindex.places("item", self.item[kept]), self.feature[kept], self.polarity[kept]
         return type(self)(corpus, self.settings, features, *votes)
 
-    def score(self, askers: RequestBlock) -> Floats:
-        table, size = self.pros_and_cons(askers.erased), len(self.corpus.items)
-        (own, common), (strength, general) = self._weights(askers), self._strengths(table)
+    def score(self, block: RequestBlock) -> Floats:
+        table, size = self.pros_and_cons(block.erased), len(self.corpus.items)
+        (own, common), (strength, general) = self._weights(block), self._strengths(table)
         personal = sparse(strength, table.item, table.feature, (size, len(self.features))) @ own.T
         # Pros and cons that cancel are no evidence, and must not leave a speck of rounding.
         scores: Floats = (personal.T + common * np.bincount(table.item, general, size)).astype(np.float32, order="C")
         scores[np.abs(scores) < 1e-6] = 0
         return scores
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        table = self.pros_and_cons(asker.erased)
-        (own, common), (strength, general) = self._weights(asker), self._strengths(table)
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        table = self.pros_and_cons(block.erased)
+        (own, common), (strength, general) = self._weights(block), self._strengths(table)
         values = own[0, table.feature] * strength + common[0] * general
         return [Terms("feature", values[at], partial(self._say, table, at)) for at in map(table.of, items)]
 

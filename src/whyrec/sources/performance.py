@@ -109,16 +109,16 @@ class Performance(NeedSource[PerformanceSettings]):
             scores[active] = self.log_odds(need, active)[:, 0] - logit(self.baseline(need))
         return scores
 
-    def facts(self, asker: RequestBlock, items: Ints) -> list[Facts]:
-        need = asker.needs[0]
+    def facts(self, block: RequestBlock, items: Ints) -> list[Facts]:
+        need = block.needs[0]
         pursued = self.counts(need).total.pursued[items]
         chances = self.chances(need, items).round(4).tolist()
         return [{"win_chance": chance} if count else {} for chance, count in zip(chances, pursued, strict=True)]
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
         if not len(items):
             return []
-        need = asker.needs[0]
+        need = block.needs[0]
         baseline, terms = self.baseline(need), self.log_odds(need, items, split=True)
         chances = expit(terms.sum(axis=1)).tolist()
         terms[:, 0] -= logit(baseline)

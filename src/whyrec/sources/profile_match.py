@@ -83,12 +83,12 @@ class ProfileMatch(NeedSource[ProfileSettings]):
         scores: Floats = self._terms(self._offers(need)).sum(axis=0)
         return scores
 
-    def facts(self, asker: RequestBlock, items: Ints) -> list[Facts]:
-        matches = self.score_need(asker.needs[0])[items].tolist()
+    def facts(self, block: RequestBlock, items: Ints) -> list[Facts]:
+        matches = self.score_need(block.needs[0])[items].tolist()
         return [{"match": round(match, 4)} if match else {} for match in matches]
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        offers = self._offers(asker.needs[0])
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        offers = self._offers(block.needs[0])
         explained = []
         for item, values in zip(items, self._terms(offers)[:, items].T, strict=True):
             overlaps = {name: float(np.mean([at[item] for at in wanted.values()])) for name, wanted in offers.items()}

@@ -103,13 +103,13 @@ class Reciprocal(Source[ReciprocalSettings]):
         usual = (total.won.sum() + 1) / (visible + 2)
         return np.asarray((total.won + prior * usual) / np.maximum(total.pursued + prior, 1e-30), np.float32)
 
-    def _sides(self, askers: RequestBlock, row: int) -> Sides:
-        past = askers.histories.take(np.array([row]))
+    def _sides(self, block: RequestBlock, row: int) -> Sides:
+        past = block.histories.take(np.array([row]))
         contacted = past.item[contacts(past, self.corpus.signals)]
-        need = askers.needs[row] if askers.needs else None
-        features = row_of(askers.features, row)[0]
+        need = block.needs[row] if block.needs else None
+        features = row_of(block.features, row)[0]
         found = (
-            self._companies(tuple(askers.erased.tolist())).like(features) if len(features) else None,
+            self._companies(tuple(block.erased.tolist())).like(features) if len(features) else None,
             like_the_deal(self.corpus.deals, need) if need else None,
         )
         evidence = [likeness for likeness in found if likeness]
@@ -121,15 +121,15 @@ class Reciprocal(Source[ReciprocalSettings]):
         they = appetite(evidence, self.settings.prior) if evidence else nothing
         return Sides(you, they, you if self.settings.one_sided else harmonic_mean(you, they), evidence, personal)
 
-    def score(self, askers: RequestBlock) -> Floats:
-        return np.array([self._sides(askers, row).score for row in range(len(askers))], np.float32)
+    def score(self, block: RequestBlock) -> Floats:
+        return np.array([self._sides(block, row).score for row in range(len(block))], np.float32)
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        sides = self._sides(asker, 0)
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        sides = self._sides(block, 0)
         figures = (side[items].tolist() for side in (sides.you_want, sides.they_want))
         reasons = [None] * len(items) if self.settings.one_sided else self._their_reasons(sides, items)
         return [
-            self._terms(score, you, they, reason, sides.personal, asker.voice)
+            self._terms(score, you, they, reason, sides.personal, block.voice)
             for score, you, they, reason in zip(sides.score[items, None], *figures, reasons, strict=True)
         ]
 

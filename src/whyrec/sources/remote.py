@@ -37,21 +37,21 @@ class Remote(Source[RemoteSettings]):
     def learn(cls, data: Training, settings: RemoteSettings) -> Self:
         raise TypeError("A remote source is attached to a fitted model; it learns nothing.")
 
-    def begin(self, asker: RequestBlock) -> None:
-        self._call(asker)
+    def begin(self, block: RequestBlock) -> None:
+        self._call(block)
 
-    def score(self, askers: RequestBlock) -> Floats:
-        rows = [askers] if len(askers) == 1 else [askers.take(np.array([at])) for at in range(len(askers))]
+    def score(self, block: RequestBlock) -> Floats:
+        rows = [block] if len(block) == 1 else [block.take(np.array([at])) for at in range(len(block))]
         scores = np.zeros((len(rows), len(self.corpus.items)), np.float32)
-        for row, asker in zip(scores, rows, strict=True):
-            offers = self._offers(asker)
+        for row, request in zip(scores, rows, strict=True):
+            offers = self._offers(request)
             # Divided before the cast, as a remote's unit may lie beyond float32.
             if top := max((abs(offer.score) for offer in offers.values()), default=0.0):
                 row[list(offers)] = [offer.score / top for offer in offers.values()]
         return scores
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        offers = self._offers(asker)
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        offers = self._offers(block)
         return [self._line(offers.get(item, Offer(0.0, ""))) for item in items.tolist()]
 
     def _line(self, offer: Offer) -> Terms:
@@ -59,19 +59,19 @@ class Remote(Source[RemoteSettings]):
         said = Said(None, offer.text or plain, {"remote_score": offer.score})
         return Terms("feature", np.zeros(0, np.float32), lambda _: said, headline=said)
 
-    def _offers(self, asker: RequestBlock) -> Offers:
+    def _offers(self, block: RequestBlock) -> Offers:
         try:
-            return self._call(asker).offers()
+            return self._call(block).offers()
         except RemoteError as error:
             raise UnavailableError(f"The remote source {self.name} {error}, so this list does without it.") from None
 
-    def _call(self, asker: RequestBlock) -> Call:
-        if self.name not in asker.begun:
-            question = question_of(self.corpus, asker)
+    def _call(self, block: RequestBlock) -> Call:
+        if self.name not in block.begun:
+            question = question_of(self.corpus, block)
             calls, key = {} if self.kept is None else self.kept, json.dumps(question)
             if key not in calls:
                 items = self.corpus.items
                 calls[key] = Call(self.caller, lambda: read_offers(self.recommender(question), items))
-            asker.begun[self.name] = calls[key]
-        call: Call = asker.begun[self.name]
+            block.begun[self.name] = calls[key]
+        call: Call = block.begun[self.name]
         return call

@@ -35,26 +35,26 @@ class Offer:
 Offers = dict[int, Offer]  # by item
 
 
-def question_of(corpus: Corpus, asker: RequestBlock) -> Question:
+def question_of(corpus: Corpus, block: RequestBlock) -> Question:
     """Nothing here depends on filters or on k, so neither can change a score."""
-    past = asker.histories
+    past = block.histories
     latest = np.argsort(past.last, kind="stable")[-LONGEST_HISTORY:]
-    needs = asker.needs[0].stated if asker.needs else {}
+    needs = block.needs[0].stated if block.needs else {}
     return {
-        "user": asker.user_id,
+        "user": block.user_id,
         "history": [
             {"item": corpus.items.ids[past.item[at]], "strength": round(float(past.strength[at]), 4)} for at in latest
         ],
-        "attributes": _attributes(corpus, asker),
+        "attributes": _attributes(corpus, block),
         "needs": {name: list(needs[name]) for name in sorted(needs)},
     }
 
 
-def _attributes(corpus: Corpus, asker: RequestBlock) -> dict[str, list[str]]:
+def _attributes(corpus: Corpus, block: RequestBlock) -> dict[str, list[str]]:
     """Not from the features: those bin numbers, and drop values that only the remote may know."""
-    known, user = corpus.users.attributes, int(asker.users[0])
+    known, user = corpus.users.attributes, int(block.users[0])
     values = {name: known.exact(user, name) for name in known.fields} if user >= 0 else {}
-    values |= {known.field(name, "users"): list(own) for name, own in asker.stated_attributes.items()}
+    values |= {known.field(name, "users"): list(own) for name, own in block.stated_attributes.items()}
     return {name: values[name] for name in sorted(values) if values[name]}
 
 

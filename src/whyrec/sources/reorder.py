@@ -77,14 +77,14 @@ class Reorder(Source[ReorderSettings]):
         counts = self.orders[entries] * found, self.aged_orders[entries] * found
         return Orders(rows, past.item[entries], *counts, past.first[entries], past.last[entries])
 
-    def _on_record(self, askers: RequestBlock) -> Orders:
+    def _on_record(self, block: RequestBlock) -> Orders:
         """Of the items that the askers have, by the fit or by feedback since. What a request states has no orders."""
-        corpus, past, own = self.corpus, askers.histories, np.flatnonzero(askers.histories.taken)
+        corpus, past, own = self.corpus, block.histories, np.flatnonzero(block.histories.taken)
         item, first, last = past.item[own], past.first[own], past.last[own]
-        entries = corpus.histories.find(askers.users[past.row[own]], item)
+        entries = corpus.histories.find(block.users[past.row[own]], item)
         fitted = self._fitted(past.row[own], entries)
         kept = (entries >= 0) & ((last <= corpus.now) | (last == fitted.last))
-        for at, change in askers.changes.items():
+        for at, change in block.changes.items():
             changed, (times, signs) = item == at, np.array(change.orders).reshape(-1, 2).T
             fitted.number[changed] = np.maximum(fitted.number[changed] + signs.sum(), 1)
             fresh = corpus.freshness(np.append(times, last[changed][:1]), self.settings.half_life_days)
@@ -114,9 +114,9 @@ class Reorder(Source[ReorderSettings]):
         gaps = reindex.table(self.usual_gaps, ["item"], float(np.median(self.usual_gaps)))
         return replace(super().reindexed(corpus, reindex), usual_gaps=gaps)
 
-    def score(self, askers: RequestBlock) -> Floats:
-        orders = self._on_record(askers)
-        scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
+    def score(self, block: RequestBlock) -> Floats:
+        orders = self._on_record(block)
+        scores = np.zeros((len(block), len(self.corpus.items)), np.float32)
         scores[orders.row, orders.item] = self._terms(orders).sum(axis=1)
         return scores
 
@@ -126,8 +126,8 @@ class Reorder(Source[ReorderSettings]):
         scores: Floats = self._terms(self._fitted(users, entries)).sum(axis=1) * (entries >= 0)
         return scores
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        orders = self._on_record(asker)
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        orders = self._on_record(block)
         orders, explained = orders.take(np.isin(orders.item, items)), {}
         for at, (values, ripeness) in enumerate(zip(self._terms(orders), self._ripeness(orders), strict=True)):
             item = int(orders.item[at])

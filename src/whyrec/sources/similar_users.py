@@ -72,42 +72,42 @@ class SimilarUsers(Source[SimilarUsersSettings]):
         values = past.strength * past.held * corpus.freshness(past.last, settings.half_life_days)
         return cls(corpus, settings, profiles, past.matrix(values, len(corpus.items)))
 
-    def neighbours(self, askers: RequestBlock) -> Iterator[tuple[Ints, Floats]]:
+    def neighbours(self, block: RequestBlock) -> Iterator[tuple[Ints, Floats]]:
         """By asker, the nearest users in order of place, and how much each counts. Nobody is their own neighbour."""
-        starts, items, weights = history_mix(askers, self.settings)
-        for row, asker in enumerate(askers.users.tolist()):
+        starts, items, weights = history_mix(block, self.settings)
+        for row, user in enumerate(block.users.tolist()):
             (closeness,) = mixed(Mix(starts[row : row + 2], items, weights), self.profiles)
-            closeness[askers.erased] = 0
-            if asker >= 0:
-                closeness[asker] = 0
+            closeness[block.erased] = 0
+            if user >= 0:
+                closeness[user] = 0
             users = largest_positive(closeness, self.settings.neighbours)
             values = closeness[users]
             yield users, (values / values.max(initial=1e-30)) ** self.settings.sharpness
 
-    def score(self, askers: RequestBlock) -> Floats:
-        nearest = list(self.neighbours(askers))
-        for request, own in zip(askers.each(), nearest, strict=False):
+    def score(self, block: RequestBlock) -> Floats:
+        nearest = list(self.neighbours(block))
+        for request, own in zip(block.each(), nearest, strict=False):
             request.begun[self.name] = self, own  # for `explain`
         users, weights = zip(*nearest, strict=True)
         starts = [0, *accumulate(map(len, users))]
         return mixed(Mix.of(np.array(starts), np.concatenate(users), np.concatenate(weights)), self.opinions)
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        kept = asker.begun.get(self.name)
-        users, weights = kept[1] if kept and kept[0] is self else next(self.neighbours(asker))
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        kept = block.begun.get(self.name)
+        users, weights = kept[1] if kept and kept[0] is self else next(self.neighbours(block))
         votes, crowds = _sides(submatrix(self.opinions, users, items), weights)
         return [
-            Terms("users", values, partial(self._say, asker, own, users, item), own)
+            Terms("users", values, partial(self._say, block, own, users, item), own)
             for item, values, own in zip(items.tolist(), votes, crowds, strict=True)
         ]
 
-    def _say(self, asker: RequestBlock, crowds: Ints, users: Ints, item: int, term: int) -> Said:
+    def _say(self, block: RequestBlock, crowds: Ints, users: Ints, item: int, term: int) -> Said:
         words, count, neighbours = self.corpus.words, crowds.item(term), len(users)
         if not term and self.corpus.quoted is not self.corpus:
             count = int(np.isin(users, self.corpus.quoted.takers_of(item)).sum())
-        who = f"most like {asker.voice.them}"
-        if asker.about_item:
-            who = f"keenest on {self.corpus.items.title(asker.histories.item[0])}"
+        who = f"most like {block.voice.them}"
+        if block.about_item:
+            who = f"keenest on {self.corpus.items.title(block.histories.item[0])}"
         some, verb = "All" if count == neighbours else f"{count:,} of the", "disliked" if term else words.took
         text = f"{some} {neighbours:,} {words.users} {who} {verb} {self.corpus.this}"
         return Said(None, text, {"users": count, "of": neighbours})

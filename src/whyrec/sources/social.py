@@ -89,10 +89,10 @@ class Social(Source[SocialSettings]):
     def learn(cls, data: Training, settings: SocialSettings) -> Self:
         return cls(data.corpus, settings, _matrix(data.corpus, data.corpus.histories))
 
-    def _opinions_now(self, users: Ints, askers: RequestBlock) -> Sparse:
+    def _opinions_now(self, users: Ints, block: RequestBlock) -> Sparse:
         """These users' rows, with their events since the fit."""
         corpus, fitted = self.corpus, self.opinions[users]
-        added = {at: own for at, user in enumerate(users.tolist()) if (own := askers.added.get(corpus.users.ids[user]))}
+        added = {at: own for at, user in enumerate(users.tolist()) if (own := block.added.get(corpus.users.ids[user]))}
         if not added:
             return fitted
         rows = [_matrix(corpus, with_events(corpus, users.item(at), own).history) for at, own in added.items()]
@@ -100,18 +100,18 @@ class Social(Source[SocialSettings]):
         order[list(added)] = len(users) + np.arange(len(added))
         return vstack([fitted, *rows], format="csr")[order]
 
-    def circle(self, askers: RequestBlock, row: int = 0) -> Circle:
+    def circle(self, block: RequestBlock, row: int = 0) -> Circle:
         """Private contacts are left out: with few contacts, even a sum would give one away."""
-        links, user = self.corpus.links, int(askers.users[row])
+        links, user = self.corpus.links, int(block.users[row])
         linked, strengths = row_of(links, user) if user >= 0 else (np.zeros(0, int), np.zeros(0))
-        present = ~np.isin(linked, askers.erased)
+        present = ~np.isin(linked, block.erased)
         linked, strengths = linked[present], strengths[present]
         usable = ~self.corpus.private[linked]
         users = linked[usable]
-        opinions = self._opinions_now(users, askers)
+        opinions = self._opinions_now(users, block)
         if not len(users):
             return Circle(users, np.zeros(0), np.zeros(0), np.zeros(0), opinions)
-        past = askers.histories.take(np.array([row]))
+        past = block.histories.take(np.array([row]))
         own = np.zeros(len(self.corpus.items), np.float32)
         own[past.item] = opinions_of(self.corpus, past) * past.held
         lengths = np.sqrt(opinions.power(2).sum(axis=1))
@@ -119,7 +119,7 @@ class Social(Source[SocialSettings]):
         if self._has_strengths:
             relevance = strengths[usable] / strengths.max()
         else:
-            relevance = self._overlaps(np.append(linked, user), users, askers.erased)
+            relevance = self._overlaps(np.append(linked, user), users, block.erased)
         likeness = self.settings.likeness
         return Circle(users, similarity, relevance, likeness * similarity + (1 - likeness) * relevance, opinions)
 
@@ -136,19 +136,19 @@ class Social(Source[SocialSettings]):
         overlaps: Floats = both / (len(own) + sizes - both)
         return overlaps
 
-    def score(self, askers: RequestBlock) -> Floats:
-        scores = np.zeros((len(askers), len(self.corpus.items)), np.float32)
-        for row in range(len(askers)):
-            circle = self.circle(askers, row)
+    def score(self, block: RequestBlock) -> Floats:
+        scores = np.zeros((len(block), len(self.corpus.items)), np.float32)
+        for row in range(len(block)):
+            circle = self.circle(block, row)
             if total := circle.influence.sum():
                 scores[row] = circle.leanings.T @ (circle.influence / total).astype(np.float32)
         return scores
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        circle = self.circle(asker)
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        circle = self.circle(block)
         shares = circle.influence / max(circle.influence.sum(), 1e-30)
         votes = shares[:, None] * submatrix(circle.leanings, np.arange(len(shares)), items)
-        return [Terms("users", own, partial(self._say, asker.voice, circle, own), noun="contact") for own in votes.T]
+        return [Terms("users", own, partial(self._say, block.voice, circle, own), noun="contact") for own in votes.T]
 
     def _say(self, voice: Voice, circle: Circle, votes: Floats, term: int) -> Said:
         """A contact is no stranger: the asker made the link."""

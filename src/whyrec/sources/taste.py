@@ -74,12 +74,12 @@ class Taste(ItemLinks[TasteSettings]):
     def prepare(self, block: RequestBlock) -> Factors:
         return Factors(fold_in(*self.mix(block), *self._model), *self._catalogue)
 
-    def score(self, askers: RequestBlock) -> Floats:
-        scores: Floats = self.prepare(askers).profiles @ self.factors.T
+    def score(self, block: RequestBlock) -> Floats:
+        scores: Floats = self.prepare(block).profiles @ self.factors.T
         return scores
 
-    def terms(self, asker: RequestBlock, items: Ints) -> Floats:
-        _, own, weights = self.mix(asker)
+    def terms(self, block: RequestBlock, items: Ints) -> Floats:
+        _, own, weights = self.mix(block)
         return fold_terms(own, weights, *self._model, np.array(items, np.uint32)).T
 
     def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:

@@ -129,8 +129,8 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         scores: Floats = self._terms(need).sum(axis=0)
         return scores
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        need = asker.needs[0]
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        need = block.needs[0]
         return [
             Terms("feature", values, partial(self._say, need, item, values), background=1)
             for item, values in zip(items.tolist(), self._terms(need)[:, items].T, strict=True)

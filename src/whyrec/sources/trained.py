@@ -91,48 +91,48 @@ class TrainedSource(Source[S]):
         """In double precision, so that BLAS's rounding, which varies with its thread count, does not show."""
         return self.network.prepare(np, {name: array.astype(np.float64) for name, array in self.params.items()})
 
-    def reading(self, askers: RequestBlock) -> Reads:
-        if askers.about_item:  # it would answer with bestsellers, as it knows what people take and not what is alike
+    def reading(self, block: RequestBlock) -> Reads:
+        if block.about_item:  # it would answer with bestsellers, as it knows what people take and not what is alike
             return "asker"
-        if self.settings.history and askers.histories.strength.any():
+        if self.settings.history and block.histories.strength.any():
             return "history"
-        return "attributes" if askers.features.nnz else "nothing"
+        return "attributes" if block.features.nnz else "nothing"
 
-    def logits(self, askers: RequestBlock, items: Ints | None = None) -> Floats:
+    def logits(self, block: RequestBlock, items: Ints | None = None) -> Floats:
         """Rows × these items, by default all."""
         items = np.arange(len(self.corpus.items)) if items is None else items
-        profiles = self.network.encoder.profiles(askers.features, askers.users, askers.stated_attributes)
-        logits = np.empty((len(askers), len(items)), np.float32)
-        for row in range(len(askers)):
+        profiles = self.network.encoder.profiles(block.features, block.users, block.stated_attributes)
+        logits = np.empty((len(block), len(items)), np.float32)
+        for row in range(len(block)):
             profile = profiles.take(slice(row, row + 1))
-            past = recent(askers.histories.take(np.array([row])), self.settings.history)
+            past = recent(block.histories.take(np.array([row])), self.settings.history)
             for first, last in spans(len(items), ITEMS_AT_ONCE):
                 logits[row, first:last] = self.network.logits(
                     np, self._prepared, profile, past, items[None, first:last]
                 )
         return logits
 
-    def probabilities(self, askers: RequestBlock, items: Ints | None = None) -> Floats:
+    def probabilities(self, block: RequestBlock, items: Ints | None = None) -> Floats:
         """Of an item's being taken and not sampled, in training. They rank items, and are not rates of uptake."""
-        chances: Floats = sigmoid(np, self.logits(askers, items))
+        chances: Floats = sigmoid(np, self.logits(block, items))
         return chances
 
-    def score(self, askers: RequestBlock) -> Floats:
-        odds: Floats = np.exp(self.logits(askers).clip(-LARGEST_LOGIT, LARGEST_LOGIT)) * ~self.corpus.sensitive
+    def score(self, block: RequestBlock) -> Floats:
+        odds: Floats = np.exp(self.logits(block).clip(-LARGEST_LOGIT, LARGEST_LOGIT)) * ~self.corpus.sensitive
         return odds
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        said = Said(None, f"{self.heading}, {self._grounds(asker)}")
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        said = Said(None, f"{self.heading}, {self._grounds(block)}")
         return [Terms("feature", np.zeros(0), lambda _: said, headline=said) for _ in items]
 
-    def _grounds(self, asker: RequestBlock) -> str:
+    def _grounds(self, block: RequestBlock) -> str:
         """What the network was given. Which part of that counted is more than the line can know."""
-        corpus, read = self.corpus, self.reading(asker)
-        past = asker.histories
+        corpus, read = self.corpus, self.reading(block)
+        past = block.histories
         history = (
-            f"what {asker.voice.you} {corpus.words.took}"
+            f"what {block.voice.you} {corpus.words.took}"
             if (past.held & (past.strength > 0)).any()
-            else f"{asker.voice.your} history"
+            else f"{block.voice.your} history"
         )
-        given = [history] * (read == "history") + [f"{asker.voice.your} profile"] * bool(asker.features.nnz)
+        given = [history] * (read == "history") + [f"{block.voice.your} profile"] * bool(block.features.nnz)
         return f"given {listed(given)}" if given else f"for a new {corpus.words.user}"

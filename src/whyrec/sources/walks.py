@@ -86,38 +86,38 @@ class Walks(Source[WalksSettings]):
         """Items × users: the strength of each rating."""
         return with_values(self.corpus.ratings, self.corpus.signals.strength_of(self.corpus.ratings.data))
 
-    def _setting_out(self, asker: RequestBlock) -> tuple[Sparse, Mask]:
+    def _setting_out(self, block: RequestBlock) -> tuple[Sparse, Mask]:
         """An item that is had and not rated counts as a top rating, and a disliked one as a bottom one."""
-        past, (low, high) = asker.histories, self.corpus.signals.rating_scale
+        past, (low, high) = block.histories, self.corpus.signals.rating_scale
         ratings = np.where(np.isnan(past.rating), np.where(past.strength < 0, low, high), past.rating)
-        counted = asker.others(self.corpus)
-        usable = past.held & ~np.isin(past.item, asker.hidden)
+        counted = block.others(self.corpus)
+        usable = past.held & ~np.isin(past.item, block.hidden)
         return self.starts(np.where(usable, past.item, -1), ratings, counted), counted
 
-    def score(self, askers: RequestBlock) -> Floats:
-        closeness = np.zeros((len(self.corpus.users), len(askers)), np.float32)
-        for row in range(len(askers)):
-            closeness[:, row] = self.closeness(*self._setting_out(askers.take(np.array([row]))))
+    def score(self, block: RequestBlock) -> Floats:
+        closeness = np.zeros((len(self.corpus.users), len(block)), np.float32)
+        for row in range(len(block)):
+            closeness[:, row] = self.closeness(*self._setting_out(block.take(np.array([row]))))
         scores: Floats = (self._opinions @ closeness).T
         return scores
 
-    def explain(self, asker: RequestBlock, items: Ints) -> list[Terms]:
-        starts, counted = self._setting_out(asker)
+    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+        starts, counted = self._setting_out(block)
         opinions = self._opinions[items].toarray().T * counted[:, None]
         reached = self.closeness(starts, counted) > 0
         explained = []
         for values, own in zip(self.by_rating(starts, opinions).T, opinions[reached].T, strict=True):
             voters = np.where(values > 0, np.count_nonzero(own > 0), np.count_nonzero(own < 0))
             crowds = np.minimum(np.diff(starts.indptr), voters)
-            explained.append(Terms("item", values, partial(self._say, asker, values), crowds))
+            explained.append(Terms("item", values, partial(self._say, block, values), crowds))
         return explained
 
-    def _say(self, asker: RequestBlock, values: Floats, entry: int) -> Said:
-        items, own = self.corpus.items, int(asker.histories.item[entry])
+    def _say(self, block: RequestBlock, values: Floats, entry: int) -> Said:
+        items, own = self.corpus.items, int(block.histories.item[entry])
         verdict = f"{self.corpus.words.users} who {'liked' if values[entry] > 0 else 'disliked'} this"
         start = items.title(own)
-        if asker.histories.strength[entry] < 0:
-            start = f"{what_you_did(self.corpus, asker, entry, start)}, which"
+        if block.histories.strength[entry] < 0:
+            start = f"{what_you_did(self.corpus, block, entry, start)}, which"
         return Said(items.ids[own], f"{start} leads to {verdict}", topic=self.topic)
 
 

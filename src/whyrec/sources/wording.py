@@ -67,9 +67,9 @@ def _verbs(rating: Floats, kind: Ints, strength: Floats, held: Mask) -> Ints:
     return verbs
 
 
-def what_you_did(corpus: Corpus, asker: RequestBlock, entry: int, title: str) -> str:
+def what_you_did(corpus: Corpus, block: RequestBlock, entry: int, title: str) -> str:
     """`You bought RED MUG 3 times`, for one entry of the asker's history."""
-    return Entries.of(corpus, asker).did(entry, title)[0]
+    return Entries.of(corpus, block).did(entry, title)[0]
 
 
 def shared_takers(corpus: Corpus, own: int, item: int, it: str) -> Link | None:

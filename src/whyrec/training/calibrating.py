@@ -128,25 +128,25 @@ def _new_pairs(snapshot: Snapshot, taken: "Sparse | None") -> Sample:
     pool = with_events(corpus)
 
     def work(span: tuple[int, int]) -> tuple[Ints, Ints, Floats, Floats]:
-        askers = known_users(corpus, users[span[0] : span[1]])
-        shape, past = (len(askers), size), askers.histories
+        block = known_users(corpus, users[span[0] : span[1]])
+        shape, past = (len(block), size), block.histories
         scaled, weighted = [], []
         for source, scale, weight in sources.values():
-            table = Table(np.ascontiguousarray(source.score(askers), np.float32))
-            scaled.append(Weighted.of(source, table, scale, [1.0] * len(askers)))
-            weighted.append(Weighted.of(source, table, scale, [weight] * len(askers)))
+            table = Table(np.ascontiguousarray(source.score(block), np.float32))
+            scaled.append(Weighted.of(source, table, scale, [1.0] * len(block)))
+            weighted.append(Weighted.of(source, table, scale, [weight] * len(block)))
         blend = upper_bounds(weighted, *shape)  # near enough to sample by
-        allowed = np.tile(pool, (len(askers), 1))
+        allowed = np.tile(pool, (len(block), 1))
         allowed[past.row[past.held], past.item[past.held]] = False
         likely = np.exp(blend - blend.max(axis=1, keepdims=True)) * allowed
         likely = likely / likely.sum(axis=1, keepdims=True).clip(1e-30) + np.float32(0.5 / size)
         shares = likely * np.float32(PAIRS / len(users))
         if taken is not None:
-            shares[taken[askers.users].nonzero()] = 1
+            shares[taken[block.users].nonzero()] = 1
         draws = np.random.default_rng(span[0]).random(shape, np.float32)
         rows, items = np.nonzero(allowed & (draws < shares))
-        own = combine(scaled, Pairs(rows.searchsorted(np.arange(len(askers) + 1)), items, rows * size + items)).T
-        return askers.users[rows], items, 1 / shares[rows, items].clip(max=1), own
+        own = combine(scaled, Pairs(rows.searchsorted(np.arange(len(block) + 1)), items, rows * size + items)).T
+        return block.users[rows], items, 1 / shares[rows, items].clip(max=1), own
 
     batches = run_all(work, spans(len(users), max(CELLS_AT_ONCE // size // 4, 8)))
     return _pairs(snapshot, *(np.concatenate(side) for side in zip(*batches, strict=True)))

@@ -29,8 +29,8 @@ def scale_of(source: AnySource, knee: float = 1.0) -> Scale:
         return Scale(source.scaling, 0.0, knee)
     entries = np.sort(corpus.taker_entries[(scramble(np.arange(PROBES)) * len(corpus.taker_entries)).astype(int)])
     single = Histories.stated(corpus.histories.item[entries], np.ones(PROBES), np.zeros(PROBES))
-    askers = known_users(corpus, corpus.histories.row[entries])
-    rms = source.prepare(replace(askers, histories=replace(single, starts=np.arange(PROBES + 1)))).rms()
+    block = known_users(corpus, corpus.histories.row[entries])
+    rms = source.prepare(replace(block, histories=replace(single, starts=np.arange(PROBES + 1)))).rms()
     return Scale("spread", float(f"{np.median(rms[rms > 0]) / 2:.4g}") if rms.any() else 0.0, knee)
 
 
@@ -38,7 +38,7 @@ def scale_of(source: AnySource, knee: float = 1.0) -> Scale:
 class Candidates:
     """For each question with a right answer among them, the candidates that the sources put forward."""
 
-    askers: RequestBlock
+    block: RequestBlock
     items: Ints
     loss: SoftmaxLoss
 
@@ -48,7 +48,7 @@ class Candidates:
         size = len(source.corpus.items)
 
         def gather(span: tuple[int, int]) -> Floats:
-            evidence, own = source.prepare(self.askers.take(np.arange(*span))), starts[span[0] : span[1] + 1]
+            evidence, own = source.prepare(self.block.take(np.arange(*span))), starts[span[0] : span[1] + 1]
             scores = evidence.scores(Pairs.of(np.split(self.items[own[0] : own[-1]], own[1:-1] - own[0]), size))
             factors = np.broadcast_to(
                 np.array(scale.standard(evidence, evidence.rms().tolist()), np.float32), len(own) - 1
@@ -56,29 +56,29 @@ class Candidates:
             standard: Floats = scores * np.repeat(factors, np.diff(own))
             return standard
 
-        return np.concatenate(_in_batches(gather, self.askers, size))
+        return np.concatenate(_in_batches(gather, self.block, size))
 
 
 def candidates_of(held_out: ValidationSet, sources: Mapping[str, AnySource]) -> Candidates | None:
     """Each source's best or, for a reorder, all that the user has. None if they hold too few right answers."""
-    size, had, own = len(held_out.corpus.items), held_out.had, held_out.askers.histories
-    if held_out.askers.offer == "reorders":
+    size, had, own = len(held_out.corpus.items), held_out.had, held_out.block.histories
+    if held_out.block.offer == "reorders":
         return _answerable(held_out, own.row[own.taken], own.item[own.taken])
     seated = [held_out.seat(source) for source in sources.values()]
 
     def candidates(span: tuple[int, int]) -> tuple[Ints, Ints]:
-        askers = held_out.askers.take(np.arange(*span))
-        past = askers.histories if had is None else had.take(np.arange(*span))
-        allowed = np.tile(held_out.pool, (len(askers), 1))
-        if not askers.needs:  # a request may go to a partner that the asker already knows
+        block = held_out.block.take(np.arange(*span))
+        past = block.histories if had is None else had.take(np.arange(*span))
+        allowed = np.tile(held_out.pool, (len(block), 1))
+        if not block.needs:  # a request may go to a partner that the asker already knows
             allowed[past.row[past.held], past.item[past.held]] = False
         chosen = np.zeros_like(allowed)
         for source in seated:
-            best_of_rows(source.score(askers), allowed, EACH_SOURCE, chosen)
+            best_of_rows(source.score(block), allowed, EACH_SOURCE, chosen)
         rows, items = np.divmod(np.flatnonzero(chosen), size)
         return rows + span[0], items
 
-    rows, items = (np.concatenate(side) for side in zip(*_in_batches(candidates, held_out.askers, size), strict=True))
+    rows, items = (np.concatenate(side) for side in zip(*_in_batches(candidates, held_out.block, size), strict=True))
     return _answerable(held_out, rows, items)
 
 
@@ -87,7 +87,7 @@ def _answerable(held_out: ValidationSet, rows: Ints, items: Ints) -> Candidates 
     if not len(rows):
         return None
     right = held_out.answers[rows, items]
-    found = np.bincount(rows, right, len(held_out.askers))
+    found = np.bincount(rows, right, len(held_out.block))
     kept, answered = found[rows] > 0, np.flatnonzero(found)
     if len(answered) < FEWEST_QUESTIONS // 2:
         return None
@@ -95,10 +95,10 @@ def _answerable(held_out: ValidationSet, rows: Ints, items: Ints) -> Candidates 
     # Someone with many right answers counts for more, but far from in proportion.
     worth = found / np.diff(held_out.answers.indptr).clip(1) ** 0.5
     targets = (right * (worth / worth[answered].mean() / found.clip(1))[rows])[kept]
-    return Candidates(held_out.askers.take(answered), items[kept], SoftmaxLoss(starts, targets.astype(np.float32)))
+    return Candidates(held_out.block.take(answered), items[kept], SoftmaxLoss(starts, targets.astype(np.float32)))
 
 
-def _in_batches(work: Callable[[tuple[int, int]], Outcome], askers: RequestBlock, items: int) -> list[Outcome]:
-    batches = spans(len(askers), min(max(CELLS_AT_ONCE // items, 8), 256))
+def _in_batches(work: Callable[[tuple[int, int]], Outcome], block: RequestBlock, items: int) -> list[Outcome]:
+    batches = spans(len(block), min(max(CELLS_AT_ONCE // items, 8), 256))
     # Requests are scored one by one in Python, where threads would only queue for the GIL.
-    return [work(span) for span in batches] if askers.needs else run_all(work, batches)
+    return [work(span) for span in batches] if block.needs else run_all(work, batches)

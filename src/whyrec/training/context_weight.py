@@ -22,21 +22,21 @@ def context_weigher(source: AnySource, tuner: Tuner, takings: Takings) -> Callab
     candidates = tuner.candidates
     starts, size = candidates.loss.starts, len(source.corpus.items)
     question, right = row_numbers(starts), np.flatnonzero(candidates.loss.targets)
-    wanted = candidates.askers.users[question[right]].astype(np.int64) * size + candidates.items[right]
+    wanted = candidates.block.users[question[right]].astype(np.int64) * size + candidates.items[right]
     context = _contexts_of(wanted, takings, size)
     right, context, wanted = (column[context >= 0] for column in (right, context, wanted))
     drawn = np.argsort(scramble(wanted)[: len(wanted)])
     asked, first = np.unique(question[right][drawn], return_index=True)
     if len(asked) < FEWEST_QUESTIONS:
         return None
-    stated = np.zeros(len(candidates.askers), int)
+    stated = np.zeros(len(candidates.block), int)
     stated[asked] = context[drawn[first]]
     right = right[context == stated[question[right]]]
     targets = np.zeros(len(question), np.float32)
     targets[right] = 1 / np.bincount(question[right])[question[right]]
 
-    askers = replace(candidates.askers, context=votes(source.corpus.contexts, takings.features[stated]))
-    scores = replace(candidates, askers=askers).standard_scores(source, scale_of(source))
+    block = replace(candidates.block, context=votes(source.corpus.contexts, takings.features[stated]))
+    scores = replace(candidates, block=block).standard_scores(source, scale_of(source))
     kept = np.isin(question, asked)
     loss = SoftmaxLoss(np.append(0, np.diff(starts)[asked].cumsum()), targets[kept])
 

@@ -30,8 +30,8 @@ CERTAIN = 0.9  # the quantile of users' best scores that stands for a probabilit
 def unit_of(engine: Engine) -> float:
     corpus = engine.corpus
     users = np.random.default_rng(0).permutation(np.flatnonzero(corpus.on_record))[:USERS_FOR_UNIT]
-    askers = known_users(corpus, users)
-    scores = _scores(engine, askers) * ~_has(askers, len(corpus.items))
+    block = known_users(corpus, users)
+    scores = _scores(engine, block) * ~_has(block, len(corpus.items))
     return float(np.quantile(scores.max(axis=1), CERTAIN)) or 1.0
 
 
@@ -43,13 +43,13 @@ def lessons_from(engine: Engine, unit: float, samples: int, seed: int, progress:
     profiles, pasts, marked = [], [], []
     for first, last in spans(samples, max(1, min(CELLS // count, 500))):
         progress("Scoring requests for the DAE models", first, samples)
-        askers = _thinned(corpus, known_users(corpus, users[first:last]), dice)
-        open_ = ~(_has(askers, count) | corpus.sensitive)
-        scores = _scores(engine, askers)
+        block = _thinned(corpus, known_users(corpus, users[first:last]), dice)
+        open_ = ~(_has(block, count) | corpus.sensitive)
+        scores = _scores(engine, block)
         items = _candidates(np.where(open_, scores, -np.inf), dice)
         chances = (np.take_along_axis(scores, items, 1) / np.float32(unit)).clip(0, 1)
-        profiles.append(encoder.profiles(askers.features, askers.users))
-        pasts.append(past_of(askers.histories, LONGEST_HISTORY))
+        profiles.append(encoder.profiles(block.features, block.users))
+        pasts.append(past_of(block.histories, LONGEST_HISTORY))
         marked.append((items, chances, np.take_along_axis(open_, items, 1).astype(np.float32)))
     seen = Seen(Profiles(*_joined(profiles)), Past(*_joined(pasts)))
     return Lesson(seen, *_joined(marked))
@@ -59,16 +59,16 @@ def _joined(chunks: Sequence[tuple[Floats, ...]]) -> list[Floats]:
     return [np.concatenate(column) for column in zip(*chunks, strict=True)]
 
 
-def _scores(engine: Engine, askers: RequestBlock) -> Floats:
+def _scores(engine: Engine, block: RequestBlock) -> Floats:
     """The sum of the sources' lines, with no rule."""
-    size, prepared = len(engine.corpus.items), engine.blender.prepare(askers, Query(), ())
-    scores: Floats = combine(prepared, Pairs.of([engine.every_item] * len(askers), size)).sum(axis=0).reshape(-1, size)
+    size, prepared = len(engine.corpus.items), engine.blender.prepare(block, Query(), ())
+    scores: Floats = combine(prepared, Pairs.of([engine.every_item] * len(block), size)).sum(axis=0).reshape(-1, size)
     return scores
 
 
-def _has(askers: RequestBlock, items: int) -> Floats:
-    has = np.zeros((len(askers), items), bool)
-    has[askers.histories.row, askers.histories.item] = True
+def _has(block: RequestBlock, items: int) -> Floats:
+    has = np.zeros((len(block), items), bool)
+    has[block.histories.row, block.histories.item] = True
     return has
 
 
@@ -80,14 +80,14 @@ def _candidates(scores: Floats, dice: np.random.Generator) -> Ints:
     return np.hstack((best, dice.integers(count, size=(rows, OTHERS)))).astype(np.int32)
 
 
-def _thinned(corpus: Corpus, askers: RequestBlock, dice: np.random.Generator) -> RequestBlock:
+def _thinned(corpus: Corpus, block: RequestBlock, dice: np.random.Generator) -> RequestBlock:
     """Each row keeps at least one entry of its history, and most of its fields."""
-    past, known = askers.histories, corpus.users.attributes
+    past, known = block.histories, corpus.users.attributes
     sizes = np.diff(past.starts)
     sizes = np.minimum(np.ceil(dice.random(len(past)) * np.minimum(2 * sizes, LONGEST_HISTORY)), sizes).astype(int)
     shuffled = np.lexsort((dice.random(len(past.item)), past.row))
     kept = np.sort(shuffled[np.arange(len(shuffled)) - past.starts[past.row] < sizes[past.row]])
-    rows, held = row_numbers(askers.features.indptr), askers.features.indices
+    rows, held = row_numbers(block.features.indptr), block.features.indices
     on = (dice.random((len(past), len(known.fields))) >= FIELDS_DROPPED)[rows, known.field_numbers[held]]
-    features = sparse(np.ones(on.sum()), rows[on], held[on], askers.features.shape)
-    return replace(askers, histories=past.only(kept), features=features)
+    features = sparse(np.ones(on.sum()), rows[on], held[on], block.features.shape)
+    return replace(block, histories=past.only(kept), features=features)

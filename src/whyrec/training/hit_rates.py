@@ -11,7 +11,7 @@ _SMALL_CATALOGUE = 100  # items; a top 10 would be much of it
 def hit_rates(tuner: Tuner) -> dict[str, float]:
     """The share of the questions with a right answer in the top k. Empty if there are no best sellers to compare."""
     held_out, candidates, trials = tuner.held_out, tuner.candidates, list(tuner.trials)
-    corpus, questions = held_out.training.corpus, len(held_out.askers)
+    corpus, questions = held_out.training.corpus, len(held_out.block)
     k = 10 if held_out.pool.sum() >= _SMALL_CATALOGUE else 3
 
     def share(scores: Floats) -> float:
@@ -21,7 +21,7 @@ def hit_rates(tuner: Tuner) -> dict[str, float]:
         is_hit = (np.arange(len(order)) - starts[rows] < k) & (candidates.loss.targets[order] > 0)
         return len(np.unique(rows[is_hit])) / questions
 
-    if held_out.askers.needs:
+    if held_out.block.needs:
         wins = np.bincount(corpus.deals.partner[corpus.deals.won], minlength=len(corpus.items))
         best = np.argsort(-wins, kind="stable")[:k]
         baseline = int(np.count_nonzero(held_out.answers[:, best].sum(axis=1))) / questions

@@ -157,7 +157,7 @@ class Planner:
             self._tune(tuner, name)
         if rates := hit_rates(tuner):
             plan.hit_rates[subject] = rates
-        context = None if held_out.askers.needs else self._extra(ON_TOP, data)
+        context = None if held_out.block.needs else self._extra(ON_TOP, data)
         weigher = context and context_weigher(context, tuner, self.takings)
         for situation in situations:
             if situation == "newcomer":

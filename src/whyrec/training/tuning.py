@@ -56,7 +56,7 @@ class Tuner:
 
     @property
     def method(self) -> str:
-        return self.held_out.method.format(len(self.candidates.askers))
+        return self.held_out.method.format(len(self.candidates.block))
 
     @property
     def sources(self) -> dict[str, AnySource]:
@@ -113,8 +113,8 @@ class Tuner:
 
     def forget_histories(self) -> None:
         """From now on, a source that can do without a history is judged on what it says without one."""
-        askers = self.candidates.askers
-        blind = replace(self.candidates, askers=replace(askers, histories=Histories.blank(len(askers))))
+        block = self.candidates.block
+        blind = replace(self.candidates, block=replace(block, histories=Histories.blank(len(block))))
         for at, (name, trial) in enumerate(self.trials.items()):
             if trial.source.serves_newcomers:
                 self.trials[name] = replace(trial, standard=blind.standard_scores(trial.source, trial.scale))

@@ -32,7 +32,7 @@ class ValidationSet:
     method: str  # completes "learned by", with a place for the number of questions
     training: Training  # what came before
     corpus: Corpus  # what sources read when asked: each replayed request sees the deals up to its own day
-    askers: RequestBlock
+    block: RequestBlock
     answers: Sparse  # askers × items
     pool: Mask  # the items that can be candidates
     timeless: bool = False  # the answers come from all periods, so recent events are no better a guide
@@ -44,7 +44,7 @@ class ValidationSet:
     @property
     def usual_length(self) -> int:
         """How long a history must be to resemble these: only a tenth of them are shorter."""
-        past = self.askers.histories
+        past = self.block.histories
         lengths = np.bincount(past.row[past.strength != 0], minlength=len(past))
         return min(int(np.quantile(lengths, 0.1)), LONG_ENOUGH)
 
@@ -74,8 +74,8 @@ def _new_items(indexed: Indexed, events: pl.DataFrame, holdout: Holdout, held: p
         return None
     answers = _marked(later, right, corpus)[users]
     method = "predicting the latest events" if holdout == "time" else "predicting each one's latest items"
-    askers, pool = known_users(corpus, users), with_events(corpus)
-    return ValidationSet(method + " for {:,} users", training, corpus, askers, answers, pool, holdout == "tail")
+    block, pool = known_users(corpus, users), with_events(corpus)
+    return ValidationSet(method + " for {:,} users", training, corpus, block, answers, pool, holdout == "tail")
 
 
 def _marked(past: Histories, right: Mask, corpus: Corpus) -> Sparse:
@@ -102,14 +102,14 @@ def held_out_deals(indexed: Indexed) -> ValidationSet | None:
     replayed = replay(corpus, cut, affordable(corpus, MOST_QUESTIONS))
     if not cut or len(replayed) < FEWEST_QUESTIONS:
         return None
-    askers = known_users(corpus, np.array([past.user for past in replayed]))
+    block = known_users(corpus, np.array([past.user for past in replayed]))
     rows = np.repeat(np.arange(len(replayed)), [len(past.winners) for past in replayed])
     winners = np.concatenate([past.winners for past in replayed])
     return ValidationSet(
         "replaying {:,} of the latest won deals",
         replace(earlier, corpus=replace(corpus, deals=deals.first(cut))),
         corpus,
-        replace(askers, needs=tuple(past.need for past in replayed)),
+        replace(block, needs=tuple(past.need for past in replayed)),
         sparse(np.ones(len(rows)), rows, winners, (len(replayed), len(corpus.items))),
         np.ones(len(corpus.items), bool),
     )
@@ -119,16 +119,16 @@ def cut_short(whole: ValidationSet) -> ValidationSet | None:
     """The questions again, from people who have only just begun. None if such people were common already."""
     if whole.usual_length <= LONGEST_CUT:
         return None
-    rows = np.sort(np.argsort(scramble(whole.askers.users))[:MOST_SHORT])
-    askers = whole.askers.take(rows)
-    past = askers.histories
+    rows = np.sort(np.argsort(scramble(whole.block.users))[:MOST_SHORT])
+    block = whole.block.take(rows)
+    past = block.histories
     # Random items, as a newcomer may name any that they know. They all count as the row's latest.
     order = np.lexsort((scramble(past.row, past.item), past.strength == 0, past.row))
     kept = np.sort(order[np.arange(len(order)) - past.starts[past.row] <= past.row % LONGEST_CUT])
     latest = np.maximum.reduceat(past.last, past.starts[:-1])[past.row[kept]]
     cut = replace(past.only(kept), first=latest, last=latest, later=np.zeros_like(past.later[kept]))
     # The sources learned from the items cut, so those can count neither as right answers nor as wrong ones.
-    return replace(whole, askers=replace(askers, histories=cut), answers=whole.answers[rows], had=past)
+    return replace(whole, block=replace(block, histories=cut), answers=whole.answers[rows], had=past)
 
 
 def repeats_of(past: Histories) -> tuple[Ints, Ints, Floats]:
@@ -149,5 +149,5 @@ def taken_again(by_time: ValidationSet, repeats: tuple[Ints, Ints, Floats]) -> V
         return None
     most = np.diff(past.starts)[users].cumsum().searchsorted(MOST_OWN_ITEMS)
     users = np.sort(users[: max(most, FEWEST_QUESTIONS)])
-    askers, answers = replace(known_users(corpus, users), offer="reorders"), _marked(past, right, corpus)
-    return replace(by_time, method="predicting what {:,} users took again", askers=askers, answers=answers[users])
+    block, answers = replace(known_users(corpus, users), offer="reorders"), _marked(past, right, corpus)
+    return replace(by_time, method="predicting what {:,} users took again", block=block, answers=answers[users])

@@ -18,8 +18,8 @@ class Explainer(ABC):
     def __init__(self, engine: Engine, ranking: Ranking, items: Ints) -> None:
         self.engine, self.ranking, self.items = engine, ranking, items
         self.corpus, self.words = engine.corpus, engine.corpus.words
-        self.query, self.asker = ranking.request.query, ranking.request.asker
-        self.voice = self.asker.voice
+        self.query, self.block = ranking.request.query, ranking.request.block
+        self.voice = self.block.voice
         self.prepare()
 
     @abstractmethod
@@ -36,7 +36,7 @@ class Explainer(ABC):
     def require_history(self) -> None:
         """A known user always passes, so that one with no history does not stop a batch."""
         subject = f"The {self.query.style} style"
-        if self.asker.in_the_past:
+        if self.block.in_the_past:
             raise QueryError(f"{subject} reads events, which `as_of` cannot wind back. Leave one of them out.")
         if self.query.user is None and not (self.query.history or self.query.ratings):
             raise QueryError(f"{subject} needs someone's history. Give a user or a history.")
@@ -47,12 +47,12 @@ class Explainer(ABC):
 
     @cached_property
     def counted(self) -> Mask:
-        return self.asker.others(self.corpus)
+        return self.block.others(self.corpus)
 
     @cached_property
     def liked(self) -> Ints:
         """The asker's own items that may be named."""
-        past = self.asker.histories
+        past = self.block.histories
         liked: Ints = past.item[past.held & (past.strength > 0) & self.nameable[past.item]]
         return liked
 

@@ -14,7 +14,7 @@ class ChainExplainer(Explainer):
         # The fitted source if there is one, so that style and ledger agree.
         self.chains: Chains = Chains.among(self.engine.sources) or self.engine.memo.get("chain") or self._by_default()
         self.require_history()
-        self.grown: tuple[Ints, Floats] = self.chains.grown(self.asker, self.items)
+        self.grown: tuple[Ints, Floats] = self.chains.grown(self.block, self.items)
 
     def _by_default(self) -> Chains:
         if not (keywords := keywords_of(self.corpus)).nnz:
@@ -25,12 +25,12 @@ class ChainExplainer(Explainer):
     def explain(self, at: int, item: int) -> Reason:
         members, rewards = (table[at] for table in self.grown)
         chain = members[members >= 0]
-        if not (whole := self.chains.say_chain(self.asker, item, chain)):
-            if not len(self.chains.likes(self.asker)):
+        if not (whole := self.chains.say_chain(self.block, item, chain)):
+            if not len(self.chains.likes(self.block)):
                 return self.reason(f"{capital(does(self.voice, 'have'))} no likes with keywords, so it has no chain")
             return self.reason(f"Too little links this to what {self.voice.you} {self.words.took}, so it has no chain")
         parts = []
         for entry, reward in zip(chain.tolist(), rewards.round(4).tolist(), strict=False):
-            member = self.chains.say_member(self.asker, item, chain, entry)
+            member = self.chains.say_member(self.block, item, chain, entry)
             parts.append(part("item", member.ref, member.text, size=reward, reward=reward))
         return self.reason(whole.text, parts[::-1], **whole.facts)

@@ -31,22 +31,22 @@ HOT_SHARE = 0.05
 
 class DaeExplainer(Explainer):
     def prepare(self) -> None:
-        corpus, asker, lines, items = self.corpus, self.asker, self.ranking.lines, self.items
+        corpus, block, lines, items = self.corpus, self.block, self.ranking.lines, self.items
         if not isinstance(models := self.engine.blend.dials.get(NAME), Dae):
             raise QueryError(f"The dae style needs the DAE models, and this model has none. {HOW_TO_TRAIN}")
-        if asker.about_item or asker.needs:
+        if block.about_item or block.needs:
             raise QueryError("The dae style reads a history and attributes, not `similar_to` or needs. Leave it out.")
 
         # A side model can find a pattern in inputs that no source of this request read. That is no reason.
-        reads = {line.source.reading(asker) for line in lines}
+        reads = {line.source.reading(block) for line in lines}
         reads |= {"attributes" for line in lines if line.source.serves_newcomers}
-        self.features, lifts = of_features(models, corpus, asker, items)
+        self.features, lifts = of_features(models, corpus, block, items)
         # What was learned of a value that one or two others have would tell what they took.
         crowds = np.array([self.counted[row_of(corpus.users.attributes.holders, at)[0]].sum() for at in self.features])
         usable = (crowds >= SMALLEST_CROWD) & bool(reads & {"attributes", "asker"})
         self.by_feature = lifts * usable[:, None] * (lifts >= LEAST_LIFT)
 
-        lifts, own = of_history(models, corpus, asker, items), asker.histories.item
+        lifts, own = of_history(models, corpus, block, items), block.histories.item
         usable = self.nameable[own, None] & (own[:, None] != items) & bool(reads & {"history", "asker"})
         # Each item of a long history has a small share, so the bar falls with its length.
         self.by_entry = lifts * usable * (lifts * min(len(own), models.reach) >= LEAST_LIFT)
@@ -59,7 +59,7 @@ class DaeExplainer(Explainer):
     def explain(self, at: int, item: int) -> Reason:
         if not any(line.values[item] > 0 for line in self.ranking.lines):
             return self.reason("No evidence is in its favour, so there is no reason to give")
-        corpus, known, past, words = self.corpus, self.corpus.users.attributes, self.asker.histories, self.words
+        corpus, known, past, words = self.corpus, self.corpus.users.attributes, self.block.histories, self.words
         clauses, parts = [], []
         for row, size, leads in self._strongest(self.by_feature[:, at]):
             clause = _holding(known, feature := int(self.features[row]), self.voice)
@@ -70,14 +70,14 @@ class DaeExplainer(Explainer):
         titles: dict[str, list[str]] = {}
         for entry, size, leads in self._strongest(self.by_entry[:, at]):
             title = corpus.items.title(own := int(past.item[entry]))
-            did = what_you_did(corpus, self.asker, entry, title)
+            did = what_you_did(corpus, self.block, entry, title)
             parts.append(part("item", corpus.items.ids[own], did, model="history", size=size))
             if leads:
                 verb = "disliked" if past.strength[entry] < 0 else words.took if past.held[entry] else "looked at"
                 titles.setdefault(verb, []).append(title)
         clauses += [f"{self.voice.you} {verb} {listed(own_titles)}" for verb, own_titles in titles.items()]
 
-        if item in self.hot and len(np.setdiff1d(corpus.takers_of(item), self.asker.erased, True)) >= SMALLEST_CROWD:
+        if item in self.hot and len(np.setdiff1d(corpus.takers_of(item), self.block.erased, True)) >= SMALLEST_CROWD:
             rank = self.hot.index(item) + 1
             parts.append(part("users", None, f"Popular: number {rank:,} in general appeal", model="hot", rank=rank))
             clauses.append(f"this {words.item} is popular")
@@ -104,11 +104,11 @@ def _holding(known: Attributes, feature: int, voice: Voice) -> str:
     return f"{voice.your} {spoken(field)} {verbs[plural]} {f'“{value}”' if known.kinds[field] == 'text' else value}"
 
 
-def of_features(models: Dae, corpus: Corpus, asker: RequestBlock, items: Ints) -> tuple[Ints, Floats]:
+def of_features(models: Dae, corpus: Corpus, block: RequestBlock, items: Ints) -> tuple[Ints, Floats]:
     """The asker's features, and features × items: how far each lifts an item above its field's other values."""
-    known, features = corpus.users.attributes, row_of(asker.features, 0)[0]
+    known, features = corpus.users.attributes, row_of(block.features, 0)[0]
     lifts = np.zeros((len(features), len(items)))
-    seen, columns = models.seen(corpus, asker), models.reading(corpus)[1]
+    seen, columns = models.seen(corpus, block), models.reading(corpus)[1]
     holders = np.diff(known.holders.indptr)
     for name in models.models.keys() & {"features", "continuous"}:
         own = models.models[name]
@@ -121,14 +121,14 @@ def of_features(models: Dae, corpus: Corpus, asker: RequestBlock, items: Ints) -
     return features, lifts
 
 
-def of_history(models: Dae, corpus: Corpus, asker: RequestBlock, items: Ints) -> Floats:
+def of_history(models: Dae, corpus: Corpus, block: RequestBlock, items: Ints) -> Floats:
     """Entries of the history × items: how far each lifts an item above what a usual entry would."""
-    lifts = np.zeros((len(asker.histories.item), len(items)))
+    lifts = np.zeros((len(block.histories.item), len(items)))
     if "history" not in models.models or not len(lifts):
         return lifts
     own = models.models["history"]
-    (held,), (shares,) = dae.inputs(np, "history", own, models.seen(corpus, asker))
-    (entries,), _ = dae.latest_entries(asker.histories, len(held))
+    (held,), (shares,) = dae.inputs(np, "history", own, models.seen(corpus, block))
+    (entries,), _ = dae.latest_entries(block.histories, len(held))
     usual = (corpus.taker_counts / max(corpus.takers.nnz, 1)).astype(np.float32) @ own["input"]
     unusual = (own["input"][held] - usual) * own["dense"] * own["input"][held].any(axis=1, keepdims=True)
     lifts[entries] = shares[:, None] * (unusual @ own["item"][items].T)

@@ -25,9 +25,9 @@ LEAST_WEIGHT = 0.005
 
 class LimeExplainer(Explainer):
     def prepare(self) -> None:
-        pieces, past = self._all_pieces(), self.asker.histories
+        pieces, past = self._all_pieces(), self.block.histories
         # A known user with nothing on record must not stop a batch.
-        if self.asker.about_item or not (len(pieces) or self.query.user or self.query.attributes):
+        if self.block.about_item or not (len(pieces) or self.query.user or self.query.attributes):
             raise QueryError("The lime style needs a history, attributes or needs to vary. Give one, or leave it out.")
         slow = bool(pieces.remotes or pieces.needs) and 2 ** len(pieces) > SLOW_SAMPLES
         samples = SLOW_SAMPLES if slow else min(SAMPLES, max(ENTRIES_SCORED // max(len(past.item), 1), FEWEST_SAMPLES))
@@ -44,16 +44,16 @@ class LimeExplainer(Explainer):
             self.surrogates = lime(scorer, len(varied), shape=shape, samples=samples, most=None)
 
     def _all_pieces(self) -> Pieces:
-        asker, known, lines = self.asker, self.corpus.users.attributes, self.ranking.lines
+        block, known, lines = self.block, self.corpus.users.attributes, self.ranking.lines
         reading = {line.source.reads for line in lines}
         reading |= {"attributes" for line in lines if line.source.serves_newcomers}
-        entries = np.flatnonzero(self.nameable[asker.histories.item] & bool(reading & {"history", "asker", "request"}))
-        fields = {known.field_of(feature) for feature in row_of(asker.features, 0)[0]}
+        entries = np.flatnonzero(self.nameable[block.histories.item] & bool(reading & {"history", "asker", "request"}))
+        fields = {known.field_of(feature) for feature in row_of(block.features, 0)[0]}
         if "request" in reading:  # a remote may know values that the model does not
-            fields |= {known.field(name, "users") for name, values in asker.stated_attributes.items() if values}
+            fields |= {known.field(name, "users") for name, values in block.stated_attributes.items() if values}
         elif not reading & {"attributes", "asker"}:
             fields = set()
-        stated = asker.needs[0].stated if asker.needs else {}
+        stated = block.needs[0].stated if block.needs else {}
         needs = tuple((name, value) for name in sorted(stated) for value in dict.fromkeys(stated[name]))
         return Pieces(self.engine, self.ranking, entries, tuple(sorted(fields)), needs)
 

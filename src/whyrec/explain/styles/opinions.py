@@ -19,10 +19,10 @@ class OpinionsExplainer(Explainer):
         if (source := Opinions.among(self.engine.sources)) is None:
             lack = f"which this model lacks: {self.engine.unfitted.get(Opinions.name, 'it was not fitted')}"
             raise QueryError(f"The opinions style reads the source opinions, {lack}. Fit again.")
-        if self.asker.in_the_past:
+        if self.block.in_the_past:
             raise QueryError("The opinions style reads reviews, which `as_of` cannot wind back. Leave one of them out.")
-        self.source, self.table = source, source.pros_and_cons(self.asker.erased, self.ranking.request.hidden)
-        self.mentioned = source.mentions(self.asker)[0] > 0
+        self.source, self.table = source, source.pros_and_cons(self.block.erased, self.ranking.request.hidden)
+        self.mentioned = source.mentions(self.block)[0] > 0
 
     def explain(self, at: int, item: int) -> Reason:
         table, entries = self.table, self.table.of(item)

@@ -42,12 +42,12 @@ class PrecedentsExplainer(Explainer):
         self.deals, self.attributes = deals, attributes = self.corpus.deals, self.corpus.deals.attributes
         if not len(deals) or not attributes.fields:
             raise QueryError("The precedents style needs past deals with fields such as size. Fit with a deals table.")
-        if not self.asker.needs or not any(map(attributes.find_field, self.query.needs)):
+        if not self.block.needs or not any(map(attributes.find_field, self.query.needs)):
             fields = ", ".join(attributes.fields)
             raise QueryError(f"The precedents style compares deals. State a need in one of {fields}.")
-        self.need = need = self.asker.needs[0]
-        self.usable = (np.arange(len(deals)) < need.visible) & ~np.isin(deals.user, self.asker.erased)
-        self.own = (deals.user >= 0) & (deals.user == self.asker.users[0])
+        self.need = need = self.block.needs[0]
+        self.usable = (np.arange(len(deals)) < need.visible) & ~np.isin(deals.user, self.block.erased)
+        self.own = (deals.user >= 0) & (deals.user == self.block.users[0])
         self.safe = self._safe_features()
         stated = {name: [at for at in features if self.safe[at]] for name, features in need.deal.items()}
         self.wanted = {name: features for name, features in stated.items() if features and name not in need.numbers}

@@ -100,13 +100,13 @@ class RulesExplainer(Explainer):
             raise QueryError(
                 f"The rules style needs similar_users, which this model lacks: {cause}. Fit again to add it."
             )
-        if not self.asker.about_item or self.asker.in_the_past:
+        if not self.block.about_item or self.block.in_the_past:
             self.require_history()
         if len(self.liked):
             self.everyone = int(np.count_nonzero(self.counted[np.bincount(takers.indices).nonzero()]))
             self.likers = only_entries(own := takers[self.liked], self.counted[own.indices])
             self.likes = self.likers.T.tocsr()
-            ((neighbours, closeness),) = source.neighbours(self.asker)
+            ((neighbours, closeness),) = source.neighbours(self.block)
             self.neighbours = neighbours[largest(closeness, len(closeness))]
 
     def explain(self, at: int, item: int) -> Reason:

@@ -12,17 +12,17 @@ from whyrec.sources.wording import capital, listed
 
 class TreeExplainer(Explainer):
     def prepare(self) -> None:
-        if self.asker.about_item:
+        if self.block.about_item:
             raise QueryError("The global style needs someone's list, not items like one item. Leave the style out.")
-        if not (mimic := mimic_of(self.engine, situation_of(self.asker), self.voice)):
-            whose = "past deals or forms" if self.asker.needs else "users"
+        if not (mimic := mimic_of(self.engine, situation_of(self.block), self.voice)):
+            whose = "past deals or forms" if self.block.needs else "users"
             raise QueryError(
                 f"The global style needs at least {FEWEST_ASKERS} {whose} with a list, to fit its tree to. "
                 "Fit on more data, or leave the style out."
             )
         self.tree, self.paths = mimic.tree, mimic.leaves
         if len(self.items):
-            found = mimic.clues.of(self.asker, self.items)
+            found = mimic.clues.of(self.block, self.items)
             self.clues, self.values = list(found), np.column_stack(list(found.values()))
             self.leaves = leaves_of(mimic.leaves, self.values)
 
