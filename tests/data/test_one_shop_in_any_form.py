@@ -62,7 +62,8 @@ def with_noise(orders, words, dice):
         lines = [(min(set(PRODUCTS) - had), 2)]
         orders += [order | {"order": "C1", "lines": lines}, order | {"order": "C2", "lines": lines, "type": credit}]
     if dice.random() < 0.5:
-        orders += [dice.choice(real) | {"order": f"G{at}", "user": nobody} for at in range(9)]
+        guest = {"user": nobody, "lines": [("Postcard", 1)]}  # a basket of the shop's other products would teach
+        orders += [dice.choice(real) | guest | {"order": f"G{at}"} for at in range(9)]
     if dice.random() < 0.5:
         orders = [order | {"lines": [*order["lines"], (postage, 1)]} for order in orders]
     dice.shuffle(orders)

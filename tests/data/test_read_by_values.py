@@ -7,6 +7,9 @@ import pytest
 import whyrec
 from tests.data.reading_helpers import read_one
 from tests.data.test_read_meaning import csv, left_out, pairs
+from whyrec.corpus.signals import SignalSettings
+from whyrec.corpus.words import Words
+from whyrec.data.indexing import index
 from whyrec.errors import DataError
 
 GEAR = ("Oar", "Net", "Map", "Tar")
@@ -131,6 +134,14 @@ def test_times_of_day_ratings_and_currencies_in_other_words(tmp_path):
     events = read_one(tmp_path, csv("Client,Article,Jour,Heure,Rating,Prix,Xyz", *rows)).events
     assert events["time"][0] == datetime(2025, 1, 20, 9, 30)
     assert events.select("rating", "price").rows() == [(4, 8), (2, 9), (None, None)]
+
+
+@pytest.mark.parametrize(("column", "mark", "marked"), [("Stars", "not rated", 8), ("Voto", 99, 8), ("Note", 45, 1)])
+def test_marks_among_ratings_are_no_ratings(tmp_path, column, mark, marked):
+    ratings = [*[1, 2, 3, 4, 5] * 5, *[mark] * marked]
+    data = read_one(tmp_path, csv(f"user,item,{column}", *(f"u{n},Oar,{own}" for n, own in enumerate(ratings))))
+    corpus = index(data, SignalSettings(), Words()).training().corpus
+    assert (corpus.signals.rating_scale, (corpus.histories.rating > 0).sum()) == ([1, 5], 25)
 
 
 def test_receipt_numbers_may_start_again_each_day(tmp_path):

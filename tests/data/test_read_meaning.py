@@ -220,7 +220,7 @@ def test_an_accounts_owner_heads_a_call_list_and_stays_out_of_reasons(tmp_path):
     data = read_folder(tmp_path, {"events": csv("user,item", *sales), "users": csv("user,Sales rep,Coast", *users)})
     assert "Sales rep" in data.users.columns
     why = str(whyrec.fit(tmp_path, sources=["demographic"]).recommend(user="u8")[0].why)
-    assert "coast N" in why and "Thorn" not in why
+    assert "coast is N" in why and "Thorn" not in why
 
 
 @pytest.mark.parametrize(

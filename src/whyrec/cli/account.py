@@ -32,16 +32,19 @@ _GAINS = {
 def print_summary(model: Model, verbose: bool = False) -> None:
     """About a dozen lines."""
     reading, corpus = model.report.reading, model.engine.corpus
-    for table in reading.tables:
+    for table in sorted(reading.tables, key=lambda table: table.table not in _GAINS):
         if table.table in _GAINS:
             print_reading(table)
         else:
             print_briefly(table)
     counts = [corpus.words.count_users(int(corpus.on_record.sum()))] * bool(corpus.on_record.any())
     say(f"{' and '.join([*counts, corpus.words.count_items(len(corpus.items))])}{_period(corpus)}.", "bold")
+    has_events = any(table.table == "events" for table in reading.tables)
     for subject, rates in model.report.hit_rates.items():
+        if subject != "requests" and "requests" in model.report.hit_rates and not has_events:
+            continue  # whoever has only deals asks about deals
         asked = corpus.words.count_deals if subject == "requests" else corpus.words.count_users
-        baseline = "the most frequent winners" if subject == "requests" else "the best sellers"
+        baseline = "the most frequent winners" if corpus.two_sided else "the best sellers"
         say(
             f"On the held-out data of {asked(int(rates['questions']))}, the top {rates['k']:.0f} had a right answer "
             f"for {rates['model']:.0%}, against {rates['baseline']:.0%} for {baseline}."

@@ -80,7 +80,9 @@ def rating_scale_of(ratings: Floats) -> tuple[list[float], list[float]]:
 
 
 def _marks_for_unrated(values: Floats, counts: Ints) -> list[float]:
-    """Among stars, -1 is never a rating, and 0 is none if it outnumbers all the low ratings together."""
+    """Among stars, -1 or 99 is never a rating, and 0 is none if it outnumbers all the low ratings together."""
+    if len(values) > 3 and values[-1] in (99, 999) and values[-2] <= 10:
+        return [*_marks_for_unrated(values[:-1], counts[:-1]), float(values[-1])]
     stars = values > 0
     if np.count_nonzero(stars) < 2 or counts[values < -1].sum() > strays(int(counts.sum())):
         return []

@@ -27,6 +27,7 @@ from whyrec.data.values.cells import examples, is_missing, to_ids, to_text, with
 from whyrec.data.values.dates import are_placeholders, parse_dates
 from whyrec.data.values.flags import to_flags
 from whyrec.data.values.numbers import parse_numbers, settled_decimal, shown_decimal
+from whyrec.data.vocabulary import consists_of
 from whyrec.errors import DataError
 from whyrec.runtime.parallel import run_all
 
@@ -165,7 +166,9 @@ def _refuse_stray_marks(table: Table, unmatched: list[str]) -> None:
 def _as_role(role: str, values: pl.Series) -> pl.Series:
     if role in ID_ROLES:
         values = without_gaps(to_ids(values))
-    elif role == "rating" and values.dtype == pl.String and values.head(1000).str.contains(_STARS).any():
+    elif role == "rating" and values.dtype == pl.String and values.head(1000).str.contains(r"[\p{L}/]").any():
+        unrated = [cell for cell in values.drop_nulls().unique().head(1000) if consists_of(cell, "unrated")]
+        values = values.replace(dict.fromkeys(unrated)) if unrated else values
         values = values.str.replace(_STARS, "$1")
     elif role not in (*NUMBER_ROLES, "time"):
         values = to_text(values)

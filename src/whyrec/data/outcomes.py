@@ -13,7 +13,11 @@ from whyrec.errors import DataError
 def read_awards(table: Table) -> None:
     """Every row is a win, and a partner that won several lots of a tender won one deal, on the first lot's day."""
     table.frame = frame = table.frame.with_columns(won=True)
-    table.notes.append(f"{table.origin} has no outcomes, and is read as a list of awards: every row is a win.")
+    table.notes.append(
+        f"{table.origin} has no outcomes, and is read as a list of awards: every row is a win"
+        + ", and a partner's lots of one tender count once" * ("deal" in frame.columns)
+        + "."
+    )
     if "deal" in frame.columns:
         is_later = pl.col("deal").is_not_null() & ~pl.struct("deal", "item").is_first_distinct()
         later = frame.with_row_index(" row").sort(frame.columns).filter(is_later)[" row"].sort()

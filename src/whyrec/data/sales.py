@@ -103,7 +103,7 @@ def leave_out_unsold(table: Table, cells: pl.DataFrame, tests: Mapping[str, Sequ
             unsold_rows("cancelled", cells[name]),
             table.frame.select(pl.struct("user", "item")).to_series(),
         )
-        if pairs.filter(flagged).is_in(pairs.filter(~flagged).implode()).sum() >= 0.9 * flagged.sum():
+        if pairs.filter(flagged).is_in(pairs.filter(~flagged).implode()).sum() >= 0.9 * int(flagged.sum()):
             unsold, returned = unsold & ~flagged, returned | flagged  # each has a sale to undo, so it is a row apart
     if "quantity" in table.frame.columns and unsold.any():  # a refund on a row of its own must still undo its sale
         unsold &= ~to_text(table.frame["quantity"]).str.contains(r"^[-−(]|-$").fill_null(False)

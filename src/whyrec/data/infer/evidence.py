@@ -124,7 +124,7 @@ def _holds_measure(role: str, column: Column, named: float, taken: Taken) -> boo
     if not column.numbers:
         return False
     if role == "rating":
-        return min(column.numbers) >= -1 and max(column.numbers) <= 10
+        return sum(not -1 <= number <= 10 for number in column.numbers) <= (len(column.numbers) > 4)  # one slip
     if role == "refunded":
         return "quantity" in taken and "net" not in taken["quantity"].meanings and any(column.numbers)
     if role == "value":

@@ -123,8 +123,8 @@ def _weigh_rivals(roles: Roles, role: str, scores: dict[Column, float]) -> None:
     for column in [column for column, value in scores.items() if value >= LEAST]:
         rivals = [other for other, value in scores.items() if value > 4.5 and other is not column]
         recurring = [other for other in rivals if not other.is_unique]
-        has_own = role == "item" and recurring and len(column.counts) >= 5 and column.is_unique
-        has_own = has_own and column.meanings & {"id", "item"} and not column.meanings & {"product", "sku"}
+        may_be_line = role == "item" and column.meanings & {"id", "item"} and not column.meanings & {"product", "sku"}
+        has_own = may_be_line and recurring and len(column.counts) >= 5 and column.is_unique
         if has_own or (role == "item" and any(numbers_lines(column, own) for own in (group, *numbered))):
             scores[column] = 0.0
             roles.line_ids += [column.name] * (roles.table == "events")
@@ -206,7 +206,8 @@ def _last_resort(roles: Roles, role: str, free: list[Column]) -> None:
         ]
         roles.give("user", basket, SURE - 3)
         roles.problem = _doubt(roles, role, [*buyers, basket]) if buyers else None
-        if (time := roles.taken.get("time")) and not basket.determines(time.days):  # tills count from 1 each day
+        time = roles.taken.get("time")
+        if time and roles.scores["basket"] > 5 and not basket.determines(time.days):  # tills count from 1 each day
             roles.columns["user"] = roles.columns["basket"] = (basket.name, time.name)
     elif is_lone and likely and (len(free) == 1 or [c for c in likely if "id" in c.meanings] == likely[:1]):
         roles.give(role, likely[0], LEAST + 1)
