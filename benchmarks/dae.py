@@ -47,7 +47,12 @@ def pieces_of(model: whyrec.Model, user: str) -> Pieces:
     asker, known, kind = ranking.request.block, engine.corpus.users.attributes, Pieces
     if "relevance" in engine.sources:
         entries, strengths = latest_entries(asker.histories, engine.sources["relevance"].settings.history)
-        asker = asker.keeping(np.isin(np.arange(len(asker.histories.item)), entries[strengths != 0])[None])
+        asker = replace(
+            asker,
+            histories=asker.histories.subsets(
+                np.isin(np.arange(len(asker.histories.item)), entries[strengths != 0])[None]
+            ),
+        )
         ranking, kind = replace(ranking, request=replace(ranking.request, block=asker)), NetworkPieces
     fields = tuple(sorted({known.field_of(feature) for feature in asker.features.indices}))
     return kind(engine, ranking, np.arange(len(asker.histories.item)), fields)

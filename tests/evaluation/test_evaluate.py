@@ -15,6 +15,7 @@ from whyrec.evaluation.evaluate import read_split
 from whyrec.evaluation.questions import sample_questions
 from whyrec.evaluation.settings import EvaluationSettings
 from whyrec.evaluation.verdict import verdict
+from whyrec.explain.styled import recommend
 from whyrec.runtime.progress import silent
 from whyrec.training.fitting import fit_engine
 from whyrec.validation.bootstrap import Difference
@@ -33,7 +34,7 @@ def test_shortcuts_serve_the_lists_of_the_plain_engines(sales):
         engine = own.contender.engine
         assert (own.contender.source in engine.sources) == (own.contender.role == "alone")
         for question, listed in zip(questions, own.lists, strict=True):
-            result = engine.recommend(question.query.model_copy(update={"explain": "short"}))
+            result = recommend(engine, question.query.model_copy(update={"explain": "short"}))
             assert [model.items[at] for at in listed] == list(result.items)
 
 

@@ -11,9 +11,9 @@ import pytest
 
 import whyrec
 from whyrec.corpus import user_blocks
-from whyrec.data import event_order
 from whyrec.data.config import TableConfig
 from whyrec.data.formats import delimited
+from whyrec.data.formats.limits import Budget
 from whyrec.data.indexing import Indexed, index
 from whyrec.model.fit import prepare
 from whyrec.ranking.chance_inputs import sales
@@ -62,21 +62,25 @@ def test_the_size_of_a_block_changes_nothing(monkeypatch):
         pl.Series(name, own).gather(random.integers(len(own), size=len(events))) for name, own in choices.items()
     )
     whole = learned_arrays(events)
-    for module in (user_blocks, event_order):
-        monkeypatch.setattr(module, "BLOCK", 150)
+    monkeypatch.setattr(user_blocks, "BLOCK", 150)
     monkeypatch.setattr(context, "TAKINGS_AN_ITEM", 1)
     for own, expected in zip(learned_arrays(events), whole, strict=True):
         np.testing.assert_array_equal(own, expected)
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_text_file_reads_the_same_in_pieces(monkeypatch, seed):
+def test_a_text_file_reads_the_same_in_pieces(seed):
     random = np.random.default_rng(seed)
     rows = ["1,2,3", "a,é,", "4,5", "6", "", ",,", '"x\ny",7,8', '9,"say ""so""\n\n",0', "1,2,3,"][: 8 + seed % 2]
     text = "\n".join(["user,item,note", *random.choice(rows, 20), "1,2,3"]) + "\n" * (seed % 4)
-    whole = delimited.read_delimited(text, "events.csv", TableConfig(separator=","))
-    monkeypatch.setattr(delimited, "_PIECE", seed)
-    pieces = delimited.read_delimited(text, "events.csv", TableConfig(separator=","))
+    lines, step = text.splitlines(keepends=True), seed + 1
+    whole, pieces = (
+        delimited.read_delimited(iter(parts), "events.csv", TableConfig(separator=","), Budget(len(text)))
+        for parts in (
+            [text],
+            ["".join(lines[:3]), *("".join(lines[at : at + step]) for at in range(3, len(lines), step))],
+        )
+    )
     assert pieces.frame.equals(whole.frame) and pieces.lines.equals(whole.lines) and pieces.left_out == whole.left_out
 
 

@@ -52,7 +52,7 @@ def test_the_divergence_matches_a_worked_example():
 
 
 def test_jax_and_numpy_agree(model):
-    corpus, trained = model.engine.corpus, model.engine.dial("dae")
+    corpus, trained = model.engine.corpus, model.engine.blend.dials["dae"]
     askers = known_users(corpus, np.arange(6))
     seen, columns = trained.seen(corpus, askers), trained.reading(corpus)[1]
 
@@ -69,7 +69,7 @@ def test_jax_and_numpy_agree(model):
 
 
 def test_a_large_catalogue_scores_its_candidates_alike(model):
-    corpus, trained = model.engine.corpus, model.engine.dial("dae")
+    corpus, trained = model.engine.corpus, model.engine.blend.dials["dae"]
     seen, columns = trained.seen(corpus, known_users(corpus, np.arange(3))), trained.reading(corpus)[1]
     own = trained.models["history"]
     large = own | {"item": np.tile(own["item"], (10, 1))}
@@ -131,7 +131,7 @@ def test_any_asker_gets_a_sound_list(model, asker):
 
 
 def test_the_dial_adds_a_share_of_one_draw(model):
-    engine, trained = model.engine, model.engine.dial("dae")
+    engine, trained = model.engine, model.engine.blend.dials["dae"]
     plain, turned = (engine.rank(whyrec.Query(user="u5", dial="dae", diversity=w, seed=3)) for w in (0, 0.4))
     q = trained.means(engine.corpus, plain.request.block)[0] + trained.spreads * draws(3, "u5", len(plain.scores))
     scored = (plain.scores != 0) & ~engine.corpus.sensitive
@@ -162,7 +162,7 @@ def test_they_learn_jointly_with_a_network(tables):
     settings = {"relevance": {"epochs": 12, "patience": 12, "hidden": [8], "learning_rate": 0.03}}
     own = {"models": ["hot", "features"]}
     joint = whyrec.fit(**tables, sources=["relevance"], blend="equal", settings=settings, dae="joint", dae_settings=own)
-    assert sorted(joint.engine.dial("dae").models) == ["features", "hot"]
+    assert sorted(joint.engine.blend.dials["dae"].models) == ["features", "hot"]
     assert "your region is USA" in retold(joint, "tax", history=["x1"], attributes={"region": "USA"}).text
 
 

@@ -146,7 +146,7 @@ def _deals(records: Records, settings: EvaluationSettings) -> Split:
             f"a random {100 * share:g}% of the deals",
         )
     training, test = deals.filter(~held), numbered.filter(held)
-    outcomes = test.select("item", block="deal", right="won", rating=pl.lit(None, pl.Float64))
+    outcomes = test.select("item", asker="deal", right="won", rating=pl.lit(None, pl.Float64))
     _require_enough("deals", outcomes, training, "won deals")
     unordered = bool(events.height) and not (_is_timed(deals) and "time" in events.columns)
     notes = ("The events were left out: without times, they may tell how the held-out deals ended.",)

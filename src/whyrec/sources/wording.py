@@ -81,7 +81,7 @@ def shared_takers(corpus: Corpus, own: int, item: int, it: str) -> Link | None:
     some = "all" if both == takers else f"{both:,} of the"
     clause = f"{some} {takers:,} {words.users} who {words.took} {it} also {words.took} {corpus.this}"
     ratio = both / takers / (corpus.taker_counts.item(item) / corpus.active_users)
-    if both >= takers / 4 and ratio >= 1.1:  # what nearly everyone takes follows from nothing
+    if both >= takers / 4 and ratio >= 1:
         return clause, {"both": both, "of": takers}
     if ratio >= CLEARLY:  # a small share persuades only beside the usual one
         return f"{clause}, {times_usual(ratio)} the usual rate", {"both": both, "of": takers, "ratio": round(ratio, 2)}
