@@ -23,7 +23,7 @@ def test_groups_figures_and_bundles(page, apps):
 
 def test_histograms_chains_and_pros_and_cons_are_drawn(page, apps):
     styles = ("neighbours", "opinions", "chain")
-    told = [[pick.why.retelling for pick in apps.recommend(user="acme", style=style)] for style in styles]
+    told = [[pick.why.retelling for pick in apps.recommend(user="acme", style=style, voice="they")] for style in styles]
     at, (ratings, opinions, chain) = next(
         (at, three) for at, three in enumerate(zip(*told, strict=True)) if all(one.parts for one in three)
     )
