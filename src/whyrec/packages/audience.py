@@ -24,7 +24,7 @@ from whyrec.ranking.rerank import DECIMALS
 from whyrec.ranking.resolve import resolve
 from whyrec.reason import Reason
 from whyrec.rules import Share
-from whyrec.runtime.arrays import Floats, Mask
+from whyrec.runtime.arrays import Floats, Mask, best_first
 from whyrec.sources.block import RequestBlock
 
 
@@ -46,7 +46,7 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
 
     picks: list[UserPick] = []
     candidates, named = np.flatnonzero(left), (item_id,) if corpus.unquoted[item] else None
-    for at in candidates[np.argsort(-scores[candidates], kind="stable")].tolist():
+    for at in map(candidates.item, best_first(scores[candidates], 2 * query.k)):
         request = resolve(corpus, Query(user=everyone.ids[at], offer="both", only=named, voice="they"), engine.overlay)
         if policy_for(corpus, request, engine.rules).removed()[item]:
             cause = "those who dislike or dismissed it, have just ordered it or are barred by a rule"

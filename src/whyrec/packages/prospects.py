@@ -37,7 +37,7 @@ def prospects_for(engine: Engine, item: int) -> Prospects:
     newcomers = sorted(user for user in changed if corpus.users.find(user) is None)
     ids, places = [*corpus.users.ids, *newcomers], {user: at for at, user in enumerate(newcomers, len(corpus.users))}
     rows = np.minimum(np.arange(len(ids)), len(corpus.users) - 1)  # a newcomer's row is overwritten below
-    everyone = Prospects(ids, forecast.take(rows), entries[rows] >= 0, latest[rows])
+    everyone = Prospects(ids, forecast.take(rows) if newcomers else forecast, entries[rows] >= 0, latest[rows])
     for user in changed:
         _update(everyone, engine, item, user, places[user] if user in places else corpus.users.place(user))
     everyone.forecast.known[[at for user in overlay.erased if (at := corpus.users.find(user)) is not None]] = False

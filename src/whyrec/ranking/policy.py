@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +14,7 @@ from whyrec.ranking.forecast import Forecast
 from whyrec.ranking.resolve import Request
 from whyrec.ranking.selection import describe, select
 from whyrec.rules import Boost, Cap, Exclude, Only, Pin, Rule, Share
-from whyrec.runtime.arrays import Floats, Ints, Mask, largest
+from whyrec.runtime.arrays import Floats, Ints, Mask, best_first, largest
 from whyrec.sources.base import SMALLEST_CROWD, Said
 
 PIN_STEP = 0.01
@@ -84,13 +84,7 @@ class Policy:
         if not self.caps:
             return items[largest(scores, count)], []
 
-        def best_first() -> Iterator[int]:
-            done, wanted = 0, 8 * count
-            while done < len(items):
-                yield from items[largest(scores, wanted)[done:]].tolist()
-                done, wanted = wanted, 16 * wanted
-
-        kept, capped = self.within_caps(best_first(), count)
+        kept, capped = self.within_caps(map(items.item, best_first(scores, 8 * count)), count)
         return np.array(kept, int), capped
 
     def within_caps(self, ranked: Iterable[int], count: int) -> tuple[list[int], list[Removal]]:

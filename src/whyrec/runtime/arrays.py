@@ -1,6 +1,6 @@
 """Array types, and the few operations on them that every layer shares."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -76,6 +76,14 @@ def largest(values: Floats, count: int) -> Ints:
     tops = values[: len(values) // width * width].reshape(-1, width).max(axis=0) if len(values) > 4 * width else values
     contenders: Ints = (values >= np.partition(tops, -count)[-count]).nonzero()[0]
     return contenders[np.argsort(-values[contenders], kind="stable")[:count]]
+
+
+def best_first(values: Floats, wanted: int) -> Iterator[int]:
+    """Every place, in the order of `largest`. Little more than is read gets sorted."""
+    done = 0
+    while done < len(values):
+        yield from largest(values, wanted)[done:].tolist()
+        done, wanted = wanted, 16 * wanted
 
 
 def scramble(*keys: Ints | int) -> Floats:

@@ -144,8 +144,15 @@ class Linear(ItemLinks[H]):
 
     def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:
         every = np.arange(len(self.corpus.items))
-        weights = everyone.histories.matrix(self.mix(everyone).weights, len(every))
-        return lambda item: weights @ self.links_between(every, np.array([item]))[:, 0]
+        weights = everyone.histories.matrix(self.mix(everyone).weights, len(every)).T.tocsr()
+
+        def column(item: int) -> Floats:
+            links = self.links_between(every, np.array([item]))[:, 0]
+            linked = np.flatnonzero(links)
+            scores: Floats = mixed(Mix.of(np.array([0, len(linked)]), linked, links[linked]), weights)[0]
+            return scores
+
+        return column
 
 
 @dataclass(frozen=True)
