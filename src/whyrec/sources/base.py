@@ -135,7 +135,7 @@ class Source(ABC, Generic[S]):
         return self.reads
 
     def begin(self, block: RequestBlock) -> None:
-        """Start slow work before any source scores. `asker.begun` can hold it, under the source's name."""
+        """Start slow work before any source scores. `block.begun` can hold it, under the source's name."""
 
     @abstractmethod
     def score(self, block: RequestBlock) -> Floats:

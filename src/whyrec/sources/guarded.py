@@ -98,7 +98,7 @@ class Guarded(Source[Any]):
 
 
 @kernel()
-def _keep_shared(values: Floats, own: Ints, item: int, block: int, starts: Ints, users: Ints) -> None:
+def _keep_shared(values: Floats, own: Ints, item: int, asker: int, starts: Ints, users: Ints) -> None:
     """Clear each history item's term unless a crowd, without the asker, took both it and the item."""
     for entry in range(len(own)):
         if values[entry]:
@@ -108,7 +108,7 @@ def _keep_shared(values: Floats, own: Ints, item: int, block: int, starts: Ints,
             both = 0
             for user in few:
                 many = many[np.searchsorted(many, user) :]
-                both += len(many) > 0 and many[0] == user and user != block
+                both += len(many) > 0 and many[0] == user and user != asker
                 if both == SMALLEST_CROWD or not len(many):
                     break
             values[entry] *= both == SMALLEST_CROWD
