@@ -33,5 +33,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.everything: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[cluster,neural,postgres,dev]'
+	$(INSTALL) --editable '.[cluster,neural,postgres,text,dev]'
 	touch $@ .venv/.core

@@ -16,6 +16,7 @@ from whyrec.cli.fit import (
     Decimal,
     Holdout,
     Sources,
+    TextModel,
     settled,
     source_names,
 )
@@ -46,6 +47,7 @@ def evaluate(
     holdout: Holdout = None,
     sources: Sources = None,
     dae: Dae = None,
+    text_model: TextModel = None,
     baselines: Annotated[
         str | None, Option(metavar="A,B", help="Also test these sources, each alone, such as logistic,din.")
     ] = None,
@@ -71,6 +73,7 @@ def evaluate(
             holdout=holdout,
             sources=source_names(sources),
             dae=dae,
+            text_model=text_model,
             baselines=source_names(baselines),
             progress=progress,
         )

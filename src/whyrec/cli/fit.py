@@ -16,6 +16,9 @@ Holdout = Annotated[
 ]
 Sources = Annotated[str | None, Option(metavar="A,B", help="Fit only these sources. Add one as in default,relevance.")]
 Dae = Annotated[str | None, Option(metavar="SCORER", help="Train DAE models: against blend or a source, or joint.")]
+TextModel = Annotated[
+    str | None, Option(metavar="ID|FOLDER", help="Read what texts mean with this model, as Xenova/all-MiniLM-L6-v2.")
+]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="Do the heavy steps on a Dask cluster, as in tcp://HOST:8786.")
 ]
@@ -54,6 +57,7 @@ def fit(
     holdout: Holdout = None,
     sources: Sources = None,
     dae: Dae = None,
+    text_model: TextModel = None,
     store: StoreUrl = None,
     cluster: Cluster = None,
     force: Annotated[bool, Option("--force", help="Replace MODEL even if its data seems to be cut short.")] = False,
@@ -66,9 +70,8 @@ def fit(
     from whyrec.service.refitting import refit
 
     with whyrec.on_cluster(cluster), progress_bar() as progress:
-        given = {"holdout": holdout, "sources": source_names(sources), "dae": dae} | settled(
-            column, date_order, decimal
-        )
+        given = {"holdout": holdout, "sources": source_names(sources), "dae": dae, "text_model": text_model}
+        given |= settled(column, date_order, decimal)
         model = refit(data, output, store, force=force, config=config, progress=progress, **given)
         warm_up(model)
     print_summary(model, verbose)

@@ -55,6 +55,7 @@ class Corpus:
     lines: Lines | None = None  # None in an old model
     # Users × items that they took, and rated low or turned against. They are no takers, but a reason counts them.
     lapsed: Sparse = field(default_factory=lambda: _nothing(0, 0))
+    text_model: str = ""  # what `runtime.encoder.meanings` takes; empty unless the user named one
 
     PER_PERSON: ClassVar = (
         "users",

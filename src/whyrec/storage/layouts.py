@@ -50,7 +50,7 @@ LAYOUTS = {
     "corpus": Layout(
         Corpus,
         """users items histories links private unquoted deals two_sided as_item on_record signals words start now
-        sensitive withheld contexts open_deals lines lapsed""",
+        sensitive withheld contexts open_deals lines lapsed text_model""",
         users_by_item="takers",
         entries_by_item="taker_entries",
     ),

@@ -34,6 +34,9 @@ class Config(DataConfig):
     same_ids: bool | None = Field(
         None, description="Whether a user and an item with one id are one company; by default, where it seems so."
     )
+    text_model: str | None = Field(
+        None, min_length=1, description="An ONNX sentence model, by hub id or folder, that reads what texts mean."
+    )
     settings: dict[str, dict[str, Any]] = Field({}, description="By source, settings that `fit` must not choose.")
     weights: dict[str, Weight] = Field({}, description="By source, a standing factor on its learned weight.")
     remotes: dict[str, HttpSettings] = Field({}, description="By name, recommenders to ask over HTTP.")

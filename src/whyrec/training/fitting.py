@@ -15,6 +15,7 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.ranking.policy import policy_for
 from whyrec.ranking.resolve import resolve
+from whyrec.runtime.encoder import obtain
 from whyrec.runtime.parallel import single_threaded_blas
 from whyrec.runtime.progress import Progress
 from whyrec.sources.registry import source_kinds
@@ -44,6 +45,9 @@ def material_of(dataset: Dataset, config: Config, progress: Progress) -> Materia
     _fixed_settings(config)  # a mistake there should not wait for the indexing
     progress("Indexing", 0, 1)
     indexed = index(dataset, config.signals, config.words, config.same_ids)
+    if config.text_model:
+        progress("Loading the text model", 0, 1)
+        indexed = replace(indexed, blank=replace(indexed.blank, text_model=obtain(config.text_model)))
     return Material(indexed, line_values(dataset, indexed.blank), dataset.reading)
 
 
