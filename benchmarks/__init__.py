@@ -1,4 +1,4 @@
-"""Measurements on real data sets. Run one as `python -m benchmarks.NAME SHARED`; see docs/benchmarks.md."""
+"""Measurements on real data sets. Run one as `python -m benchmarks.NAME SETS`; see docs/benchmarks.md."""
 
 import os
 

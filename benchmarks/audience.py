@@ -1,13 +1,13 @@
 """Audiences and chances of purchase on `retail`, against what customers bought in the 30 days after the split."""
 
 from datetime import timedelta
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import whyrec
-from benchmarks.common import log, parser, prepare, print_table, yardstick
+from benchmarks.common import log, parser, prepare, print_table
+from benchmarks.data_sets import retail_sales
 from whyrec.corpus.histories import DAY
 from whyrec.packages.prospects import prospects_for
 from whyrec.runtime.arrays import Floats, Mask
@@ -21,27 +21,18 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--back", type=int, default=0, help="move the split this many days into the training data")
     given = arguments.parse_args()
-    data = prepare(given.shared, "retail") / "data"
+    data = prepare(given.sets, "retail") / "data"
     events = pl.read_csv(
         data / "events.csv",
         schema_overrides={"user": pl.String, "item": pl.String, "basket": pl.String},
         try_parse_dates=True,
     )
     cutoff = events.select(pl.col("time").max()).item() - timedelta(days=given.back)
-    later = _sales(given.shared).filter(pl.col("time") > cutoff, pl.col("time") <= cutoff + timedelta(days=DAYS))
+    later = retail_sales(given.sets).filter(pl.col("time") > cutoff, pl.col("time") <= cutoff + timedelta(days=DAYS))
     events = events.filter(pl.col("time") <= cutoff)
     log("Fitting retail")
     model = whyrec.fit(data, events=events, chance_days=DAYS)
     report(model, events, later)
-
-
-def _sales(shared: Path) -> pl.DataFrame:
-    """Every line, for the yardstick's truth has no reorders."""
-    rows = yardstick(shared).text_csv(shared / "data/online-retail/online-retail.csv.gz")
-    sold: pl.DataFrame = rows.filter(pl.col("CustomerID").is_not_null(), pl.col("Quantity").cast(int) > 0).select(
-        user=pl.col("CustomerID").str.strip_suffix(".0"), item="StockCode", time=pl.col("InvoiceDate").str.to_datetime()
-    )
-    return sold
 
 
 def report(model: whyrec.Model, events: pl.DataFrame, later: pl.DataFrame) -> None:

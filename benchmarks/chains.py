@@ -23,10 +23,10 @@ def main() -> None:
     parser.add_argument("--part", choices=PARTS, action="append", help="repeatable; default: every part")
     parser.add_argument("--model", type=Path, help="a file to keep the model in between runs")
     given = parser.parse_args()
-    folder = common.prepare(given.shared, "movies")
+    folder = common.prepare(given.sets, "movies")
     events = pl.read_csv(folder / "data" / "events.csv", infer_schema=False)
     truth = pl.read_csv(folder / "truth.csv", infer_schema=False)
-    _, items, tags = movielens.tables(given.shared)
+    _, items, tags = movielens.tables(given.sets)
     tags = tags.join(events, on=["user", "item"], how="semi")  # a tag on a held-out film would give it away
     # Without titles, so that `content` reads the same keywords as chains.
     data = {"events": events, "items": items.drop("title"), "tags": tags}

@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("--model", type=Path, help="a file to keep the model in between runs")
     given = parser.parse_args()
     parts = given.part or PARTS
-    events, items, tags = movielens.tables(given.shared)
+    events, items, tags = movielens.tables(given.sets)
     training, newcomers = set_aside(events, 4)
     if "settings" in parts:
         common.print_table(("stop", "caution", "MAE with 3 known"), settings(training, items))

@@ -1,8 +1,7 @@
-"""What the benchmarks share: the yardstick, prepared tasks, measured processes and the printed table."""
+"""What the benchmarks share: prepared tasks, measured processes and the printed table."""
 
 import argparse
 import hashlib
-import importlib.util
 import os
 import platform
 import shlex
@@ -12,20 +11,16 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from types import ModuleType
 
 import whyrec
+from benchmarks import data_sets, tasks
 from whyrec.runtime.parallel import cores
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = ROOT / ".benchmarks"
-TASKS = ("retail", "grocery", "movies", "music", "instruments")
-_YARDSTICK = Path("yardstick", "yardstick.py")
-# These tasks ask about the end of each user's own history, not about one period for everyone.
-_FIT_OPTIONS = {"movies": ("--holdout", "tail"), "instruments": ("--holdout", "tail")}
+TASKS = ("retail", "grocery", "movies", "music", "instruments")  # events that this project splits itself
 
 
 @dataclass(frozen=True)
@@ -39,55 +34,34 @@ class Cost:
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
-    """A command line that starts with SHARED."""
+    """A command line that starts with SETS."""
     arguments = argparse.ArgumentParser(description=description)
-    arguments.add_argument(
-        "shared", metavar="SHARED", type=_shared_folder, help="a folder that holds data/ and yardstick/"
-    )
+    arguments.add_argument("sets", metavar="SETS", type=_sets_folder, help="a folder with a folder for each data set")
     return arguments
 
 
-def _shared_folder(given: str) -> Path:
-    folder = Path(given).resolve()
-    if not (folder / _YARDSTICK).is_file() or not (folder / "data").is_dir():
-        raise argparse.ArgumentTypeError(f"{given} lacks data/ or {_YARDSTICK}. Give the folder with both.")
-    return folder
+def _sets_folder(given: str) -> Path:
+    if not (folder := Path(given).resolve()).is_dir():
+        raise argparse.ArgumentTypeError(f"{given} is no folder. docs/benchmarks.md says what it should hold.")
+    return folder / "data" if (folder / "data").is_dir() else folder
 
 
-@cache
-def yardstick(shared: Path) -> ModuleType:
-    """The module that splits the data sets and scores lists."""
-    spec = importlib.util.spec_from_file_location("yardstick", shared / _YARDSTICK)
-    assert spec and spec.loader
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-def prepare(shared: Path, task: str) -> Path:
-    """A folder with the task's `data/` and `truth.csv`. It is made again when the yardstick changes."""
-    script = shared / _YARDSTICK
-    version = hashlib.sha256(bytes(script) + script.read_bytes()).hexdigest()[:8]
-    folder = CACHE / f"{task}-{version}"
+def prepare(sets: Path, task: str) -> Path:
+    """A folder with the task's `data/` and `truth.csv`. It is made again when the splitting code changes."""
+    code = b"".join(Path(module.__file__).read_bytes() for module in (data_sets, tasks))
+    folder = CACHE / f"{task}-{hashlib.sha256(bytes(sets) + code).hexdigest()[:8]}"
     if not folder.is_dir():
         log(f"Preparing {task}")
         CACHE.mkdir(exist_ok=True)
         with TemporaryDirectory(dir=CACHE) as scratch:
             draft = Path(scratch, task)
             # In a process of its own: on Linux a child's peak memory starts from its parent's.
-            run(script, "prepare", task, draft)
+            run("-m", "benchmarks.tasks", sets, task, draft)
             draft.rename(folder)
     return folder
 
 
-def score(shared: Path, folder: Path, lists: Path) -> dict[str, float]:
-    """The yardstick's measures of a CSV file of lists, for a prepared task."""
-    judge = yardstick(shared)
-    measures: dict[str, float] = judge.score(judge.text_csv(folder / "truth.csv"), judge.text_csv(lists))
-    return measures
-
-
-def run(*arguments: str | Path) -> Cost:
+def run(*arguments: object) -> Cost:
     """Run Python with these arguments. If it fails, stop and show what it said."""
     command = [sys.executable, *map(str, arguments)]
     with TemporaryFile() as output, TemporaryFile() as errors:
@@ -107,14 +81,14 @@ def run(*arguments: str | Path) -> Cost:
         )
 
 
-def run_whyrec(*arguments: str | Path) -> Cost:
+def run_whyrec(*arguments: object) -> Cost:
     return run("-m", "whyrec", *arguments)
 
 
 def fit(task: str, folder: Path, model: Path) -> Cost:
     """`whyrec fit` on a prepared task, with no settings but the holdout that suits it."""
     log(f"Fitting {task}")
-    return run_whyrec("fit", folder / "data", "-o", model, *_FIT_OPTIONS.get(task, ()))
+    return run_whyrec("fit", folder / "data", "-o", model, *tasks.TASKS[task].fit_flags)
 
 
 def fitted(task: str, data: Path, models: Path | None) -> "whyrec.Model":
@@ -123,16 +97,17 @@ def fitted(task: str, data: Path, models: Path | None) -> "whyrec.Model":
         return whyrec.load(models / f"{task}.whyrec")
     with TemporaryDirectory() as scratch:
         log(f"Fitting {task}")
-        run_whyrec("fit", data, "-o", path := Path(scratch, "model.whyrec"), *_FIT_OPTIONS.get(task, ()))
+        flags = tasks.TASKS[task].fit_flags if task in tasks.TASKS else ()
+        run_whyrec("fit", data, "-o", path := Path(scratch, "model.whyrec"), *flags)
         return whyrec.load(path)
 
 
-def place_model(shared: Path, task: str, given: Path | None, model: Path) -> None:
+def place_model(sets: Path, task: str, given: Path | None, model: Path) -> None:
     """A model of the task that a benchmark may write beside: a copy of the one given, or a new fit."""
     if given:
         shutil.copyfile(given, model)
     else:
-        fit(task, prepare(shared, task), model)
+        fit(task, prepare(sets, task), model)
 
 
 def log(words: str) -> None:

@@ -8,6 +8,8 @@ import polars as pl
 
 import whyrec
 from benchmarks import common
+from benchmarks.data_sets import texts
+from benchmarks.scoring import by_user
 from whyrec.ranking.congestion import equilibrium
 from whyrec.runtime.arrays import Floats
 
@@ -55,13 +57,13 @@ def report_market() -> bool:
     return bool(np.abs(gaps).max() <= TOLERANCE)
 
 
-def report_bids(shared: Path) -> None:
-    folder, judge = common.prepare(shared, "bids"), common.yardstick(shared)
+def report_bids(sets: Path) -> None:
+    folder = common.prepare(sets, "bids")
     common.log("Fitting bids")
-    model, truth = whyrec.fit(folder / "data"), judge.text_csv(folder / "truth.csv")
+    model, truth = whyrec.fit(folder / "data"), texts(folder / "truth.csv")
     requests = {
         row["request"]: {"needs": {name: row[name] for name in NEEDS if row[name]}}
-        for row in judge.text_csv(folder / "requests.csv").iter_rows(named=True)
+        for row in texts(folder / "requests.csv").iter_rows(named=True)
     }
     rows = []
     for congestion in CONGESTION:
@@ -70,17 +72,17 @@ def report_bids(shared: Path) -> None:
         lists = pl.DataFrame(picks, schema=["user", "item", "rank"], orient="row")
         firsts = Counter(item for _, item, rank in picks if rank == 1)
         crowded = sum(count for _, count in firsts.most_common(3)) / firsts.total()
-        ndcg = judge.score(truth, lists)["ndcg"]
+        ndcg = by_user(truth, lists)["ndcg"].mean()
         rows.append((congestion, f"{ndcg:.3f}", f"{crowded:.1%}", len(firsts), lists["item"].n_unique()))
     header = ("`congestion`", "NDCG@10", "first places of the top three firms", "firms first", "firms listed")
     common.print_table(header, rows)
 
 
 def main() -> None:
-    shared = common.parser(__doc__).parse_args().shared
+    sets = common.parser(__doc__).parse_args().sets
     reproduced = report_market()
     print()
-    report_bids(shared)
+    report_bids(sets)
     if not reproduced:
         raise SystemExit(f"The simulated market is more than {TOLERANCE:.0%} from the published figures.")
 

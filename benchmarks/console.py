@@ -58,7 +58,7 @@ def main() -> None:
         raise SystemExit(MISSING)
     with TemporaryDirectory() as folder:
         model = Path(folder, "retail.whyrec")
-        common.place_model(given.shared, "retail", given.model, model)
+        common.place_model(given.sets, "retail", given.model, model)
         times = measure(model)
     unit = median(times[UNIT])
     rows = [

@@ -8,7 +8,7 @@ from benchmarks import common
 
 
 def main() -> None:
-    folder = common.prepare(common.parser(__doc__).parse_args().shared, "retail")
+    folder = common.prepare(common.parser(__doc__).parse_args().sets, "retail")
     events = pl.read_csv(folder / "data/events.csv", infer_schema=False)
     later = pl.col("time").rank("min") > 0.9 * pl.len()
     print(gain_from_context(whyrec.fit(folder / "data", events=events.filter(~later)), events.filter(later)))

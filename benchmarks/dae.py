@@ -127,12 +127,12 @@ def curve(model: whyrec.Model, folder: Path) -> list[list[str]]:
     ]
 
 
-def overhead(shared: Path, models: Path | None) -> str:
+def overhead(sets: Path, models: Path | None) -> str:
     """The time of a request depends on the models' size and not on what they learned, so they train only briefly."""
-    folder = common.prepare(shared, "retail")
+    folder = common.prepare(sets, "retail")
     model = kept_or_fitted(models, "retail", partial(whyrec.fit, folder / "data"))
     model = replace(model, engine=with_dae(model.engine, "blend", DaeSettings(samples=200, epochs=1)))
-    questions = questions_of(shared, folder, model)[:50]
+    questions = questions_of(folder, model)[:50]
     with single_threaded_blas():
         slower = [slowdown(model, questions, explain, "dae") for explain in ("short", "score")]
     return f"retail: the dial adds {slower[0]:.1%} to a request, and {slower[1]:.1%} to one for scores alone."
@@ -159,7 +159,7 @@ def main() -> None:
     parser.add_argument("--models", type=Path, help="a folder that keeps the fitted models between runs")
     given = parser.parse_args()
     if given.only in (None, "agreement"):
-        tables, rows = grocery(common.prepare(given.shared, "grocery"), given.items), []
+        tables, rows = grocery(common.prepare(given.sets, "grocery"), given.items), []
         for name, config in SCORERS.items():
             model = kept_or_fitted(given.models, f"{given.items}, {name}", partial(whyrec.fit, **tables, **config))
             with single_threaded_blas():
@@ -167,7 +167,7 @@ def main() -> None:
             common.log(", ".join(rows[-1]))
         common.print_table(("scorer and training", "median pieces", "agreement", "chance", "speed over LIME"), rows)
     if given.only in (None, "dial"):
-        folder, rows = common.prepare(given.shared, given.task), []
+        folder, rows = common.prepare(given.sets, given.task), []
         holdout = "tail" if given.task == "movies" else None
         for name in NETWORKS:
             fit = partial(whyrec.fit, folder / "data", sources=[name], dae="joint", holdout=holdout)
@@ -177,7 +177,7 @@ def main() -> None:
             common.log("\n".join(", ".join(row) for row in rows[-len(SETTINGS) :]))
         common.print_table(("network", "diversity", "hit ratio", "distinct items", "list distance"), rows)
     if given.only in (None, "overhead"):
-        print(overhead(given.shared, given.models))
+        print(overhead(given.sets, given.models))
 
 
 if __name__ == "__main__":

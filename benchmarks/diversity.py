@@ -10,6 +10,7 @@ import numpy as np
 
 import whyrec
 from benchmarks import common
+from benchmarks.data_sets import texts
 from whyrec.evaluation.questions import Question
 from whyrec.evaluation.results import Point
 from whyrec.evaluation.tradeoff import score_tradeoff
@@ -24,8 +25,8 @@ CLOSER = (0.25, 0.5, 0.75)  # of the way from the blend's distance between lists
 HEADER = ("task", "method", *(f"{n:g}× items" for n in TIMES), *(f"{share:.0%} less overlap" for share in CLOSER))
 
 
-def questions_of(shared: Path, folder: Path, model: whyrec.Model) -> list[Question]:
-    truth = common.yardstick(shared).text_csv(folder / "truth.csv").group_by("user").agg("item").sort("user")
+def questions_of(folder: Path, model: whyrec.Model) -> list[Question]:
+    truth = texts(folder / "truth.csv").group_by("user").agg("item").sort("user")
     return [
         Question(whyrec.Query(user=user), items, [True] * len(items), [None] * len(items))
         for user, items in truth.iter_rows()
@@ -56,14 +57,14 @@ def slowdown(model: whyrec.Model, questions: Sequence[Question], explain: str, d
     return float(with_dial / without - 1)
 
 
-def measure(shared: Path, task: str, models: Path | None) -> tuple[list[list[str]], str]:
-    folder = common.prepare(shared, task)
+def measure(sets: Path, task: str, models: Path | None) -> tuple[list[list[str]], str]:
+    folder = common.prepare(sets, task)
     with TemporaryDirectory() as scratch:
         path = Path(models or scratch, f"{task}.whyrec")
         if not path.is_file():
             common.fit(task, folder, path)
         model = whyrec.load(path)
-    questions = questions_of(shared, folder, model)
+    questions = questions_of(folder, model)
     with single_threaded_blas():
         tradeoff = score_tradeoff(model.engine, questions, silent, SETTINGS, DEPTHS, cells=10**8)
         slower = [slowdown(model, questions[:100], explain) for explain in ("short", "score")]
@@ -87,7 +88,7 @@ def main() -> None:
     parser.add_argument("--task", action="append", choices=common.TASKS, help="repeatable; default: retail, movies")
     parser.add_argument("--models", type=Path, help="a folder in which to keep and reuse TASK.whyrec")
     given = parser.parse_args()
-    results = [measure(given.shared, task, given.models) for task in given.task or TASKS]
+    results = [measure(given.sets, task, given.models) for task in given.task or TASKS]
     print(*(summary for _, summary in results), "", sep="\n")
     common.print_table(HEADER, [row for rows, _ in results for row in rows])
 

@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("--models", type=Path, help="a folder of TASK.whyrec files to use, instead of fitting")
     given, rows = parser.parse_args(), []
     for task in given.task or TASKS:
-        model = common.fitted(task, common.prepare(given.shared, task) / "data", given.models)
+        model = common.fitted(task, common.prepare(given.sets, task) / "data", given.models)
         picks = [figures(pick) for _, result in model.batch() for pick in result if pick.score > 0]
         share, longest, reasons, refs = np.mean(picks, axis=0)
         rows.append([task, f"{len(model.users):,}", f"{share:.1%}", f"{longest:.1%}", f"{reasons:.1f}", f"{refs:.1f}"])

@@ -101,7 +101,7 @@ def main() -> None:
     given = parser.parse_args()
     rows, agreed = [], None
     for task in given.task or TASKS:
-        model = common.fitted(task, common.prepare(given.shared, task) / "data", given.models)
+        model = common.fitted(task, common.prepare(given.sets, task) / "data", given.models)
         cases = sample(model, given.users, given.longest)
         with single_threaded_blas():
             agreed = agreed or agreement(min(cases, key=lambda case: abs(case.causes - 20)))

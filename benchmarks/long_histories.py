@@ -31,7 +31,7 @@ def rows(data: Path, source: str) -> Iterator[tuple[str, ...]]:
 
 
 def main() -> None:
-    data = common.prepare(common.parser(__doc__).parse_args().shared, "grocery") / "data"
+    data = common.prepare(common.parser(__doc__).parse_args().sets, "grocery") / "data"
     header = ("source, alone", "`most_items`", "histories cut", "entries left out", "recall of the exact top 10")
     common.print_table(header, [row for source in SOURCES for row in rows(data, source)])
 

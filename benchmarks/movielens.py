@@ -8,20 +8,16 @@ import numpy as np
 import polars as pl
 
 import whyrec
+from benchmarks.data_sets import film_ratings, movielens_table
 
 TIME_HEADER = ("request", "median", "95th percentile", "÷ one recommendation")
 REPEATS = 3
 
 
-def tables(shared: Path) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+def tables(sets: Path) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """Events, items and tags."""
-    folder = shared / "data" / "movielens-small"
-    events, items, tags = (
-        pl.read_csv(folder / name, infer_schema=False).rename({"userId": "user", "movieId": "item"}, strict=False)
-        for name in ("ratings.csv.gz", "movies.csv", "tags.csv")
-    )
-    when = pl.from_epoch(pl.col("timestamp").cast(int))
-    return events.select("user", "item", pl.col("rating").cast(float), time=when), items, tags.drop("timestamp")
+    items, tags = (movielens_table(sets, name) for name in ("movies.csv", "tags.csv"))
+    return film_ratings(sets), items, tags.drop("timestamp")
 
 
 def fitted(source: str, kept: Path | None, **data: pl.DataFrame) -> whyrec.Model:

@@ -12,6 +12,7 @@ import numpy as np
 import whyrec
 from benchmarks import common
 from benchmarks.accuracy import with_interval
+from benchmarks.data_sets import texts
 from whyrec.validation.bootstrap import paired, resampled_means
 from whyrec.validation.ranking_metrics import ranking_metrics
 
@@ -45,9 +46,9 @@ class Trial:
     request_seconds: float
 
 
-def trial(shared: Path, task: str, name: str, options: dict[str, Any]) -> Trial:
-    folder = common.prepare(shared, task)
-    answers = common.yardstick(shared).text_csv(folder / "truth.csv").group_by("user").agg("item").sort("user")
+def trial(sets: Path, task: str, name: str, options: dict[str, Any]) -> Trial:
+    folder = common.prepare(sets, task)
+    answers = texts(folder / "truth.csv").group_by("user").agg("item").sort("user")
     users, right = answers["user"].to_list(), [set(items) for items in answers["item"]]
     started = time.process_time()
     model = whyrec.fit(folder / "data", holdout=HOLDOUTS[task], **options)
@@ -90,12 +91,12 @@ def main() -> None:
         parser.error("--jobs must be at least 1.")
     tasks = given.task or list(HOLDOUTS)
     for task in tasks:
-        common.prepare(given.shared, task)
+        common.prepare(given.sets, task)
     # A process for each fit, so that none is charged for another's work.
     with ProcessPoolExecutor(given.jobs, max_tasks_per_child=1) as pool:
         for part in given.part or PARTS:
             begun = {
-                task: {name: pool.submit(trial, given.shared, task, name, own) for name, own in PARTS[part].items()}
+                task: {name: pool.submit(trial, given.sets, task, name, own) for name, own in PARTS[part].items()}
                 for task in tasks
             }
             done = {task: {name: one.result() for name, one in own.items()} for task, own in begun.items()}

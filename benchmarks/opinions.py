@@ -25,12 +25,12 @@ def main() -> None:
     parser.add_argument("--only", choices=("semeval", "instruments"), help="run one half")
     given = parser.parse_args()
     if given.only != "instruments":
-        folder = given.shared / "data" / "semeval-2014-absa"
+        folder = given.sets / "semeval-2014-absa"
         columns = {domain: semeval(folder, domain, given.part) for domain in ("Restaurants", "Laptops")}
         rows = [(name, *(f"{own[name]:.3f}" for own in columns.values())) for name in columns["Restaurants"]]
         common.print_table(("measure", *map(str.lower, columns)), rows)
     if given.only != "semeval":
-        instruments(common.prepare(given.shared, "instruments") / "data")
+        instruments(common.prepare(given.sets, "instruments") / "data")
 
 
 def labelled(path: Path) -> tuple[pl.Series, pl.DataFrame]:

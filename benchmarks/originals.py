@@ -21,9 +21,9 @@ SETS = (
 HEADER = ("data set", "lines of config", "rows kept", "users", "items", "sources fitted", "picks", "aliases proposed")
 
 
-def measure(shared: Path, name: str, sources: list[str] | None) -> list[object]:
+def measure(sets: Path, name: str, sources: list[str] | None) -> list[object]:
     common.log(f"Fitting {name}")
-    folder, config = shared / "data" / name, CONFIGS / f"{name}.toml"
+    folder, config = sets / name, CONFIGS / f"{name}.toml"
     lines = [line for line in config.read_text().splitlines() if line and not line.startswith("#")]
     proposed = sum(len(group.spellings) - 1 for group in whyrec.inspect(folder, config=config).duplicates)
     model = whyrec.fit(folder, config=config, sources=sources)
@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("--set", action="append", choices=SETS, help="repeatable; default: all")
     parser.add_argument("--sources", type=lambda names: names.split(","), help="as for `whyrec fit`")
     given = parser.parse_args()
-    common.print_table(HEADER, [measure(given.shared, name, given.sources) for name in given.set or SETS])
+    common.print_table(HEADER, [measure(given.sets, name, given.sources) for name in given.set or SETS])
 
 
 if __name__ == "__main__":

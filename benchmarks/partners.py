@@ -15,7 +15,9 @@ from scipy.sparse import csr_array
 
 import whyrec
 from benchmarks import common
+from benchmarks.data_sets import texts
 from benchmarks.generated_deals import generate
+from benchmarks.scoring import by_user
 from whyrec.batch.askers_file import read_requests
 
 CONFIGS = Path(__file__).with_name("configs")
@@ -35,12 +37,12 @@ Needs = dict[str, object]
 class Bids:
     """The prepared task, and one default fit for all the parts that need it."""
 
-    shared: Path
+    sets: Path
     scratch: Path
 
     @cached_property
     def folder(self) -> Path:
-        return common.prepare(self.shared, "bids")
+        return common.prepare(self.sets, "bids")
 
     @cached_property
     def model(self) -> Path:
@@ -59,9 +61,10 @@ def accuracy(bids: Bids) -> None:
     rows = []
     for name, model in (("whyrec, no flags", bids.model), ("`expertise` alone, untuned", alone)):
         common.run_whyrec("batch", model, "--requests", bids.folder / "requests.csv", "-o", lists)
-        measures = common.score(bids.shared, bids.folder, lists)
-        shares = [f"{measures[measure]:.4f}" for measure in ("ndcg", "hit_rate")]
-        rows.append([name, *shares, f"{measures['distinct_items']:,}", f"{measures['users']:,}"])
+        listed = texts(lists)
+        measures = by_user(texts(bids.folder / "truth.csv"), listed)
+        shares = [f"{measures[measure].mean():.4f}" for measure in ("ndcg", "hit_ratio")]
+        rows.append([name, *shares, f"{listed['item'].n_unique():,}", f"{len(measures['ndcg']):,}"])
     common.print_table(("method", "NDCG@10", "hit rate@10", "distinct partners", "requests"), rows)
 
 
@@ -159,11 +162,11 @@ def with_proposed_aliases(data: Path, folder: Path) -> Path:
     return config
 
 
-def shortlists(shared: Path, scratch: Path) -> None:
+def shortlists(sets: Path, scratch: Path) -> None:
     for name, queries in SHORTLISTS.items():
         common.log(f"Fitting {name}")
         model = scratch / f"{name}.whyrec"
-        data = shared / "data" / name
+        data = sets / name
         common.run_whyrec("fit", data, "--config", with_proposed_aliases(data, scratch / name), "-o", model)
         for query in queries:
             print(f"{name}: {' '.join(query)}\n")
@@ -180,13 +183,13 @@ def main() -> None:
         parser.error("--partners and --deals must be at least 100.")
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
-        bids = Bids(given.shared, scratch)
+        bids = Bids(given.sets, scratch)
         parts = {
             "accuracy": lambda: accuracy(bids),
             "chances": lambda: chances(bids),
             "speed": lambda: speed(bids),
             "scale": lambda: scale(scratch, given.partners, given.deals),
-            "shortlists": lambda: shortlists(given.shared, scratch),
+            "shortlists": lambda: shortlists(given.sets, scratch),
         }
         for part in dict.fromkeys(given.part or PARTS):
             parts[part]()

@@ -12,6 +12,7 @@ import polars as pl
 
 import whyrec
 from benchmarks import common
+from benchmarks.data_sets import texts
 from benchmarks.raw_counts import TOP, Counts, having
 from whyrec.reason import Entry
 
@@ -370,20 +371,19 @@ def recount(
     raise AssertionError
 
 
-def input_of(shared: Path, task: str) -> tuple[Path, dict[str, pl.DataFrame], pl.DataFrame | None]:
+def input_of(sets: Path, task: str) -> tuple[Path, dict[str, pl.DataFrame], pl.DataFrame | None]:
     """The folder to fit, its tables, and later requests."""
-    read = common.yardstick(shared).text_csv
     if task != "crm-sales":
-        folder = common.prepare(shared, task)
-        later = read(folder / "requests.csv") if (folder / "requests.csv").exists() else None
-        return folder / "data", {path.stem: read(path) for path in (folder / "data").iterdir()}, later
-    folder = shared / "data" / task
+        folder = common.prepare(sets, task)
+        later = texts(folder / "requests.csv") if (folder / "requests.csv").exists() else None
+        return folder / "data", {path.stem: texts(path) for path in (folder / "data").iterdir()}, later
+    folder = sets / task
     names = {"sales_agent": "item", "account": "user", "close_date": "time"}
     rows = (
-        read(folder / "sales_pipeline.csv").rename(names).with_columns(pl.col("product").replace("GTXPro", "GTX Pro"))
+        texts(folder / "sales_pipeline.csv").rename(names).with_columns(pl.col("product").replace("GTXPro", "GTX Pro"))
     )
     rows = rows.with_columns(won=pl.col("deal_stage").replace_strict({"Won": "1", "Lost": "0"}, default=None))
-    users, items = (read(folder / f"{name}.csv").rename(names, strict=False) for name in ("accounts", "sales_teams"))
+    users, items = (texts(folder / f"{name}.csv").rename(names, strict=False) for name in ("accounts", "sales_teams"))
     tables = {"deals": rows.drop_nulls("won"), "users": users, "items": items}
     return folder, tables, rows.filter(pl.col("won").is_null()).select("user", "product")
 
@@ -405,7 +405,7 @@ def main() -> None:
     parser.add_argument("--models", type=Path, help="a folder of TASK.whyrec files to use, instead of fitting")
     given, rows = parser.parse_args(), []
     for task in given.task or TASKS:
-        folder, tables, later = input_of(given.shared, task)
+        folder, tables, later = input_of(given.sets, task)
         model = common.fitted(task, folder, given.models)
         kinds, failures = recount(model, tables, requests_of(model, later), given.reasons, given.seed)
         common.log("\n".join([f"{task}: {len(failures)} failed", *failures[:10]]))

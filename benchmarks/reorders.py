@@ -9,33 +9,19 @@ import polars as pl
 
 import whyrec
 from benchmarks import common
+from benchmarks.data_sets import grocery_sales, retail_sales
 from whyrec.evaluation.baselines import most_frequent
 from whyrec.validation.bootstrap import paired, resampled_means
 from whyrec.validation.ranking_metrics import ranking_metrics
 
-TASKS = ("retail", "grocery")
+SALES = {"retail": retail_sales, "grocery": grocery_sales}
 K = 10
 
 
-def purchases(shared: Path, task: str) -> pl.DataFrame:
-    """User, item and time, from the original file."""
-    if task == "retail":
-        rows = pl.read_csv(shared / "data/online-retail/online-retail.csv.gz", infer_schema=False)
-        return rows.filter(pl.col("Quantity").cast(int) > 0).select(
-            user=pl.col("CustomerID").str.strip_suffix(".0"),
-            item="StockCode",
-            time=pl.col("InvoiceDate").str.to_datetime(),
-        )
-    rows = pl.read_parquet(shared / "data/complete-journey/transactions.parquet").filter(pl.col("quantity") > 0)
-    return rows.select(
-        user=pl.col("household_id").cast(str), item=pl.col("product_id").cast(str), time="transaction_timestamp"
-    )
-
-
-def bought_again(shared: Path, task: str, folder: Path) -> dict[str, list[str]]:
+def bought_again(sets: Path, task: str, folder: Path) -> dict[str, list[str]]:
     training = pl.read_csv(folder / "data/events.csv", columns=["user", "item", "time"], infer_schema=False)
     end = training.select(pl.col("time").max().str.to_datetime()).item()
-    later = purchases(shared, task).filter(pl.col("time") > end).select("user", "item").unique()
+    later = SALES[task](sets).filter(pl.col("time") > end).select("user", "item").unique()
     again = later.join(training, on=["user", "item"], how="semi")
     return dict(again.group_by("user").agg("item").sort("user").iter_rows())
 
@@ -61,16 +47,16 @@ def measure(task: str, model: whyrec.Model, answers: dict[str, list[str]]) -> It
 
 def main() -> None:
     parser = common.parser(__doc__)
-    parser.add_argument("--task", action="append", choices=TASKS, help="repeatable; default: both")
+    parser.add_argument("--task", action="append", choices=SALES, help="repeatable; default: both")
     parser.add_argument("--models", type=Path, metavar="FOLDER", help="keep the fitted models here, and reuse them")
     options = parser.parse_args()
     rows: list[list[str]] = []
     with TemporaryDirectory() as scratch:
-        for task in options.task or TASKS:
-            folder, path = common.prepare(options.shared, task), (options.models or Path(scratch)) / f"{task}.whyrec"
+        for task in options.task or SALES:
+            folder, path = common.prepare(options.sets, task), (options.models or Path(scratch)) / f"{task}.whyrec"
             if not path.is_file():
                 common.fit(task, folder, path)
-            rows += measure(task, whyrec.load(path), bought_again(options.shared, task, folder))
+            rows += measure(task, whyrec.load(path), bought_again(options.sets, task, folder))
     common.print_table(["task", "customers", "lists", f"NDCG@{K}", "lead over most frequent (95%)"], rows)
 
 

@@ -148,7 +148,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         model = Path(folder, "retail.whyrec")
-        common.place_model(arguments.shared, "retail", arguments.model, model)
+        common.place_model(arguments.sets, "retail", arguments.model, model)
         measure(model, arguments.seconds, arguments.workers)
 
 

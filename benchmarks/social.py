@@ -27,9 +27,9 @@ def main() -> None:
     parser = common.parser(__doc__)
     parser.add_argument("--part", choices=("accuracy", "speed"), action="append", help="default: both")
     parts = (given := parser.parse_args()).part or ("accuracy", "speed")
-    folder = common.prepare(given.shared, "music")
+    folder = common.prepare(given.sets, "music")
     truth = pl.read_csv(folder / "truth.csv", infer_schema=False)
-    tags = artist_tags(given.shared, folder, truth)
+    tags = artist_tags(given.sets, folder, truth)
     common.log("Fitting music")
     model = whyrec.fit(folder / "data")
     if "accuracy" in parts:
@@ -40,9 +40,9 @@ def main() -> None:
         common.print_table(TIMES, speed(model, tagged, tags["tag"].mode().sort()[0]))
 
 
-def artist_tags(shared: Path, folder: Path, truth: pl.DataFrame) -> pl.DataFrame:
+def artist_tags(sets: Path, folder: Path, truth: pl.DataFrame) -> pl.DataFrame:
     """The task has only artists' names. Tags that users gave to their hidden artists are left out."""
-    text = gzip.decompress((shared / "data/lastfm-2k/user_taggedartists.dat.gz").read_bytes())
+    text = gzip.decompress((sets / "lastfm-2k/user_taggedartists.dat.gz").read_bytes())
     tags = pl.read_csv(text, separator="\t", infer_schema=False).select(user="userID", item="artistID", tag="tagID")
     known = pl.read_csv(folder / "data/items.csv", infer_schema=False)
     return tags.join(truth, on=["user", "item"], how="anti").join(known, on="item", how="semi").select("item", "tag")

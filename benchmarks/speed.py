@@ -15,7 +15,9 @@ from threadpoolctl import threadpool_limits
 
 import whyrec
 from benchmarks import common
+from benchmarks.data_sets import texts
 from benchmarks.implicit_als import FACTORS, SWEEPS
+from benchmarks.scoring import by_user
 from benchmarks.speed_peer import NEIGHBOURS, Peer
 from whyrec.data.indexing import index
 from whyrec.model.fit import prepare
@@ -30,7 +32,7 @@ Row = tuple[str, str, str, str, str]
 class Bench:
     """The models that rows share, each made when it is first wanted."""
 
-    shared: Path
+    sets: Path
     models: Path
     users: int
     runs: int
@@ -40,7 +42,7 @@ class Bench:
         if not path.exists():
             common.log(f"Fitting {task} with {source}")
             fixed = {source: SIZES[source]} if source in SIZES else {}
-            whyrec.fit(common.prepare(self.shared, task) / "data", sources=[source], settings=fixed).save(path)
+            whyrec.fit(common.prepare(self.sets, task) / "data", sources=[source], settings=fixed).save(path)
         return path
 
     def sample(self, users: Sequence[str]) -> list[str]:
@@ -87,7 +89,7 @@ def row(work: str, ours: float, theirs: float | None = None, goal: str = "") -> 
 
 def whole_fit(bench: Bench) -> Iterator[Row]:
     """Whole processes. It comes first, because on Linux a child's peak memory starts from its parent's."""
-    folder, ours, theirs = common.prepare(bench.shared, "grocery"), [], []
+    folder, ours, theirs = common.prepare(bench.sets, "grocery"), [], []
     for _ in range(bench.runs):
         ours.append(common.fit("grocery", folder, bench.models / "grocery-default.whyrec"))
         theirs.append(common.run("-m", "benchmarks.implicit_als", folder / "data" / "events.csv"))
@@ -98,10 +100,10 @@ def whole_fit(bench: Bench) -> Iterator[Row]:
 
 
 def fits(bench: Bench) -> Iterator[Row]:
-    folder, judge, peer = common.prepare(bench.shared, "grocery"), common.yardstick(bench.shared), bench.peer
+    folder, peer = common.prepare(bench.sets, "grocery"), bench.peer
     dataset, config = prepare(folder / "data", None, {})
     training = index(dataset, config.signals, config.words, config.same_ids).training()
-    truth = judge.text_csv(folder / "truth.csv")
+    truth = texts(folder / "truth.csv")
     for name, work, their_fit in (
         ("taste", f"ALS fit, {FACTORS} factors, {SWEEPS} sweeps", peer.fit_als),
         ("similar_items", f"item kNN fit, {NEIGHBOURS} neighbours", peer.fit_neighbours),
@@ -112,7 +114,7 @@ def fits(bench: Bench) -> Iterator[Row]:
         yield row(f"`grocery`, {work}", *wall_times(ways, bench.runs), goal="2")
         picks = [(user, pick.item, pick.rank) for user, result in model.batch(explain="score") for pick in result]
         lists = pl.DataFrame(picks, ["user", "item", "rank"], orient="row"), peer.lists(their_fit())
-        ours, theirs = (judge.score(truth, own)["ndcg"] for own in lists)
+        ours, theirs = (by_user(truth, own)["ndcg"].mean() for own in lists)
         yield "its NDCG@10", f"{ours:.4f}", f"{theirs:.4f}", "", ""
 
 
@@ -179,7 +181,7 @@ def main() -> None:
     if min(given.runs, given.users) < 1:
         parser.error("--runs and --users must be at least 1.")
     with TemporaryDirectory() as scratch:
-        bench = Bench(given.shared, given.models or Path(scratch), given.users, given.runs)
+        bench = Bench(given.sets, given.models or Path(scratch), given.users, given.runs)
         bench.models.mkdir(parents=True, exist_ok=True)
         common.print_table(HEADER, [row for part in given.part or PARTS for row in PARTS[part](bench)])
 

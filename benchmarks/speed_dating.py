@@ -30,11 +30,9 @@ RANKINGS: dict[str, dict[str, Any]] = {
 HEADER = ("ranking", "first pick is a match", "AUC", "AUC less one-sided")
 
 
-def read(shared: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
+def read(sets: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each date from each side, and each person's form."""
-    rows = pl.read_csv(
-        shared / "data" / "speed-dating" / "speed_dating.csv.gz", infer_schema=False, encoding="utf8-lossy"
-    )
+    rows = pl.read_csv(sets / "speed-dating" / "speed_dating.csv.gz", infer_schema=False, encoding="utf8-lossy")
     numbers = pl.col("iid", "pid", "wave", "dec", "dec_o", "match").cast(pl.Float64).cast(pl.Int64)
     dates = rows.select(numbers).drop_nulls()
     forms = rows.unique("iid", keep="first", maintain_order=True).select(
@@ -92,7 +90,7 @@ def main() -> None:
     given = parser.parse_args()
     if given.draws < 1:
         parser.error("--draws must be at least 1.")
-    dates, forms = read(given.shared)
+    dates, forms = read(given.sets)
     results = [trial for draw in range(given.draws) for trial in trials(dates, forms, draw)]
     tables = {name: np.array([row[1:] for row in results if row[0] == name]) for name in (CHANCE, *RANKINGS)}
     rows = []
