@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from whyrec.evaluation.evaluate import evaluate
     from whyrec.evaluation.page import Evaluation
     from whyrec.explain.changes import Changes
+    from whyrec.lifecycle.planning import EffectPlan
+    from whyrec.lifecycle.report import Effect
     from whyrec.model.fit import fit
     from whyrec.model.inspection import Inspection, inspect
     from whyrec.model.model import Model, load
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from whyrec.ranking.overlay import Overlay
     from whyrec.reason import Entry, Reason
     from whyrec.result import Pick, Result
+    from whyrec.service.effects import effect, plan_effect
 
 __all__ = [
     "AudienceQuery",
@@ -38,6 +41,8 @@ __all__ = [
     "ConfigError",
     "Conversation",
     "DataError",
+    "Effect",
+    "EffectPlan",
     "Entry",
     "Evaluation",
     "Event",
@@ -60,12 +65,14 @@ __all__ = [
     "TeamQuery",
     "TogetherQuery",
     "WhyrecError",
+    "effect",
     "evaluate",
     "fit",
     "init",
     "inspect",
     "load",
     "on_cluster",
+    "plan_effect",
 ]
 
 # Lightest first. Names load on first use, so that `whyrec --help` imports no numerical library.
@@ -85,6 +92,7 @@ _MODULES = (
     "batch.calls.table",
     "evaluation.evaluate",
     "dialogue.conversation",
+    "service.effects",
 )
 
 

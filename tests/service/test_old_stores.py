@@ -2,13 +2,14 @@
 
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import MetaData, NullPool, create_engine
 
 from whyrec.feedback import Dismissal, Interaction, digest_of
 from whyrec.service.store import Receipt, Store
@@ -22,13 +23,28 @@ FIRST = Interaction(
 
 
 @pytest.fixture(params=range(1, int(REVISION) + 1))
-def old(request, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "old.sqlite")) as connection:
+def old(request, tmp_path, url):
+    with closing(sqlite3.connect(file := tmp_path / "store.sqlite")) as connection:
         connection.executescript((DUMPS / f"{request.param}.sql").read_text())
-    with Store(tmp_path / "old.sqlite") as opened:
+    if not url.startswith("sqlite"):
+        copy_tables(f"sqlite:///{file}", url)
+    with Store(url) as opened:
         yield opened
 
 
+def copy_tables(*urls):
+    with ExitStack() as stack:
+        source, target = (stack.enter_context(create_engine(url, poolclass=NullPool).begin()) for url in urls)
+        (tables := MetaData()).reflect(source)
+        for column in (column for table in tables.sorted_tables for column in table.columns):
+            column.type = column.type.as_generic()
+        tables.create_all(target)
+        for table in tables.sorted_tables:
+            for row in source.execute(table.select()).mappings():
+                target.execute(table.insert(), dict(row))
+
+
+@pytest.mark.parametrize("url", ["sqlite"], indirect=True)  # a copy's column types are SQLite's
 def test_migrations_lead_from_it_to_the_present_tables(old):
     with old.database.reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": REVISION_TABLE})
@@ -54,4 +70,4 @@ def test_all_that_it_holds_still_counts(old):
     assert old.lists.get("0" * 32).body == b'{"picks":[]}'
     with pytest.raises(ConflictError, match="erased"):
         old.append(Interaction(user="bob", item="a"))
-    assert old.erase(["ann"]) == {"feedback": 4, "connections": 1, "lists": 1, "keys": 1}
+    assert old.erase(["ann"]) == {"feedback": 4, "connections": 1, "lists": 1, "keys": 1, "assignments": 0}

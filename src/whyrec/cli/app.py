@@ -11,6 +11,7 @@ from whyrec.cli.chances import chances
 from whyrec.cli.chat import chat
 from whyrec.cli.demo import demo
 from whyrec.cli.describe import describe
+from whyrec.cli.effect import effect
 from whyrec.cli.evaluate import evaluate
 from whyrec.cli.fit import fit
 from whyrec.cli.forget import forget
@@ -64,6 +65,7 @@ for command in (
     chances,
     describe,
     evaluate,
+    effect,
     chat,
     serve,
     forget,

@@ -97,14 +97,14 @@ def _print_evaluation(evaluation: "Evaluation") -> None:
         say()
         say(section.title, "bold")
         say(section.text, "dim")
-        _print_table(section.table)
+        print_table(section.table)
     say()
     say("Verdict", "bold")
     for sentence in evaluation.verdict:
         say(sentence)
 
 
-def _print_table(table: "Table") -> None:
+def print_table(table: "Table") -> None:
     """Columns that do not fit the terminal follow in a second block, so that no row wraps."""
     from whyrec.cli.terminal import console, say
 

@@ -16,6 +16,7 @@ def forget(
     store: StoreUrl = None,
 ) -> None:
     """Erase a person from the store, the model and later fits. It cannot be undone."""
+    from whyrec.batch.assignments import marked
     from whyrec.batch.unfinished import unfinished
     from whyrec.cli.terminal import note, say
     from whyrec.service import erasure
@@ -34,6 +35,7 @@ def forget(
         "connection": gone.connections,
         "served list": gone.lists,
         "key": gone.keys,
+        "assignment": gone.assignments,
     }
     removed = [f"their data in {model}"] * gone.in_model
     removed += [f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count]
@@ -48,5 +50,10 @@ def forget(
         f"A batch to {output} is running or out of reach, and its files may hold this person's lists. "
         f"If they are gone, delete {marker}."
         for marker, output in left.items()
+    )
+    note(
+        f"The assignments at {table} are gone. If they were moved, take this person out."
+        for table in marked(model)
+        if not table.exists()
     )
     note(["Totals that were learned from them last until the next fit."] * gone.in_model)

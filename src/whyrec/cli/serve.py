@@ -20,6 +20,7 @@ def serve(
     evaluation: Annotated[
         Path | None, Option(metavar="FILE.json", help="What `evaluate --json` printed, for the console's charts.")
     ] = None,
+    config: Annotated[Path | None, Option(metavar="FILE.toml", help="A whyrec.toml whose experiment to run.")] = None,
 ) -> None:
     """Answer over HTTP and in a web console, and take feedback."""
     from whyrec.cli.terminal import say
@@ -27,5 +28,5 @@ def serve(
     from whyrec.service import running
 
     given = {"model": model, "host": host, "port": port, "workers": workers, "store": store, "evaluation": evaluation}
-    serving = parse(running.Serving, given | {"limits": dict(pairs("--limit", limit))}, ConfigError)
+    serving = parse(running.Serving, given | {"config": config, "limits": dict(pairs("--limit", limit))}, ConfigError)
     running.serve(serving, lambda address: say(f"Serving {model} at {address} (see {address}/docs).", stderr=True))

@@ -38,7 +38,7 @@ def bars(title: str, rows: Sequence[Bar], digits: int = 3) -> Markup:
     left = min(16 + 7 * max((len(row.label) for row in rows), default=0), WIDTH // 2)
     x = _Axis(_ticks([0, *(end for row in rows for end in (row.low, row.value, row.high))]), left, WIDTH - 62)
     parts = [_line(x(tick), 0, x(tick), bottom, 0.45 if tick == 0 else 0.1) for tick in x.ticks]
-    parts += [_text(x(tick), bottom + 16, f"{tick:g}", "middle", opacity=0.6) for tick in x.ticks]
+    parts += [_text(x(tick), bottom + 16, _number(tick), "middle", opacity=0.6) for tick in x.ticks]
     for place, row in enumerate(rows):
         y = ROW_HEIGHT * place + 16
         start, end = sorted((x(0), x(row.value)))
@@ -47,7 +47,7 @@ def bars(title: str, rows: Sequence[Bar], digits: int = 3) -> Markup:
             _tag("rect", x=start, y=y - 8, width=round(end - start, 1), height=16, rx=2, fill=row.colour),
             _line(x(row.low), y, x(row.high), y, 0.85),
             *(_line(x(edge), y - 4, x(edge), y + 4, 0.85) for edge in (row.low, row.high)),
-            _text(WIDTH - 2, y + 4, f"{row.value:z.{digits}f}", "end"),
+            _text(WIDTH - 2, y + 4, f"{row.value:z,.{digits}f}", "end"),
         ]
     return _svg(title, bottom + 24, parts)
 
@@ -94,9 +94,33 @@ def lines(
     return _svg(title, 372, parts)
 
 
+def band(title: str, points: Sequence[tuple[float, float, float, float]], x_label: str, colour: str = ACCENT) -> Markup:
+    """A line from the origin, in the band of its interval. Each point is (x, value, low, high)."""
+    points = [(0, 0, 0, 0), *points]
+    y = _Axis(_ticks([end for point in points for end in point[1:]]), 230, 14)
+    left = 16 + 7 * max(len(_number(tick)) for tick in y.ticks)
+    x = _Axis([0, points[-1][0]], left, WIDTH - 20)
+    parts = [_line(x.start, y(tick), x.end, y(tick), 0.6 if tick == 0 else 0.1) for tick in y.ticks]
+    parts += [_text(x.start - 8, y(tick) + 4, _number(tick), "end", opacity=0.6) for tick in y.ticks]
+    across = [tick for tick in _ticks(x.ticks) if tick <= x.ticks[-1] and tick == int(tick)]
+    parts += [_text(x(tick), y.start + 18, _number(tick), "middle", opacity=0.6) for tick in across]
+    middle, low, high = ([f"{x(point[0])},{y(point[side])}" for point in points] for side in (1, 2, 3))
+    parts += [
+        _text((x.start + x.end) / 2, y.start + 38, x_label, "middle"),
+        _tag("polygon", points=" ".join(low + high[::-1]), fill=colour, opacity=0.18),
+        _tag("polyline", points=" ".join(middle), fill="none", stroke=colour, stroke_width=2),
+        *(_tag("circle", cx=x(point[0]), cy=y(point[1]), r=3.5, fill=colour) for point in points[1:]),
+    ]
+    return _svg(title, 276, parts)
+
+
 def calibration(title: str, series: Mapping[str, Sequence[Point]]) -> Markup:
     """Points are (the chance stated, the share that came true)."""
     return lines(title, series, "chance stated", "share that came true", diagonal=True)
+
+
+def _number(tick: float) -> str:
+    return f"{tick:,.12g}"
 
 
 def _ticks(values: Sequence[float]) -> list[float]:

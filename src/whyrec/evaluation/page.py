@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from whyrec.errors import DataError
 from whyrec.evaluation.results import Results
@@ -16,23 +16,30 @@ from whyrec.runtime.atomic import replacing
 @dataclass(frozen=True, repr=False)
 class Evaluation(Results):
     def to_html(self) -> str:
-        templates = Environment(
-            loader=PackageLoader("whyrec.evaluation"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-        )
-        return templates.get_template("report.html").render(
-            evaluation=self, summary=describe(self.setup), sections=sections_of(self)
-        )
+        parts = {"evaluation": self, "summary": describe(self.setup), "sections": sections_of(self)}
+        return render("whyrec.evaluation", "report.html", **parts)
 
     def write_report(self, path: str | PathLike[str]) -> None:
-        check_target(Path(path))
-        try:
-            with replacing(Path(path)) as draft:
-                draft.write_text(self.to_html(), encoding="utf-8")
-        except OSError as error:
-            raise DataError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+        write_page(Path(path), self.to_html())
 
     def __repr__(self) -> str:
         return f"<whyrec.Evaluation: {self.verdict[0]}>"
+
+
+def render(package: str, template: str, **values: object) -> str:
+    """A template of any package may include this one's `style.html`."""
+    loader = ChoiceLoader([PackageLoader(package), PackageLoader("whyrec.evaluation")])
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return templates.get_template(template).render(values)
+
+
+def write_page(path: Path, html: str) -> None:
+    check_target(path)
+    try:
+        with replacing(path) as draft:
+            draft.write_text(html, encoding="utf-8")
+    except OSError as error:
+        raise DataError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 
 
 def check_target(path: Path) -> None:

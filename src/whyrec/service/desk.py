@@ -16,10 +16,12 @@ from whyrec.service.live import Live
 from whyrec.service.problems import RefusalError
 from whyrec.service.strangers import Strangers
 from whyrec.service.telemetry import Metrics
+from whyrec.service.variants import Variants
 
 T = TypeVar("T")
 VERSION_HEADER = "Whyrec-Model"
 LIST_HEADER = "Whyrec-List"
+GROUP_HEADER = "Whyrec-Group"
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ class Lane:
 
 
 class Desk:
-    def __init__(self, live: Live, limits: Limits) -> None:
+    def __init__(self, live: Live, limits: Limits, variants: Variants | None = None) -> None:
+        self.variants = variants  # of the experiment that runs
         self.live, self.store, self.limits, self.metrics = live, live.store, limits, Metrics()
         self.quick = Lane("questions", 4, limits.waiting)  # more threads would only contend for the interpreter
         # Threads that take turns at the interpreter add a tenth to a list's cost, which pays only across a network.
@@ -63,12 +66,18 @@ class Desk:
         self.storing = Lane("writes", 4, limits.waiting)
         self.fetching = Lane("requests for records", 8, limits.waiting)  # one may wait for another worker's batch
         self.strangers = Strangers(self.store.keys, limits.stranger_rate)
-        self._discretion = {bound: Discretion(bound) for bound in (False, True)}
+        self.models = [live, *(variants.models.values() if variants else ())]
+        self._discretion = {(own, bound): Discretion(bound) for own in self.models for bound in (False, True)}
 
-    def view(self, caller: Caller) -> View:
-        """It reads the store, so call it from a lane."""
-        current = self.live.current()
-        return View(self._discretion[caller.user is not None].of(current.model), current.version)
+    def view(self, caller: Caller, live: Live | None = None) -> View:
+        """It reads the store, so call it from a lane. `live` is a variant's model."""
+        live = live or self.live
+        current = live.current()
+        return View(self._discretion[live, caller.user is not None].of(current.model), current.version)
+
+    def close(self) -> None:
+        for live in self.models:
+            live.close()
 
     async def answer(self, caller: Caller, body: Callable[[Model], object], lane: Lane | None = None) -> Response:
         def work() -> Response:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from whyrec.batch.assignments import erase_from, marked
+from whyrec.batch.calls.spelled_ids import Finder, bare
 from whyrec.batch.unfinished import discard_interrupted
 from whyrec.errors import ModelFileError, QueryError
 from whyrec.feedback import Erasure
@@ -25,6 +27,7 @@ class Forgotten:
     keys: int
     in_model: bool  # whether the model file held the person
     partner: bool  # whether they were also on offer as a partner, which is now hidden
+    assignments: int = 0  # to an experiment's group, in the store and in the tables of call lists
 
 
 def forget(path: str | PathLike[str], store: Store, user: str, model: Model | None = None) -> Forgotten:
@@ -36,11 +39,10 @@ def forget(path: str | PathLike[str], store: Store, user: str, model: Model | No
     partner = _is_partner(model, id_)
     counts = store.erase(spellings, id_ if partner else None)  # from here on, no answer shows them
     try:
-        with rewriting(path):
-            discard_leftovers(path)
-            fitted = load(path, mapped=False)
-            held = fitted.engine.corpus.users.find(id_) is not None
-            without_erased(fitted.without_users([id_]), store).save(path)
+        held = _rewrite(path, id_, store)
+        for variant in store.experiments.models():
+            if variant.exists():
+                _rewrite(variant, id_, store)
     except ModelFileError as error:
         raise ModelFileError(f"The person is out of the store and all answers, but not the file. {error}") from None
     finally:
@@ -48,7 +50,23 @@ def forget(path: str | PathLike[str], store: Store, user: str, model: Model | No
         if partner:
             counts["lists"] += store.lists.erase_showing(id_)
         store.database.scrub()
+    finder, place = Finder(users), users.find(id_)
+
+    def is_theirs(cell: str) -> bool:  # a spreadsheet may have changed the id, and the model may have lost it
+        return cell in spellings or (bare(cell) == bare(id_) and finder.find(cell) in (place, None))
+
+    for table in filter(Path.exists, marked(path)):
+        counts["assignments"] += erase_from(table, is_theirs, id_ if partner else None)
     return Forgotten(**counts, in_model=held, partner=partner)
+
+
+def _rewrite(path: Path, id_: str, store: Store) -> bool:
+    """Whether the file held the person."""
+    with rewriting(path):
+        discard_leftovers(path)
+        fitted = load(path, mapped=False)
+        without_erased(fitted.without_users([id_]), store).save(path)
+    return fitted.engine.corpus.users.find(id_) is not None
 
 
 def _id_of(model: Model, user: str) -> str:

@@ -38,8 +38,8 @@ class Current:
 class Live:
     """One for each worker. Safe to share between threads."""
 
-    def __init__(self, path: str | PathLike[str], store: str | None = None) -> None:
-        """`store` is a database's URL; by default it is SQLite beside the model."""
+    def __init__(self, path: str | PathLike[str], store: str | Path | None = None) -> None:
+        """`store` is a database's URL or file; by default it is SQLite beside the model."""
         self.path = Path(path)
         self.refusal: str | None = None  # why the file that now lies at `path` is not the one in use
         self._applying, self._loading, self._closed = threading.Lock(), threading.Lock(), threading.Event()

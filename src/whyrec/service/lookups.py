@@ -13,6 +13,7 @@ from whyrec.options import Options
 from whyrec.service import catalogue
 from whyrec.service.access import Caller, Calling, needs
 from whyrec.service.catalogue import Json, Owners
+from whyrec.service.credit import credit
 from whyrec.service.desk import AtDesk, Desk
 from whyrec.service.overview import overview
 from whyrec.service.parties import asker, own_partner, own_user
@@ -123,7 +124,17 @@ async def served_list(list_id: str, desk: AtDesk, caller: Calling) -> Response:
             # Another's is as if it did not exist, and so is one that no guarded model made.
             if caller.user is None or (served.bound and served.owner == own_user(model, caller)):
                 about = {"id": served.id, "time": served.time, "user": served.owner, "model": served.version}
+                if own := served.exposure:
+                    about |= {"experiment": own.experiment, "group": own.variant}
                 return about | {"answer": from_json(served.body)}
         raise MissingError(f"No list has that id. Check it; lists are kept for {desk.limits.list_days:g} days.")
 
     return await desk.answer(caller, body, desk.fetching)
+
+
+@router.get("/experiment", summary="The running experiment's groups, and what their lists may take credit for")
+@needs("read")
+async def experiment(desk: AtDesk, caller: Calling) -> Response:
+    if (variants := desk.variants) is None:
+        raise MissingError("No experiment runs. Put one in whyrec.toml, and serve with --config.")
+    return await desk.answer(caller, lambda model: credit(desk.store, variants.experiment, model), desk.costly)

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, get_type_hints
+from urllib.parse import quote
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
+from whyrec.errors import QueryError
 from whyrec.explain.changes import Changes
 from whyrec.explain.win_chance import WinChance
 from whyrec.model.model import Model
@@ -21,7 +23,11 @@ from whyrec.query import Query
 from whyrec.result import Result
 from whyrec.service.access import Caller, Calling, needs
 from whyrec.service.asking import admitted, owner_of, resolved, stated
-from whyrec.service.desk import LIST_HEADER, AtDesk, Desk
+from whyrec.service.desk import GROUP_HEADER, LIST_HEADER, AtDesk, Desk, View
+from whyrec.service.problems import RefusalError
+from whyrec.service.sessions import TOKEN_HEADER
+from whyrec.service.store_experiments import Exposure
+from whyrec.service.variants import Variants, has_history
 
 router = APIRouter(prefix="/v1", tags=["Questions"])
 
@@ -57,17 +63,20 @@ class Question:
     costly: bool = False  # it searches, or ranks many times
     bound: bool = True  # whether a key that is bound to a user may ask
     listed: bool = False  # whether its answer is a served list, with an id and a record
+    varied: bool = False  # whether an experiment applies: to a list, and to the questions about it
 
 
 _PLAIN = (Result, GroupResult, People, WinChance)  # their JSON is their fields, so OpenAPI can describe it
 _ITEM = ("item",)
 QUESTIONS = (
-    Question("recommend", "One list, with its reasons", Query, Model.recommend, listed=True),
-    Question("why", "One item's rank, reasons and ledger", WhyQuery, Model.why, _ITEM),
-    Question("why-not", "Why an item is not listed", ItemQuery, Model.why_not, _ITEM, costly=True),
-    Question("compare", "Why one item is ahead of another", CompareQuery, Model.compare, ("a", "b")),
-    Question("what-if", "What enters, leaves and moves", WhatIfQuery, Model.what_if, ("changes",)),
-    Question("counterfactual", "The fewest actions behind an item", ItemQuery, Model.counterfactual, _ITEM, True),
+    Question("recommend", "One list, with its reasons", Query, Model.recommend, listed=True, varied=True),
+    Question("why", "One item's rank, reasons and ledger", WhyQuery, Model.why, _ITEM, varied=True),
+    Question("why-not", "Why an item is not listed", ItemQuery, Model.why_not, _ITEM, costly=True, varied=True),
+    Question("compare", "Why one item is ahead of another", CompareQuery, Model.compare, ("a", "b"), varied=True),
+    Question("what-if", "What enters, leaves and moves", WhatIfQuery, Model.what_if, ("changes",), varied=True),
+    Question(
+        "counterfactual", "The fewest actions behind an item", ItemQuery, Model.counterfactual, _ITEM, True, varied=True
+    ),
     Question("audience", "The customers to offer an item to", ItemAudienceQuery, Model.audience, _ITEM, True, False),
     Question("together", "Items, each with contacts to enjoy it with", TogetherQuery, Model.together, listed=True),
     Question("group", "Items for several users", GroupQuery, Model.for_group, costly=True, bound=False, listed=True),
@@ -87,21 +96,57 @@ QUESTIONS = (
 )
 
 
-async def ask(desk: Desk, caller: Caller, question: Question, asked: Options) -> Response:
+async def ask(desk: Desk, caller: Caller, question: Question, asked: Options, varied: bool = False) -> Response:
     asked = admitted(asked, caller, desk.limits)
 
     def work() -> Response:
         view, notes = desk.view(caller), list[str]()
-        answer = _answer(view.model, question, resolved(asked, caller, view.model, notes))
+        query, user = resolved(asked, caller, view.model, notes), getattr(asked, "user", None)
+        owner = owner_of(user, caller, view.model) if question.listed or varied else None
+        exposure = None
+        if varied and desk.variants and owner and user is not None:
+            group, known = desk.variants.group_of(owner), has_history(view.model, owner)
+            view, answer = _varied(desk, desk.variants, group, caller, question, query, view, notes)
+            items = [pick["item"] for pick in answer["picks"]] if question.listed else []
+            exposure = Exposure(desk.variants.experiment.name, group, items, known)
+        else:
+            answer = _answer(view.model, question, query)
         reply = view.reply(answer | {"notes": [*notes, *answer["notes"]]})
+        if exposure:
+            reply.headers[GROUP_HEADER] = quote(exposure.variant)
         if question.listed:
-            owner, bound = owner_of(getattr(asked, "user", None), caller, view.model), caller.user is not None
-            reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, bytes(reply.body), bound)
+            body, bound = bytes(reply.body), caller.user is not None
+            reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, body, bound, exposure)
         return reply
 
     if question.costly or getattr(asked, "style", None) is not None:
         return await desk.costly.run(work)
     return await (desk.listing if question.body is Query else desk.quick).run(work)
+
+
+def _varied(
+    desk: Desk,
+    variants: Variants,
+    group: str,
+    caller: Caller,
+    question: Question,
+    query: Options,
+    view: View,
+    notes: list[str],
+) -> tuple[View, dict[str, Any]]:
+    """A request that only one group's variant refuses gets the usual answer, or that group would lose users."""
+    try:
+        own, remarks = view, list[str]()
+        asked = admitted(variants.applied(group, query), caller, desk.limits)
+        if group in variants.models:
+            own = desk.view(caller, variants.models[group])
+            asked = resolved(asked.model_copy(update={"strict": False}), caller, own.model, remarks)
+        answer = _answer(own.model, question, asked)
+    except (QueryError, RefusalError) as error:
+        notes.append(f"The variant {group} cannot answer this, so it is the usual answer. {error}")
+        return view, _answer(view.model, question, query)
+    notes += remarks
+    return own, answer
 
 
 def _answer(model: Model, question: Question, asked: Options) -> dict[str, Any]:
@@ -120,8 +165,9 @@ def _add(question: Question) -> None:
 
     @router.post(f"/{question.name}", name=question.name, summary=question.summary, response_model=shape)
     @needs("read", bound=question.bound)
-    async def endpoint(asked: question.body, desk: AtDesk, caller: Calling) -> Response:  # type: ignore[name-defined]
-        return await ask(desk, caller, question, asked)
+    async def endpoint(asked: question.body, desk: AtDesk, caller: Calling, request: Request) -> Response:  # type: ignore[name-defined]
+        in_console = TOKEN_HEADER in request.headers  # looking someone up there does not put them in an experiment
+        return await ask(desk, caller, question, asked, question.varied and not in_console)
 
 
 for _question in QUESTIONS:

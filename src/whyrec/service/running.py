@@ -44,19 +44,21 @@ class Serving(Options):
     store: str | None = None
     limits: Limits = Limits()
     evaluation: Path | None = None
+    config: Path | None = None
 
     def __call__(self) -> FastAPI:
         """Each worker makes its own application."""
         gc.set_threshold(_YOUNG_OBJECTS)
         evaluation = read_evaluation(self.evaluation) if self.evaluation else None
-        return add_console(create_app(self.model, store=self.store, limits=self.limits), lambda: evaluation)
+        app = create_app(self.model, store=self.store, limits=self.limits, config=self.config)
+        return add_console(app, lambda: evaluation)
 
 
 def serve(serving: Serving, announce: Callable[[str], None]) -> None:
     """Until it is interrupted. `announce` gets the address, once a bad model, store or port has been ruled out."""
     app = serving()
-    with closing(app.state.desk.live) as live:
-        if not is_loopback(serving.host) and not live.store.keys.required():
+    with closing(app.state.desk) as desk:
+        if not is_loopback(serving.host) and not desk.store.keys.required():
             raise ConfigError(f"Listening on {serving.host} needs keys. Make one with `whyrec keys add`.")
         listener = _listener(serving.host, serving.port)
         host = f"[{serving.host}]" if ":" in serving.host else serving.host
@@ -65,7 +67,7 @@ def serve(serving: Serving, announce: Callable[[str], None]) -> None:
             with listener, suppress(KeyboardInterrupt):
                 uvicorn.Server(_config([app].pop, 1)).run([listener])
             return
-    del app, live  # this process only watches the workers
+    del app, desk  # this process only watches the workers
     gc.collect()  # or it would keep this model for good, with those who are erased later
     with listener, TemporaryDirectory(prefix="whyrec-workers-") as folder:
         os.environ[SHARED_METRICS] = os.environ[OFFERS] = folder

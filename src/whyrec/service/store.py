@@ -28,6 +28,7 @@ from whyrec.service.keys import Keys
 from whyrec.service.store_connections import Connections
 from whyrec.service.store_database import Database
 from whyrec.service.store_errors import ConflictError, StoreDownError
+from whyrec.service.store_experiments import Experiments
 from whyrec.service.store_health import WriteTrial
 from whyrec.service.store_lists import Lists
 from whyrec.service.store_place import beside
@@ -61,10 +62,11 @@ class Store:
         self.keys = Keys(database, self._digest)
         self.connections = Connections(database, self._digest)
         self.lists = Lists(database, self._digest)
+        self.experiments = Experiments(database)
         self.write_trial = WriteTrial(database)
 
     @classmethod
-    def of(cls, model: str | PathLike[str], url: str | None = None, *, create: bool = True) -> Self:
+    def of(cls, model: str | PathLike[str], url: str | Path | None = None, *, create: bool = True) -> Self:
         """The store at `url`, or else the one beside the model."""
         return cls(url or beside(model), create=create)
 
@@ -128,7 +130,7 @@ class Store:
 
         `partner` is the item that they also are. Its records go too, and it is hidden.
         """
-        counts = dict.fromkeys(("feedback", "connections", "lists", "keys"), 0)
+        counts = dict.fromkeys(("feedback", "connections", "lists", "keys", "assignments"), 0)
         with self.database.writing() as writing:
             if not self.database.file:
                 writing.exec_driver_sql("SET LOCAL statement_timeout = 0")
@@ -138,6 +140,7 @@ class Store:
                 counts["connections"] += self.connections.erase(writing, person=person)
                 counts["lists"] += self.lists.erase(writing, user)
                 counts["keys"] += self.keys.erase(writing, user)
+                counts["assignments"] += self.experiments.erase(writing, person)
                 if not writing.scalar(tables.erased.select().filter_by(person=person)):
                     writing.execute(tables.erased.insert(), {"person": person})
                     writing.execute(log.insert(), _row(_next_number(writing), Erasure.hashed(user, self.salt)))
@@ -146,6 +149,7 @@ class Store:
                 about = log.delete().where(log.c.item == item, log.c.type != "hiding")
                 counts["feedback"] += writing.execute(about).rowcount
                 counts["connections"] += self.connections.erase(writing, item=item)
+                self.experiments.erase_pitches(writing, partner)
                 writing.execute(log.insert(), _row(_next_number(writing), Hiding(item=partner)) | {"item": item})
         return counts
 

@@ -16,6 +16,7 @@ from sqlalchemy import Connection, select
 
 from whyrec.service.store_database import Database
 from whyrec.service.store_errors import MissingError, StoreDownError
+from whyrec.service.store_experiments import Exposure, assign
 from whyrec.service.store_tables import erased, lists, named
 from whyrec.service.telemetry import log, log_store_fault
 
@@ -38,6 +39,7 @@ class Served:
     version: str  # of the model
     body: bytes = field(repr=False)  # the answer as JSON, with its ledgers
     bound: bool = False  # whether a bound key asked; any other list may rest on one stranger
+    exposure: Exposure | None = None  # if it is part of an experiment
 
 
 class Lists:
@@ -49,10 +51,14 @@ class Lists:
         self._queueing, self._flushing, self._closed = threading.Lock(), threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
 
-    def add(self, owner: str | None, version: str, body: bytes, bound: bool = False) -> str:
+    def add(
+        self, owner: str | None, version: str, body: bytes, bound: bool = False, exposure: Exposure | None = None
+    ) -> str:
         """Returns the list's id at once. A crash loses the lists of the last moment."""
         now = datetime.now(UTC)
-        served = Served(f"{int(now.timestamp() * 1000):012x}{token_hex(10)}", now, owner, version, body, bound)
+        served = Served(
+            f"{int(now.timestamp() * 1000):012x}{token_hex(10)}", now, owner, version, body, bound, exposure
+        )
         with self._queueing:
             if self._bytes + len(body) > _MOST_QUEUED:
                 self._dropped += 1
@@ -69,7 +75,9 @@ class Lists:
         while _ID.fullmatch(id_):
             for row in self._database.read(wanted):
                 served = datetime.fromtimestamp(row.time, UTC)
-                return Served(row.id, served, row.owner, row.version, zlib.decompress(row.body), bool(row.bound))
+                exposure = Exposure(row.experiment, row.variant) if row.experiment else None
+                body = zlib.decompress(row.body)
+                return Served(row.id, served, row.owner, row.version, body, bool(row.bound), exposure)
             if abs(time.time() - int(id_[:12], 16) / 1000) > _LATENESS:
                 break
             time.sleep(_PAUSE / 4)
@@ -144,9 +152,7 @@ class Lists:
 
     def _write(self, batch: list[Served]) -> None:
         people = {served.id: {self._digest(user) for user in _people(served)} for served in batch}
-        rows = [
-            vars(served) | {"time": served.time.timestamp(), "body": zlib.compress(served.body, 1)} for served in batch
-        ]
+        rows = [_row(served) for served in batch]
         with self._database.writing() as writing:
             # Someone may have been erased while their list waited, and a write that seemed to fail may have been made.
             gone = set(writing.scalars(erased.select().where(erased.c.person.in_(set().union(*people.values())))))
@@ -156,9 +162,17 @@ class Lists:
                 writing.execute(lists.insert(), [row for row in rows if row["id"] in kept])
             if pairs := [{"list": id_, "person": person} for id_, own in kept.items() for person in own]:
                 writing.execute(named.insert(), pairs)
+            shown = [(own.owner, own.time.timestamp(), own.exposure) for own in batch if own.owner and own.exposure]
+            assign(writing, [(person, *own) for own in shown if (person := self._digest(own[0])) not in gone])
 
     def _oldest(self) -> float:
         return time.time() - self.days * _DAY
+
+
+def _row(served: Served) -> dict[str, object]:
+    row = vars(served) | {"time": served.time.timestamp(), "body": zlib.compress(served.body, 1)}
+    del row["exposure"]
+    return row | (served.exposure.columns() if served.exposure else dict.fromkeys(("experiment", "variant", "items")))
 
 
 def _people(served: Served) -> set[str]:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "2"
+REVISION = "3"
 REVISION_TABLE = "whyrec_schema"
 metadata = MetaData()
 
@@ -57,6 +57,31 @@ lists = Table(
     Column("version", Text, nullable=False),
     Column("body", LargeBinary, nullable=False),
     Column("bound", Boolean),
+    Column("experiment", Text),
+    Column("variant", Text),
+    Column("items", Text),  # of a list in an experiment, as JSON
+)
+
+experiments = Table(
+    "whyrec_experiments",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("shares", Text, nullable=False),  # by group, as JSON
+    Column("models", Text, nullable=False),  # the files of its variants, as JSON, so that erasure finds them
+    Column("head", BigInteger, nullable=False),  # the log's, when it began
+)
+
+# Each user's first list in an experiment. It outlasts the list's own record.
+assignments = Table(
+    "whyrec_assignments",
+    metadata,
+    Column("experiment", Text, primary_key=True),
+    Column("person", Text, primary_key=True, index=True),
+    Column("owner", Text, nullable=False),
+    Column("variant", Text, nullable=False),
+    Column("time", Double, nullable=False),
+    Column("items", Text, nullable=False),
+    Column("known", Boolean, nullable=False),
 )
 
 named = Table(

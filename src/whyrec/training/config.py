@@ -11,6 +11,7 @@ from whyrec.corpus.signals import SignalSettings
 from whyrec.corpus.words import Words
 from whyrec.data.config import DataConfig
 from whyrec.errors import ConfigError
+from whyrec.experiment import Experiment
 from whyrec.neural.dae_settings import DaeSettings
 from whyrec.options import Texts, parse
 from whyrec.query import Weight
@@ -46,6 +47,7 @@ class Config(DataConfig):
     dae_settings: DaeSettings = Field(DaeSettings(), description="The settings of the DAE models.")
     rules: tuple[Rule, ...] = Field((), description="Rules for every request.")
     signals: SignalSettings = Field(SignalSettings(), description="What kinds of event and ratings mean.")
+    experiment: Experiment | None = Field(None, description="Variants for `whyrec serve --config` to compare.")
     words: Words = Field(Words(), description="The nouns and the verb that reasons use.")
 
 

@@ -16,6 +16,7 @@ from whyrec.evaluation.tables import describe
 from whyrec.model.model import Model
 from whyrec.service import access, sessions
 from whyrec.service.access import Caller, Permit, needs
+from whyrec.service.credit import credit
 from whyrec.service.desk import AtDesk, Desk
 from whyrec.service.overview import overview
 from whyrec.service.problems import RefusalError, as_response
@@ -70,6 +71,8 @@ def _page(page: str, request: Request, desk: Desk, caller: Caller) -> Response:
         raise RefusalError(404, "The console has no such page. Check the address.")
     pages = _PAGES if corpus.two_sided else _PAGES | {"find": f"Find {corpus.words.items}"}
     more = _about(request, view.model, caller) if page == "model" else {}
+    if page == "model" and desk.variants and caller.user is None:
+        more["experiment"] = credit(desk.store, desk.variants.experiment, view.model)
     shared: dict[str, Any] = {"pages": pages, "caller": caller, "words": corpus.words, "two_sided": corpus.two_sided}
     shared["audiences"] = caller.user is None and bool(view.model.engine.chances.days)
     return _render(request, page, title=pages[page], version=view.version, **shared, **more)

@@ -1,0 +1,108 @@
+"""The table of an experiment's groups that a call list keeps, and the marker by which erasure finds it."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import polars as pl
+
+from whyrec.batch.export import write_table
+from whyrec.data.formats.files import read_text_table
+from whyrec.errors import DataError
+from whyrec.experiment import CONTROL
+from whyrec.runtime.atomic import alone_in, replacing
+
+SHARE = "planned_share"
+KEYS = ("user", "group", "time")
+
+
+def beside(output: Path, experiment: str) -> Path:
+    """Never inside a folder of lists, which goes to the callers."""
+    return output.absolute().parent / f"{experiment}.assignments.csv"
+
+
+def as_written(table: pl.DataFrame) -> pl.DataFrame:
+    """A table of text, without the apostrophes that keep a spreadsheet from running a cell."""
+    return table.with_columns(pl.all().str.replace(r"^'(\s*[=+\-@])", "$1"))
+
+
+def earlier_assignments(path: Path, experiment: str, control: float | None) -> pl.DataFrame | None:
+    """The table so far, if there is one. It must be of the same experiment, with the same share held back."""
+    if not path.exists():
+        return None
+    table = as_written(read_text_table(path))
+    if lacking := [name for name in (*KEYS, "item", "experiment", SHARE) if name not in table.columns]:
+        raise DataError(f"{path} has no column {lacking[0]!r}, so it is no table of assignments. Move it away.")
+    if others := sorted(set(table["experiment"].drop_nulls()) - {experiment}):
+        raise DataError(f"{path} belongs to the experiment {others[0]}. Give each experiment its own file.")
+    if control is not None and abs((before := control_of(table) or control) - control) > 1e-9:
+        raise DataError(
+            f"{experiment} began with --control {before:g}, says {path}, and another share would move accounts "
+            "between the groups. Keep that share, or start an experiment with a new name."
+        )
+    return table
+
+
+def control_of(table: pl.DataFrame) -> float | None:
+    """The share that was to be held back."""
+    share = pl.col(SHARE).str.replace(",", ".").cast(pl.Float64, strict=False)
+    found = table.select(pl.when(pl.col("group") == CONTROL).then(share).otherwise(1 - share).round(9)).to_series()
+    return next(iter(found.drop_nulls()), None)
+
+
+def add_assignments(path: Path, new: pl.DataFrame) -> None:
+    """Earlier rows stay. Making the same list again adds none."""
+    if new.is_empty():
+        return
+    text = new.cast(pl.String)
+    with _alone(path):
+        if (earlier := earlier_assignments(path, new["experiment"][0], control_of(text))) is not None:
+            text = pl.concat([earlier, text], how="diagonal")
+        _write(path, text.unique(["user", "time", "item"], keep="first", maintain_order=True))
+
+
+def erase_from(path: Path, is_erased: Callable[[str], bool], partner: str | None = None) -> int:
+    """Returns how many rows went. Others' rows stay even if they pitch the erased `partner`, but lose that pitch."""
+    with _alone(path):
+        table = as_written(read_text_table(path))
+        if not {"user", "item"} <= set(table.columns):
+            raise DataError(f"{path} has lost its column 'user' or 'item'. Mend or delete it, and erase again.")
+        gone = [user for user in table["user"].drop_nulls().unique() if is_erased(user)]
+        kept = table.filter(~pl.col("user").is_in(gone).fill_null(False))
+        if partner is not None:
+            kept = kept.with_columns(pl.when(pl.col("item") != partner).then(pl.col(r"^(item|title)$")))
+        if not kept.equals(table):
+            _write(path, kept)
+    return table.height - kept.height
+
+
+def mark(model: Path, table: Path) -> None:
+    """Leave the table's path beside the model."""
+    model, place = model.resolve(), os.fsencode(table.resolve())
+    with replacing(model.with_name(f".{model.name}.{hashlib.sha256(place).hexdigest()[:8]}.experiment")) as draft:
+        draft.write_bytes(place)
+
+
+def marked(model: Path) -> list[Path]:
+    """The tables that this model's lists went into, whether or not they are still there."""
+    model, tables = model.resolve(), []
+    for marker in sorted(model.parent.glob(f".{glob.escape(model.name)}.{'?' * 8}.experiment")):
+        with suppress(OSError):
+            tables.append(Path(os.fsdecode(marker.read_bytes())))
+    return tables
+
+
+@contextmanager
+def _alone(path: Path) -> Iterator[None]:
+    """Two lists, or a list and an erasure, would each write back what it had read."""
+    if not (folder := path.resolve().parent).is_dir():
+        raise DataError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
+    with alone_in(folder):
+        yield
+
+
+def _write(path: Path, table: pl.DataFrame) -> None:
+    write_table(path, dict.fromkeys(table.columns, str), table.iter_rows())
