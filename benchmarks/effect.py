@@ -96,12 +96,15 @@ def trial(looks: list, treated: np.ndarray, gain: float, rise: float | None) -> 
         own, control = values[treated], values[~treated]
         return abs(own.mean() - control.mean()) > ndtri(0.975) * standard_error(own, control)
 
+    def truths(values: np.ndarray) -> tuple[float, float]:  # over all accounts, and over those who got the rise
+        return RISE * values.mean(), RISE * values[treated].mean()
+
     weeks = range(1, WEEKS + 1)
     risen, raw = {week: found(week, RISE) for week in weeks}, found(PLANNED_WEEKS, RISE, past=False)
     return [
         any(found(week).sign for week in weeks),
         any(is_plainly_clear(own.values) for own in looks),
-        all(own.low <= RISE * looks[week - 1].values[treated].mean() <= own.high for week, own in risen.items()),
+        all(own.low <= true <= own.high for week, own in risen.items() for true in truths(looks[week - 1].values)),
         1 - (risen[PLANNED_WEEKS].high - risen[PLANNED_WEEKS].low) / (raw.high - raw.low),
         found(PLANNED_WEEKS, added=gain).sign > 0,
         found(PLANNED_WEEKS, rise).sign > 0 if rise else np.nan,
@@ -142,7 +145,7 @@ def main() -> None:
     parser.add_argument("--only", choices=PARTS)
     parser.add_argument("--experiments", type=int, default=1000, help="for each row")
     arguments = parser.parse_args()
-    data, parts = arguments.shared / "data", [arguments.only] if arguments.only else PARTS
+    data, parts = arguments.sets, [arguments.only] if arguments.only else PARTS
     if "million" in parts:
         million()
     if "hillstrom" in parts:

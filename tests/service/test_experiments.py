@@ -151,7 +151,6 @@ def test_the_whole_loop(marketplace, tmp_path, url):
     """Users get lists from the sample's wholesaler. Those outside control then buy their first pick."""
     events = marketplace["wholesale"]["events"]
     today = datetime.now(UTC).replace(tzinfo=None)
-    events = events.with_columns(pl.col("time") + (today - timedelta(days=1) - events["time"].max()))
     model = whyrec.fit(events=events, sources=["popular", "bought_together"], blend="equal")
     config = '[experiment]\nname = "spring"\nvariants.control.share = 0.5\nvariants.new.share = 0.5'
     later = []

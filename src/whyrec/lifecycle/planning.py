@@ -93,7 +93,7 @@ class EffectPlan:
 
 
 def _size(value: float) -> str:
-    return rounded(value, 2 * abs(value))
+    return rounded(value, 2 * abs(value)) if abs(value) >= 10 else f"{value:.2g}"
 
 
 def _percent(share: float) -> str:

@@ -18,6 +18,7 @@ from whyrec.data.sales import is_rating
 from whyrec.errors import DataError
 
 MONEY = ("revenue", "margin")
+_RUN = 10  # customers whose orders since the start are no stray rows, however few
 _LONGEST_CLOSURE = 4  # days without a sale that may be a holiday weekend
 
 
@@ -52,15 +53,18 @@ def day_of(days: float) -> date:
     return datetime.fromtimestamp(days * DAY, UTC).date()
 
 
-def sales_of(dataset: Dataset, settings: SignalSettings) -> Sales:
-    """Without events, a won deal is an order."""
+def sales_of(dataset: Dataset, settings: SignalSettings, begun: float = np.inf) -> Sales:
+    """Without events, a won deal is an order. `begun` is when an experiment began."""
     events = dataset.events
     if events.is_empty() and "user" in dataset.deals.columns:
         events = dataset.deals.filter("won").select(pl.col(r"^(user|item|time)$")).drop_nulls()
     if events.is_empty() or "time" not in events.columns:
         raise DataError("An effect is measured on orders that have a customer and a date. Export those columns too.")
     times = events.select(seconds(events)).to_series().to_numpy()
-    first, last = period_of(times, events["user"].hash().to_numpy().view(np.int64))
+    whose, since = events["user"].hash().to_numpy().view(np.int64), times >= begun // 1 * DAY
+    first, last = period_of(times, whose)
+    if last < begun * DAY and len(np.unique(whose[since])) >= _RUN:  # the time between was not exported
+        last = period_of(times[since], whose[since])[1]
     days = np.unique(times[(times > last - 56 * DAY) & (times <= last)] // DAY)
     closure = min(np.diff(days).max(initial=1) - 1, _LONGEST_CLOSURE)
     dated = np.count_nonzero(times % DAY) <= strays(len(times))

@@ -15,7 +15,7 @@ def rounded(value: float, width: float) -> str:
     if not value:
         return "0"
     digits = max(1 - floor(log10(width / 2 or abs(value))), -floor(log10(abs(value))))
-    digits = min(digits, 0 if width >= 1 and abs(value) >= 0.5 else 4)
+    digits = min(digits, 0 if width >= 10 and abs(value) >= 0.5 else 4)
     return f"{round(value, digits):z,.{max(digits, 0)}f}".replace("-", "−")
 
 

@@ -49,7 +49,7 @@ def credit(store: Store, experiment: Experiment, model: Model) -> dict[str, Any]
     note = (
         f"This is credit, not cause. Of the last {store.lists.days:g} days' lists, it counts those whose user showed "
         f"interest in a listed item, or bought one, within {CREDIT_DAYS} days. Many would have done so anyway. "
-        "`whyrec effect` measures what the lists added."
+        "The command whyrec effect measures what the lists added."
     )
     return {"experiment": experiment.name, "measure": "credit", "note": note, "groups": groups}
 

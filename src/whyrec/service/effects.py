@@ -11,6 +11,8 @@ from typing import Any
 import polars as pl
 from pydantic import Field
 
+from whyrec.corpus.histories import DAY
+from whyrec.data.events import seconds
 from whyrec.data.read import read
 from whyrec.errors import ConfigError, DataError
 from whyrec.experiment import CONTROL, Name, Share
@@ -57,7 +59,8 @@ def effect(
         assigned = read_assignments(assignments, asked.experiment, settings.date_order)
     if asked.control is not None:
         assigned = replace(assigned, planned={CONTROL: asked.control})
-    sales = sales_of(read(folder, settings, frames), settings.signals)
+    begun = assigned.rows.select(seconds(assigned.rows).min()).item() / DAY
+    sales = sales_of(read(folder, settings, frames), settings.signals, begun)
     return Effect(**vars(measure(assigned, sales, asked.days)))
 
 

@@ -61,6 +61,8 @@ def fit_material(material: Material, config: Config, progress: Progress, ablate:
         everything = indexed.training()
         kinds, unfitted = _usable(everything, config)
         notes = indexed.notes + _check_steering(everything, kinds, unfitted, config)
+        if config.experiment:
+            notes.append("The model does not hold the experiment. To run it, give `whyrec serve` this --config too.")
         check_dae(everything, kinds, config)
         planner = Planner(indexed, everything, kinds, fixed, progress, ablate)
         del everything  # it is quick to make again, and beside the earlier data it would nearly double the memory
