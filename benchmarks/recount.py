@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -80,6 +81,7 @@ class Claim:
     user: str | None
     item: str
     entry: Entry
+    shown: Callable[[], Sequence[Mapping]] = tuple  # the rows that `why` gives as the entry's evidence
 
     def check(self) -> None:
         expect(self.entry.text.startswith(AGAINST) == (self.entry.value < 0), "its side is not its value's")
@@ -313,6 +315,68 @@ def _deals(claim: Claim, *groups: str | None) -> None:
         expect(own.height if claim.entry.value > 0 else rarer or own["won"].mean() < rows["won"].mean(), "a mention")
 
 
+_CITED = r"(?::|, such as) (.+)"
+_MOST_SIMILAR = r"(?:{n} of the {n}|(?:all|the) {n}|the) most similar|{n} similar"
+
+
+@form("precedents", rf"(Won|Competed for) (?:{_MOST_SIMILAR}) [a-z]+{_CITED}")
+def _precedents(claim: Claim, verb: str, *groups: str | None) -> None:
+    """Which deals are the most similar is whyrec's to say, so it must show them, and they must be in the file."""
+    some, of, every, alike, cited = groups
+    own = claim.counts.rows.filter(item=claim.item)
+    own, count = own.filter("won") if verb == "Won" else own, some or every or alike or "1"
+    outcomes = Counter(row["outcome"] for row in claim.shown())
+    same(count, outcomes["won"] + outcomes["not won"] * (verb != "Won"))
+    expect(alike or int(of or count) == outcomes.total(), "it shows another number of deals")
+    for row in claim.shown():
+        rows = claim.counts.rows.filter(pl.col("time").dt.date() == date.fromisoformat(row["time"][:10]))
+        if row["outcome"] != "not pursued":
+            rows = rows.filter(item=claim.item, won=row["outcome"] == "won")
+        expect(_is_among(rows, row["text"].partition(": ")[2]), f"there is no {row['text']}")
+    _cited(claim, own, count, cited)
+
+
+@form("before", rf"Won {{n}} [a-z]+ for (?:you|them|the customer){_CITED}")
+def _won_for(claim: Claim, count: str, cited: str) -> None:
+    own = claim.counts.rows.filter("won", item=claim.item, user=claim.user)
+    same(count, own["deal"].n_unique() if "deal" in own.columns else own.height)
+    _cited(claim, own, count, cited)
+
+
+def _cited(claim: Claim, own: pl.DataFrame, count: str, cited: str) -> None:
+    found = list(re.finditer(r"(?:^| and )(.+?) \(([A-Z][a-z]+ \d{4})\)(?= and |$)", cited))
+    expect(found and found[-1].end() == len(cited), f"no form accounts for {cited!r}")
+    expect(len(found) <= int(count.replace(",", "")) <= own.height, "it cites or counts too many")
+    for subject, month in (one.groups() for one in found):
+        expect(_is_among(own.filter(pl.col("time").dt.strftime("%B %Y") == month), subject), f"there is no {subject}")
+    claim.speaks(1)
+
+
+def _is_among(rows: pl.DataFrame, subject: str) -> bool:
+    """Whether some row has every word and figure of a deal's description."""
+    wanted = set(re.findall(r"\w+", re.sub(r"(?<=\d),(?=\d{3})", "", subject.lower()))) - {
+        "a",
+        "deal",
+        "in",
+        "with",
+        "and",
+    }
+    for row in rows.drop("time", "won").to_dicts():
+        cells = [f"{name.replace('_', ' ')} {cell}" for name, cell in row.items()]
+        cells += [
+            f"{float(cell):.0f} {float(cell):g}" for cell in row.values() if re.fullmatch(r"\d+\.\d+", cell or "")
+        ]
+        if wanted <= set(re.findall(r"\w+", re.sub(r"(?<=\d),(?=\d{3})", "", " ".join(cells).lower()))):
+            return True
+    return False
+
+
+@form("newcomer", r"New here, so given the record that is usual for new {w} with such a form")
+def _newcomer(claim: Claim) -> None:
+    expect(claim.counts.rows.filter(item=claim.item).height < 5, "it has a record of its own")
+    claim.speaks(1)
+
+
 def _tally(claim: Claim, deals: pl.DataFrame, *groups: str | None) -> None:
     won, of, competed, only, rate, is_share, usual = groups
     own, every = deals.filter(item=claim.item), claim.counts.rows
@@ -349,6 +413,11 @@ def picks(model: whyrec.Model, requests: list[dict], seed: int) -> Iterator[tupl
                 yield sort, {"offer": offer}, person.user, pick.item, person
 
 
+def evidence_of(model: whyrec.Model, query: dict, item: str, entry: Entry) -> Callable[[], Sequence[Mapping]]:
+    standing = partial(model.why, item, evidence=True, **query)
+    return cache(lambda: (own := standing()).evidence[[one.text for one in own.reasons].index(entry.text)].rows)
+
+
 def recount(
     model: whyrec.Model, tables: Mapping[str, pl.DataFrame], requests: list[dict], reasons: int, seed: int = 0
 ) -> tuple[Counter, list[str]]:
@@ -356,7 +425,7 @@ def recount(
     if "events" in tables:
         tables = {**tables, "events": tables["events"].filter(pl.col("item").is_in(model.items))}
     counts, settings, kinds, failures = Counts(tables), model.settings, Counter(), []
-    for _, _, user, item, pick in picks(model, requests, seed):
+    for _, query, user, item, pick in picks(model, requests, seed):
         for entry in pick.reasons:
             if kinds.total() == reasons:
                 return kinds, failures
@@ -365,7 +434,7 @@ def recount(
             kinds[entry.kind] += 1
             try:
                 expect([other.text for other in pick.reasons].count(entry.text) == 1, "it is said twice")
-                Claim(counts, settings, user, item, entry).check()
+                Claim(counts, settings, user, item, entry, evidence_of(model, query, item, entry)).check()
             except MiscountError as error:
                 failures.append(f"{user or 'A request'}, {item}: {entry.text}\n    {error}")
     raise AssertionError

@@ -44,6 +44,7 @@ class Query(Options):
     needs: dict[str, Texts] = Field(
         default_factory=dict, description="What is wanted, in the fields of past deals or of forms."
     )
+    buyer: Text | None = Field(None, description="The name of an asker that is no user yet; like names buy alike.")
     context: dict[str, Texts] = Field(default_factory=dict, description="The situation, in the fields of past events.")
     as_of: datetime | None = Field(None, description="Count only the deals settled before this time.")
     congestion: float = Field(0, ge=0, le=1, description="How far to move down partners in heavy demand.")

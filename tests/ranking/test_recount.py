@@ -7,7 +7,7 @@ import pytest
 
 import whyrec
 from benchmarks.raw_counts import Counts
-from benchmarks.recount import Claim, MiscountError, picks, recount
+from benchmarks.recount import Claim, MiscountError, evidence_of, picks, recount
 
 pytestmark = pytest.mark.slow
 
@@ -62,13 +62,14 @@ def test_every_figure_in_a_reason_is_in_the_input(trade):
     model, tables, requests = trade
     kinds, failures = recount(model, tables, requests, reasons=120)
     assert not failures
-    assert {*kinds} >= ({"deals", "record"} if requests else {"items", "demand", "orders"})
+    assert {*kinds} >= ({"precedents", "deals", "record"} if requests else {"items", "demand", "orders"})
 
 
 def test_a_wrong_figure_a_stray_one_and_a_wrong_side_are_caught(trade):
     model, tables, requests = trade
-    _, _, user, item, pick = next(picks(model, requests, seed=0))
-    claim = Claim(Counts(tables), model.settings, user, item, entry := pick.reasons[0])
+    _, query, user, item, pick = next(picks(model, requests, seed=0))
+    entry = pick.reasons[0]
+    claim = Claim(Counts(tables), model.settings, user, item, entry, evidence_of(model, query, item, entry))
     claim.check()
     for change in ({"text": entry.text.replace(" of ", "1 of ", 1)}, {"text": f"{entry.text}; 7"}, {"value": -1.0}):
         with pytest.raises(MiscountError):

@@ -76,8 +76,8 @@ def read_requests(
             if "user" in row:
                 corpus.users.place(row["user"])
         except QueryError as unknown:  # a new company's request still has an answer
-            notes[f"{unknown} The request is answered without it."] += 1
-            del row["user"]
+            notes[f"{unknown} The request is answered as for a new one of that name."] += 1
+            row["buyer"] = row.pop("user")
     return dict(zip(names, rows, strict=True))
 
 

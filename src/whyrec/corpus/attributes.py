@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from whyrec.errors import QueryError, suggestion
-from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, gather, row_numbers, row_of
+from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, gather, row_numbers, row_of, with_values
 
 WORD = r"\w\w+"
 _FILLERS = """about after all also an and any are as at be before but by can each every for from has have how
@@ -69,6 +69,21 @@ class Attributes:
         rows, fields = row_numbers(self.matrix.indptr), self.field_numbers[self.matrix.indices]
         size = self.matrix.shape[0]
         return {name: np.bincount(rows[fields == at], minlength=size) for at, name in enumerate(self.fields)}
+
+    @cached_property
+    def unit_rows(self) -> Sparse:
+        """Rows × features, of length 1 or 0, for cosines. Rare values count for more, and a title for nothing."""
+        matrix, rows = self.matrix, row_numbers(self.matrix.indptr)
+        rarity = np.log1p(matrix.shape[0] / np.diff(self.holders.indptr).clip(1))
+        rarity[self.span("title") if "title" in self.kinds else []] = 0
+        values = rarity[matrix.indices]
+        return with_values(matrix, values / np.sqrt(np.bincount(rows, values**2)).clip(1e-9)[rows])
+
+    @cached_property
+    def described(self) -> Mask:
+        """By row, whether it has any value but a title."""
+        described: Mask = self.unit_rows.sum(axis=1) > 0
+        return described
 
     def field_of(self, feature: int) -> str:
         return self.fields[bisect_right(self.starts, feature) - 1]

@@ -137,6 +137,11 @@ class Corpus:
         """What `recent.with_events` has worked out."""
         return {}
 
+    @cached_property
+    def memo(self) -> dict[str, Any]:
+        """What is worked out only once, and not kept in a file."""
+        return {}
+
     def summary(self, name: str, work: Callable[[], Floats]) -> Floats:
         if name not in self.summaries:
             self.summaries[name] = work()

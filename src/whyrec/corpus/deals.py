@@ -1,8 +1,9 @@
 """Past deals in order of time, and partners' tallies as they stood at any moment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, reduce
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,8 @@ class Deals:
     user: Ints  # who asked; -1 if not known
     attributes: Attributes
     partner_count: int
+    texts: list[str] = field(default_factory=list)  # by row, how its text fields begin; empty without any
+    meanings: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # by row, with a text model
 
     def __len__(self) -> int:
         return len(self.partner)
@@ -45,7 +48,9 @@ class Deals:
     def only(self, rows: Mask | slice, attributes: Attributes) -> "Deals":
         """These rows, which have these attributes."""
         kept = {name: getattr(self, name)[rows] for name in ("partner", "won", "time", "moment", "deal", "user")}
-        return replace(self, **kept, attributes=attributes)
+        texts = np.array(self.texts, object)[rows].tolist() if self.texts else []
+        meanings = self.meanings[rows] if len(self.meanings) else self.meanings
+        return replace(self, **kept, attributes=attributes, texts=texts, meanings=meanings)
 
     def matching(self, by_field: list[Mask]) -> Mask:
         """The rows like a request, given those that have what it wants of each field."""
@@ -62,6 +67,13 @@ class Deals:
     def rows_of(self, partner: int, visible: int) -> Ints:
         rows = row_of(self._by_partner, partner)[0]
         return rows[: rows.searchsorted(np.int32(visible))]
+
+    @cached_property
+    def debuts(self) -> Floats:
+        """By partner, the time of its first deal; infinite if it has none."""
+        debuts = np.full(self.partner_count, np.inf)
+        np.minimum.at(debuts, self.partner, self.time)
+        return debuts
 
     @cached_property
     def outcome_slots(self) -> Ints:
@@ -92,6 +104,7 @@ class Record:
     deals: Deals
     visible: int
     half_life_days: float
+    memo: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)  # what is worked out only once
 
     @cached_property
     def weights(self) -> Floats:

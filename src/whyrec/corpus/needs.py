@@ -3,9 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from whyrec.corpus.attributes import Attributes, as_number
 from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError, suggestion
+from whyrec.runtime.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class Need:
     numbers: dict[str, float] = field(default_factory=dict)  # deal field -> the exact figure
     form: dict[str, list[str]] = field(default_factory=dict)  # item field -> values, even if no form offers them
     untried: dict[str, list[str]] = field(default_factory=dict)  # deal field -> values that only forms have
+    texts: dict[str, str] = field(default_factory=dict)  # deal field of text -> the words, known or not
     stated: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as the request put it
 
     @property
@@ -36,6 +40,8 @@ def resolve_need(corpus: Corpus, stated: Mapping[str, Sequence[str]], visible: i
         deal_field, form_field = deals.find_field(name), forms.find_field(name)
         if not deal_field and not form_field:
             raise QueryError(f"No deal or form has a field {name!r}. {suggestion(name, need_fields(corpus))}")
+        if deal_field and deals.kinds[deal_field] == "text" and (text := " ".join(stated[name]).strip()):
+            need.texts[deal_field] = text
         for value in members_of(stated[name], deals, deal_field):
             features = deals.find(deal_field, value) if deal_field else []
             if deal_field and features:
@@ -49,6 +55,17 @@ def resolve_need(corpus: Corpus, stated: Mapping[str, Sequence[str]], visible: i
             elif not features:
                 notes.append(deals.unseen(deal_field, value) if deal_field else forms.unseen(form_field or "", value))
     return need
+
+
+def coverage(corpus: Corpus, need: Need) -> Floats:
+    """By item, the share of what is wanted that its form offers, field by field; 1 if forms have no such field."""
+    forms = corpus.items.attributes
+    by_field = [
+        np.mean([forms.rows_near(name, value) for value in values], axis=0)
+        for name, values in need.form.items()
+        if forms.kinds[name] != "text"
+    ]
+    return np.mean(by_field, axis=0) if by_field else np.ones(len(corpus.items))
 
 
 def members_of(values: Sequence[str], deals: Attributes, deal_field: str | None) -> list[str]:

@@ -22,7 +22,7 @@ def affordable(corpus: Corpus, most: int) -> int:
     return int(np.clip(2_000_000 // len(corpus.items), min(200, most), most))
 
 
-def replay(corpus: Corpus, first_row: int, most: int) -> list[Replayed]:
+def replay(corpus: Corpus, first_row: int, most: int, moments: int = MOMENTS) -> list[Replayed]:
     """Up to `most` won deals from this row on, evenly spread, oldest first."""
     deals = corpus.deals
     won = first_row + np.flatnonzero(deals.won[first_row:])
@@ -34,11 +34,14 @@ def replay(corpus: Corpus, first_row: int, most: int) -> list[Replayed]:
         winners.setdefault(deal, []).append(partner)
     return [
         Replayed(need_of(corpus, row, deals.before(step[0])), int(deals.user[row]), winners[deals.deal[row]])
-        for step in np.array_split(rows, MOMENTS)
+        for step in np.array_split(rows, moments)
         for row in step.tolist()
     ]
 
 
 def need_of(corpus: Corpus, row: int, visible: int) -> Need:
     attributes = corpus.deals.attributes
-    return resolve_need(corpus, {name: attributes.exact(row, name) for name in attributes.fields}, visible, [])
+    need = resolve_need(corpus, {name: attributes.exact(row, name) for name in attributes.fields}, visible, [])
+    if len(need.texts) == 1 and corpus.deals.texts:  # the words in their own order
+        need.texts[next(iter(need.texts))] = corpus.deals.texts[row]
+    return need

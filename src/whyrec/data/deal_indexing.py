@@ -13,6 +13,8 @@ from whyrec.data.events import seconds
 from whyrec.data.features import encode
 from whyrec.runtime.arrays import scramble
 
+LONGEST_KEPT = 400  # characters of a deal's text, to cite it and to read its meaning
+
 
 def deals_of(table: pl.DataFrame, kinds: Mapping[str, str], partner_count: int) -> Deals:
     """`table` has places for ids, and is in an order that follows from its contents."""
@@ -33,7 +35,16 @@ def deals_of(table: pl.DataFrame, kinds: Mapping[str, str], partner_count: int) 
         user=table["user"].fill_null(-1).to_numpy() if "user" in table.columns else np.full(len(table), -1, np.int32),
         attributes=encode(table, kinds),
         partner_count=partner_count,
+        texts=_texts(table, sorted(name for name, kind in kinds.items() if kind == "text")),
     )
+
+
+def _texts(table: pl.DataFrame, fields: list[str]) -> list[str]:
+    if not fields:
+        return []
+    joined = pl.concat_str(fields, separator=". ", ignore_nulls=True).str.replace_all(r"\s+", " ")
+    texts: list[str] = table.select(joined.str.slice(0, LONGEST_KEPT)).to_series().to_list()
+    return texts
 
 
 def with_won_deals(events: pl.DataFrame, deals: pl.DataFrame) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from whyrec.explain.naming import nameable, yours
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.resolve import Request
 from whyrec.reason import Entry
+from whyrec.sources.similar_deals import SimilarDeals
 from whyrec.sources.wording import capital, listed
 
 MOST_ROWS = 1000
@@ -51,6 +52,8 @@ _NAMES = {
     "came_back": "{users} who ordered it again",
     "deals": "{deals} that it pursued",
     "won": "{deals} that it won",
+    "nearest": "most similar {deals} counted",
+    "standing": "the share of its peers that a past newcomer outdid",
     "usual": "the usual share",
     "accepted": "requests that it accepted",
     "connections.users": "{users} that asked it",
@@ -97,7 +100,8 @@ class Checker:
     item: int
 
     def support(self, entry: Entry) -> Support:
-        rows = list(self._deals(entry) if entry.kind in ("deals", "record") else self._own_rows(entry))
+        finders = {"deals": self._deals, "record": self._deals, "precedents": self._precedents}
+        rows = list(finders.get(entry.kind, self._own_rows)(entry))
         rows.sort(key=lambda row: str(row.get("time", "")), reverse=True)
         return Support(tuple(self._counts(entry)), tuple(rows[:MOST_ROWS]), max(len(rows) - MOST_ROWS, 0))
 
@@ -189,6 +193,14 @@ class Checker:
                 text = f"{capital(noun)} {outcome}" + (f": {listed(list(map(known.phrase, held)))}" if held else "")
                 values: Row = {known.field_of(feature): known.values[feature] for feature in held}
                 yield _dated(values | {"outcome": outcome}, text, deals.time.item(row))
+
+    def _precedents(self, entry: Entry) -> Iterator[Row]:
+        """The most similar deals, whoever won them; or, if it has none of those, the partner's own similar ones."""
+        if source := SimilarDeals.among(self.engine.sources):
+            told = source.precedents(self.request.block)
+            for deal, outcome in told.counted(self.item, int(entry.facts.get("nearest", 0))):
+                time = self.engine.corpus.deals.time.item(told.past.firsts[deal])
+                yield _dated({"outcome": outcome}, f"{capital(outcome)}: {told.subject(deal)}", time)
 
 
 def _dated(row: Row, text: str, seconds: float) -> Row:

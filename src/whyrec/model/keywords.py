@@ -37,6 +37,7 @@ class QueryFields(_OfferFields, total=False):
     attributes: Mapping[str, Values | None]
     similar_to: Id | None
     needs: Mapping[str, Values]
+    buyer: str | None
     context: Mapping[str, Values]
     as_of: datetime | str | None
     congestion: float

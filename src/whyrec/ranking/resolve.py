@@ -61,6 +61,7 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         in_the_past=_in_the_past(corpus, query),
         needs=needs,
         user_id=corpus.users.ids[user] if user >= 0 else query.user,
+        buyer=query.buyer or "",
         stated_attributes=query.attributes,
         context=resolve_context(corpus, query.context, notes),
         hidden=overlay.absent(corpus.items),

@@ -36,7 +36,7 @@ def without_unknown(
         quoted = ", ".join(f"{id_!r:.60}" for id_ in list(unknown)[:_QUOTED])
         notes.append(f"Skipped, as the model knows no such item: {quoted}{more}.")
     if query.user is not None and not _is_known(corpus, query.user, overlay):
-        kept["user"] = None
+        kept |= {"user": None, "buyer": query.buyer or query.user} if query.needs else {"user": None}
         notes.append(f"The model knows no user {query.user!r:.60}, so this is a newcomer's list.")
     return query.model_copy(update=kept)
 

@@ -6,7 +6,7 @@ Its answers come from a guarded model. Add a field only if it acts through that 
 from whyrec.options import Options
 from whyrec.service.problems import RefusalError
 
-_OF_THE_ASKER = "user history dislikes ratings without attributes similar_to needs context"
+_OF_THE_ASKER = "user history dislikes ratings without attributes similar_to needs buyer context"
 _STEERING = "weights rank_by diversity dial seed spread spread_strength offer worth"
 _CHOOSING = "k min_score where exclude only rerank rules sensitive strict voice explain style"
 _OF_QUESTIONS = (

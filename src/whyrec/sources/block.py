@@ -42,6 +42,7 @@ class RequestBlock:
     in_the_past: bool = False  # the request's as-of date comes before the end of the data
     needs: tuple[Need, ...] = ()  # one a row if these are requests, else none
     user_id: str | None = None  # of a single asker, even one whom only the overlay knows
+    buyer: str = ""  # what the request calls an asker whom the model does not know
     stated_attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as that asker put them
     hidden: Ints = field(default_factory=lambda: np.zeros(0, int))  # items hidden since the fit
     answers: Mapping[int, int] = field(default_factory=dict)  # by partner, to a single asker since the fit: 1 or -1

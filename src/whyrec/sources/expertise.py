@@ -18,7 +18,8 @@ from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Choices, Said, Terms
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.needs_base import ALSO_IN_DEALS, NeedSource, about_deals, experience, lacks_deals
+from whyrec.sources.needs_base import ALSO_IN_DEALS, about_deals, experience, lacks_deals
+from whyrec.sources.newcomers import RecordSource, usual_standing
 
 
 class ExpertiseSettings(Options):
@@ -32,12 +33,13 @@ _LINES_OF_WORK = ("product", "technology", "work", "service", "category", "secto
 
 
 @dataclass(frozen=True)
-class Expertise(NeedSource[ExpertiseSettings]):
+class Expertise(RecordSource[ExpertiseSettings]):
     name = "expertise"
     topic = "deals"
     also = ALSO_IN_DEALS
     Settings = ExpertiseSettings
     heading = "Experienced"
+    least_weight = 0.05  # its line tells a reader what the partner mainly does
     query_settings = ("norm", "wins_only")
 
     @classmethod
@@ -50,7 +52,7 @@ class Expertise(NeedSource[ExpertiseSettings]):
 
     @classmethod
     def learn(cls, data: Training, settings: ExpertiseSettings) -> Self:
-        return cls(data.corpus, settings)
+        return cls(data.corpus, settings, standing=usual_standing(data.corpus))
 
     def _terms(self, need: Need) -> Floats:
         """Wanted values × partners."""
@@ -81,7 +83,7 @@ class Expertise(NeedSource[ExpertiseSettings]):
         likely = (name for word in _LINES_OF_WORK for name in fields if word in name.casefold())
         return next(likely, fields[0])
 
-    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+    def explain_earned(self, block: RequestBlock, items: Ints) -> list[Terms]:
         need = block.needs[0]
         main, record = self._main_field(), self.counts(need)
         # The wanted lines of work or, if none is stated, the values of another field.

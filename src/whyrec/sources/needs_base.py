@@ -63,6 +63,11 @@ def lacks_deals(data: Training) -> str | None:
     return None if len(data.corpus.deals) else "deals"
 
 
+def names_work(field: str) -> bool:
+    """Whether a field says what kind of work a deal is."""
+    return spoken(field).rpartition(" ")[2] in _WORK
+
+
 def won_of(corpus: Corpus, won: int, pursued: int) -> str:
     if won == pursued and (won == 1 or corpus.deals.win_rate == 1):  # a list of awards has no losers
         return f"Won {corpus.words.count_deals(won)}"
@@ -81,7 +86,7 @@ def about_deals(corpus: Corpus, record: Record, feature: int, sentence: str, fac
     known = corpus.deals.attributes
     field, (opening, value) = known.field_of(feature), known.clause(feature)
     name, kind = spoken(field), known.kinds[field]
-    is_work = name.rpartition(" ")[2] in _WORK and kind in ("category", "list")
+    is_work = names_work(field) and kind in ("category", "list")
     opening = "involving" if is_work and name in _WORK else opening
     text = sentence.replace("{}", f"{opening} {value}")
     opening = f"{corpus.words.deals} {opening}"

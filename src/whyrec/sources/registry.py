@@ -24,6 +24,7 @@ from whyrec.sources.relevance import Din, Logistic, Relevance, WideAndDeep
 from whyrec.sources.reorder import Reorder
 from whyrec.sources.rising import Rising
 from whyrec.sources.same_basket import SameBasket
+from whyrec.sources.similar_deals import SimilarDeals
 from whyrec.sources.similar_items import SimilarItems
 from whyrec.sources.similar_users import SimilarUsers
 from whyrec.sources.social import Social
@@ -49,6 +50,7 @@ BUILT_IN: list[type[AnySource]] = [
     Context,
     Social,
     Opinions,
+    SimilarDeals,
     TrackRecord,
     Expertise,
     Performance,

@@ -16,7 +16,8 @@ from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints, largest
 from whyrec.sources.base import Choices, Facts, Said, Terms
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.needs_base import ALSO_IN_DEALS, FEW, NeedSource, about_deals, experience, lacks_deals, won_of
+from whyrec.sources.needs_base import ALSO_IN_DEALS, FEW, about_deals, experience, lacks_deals, won_of
+from whyrec.sources.newcomers import RecordSource, usual_standing
 from whyrec.sources.wording import CLEARLY, percent, period, round_period
 
 RECENT = 0.25  # recent activity has this share of the half-life
@@ -31,7 +32,7 @@ class TrackRecordSettings(Options):
 
 
 @dataclass(frozen=True)
-class TrackRecord(NeedSource[TrackRecordSettings]):
+class TrackRecord(RecordSource[TrackRecordSettings]):
     """For each wanted value, the log of the share of a partner's deals that have it, over the usual share.
 
     Deals pursued and deals won count apart. The weights come from replaying past deals, which makes
@@ -44,7 +45,7 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
     name = "track_record"
     topic = "deals"
     also = ALSO_IN_DEALS
-    axes, anonymity = NeedSource.axes, NeedSource.anonymity
+    axes, anonymity = RecordSource.axes, RecordSource.anonymity
     Settings = TrackRecordSettings
     heading = "Track record"
     heading_against = "Little track record in such {deals}"
@@ -69,7 +70,9 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
 
         corpus = data.corpus
         fields = corpus.deals.attributes.fields
-        start = cls(corpus, settings, np.array(ACTIVITY), np.tile(SHARES, (len(fields), 1)))
+        start = cls(
+            corpus, settings, np.array(ACTIVITY), np.tile(SHARES, (len(fields), 1)), standing=usual_standing(corpus)
+        )
         prior = np.concatenate((ACTIVITY, start.field_weights.ravel()))
         columns, targets = [], []
         for past in replay(corpus, len(corpus.deals) // 2, affordable(corpus, 1500)):
@@ -129,7 +132,7 @@ class TrackRecord(NeedSource[TrackRecordSettings]):
         scores: Floats = self._terms(need).sum(axis=0)
         return scores
 
-    def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
+    def explain_earned(self, block: RequestBlock, items: Ints) -> list[Terms]:
         need = block.needs[0]
         return [
             Terms("feature", values, partial(self._say, need, item, values), background=1)

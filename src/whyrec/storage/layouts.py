@@ -56,7 +56,7 @@ LAYOUTS = {
     ),
     "customers": Layout(Customers, "sizes factors tastes own_sizes"),
     "dae": Layout(Dae, "models against reach unit"),
-    "deals": Layout(Deals, "partner won time moment deal user attributes partner_count"),
+    "deals": Layout(Deals, "partner won time moment deal user attributes partner_count texts meanings"),
     "entities": Layout(Entities, "noun ids titles attributes unspoken aliases"),
     "exposure": Layout(Exposure, "for_users for_needs"),
     "histories": Layout(Histories, "starts item strength intensity held first last later times rating kind"),
