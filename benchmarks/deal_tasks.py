@@ -12,6 +12,7 @@ import polars as pl
 
 import whyrec
 from benchmarks import common
+from benchmarks.data_sets import texts as read
 from whyrec.corpus.attributes import words_of
 from whyrec.validation.ranking_metrics import ranking_metrics
 
@@ -49,20 +50,19 @@ def cut(deals: pl.DataFrame, start: float, end: float = 1.0, most: int | None = 
     return Task(deals.filter(time >= earliest, time < times[first]), deals.filter(time >= times[first], time <= last))
 
 
-def tasks(shared: Path) -> Iterator[tuple[str, list[Task]]]:
-    """None has a deal of the yardstick's answers. A name with several tasks is scored over them all."""
-    read = common.yardstick(shared).text_csv
-    awards, bids = (read(common.prepare(shared, name) / "data" / "deals.csv") for name in ("awards", "bids"))
+def tasks(sets: Path) -> Iterator[tuple[str, list[Task]]]:
+    """None has a deal of the answers to `awards` and `bids`. A name with several tasks is scored over them all."""
+    awards, bids = (read(common.prepare(sets, name) / "data" / "deals.csv") for name in ("awards", "bids"))
     yield "awards", [cut(awards, 0.6, 0.8), cut(awards, 0.8)]
     yield "bids", [cut(bids, 0.86)]
     yield "bids-300", [cut(bids, start, start + 0.04, FEW_DEALS) for start in (0.3, 0.6, 0.9)]
-    folder = shared / "data" / "caltrans-bids"
+    folder = sets / "caltrans-bids"
     offers = read(folder / "bids.csv").join(read(folder / "contracts.csv"), on="contract_id")
     caltrans = offers.select(
         "county", "route", deal="contract_id", item="licence", won="low_bid", time="bid_date", description="work"
     ).with_columns(size=offers["engineer_estimate"])
     yield "caltrans-bids", [cut(caltrans.drop_nulls("item"), start, start + 0.2) for start in (0.4, 0.6, 0.8)]
-    crm = read(shared / "data" / "crm-sales" / "sales_pipeline.csv").drop_nulls("close_date")
+    crm = read(sets / "crm-sales" / "sales_pipeline.csv").drop_nulls("close_date")
     won = (pl.col("deal_stage") == "Won").cast(int).cast(str)
     crm = crm.select("product", deal="opportunity_id", item="sales_agent", user="account", won=won, time="close_date")
     yield "crm-sales", [cut(crm, 0.85)]

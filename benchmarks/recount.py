@@ -325,12 +325,12 @@ def _precedents(claim: Claim, verb: str, *groups: str | None) -> None:
     some, of, every, alike, cited = groups
     own = claim.counts.rows.filter(item=claim.item)
     own, count = own.filter("won") if verb == "Won" else own, some or every or alike or "1"
-    outcomes = Counter(row["outcome"] for row in claim.shown())
+    outcomes = Counter(row["text"][12:].partition(":")[0].lower() for row in claim.shown())
     same(count, outcomes["won"] + outcomes["not won"] * (verb != "Won"))
     expect(alike or int(of or count) == outcomes.total(), "it shows another number of deals")
     for row in claim.shown():
         rows = claim.counts.rows.filter(pl.col("time").dt.date() == date.fromisoformat(row["time"][:10]))
-        if row["outcome"] != "not pursued":
+        if "Not pursued: " not in row["text"]:
             rows = rows.filter(item=claim.item, won=row["outcome"] == "won")
         expect(_is_among(rows, row["text"].partition(": ")[2]), f"there is no {row['text']}")
     _cited(claim, own, count, cited)

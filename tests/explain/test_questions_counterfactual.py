@@ -91,8 +91,9 @@ def test_a_long_history_gives_a_set_that_works(apps):
 def test_a_request_rests_on_its_needs():
     model = whyrec.fit(deals=DEALS, items=FORMS)
     answer = model.counterfactual("newt", needs={"work": "tunnels", "county": "Kent"}, k=4)
-    assert answer.changes.to_dict() == {"without_needs": {"work": ["tunnels"]}}
-    assert "without the need for work tunnels" in repr(answer)
+    # Its form answers the one need, and the record that it borrows as a newcomer the other.
+    assert answer.changes.to_dict() == {"without_needs": {"work": ["tunnels"], "county": ["Kent"]}}
+    assert "without the need for work tunnels or for county Kent" in repr(answer)
 
 
 @pytest.mark.parametrize(

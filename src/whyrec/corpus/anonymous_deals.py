@@ -1,6 +1,7 @@
 """Deals in which no tally, and no difference of two, rests on fewer than a crowd of customers."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def anonymous(deals: Deals, crowd: int) -> Deals:
         if name in known.numbers:
             numbers[name] = np.where(blank, np.nan, known.numbers[name][rows])
     attributes = replace(known, matrix=only_entries(matrix, shown), numbers=numbers)
-    when = {"time": deals.time[last[order]], "moment": deals.moment[last[order]]}
+    when: dict[str, Any] = {"time": deals.time[last[order]], "moment": deals.moment[last[order]]}
     columns = {name: getattr(deals, name)[rows] for name in ("partner", "won", "deal", "user")}
     return _Anonymous(**when, **columns, attributes=attributes, partner_count=deals.partner_count)
 

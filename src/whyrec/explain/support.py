@@ -200,7 +200,11 @@ class Checker:
             told = source.precedents(self.request.block)
             for deal, outcome in told.counted(self.item, int(entry.facts.get("nearest", 0))):
                 time = self.engine.corpus.deals.time.item(told.past.firsts[deal])
-                yield _dated({"outcome": outcome}, f"{capital(outcome)}: {told.subject(deal)}", time)
+                yield _dated(
+                    {"outcome": "won" if outcome == "won" else "not won"},
+                    f"{capital(outcome)}: {told.subject(deal)}",
+                    time,
+                )
 
 
 def _dated(row: Row, text: str, seconds: float) -> Row:

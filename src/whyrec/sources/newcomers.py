@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -26,7 +27,8 @@ class RecordSource(NeedSource[S]):
 
     standing: float = field(default=0.0, kw_only=True)  # see `usual_standing`; 0 lends nothing
 
-    axes, anonymity = NeedSource.axes, NeedSource.anonymity
+    axes = NeedSource.axes
+    anonymity: ClassVar[Literal["always", "never", "by term"]] = "always"
 
     def earned(self, block: RequestBlock, row: int) -> Floats:
         """By partner, from its own deals."""
