@@ -16,6 +16,7 @@ from whyrec.corpus.entities import Entities
 from whyrec.corpus.families import Families, families_of
 from whyrec.corpus.histories import DAY, Histories
 from whyrec.corpus.lines import Event, Lines
+from whyrec.corpus.orders import OrderLines
 from whyrec.corpus.signals import Signals
 from whyrec.corpus.words import Words
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, only_entries, row_of, sparse, with_values
@@ -53,6 +54,7 @@ class Corpus:
     contexts: Attributes = field(default_factory=no_contexts)  # the fields and values of events' contexts; no rows
     open_deals: dict[str, list[str]] = field(default_factory=dict)  # by column, the pipeline's open rows; no evidence
     lines: Lines | None = None  # None in an old model
+    orders: OrderLines | None = None  # None in an old model, and without times or purchases
     # Users × items that they took, and rated low or turned against. They are no takers, but a reason counts them.
     lapsed: Sparse = field(default_factory=lambda: _nothing(0, 0))
     text_model: str = ""  # what `runtime.encoder.meanings` takes; empty unless the user named one
@@ -70,6 +72,7 @@ class Corpus:
         "deals",
         "open_deals",
         "lines",
+        "orders",
         "lapsed",
     )
 

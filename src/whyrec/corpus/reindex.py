@@ -12,11 +12,13 @@ from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.histories import Histories
 from whyrec.corpus.lines import Lines
+from whyrec.corpus.orders import OrderLines
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, row_numbers
 
 Axis = Literal["user", "item", "entry"]  # an entry is one of the corpus's histories
 Axes = Sequence[Axis | None]
 A = TypeVar("A", Floats, Sparse)
+L = TypeVar("L", Lines, OrderLines)
 
 
 @dataclass(frozen=True)
@@ -82,14 +84,15 @@ class Reindex:
             deals=replace(deals, partner=partner, user=user, partner_count=partners),
             as_item=self.places("item", self.table(corpus.as_item, ["user"])),
             lines=corpus.lines and self._lines(corpus.lines),
+            orders=corpus.orders and self._lines(corpus.orders),
             **{name: self.table(getattr(corpus, name), axes) for name, axes in _CORPUS_AXES.items()},
         )
 
-    def _lines(self, lines: Lines) -> Lines:
+    def _lines(self, lines: L) -> L:
         kept = self.places("user", row_numbers(lines.starts)) >= 0
-        columns = {name: column[kept] for name, column in lines.columns().items()}
+        columns = {name: column[kept] if len(column) else column for name, column in lines.columns().items()}
         columns["item"] = self.places("item", columns["item"])
-        return Lines(np.append(0, self.table(np.diff(lines.starts), ["user"]).cumsum()), **columns)
+        return type(lines)(np.append(0, self.table(np.diff(lines.starts), ["user"]).cumsum()), **columns)
 
 
 _CORPUS_AXES: dict[str, Axes] = {

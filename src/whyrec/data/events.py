@@ -37,7 +37,7 @@ def kinds_in(events: pl.DataFrame) -> Counter[str]:
 def weigh(
     events: pl.DataFrame, settings: SignalSettings, exported: int | None = None
 ) -> tuple[pl.DataFrame, Signals, list[str]]:
-    """The events with user, item, time, kind, strength, rating, quantity, context, occasion and logged; and notes.
+    """The events with user, item, time, kind, strength, rating, quantity, context, occasion, logged and any price.
 
     The rows after the first `exported` are feedback, which is read in the terms of the others.
     A column that the data lacks is a literal, which Polars stores once and not for each row.
@@ -71,9 +71,8 @@ def weigh(
     if "rating" in given:
         neutral, top = signals.neutral_rating, signals.scale[1]
         strength = ((pl.col("rating") - neutral) / (top - neutral)).clip(-1, 1).fill_null(strength)
-    weighed = events.select(
-        "user", "item", "time", "rating", "context", "logged", strength=strength, kind="kind", quantity=quantity
-    )
+    kept = "user", "item", "time", "rating", "context", "logged", *given & {"price"}
+    weighed = events.select(*kept, strength=strength, kind="kind", quantity=quantity)
     return weighed.with_columns(occasion=_occasions(events)), signals, notes
 
 

@@ -24,6 +24,7 @@ from whyrec.data.features import encode
 from whyrec.data.identity import on_both_sides
 from whyrec.data.open_deals import for_model
 from whyrec.data.opinions import Voices, voices_of
+from whyrec.data.order_lines import order_lines
 from whyrec.data.pairs import histories_of, lapsed_of, lines_of, net_of_returns, occasions_of, outlasts_returns
 from whyrec.data.values.cells import distinct_ids, places_in
 from whyrec.data.vocabulary import meanings
@@ -123,7 +124,9 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     )
     events = in_user_order(events.filter(~withheld) if withheld.any() else events).rechunk().with_row_index("row")
     voices, on_voices = voices_of(_placed_opinions(dataset, users, items), placed, events, sensitive)
-    blank = replace(blank, lines=lines_of(events, len(users)))
+    orders = order_lines(events, len(users), has(dataset.events, "quantity")) if now > start else None
+    events = events.drop("price", strict=False)
+    blank = replace(blank, lines=lines_of(events, len(users)), orders=orders)
     notes += on_period + _slips(dataset, blank) + on_voices
     return Indexed(blank, events, notes, voices, context_features, _receipts(dataset, blank))
 

@@ -12,6 +12,7 @@ from whyrec.corpus.deals import Deals
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.histories import Histories
 from whyrec.corpus.lines import Lines
+from whyrec.corpus.orders import OrderLines
 from whyrec.corpus.signals import Signals
 from whyrec.corpus.words import Words
 from whyrec.data.reading import Reading, TableReading
@@ -50,7 +51,7 @@ LAYOUTS = {
     "corpus": Layout(
         Corpus,
         """users items histories links private unquoted deals two_sided as_item on_record signals words start now
-        sensitive withheld contexts open_deals lines lapsed text_model""",
+        sensitive withheld contexts open_deals lines orders lapsed text_model""",
         users_by_item="takers",
         entries_by_item="taker_entries",
     ),
@@ -62,6 +63,7 @@ LAYOUTS = {
     "histories": Layout(Histories, "starts item strength intensity held first last later times rating kind"),
     "lines": Layout(Lines, "starts item kind rating quantity time logged"),
     "logistic_model": Layout(LogisticModel, "base sources activity niche sales habit knots levels"),
+    "order_lines": Layout(OrderLines, "starts item day quantity price"),
     "partner_win_model": Layout(OwnModel, "features trees"),
     "pooled_win_model": Layout(PooledModel, "centres slopes level trees"),
     "reading": Layout(Reading, "tables notes suspect_items"),
