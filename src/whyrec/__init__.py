@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from whyrec.batch.calls.queries import CallQuery, OpenDealsQuery
+    from whyrec.batch.calls.accounts import Accounts
+    from whyrec.batch.calls.briefs import Briefs
+    from whyrec.batch.calls.queries import AccountsQuery, CallQuery, OpenDealsQuery
     from whyrec.batch.calls.table import CallList
     from whyrec.cluster.connecting import on_cluster
     from whyrec.corpus.lines import Event
@@ -32,7 +34,10 @@ if TYPE_CHECKING:
     from whyrec.service.effects import effect, plan_effect
 
 __all__ = [
+    "Accounts",
+    "AccountsQuery",
     "AudienceQuery",
+    "Briefs",
     "BundleQuery",
     "CallList",
     "CallQuery",
@@ -90,6 +95,7 @@ _MODULES = (
     "model.inspection",
     "model.starter",
     "batch.calls.table",
+    "batch.calls.briefs",
     "evaluation.evaluate",
     "dialogue.conversation",
     "service.effects",

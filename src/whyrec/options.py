@@ -21,6 +21,8 @@ def as_text(value: object) -> object:
 
 
 def _as_many(value: object) -> object:
+    if getattr(value, "shape", ()):  # a column of a frame
+        return list(value)
     return [value] if isinstance(as_text(value), str) else value
 
 

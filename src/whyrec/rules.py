@@ -60,6 +60,13 @@ class Pin(Options):
     items: Texts
 
 
+class Promote(Selection):
+    """Put each of these items first on the lists of the customers that it suits best; one to a list."""
+
+    rule: Literal["promote"] = "promote"
+    share: float = Field(0.2, gt=0, le=1, description="The share of customers that each item is for.")
+
+
 class Share(Options):
     """List only items that have a value of this field in common with whoever asks."""
 
@@ -76,4 +83,4 @@ class Cap(Options):
     most: int = Field(ge=1)
 
 
-Rule = Annotated[Exclude | Only | Boost | Pin | Share | Cap, Field(discriminator="rule")]
+Rule = Annotated[Exclude | Only | Boost | Pin | Promote | Share | Cap, Field(discriminator="rule")]

@@ -31,7 +31,9 @@ def everyone(model):
 
 
 def sheets(path):
-    return pl.read_excel(path, sheet_id=0, infer_schema_length=0)
+    book = pl.read_excel(path, sheet_id=0, infer_schema_length=0)
+    assert next(iter(book)) == "Summary"
+    return dict(list(book.items())[1:])
 
 
 def pairs(frame):
@@ -57,17 +59,24 @@ def test_earlier_lists_may_have_the_columns_that_fit_was_told_of(tmp_path):
 
 def test_rows_are_the_customers_own_lists_with_their_worth(model, everyone):
     for (user,), rows in everyone.to_frame().head(15).group_by("user"):
-        picks = model.recommend(user=user, **WEEK)
-        assert rows.select("item", "chance").rows() == [(pick.item, pick.chance) for pick in picks]
-        assert rows["account_value"][0] == pytest.approx(sum(pick.expected_value for pick in picks), abs=0.01)
+        chances = {pick.item: pick.chance for pick in model.recommend(user=user, **WEEK | {"k": 40})}
+        assert rows["chance"].to_list() == [chances[item] for item in rows["item"]]
+        worth = rows["chance"] * rows["quantity"] * rows["price"]
+        assert rows["expected_value"].to_list() == pytest.approx(worth.to_list(), abs=1e-4)
+        assert rows["score"].exp().to_list() == pytest.approx(worth.to_list(), rel=1e-3)
+        assert rows["account_value"][0] == pytest.approx(worth.sum(), abs=0.01)
+        assert rows["score"].is_sorted(descending=True)
         assert not rows["reason"].str.contains(r"\b[Yy]our?\b").any()
 
 
-def test_top_accounts_are_those_worth_most(model, everyone):
-    accounts = everyone.to_frame().unique("user").sort("account_value", "user", descending=[True, False])
-    assert set(model.call_list(top=7, **WEEK).to_frame()["user"]) == set(accounts["user"][:7])
+def test_top_accounts_are_those_worth_most_and_every_third_is_one_to_win_back(model, everyone):
+    rows = everyone.to_frame().with_columns(quiet=(pl.col("purpose") == "win back").any().over("user"))
+    accounts = rows.unique("user").sort("account_value", "user", descending=[True, False])
+    active, quiet = accounts.filter(~pl.col("quiet")), model.accounts(users=accounts.filter("quiet")["user"]).to_frame()
+    quiet = quiet.sort(pl.col("usual_spend") * pl.col("orders").clip(upper_bound=3), descending=True)
+    assert set(model.call_list(top=7, **WEEK).to_frame()["user"]) == {*active["user"][:5], *quiet["user"][:2]}
     each = model.call_list(by="owner", top_each=2, **WEEK).to_frame()
-    assert set(each["user"]) == set(accounts.group_by("owner").head(2)["user"])
+    assert set(each["user"]) == set(active.group_by("owner").head(2)["user"])
 
 
 def test_filters_on_customers(model, tables):
@@ -98,7 +107,7 @@ def test_any_owner_gets_a_safe_sheet_and_file_and_columns_stay_as_filed(model, t
 def test_workbook_is_ready_to_hand_over(model, everyone, tmp_path):
     everyone.write(tmp_path / "calls.xlsx")
     with zipfile.ZipFile(tmp_path / "calls.xlsx") as book:
-        sheet, styles = (book.read(f"xl/{name}.xml").decode() for name in ("worksheets/sheet1", "styles"))
+        sheet, styles = (book.read(f"xl/{name}.xml").decode() for name in ("worksheets/sheet2", "styles"))
     assert 'state="frozen"' in sheet
     assert "<autoFilter" in sheet
     assert max(map(float, re.findall(r'<col [^>]*width="([\d.]+)', sheet))) > 60
@@ -110,10 +119,14 @@ def test_workbook_is_ready_to_hand_over(model, everyone, tmp_path):
 def test_pitches_rest_and_lists_are_refilled(model, everyone, tmp_path, name):
     everyone.write(tmp_path / name)
     users = model.users[:10]
-    again = model.call_list(users=users, previous=tmp_path / name, **WEEK).to_frame()
+    asked = {"users": users, "previous": tmp_path / name, **WEEK}
+    assert "10 accounts rest" in model.call_list(**asked).notes[-1]
+    again = model.call_list(rest_days=0, **asked).to_frame()
     assert set(again["status"]) == {"new"}
     for user in users:
-        assert again.filter(user=user)["item"].to_list() == model.recommend(user=user, **WEEK | {"k": 6}).items[3:]
+        pitched = everyone.to_frame().filter(user=user)["item"]
+        others = model.call_list(users=[user], exclude=pitched, **WEEK).to_frame()
+        assert again.filter(user=user)["item"].to_list() == others["item"].to_list() != []
 
 
 def test_a_pitch_that_was_ordered_is_taken_up_even_in_a_file_saved_again(model, tables, tmp_path):
@@ -129,7 +142,7 @@ def test_a_pitch_that_was_ordered_is_taken_up_even_in_a_file_saved_again(model, 
     ]
     (tmp_path / "saved.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")
     asked = {"users": [user], "previous": tmp_path / "saved.csv", "offer": "both", "worth": True, "only": [item, older]}
-    calls = model.call_list(**asked)
+    calls = model.call_list(rest_days=0, **asked)
     assert calls.to_frame().select("item", "status").rows() == [(item, "taken up")]
     assert "Of 2 earlier pitches, 1 " in calls.notes[-1]
     assert dict(model.call_list(rest=False, **asked).to_frame()["item", "status"].rows())[older] == "pitched before"

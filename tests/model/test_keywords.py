@@ -8,6 +8,7 @@ import pytest
 import whyrec
 
 BUILDS = {
+    "accounts": whyrec.AccountsQuery,
     "audience": whyrec.AudienceQuery,
     "bundle": whyrec.BundleQuery,
     "call_list": whyrec.CallQuery,

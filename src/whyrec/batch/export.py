@@ -5,18 +5,20 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 
+from whyrec.batch.cover import Cover
 from whyrec.drawing import printable
 from whyrec.errors import DataError
 from whyrec.runtime.atomic import replacing, scratch_for
 
 Row = Sequence[object]
+Covering = Callable[[Sequence[Row]], Cover]
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _NUMBER = re.compile(r"[+-]?\d[\d.,]*")
@@ -30,14 +32,15 @@ def write_table(
     rows: Iterable[Row],
     sheet_by: str | None = None,
     formats: Mapping[str, str] | None = None,
+    cover: Covering | None = None,
 ) -> None:
     """The file's ending chooses the format. An old file stays whole until the new one is complete.
 
     A column is of str, int, float, bool, date or naive datetime, and any cell may be None.
     A workbook gets a sheet for each value of the column `sheet_by`; the other formats hold one table.
-    `formats` says how a workbook shows a column's numbers, in Excel's notation.
+    `formats` says how a workbook shows a column's numbers, in Excel's notation, and `cover` makes its first sheet.
     """
-    write_tables({path: rows}, columns, sheet_by, formats)
+    write_tables({path: rows}, columns, sheet_by, formats, cover)
 
 
 def write_tables(
@@ -45,6 +48,7 @@ def write_tables(
     columns: Mapping[str, type],
     sheet_by: str | None = None,
     formats: Mapping[str, str] | None = None,
+    cover: Covering | None = None,
 ) -> None:
     """`write_table` for several files. None is replaced until all are complete."""
     try:
@@ -53,7 +57,7 @@ def write_tables(
                 suffix, finite = format_of(path), map(_finite, rows)
                 draft = drafts.enter_context(replacing(Path(path)))
                 if suffix == ".xlsx":
-                    _workbook(draft, columns, finite, sheet_by, formats or {})
+                    _workbook(draft, columns, finite, sheet_by, formats or {}, cover)
                 elif suffix == ".parquet":
                     _parquet(draft, columns, finite)
                 elif suffix == ".jsonl":
@@ -93,12 +97,18 @@ def _delimited(path: Path, columns: Mapping[str, type], rows: Iterator[Row], sep
 
 
 def _workbook(
-    path: Path, columns: Mapping[str, type], rows: Iterator[Row], sheet_by: str | None, formats: Mapping[str, str]
+    path: Path,
+    columns: Mapping[str, type],
+    rows: Iterable[Row],
+    sheet_by: str | None,
+    formats: Mapping[str, str],
+    cover: Covering | None,
 ) -> None:
     from whyrec.batch.workbook import write_workbook
 
+    first = cover and cover(rows := list(rows))
     plain = ([_without_codes(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    write_workbook(path, [printable(name) for name in columns], plain, sheet_by and printable(sheet_by), formats)
+    write_workbook(path, [printable(name) for name in columns], plain, sheet_by and printable(sheet_by), formats, first)
 
 
 def _json_lines(path: Path, columns: Mapping[str, type], rows: Iterator[Row]) -> None:

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
+from whyrec.batch.cover import Cover, write_cover
 from whyrec.drawing import printable
 from whyrec.errors import DataError
 from whyrec.runtime.atomic import scratch_for
@@ -17,13 +18,19 @@ SHEET_ROWS = 1_048_576
 _SHEET_COLUMNS = 16_384
 _CELL_LENGTH = 32_767
 _NAME_LENGTH = 31
-_WIDEST = 90
+_WIDEST = 70
+_LINE, _TALLEST = 15, 409  # points
 _MEASURED_ROWS = 1000
 _DATES: dict[type, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm"}
 
 
 def write_workbook(
-    path: Path, names: Sequence[str], rows: Iterable[Sequence[object]], sheet_by: str | None, formats: Mapping[str, str]
+    path: Path,
+    names: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    sheet_by: str | None,
+    formats: Mapping[str, str],
+    cover: Cover | None = None,
 ) -> None:
     """One sheet, or one for each value of the column `sheet_by`. A full sheet goes on in another."""
     if len(names) > _SHEET_COLUMNS:
@@ -32,9 +39,11 @@ def write_workbook(
     sheets: dict[object, _Sheet] = {}
     begun: list[_Sheet] = []
     # A streamed sheet holds a file open, and there may be more owners than a process may have files.
-    options = {"tmpdir": str(scratch_for(path)), "use_zip64": True, "constant_memory": parting is None}
+    options = {"tmpdir": str(scratch_for(path)), "use_zip64": True, "constant_memory": parting is None and not cover}
     try:
         with Workbook(path, options) as book:
+            if cover:
+                write_cover(book, cover)
             for row in rows:
                 key = "whyrec" if parting is None else row[parting]
                 if key not in sheets or sheets[key].rows == SHEET_ROWS:
@@ -53,18 +62,21 @@ class _Sheet:
         self._sheet = book.add_worksheet(_free_name(title, [sheet.name for sheet in book.worksheets()]))
         self._sheet.freeze_panes(1, 0)
         self._sheet.set_landscape()
+        self._sheet.set_margins(0.3, 0.3, 0.4, 0.4)
         self._sheet.fit_to_pages(1, 0)
         self._sheet.repeat_rows(0)
         self._formats = [formats.get(name, "General") for name in names]
         codes = dict.fromkeys([*self._formats, *_DATES.values()])
-        # A long reason wraps, and makes its row tall.
         self._styles = {code: book.add_format({"num_format": code, "valign": "top"}) for code in codes}
         # Formatted as text, a cell keeps its leading zeros and stays no formula even when someone edits it.
-        self._text = book.add_format({"num_format": "@", "bold": True, "bg_color": "#E7ECF2", "bottom": 1})
+        self._text = book.add_format({"num_format": "@", "bold": True, "bg_color": "#E7ECF2", "bottom": 1, "indent": 1})
         self.add(names)
-        self._text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
+        self._text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top", "indent": 1})
 
     def add(self, row: Sequence[object]) -> None:
+        # A long reason wraps, and LibreOffice does not make its row taller unasked.
+        if (longest := max((len(cell) for cell in row if isinstance(cell, str)), default=0)) > _WIDEST - 8:
+            self._sheet.set_row(self.rows, min(_LINE * (longest // (_WIDEST - 8) + 1), _TALLEST))
         for column, cell in enumerate(row):
             if cell is None or cell == "":
                 continue
@@ -82,7 +94,7 @@ class _Sheet:
         self._sheet.autofilter(0, 0, self.rows - 1, len(self._widths) - 1)
 
     def _widen(self, column: int, shown: str) -> None:
-        if (width := min(cell_len(shown[:_WIDEST]) + 3, _WIDEST)) > self._widths[column]:
+        if (width := min(cell_len(shown[:_WIDEST]) + 4, _WIDEST)) > self._widths[column]:
             self._widths[column] = width
             self._sheet.set_column(column, column, width)
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from whyrec.cli.accounts import accounts
 from whyrec.cli.ask import recommend, why
 from whyrec.cli.audience import audience
 from whyrec.cli.batch import batch
@@ -48,6 +49,7 @@ for command in (
     fit,
     recommend,
     batch,
+    accounts,
     audience,
     why,
     why_not,

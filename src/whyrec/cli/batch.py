@@ -8,19 +8,27 @@ from typing import Annotated, Any
 from typer import Option
 
 import whyrec
+from whyrec.cli import call_files
 from whyrec.cli import call_options as calls
+from whyrec.cli.call_files import check_apart
 from whyrec.cli.fit import Cluster
-from whyrec.cli.query_options import Fields, ModelPath, conditions, takes_query
+from whyrec.cli.query_options import Fields, ModelPath, takes_query
 from whyrec.cli.stored import current
-from whyrec.errors import DataError, QueryError
+from whyrec.errors import QueryError
 
-OutputPath = Annotated[Path, Option("--output", "-o", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file to write.")]
-_OF_CUSTOMERS = ("users", "active_since", "top", "top_each", "no_rest")
-
-
-def check_apart(output: Path, *inputs: Path | None) -> None:
-    if output.resolve() in (path.resolve() for path in inputs if path):
-        raise DataError(f"{output} is also an input, and would be overwritten. Choose another name for -o.")
+OutputPath = Annotated[Path, Option("--output", "-o", help=call_files.OUTPUT_HELP)]
+_OF_CUSTOMERS = (
+    "users",
+    "active_since",
+    "top",
+    "top_each",
+    "no_rest",
+    "rest_days",
+    "purpose",
+    "stock",
+    "cost",
+    "briefs",
+)
 
 
 @takes_query("user", "similar_to", "without")
@@ -40,6 +48,12 @@ def batch(
     top_each: calls.TopEach = None,
     previous: calls.Previous = None,
     no_rest: calls.NoRest = False,
+    rest_days: calls.RestDays = None,
+    purpose: calls.Purpose = None,
+    stock: calls.Stock = None,
+    cost: calls.Cost = None,
+    briefs: calls.Briefs = None,
+    briefs_top: calls.BriefsTop = None,
     open_deals: calls.OpenDeals = False,
     workers: Annotated[int | None, Option(help="Processes that make lists. [default: one a core]")] = None,
     cluster: Cluster = None,
@@ -48,10 +62,13 @@ def batch(
 
     It writes one table, or call lists by owner. If it is interrupted, run it again: it goes on from where it stopped.
     """
-    check_apart(output, model, users, requests, customers, *previous or ())
+    check_apart(output, model, users, requests, customers, stock, *previous or ())
+    call_files.check_briefs(briefs, briefs_top)
     options = {"customers": customers, "carry": carry, "by": by, "customer_where": customer_where}
     stated = options | {"active_since": active_since, "top": top, "top_each": top_each, "previous": previous}
     stated |= {"format": file_format, "no_rest": no_rest or None, "open_deals": open_deals or None, "users": users}
+    stated |= {"rest_days": rest_days, "purpose": purpose, "stock": stock, "cost": cost}
+    stated |= {"briefs": briefs, "briefs_top": briefs_top}
     given: Fields = {name: value for name, value in stated.items() if value is not None}
     if users and requests:
         raise QueryError("--users and --requests do not go together. Give a `user` column in the requests instead.")
@@ -59,8 +76,9 @@ def batch(
         if requests or (open_deals and name in _OF_CUSTOMERS):
             other = "--requests" if requests else "--open-deals"
             raise QueryError(f"--{name.replace('_', '-')} and {other} do not go together. Leave one out.")
-    if no_rest and not previous:
-        raise QueryError("--no-rest has no effect alone. Give the earlier lists as --previous.")
+    if (no_rest or rest_days is not None) and not previous:
+        option = "--no-rest" if no_rest else "--rest-days"
+        raise QueryError(f"{option} has no effect alone. Give the earlier lists as --previous.")
     if workers is not None and cluster is not None:
         raise QueryError("--workers and --cluster do not go together. A cluster has its own workers.")
     with whyrec.on_cluster(cluster):
@@ -101,59 +119,33 @@ def _write_plain(
 
 
 def _write_calls(model: Path, query: Fields, output: Path, given: Fields, workers: int | None) -> None:
-    from whyrec.batch.askers_file import read_users
     from whyrec.batch.calls.previous import files_of
     from whyrec.batch.checkpoint import resuming
     from whyrec.cli.terminal import note, note_counts, progress_bar, say
 
     file_format, of_deals = given.pop("format", None), given.pop("open_deals", False)
-    to_folder = _is_folder(output, file_format, given.get("by"))
+    briefs, briefs_top = given.pop("briefs", None), given.pop("briefs_top", None)
+    to_folder = call_files.is_folder(output, file_format, given.get("by"))
     for earlier in files_of(given.get("previous", ())):
         check_apart(output, earlier, earlier.parent)
     fitted = current(model).with_workers(workers)
-    given["customer_where"], given["customer_rules"] = conditions(given.get("customer_where"), "--customer-where")
+    given = call_files.of_customers(given, fitted)
     if given.pop("no_rest", False):
         given["rest"] = False
-    if users := given.get("users"):
-        given["users"] = read_users(users, fitted.engine.corpus.users, fitted.report.reading)
-        if "customers" not in given and _has_columns(users):
-            given["customers"] = users
     make = fitted.open_deals if of_deals else fitted.call_list
     with resuming(model, output, _tell, to_folder) as checkpoint:
         with progress_bar() as progress:
             table = make(progress=progress, checkpoint=checkpoint, **query, **given)
-        if not to_folder:
-            table.write(output)
-        elif others := [file.name for file in table.write_each(output, file_format or "xlsx")]:
-            note([f"{output} also holds tables that this run did not write, such as {', '.join(others[:5])}."])
+        parts = call_files.write(table, output, to_folder, file_format)
     note(table.notes)
     note_counts(table.list_notes, "list", most=5)
     subject = f"{table.lists:,} {'open deal' if of_deals else 'customer'}{'s' * (table.lists != 1)}"
-    parts = f", a {'file' if to_folder else 'sheet'} for each {table.by}"
-    is_parted = bool(table.by) and (to_folder or output.suffix.lower() == ".xlsx")
-    say(f"Wrote the lists of {subject} to {output}{parts * is_parted}.", stderr=True)
+    say(f"Wrote the lists of {subject} to {output}{parts}.", stderr=True)
+    if briefs:
+        call_files.write_briefs(fitted.briefs(table, top=briefs_top), briefs)
 
 
 def _tell(words: str) -> None:
     from whyrec.cli.terminal import say
 
     say(words, stderr=True)
-
-
-def _is_folder(output: Path, file_format: str | None, by: str | None) -> bool:
-    from whyrec.batch.export import SUFFIXES, format_of
-
-    if not output.is_dir() and (output.suffix.lower() in SUFFIXES or not (file_format or (by and not output.suffix))):
-        format_of(output)
-        if file_format:
-            raise QueryError("--format is for a folder of files. Leave it out, or give -o a folder's name.")
-        return False
-    if not by:
-        raise QueryError("A folder gets a file for each owner. Name the owner's column with --by, or give -o a file.")
-    return True
-
-
-def _has_columns(users: Path) -> bool:
-    from whyrec.data.formats.files import read_text_table
-
-    return read_text_table(users).width > 1

@@ -7,7 +7,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from whyrec.cli.batch import OutputPath, check_apart
+from whyrec.cli.batch import OutputPath
+from whyrec.cli.call_files import check_apart
 from whyrec.cli.query_options import ModelPath
 from whyrec.cli.stored import current
 

@@ -51,6 +51,7 @@ def query_fields(
     rerank: Annotated[Many, Option(metavar="ITEM", help="Put these items in order, and list them all.")] = None,
     boost: Annotated[Many, Option(metavar="ITEM=AMOUNT", help="Add to an item's score.")] = None,
     pin: Annotated[Many, Option(metavar="ITEM", help="Put this item first. Repeatable.")] = None,
+    promote: Annotated[Many, Option(metavar="ITEM", help="Put it first for the customers that it suits.")] = None,
     cap: Annotated[Many, Option(metavar="FIELD=N", help="At most N items for each value of a field.")] = None,
     share: Annotated[Many, Option(metavar="FIELD", help="Items must share this with the asker.")] = None,
     offer: Annotated[Literal["new", "reorders", "both"] | None, Option(help="What to list. [default: new]")] = None,
@@ -64,6 +65,7 @@ def query_fields(
     wanted, rules = conditions(where)
     rules += [{"rule": "boost", "items": item, "by": by} for item, by in pairs("--boost", boost, last=True)]
     rules += [{"rule": "pin", "items": item} for item in pin or ()]
+    rules += [{"rule": "promote", "items": promote}] if promote else []
     rules += [{"rule": "cap", "field": field, "most": most} for field, most in pairs("--cap", cap)]
     rules += [{"rule": "share", "field": field} for field in share or ()]
     fields = {

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from whyrec.corpus.trade_fields import trade_role
 from whyrec.errors import QueryError, suggestion
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, gather, row_numbers, row_of, with_values
 
@@ -220,6 +221,8 @@ def plain(name: str) -> str:
 
 def price_field(kinds: Mapping[str, str]) -> str:
     """The items' number field `price` or, failing that, their only one with the word in its name; else empty."""
-    named = [name for name, kind in kinds.items() if kind == "number" and "price" in plain(name)]
+    named = [
+        name for name, kind in kinds.items() if kind == "number" and "price" in plain(name) and not trade_role(name)
+    ]
     named = [name for name in named if plain(name) == "price"] or named
     return named[0] if len(named) == 1 else ""

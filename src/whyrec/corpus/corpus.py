@@ -17,6 +17,7 @@ from whyrec.corpus.families import Families, families_of
 from whyrec.corpus.histories import DAY, Histories
 from whyrec.corpus.lines import Event, Lines
 from whyrec.corpus.orders import OrderLines
+from whyrec.corpus.resemblance import Resemblance
 from whyrec.corpus.signals import Signals
 from whyrec.corpus.words import Words
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, only_entries, row_of, sparse, with_values
@@ -90,6 +91,10 @@ class Corpus:
     @cached_property
     def families(self) -> Families | None:
         return families_of(self.items.attributes, self.taker_counts)
+
+    @cached_property
+    def resemblance(self) -> Resemblance:
+        return Resemblance(self.items.attributes)
 
     @cached_property
     def this(self) -> str:

@@ -13,6 +13,7 @@ from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.histories import DAY, Histories
 from whyrec.corpus.signals import Signals, SignalSettings
+from whyrec.corpus.trade_fields import trade_role
 from whyrec.corpus.user_blocks import in_user_order
 from whyrec.corpus.words import Words
 from whyrec.data.aliases import Aliases, aliases_of
@@ -22,6 +23,7 @@ from whyrec.data.deal_indexing import connections_of, deals_of, with_won_deals
 from whyrec.data.events import has, kinds_in, seconds, weigh
 from whyrec.data.features import encode
 from whyrec.data.identity import on_both_sides
+from whyrec.data.line_costs import item_costs
 from whyrec.data.open_deals import for_model
 from whyrec.data.opinions import Voices, voices_of
 from whyrec.data.order_lines import order_lines
@@ -198,7 +200,7 @@ def _everyone(dataset: Dataset, key: str, table: pl.DataFrame, *more: pl.DataFra
 
 
 def described_items(dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:
-    """Items are also described by the words of their titles, their usual price and their tags."""
+    """Items are also described by the words of their titles, their usual price and cost, and their tags."""
     table = _everyone(dataset, "item", dataset.items)
     kinds: dict[str, str] = dict(dataset.attributes.get("items", {}))
     if "title" in table.columns:
@@ -210,6 +212,9 @@ def described_items(dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:
         if "price" in kinds:  # an item's own price stands
             table = table.with_columns(pl.coalesce("price", "price\0")).drop("price\0")
         kinds["price"] = "number"
+    is_costed = any(trade_role(name) in ("cost", "margin") for name in kinds)
+    if not is_costed and (costs := item_costs(dataset.events, dataset.attributes.get("events", {}))):
+        table, kinds = table.join(costs[0], on="item", how="left", maintain_order="left"), kinds | costs[1]
     if dataset.tags.height:
         field = "user_tag" if "tag" in kinds else "tag"
         tags = dataset.tags.group_by("item").agg(pl.col("tag").str.to_lowercase().alias(field))

@@ -108,7 +108,9 @@ class Pieces:
 
 
 def _unpinned(ranking: Ranking, items: Ints) -> Floats:
-    return ranking.scores_of(items) - sum(rule.values[items] for rule in ranking.adjustments if rule.rule == "pin")
+    return ranking.scores_of(items) - sum(
+        rule.values[items] for rule in ranking.adjustments if rule.rule in ("pin", "promote")
+    )
 
 
 def _short(value: str) -> str:

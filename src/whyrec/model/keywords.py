@@ -68,21 +68,36 @@ class LeadersFields(_ListFields, total=False):
     user: Id | None
 
 
-class OpenDealsFields(QueryFields, total=False):
+class _ColumnsFields(TypedDict, total=False):
     customers: File | None
     carry: Values
     by: str | None
     customer_where: Conditions
     customer_rules: Iterable[Only | Exclude | Mapping[str, Any]]
-    previous: File | Iterable[File]
 
 
-class CallFields(OpenDealsFields, total=False):
+class _CustomersFields(_ColumnsFields, total=False):
     users: Values | None
     active_since: date | str | None
     top: int | None
     top_each: int | None
+
+
+class AccountsFields(_CustomersFields, total=False):
+    days: int
+    state: str | Iterable[str]
+
+
+class OpenDealsFields(QueryFields, _ColumnsFields, total=False):
+    previous: File | Iterable[File]
+
+
+class CallFields(OpenDealsFields, _CustomersFields, total=False):
+    purpose: str | Iterable[str]
     rest: bool
+    rest_days: int
+    stock: File | None
+    cost: str | None
 
 
 class TogetherFields(QueryFields, total=False):

@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from whyrec.batch.calls.queries import CallQuery, OpenDealsQuery
+from whyrec.batch.calls.queries import AccountsQuery, CallQuery, OpenDealsQuery
 from whyrec.batch.checkpoint import Checkpoint
 from whyrec.batch.lists import request_lists, user_lists
 from whyrec.batch.workers import Runner
@@ -33,6 +33,7 @@ from whyrec.live.catalogue import with_forms
 from whyrec.live.checking import checked, spelled
 from whyrec.live.erasing import erased
 from whyrec.model.keywords import (
+    AccountsFields,
     AudienceFields,
     BundleFields,
     CallFields,
@@ -70,6 +71,8 @@ from whyrec.training.remotes import asking_once, attach
 from whyrec.training.report import Report
 
 if TYPE_CHECKING:
+    from whyrec.batch.calls.accounts import Accounts
+    from whyrec.batch.calls.briefs import Briefs
     from whyrec.batch.calls.table import CallList
 
 
@@ -161,6 +164,22 @@ class Model:
 
         runner = Runner(self.engine, self.workers, progress, checkpoint)
         return call_list(runner, _asked(CallQuery, query, fields, "users"), self.users, self.report.reading)
+
+    def accounts(self, query: AccountsQuery | None = None, /, **fields: Unpack[AccountsFields]) -> "Accounts":
+        """Each customer's chance of a lapse, value at stake and trend. It names them, so it is for the data's owner."""
+        from whyrec.batch.calls.accounts import accounts
+
+        asked = _asked(AccountsQuery, query, fields, "days")
+        return accounts(self.engine, asked, asked.customers, self.users)
+
+    def briefs(
+        self, table: "CallList", /, *, top: int | None = None, stock: str | PathLike[str] | None = None
+    ) -> "Briefs":
+        """A page to print for each customer of a call list or of `accounts`, or for the `top` that are worth most."""
+        from whyrec.batch.calls.briefs import briefs
+
+        runner = Runner(self.engine, self.workers)
+        return briefs(runner, table, top, None if stock is None else Path(stock), self.report.reading)
 
     def open_deals(
         self,

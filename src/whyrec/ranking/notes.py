@@ -44,6 +44,6 @@ def actions(ranking: Ranking) -> Iterator[Action]:
             continue
         if adjustment.rule == "sensitive" and not ranking.request.query.sensitive:
             continue
-        moved = adjustment.values[ranking.listed] if adjustment.rule == "pin" else adjustment.values
+        moved = adjustment.values[ranking.listed] if adjustment.rule in ("pin", "promote") else adjustment.values
         if count := int(np.count_nonzero(moved)):
             yield Action(adjustment.rule, adjustment.text, count)

@@ -11,9 +11,10 @@ from whyrec.corpus.attributes import plain, spoken
 from whyrec.corpus.corpus import Corpus
 from whyrec.errors import QueryError
 from whyrec.ranking.forecast import Forecast
+from whyrec.ranking.promotion import promoted
 from whyrec.ranking.resolve import Request
 from whyrec.ranking.selection import describe, select
-from whyrec.rules import Boost, Cap, Exclude, Only, Pin, Rule, Share
+from whyrec.rules import Boost, Cap, Exclude, Only, Pin, Promote, Rule, Share
 from whyrec.runtime.arrays import Floats, Ints, Mask, best_first, largest
 from whyrec.sources.base import SMALLEST_CROWD, Said
 
@@ -53,6 +54,8 @@ class Policy:
     removals: list[Removal] = field(default_factory=list)
     boosts: list[Adjustment] = field(default_factory=list)
     pins: list[int] = field(default_factory=list)
+    promotes: bool = False  # a rule does, if not on this list
+    promotion: tuple[int, str] | None = None  # this list's item, and the words of its line
     caps: list[tuple[str, int]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     forecast: list[Adjustment] = field(default_factory=list)  # if chances make the score, their lines but the sources'
@@ -71,6 +74,17 @@ class Policy:
         if least is None:
             return []
         return [Removal("min_score", f"items that score under {least:g}", (scores < least) & ~self.removed())]
+
+    @property
+    def placed(self) -> list[int]:
+        """The items that rules put first, in order."""
+        return [*self.pins, *(self.promotion or ())[:1]]
+
+    def promoting(self, scores: Floats) -> Adjustment:
+        """As a pin does."""
+        (item, text), lifts = self.promotion or (0, ""), np.zeros(len(scores))
+        lifts[item] = scores.max() + PIN_STEP - scores[item]
+        return Adjustment("promote", text, lifts)
 
     def pinning(self, scores: Floats) -> Adjustment:
         """Lifts above the best of the whole catalogue, so that no filter changes a pinned item's score."""
@@ -180,6 +194,10 @@ def _apply(policy: Policy, rule: Rule, request: Request) -> None:
             policy.boosts.append(Adjustment("boost", text, rule.by * select(items, rule, policy.notes)))
         case Pin():
             policy.pins += map(items.place, rule.items)
+        case Promote():
+            chosen = np.flatnonzero(select(items, rule, policy.notes) & ~policy.corpus.sensitive)
+            chosen, policy.promotes = np.setdiff1d(chosen, request.hidden), True
+            policy.promotion = policy.promotion or promoted(policy.corpus, request.block, chosen, rule.share)
         case Cap():
             policy.caps.append((items.attributes.field(rule.field, "items"), rule.most))
         case Share():

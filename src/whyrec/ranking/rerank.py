@@ -19,7 +19,7 @@ DECIMALS = 5  # float32 noise lies below this, so items with equal evidence tie,
 
 
 def reads_every_score(query: Query, policy: Policy) -> bool:
-    return bool(query.diversity or query.spread or policy.pins or query.min_score is not None)
+    return bool(query.diversity or query.spread or policy.pins or policy.promotes or query.min_score is not None)
 
 
 def rerank(blend: Blend, request: Request, policy: Policy, lines: list[Line], candidates: Ints) -> Ranking:
@@ -41,10 +41,13 @@ def rerank(blend: Blend, request: Request, policy: Policy, lines: list[Line], ca
     if query.spread:
         adjustments.append(_spreading(request, policy, scores))
         scores += adjustments[-1].values
+    if policy.promotion:
+        adjustments.append(policy.promoting(scores))
+        scores += adjustments[-1].values
     if policy.pins:
         adjustments.append(policy.pinning(scores))
         scores += adjustments[-1].values
-        supported[policy.pins] = True
+    supported[policy.placed] = True
     scores = scores.round(DECIMALS)
     eligible, low = supported & ~policy.removed()[candidates], policy.under(query.min_score, scores)
     if low:

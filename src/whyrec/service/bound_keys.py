@@ -23,5 +23,7 @@ def check_fields(asked: Options) -> None:
             raise RefusalError(403, f"`{name}` could single out another user or one deal. Leave it out with this key.")
     if (style := getattr(asked, "style", None)) not in (None, *STYLES):
         raise RefusalError(403, f"The style {style} could single out another user. Use {' or '.join(STYLES)}, or none.")
+    if any(rule.rule == "promote" for rule in getattr(asked, "rules", ())):
+        raise RefusalError(403, "A `promote` rule ranks the asker among other users. Leave it out with this key.")
     if changes := getattr(asked, "changes", None):
         check_fields(changes)

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.reindex import Reindex
-from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, row_of, with_values
+from whyrec.corpus.resemblance import described
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of
 from whyrec.runtime.linear import mixed, row_products
 from whyrec.runtime.memo import Memo
 from whyrec.sources.base import Choices, Link, by_item, lacks_likes
@@ -21,18 +22,6 @@ from whyrec.sources.wording import listed
 
 class ContentSettings(HistorySettings):
     rarity: float = Field(1, ge=0, le=8, description="The power to which a feature's rarity counts.")
-
-
-def vectors_of(corpus: Corpus, rarity: float) -> Sparse:
-    counts = corpus.items.attributes.matrix
-    holders = np.bincount(counts.indices)[counts.indices]
-    # A feature of one item links nothing, and a feature of all items tells nothing.
-    telling = (holders > 1) & (holders < counts.shape[0])
-    values = (1 + np.log(counts.data)) * np.log(counts.shape[0] / holders) ** rarity * telling
-    rows = row_numbers(counts.indptr)
-    vectors = with_values(counts, values / np.sqrt(np.bincount(rows, values**2)).clip(1e-12)[rows]).copy()
-    vectors.eliminate_zeros()
-    return vectors
 
 
 @dataclass(frozen=True)
@@ -61,11 +50,15 @@ class Content(Linear[ContentSettings]):
 
     @classmethod
     def learn(cls, data: Training, settings: ContentSettings) -> Self:
-        return cls(data.corpus, settings, vectors_of(data.corpus, settings.rarity))
+        return cls(data.corpus, settings, described(data.corpus.items.attributes, settings.rarity))
 
     def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
         same = corpus.items is self.corpus.items
-        return replace(self, corpus=corpus, vectors=self.vectors if same else vectors_of(corpus, self.settings.rarity))
+        return replace(
+            self,
+            corpus=corpus,
+            vectors=self.vectors if same else described(corpus.items.attributes, self.settings.rarity),
+        )
 
     @cached_property
     def _catalogue(self) -> tuple[Floats, Sparse] | None:

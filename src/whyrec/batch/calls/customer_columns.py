@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from whyrec.batch.calls.queries import OpenDealsQuery
+from whyrec.batch.calls.queries import ColumnsQuery
 from whyrec.batch.calls.spelled_ids import Finder
 from whyrec.corpus.conditions import BOUNDS
 from whyrec.corpus.entities import Entities
@@ -18,15 +18,15 @@ from whyrec.data.values.numbers import parse_numbers
 from whyrec.data.vocabulary import name_score
 from whyrec.errors import DataError, QueryError, suggestion
 from whyrec.rules import Condition, Only, Range
-from whyrec.runtime.arrays import Mask
+from whyrec.runtime.arrays import Ints, Mask
 
 Cells = list[str | None]  # by user, then one more for someone unknown, whose place is -1
 _FROM_FILE = "give a table that has it, with a row for each customer, as --customers"
 
 
 class CustomerColumns:
-    def __init__(self, users: Entities, file: Path | None, notes: list[str]) -> None:
-        self._users, self._notes = users, notes
+    def __init__(self, users: Entities, file: Path | None, notes: list[str], erased: Ints) -> None:
+        self._users, self._notes, self._erased = users, notes, set(erased.tolist())
         self._filed = _read(file, users, notes) if file else {}
 
     def column(self, name: str) -> tuple[str, Cells]:
@@ -53,11 +53,11 @@ class CustomerColumns:
         names = [own or title for own, title in zip(filed, titles, strict=True)]
         return names if any(names) else None
 
-    def kept(self, query: OpenDealsQuery) -> Mask:
-        kept = np.ones(len(self._users) + 1, bool)
+    def kept(self, query: ColumnsQuery) -> Mask:
+        kept, gone = np.ones(len(self._users) + 1, bool), {self._users.ids[at] for at in self._erased}
         for rule in (*([Only(where=query.customer_where)] if query.customer_where else ()), *query.customer_rules):
             met = np.full(len(kept), rule.items is None)
-            met[[self._users.place(id_) for id_ in rule.items or ()]] = True
+            met[[self._users.place(id_, gone) for id_ in rule.items or ()]] = True
             for name, condition in rule.where.items():
                 met &= self._meeting(name, condition)
             kept &= met if isinstance(rule, Only) else ~met
@@ -65,6 +65,7 @@ class CustomerColumns:
 
     def _meeting(self, name: str, condition: Condition) -> Mask:
         name, cells = self.column(name)
+        cells = [None if at in self._erased else cell for at, cell in enumerate(cells)]  # or advice would quote them
         if isinstance(condition, Range):
             numbers = parse_numbers(pl.Series(name, cells, pl.String), table="users").to_numpy()
             if not (met := ~np.isnan(numbers)).any():

@@ -2,109 +2,142 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, date, datetime
+from dataclasses import replace
+from datetime import date
 from functools import partial
-from itertools import groupby, starmap
-from typing import NamedTuple
+from itertools import starmap
+from typing import get_args, get_type_hints
 
 import numpy as np
 
-from whyrec.batch.calls.customer_columns import Cells, CustomerColumns
+from whyrec.batch.calls.amounts import amounts_of
+from whyrec.batch.calls.book import ESTIMATED, list_prices, order_book
+from whyrec.batch.calls.pitches import Pitch, Plan, pitch_lists
 from whyrec.batch.calls.previous import DATA_UNTIL, earlier_rows
-from whyrec.batch.calls.queries import CallQuery
+from whyrec.batch.calls.purposes import CROSS_SELL, DUE, OVERDUE, WIN_BACK, purposes_of
+from whyrec.batch.calls.queries import PURPOSES, CallQuery
+from whyrec.batch.calls.roster import Roster, day_of, midnight
 from whyrec.batch.calls.spelled_ids import Finder
-from whyrec.batch.calls.table import MONEY, PERCENT, SCORE, CallList, by_owner, heading
-from whyrec.batch.lists import user_lists
+from whyrec.batch.calls.standing import standing_of, usual_days
+from whyrec.batch.calls.summary import OF_CALLS
+from whyrec.batch.calls.supply import supply_of
+from whyrec.batch.calls.table import MONEY, PERCENT, SCORE, CallList
 from whyrec.batch.workers import Runner
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import DAY
 from whyrec.data.reading import Reading
 from whyrec.errors import QueryError
 from whyrec.query import Query
+from whyrec.ranking.blend import DUE as REORDER
 from whyrec.ranking.engine import Engine
-from whyrec.result import Result
-from whyrec.runtime.arrays import Mask
 
-Pitched = dict[int, dict[str, bool]]  # user -> item -> whether it was taken up
-_COLUMNS: dict[str, type] = {
-    "account_value": float,
-    "rank": int,
-    "item": str,
-    "title": str,
-    "offer": str,
-    "status": str,
-    "chance": float,
-    "expected_value": float,
-    "reason": str,
-    "score": float,
-    DATA_UNTIL: date,
-}
-
-
-class _Account(NamedTuple):
-    """What a worker sends back of one customer's list."""
-
-    worth: float | None  # None if the list is empty
-    rows: list[tuple[object, ...]]
-    notes: Sequence[str]
+Pitched = dict[int, dict[int, bool]]  # user -> item -> whether it was taken up
+_OF_PITCHES: dict[str, type] = {name: (*get_args(kind), kind)[0] for name, kind in get_type_hints(Pitch).items()}
+_COLUMNS: dict[str, type] = {"account_value": float, "account_margin": float, **_OF_PITCHES, DATA_UNTIL: date}
+WIN_BACK_EVERY = 3  # places among the top accounts
 
 
 def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Reading) -> CallList:
-    engine, corpus, notes = runner.engine, runner.engine.corpus, list[str]()
-    _check(engine, query)
-    known = CustomerColumns(corpus.users, query.customers, notes)
-    carried = {heading(name, ["user", *_COLUMNS]): cells for name, cells in map(known.column, query.carried)}
-    by = next(iter(carried)) if query.by else None
-    owners: Cells = carried[by] if by else [None] * len(corpus.users)
-    if (names := known.names()) and names not in carried.values():
-        carried = {"name": names} | carried
-    places = _chosen(engine, query, everyone if query.users is None else query.users, known.kept(query))
-    pitched = _pitched(corpus, query, reading, notes)
+    engine, notes = runner.engine, list[str]()
+    roster = Roster(engine, query, query.customers, everyone, _COLUMNS, notes)
+    if query.top or query.top_each:
+        engine.chance_model.require("Keeping the top accounts", prices=True)
+    pitched, called = _earlier(engine.corpus, query, reading, notes)
+    plan, places = _plan(engine, query, pitched, notes), [place for place in roster.places if place not in called]
+    if resting := len(roster.places) - len(places):
+        notes.append(f"{resting:,} accounts rest, as they were on a list in the last {query.rest_days:,} days.")
+    worth = "expected_value" if plan.supply.costs is None else "expected_margin"
 
-    asked, until = _without_charges(corpus, query.shared()), day_of(corpus.now)
-
-    def lists(task: str, some: list[int], shared: Query, rows: bool) -> Iterator[tuple[int, _Account]]:
-        made = runner.map(partial(_accounts, shared, pitched, query.rest, rows), some, task)
-        return zip(some, starmap(_Account, made), strict=True)
+    def lists(task: str, some: list[int], own: Plan) -> Iterator[tuple[int, list[Pitch], Sequence[str]]]:
+        for place, (rows, remarks) in zip(some, runner.map(partial(pitch_lists, own), some, task), strict=True):
+            yield place, list(starmap(Pitch, rows)), remarks
 
     if query.top or query.top_each:  # reasons cost most, so they are written only for the accounts that stay
-        valued = lists("Valuing accounts", places, asked.model_copy(update={"explain": "score"}), rows=False)
-        places = _top({place: own.worth for place, own in valued if own.worth is not None}, owners, query)
+        valued = {place: rows for place, rows, _ in lists("Valuing accounts", places, replace(plan, worded=False))}
+        places = _top(roster, plan, {place: rows for place, rows in valued.items() if rows}, worth)
 
-    blocks, values, list_notes = {}, {}, Counter[str]()
-    for place, own in lists("Making lists", places, asked, rows=True):
-        list_notes.update(own.notes)
-        if own.worth is not None:
-            start = (corpus.users.ids[place], *(cells[place] for cells in carried.values()))
-            blocks[place], values[place] = [(*start, *row, until) for row in own.rows], own.worth
+    blocks, list_notes = {}, Counter[str]()
+    for place, rows, remarks in lists("Making lists", places, plan):
+        if rows:
+            blocks[place] = rows
+        list_notes.update(remarks)
     if empty := len(places) - len(blocks):
         notes.append(f"{empty:,} of the customers have nothing to be offered, and have no rows.")
-    order = sorted(blocks, key=lambda place: (by_owner(owners[place]), -values[place], place))
 
-    columns = dict.fromkeys(["user", *carried], str) | _COLUMNS
-    days, priced = engine.chances.days, bool(engine.chances.days and len(engine.chances.item_values))
-    wanted = {"account_value": priced, "expected_value": priced, "chance": days, DATA_UNTIL: corpus.span_days}
-    wanted |= {"offer": query.offer == "both", "status": bool(query.previous)}
-    shown = [at for at, name in enumerate(columns) if wanted.get(name, True)]
-    formats = {"chance": f'{PERCENT}" in {days} days"', "account_value": MONEY, "expected_value": MONEY, "score": SCORE}
+    table, until = [], day_of(engine.corpus.now)
+    for place in roster.by_owner(sorted(blocks, key=lambda place: (-(_total(blocks[place], worth) or 0), place))):
+        totals = [_total(blocks[place], name) for name in ("expected_value", "expected_margin")]
+        table += [(*roster.opening(place), *totals, *row, until) for row in blocks[place]]
+    columns, absent = roster.columns | _COLUMNS, _absent(engine, query, plan)
+    columns["quantity"] = float if plan.amounts.digits else int
+    shown = [at for at, name in enumerate(columns) if name not in absent]
+    formats = dict.fromkeys(("account_value", "account_margin", "price", "margin", worth, "expected_value"), MONEY)
+    formats |= {"chance": f'{PERCENT}" in {engine.chances.days} days"', "score": SCORE}
     return CallList(
-        {name: kind for name, kind in columns.items() if wanted.get(name, True)},
-        [[row[at] for at in shown] for place in order for row in blocks[place]],
-        len(order),
-        by,
+        {name: kind for name, kind in columns.items() if name not in absent},
+        [[row[at] for at in shown] for row in table],
+        len(blocks),
+        roster.by,
         tuple(notes),
         list_notes,
         formats,
+        OF_CALLS,
+        roster.carried,
     )
 
 
-def _check(engine: Engine, query: CallQuery) -> None:
-    if query.top_each and not query.by:
-        raise QueryError("--top-each counts the accounts of each owner. Name the owner's column with --by.")
-    if query.active_since and not engine.corpus.span_days:
-        raise QueryError("--active-since needs times. Add a `time` column to the events, and fit again.")
-    if query.top or query.top_each:
-        engine.chance_model.require("Keeping the top accounts", prices=True)
+def _plan(engine: Engine, query: CallQuery, pitched: Pitched, notes: list[str]) -> Plan:
+    corpus, book, prices = engine.corpus, order_book(engine), list_prices(engine)
+    supply, shared = supply_of(corpus, prices, query.stock, query.cost, notes), query.shared()
+    if supply.costs is not None and not engine.chances.days:
+        notes.append(f"The list is not ranked by margin, as a chance of purchase needs {engine.chances.lack}.")
+    elif supply.costs is not None and query.rank_by is None:
+        shared = shared.model_copy(update={"worth": True})
+    purposes = purposes_of(book, standing_of(book, usual_days(book))) if corpus.span_days else None
+    wanted = _wanted(engine, query)
+    if book.estimated:
+        notes.append(ESTIMATED)
+    offer = "new" if wanted == (CROSS_SELL,) else "both" if CROSS_SELL in wanted else "reorders"
+    asked = _without_charges(corpus, shared.model_copy(update={"offer": offer}))
+    return Plan(asked, wanted, purposes, amounts_of(corpus, book, prices), supply, pitched, query.rest)
+
+
+def _wanted(engine: Engine, query: CallQuery) -> tuple[int, ...]:
+    """`offer` narrows the purposes. Where the data shows no rhythms, it alone decides."""
+    offered = {"new": {CROSS_SELL}, "reorders": {WIN_BACK, OVERDUE, DUE}}.get(
+        query.offer or "", {*range(len(PURPOSES))}
+    )
+    if query.purpose:
+        if not (wanted := offered & set(map(PURPOSES.index, query.purpose))):
+            raise QueryError(f"--offer {query.offer} rules out --purpose {query.purpose[0]!r}. Leave --offer out.")
+        if CROSS_SELL not in wanted and REORDER in engine.unfitted:
+            raise QueryError(f"--purpose {query.purpose[0]!r} is about reorders, and {engine.unfitted[REORDER]}.")
+    elif (query.only or query.rerank) is not None and query.offer:
+        wanted = offered
+    elif REORDER in engine.sources and not query.needs and not engine.corpus.two_sided:
+        wanted = offered - {DUE}
+    else:
+        wanted = offered if query.offer or query.needs else {CROSS_SELL}
+    return tuple(sorted(wanted))
+
+
+def _absent(engine: Engine, query: CallQuery, plan: Plan) -> set[str]:
+    """The columns that the data cannot fill, or that would say the same in every row."""
+    days, book, supply = engine.chances.days, plan.amounts.book, plan.supply
+    priced = bool((plan.amounts.prices > 0).any())
+    lacking = {
+        "account_value expected_value": not (days and priced),
+        "account_margin expected_margin": not days or supply.costs is None,
+        "margin": supply.costs is None,
+        "price": not priced,
+        "quantity": not book.counted,
+        "chance": not days,
+        "replaces": supply.stock is None,
+        "offer": plan.query.offer != "both",
+        "status": not query.previous,
+        DATA_UNTIL: not engine.corpus.span_days,
+    }
+    return {name for names, lacks in lacking.items() if lacks for name in names.split()}
 
 
 def _without_charges(corpus: Corpus, query: Query) -> Query:
@@ -115,40 +148,23 @@ def _without_charges(corpus: Corpus, query: Query) -> Query:
     return query.model_copy(update={"exclude": (*query.exclude, *charges)})
 
 
-def _chosen(engine: Engine, query: CallQuery, ids: Sequence[str], kept: Mask) -> list[int]:
-    corpus, overlay = engine.corpus, engine.overlay
-    if query.active_since:
-        past, active = corpus.histories, np.zeros(len(kept), bool)
-        if query.active_since > day_of(corpus.now):
-            raise QueryError(
-                f"The data ends on {day_of(corpus.now)}. Give that day or an earlier one as --active-since."
-            )
-        active[past.row[past.last >= _midnight(query.active_since)]] = True
-        active[[place for id_ in overlay.added if (place := corpus.users.find(id_)) is not None]] = True
-        kept = kept & active
-    places = dict.fromkeys(corpus.users.place(id_, overlay.erased) for id_ in ids)
-    if not (chosen := [place for place in places if kept[place]]):
-        if not places:
-            raise QueryError("There are no customers to list. Fit on data with a user column, or name some.")
-        raise QueryError(f"None of the {len(places):,} customers meets every condition. Check or loosen them.")
-    return chosen
-
-
-def _pitched(corpus: Corpus, query: CallQuery, reading: Reading, notes: list[str]) -> Pitched:
-    """A pitch was taken up if an order came after the data of the latest list that made it."""
-    users, items, past = Finder(corpus.users), Finder(corpus.items), corpus.histories
+def _earlier(corpus: Corpus, query: CallQuery, reading: Reading, notes: list[str]) -> tuple[Pitched, set[int]]:
+    """And the accounts that rest. A pitch was taken up if an order came after the data of the latest list with it."""
+    users, items, past, today = Finder(corpus.users), Finder(corpus.items), corpus.histories, day_of(corpus.now)
     pitched: Pitched = {}
-    unknown = 0
-    for asker, name, id_, title, until in earlier_rows(query.previous, ["user"], day_of(corpus.now), reading, notes):
+    unknown, called = 0, set()
+    for asker, name, id_, title, until in earlier_rows(query.previous, ["user"], today, reading, notes):
         user, item = users.find(asker, name), items.find(id_, title)
+        if user is not None and query.rest and until and (today - until).days < query.rest_days:
+            called.add(user)
         if user is None or item is None:
             unknown += bool(asker and id_)
             continue
         own = slice(past.starts[user], past.starts[user + 1])
         orders = past.last[own][(past.item[own] == item) & past.taken[own]]
-        taken = bool(until and len(orders) and orders[0] >= _midnight(until) + DAY)
+        taken = bool(until and len(orders) and orders[0] >= midnight(until) + DAY)
         earlier = pitched.setdefault(user, {})
-        earlier[corpus.items.ids[item]] = taken and earlier.get(corpus.items.ids[item], True)
+        earlier[item] = taken and earlier.get(item, True)
     if unknown:
         notes.append(
             f"{unknown:,} earlier rows name a customer or an item that this model lacks, and were passed over."
@@ -156,52 +172,26 @@ def _pitched(corpus: Corpus, query: CallQuery, reading: Reading, notes: list[str
     if outcomes := [taken for own in pitched.values() for taken in own.values()]:
         rest = " The others are rested." if query.rest else ""
         notes.append(f"Of {len(outcomes):,} earlier pitches, {sum(outcomes):,} are known to have been taken up.{rest}")
-    return pitched
+    return pitched, called
 
 
-def _accounts(
-    shared: Query, pitched: Pitched, rest: bool, rows: bool, engine: Engine, places: Sequence[int]
-) -> Iterator[_Account]:
-    """Rested items are excluded before a list is cut, so others take their places."""
-
-    def rested(place: int) -> list[str]:
-        return [item for item, taken in pitched.get(place, {}).items() if rest and not taken]
-
-    for items, run in groupby(places, rested):
-        alike, query = list(run), shared.model_copy(update={"exclude": (*shared.exclude, *items)})
-        lists = user_lists(query, True, engine, [engine.corpus.users.ids[place] for place in alike])
-        for place, (_, result) in zip(alike, lists, strict=True):
-            own = list(_rows(engine, place, result, pitched.get(place, {}))) if rows else []
-            yield _Account(_worth(result) if result else None, own, result.notes)
+def _total(rows: Sequence[Pitch], column: str) -> float | None:
+    amounts = [amount for row in rows if (amount := getattr(row, column)) is not None]
+    return round(sum(amounts), 2) if amounts else None
 
 
-def _worth(result: Result) -> float:
-    return round(sum(pick.expected_value or 0.0 for pick in result), 2)
-
-
-def _top(values: Mapping[int, float], owners: Cells, query: CallQuery) -> list[int]:
-    kept, counts = [], Counter[str | None]()
-    for place in sorted(values, key=lambda place: (-values[place], place)):
-        counts[owners[place]] += 1
-        if not query.top_each or counts[owners[place]] <= query.top_each:
-            kept.append(place)
-    return kept[: query.top]
-
-
-def _rows(engine: Engine, place: int, result: Result, earlier: Mapping[str, bool]) -> Iterator[tuple[object, ...]]:
-    corpus, past, worth = engine.corpus, engine.corpus.histories, _worth(result)
-    own = slice(past.starts[place], past.starts[place + 1])
-    had = set(past.item[own][past.taken[own]].tolist())
-    for pick in result:
-        offer = "reorder" if corpus.items.find(pick.item) in had else "first order"
-        status = "new" if pick.item not in earlier else "taken up" if earlier[pick.item] else "pitched before"
-        figures = (pick.chance, pick.expected_value, pick.reason, pick.score)
-        yield (worth, pick.rank, pick.item, pick.title, offer, status, *figures)
-
-
-def day_of(seconds: float) -> date:
-    return datetime.fromtimestamp(seconds, UTC).date()
-
-
-def _midnight(day: date) -> float:
-    return datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp()
+def _top(roster: Roster, plan: Plan, lists: Mapping[int, list[Pitch]], worth: str) -> list[int]:
+    """A quiet account is unlikely to order unasked, so its list is worth little. It has places of its own, and gets
+    them by what it used to spend."""
+    quiet = {place for place, rows in lists.items() if any(row.purpose == PURPOSES[WIN_BACK] for row in rows)}
+    spend = plan.purposes.standing.expected if plan.purposes else np.zeros(0)
+    turns: dict[int, tuple[float, int]] = {}
+    for places, step in (
+        (sorted(lists.keys() - quiet, key=lambda place: (-(_total(lists[place], worth) or 0), place)), 1),
+        (sorted(quiet, key=lambda place: (-spend[place], place)), WIN_BACK_EVERY - 1),
+    ):
+        counts = Counter[str | None]()
+        for rank, place in enumerate(places, 1):
+            counts[roster.owners[place]] += 1
+            turns[place] = ((counts[roster.owners[place]] if roster.by_each else rank) * step + step / 10, rank)
+    return roster.top(sorted(turns, key=turns.__getitem__))

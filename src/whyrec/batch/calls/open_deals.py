@@ -43,7 +43,7 @@ def open_deal_lists(runner: Runner, query: OpenDealsQuery, reading: Reading) -> 
     if query.worth:
         raise QueryError("Worth ranks a customer's products. Open deals get partners and win chances; leave it out.")
     engine, notes = runner.engine, list[str]()
-    known = CustomerColumns(engine.corpus.users, query.customers, notes)
+    known = CustomerColumns(engine.corpus.users, query.customers, notes, engine.overlay.absent(engine.corpus.users))
     kept = known.kept(query)
     deals = {name: deal for name, deal in _deals(engine).items() if kept[deal.user]}
     if not deals:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from whyrec.batch import cover
 from whyrec.data.columns import usual_column
 from whyrec.data.config import TableConfig
 from whyrec.data.formats.files import as_text_table, open_workbook, read_text_table, table_files
@@ -58,7 +59,8 @@ def _tables(path: Path) -> Iterator[tuple[str, pl.DataFrame]]:
         if not (book := open_workbook(file)):
             yield file.name, read_text_table(file)
             continue
-        for sheet in book.sheet_names:
+        sheets = book.sheet_names
+        for sheet in sheets[len(sheets) > 1 and sheets[0] == cover.NAME :]:
             try:
                 yield f"{file.name}, sheet {sheet}", as_text_table(book.read(TableConfig(sheet=sheet), None))
             except DataError:  # an empty sheet, or someone's notes

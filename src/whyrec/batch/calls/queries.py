@@ -1,12 +1,13 @@
-"""What a call list asks, beyond the query that each of its lists shares."""
+"""What a table of accounts asks, and what a call list asks beyond the query that each of its lists shares."""
 
 from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from whyrec.options import Text, Texts
+from whyrec.corpus.attributes import plain
+from whyrec.options import Options, Text, Texts
 from whyrec.query import Query
 from whyrec.rules import Condition, Exclude, Only
 
@@ -22,16 +23,64 @@ def _as_day(given: object) -> object:
 
 
 Day = Annotated[date, BeforeValidator(_as_day)]
+State = Literal["new", "growing", "steady", "slipping", "lapsed"]
+Purpose = Literal["win back", "overdue", "cross-sell", "due"]
+PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
+DAYS = 90
 
 
-class OpenDealsQuery(Query):
-    customers: Path | None = Field(None, description="A table with a row for each customer, to take columns from.")
+def _as_many(given: object) -> object:
+    """One name or several, also with commas between them."""
+    named = [given] if isinstance(given, str) else given
+    if not isinstance(named, list | tuple | set):
+        return named
+    return [part.strip().lower() for one in named for part in str(one).split(",")]
+
+
+def _as_purposes(given: object) -> object:
+    """`win-back` needs no quotes in a shell."""
+    if not isinstance(named := _as_many(given), list):
+        return named
+    known = {plain(purpose): purpose for purpose in PURPOSES}
+    return PURPOSES if "all" in named else [known.get(plain(name), name) for name in named]
+
+
+class ColumnsQuery(Options):
     carry: Texts = Field((), description="Customers' columns to copy to each row.")
     by: Text | None = Field(None, description="The column, such as the owner, that parts the rows.")
     customer_where: dict[str, Condition] = Field({}, description="Conditions on the customers' columns.")
     customer_rules: tuple[Annotated[Only | Exclude, Field(discriminator="rule")], ...] = Field(
         (), description="Rules that keep or drop customers."
     )
+
+    @property
+    def carried(self) -> list[str]:
+        return [self.by, *self.carry] if self.by else list(self.carry)
+
+
+class CustomersQuery(ColumnsQuery):
+    users: Texts | None = Field(None, description="The customers to consider; all by default.")
+    active_since: Day | None = Field(None, description="Keep the customers with an event on this day or later.")
+    top: int | None = Field(None, ge=1, description="Keep this many accounts: those that are worth most.")
+    top_each: int | None = Field(None, ge=1, description="The same, for each value of `by`.")
+
+
+class CustomersFile(Options):
+    customers: Path | None = Field(None, description="A table with a row for each customer, to take columns from.")
+
+
+class AccountsRequest(CustomersQuery):
+    """It names no file, so the service can take it from anyone."""
+
+    days: int = Field(DAYS, ge=1, le=3650, description="The period: of a lapse, and of the spend that shows a trend.")
+    state: Annotated[tuple[State, ...], BeforeValidator(_as_many)] = Field((), description="Keep only these states.")
+
+
+class AccountsQuery(AccountsRequest, CustomersFile):
+    pass
+
+
+class OpenDealsQuery(Query, ColumnsQuery, CustomersFile):
     previous: Paths = Field((), description="Earlier outputs: files, or folders of them.")
 
     @model_validator(mode="after")
@@ -45,14 +94,12 @@ class OpenDealsQuery(Query):
         stated = {name: getattr(self, name) for name in self.model_fields_set & Query.model_fields.keys()}
         return Query(**{"voice": "they", **stated})  # a seller reads it
 
-    @property
-    def carried(self) -> list[str]:
-        return [self.by, *self.carry] if self.by else list(self.carry)
 
-
-class CallQuery(OpenDealsQuery):
-    users: Texts | None = Field(None, description="The customers to consider; all by default.")
-    active_since: Day | None = Field(None, description="Keep the customers with an event on this day or later.")
-    top: int | None = Field(None, ge=1, description="Keep this many accounts: those whose lists are worth most.")
-    top_each: int | None = Field(None, ge=1, description="The same, for each value of `by`.")
-    rest: bool = Field(True, description="Leave out what `previous` pitched and was not taken up.")
+class CallQuery(OpenDealsQuery, CustomersQuery):
+    purpose: Annotated[tuple[Purpose, ...], BeforeValidator(_as_purposes)] = Field(
+        (), description="What the calls are for; by default all but what is due, and would come anyway."
+    )
+    rest: bool = Field(True, description="Leave out the accounts that `previous` called, and its pitches not taken up.")
+    rest_days: int = Field(14, ge=0, description="How long after an earlier list its accounts rest.")
+    stock: Path | None = Field(None, description="A table of the items' stock today. It may have their costs too.")
+    cost: Text | None = Field(None, description="The items' column of costs or margins, if its name is unusual.")

@@ -4,12 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from whyrec.batch.export import SUFFIXES, write_table, write_tables
+from whyrec.batch.calls.summary import Summary
+from whyrec.batch.export import SUFFIXES, Covering, write_table, write_tables
 from whyrec.data.formats.files import table_files
 from whyrec.data.schema import name_key
 from whyrec.drawing import printable
@@ -30,13 +33,26 @@ class CallList:
     notes: tuple[str, ...] = ()
     list_notes: Counter[str] = field(default_factory=Counter)  # the notes of single lists, and how many had each
     formats: Mapping[str, str] = field(default_factory=dict)  # by column, how a workbook shows its numbers
+    summary: Summary | None = None  # of a workbook's first sheet
+    carried: Sequence[str] = ()  # the customers' own columns, but for their names
+
+    def by_user(self) -> dict[str, list[dict[str, Any]]]:
+        """Each customer's rows, by column."""
+        grouped: dict[str, list[dict[str, Any]]] = {}
+        for row in self.rows:
+            grouped.setdefault(str(row[0]), []).append(dict(zip(self.columns, row, strict=True)))
+        return grouped
+
+    @property
+    def _cover(self) -> Covering | None:
+        return partial(self.summary.of, list(self.columns), self.by, self.notes) if self.summary else None
 
     def to_frame(self) -> pl.DataFrame:
         return pl.DataFrame(self.rows, schema=self.columns, orient="row")
 
     def write(self, path: str | PathLike[str]) -> None:
-        """One file. A workbook has a sheet for each value of `by`."""
-        write_table(path, self.columns, self.rows, self.by, self.formats)
+        """One file. A workbook has a summary, then a sheet for each value of `by`."""
+        write_table(path, self.columns, self.rows, self.by, self.formats, self._cover)
 
     def write_each(self, folder: str | PathLike[str], format: str = "xlsx") -> list[Path]:
         """A file for each value of `by`. Returns the tables that were in the folder already, and are not of these."""
@@ -48,17 +64,13 @@ class CallList:
         at, root = list(self.columns).index(self.by), Path(folder)
         for row in self.rows:
             parts.setdefault(row[at], []).append(row)
-        try:
-            root.mkdir(OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
-        except OSError as error:
-            raise DataError(f"Cannot make the folder {root}: {error.strerror}. Choose another name.") from None
+        make_folder(root)
         names: set[str] = set()
         tables: dict[str | PathLike[str], list[Sequence[object]]] = {}
         for owner, rows in parts.items():
-            name = _free_file_name(f"No {self.by}" if owner is None else str(owner), format, names)
-            names.add(name.casefold())
+            name = free_file_name(f"No {self.by}" if owner is None else str(owner), format, names)
             tables[root / name] = rows
-        write_tables(tables, self.columns, self.by, self.formats)
+        write_tables(tables, self.columns, self.by, self.formats, self._cover)
         return [file for file in table_files(root) if file.name.casefold() not in names]
 
     def __repr__(self) -> str:
@@ -75,8 +87,15 @@ def by_owner(owner: str | None) -> tuple[bool, str, str]:
     return owner is None, (owner or "").casefold(), owner or ""
 
 
-def _free_file_name(owner: str, format: str, taken: set[str]) -> str:
-    """Safe on any system, whatever its case rules; and never hidden, nor read as a lock file or an option."""
+def make_folder(root: Path) -> None:
+    try:
+        root.mkdir(OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
+    except OSError as error:
+        raise DataError(f"Cannot make the folder {root}: {error.strerror}. Choose another name.") from None
+
+
+def free_file_name(owner: str, format: str, taken: set[str]) -> str:
+    """Takes one that is safe on any system, and never hidden, nor read as a lock file or an option."""
     stem = " ".join(re.sub(r'[<>:"/\\|?*]', " ", printable(owner)).split()).lstrip(" ._~$-")
     stem = stem.encode()[:_NAME_BYTES].decode(errors="ignore").rstrip(" .") or "Unnamed"
     stem = _DEVICE.sub(r"\1_\2", stem, count=1) if _DEVICE.match(stem) else stem
@@ -84,4 +103,5 @@ def _free_file_name(owner: str, format: str, taken: set[str]) -> str:
     while name.casefold() in taken:
         number += 1
         name = f"{stem} ({number}).{format}"
+    taken.add(name.casefold())
     return name
