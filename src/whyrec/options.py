@@ -1,6 +1,6 @@
 """The base of every group of options: typed, frozen, and strict about unknown keys."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
@@ -21,7 +21,7 @@ def as_text(value: object) -> object:
 
 
 def _as_many(value: object) -> object:
-    if getattr(value, "shape", ()):  # a column of a frame
+    if getattr(value, "shape", ()) and isinstance(value, Iterable):  # a column of a frame
         return list(value)
     return [value] if isinstance(as_text(value), str) else value
 

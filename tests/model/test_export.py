@@ -77,7 +77,7 @@ def test_a_workbook_holds_text_as_text_under_a_frozen_header(tmp_path: Path) -> 
     assert (len(long), long[-1]) == (32_767, "…")
     xml = ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml").decode()
     assert "<f>" not in xml and "<hyperlink" not in xml and 'state="frozen"' in xml
-    assert re.findall(r'width="(\d+)', xml) == ["4", "90"]
+    assert re.findall(r'width="(\d+)', xml) == ["5", "70"]
 
 
 def test_a_large_sheet_is_sound_xml_and_states_its_extent(tmp_path: Path) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from whyrec.batch.assignments import KEYS, SHARE, as_written
-from whyrec.batch.calls.previous import _tables as tables_in
+from whyrec.batch.calls.previous import tables_in
 from whyrec.data.columns import usual_column
 from whyrec.data.config import DateOrder, TableConfig
 from whyrec.data.formats.files import as_text_table, read_file

@@ -31,7 +31,7 @@ def earlier_rows(
     """The rows of every sheet and file that has a column `item`, and one of `keys` for the asker."""
     for path in paths:
         found = False
-        for origin, table in _tables(path):
+        for origin, table in tables_in(path):
             columns = {name_key(column.name): column for column in reversed(table.get_columns())}
             kind = "deals" if "deal" in keys else "events"
             for role in (keys[0], "item", "title"):  # someone may have given the columns their own names
@@ -54,7 +54,7 @@ def earlier_rows(
             )
 
 
-def _tables(path: Path) -> Iterator[tuple[str, pl.DataFrame]]:
+def tables_in(path: Path) -> Iterator[tuple[str, pl.DataFrame]]:
     for file in files_of([path]):
         if not (book := open_workbook(file)):
             yield file.name, read_text_table(file)
