@@ -3,6 +3,8 @@
 import pytest
 
 import whyrec
+from tests.text_model import write_text_model
+from whyrec.corpus.attributes import words_of
 from whyrec.sources.registry import source_kinds
 from whyrec.testing import SourceConformance
 
@@ -12,6 +14,12 @@ class OnTheSample(SourceConformance):
     @classmethod
     def model(cls, request):
         name, kind = cls.source_name, source_kinds()[cls.source_name]
+        if name == "meaning":
+            tables = request.getfixturevalue("marketplace")["apps"]
+            words = sorted(words_of(" ".join(tables["items"]["title"])))
+            topics = [" ".join(words[at::9]) for at in range(9)]
+            folder = write_text_model(request.getfixturevalue("tmp_path_factory").mktemp("text"), topics)
+            return whyrec.fit(**tables, sources=[name], blend="equal", text_model=folder)
         if kind.opt_in:
             brief = {name: {"epochs": 1} if "epochs" in kind.Settings.model_fields else {}}
             tables = request.getfixturevalue("marketplace")["apps"]

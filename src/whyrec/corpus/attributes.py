@@ -196,6 +196,11 @@ class Attributes:
         return " ".join(self.clause(feature))
 
 
+def text_fields(kinds: Mapping[str, str]) -> list[str]:
+    """In the order in which a text model reads them: the title first."""
+    return sorted((name for name, kind in kinds.items() if kind == "text"), key=lambda name: (name != "title", name))
+
+
 def spoken(field: str) -> str:
     return field.replace("_", " ").lower()
 

@@ -1,6 +1,6 @@
 """The data in indexed form: what every source learns from, and what a model keeps to answer queries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
@@ -268,3 +268,4 @@ class Training:
     takings: Takings
     voices: Mentioning | None = None
     receipts: Occasions | None = None  # the baskets of no known user, who is -1
+    item_texts: Sequence[str] = ()  # by item, its title and descriptions as written; only with a text model

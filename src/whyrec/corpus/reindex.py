@@ -1,7 +1,7 @@
 """Users leave a fitted model and items join it, so the places of the others move."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -34,6 +34,7 @@ class Moved:
 @dataclass(frozen=True)
 class Reindex:
     moved: Mapping[Axis, Moved]  # only the axes that change
+    texts: Mapping[int, str] = field(default_factory=dict)  # by new place, of the items whose text is stated anew
 
     def places(self, axis: Axis | None, old: Ints) -> Ints:
         """-1 stands for nobody, before and after."""
@@ -61,7 +62,7 @@ class Reindex:
 
     def attributes(self, known: Attributes, axis: Axis) -> Attributes:
         """A new row has no values."""
-        numbers = {field: self.table(column, [axis], np.nan) for field, column in known.numbers.items()}
+        numbers = {name: self.table(column, [axis], np.nan) for name, column in known.numbers.items()}
         return replace(known, matrix=self.table(known.matrix, [axis, None]), numbers=numbers)
 
     def corpus(self, corpus: Corpus, users: Entities, items: Entities) -> Corpus:

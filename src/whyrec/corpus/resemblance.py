@@ -9,8 +9,11 @@ from whyrec.corpus.trade_fields import trade_role
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, row_numbers, with_values
 
 
-def described(known: Attributes, rarity: float, fields: Mask | None = None) -> Sparse:
-    """Items × features as TF-IDF, each row of length 1. `fields` marks those that count; by default all."""
+def described(known: Attributes, rarity: float, fields: Mask | None = None, shrink: float = 0) -> Sparse:
+    """Items × features as TF-IDF, each row of length 1. `fields` marks those that count; by default all.
+
+    `shrink` adds that share of a typical squared length to each, which leaves a row with few features shorter.
+    """
     counts = known.matrix
     holders = np.bincount(counts.indices)[counts.indices]
     counted = np.array([not trade_role(name) for name in known.fields], bool) & (True if fields is None else fields)
@@ -18,7 +21,9 @@ def described(known: Attributes, rarity: float, fields: Mask | None = None) -> S
     telling = (holders > 1) & (holders < counts.shape[0]) & counted[known.field_numbers][counts.indices]
     values = (1 + np.log(counts.data)) * np.log(counts.shape[0] / holders) ** rarity * telling
     rows = row_numbers(counts.indptr)
-    vectors = with_values(counts, values / np.sqrt(np.bincount(rows, values**2)).clip(1e-12)[rows]).copy()
+    squares = np.bincount(rows, values**2)
+    typical = np.median(squares[squares > 0]) if squares.any() else 0
+    vectors = with_values(counts, values / np.sqrt(squares + shrink * typical).clip(1e-12)[rows]).copy()
     vectors.eliminate_zeros()
     return vectors
 

@@ -1,13 +1,13 @@
 """From a Dataset to the Corpus that sources learn from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from whyrec.corpus import words
-from whyrec.corpus.attributes import Attributes, plain
+from whyrec.corpus.attributes import Attributes, plain, text_fields
 from whyrec.corpus.bulk import is_run, period_of, strays
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.entities import Entities
@@ -30,6 +30,7 @@ from whyrec.data.order_lines import order_lines
 from whyrec.data.pairs import histories_of, lapsed_of, lines_of, net_of_returns, occasions_of, outlasts_returns
 from whyrec.data.values.cells import distinct_ids, places_in
 from whyrec.data.vocabulary import meanings
+from whyrec.runtime import encoder
 from whyrec.runtime.arrays import Sparse, sparse
 
 
@@ -43,6 +44,7 @@ class Indexed:
     voices: Voices
     context_features: Sparse  # a row for each value of the events' `context`
     receipts: pl.DataFrame  # like events, the lines of baskets with no user
+    item_texts: Sequence[str] = ()
 
     def training(self, events: pl.DataFrame | None = None) -> Training:
         """What sources may learn from these events; by default from all."""
@@ -57,7 +59,7 @@ class Indexed:
         connections = connections_of(events if blank.two_sided else events.clear(), corpus.signals)
         earlier = self.receipts.filter(pl.col("time") <= (np.inf if whole else now))
         receipts = occasions_of(earlier, item_count) if len(earlier) else None
-        return Training(corpus, occasions, connections, takings, voices, receipts)
+        return Training(corpus, occasions, connections, takings, voices, receipts, self.item_texts)
 
 
 def is_two_sided(dataset: Dataset) -> bool:
@@ -221,6 +223,15 @@ def described_items(dataset: Dataset) -> tuple[pl.DataFrame, dict[str, str]]:
         table = table.join(tags, on="item", how="left", maintain_order="left")
         kinds[field] = "list"
     return table, kinds
+
+
+def with_text_model(indexed: Indexed, dataset: Dataset, model: str) -> Indexed:
+    """Attributes keep a text's words but not their order, so a model needs the texts as they were written."""
+    table, fields = described_items(dataset)[0], text_fields(indexed.blank.items.attributes.kinds)
+    texts = table.select(pl.concat_str(fields, separator=". ", ignore_nulls=True)).to_series() if fields else ()
+    deals = indexed.blank.deals
+    deals = replace(deals, meanings=encoder.meanings(model, deals.texts)) if deals.texts else deals
+    return replace(indexed, blank=replace(indexed.blank, text_model=model, deals=deals), item_texts=tuple(texts))
 
 
 def entities_of(noun: str, table: pl.DataFrame, kinds: Mapping[str, str], aliases: Aliases) -> Entities:

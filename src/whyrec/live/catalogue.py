@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from whyrec.corpus.attributes import Attributes, price_field
+from whyrec.corpus.attributes import Attributes, price_field, text_fields
 from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.entities import Entities
 from whyrec.corpus.reindex import Moved, Reindex
 from whyrec.corpus.restating import Values, restated
 from whyrec.feedback import OfferForm
@@ -35,8 +36,18 @@ def with_forms(engine: Engine, forms: Mapping[str, OfferForm]) -> Engine:
     if old.shares_ids:  # a company that now makes an offer must not be offered to itself
         for id_ in new:
             corpus.as_item[old.users.known([id_])] = items.place(id_)  # a new item has made this array a copy
-    engine = reindexed(engine, corpus, reindex)
+    engine = reindexed(engine, corpus, replace(reindex, texts=_texts(items, rows)))
     return replace(engine, chances=_repriced(engine.chances, before, after))
+
+
+def _texts(items: Entities, rows: Mapping[int, Values]) -> dict[int, str]:
+    """Of the forms that state any text: the item's title, then the descriptions that the form gives."""
+    fields, texts = text_fields(items.attributes.kinds), {}
+    for place, stated in rows.items():
+        if stated.keys() & fields:
+            own = {**stated, "title": (items.titles[place],)}
+            texts[place] = ". ".join(text for field in fields for text in own.get(field, ()) if text)
+    return texts
 
 
 def _repriced(chances: Chances, before: Attributes, after: Attributes) -> Chances:

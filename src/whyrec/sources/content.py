@@ -1,5 +1,6 @@
 """Items described like those in the history: by attributes, tags and words."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -7,6 +8,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
+from whyrec.corpus.attributes import spoken
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.reindex import Reindex
 from whyrec.corpus.resemblance import described
@@ -19,16 +21,23 @@ from whyrec.sources.evidence import Evidence, SparseFactors, Table
 from whyrec.sources.item_links import HistorySettings, Linear, history_choices
 from whyrec.sources.wording import listed
 
+_CODED = re.compile(r"(.+) (?:id|code|no|nr|number|key)")  # a field whose values are codes, and what they stand for
+
 
 class ContentSettings(HistorySettings):
     rarity: float = Field(1, ge=0, le=8, description="The power to which a feature's rarity counts.")
+    shrink: float = Field(0, ge=0, description="Of a typical squared length, added to each: one word is no match.")
+
+
+def _vectors(corpus: Corpus, settings: ContentSettings) -> Sparse:
+    return described(corpus.items.attributes, settings.rarity, shrink=settings.shrink)
 
 
 @dataclass(frozen=True)
 class Content(Linear[ContentSettings]):
-    """The cosine of two items' TF-IDF vectors. It needs no events of the item, so it can offer new ones."""
+    """The shrunk cosine of two items' TF-IDF vectors. It needs no events of the item, so it can offer new ones."""
 
-    vectors: Sparse  # items × features, each row of length 1
+    vectors: Sparse  # items × features, no row longer than 1
 
     name = "content"
     topic = "likeness"
@@ -46,23 +55,19 @@ class Content(Linear[ContentSettings]):
 
     @classmethod
     def choices(cls, data: Training) -> Choices:
-        return {**history_choices(data, 30), "rarity": (1, [0.5, 1, 2, 3])}
+        return {**history_choices(data, 30), "rarity": (1, [0.5, 1, 2, 3]), "shrink": (0.5, [0.5])}
 
     @classmethod
     def learn(cls, data: Training, settings: ContentSettings) -> Self:
-        return cls(data.corpus, settings, described(data.corpus.items.attributes, settings.rarity))
+        return cls(data.corpus, settings, _vectors(data.corpus, settings))
 
     def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
         same = corpus.items is self.corpus.items
-        return replace(
-            self,
-            corpus=corpus,
-            vectors=self.vectors if same else described(corpus.items.attributes, self.settings.rarity),
-        )
+        return replace(self, corpus=corpus, vectors=self.vectors if same else _vectors(corpus, self.settings))
 
     @cached_property
     def _catalogue(self) -> tuple[Floats, Sparse] | None:
-        """The vectors' lengths and Gram matrix. None where long texts make that dearer than scoring."""
+        """Bounds on the vectors' lengths, and their Gram matrix. None where long texts make that dearer."""
         sizes, entries = np.diff(self.vectors.indptr), self.vectors.nnz
         if (
             np.square(sizes, dtype=np.int64).sum() > 16 * entries
@@ -106,9 +111,18 @@ class Content(Linear[ContentSettings]):
         return Memo(self._phrase)
 
     def _phrase(self, features: tuple[int, ...]) -> str:
+        """The two rarest that a reader can make sense of. Codes, sizes and years are rare, but mean little."""
         attributes = self.corpus.items.attributes
+        telling = [at for at in features if _is_wordy(attributes.values[at])] or features[:1]
         phrases: dict[str, str] = {}
-        for feature in features:
-            phrases.setdefault(attributes.values[feature].casefold(), attributes.name(feature))
-        # A bare number from a title means little to a reader.
-        return listed(sorted(phrases.values(), key=lambda phrase: phrase.strip("“”").isdigit())[:2])
+        for at in telling:
+            field, holders = attributes.field_of(at), row_of(attributes.holders, at)[0]
+            if attributes.kinds[field] in ("category", "list") and (name := _CODED.fullmatch(spoken(field))):
+                phrases.setdefault(field, f"its {name[1]}")
+            elif not phrases or len(holders) <= max(len(self.corpus.items) / 3, 10):  # not what most things have
+                phrases.setdefault(attributes.values[at].casefold(), attributes.name(at))
+        return listed([*phrases.values()][:2])
+
+
+def _is_wordy(value: str) -> bool:
+    return not value[:1].isdigit() and sum(map(str.isalpha, value)) > 2 * sum(map(str.isdigit, value))

@@ -14,6 +14,7 @@ from whyrec.sources.content import Content
 from whyrec.sources.context import Context
 from whyrec.sources.demographic import Demographic
 from whyrec.sources.expertise import Expertise
+from whyrec.sources.meaning import Meaning
 from whyrec.sources.newly_taken import NewlyTaken
 from whyrec.sources.opinions import Opinions
 from whyrec.sources.performance import Performance
@@ -46,6 +47,7 @@ BUILT_IN: list[type[AnySource]] = [
     SameBasket,
     Reorder,
     Content,
+    Meaning,
     Demographic,
     Context,
     Social,

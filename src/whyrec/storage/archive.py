@@ -19,7 +19,7 @@ from whyrec.storage import v1
 
 FORMAT = 2
 _MANIFEST = "manifest"
-_TYPES = {"BOOL": "?", "F32": "<f4", "F64": "<f8"} | {
+_TYPES = {"BOOL": "?", "F16": "<f2", "F32": "<f4", "F64": "<f8"} | {
     f"{letter}{8 * size}": f"<{letter.lower()}{size}" for letter in "IU" for size in (1, 2, 4, 8)
 }
 

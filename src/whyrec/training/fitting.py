@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from whyrec.corpus.corpus import Training
 from whyrec.data.dataset import Dataset
-from whyrec.data.indexing import Indexed, index
+from whyrec.data.indexing import Indexed, index, with_text_model
 from whyrec.data.reading import Reading
 from whyrec.errors import ConfigError, DataError, QueryError, suggestion
 from whyrec.options import parse
@@ -15,7 +15,7 @@ from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.ranking.policy import policy_for
 from whyrec.ranking.resolve import resolve
-from whyrec.runtime.encoder import meanings, obtain
+from whyrec.runtime.encoder import obtain
 from whyrec.runtime.parallel import single_threaded_blas
 from whyrec.runtime.progress import Progress
 from whyrec.sources.registry import source_kinds
@@ -47,9 +47,7 @@ def material_of(dataset: Dataset, config: Config, progress: Progress) -> Materia
     indexed = index(dataset, config.signals, config.words, config.same_ids)
     if config.text_model:
         progress("Loading the text model", 0, 1)
-        model, deals = obtain(config.text_model), indexed.blank.deals
-        deals = replace(deals, meanings=meanings(model, deals.texts)) if deals.texts else deals
-        indexed = replace(indexed, blank=replace(indexed.blank, text_model=model, deals=deals))
+        indexed = with_text_model(indexed, dataset, obtain(config.text_model))
     return Material(indexed, line_values(dataset, indexed.blank), dataset.reading)
 
 
