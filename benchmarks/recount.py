@@ -169,28 +169,48 @@ def _shared(claim: Claim, own: str, shared: str) -> None:
     rows = claim.counts.items.filter(pl.col("item").is_in([own, claim.item])).drop("item").to_dicts()
     for row in rows:
         described = " ".join(f"{name.replace('_', ' ')} {value}" for name, value in row.items()).lower()
-        expect(all(word in described for word in re.findall(r"\w+", shared.replace(" and ", " ").lower())), "unshared")
+        words = re.findall(r"\w+", re.sub(r"\b(and|its)\b", "", shared.lower()))
+        expect(all(word in described for word in words), "unshared")
 
 
-@form("link", r"{this} tends to suit the same {w}")
+@form("link", r"{this} (?:tends to suit the same|is similar to|is a little like) {w}")
 def _unquoted(claim: Claim, own: str) -> None:
     """It quotes no figure."""
 
 
-@form("families", r"{you} {w} (\d.+?)(?:; one was {any}, and ((?:[\d,]+ of the|all) .+))?")
-def _families(claim: Claim, listed: str, example: str | None, link: str | None) -> None:
-    own, members = claim.counts.taken.filter(user=claim.user), set()
-    items = claim.counts.items.join(own, on="item", how="semi")
-    form = "(?:, | and )".join(rf"([\d,]+) [a-z ]+ {re.escape(value)}" for _, value in claim.values())
-    expect(found := re.fullmatch(form, listed), "its families are not those of its refs")
-    for count, (field, value) in zip(found.groups(), claim.values(), strict=True):
-        family = having(items, field, value)["item"]
-        same(count, len(family))
-        members |= {*family}
-    if example:
-        item = str(claim.entry.facts["item"])
-        expect(item in members and example == claim.name_of(item, example), "the example is not one of them")
-        claim.check_clause("link", link, item)
+@form("families", r"This {w} {any}, like (?:{n} other|another) {w},(?: such as)? {any}(?:; {any})?")
+def _own_family(claim: Claim, name: str, count: str | None, example: str, rest: str | None) -> None:
+    (field, value), *others = claim.values()
+    family, item = having(claim.counts.items, field, value), str(claim.entry.facts["item"])
+    had = family.join(claim.counts.taken.filter(user=claim.user), on="item", how="semi").remove(item=claim.item)
+    expect(name.endswith(value) and claim.item in family["item"], "the pick is not in that family")
+    same(count or "1", had.height)
+    expect(item in had["item"], "the example is not one of them")
+    expect(example.removesuffix(f" ({item})") in had.filter(item=item).row(0), "the example is misnamed")
+    claim.speaks(1)
+    if others:
+        claim.check_clause("others", rest or "", others)
+    elif rest:
+        claim.check_clause("link", rest, item)
+
+
+@form("families", r"{you} .+")
+def _no_own_family(claim: Claim) -> None:
+    claim.check_clause("others", claim.entry.text, claim.values())
+
+
+@form("others", r"{you} {any}, and (?:so did {some} {w} {this}(?:, {n} times the usual rate)?|{this} tends to {w})")
+def _other_families(claim: Claim, values: list, named: str, both: str | None, of: str, ratio: str | None) -> None:
+    counts, alike = claim.counts, claim.counts.taken.select(pl.col("user").unique())
+    claim.without(named, [value for _, value in values])
+    claim.speaks(1)
+    for field, value in values:
+        in_family = counts.taken.join(having(counts.items, field, value), on="item", how="semi")
+        alike = alike.join(in_family, on="user", how="semi")
+    expect(claim.user in alike["user"], "the asker lacks one of them")
+    if of:
+        same(of, counts.takers(claim.item).height)
+        _rate(claim, alike, both or of, str(alike.height), ratio)
 
 
 @form("crowd", r"{some} {w} most like {w} {this}")

@@ -106,11 +106,17 @@ class Corpus:
         """What a reason calls an item that it has just named."""
         return "them" if self.two_sided else "it"
 
-    def described(self, item: int) -> str:
-        """Its title or, since a code alone tells a reader nothing, its kind with its id."""
+    def title(self, item: int) -> str:
+        """Its own or, since a code alone tells a reader nothing, its kind; failing both, its id."""
         if (title := self.items.titles[item]) or not self.families or (kind := self.families.kinds.item(item)) < 0:
             return title or self.items.ids[item]
-        return f"{self.items.attributes.values[kind]} ({self.items.ids[item]})"
+        return self.items.attributes.values[int(kind)]
+
+    def described(self, item: int) -> str:
+        """What a sentence calls it. Many items share a kind, so that comes with the id."""
+        if own := self.items.titles[item]:
+            return own
+        return id_ if (kind := self.title(item)) == (id_ := self.items.ids[item]) else f"{kind} ({id_})"
 
     @cached_property
     def verbs(self) -> list[str]:
@@ -213,7 +219,7 @@ class Corpus:
 
     @cached_property
     def crowds(self) -> Crowds:
-        return Crowds(self.takers, self.taker_entries, self.histories)
+        return Crowds(self.takers, self.taker_entries, self.histories, self.items.attributes)
 
     def freshness(self, when: Floats, half_life_days: float) -> Floats:
         """1 for the latest events, halving with each half-life. A half-life of 0 turns ageing off."""

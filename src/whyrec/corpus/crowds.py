@@ -4,19 +4,24 @@ from functools import partial
 
 import numpy as np
 
+from whyrec.corpus.attributes import Attributes
 from whyrec.corpus.histories import Histories
-from whyrec.runtime.arrays import Floats, Ints, Sparse
+from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of
 from whyrec.runtime.kernels import kernel
 from whyrec.runtime.linear import parts_of, read_only
 from whyrec.runtime.memo import Memo
 
 
 class Crowds:
-    def __init__(self, takers: Sparse, entries: Ints, past: Histories) -> None:
-        """`entries` are the takers' places in the histories."""
+    def __init__(self, takers: Sparse, entries: Ints, past: Histories, known: Attributes) -> None:
+        """`entries` are the takers' places in the histories, and `known` describes the items."""
         self._takers, self._sizes = parts_of(takers)[:2], np.diff(takers.indptr)
         self._times = read_only(entries), read_only(past.first), read_only(past.last)
-        self._bits = Memo(partial(_as_bits, *self._takers, takers.shape[1]))
+        bits = partial(_as_bits, *self._takers, takers.shape[1])
+        self._bits = Memo[int, Ints](lambda item: bits(np.array([item])))
+        # Crowds as whole numbers with a bit for each user, so that `&` and `bit_count` compare several at once.
+        self.of_item = Memo[int, int](lambda item: int.from_bytes(bits(np.array([item]))))
+        self.of_feature = Memo[int, int](lambda at: int.from_bytes(bits(row_of(known.holders, at)[0].astype(int))))
 
     def both(self, item: int, other: int) -> int:
         few, many = (item, other) if self._sizes.item(item) < self._sizes.item(other) else (other, item)
@@ -29,10 +34,12 @@ class Crowds:
 
 
 @kernel()
-def _as_bits(starts: Ints, users: Ints, width: int, item: int) -> Ints:
+def _as_bits(starts: Ints, users: Ints, width: int, items: Ints) -> Ints:
+    """Who took any of the items."""
     bits = np.zeros(width // 8 + 1, np.uint8)
-    for user in users[starts[item] : starts[item + 1]]:
-        bits[user >> 3] |= 1 << (user & 7)
+    for item in items:
+        for user in users[starts[item] : starts[item + 1]]:
+            bits[user >> 3] |= 1 << (user & 7)
     return bits
 
 

@@ -26,6 +26,7 @@ _NAMES = {
     "items.of": "{users} who {took} {lead}",
     "both": "{users} who {took} both {lead} and this",
     "items.users": "{users} who {took} this after {lead}",
+    "families.users": "{users} who {took} this, and something in each of those named last",
     "takers": "{users} who {took} this",
     "everyone": "{users} who {took} anything",
     "ratio": "times the usual rate",
@@ -46,6 +47,7 @@ _NAMES = {
     "activity.items": "{items} that {you} {took} in that time",
     "deals.share": "the share of its own {deals} that are such",
     "word": "the word in common",
+    "resemblance": "how alike their descriptions are, from 0 to 1",
     "days_since": "days since the last order",
     "gap_days": "days between orders",
     "usual_gap_days": "days between others' orders",
@@ -107,7 +109,7 @@ class Checker:
 
     def _counts(self, entry: Entry) -> Iterator[Count]:
         corpus, voice, facts = self.engine.corpus, self.request.block.voice, dict(entry.facts)
-        kind = "items" if entry.kind == "families" else entry.kind
+        kind = "items" if entry.kind == "families" and "users" not in facts else entry.kind
         lead = str(facts.pop("item", entry.refs[0] if entry.refs else ""))
         if kind == "items" and (place := corpus.items.find(lead)) is not None:
             lead = corpus.items.title(place)
@@ -133,7 +135,7 @@ class Checker:
         elif entry.kind == "families" and (families := corpus.families):
             features = families.feature[past.item]
             named = [own for own in np.unique(features[features >= 0]) if families.known.ref(own) in entry.refs]
-            meant = np.isin(features, named) & past.taken & (past.strength > 0)
+            meant = np.isin(features, named) & past.taken & (past.strength > 0) & (past.item != self.item)
         elif entry.kind == "activity":
             meant = past.held & (past.last > corpus.now - float(entry.facts.get("days", np.inf)) * DAY)
         else:

@@ -1,21 +1,25 @@
 """The reasons that point at the asker's history: a few items or families, with their terms from every source."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from whyrec.corpus.corpus import Corpus
 from whyrec.ranking.combine import Line
+from whyrec.ranking.family_reasons import FamilyReasons
 from whyrec.reason import MOST_REFS, Entry
 from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.runtime.kernels import kernel
-from whyrec.sources.base import Facts, Link, Said
+from whyrec.sources.base import Link, Said
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.wording import Entries, capital, listed, same_crowd, shared_takers
+from whyrec.sources.wording import Entries, capital, same_crowd, shared_takers
 
 SLIGHT = 0.015  # of a pick's evidence; an item that adds less is not worth naming
 ENOUGH = 0.9  # of what the history adds; no more is named after that
+LONG = 2 * MOST_REFS  # a longer history is told by its families, if the items have any
+RELATED = 0.15  # of what an item adds: if its likeness to the pick makes up this much, a reader will see it
+STRONG = 3  # times the usual rate; people who take much of everything give smaller ratios to any two items
+_FAINT = frozenset(("word", "resemblance"))  # facts that mark what may be no likeness at all, and so is the last resort
 
 
 class HistoryReasons:
@@ -25,9 +29,10 @@ class HistoryReasons:
         """Each line comes with its terms, history × picks."""
         self._corpus, self._block, self._items, self._entries = corpus, block, items.tolist(), Entries.of(corpus, block)
         past = block.histories
-        sources = [line.source for line, _ in lines]
-        alike = next((at for at, source in enumerate(sources) if source.topic == "likeness"), -1)
-        self._likeness, terms = sources[alike] if alike >= 0 else None, np.array([own for _, own in lines], np.float32)
+        # Last first, as `meaning` follows `content` and judges a likeness better than words in common do.
+        self._likenesses = [line.source for line, _ in lines if line.source.topic == "likeness"][::-1]
+        alike = np.array([line.source.topic == "likeness" for line, _ in lines])
+        terms = np.array([own for _, own in lines], np.float32)
         values, weights = (
             np.array([line.values for line, _ in lines]),
             np.array([line.weight for line, _ in lines], float),
@@ -36,6 +41,8 @@ class HistoryReasons:
         sides = np.sign(past.strength) * (block.about_item or ~corpus.unquoted[past.item])
         leading, values = _leading(self._shares, harms, sides, past.item, items.astype(np.int64), 2 * MOST_REFS)
         self._leading, self._values, self._own = leading.tolist(), values.tolist(), past.item.tolist()
+        families = corpus.families if len(past.item) > LONG and not block.planned else None
+        self._families = families and FamilyReasons(corpus, families, block, items, self._shares)
 
     def of_itself(self, at: int) -> tuple[float, Said] | None:
         """What a pick gains from being in the history."""
@@ -52,7 +59,8 @@ class HistoryReasons:
                 break
             count, reached = count + 1, reached + values[count]
         first = sum(values[:MOST_REFS]) if count > MOST_REFS else reached
-        if first < 0.6 * total and (family := self._by_family(at, leading[:count], 1.2 * first)):
+        families = self._families if count and self._families and not self._hinges_on(at, leading[0]) else None
+        if families and (family := families.reason(at, slight, first / 2)):
             found.append(family)
         elif count:
             found.append(self._by_items(at, leading[: min(count, MOST_REFS)], first))
@@ -71,64 +79,66 @@ class HistoryReasons:
         if self._block.about_item:
             clause, facts = self._link(at, named[0], titles[0]) or (f"this goes with {titles[0]}", {})
             return Entry("items", refs, value, capital(clause), facts)
-        for lead, entry in enumerate(named):  # noqa: B007  (the first with a fact leads the sentence)
-            if link := self._link(at, entry, corpus.it):
-                break
-        else:
-            lead, link = 0, same_crowd(corpus)
+        lead, link = self._lead(at, named)
         did, facts = self._entries.did(named.pop(lead), titles.pop(lead))
         also = f"; {self._block.voice.you} also {self._entries.all_done(named, titles)}" if named else ""
         return Entry("items", refs, value, f"{did}, and {link[0]}{also}", {"item": refs[lead], **facts, **link[1]})
 
-    def _by_family(self, at: int, named: list[int], least: float) -> Entry | None:
-        corpus, families = self._corpus, self._corpus.families
-        if families is None or self._block.planned:
-            return None
-        shares = self._shares[at]
-        if (itself := self._leading[at][-1]) >= 0:  # that is a reason of its own
-            shares = shares.copy()
-            shares[itself] = 0
-        features, values, counts = _leading_families(shares, *self._by_entry)
-        if not features or sum(values) <= least:
-            return None
-        refs, qualifiers = zip(*map(families.names.__getitem__, features), strict=True)
-        phrases = [f"{count:,} {qualifier}" for qualifier, count in zip(qualifiers, counts, strict=True)]
-        phrases[0] = f"{corpus.words.count_items(counts[0])} {qualifiers[0]}"
-        text, facts = (
-            f"{self._block.voice.You} {corpus.words.took} {listed(phrases)}",
-            Facts(zip(refs, counts, strict=True)),
-        )
-        for own in map(self._own.__getitem__, named):
-            if families.feature.item(own) in features and (
-                link := shared_takers(corpus, own, self._items[at], corpus.it)
-            ):
-                text += f"; one was {corpus.described(own)}, and {link[0]}"
-                facts |= {"item": corpus.items.ids[own], **link[1]}
-                break
-        return Entry("families", refs, sum(values), text, facts)
+    def _lead(self, at: int, named: list[int]) -> tuple[int, Link]:
+        """The place among them of the item to lead a sentence, and its link.
 
-    @cached_property
-    def _by_entry(self) -> tuple[Ints, Mask]:
-        """Its family, and whether it counts among those taken."""
-        past, families = self._block.histories, self._corpus.families
-        own = np.where(self._corpus.unquoted[past.item], -1, families.feature[past.item]) if families else past.item[:0]
-        return own, past.taken & (past.strength > 0)
+        A true count persuades nobody if it links unrelated things. So the first that a reader would see as related
+        leads; failing that, the first with a link far above the usual, and then the first with any.
+        """
+        least = self._shares.item(at, named[0]) / 4
+        for lead, entry in enumerate(named):
+            is_fit = self._shares.item(at, entry) / least >= 1 and self._is_related(at, entry)
+            if is_fit and (link := self._link(at, entry, self._corpus.it)) and _FAINT.isdisjoint(link[1]):
+                return lead, link
+        weak = None
+        for lead, entry in enumerate(named):
+            if link := self._link(at, entry, self._corpus.it):
+                if self._is_strong(at, link):
+                    return lead, link
+                weak = weak or (lead, link)
+        return weak or (0, same_crowd(self._corpus))
+
+    def _is_related(self, at: int, entry: int) -> bool:
+        if (families := self._corpus.families) and (family := families.feature.item(self._items[at])) >= 0:
+            return bool(families.feature.item(self._own[entry]) == family)
+        return bool(self._alike.item(at, entry) / self._shares.item(at, entry) >= RELATED)
+
+    def _is_strong(self, at: int, link: Link | None) -> bool:
+        if not link or "both" not in link[1]:
+            return False
+        counted, share = self._corpus.quoted, float(link[1]["both"]) / float(link[1]["of"])
+        return bool(share * counted.active_users >= STRONG * counted.taker_counts.item(self._items[at]))
+
+    def _hinges_on(self, at: int, entry: int) -> bool:
+        """Whether one item of another family accounts for the pick, as a printer does for its ink."""
+        return (
+            self._shares.item(at, entry) > self._values[at][-1] / 3
+            and not self._is_related(at, entry)
+            and self._is_strong(at, self._link(at, entry, ""))
+        )
 
     def _link(self, at: int, entry: int, it: str) -> Link | None:
         """How one history item leads to the pick: by those who took both, unless their likeness counts for more."""
         own, item, alike = self._own[entry], self._items[at], self._alike.item(at, entry) / self._shares.item(at, entry)
         if alike < 2 / 3 and (link := shared_takers(self._corpus, own, item, it)):
             return link
-        link = self._likeness.connection(own, item, it) if self._likeness and alike > 0 else None
-        if link and "word" in link[1]:  # one word in two titles may be no likeness at all
-            return shared_takers(self._corpus, own, item, it) or link
-        return link
+        faint = None
+        for source in self._likenesses if alike > 0 else ():
+            if (link := source.connection(own, item, it)) and _FAINT.isdisjoint(link[1]):
+                return link
+            faint = link or faint
+        return shared_takers(self._corpus, own, item, it) or faint
 
 
 @kernel()
-def _shares(terms: Floats, values: Floats, weights: Floats, alike: int) -> Floats:
+def _shares(terms: Floats, values: Floats, weights: Floats, alike: Mask) -> Floats:
     """From lines × history × picks, three tables of picks × history: the terms' shares of their lines; those of the
-    line `alike` alone; and what the lines would lose without them, which is less where a line has bent further.
+    `alike` lines alone; and what the lines would lose without them, which is less where a line has bent further.
     """
     found = np.zeros((3, terms.shape[2], terms.shape[1]))
     for line in range(len(terms)):
@@ -140,7 +150,7 @@ def _shares(terms: Floats, values: Floats, weights: Floats, alike: int) -> Float
                 share, harm = value / total, weight * np.tanh(value / weight) / total
                 for entry in range(terms.shape[1]):
                     found[0, pick, entry] += share * terms[line, entry, pick]
-                    found[1, pick, entry] += share * terms[line, entry, pick] * (line == alike)
+                    found[1, pick, entry] += share * terms[line, entry, pick] * alike[line]
                     found[2, pick, entry] += harm * terms[line, entry, pick]
     return found
 
@@ -174,23 +184,3 @@ def _leading(shares: Floats, harms: Floats, sides: Floats, own: Ints, picks: Int
         for at in range(leading.shape[1] - 1):
             values[pick, at] = shares[pick, leading[pick, at]] if leading[pick, at] >= 0 else 0
     return leading, values
-
-
-@kernel()
-def _leading_families(shares: Floats, families: Ints, taken: Mask) -> tuple[list[int], list[float], list[int]]:
-    """Those that add most, with what they add and how many items of each were taken."""
-    first = families.max() + 1
-    for family in families:
-        first = family if 0 <= family < first else first
-    sums, counts = np.zeros(families.max() + 2 - first), np.zeros(families.max() + 2 - first, np.int64)
-    for entry in range(len(shares)):
-        if families[entry] >= 0:
-            sums[families[entry] - first] += shares[entry]
-            counts[families[entry] - first] += taken[entry]
-    sums *= counts > 0
-    best, values = [0][:0], [0.0][:0]
-    while len(best) < MOST_REFS and sums.max() > (values[0] / 20 if values else 0):
-        best.append(int(sums.argmax()))
-        values.append(sums[best[-1]])
-        sums[best[-1]] = 0
-    return [family + first for family in best], values, [counts[family] for family in best]

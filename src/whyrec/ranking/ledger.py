@@ -38,7 +38,7 @@ def write_ledgers(
     """The scores, lines, rules and facts line up with the items. If `brief`, a line shows only its leading term."""
     shown = 0 if level == "score" else 1 if brief else TERMS_SHOWN[level]
     author = _Author(corpus, block, items, scores, lines, rules, shown, facts)
-    title, lines_of, facts_of, reasons_of = corpus.items.title, author.lines_of, author.facts_of, author.reasons_of
+    title, lines_of, facts_of, reasons_of = corpus.title, author.lines_of, author.facts_of, author.reasons_of
     return [
         deferred_ledger(
             "total",

@@ -78,13 +78,21 @@ def shared_takers(corpus: Corpus, own: int, item: int, it: str) -> Link | None:
     both, takers = corpus.crowds.both(own, item), corpus.taker_counts.item(own)
     if both < SMALLEST_CROWD:
         return None
-    some = "all" if both == takers else f"{both:,} of the"
-    clause = f"{some} {takers:,} {words.users} who {words.took} {it} also {words.took} {corpus.this}"
+    clause = f"{some_of(both, takers)} {words.users} who {words.took} {it} also {words.took} {corpus.this}"
     ratio = both / takers / (corpus.taker_counts.item(item) / corpus.active_users)
-    if both >= takers / 4 and ratio >= 1:
-        return clause, {"both": both, "of": takers}
-    if ratio >= CLEARLY:  # a small share persuades only beside the usual one
-        return f"{clause}, {times_usual(ratio)} the usual rate", {"both": both, "of": takers, "ratio": round(ratio, 2)}
+    return persuasive(clause, {"both": both, "of": takers}, both / takers, ratio)
+
+
+def some_of(some: int, whole: int) -> str:
+    return f"all {whole:,}" if some == whole else f"{some:,} of the {whole:,}"
+
+
+def persuasive(clause: str, facts: Facts, share: float, ratio: float) -> Link | None:
+    """A clause that quotes a share, which is `ratio` times the usual. A small one persuades only beside the usual."""
+    if share >= 1 / 4 and ratio >= 1:
+        return clause, facts
+    if ratio >= CLEARLY:
+        return f"{clause}, {times_usual(ratio)} the usual rate", facts | {"ratio": round(ratio, 2)}
     return None
 
 
