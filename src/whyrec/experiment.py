@@ -43,6 +43,18 @@ def held_back(control: float) -> dict[str, float]:
     return {CONTROL: control, TREATED: round(1 - control, 12)}
 
 
+class HoldbackQuery(Options):
+    experiment: Name | None = Field(None, description="Hold a control group back, under this name.")
+    control: Share | None = Field(None, description="The share to hold back; by default as before, or a tenth.")
+    assignments: Path | None = Field(None, description="The experiment's table; by default beside the list.")
+
+    @model_validator(mode="after")
+    def _has_its_name(self) -> Self:
+        if self.experiment is None and (self.control or self.assignments):
+            raise ValueError("A control group belongs to an experiment. Name it, as in --experiment spring.")
+        return self
+
+
 class Variant(Options):
     """With only a share, it is the model as it is."""
 

@@ -209,3 +209,22 @@ def test_the_command(run, tmp_path, gained):
     }.items():
         code, _, error = run(command)
         assert code == 2 and words in error, command
+
+
+@pytest.mark.parametrize("where", ["items", "percent", "unit", "line"])
+def test_margin_comes_from_the_costs_of_items_or_of_lines(where):
+    events = orders(jam=10.0).with_columns(quantity=pl.when(item="jam").then(3).otherwise(1))
+    cost = pl.when(item="jam").then(6.0).otherwise(0.6 * pl.col("price"))
+    given = {
+        "items": {"items": table("item cost", ("tea", 20.0), ("jam", 6.0))},
+        "percent": {"items": table("item margin_pct", ("tea", 50), ("jam", 40))},
+        "unit": {"events": events.with_columns(cost=cost)},
+        "line": {"events": events.with_columns(cost=cost * pl.col("quantity"))},
+    }
+    margin = whyrec.effect(ASSIGNED, **{"events": events} | given[where]).effect("margin")
+    assert margin.difference == pytest.approx(4 * 3 * (10 - 6), abs=3) and margin.sign == 1
+
+
+def test_a_faulty_column_of_costs_is_named_and_gives_no_margin():
+    found = whyrec.effect(ASSIGNED, events=orders(jam=10.0), items=table("item cost", ("tea", "20"), ("jam", "ask")))
+    assert found.effect("margin") is None and any("'cost'" in note and "'ask'" in note for note in found.notes)

@@ -23,7 +23,7 @@ def test_with_normal_outcomes_the_interval_is_so_many_standard_errors():
     assert (found.difference - found.low, found.high - found.difference) == pytest.approx((3 * error,) * 2, rel=0.05)
 
 
-@pytest.mark.parametrize("control", [0.03, 0.1, 0.5])
+@pytest.mark.parametrize("control", [0.005, 0.1, 0.5])
 def test_a_few_huge_accounts_bring_no_false_verdicts(control):
     dice = np.random.default_rng(1)
     values, ours, welch = dice.lognormal(0, 2.2, 400), 0, 0

@@ -3,8 +3,8 @@
 import glob
 import hashlib
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -15,13 +15,14 @@ from whyrec.errors import DataError
 from whyrec.experiment import CONTROL
 from whyrec.runtime.atomic import alone_in, replacing
 
+ENDING = ".assignments.csv"
 SHARE = "planned_share"
 KEYS = ("user", "group", "time")
 
 
 def beside(output: Path, experiment: str) -> Path:
     """Never inside a folder of lists, which goes to the callers."""
-    return output.absolute().parent / f"{experiment}.assignments.csv"
+    return (output.resolve() if output.name in ("", "..") else output).parent / f"{experiment}{ENDING}"
 
 
 def as_written(table: pl.DataFrame) -> pl.DataFrame:
@@ -32,6 +33,7 @@ def as_written(table: pl.DataFrame) -> pl.DataFrame:
 def earlier_assignments(path: Path, experiment: str, control: float | None) -> pl.DataFrame | None:
     """The table so far, if there is one. It must be of the same experiment, with the same share held back."""
     if not path.exists():
+        _folder_of(path)
         return None
     table = as_written(read_text_table(path))
     if lacking := [name for name in (*KEYS, "item", "experiment", SHARE) if name not in table.columns]:
@@ -53,37 +55,40 @@ def control_of(table: pl.DataFrame) -> float | None:
     return next(iter(found.drop_nulls()), None)
 
 
-def add_assignments(path: Path, new: pl.DataFrame) -> None:
-    """Earlier rows stay. Making the same list again adds none."""
+def add_assignments(path: Path, new: pl.DataFrame, is_erased: Callable[[str], bool]) -> None:
+    """Earlier rows stay, but for those of people who were erased. Making the same list again adds none."""
     if new.is_empty():
         return
     text = new.cast(pl.String)
-    with _alone(path):
+    with alone_in(_folder_of(path)):
         if (earlier := earlier_assignments(path, new["experiment"][0], control_of(text))) is not None:
-            text = pl.concat([earlier, text], how="diagonal")
+            text = pl.concat([_without(earlier, is_erased), text], how="diagonal")
         _write(path, text.unique(["user", "time", "item"], keep="first", maintain_order=True))
 
 
 def erase_from(path: Path, is_erased: Callable[[str], bool], partner: str | None = None) -> int:
     """Returns how many rows went. Others' rows stay even if they pitch the erased `partner`, but lose that pitch."""
-    with _alone(path):
+    with alone_in(_folder_of(path)):
         table = as_written(read_text_table(path))
         if not {"user", "item"} <= set(table.columns):
             raise DataError(f"{path} has lost its column 'user' or 'item'. Mend or delete it, and erase again.")
-        gone = [user for user in table["user"].drop_nulls().unique() if is_erased(user)]
-        kept = table.filter(~pl.col("user").is_in(gone).fill_null(False))
+        kept = _without(table, is_erased)
         if partner is not None:
-            kept = kept.with_columns(pl.when(pl.col("item") != partner).then(pl.col(r"^(item|title)$")))
+            kept = kept.with_columns(pl.when(pl.col("item") != partner).then("item"))
         if not kept.equals(table):
             _write(path, kept)
     return table.height - kept.height
 
 
-def mark(model: Path, table: Path) -> None:
-    """Leave the table's path beside the model."""
+def mark(model: Path, table: Path) -> bool:
+    """Leave the table's path beside the model, if that folder can be written."""
     model, place = model.resolve(), os.fsencode(table.resolve())
-    with replacing(model.with_name(f".{model.name}.{hashlib.sha256(place).hexdigest()[:8]}.experiment")) as draft:
-        draft.write_bytes(place)
+    try:
+        with replacing(model.with_name(f".{model.name}.{hashlib.sha256(place).hexdigest()[:8]}.experiment")) as draft:
+            draft.write_bytes(place)
+    except OSError:
+        return False
+    return True
 
 
 def marked(model: Path) -> list[Path]:
@@ -95,13 +100,16 @@ def marked(model: Path) -> list[Path]:
     return tables
 
 
-@contextmanager
-def _alone(path: Path) -> Iterator[None]:
-    """Two lists, or a list and an erasure, would each write back what it had read."""
+def _folder_of(path: Path) -> Path:
+    """To lock it: two lists, or a list and an erasure, would each write back what it had read."""
     if not (folder := path.resolve().parent).is_dir():
         raise DataError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
-    with alone_in(folder):
-        yield
+    return folder
+
+
+def _without(table: pl.DataFrame, is_erased: Callable[[str], bool]) -> pl.DataFrame:
+    gone = [user for user in table["user"].drop_nulls().unique() if is_erased(user)]
+    return table.filter(~pl.col("user").is_in(gone).fill_null(False))
 
 
 def _write(path: Path, table: pl.DataFrame) -> None:

@@ -4,12 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from whyrec.batch.export import Row, write_table
 from whyrec.batch.workers import Runner, Work
 from whyrec.ranking.engine import Engine
 from whyrec.result import Result
 from whyrec.runtime.parallel import Job
+
+if TYPE_CHECKING:
+    from whyrec.batch.holdback import Holdback
 
 Lists = Work[Job, tuple[str, Result]]
 _COLUMNS = {"item": str, "title": str, "rank": int, "score": float, "reason": str}
@@ -19,14 +23,20 @@ def write_list(path: Path, user: str, result: Result) -> None:
     write_table(path, {"user": str, **_COLUMNS}, _rows(user, result))
 
 
-def write_batch(runner: Runner, lists: Lists[Job], jobs: Sequence[Job], path: Path, key: str) -> Counter[str]:
+def write_batch(
+    runner: Runner, lists: Lists[Job], jobs: Sequence[Job], path: Path, key: str, holdback: "Holdback | None" = None
+) -> Counter[str]:
     """`key` heads the column that says whose list it is. Returns the lists' notes, and how many had each."""
     notes, made = Counter[str](), runner.map(partial(_as_rows, lists), jobs, "Writing lists")
 
     def rows() -> Iterator[Row]:
         for own_rows, own_notes in made:
+            if holdback and own_rows and holdback.withholds(str(own_rows[0][0]), [str(row[1]) for row in own_rows]):
+                continue
             notes.update(own_notes)
             yield from own_rows
+        if holdback:  # before the list takes its place, so that none goes out without its assignments
+            holdback.keep(path)
 
     write_table(path, {key: str, **_COLUMNS}, rows())
     return notes

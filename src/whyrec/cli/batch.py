@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -15,6 +15,9 @@ from whyrec.cli.fit import Cluster
 from whyrec.cli.query_options import Fields, ModelPath, takes_query
 from whyrec.cli.stored import current
 from whyrec.errors import QueryError
+
+if TYPE_CHECKING:
+    from whyrec.batch.holdback import Holdback
 
 OutputPath = Annotated[Path, Option("--output", "-o", help=call_files.OUTPUT_HELP)]
 _OF_CUSTOMERS = (
@@ -54,6 +57,9 @@ def batch(
     cost: calls.Cost = None,
     briefs: calls.Briefs = None,
     briefs_top: calls.BriefsTop = None,
+    experiment: calls.Experiment = None,
+    control: calls.Control = None,
+    assignments: calls.Assignments = None,
     open_deals: calls.OpenDeals = False,
     workers: Annotated[int | None, Option(help="Processes that make lists. [default: one a core]")] = None,
     cluster: Cluster = None,
@@ -81,15 +87,48 @@ def batch(
         raise QueryError(f"{option} has no effect alone. Give the earlier lists as --previous.")
     if workers is not None and cluster is not None:
         raise QueryError("--workers and --cluster do not go together. A cluster has its own workers.")
+    if experiment is not None and (requests or open_deals):
+        raise QueryError("--experiment holds back customers, not requests or deals. Leave one of the options out.")
+    held = _holdback(model, output, {"experiment": experiment, "control": control, "assignments": assignments})
     with whyrec.on_cluster(cluster):
         if given.keys() - {"users"} or (query.get("worth") and not requests):
-            _write_calls(model, query, output, given, workers)
+            _write_calls(model, query, output, given | held, workers)
         else:
-            _write_plain(model, query, output, users, requests, workers)
+            _write_plain(model, query, output, users, requests, workers, held)
+
+
+def _holdback(model: Path, output: Path, given: Fields) -> Fields:
+    """The options of an experiment, with its table's place; or none."""
+    if all(value is None for value in given.values()):
+        return {}
+    from whyrec.batch.assignments import beside
+    from whyrec.experiment import HoldbackQuery
+    from whyrec.options import parse
+
+    asked = parse(HoldbackQuery, given, QueryError)
+    table = asked.assignments or beside(output, str(asked.experiment))
+    check_apart(table, model, output)
+    return given | {"assignments": table}
+
+
+def _tell_held(model: Path, holdback: "Holdback", table: Path) -> None:
+    from whyrec.batch.assignments import mark
+    from whyrec.cli.terminal import note
+
+    if table.exists():
+        _tell(f"Held back {holdback.withheld:,} more as the control group. Keep {table} from the callers.")
+        if not mark(model, table):
+            note([f"{model.parent} cannot be written, so `whyrec forget` will not find {table}."])
 
 
 def _write_plain(
-    model: Path, query: Fields, output: Path, users: Path | None, requests: Path | None, workers: int | None
+    model: Path,
+    query: Fields,
+    output: Path,
+    users: Path | None,
+    requests: Path | None,
+    workers: int | None,
+    held: Fields,
 ) -> None:
     from whyrec.batch.askers_file import read_requests, read_users
     from whyrec.batch.checkpoint import resuming
@@ -111,11 +150,20 @@ def _write_plain(
     if not (count := len(askers)):
         raise QueryError("This model knows no users. Give a file of requests with --requests.")
     format_of(output)
+    holdback = None
+    if held:
+        from whyrec.batch.holdback import Holdback
+        from whyrec.experiment import HoldbackQuery
+
+        holdback = Holdback(fitted.engine, held["experiment"], HoldbackQuery(**held))
     with resuming(model, output, _tell) as checkpoint, progress_bar() as progress:
         runner = Runner(fitted.engine, fitted.workers, progress, checkpoint)
-        notes.update(write_batch(runner, lists, askers, output, key))
+        notes.update(write_batch(runner, lists, askers, output, key, holdback))
+    count -= holdback.withheld if holdback else 0
     note_counts(notes, "list")
     say(f"Wrote the lists of {count:,} {key}{'s' * (count != 1)} to {output}.", stderr=True)
+    if holdback:
+        _tell_held(model, holdback, held["assignments"])
 
 
 def _write_calls(model: Path, query: Fields, output: Path, given: Fields, workers: int | None) -> None:
@@ -141,6 +189,8 @@ def _write_calls(model: Path, query: Fields, output: Path, given: Fields, worker
     note_counts(table.list_notes, "list", most=5)
     subject = f"{table.lists:,} {'open deal' if of_deals else 'customer'}{'s' * (table.lists != 1)}"
     say(f"Wrote the lists of {subject} to {output}{parts}.", stderr=True)
+    if table.holdback:
+        _tell_held(model, table.holdback, given["assignments"])
     if briefs:
         call_files.write_briefs(fitted.briefs(table, top=briefs_top), briefs)
 

@@ -32,3 +32,6 @@ Stock = Annotated[Path | None, _option("A table of the items' stock today; also 
 Cost = Annotated[str | None, _option("The items' column of costs or margins. [default: by its name]", "COLUMN")]
 Briefs = Annotated[Path | None, _option("A folder, or one .html file, for a page about each account.", "PATH")]
 BriefsTop = Annotated[int | None, _option("Briefs only for the N accounts that are worth most.", "N")]
+Experiment = Annotated[str | None, _option("Hold a random control group back, under this name.", "NAME")]
+Control = Annotated[float | None, _option("The share to hold back. [default: as before, or 0.1]", "SHARE")]
+Assignments = Annotated[Path | None, _option("Its table. [default: NAME.assignments.csv beside the list]", "FILE")]

@@ -35,6 +35,7 @@ def effect(
     plan: Annotated[bool, Option("--plan", help="From DATA alone, say what effect could be detected.")] = False,
     users: Annotated[Path | None, Option(metavar="FILE", help="With --plan: a call list or a table of ids.")] = None,
     top: Annotated[int | None, Option(metavar="N", help="With --plan: the N accounts that spent most.")] = None,
+    cost: Annotated[str | None, Option(metavar="COLUMN", help="Of costs or margins. [default: by its name]")] = None,
     config: ConfigPath = None,
     column: Columns = None,
     date_order: DateOrder = None,
@@ -51,7 +52,7 @@ def effect(
     if days is not None and weeks is not None:
         raise QueryError("--days and --weeks say the same thing. Leave one out.")
     shared: dict[str, Any] = {"days": 7 * weeks if weeks else days, "control": control, "config": config}
-    shared |= settled(column, date_order, decimal)
+    shared |= {"cost": cost} | settled(column, date_order, decimal)
     found: Effect | EffectPlan
     if plan:
         if data or report or experiment:

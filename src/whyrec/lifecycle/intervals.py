@@ -10,7 +10,7 @@ from scipy.special import expit, logit, ndtri
 from whyrec.runtime.arrays import Floats, Mask
 
 ALPHA = 0.05
-FEWEST = 5  # accounts in a group
+FEWEST = 2  # accounts in a group
 TIGHTEST_DAYS = 28  # the look at which the boundary is lowest
 _TIGHTEST_RATIO = 8.21  # of the data's information to the prior's, at that look
 _RIDGE = 10  # accounts' worth of belief that the past foretells nothing

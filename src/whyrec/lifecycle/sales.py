@@ -16,6 +16,7 @@ from whyrec.data.events import has, seconds, signals_of
 from whyrec.data.id_joining import fuller_forms
 from whyrec.data.sales import is_rating
 from whyrec.errors import DataError
+from whyrec.lifecycle.costs import unit_costs
 
 MONEY = ("revenue", "margin")
 _RUN = 10  # customers whose orders since the start are no stray rows, however few
@@ -53,8 +54,8 @@ def day_of(days: float) -> date:
     return datetime.fromtimestamp(days * DAY, UTC).date()
 
 
-def sales_of(dataset: Dataset, settings: SignalSettings, begun: float = np.inf) -> Sales:
-    """Without events, a won deal is an order. `begun` is when an experiment began."""
+def sales_of(dataset: Dataset, settings: SignalSettings, cost: str | None = None, begun: float = np.inf) -> Sales:
+    """Without events, a won deal is an order. `cost` names a column, and `begun` is when an experiment began."""
     events = dataset.events
     if events.is_empty() and "user" in dataset.deals.columns:
         events = dataset.deals.filter("won").select(pl.col(r"^(user|item|time)$")).drop_nulls()
@@ -69,13 +70,15 @@ def sales_of(dataset: Dataset, settings: SignalSettings, begun: float = np.inf) 
     closure = min(np.diff(days).max(initial=1) - 1, _LONGEST_CLOSURE)
     dated = np.count_nonzero(times % DAY) <= strays(len(times))
     notes: list[str] = []
-    lines = _lines(events, dataset, settings, notes)
+    lines = _lines(events, dataset, settings, cost, notes)
     users = pl.concat([events["user"].unique(), dataset.users["user"]]).unique()
     spellings = {noun: dataset.spellings(noun) for noun in ("user", "item")}
     return Sales(lines, users, spellings, first // DAY, last // DAY + 1, float(closure), bool(dated), notes)
 
 
-def _lines(events: pl.DataFrame, dataset: Dataset, settings: SignalSettings, notes: list[str]) -> pl.DataFrame:
+def _lines(
+    events: pl.DataFrame, dataset: Dataset, settings: SignalSettings, cost: str | None, notes: list[str]
+) -> pl.DataFrame:
     units = pl.col("quantity").fill_null(1.0) if "quantity" in events.columns else pl.lit(1.0)
     if "kind" in events.columns:
         signals, kind = signals_of(events, settings)[0], pl.col("kind").fill_null("")
@@ -91,6 +94,8 @@ def _lines(events: pl.DataFrame, dataset: Dataset, settings: SignalSettings, not
     columns = {"time": seconds(events) / DAY, "orders": (order.is_first_distinct() & (pl.col("units") > 0)).cast(float)}
     if (price := _price(events, dataset, notes)) is not None:
         columns["revenue"] = pl.col("units") * price
+    if (costs := unit_costs(events, price, dataset, cost, notes)) is not None:
+        columns["margin"] = (columns["revenue"] - pl.col("units") * costs).fill_null(0.0)
     return events.select("user", "item", "units", **columns)
 
 

@@ -98,6 +98,9 @@ class CallFields(OpenDealsFields, _CustomersFields, total=False):
     rest_days: int
     stock: File | None
     cost: str | None
+    experiment: str | None
+    control: float | None
+    assignments: File | None
 
 
 class TogetherFields(QueryFields, total=False):

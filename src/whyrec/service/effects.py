@@ -43,6 +43,7 @@ def effect(
     days: int | None = None,
     control: float | None = None,
     experiment: str | None = None,
+    cost: str | None = None,
     config: Location | Mapping[str, Any] | None = None,
     **given: Any,
 ) -> Effect:
@@ -60,7 +61,7 @@ def effect(
     if asked.control is not None:
         assigned = replace(assigned, planned={CONTROL: asked.control})
     begun = assigned.rows.select(seconds(assigned.rows).min()).item() / DAY
-    sales = sales_of(read(folder, settings, frames), settings.signals, begun)
+    sales = sales_of(read(folder, settings, frames), settings.signals, cost, begun)
     return Effect(**vars(measure(assigned, sales, asked.days)))
 
 
@@ -71,6 +72,7 @@ def plan_effect(
     top: int | None = None,
     control: float | None = None,
     days: int | None = None,
+    cost: str | None = None,
     config: Location | Mapping[str, Any] | None = None,
     **given: Any,
 ) -> EffectPlan:
@@ -85,7 +87,7 @@ def plan_effect(
     elif users is not None:
         listed = pl.Series("user", [str(as_text(user)) for user in users], pl.String)
     dataset, settings = prepare(data, config, given)
-    return plan(sales_of(dataset, settings.signals), asked, listed)
+    return plan(sales_of(dataset, settings.signals, cost), asked, listed)
 
 
 def _store_at(given: object) -> str | Path | None:

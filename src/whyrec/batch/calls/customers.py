@@ -22,6 +22,7 @@ from whyrec.batch.calls.standing import standing_of, usual_days
 from whyrec.batch.calls.summary import OF_CALLS
 from whyrec.batch.calls.supply import supply_of
 from whyrec.batch.calls.table import MONEY, PERCENT, SCORE, CallList
+from whyrec.batch.holdback import Holdback
 from whyrec.batch.workers import Runner
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import DAY
@@ -42,9 +43,10 @@ def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Re
     roster = Roster(engine, query, query.customers, everyone, _COLUMNS, notes)
     if query.top or query.top_each:
         engine.chance_model.require("Keeping the top accounts", prices=True)
-    pitched, called = _earlier(engine.corpus, query, reading, notes)
+    holdback = Holdback(engine, query.experiment, query) if query.experiment else None
+    pitched, called, unmade = _earlier(engine.corpus, query, reading, holdback, notes)
     plan, places = _plan(engine, query, pitched, notes), [place for place in roster.places if place not in called]
-    if resting := len(roster.places) - len(places):
+    if resting := len((called - unmade).intersection(roster.places)):
         notes.append(f"{resting:,} accounts rest, as they were on a list in the last {query.rest_days:,} days.")
     worth = "expected_value" if plan.supply.costs is None else "expected_margin"
 
@@ -66,6 +68,10 @@ def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Re
 
     table, until = [], day_of(engine.corpus.now)
     for place in roster.by_owner(sorted(blocks, key=lambda place: (-(_total(blocks[place], worth) or 0), place))):
+        items, purposes = zip(*((row.item, row.purpose) for row in blocks[place]), strict=True)
+        if holdback and holdback.withholds(engine.corpus.users.ids[place], items, purposes, roster.owners[place]):
+            del blocks[place]
+            continue
         totals = [_total(blocks[place], name) for name in ("expected_value", "expected_margin")]
         table += [(*roster.opening(place), *totals, *row, until) for row in blocks[place]]
     columns, absent = roster.columns | _COLUMNS, _absent(engine, query, plan)
@@ -83,6 +89,7 @@ def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Re
         formats,
         OF_CALLS,
         roster.carried,
+        holdback,
     )
 
 
@@ -148,12 +155,20 @@ def _without_charges(corpus: Corpus, query: Query) -> Query:
     return query.model_copy(update={"exclude": (*query.exclude, *charges)})
 
 
-def _earlier(corpus: Corpus, query: CallQuery, reading: Reading, notes: list[str]) -> tuple[Pitched, set[int]]:
-    """And the accounts that rest. A pitch was taken up if an order came after the data of the latest list with it."""
+def _earlier(
+    corpus: Corpus, query: CallQuery, reading: Reading, holdback: Holdback | None, notes: list[str]
+) -> tuple[Pitched, set[int], set[int]]:
+    """And the accounts that rest, and those only held back: they rest alike, or they would pile up at the top.
+
+    A pitch was taken up if an order came after the data of the latest list with it.
+    """
     users, items, past, today = Finder(corpus.users), Finder(corpus.items), corpus.histories, day_of(corpus.now)
     pitched: Pitched = {}
     unknown, called = 0, set()
-    for asker, name, id_, title, until in earlier_rows(query.previous, ["user"], today, reading, notes):
+    rows = list(earlier_rows(query.previous, ["user"], today, reading, notes))
+    withheld = list(holdback.unmade_pitches({row[-1] for row in rows if row[-1]})) if holdback else []
+    unmade = {place for user, _, _ in withheld if (place := users.find(user)) is not None}
+    for asker, name, id_, title, until in (*rows, *((user, None, item, None, day) for user, item, day in withheld)):
         user, item = users.find(asker, name), items.find(id_, title)
         if user is not None and query.rest and until and (today - until).days < query.rest_days:
             called.add(user)
@@ -169,10 +184,10 @@ def _earlier(corpus: Corpus, query: CallQuery, reading: Reading, notes: list[str
         notes.append(
             f"{unknown:,} earlier rows name a customer or an item that this model lacks, and were passed over."
         )
-    if outcomes := [taken for own in pitched.values() for taken in own.values()]:
+    if outcomes := [taken for user, own in pitched.items() if user not in unmade for taken in own.values()]:
         rest = " The others are rested." if query.rest else ""
         notes.append(f"Of {len(outcomes):,} earlier pitches, {sum(outcomes):,} are known to have been taken up.{rest}")
-    return pitched, called
+    return pitched, called, unmade
 
 
 def _total(rows: Sequence[Pitch], column: str) -> float | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from whyrec.batch import cover
+from whyrec.batch.assignments import ENDING
 from whyrec.data.columns import usual_column
 from whyrec.data.config import TableConfig
 from whyrec.data.formats.files import as_text_table, open_workbook, read_text_table, table_files
@@ -22,7 +23,9 @@ Row = tuple[str | None, str | None, str | None, str | None, date | None]  # aske
 
 
 def files_of(paths: Sequence[Path]) -> list[Path]:
-    return [file for path in paths for file in (table_files(path, "**/*") if path.is_dir() else [path])]
+    """A folder's tables of assignments are no lists."""
+    found = ((path, file) for path in paths for file in (table_files(path, "**/*") if path.is_dir() else [path]))
+    return [file for path, file in found if file == path or not file.name.endswith(ENDING)]
 
 
 def earlier_rows(

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from whyrec.corpus.attributes import plain
+from whyrec.experiment import HoldbackQuery
 from whyrec.options import Options, Text, Texts
 from whyrec.query import Query
 from whyrec.rules import Condition, Exclude, Only
@@ -95,7 +96,7 @@ class OpenDealsQuery(Query, ColumnsQuery, CustomersFile):
         return Query(**{"voice": "they", **stated})  # a seller reads it
 
 
-class CallQuery(OpenDealsQuery, CustomersQuery):
+class CallQuery(OpenDealsQuery, CustomersQuery, HoldbackQuery):
     purpose: Annotated[tuple[Purpose, ...], BeforeValidator(_as_purposes)] = Field(
         (), description="What the calls are for; by default all but what is due, and would come anyway."
     )

@@ -37,7 +37,7 @@ class Supply:
     costs: Floats | None  # of one unit; NaN where it is not known
 
 
-class _Column(NamedTuple):
+class ItemColumn(NamedTuple):
     name: str
     origin: str
     cells: pl.Series  # as text
@@ -82,24 +82,24 @@ def supply_of(corpus: Corpus, prices: Floats, file: Path | None, cost: str | Non
     if not named:
         return Supply(stock, None)
     column = filed.get(named[0]) or _field(corpus.items, named[0])
-    costs = _costs(column, prices, notes)
+    costs = costs_of(column, prices, notes)
     lack = "Their margins are left empty, and they are ranked as if they had the usual one."
     _note_lack(corpus.items, np.isnan(costs) & sold, column, lack, notes)
     return Supply(stock, costs)
 
 
-def _note_lack(items: Entities, lacking: Mask, column: _Column, outcome: str, notes: list[str]) -> None:
+def _note_lack(items: Entities, lacking: Mask, column: ItemColumn, outcome: str, notes: list[str]) -> None:
     if count := int(lacking.sum()):
         such = f"{count:,} product{'s' * (count != 1)}, such as {items.named(int(lacking.argmax()))}"
         notes.append(f"{column} gives no figure for {such}. {outcome}")
 
 
-def _field(items: Entities, name: str) -> _Column:
+def _field(items: Entities, name: str) -> ItemColumn:
     cells = [";".join(items.attributes.exact(at, name)) or None for at in range(len(items))]
-    return _Column(name, "the items", pl.Series(name, cells, pl.String), np.arange(len(items)))
+    return ItemColumn(name, "the items", pl.Series(name, cells, pl.String), np.arange(len(items)))
 
 
-def _read(path: Path, items: Entities, notes: list[str]) -> Mapping[str, _Column]:
+def _read(path: Path, items: Entities, notes: list[str]) -> Mapping[str, ItemColumn]:
     table, finder = read_text_table(path), Finder(items)
     keys = sorted(
         (name for name in table.columns if not trade_role(name)), key=lambda n: -name_score("items", "item", n)
@@ -114,10 +114,10 @@ def _read(path: Path, items: Entities, notes: list[str]) -> Mapping[str, _Column
     if strangers := known.count(False):
         notes.append(f"{strangers:,} rows of {path.name} name a product that this model lacks, and were passed over.")
     rows = np.array([place for place in places if place is not None])
-    return {column.name: _Column(column.name, path.name, column, rows) for column in table.filter(known)}
+    return {column.name: ItemColumn(column.name, path.name, column, rows) for column in table.filter(known)}
 
 
-def _numbers(column: _Column) -> tuple[Floats, Mask]:
+def _numbers(column: ItemColumn) -> tuple[Floats, Mask]:
     """And the filled cells that hold none."""
     filled = ~is_missing(column.cells).fill_null(True).to_numpy()
     if not filled.any():
@@ -126,7 +126,7 @@ def _numbers(column: _Column) -> tuple[Floats, Mask]:
     return numbers, filled & np.isnan(numbers)
 
 
-def _stock(column: _Column, size: int) -> Floats:
+def _stock(column: ItemColumn, size: int) -> Floats:
     """NaN where nothing is said. An item's rows add up, as those of several warehouses should."""
     counts, worded = _numbers(column)
     is_shortage = trade_role(column.name) == "shortage"
@@ -148,7 +148,7 @@ def _stock_word(cell: str, is_shortage: bool) -> float:
     return 0 if _OUT.fullmatch(key) else np.inf if _IN.fullmatch(key) else np.nan
 
 
-def _costs(column: _Column, prices: Floats, notes: list[str]) -> Floats:
+def costs_of(column: ItemColumn, prices: Floats, notes: list[str]) -> Floats:
     numbers, unreadable = _numbers(column)
     column.refuse(unreadable, "number", "Correct them or leave them empty, or name another column with --cost.")
     figures = np.full(len(prices), np.nan)

@@ -12,7 +12,8 @@ from typing import Any
 import polars as pl
 
 from whyrec.batch.calls.summary import Summary
-from whyrec.batch.export import SUFFIXES, Covering, write_table, write_tables
+from whyrec.batch.export import SUFFIXES, Covering, format_of, write_table, write_tables
+from whyrec.batch.holdback import Holdback
 from whyrec.data.formats.files import table_files
 from whyrec.data.schema import name_key
 from whyrec.drawing import printable
@@ -35,6 +36,7 @@ class CallList:
     formats: Mapping[str, str] = field(default_factory=dict)  # by column, how a workbook shows its numbers
     summary: Summary | None = None  # of a workbook's first sheet
     carried: Sequence[str] = ()  # the customers' own columns, but for their names
+    holdback: Holdback | None = None  # of an experiment; the rows lack its control group
 
     def by_user(self) -> dict[str, list[dict[str, Any]]]:
         """Each customer's rows, by column."""
@@ -52,6 +54,9 @@ class CallList:
 
     def write(self, path: str | PathLike[str]) -> None:
         """One file. A workbook has a summary, then a sheet for each value of `by`."""
+        if self.holdback:
+            format_of(path)
+            self.holdback.keep(Path(path))
         write_table(path, self.columns, self.rows, self.by, self.formats, self._cover)
 
     def write_each(self, folder: str | PathLike[str], format: str = "xlsx") -> list[Path]:
@@ -65,6 +70,8 @@ class CallList:
         for row in self.rows:
             parts.setdefault(row[at], []).append(row)
         make_folder(root)
+        if self.holdback:
+            self.holdback.keep(root)
         names: set[str] = set()
         tables: dict[str | PathLike[str], list[Sequence[object]]] = {}
         for owner, rows in parts.items():
