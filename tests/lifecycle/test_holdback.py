@@ -107,7 +107,7 @@ def test_the_table_grows_and_control_accounts_rest_like_the_others(batch, run):
         "--control 0.1 -o x.csv": "belongs to an experiment",
         "--experiment spring --open-deals -o x.csv": "not requests or deals",
     }.items():
-        code, _, error = run(f"{CALLS} --top 5 {options}")
+        code, _, error = run(f"batch w.whyrec --by owner -k 1 --workers 1 {options}")
         assert code == 2 and words in error, options
     assert read("autumn.assignments.csv").equals(after) and not Path("x.csv").exists()
 
