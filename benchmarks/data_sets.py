@@ -13,6 +13,10 @@ def texts(path: Path, **options: object) -> pl.DataFrame:
 
 
 def retail_sales(sets: Path) -> pl.DataFrame:
+    return retail_lines(sets).drop("quantity", "price")
+
+
+def retail_lines(sets: Path) -> pl.DataFrame:
     """Known customers' invoice lines, without returns."""
     lines = texts(sets / "online-retail" / "online-retail.csv.gz").drop_nulls("CustomerID")
     return lines.filter(pl.col("Quantity").cast(int) > 0).select(
@@ -22,6 +26,8 @@ def retail_sales(sets: Path) -> pl.DataFrame:
         pl.col("InvoiceNo").alias("basket"),
         pl.col("Description").str.strip_chars().alias("title"),
         pl.col("Country").alias("country"),
+        pl.col("Quantity").cast(int).alias("quantity"),
+        pl.col("UnitPrice").cast(float).alias("price"),
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from whyrec.batch.calls.book import OrderBook
+from whyrec.corpus.attributes import price_field
 from whyrec.corpus.corpus import Corpus
 from whyrec.runtime.arrays import Floats, Ints, largest
 from whyrec.sources.base import SMALLEST_CROWD
@@ -16,6 +17,7 @@ from whyrec.sources.base import SMALLEST_CROWD
 OWN_LINES, ITEM_LINES = 6, 30  # the latest, that count
 QUANTITY_WEIGHTS = np.append(0.85 ** np.arange(OWN_LINES), 0.9)  # from the customer's latest line back, then the item's
 PRICE_WEIGHTS = 0.5 ** np.arange(OWN_LINES)
+PRICE_HALF_LIFE = 14  # days
 AROUND = 11  # lines of an item, whose median was its going price at the time
 _APART = 100  # more than the logarithms of any two quantities are
 ALIKE = 5  # products whose lines stand in for those of a new one
@@ -42,7 +44,7 @@ class Amounts:
         quantities[item] = _median(np.where(exists, lines.quantity[latest], 0), quantities[item], QUANTITY_WEIGHTS)
         weights = np.append(self.own_price_weight * PRICE_WEIGHTS, 1)
         prices[item] = _median(np.where(exists, self.paid[latest], 0), prices[item], weights)
-        return quantities.round(self.digits).clip(10.0**-self.digits), prices.round(4)
+        return quantities.round(self.digits).clip(10.0**-self.digits), prices.round(6)
 
     def _scaled(self, size: float) -> Floats:
         """By item, of the quantities in which it has sold, the nearest to its usual one times the size."""
@@ -73,6 +75,7 @@ def _median(own: Floats, usual: Floats, weights: Floats) -> Floats:
 def amounts_of(corpus: Corpus, book: OrderBook, prices: Floats) -> Amounts:
     lines, quantity = book.lines, pl.col("quantity")
     frame = pl.DataFrame(lines._asdict()).with_row_index("row").sort("item", "day", "user")
+    prices = _going(corpus, frame, prices)
     by_item = frame.group_by("item").agg(quantity.tail(ITEM_LINES).quantile(0.5, "lower"))
     usual, sizes = np.full(len(prices), np.nan), np.ones(book.users)
     usual[by_item["item"].to_numpy()] = by_item["quantity"].to_numpy()
@@ -94,6 +97,18 @@ def amounts_of(corpus: Corpus, book: OrderBook, prices: Floats) -> Amounts:
     packs, counts = np.unique(_keys(lines.item, lines.quantity.clip(10.0**-digits)), return_counts=True)
     packs = np.union1d(packs[counts > 1], _keys(np.arange(len(usual)), usual))
     return Amounts(book, usual, prices, packs, paid, sizes, weight, digits)
+
+
+def _going(corpus: Corpus, lines: pl.DataFrame, prices: Floats) -> Floats:
+    """A price list stands. Without one, the last five lines are a few hours of a best seller, and may be an offer."""
+    known, price = corpus.items.attributes, pl.col("price")
+    aged = 0.5 ** ((pl.col("day").max().over("item") - pl.col("day")) / PRICE_HALF_LIFE)
+    latest = lines.filter(price.fill_nan(0) > 0).group_by("item").tail(ITEM_LINES)
+    latest = latest.with_columns(weight=aged).sort("item", "price", "row")
+    reached = pl.col("weight").cum_sum() >= pl.col("weight").sum() / 2
+    medians, going = latest.group_by("item").agg(price.filter(reached).first().round_sig_figs(6)), prices.copy()
+    going[medians["item"].to_numpy()] = medians["price"].to_numpy()
+    return np.where(np.isclose(prices, known.numbers.get(price_field(known.kinds), np.nan)), prices, going)
 
 
 def _fill_unsold(corpus: Corpus, usual: Floats, prices: Floats) -> None:

@@ -167,7 +167,7 @@ class _Call:
             "reorder" if self._had[item] else "first order",
             status,
             quantity if plan.amounts.digits else round(quantity),
-            _money(price, 4),
+            _money(price, 6 if price < 0.1 else 4),
             _money(margin),
             chance,
             _money(expected[0], 4),
