@@ -245,9 +245,18 @@ def test_a_promoted_product_reaches_its_share_of_those_who_buy_its_like(model, t
     pick = model.recommend(user=user, rules=rules, k=3)[0]
     assert (pick.item, pick.score) == ("NEW", lists[user][0].score)
     assert sum(line.value for line in pick.why.lines) == pytest.approx(pick.score)
-    assert [line.ref for line in pick.why.lines if line.text.startswith("New in the range: you bought")] == ["promote"]
+    assert [line.ref for line in pick.why.lines if line.text.startswith("New in the range, and like")] == ["promote"]
     row = pitches(model, user, rules=rules, worth=True, k=2)["NEW"]
     assert (row["rank"], row["price"], row["purpose"]) == (1, 80, "cross-sell")
+
+
+def test_a_new_products_audience_bought_those_that_it_resembles(model, tables):
+    audience = model.audience("NEW", k=10, worth=True)
+    assert set(audience.users) <= set(tables["events"].filter(pl.col("item") <= "W-105")["user"])
+    for pick in audience:
+        assert pick.reason.startswith("Like ") and "resemblance" in [line.ref for line in pick.why.lines]
+        assert sum(line.value for line in pick.why.lines) == pytest.approx(pick.score)
+        assert pick.expected_value == pytest.approx(exp(pick.score), rel=1e-3)
 
 
 def test_a_summary_counts_its_own_rows(model, tmp_path):

@@ -19,13 +19,17 @@ from whyrec.ranking.combine import Line
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.forecast import Forecast
 from whyrec.ranking.ledger import write_ledgers
-from whyrec.ranking.policy import policy_for
+from whyrec.ranking.policy import Adjustment, policy_for
+from whyrec.ranking.promotion import nearest_taken
 from whyrec.ranking.rerank import DECIMALS
 from whyrec.ranking.resolve import resolve
 from whyrec.reason import Reason
 from whyrec.rules import Share
 from whyrec.runtime.arrays import Floats, Mask, best_first
 from whyrec.sources.block import RequestBlock
+from whyrec.sources.wording import capital
+
+LIKENESS_HALF_LIFE, LIKENESS_POWER = 90, 0.7  # days; and how far likeness counts beside the other lines
 
 
 def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
@@ -38,6 +42,8 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
 
     everyone, notes = prospects_for(engine, item), list[str]()
     forecast = everyone.forecast
+    lifts = _resemblance(engine, item, forecast)
+    forecast = replace(forecast, log_chance=forecast.log_chance + lifts)
     scores = (forecast.log_chance + (forecast.log_value if query.worth else 0)).round(DECIMALS)
     left, causes = forecast.known.copy(), {}
     for cause, out in _filters(engine, everyone, query, notes):
@@ -53,7 +59,7 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
             causes[cause] = causes.get(cause, 0) + 1
             continue
         title = corpus.users.title(at) if at < len(corpus.users) else everyone.ids[at]
-        why = _ledger(engine, request.block, item, forecast.take(np.array([at])), scores[[at]], query)
+        why = _ledger(engine, request.block, item, forecast.take(np.array([at])), scores[[at]], lifts[[at]], query)
         why = replace(why, text=title)
         picks.append(UserPick(everyone.ids[at], title, len(picks) + 1, why.value, why))
         if len(picks) == query.k:
@@ -66,6 +72,20 @@ def audience(engine: Engine, item_id: str, query: AudienceQuery) -> People:
     if not corpus.taker_counts[item]:
         notes.append(f"Nobody has taken {corpus.items.title(item)} yet, so its chances are rough; trust their order.")
     return People(tuple(picks), tuple(notes))
+
+
+def _resemblance(engine: Engine, item: int, forecast: Forecast) -> Floats:
+    """By prospect. An unsold item has no buyers to go by, so its chances shift to the buyers of those like it.
+
+    The line moves them between customers, and leaves their sum as it was.
+    """
+    corpus, lifts = engine.corpus, np.zeros(len(forecast.known))
+    if corpus.taker_counts[item] or not (cosines := corpus.resemblance.to_one(item)).any() or not forecast.known.any():
+        return lifts
+    lifts[: len(corpus.users)] = corpus.likes(LIKENESS_HALF_LIFE * bool(corpus.span_days)) @ cosines**2
+    lifts, chances = LIKENESS_POWER * np.log(lifts + 0.05), np.exp(forecast.log_chance) * forecast.known
+    lifts -= np.log(np.average(np.exp(lifts), weights=chances + 1e-30))
+    return np.minimum(lifts, -forecast.log_chance / 2)
 
 
 def _check(engine: Engine, item: int, query: AudienceQuery) -> None:
@@ -104,9 +124,13 @@ def _filters(engine: Engine, everyone: Prospects, query: AudienceQuery, notes: l
 
 
 def _ledger(
-    engine: Engine, block: RequestBlock, item: int, own: Forecast, score: Floats, query: AudienceQuery
+    engine: Engine, block: RequestBlock, item: int, own: Forecast, score: Floats, lift: Floats, query: AudienceQuery
 ) -> Reason:
     lines = [Line(engine.sources[name], 1.0, values) for name, values in own.sources.items()]
     rules = chance_lines(engine.chance_model, block, own.rules | ({"value": own.log_value} if query.worth else {}))
+    if lift.any():
+        like = nearest_taken(engine.corpus, block, item) if lift[0] > 0 else None
+        text = capital(like) if like else f"Few of {block.voice.your} {engine.corpus.words.items} resemble it"
+        rules.append(Adjustment("resemblance", text, lift, "rule" if like or lift[0] < 0 else ""))
     facts = partial(own.facts, engine.chances.days)
     return write_ledgers(engine.corpus, block, np.array([item]), score, lines, rules, query.explain, facts=facts)[0]

@@ -6,7 +6,6 @@ from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import Histories
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.wording import what_you_did
 
 SAMPLE = 2000  # customers, among whom an asker's place is found
 REMEMBERED = 16
@@ -25,13 +24,17 @@ def promoted(corpus: Corpus, block: RequestBlock, items: Ints, share: float) -> 
     # Among equals the draw turns on the history, or the first of several alike items would get every list.
     best = np.flatnonzero(ahead == ahead.min())
     item = int(items[best[int(past.item.sum()) % len(best)]])
-    alike = corpus.resemblance.to_one(item)[past.item] * (past.strength > 0) * ~corpus.unquoted[past.item]
     opening = "Promoted" if corpus.taker_counts[item] else "New in the range"
+    return item, f"{opening}, and {like}" if (like := nearest_taken(corpus, block, item)) else opening
+
+
+def nearest_taken(corpus: Corpus, block: RequestBlock, item: int) -> str | None:
+    """`like RED MUG, which you bought`; None if nothing that the asker took resembles the item."""
+    past = block.histories
+    alike = corpus.resemblance.to_one(item)[past.item] * (past.strength > 0) * past.held * ~corpus.unquoted[past.item]
     if not alike.any():
-        return item, opening
-    entry = int(alike.argmax())
-    did = what_you_did(corpus, block, entry, corpus.described(int(past.item[entry])))
-    return item, f"{opening}: {did[0].lower()}{did[1:]}, which {corpus.this} resembles"
+        return None
+    return f"like {corpus.described(int(past.item[alike.argmax()]))}, which {block.voice.you} {corpus.words.took}"
 
 
 def _suited(corpus: Corpus, past: Histories, items: Ints) -> Floats:
