@@ -199,7 +199,7 @@ def _no_own_family(claim: Claim) -> None:
     claim.check_clause("others", claim.entry.text, claim.values())
 
 
-@form("others", r"{you} {any}, and (?:so did {some} {w} {this}(?:, {n} times the usual rate)?|{this} tends to {w})")
+@form("others", r"{you} {any}, and so did {some} {w} {this}(?:, {n} times the usual rate)?")
 def _other_families(claim: Claim, values: list, named: str, both: str | None, of: str, ratio: str | None) -> None:
     counts, alike = claim.counts, claim.counts.taken.select(pl.col("user").unique())
     claim.without(named, [value for _, value in values])
@@ -208,9 +208,8 @@ def _other_families(claim: Claim, values: list, named: str, both: str | None, of
         in_family = counts.taken.join(having(counts.items, field, value), on="item", how="semi")
         alike = alike.join(in_family, on="user", how="semi")
     expect(claim.user in alike["user"], "the asker lacks one of them")
-    if of:
-        same(of, counts.takers(claim.item).height)
-        _rate(claim, alike, both or of, str(alike.height), ratio)
+    same(of, counts.takers(claim.item).height)
+    _rate(claim, alike, both or of, str(alike.height), ratio)
 
 
 @form("crowd", r"{some} {w} most like {w} {this}")

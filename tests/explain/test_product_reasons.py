@@ -49,9 +49,26 @@ def test_unrelated_families_are_tied_to_the_pick_together(grocer):
     assert len(support.rows) == 9 and [count.value for count in support.counts] == [3, 3, 3, 4, 4]
 
 
+def test_the_pick_s_family_alone_quotes_those_who_took_its_example(grocer):
+    _, entry = reason(grocer, "4b", history=[*OWN, "4a"])  # its takers took nothing else of these
+    assert entry.text == (
+        "This is in AISLE A, like another item that you bought, AISLE A (4a); "
+        "all 3 users who bought that one also bought this"
+    )
+
+
 def test_in_a_short_history_an_item_of_the_pick_s_family_leads(grocer):
     _, entry = reason(grocer, "0z", history=["1a", "0c"])
     assert entry.text.startswith("You bought CHEESE (0c), and 4 of the 5 users who bought it also bought this")
+
+
+def test_an_unsold_item_is_said_to_share_no_buyers():
+    rows = [("ann", item) for item in OWN] + [(f"u{at}", f"{at}{own}") for at in range(16) for own in "abcdefgh"]
+    ids = sorted({"0z", *(item for _, item in rows)})
+    items = [(item, AISLES[int(item[:-1])], "Acme" if item[-1] in "az" else "Bolt") for item in ids]
+    model = fitted(table("user item", *rows), table("item category maker", *items), "content")
+    _, entry = reason(model, "0z", user="ann")
+    assert entry.text == "This is in CHEESE, like 3 other items that you bought, such as CHEESE"
 
 
 def test_a_likeness_quotes_no_code_and_no_size_where_there_are_words():

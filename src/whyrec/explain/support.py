@@ -112,7 +112,7 @@ class Checker:
         kind = "items" if entry.kind == "families" and "users" not in facts else entry.kind
         lead = str(facts.pop("item", entry.refs[0] if entry.refs else ""))
         if kind == "items" and (place := corpus.items.find(lead)) is not None:
-            lead = corpus.items.title(place)
+            lead = corpus.described(place)
         if "both" in facts and "ratio" in facts and not self.engine.is_guarded:
             facts |= {"takers": corpus.quoted.taker_counts.item(self.item), "everyone": corpus.quoted.active_users}
         words = dict(vars(corpus.words), **voice._asdict(), lead=lead, yours=yours(voice))
@@ -171,9 +171,8 @@ class Checker:
         corpus = self.engine.corpus
         usual = "disliked" if strength < 0 else corpus.words.took if strength >= 1 else "looked at"
         did = "returned" if returned else "rated" if rating == rating else corpus.signals.widest.verbs[kind] or usual
-        title = corpus.items.title(item)
-        row: Row = {"item": corpus.items.ids[item], "title": title, "did": did}
-        text = f"{capital(did)} {title}"
+        row: Row = {"item": corpus.items.ids[item], "title": corpus.title(item), "did": did}
+        text = f"{capital(did)} {corpus.described(item)}"
         if rating == rating:
             row["rating"], text = rating, f"{text} {rating:g}"
         return _dated(row, text, time if corpus.now else 0)

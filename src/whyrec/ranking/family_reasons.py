@@ -12,7 +12,7 @@ from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.runtime.kernels import kernel
 from whyrec.sources.base import SMALLEST_CROWD, Facts, Link
 from whyrec.sources.block import RequestBlock
-from whyrec.sources.wording import capital, listed, persuasive, same_crowd, shared_takers, some_of
+from whyrec.sources.wording import capital, listed, persuasive, shared_takers, some_of
 
 
 class FamilyReasons:
@@ -30,15 +30,15 @@ class FamilyReasons:
         """Only if it is worth `least`. A family that adds no more than `slight` is not named."""
         values, counts, features = self._values[at], self._counts[at], self._features[at]
         places = [place for place, value in enumerate(values) if value > slight][:MOST_REFS]
+        has_own = values[0] > slight
+        you = f"{self._voice.you} also" if has_own else self._voice.You
+        others = self._others([features[place] for place in places[has_own:]], self._items[at], you)
+        places = places if others else places[:has_own]
         if not places or (value := sum([values[place] for place in places])) < least:
             return None
         refs = tuple([self._names[features[place]][0] for place in places])
-        facts, parts = Facts(zip(refs, [counts[place] for place in places], strict=True)), []
-        others = [features[place] for place in places if place]
-        if not places[0]:
-            parts.append(self._own(at, is_alone=not others))
-        if others:
-            parts.append(self._others(others, self._items[at], f"{self._voice.you} also" if parts else self._voice.You))
+        parts = [part for part in (has_own and self._own(at, is_alone=not others), others) if part]
+        facts = Facts(zip(refs, [counts[place] for place in places], strict=True))
         for _, figures in parts:
             facts |= figures
         return Entry("families", refs, value, "; ".join([text for text, _ in parts]), facts)
@@ -54,22 +54,18 @@ class FamilyReasons:
             return f"{text} {corpus.described(example)}; {link[0]}", {"item": corpus.items.ids[example], **link[1]}
         return f"{text} {corpus.title(example)}", {"item": corpus.items.ids[example]}
 
-    def _others(self, features: list[int], item: int, you: str) -> Link:
-        words, opening = self._corpus.words, self._names[features[0]][1]
-        names = listed([self._names[feature][2] for feature in features])
-        clause, facts = self._shared(features, item) or same_crowd(self._corpus)
-        return f"{you} {words.took} {words.items} {opening} {names}, and {clause}", facts
-
-    def _shared(self, features: list[int], item: int) -> Link | None:
-        """How many of the pick's takers took something in each of the families, if that is more than usual."""
+    def _others(self, features: list[int], item: int, you: str) -> Link | None:
+        """They are named only if a count ties them to the pick: more of its takers than usual took from them all."""
         corpus, words = self._corpus.quoted, self._corpus.words
-        alike = reduce(and_, map(corpus.crowds.of_feature.__getitem__, features))
+        alike = reduce(and_, map(corpus.crowds.of_feature.__getitem__, features)) if features else 0
         both, takers = (alike & corpus.crowds.of_item[item]).bit_count(), corpus.taker_counts.item(item)
         if both < SMALLEST_CROWD:
             return None
-        clause = f"so did {some_of(both, takers)} {words.users} who {words.took} {corpus.this}"
+        opening, names = self._names[features[0]][1], listed([self._names[feature][2] for feature in features])
+        too = f"so did {some_of(both, takers)} {words.users} who {words.took} {corpus.this}"
+        text = f"{you} {words.took} {words.items} {opening} {names}, and {too}"
         ratio = both / takers / (alike.bit_count() / corpus.active_users)
-        return persuasive(clause, {"users": both, "takers": takers}, both / takers, ratio)
+        return persuasive(text, {"users": both, "takers": takers}, both / takers, ratio)
 
 
 @kernel()

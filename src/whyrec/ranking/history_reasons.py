@@ -41,7 +41,7 @@ class HistoryReasons:
         sides = np.sign(past.strength) * (block.about_item or ~corpus.unquoted[past.item])
         leading, values = _leading(self._shares, harms, sides, past.item, items.astype(np.int64), 2 * MOST_REFS)
         self._leading, self._values, self._own = leading.tolist(), values.tolist(), past.item.tolist()
-        families = corpus.families if len(past.item) > LONG and not block.planned else None
+        families = corpus.families if len(past.item) > LONG and not (block.planned or block.needs) else None
         self._families = families and FamilyReasons(corpus, families, block, items, self._shares)
 
     def of_itself(self, at: int) -> tuple[float, Said] | None:
@@ -90,23 +90,23 @@ class HistoryReasons:
         A true count persuades nobody if it links unrelated things. So the first that a reader would see as related
         leads; failing that, the first with a link far above the usual, and then the first with any.
         """
-        least = self._shares.item(at, named[0]) / 4
+        least, it, weak = self._shares.item(at, named[0]) / 4, self._corpus.it, None
         for lead, entry in enumerate(named):
-            is_fit = self._shares.item(at, entry) / least >= 1 and self._is_related(at, entry)
-            if is_fit and (link := self._link(at, entry, self._corpus.it)) and _FAINT.isdisjoint(link[1]):
+            share = self._shares.item(at, entry)
+            is_fit = share / least >= 1 and self._is_related(at, entry, share)
+            if is_fit and (link := self._link(at, entry, it)) and _FAINT.isdisjoint(link[1]):
                 return lead, link
-        weak = None
         for lead, entry in enumerate(named):
-            if link := self._link(at, entry, self._corpus.it):
+            if link := self._link(at, entry, it):
                 if self._is_strong(at, link):
                     return lead, link
                 weak = weak or (lead, link)
         return weak or (0, same_crowd(self._corpus))
 
-    def _is_related(self, at: int, entry: int) -> bool:
+    def _is_related(self, at: int, entry: int, share: float) -> bool:
         if (families := self._corpus.families) and (family := families.feature.item(self._items[at])) >= 0:
             return bool(families.feature.item(self._own[entry]) == family)
-        return bool(self._alike.item(at, entry) / self._shares.item(at, entry) >= RELATED)
+        return bool(self._alike.item(at, entry) / share >= RELATED)
 
     def _is_strong(self, at: int, link: Link | None) -> bool:
         if not link or "both" not in link[1]:
@@ -117,8 +117,8 @@ class HistoryReasons:
     def _hinges_on(self, at: int, entry: int) -> bool:
         """Whether one item of another family accounts for the pick, as a printer does for its ink."""
         return (
-            self._shares.item(at, entry) > self._values[at][-1] / 3
-            and not self._is_related(at, entry)
+            (share := self._shares.item(at, entry)) > self._values[at][-1] / 3
+            and not self._is_related(at, entry, share)
             and self._is_strong(at, self._link(at, entry, ""))
         )
 

@@ -49,8 +49,8 @@ class Entries:
     def all_done(self, entries: list[int], titles: list[str]) -> str:
         """`bought A and B, and looked at C`."""
         verbs, clauses = list(map(self.verbs.__getitem__, entries)), []
-        for verb in dict.fromkeys(verbs):
-            alike = verbs.count(verb) == len(verbs)
+        alike = verbs.count(verbs[0]) == len(verbs)
+        for verb in verbs[:1] if alike else dict.fromkeys(verbs):
             clauses.append(f"{verb} {listed(titles if alike else [*compress(titles, map(verb.__eq__, verbs))])}")
             if verb == "rated":
                 low, *_, high = sorted(2 * [r for entry in entries if (r := self._past.rating.item(entry)) == r])
