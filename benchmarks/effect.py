@@ -125,9 +125,9 @@ def write_million(folder: Path, users: int = 10**6, lines: int = 3 * 10**6) -> N
         user="C" + pl.int_range(users).cast(pl.String),
         group=pl.Series(np.where(dice.random(users) < 0.1, "control", "treated")),
         time=DAY_ONE.date(),
-        item=pl.Series(dice.integers(1000, size=users)),
+        item=pl.Series(dice.integers(1000, size=(users, 4))),
         owner="rep " + pl.lit(pl.Series(dice.integers(20, size=users))).cast(pl.String),
-    ).write_csv(folder / "assignments.csv")
+    ).explode("item").write_csv(folder / "assignments.csv")
 
 
 def million() -> None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
+import polars.selectors as cs
 
 from whyrec.batch.export import write_table
 from whyrec.data.formats.files import read_text_table
@@ -27,7 +28,8 @@ def beside(output: Path, experiment: str) -> Path:
 
 def as_written(table: pl.DataFrame) -> pl.DataFrame:
     """A table of text, without the apostrophes that keep a spreadsheet from running a cell."""
-    return table.with_columns(pl.all().str.replace(r"^'(\s*[=+\-@])", "$1"))
+    quoted = [column.name for column in table if column.str.starts_with("'").any()]
+    return table.with_columns(cs.by_name(quoted).str.replace(r"^'(\s*[=+\-@])", "$1"))
 
 
 def earlier_assignments(path: Path, experiment: str, control: float | None) -> pl.DataFrame | None:

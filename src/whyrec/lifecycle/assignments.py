@@ -14,7 +14,7 @@ from whyrec.data.config import DateOrder, TableConfig
 from whyrec.data.formats.files import as_text_table, read_file
 from whyrec.data.formats.frames import read_frame
 from whyrec.data.schema import name_key
-from whyrec.data.values.cells import examples, to_ids
+from whyrec.data.values.cells import by_distinct, examples, to_ids
 from whyrec.data.values.dates import parse_dates
 from whyrec.errors import DataError, suggestion
 from whyrec.experiment import CONTROL
@@ -42,14 +42,14 @@ def read_assignments(given: object, experiment: str | None = None, date_order: D
     table, origin = as_written(as_text_table(raw)), raw.origin if is_path else "The assignments"
     table = _with_own_names(table, origin)
     if "experiment" in table.columns:
-        experiment = chosen(sorted(table["experiment"].drop_nulls().unique()), experiment, origin)
-        table = table.filter(pl.col("experiment").fill_null(experiment) == experiment) if experiment else table
+        experiment = chosen(names := sorted(table["experiment"].drop_nulls().unique()), experiment, origin)
+        table = table.filter(experiment=experiment) if len(names) > 1 else table
     if table.is_empty():
         raise DataError(f"{origin} has column names but no rows. Make a list with --experiment first.")
     for key in KEYS:
         if count := table[key].null_count():
             raise DataError(f"{origin} has no {key} in {count:,} of its rows. Fill them in: every account must count.")
-    group = pl.when(pl.col("group").str.to_lowercase() == CONTROL).then(pl.lit(CONTROL)).otherwise("group")
+    group = by_distinct(table["group"], lambda names: names.str.replace(f"(?i)^{CONTROL}$", CONTROL))
     ids = [to_ids(table[key]) for key in ("user", "item") if key in table.columns]
     table = table.with_columns(*ids, group=group, time=_times(table["time"], origin, date_order))
     planned = _planned(table)
@@ -80,7 +80,7 @@ def _with_own_names(table: pl.DataFrame, origin: str) -> pl.DataFrame:
 
 def _times(cells: pl.Series, origin: str, order: DateOrder | None) -> pl.Series:
     try:
-        times = parse_dates(cells, order)
+        times = by_distinct(cells, lambda own: parse_dates(own, order))
     except DataError:
         raise DataError(
             f"The times of {origin}, such as {examples(cells)}, can be read in more than one way. "
@@ -94,7 +94,8 @@ def _times(cells: pl.Series, origin: str, order: DateOrder | None) -> pl.Series:
 def _planned(table: pl.DataFrame) -> dict[str, float]:
     if SHARE not in table.columns:
         return {}
-    shares = table.select("group", pl.col(SHARE).str.replace(",", ".").cast(pl.Float64, strict=False))
+    shares = table.select("group", SHARE).unique(maintain_order=True)
+    shares = shares.select("group", pl.col(SHARE).str.replace(",", ".").cast(pl.Float64, strict=False))
     return dict(shares.filter(pl.col(SHARE).is_between(0, 1, "none")).unique("group", keep="first").iter_rows())
 
 

@@ -1,11 +1,11 @@
 """The difference between two random groups, with an interval that holds for skewed outcomes and repeated looks."""
 
 from dataclasses import dataclass
-from math import log, sqrt
+from math import comb, log, sqrt
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit, ndtr, ndtri
 
 from whyrec.runtime.arrays import Floats, Mask
 
@@ -49,8 +49,9 @@ def plain_interval(treated: Floats, control: Floats) -> Interval:
 
 
 def is_enough(treated: Mask, z: float) -> bool:
-    count = int(treated.sum())
-    return min(count, len(treated) - count) >= FEWEST and len(treated) > z**2 + 2
+    """Whether the groups could have been drawn in so many ways that one draw is as rare as `z` asks."""
+    fewer = min(count := int(treated.sum()), len(treated) - count)
+    return fewer >= FEWEST and len(treated) > z**2 + 2 and comb(len(treated), min(fewer, 20)) * float(ndtr(-z)) > 1
 
 
 def interval(values: Floats, treated: Mask, z: float, unit: float = 0.0) -> Interval:

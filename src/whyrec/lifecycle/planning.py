@@ -153,7 +153,7 @@ def _detectable(name: str, outcomes: Sequence[Outcome], count: int, control: flo
         (own, draws) for own in outcomes if own.values.any() and (draws := list(_draws(len(own.values), control, z)))
     ]
     if not trials:
-        raise DataError(f"Too few of these accounts ordered in the past to plan on {name}. List more, or export more.")
+        raise DataError(f"The past has too few of these accounts, or of their {name}, to plan on. List more of them.")
     usual = float(trials[0][0].values.mean())
     difference = max(_needed(own, draws, z, 0.0) for own, draws in trials)
     rise = np.inf if name == "buyers" else 0.0

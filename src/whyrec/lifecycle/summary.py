@@ -55,7 +55,7 @@ def details(found: Findings) -> Iterator[str]:
     if first.sign:
         yield f"That is the total for {sizes}."
     else:
-        yield f"So far the estimate is {_amount(first)} (the change is {between(first.total)}), for {sizes}."
+        yield f"So far the change in {first.outcome} could be anywhere {between(first.total)}, for {sizes}."
         if weeks_to_go(first, found.days):
             yield "The wait assumes that the gap is real and keeps growing. It may also be chance, and fade."
         else:
