@@ -10,7 +10,7 @@ from whyrec.errors import QueryError
 from whyrec.runtime.arrays import Floats, Mask
 from whyrec.runtime.logistic import expit, pulled
 
-LINES = {"recency": 4, "frequency": 7, "size": 2, "repeats": 1}  # the ledger's, and how many inputs each adds up
+LINES = {"recency": 4, "frequency": 7, "size": 2, "repeats": 1, "range": 1}  # of the ledger, with their inputs
 CUTOFFS = 8
 PULL = 30.0
 FEWEST_OF_EACH = 5  # customers who fell silent, and who did not
@@ -111,5 +111,15 @@ def _inputs(book: OrderBook, day: int, days: int) -> tuple[Mask, Floats]:
         np.log(pace(lines, 45) + 2),
         np.log(pace(spend / (np.median(book.orders.spend) or 1), 135).clip(0) + 0.1),
         np.log1p(total(repeats) * 90 / span),
+        _mainstream(book, day),
     )
     return count > 0, np.column_stack(inputs)
+
+
+def _mainstream(book: OrderBook, day: int) -> Floats:
+    """By user: how many others buy the items that they had bought by that day. It is 0 for the average."""
+    had = book.lines.day[book.habits.start] <= day
+    user, item = book.habits.user[had], book.habits.item[had]
+    buyers = np.log(np.bincount(item)[item])
+    excess = np.bincount(user, buyers - buyers.sum() / max(len(buyers), 1), book.users)
+    return np.asarray(excess / (np.bincount(user, minlength=book.users) + 5))

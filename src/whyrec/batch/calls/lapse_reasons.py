@@ -19,6 +19,7 @@ HEADINGS = {
     "frequency": "How often and how steadily they order",
     "size": "The size of their orders",
     "repeats": "How much they reorder",
+    "range": "How widely their products sell",
 }
 
 
@@ -116,4 +117,5 @@ class LapseReasons:
                 facts | {"reorders": repeats, "lines": lines},
                 (1 if seldom and 2 * repeats < lines else 0 if seldom else -1) * (count > 1),
             ),
+            Said(None, HEADINGS["range"], side=0),
         ]
