@@ -138,6 +138,7 @@ MISSPELT = ASSIGNED.with_columns(pl.col("user").str.replace(r"^(\d{3}[0-6])$", "
         (ASSIGNED, None, {"days": 35}, "window", "ends on 2024-04-07, before the window of 35 days ends on 2024-04-14"),
         (ASSIGNED, lambda own: pl.concat([own, STRAY]), {"days": 35}, "window", "or give --days 28"),
         (ASSIGNED, lambda own: own.filter(pl.col("time") < START), {}, "window", "before the window begins"),
+        (ASSIGNED.with_columns(time=datetime(2023, 1, 1)), None, {"days": 7}, "window", "the window was over"),
         (MISSPELT, None, {}, "ids", "has only 60 of the 200 assigned accounts. It lacks 'K0000'"),
         (ASSIGNED, lambda own: own.filter(pl.col("user").is_in(CALLED)), {}, "ids", "0% of the control group"),
         (pl.concat([ASSIGNED, SWAPPED]), None, {}, "groups", "in more than one group"),
@@ -178,7 +179,7 @@ def test_the_report_leads_with_the_sentence_and_keeps_text_as_text(gained):
 
 
 def test_the_plans_gain_is_detected_and_a_quarter_of_it_is_not():
-    planned = whyrec.plan_effect(events=orders(weeks=10), control=0.25)
+    planned = whyrec.plan_effect(events=orders(weeks=10), users=ASSIGNED.select("user"), listed=USERS, control=0.25)
     revenue = next(own for own in planned.detectable if own.outcome == "revenue")
     assert planned.accounts == 200 and revenue.total == pytest.approx(150 * revenue.difference)
     assert planned.with_half.difference < revenue.difference

@@ -57,7 +57,7 @@ def effect(
     if plan:
         if data or report or experiment:
             raise QueryError("--plan takes the export alone, with no assignments, --report or --experiment.")
-        found = whyrec.plan_effect(assignments, users=users, top=top, **shared)
+        found = whyrec.plan_effect(assignments, listed=users, top=top, **shared)
     else:
         if data is None:
             raise QueryError("Give the assignments and then a later export, or --plan and an export.")

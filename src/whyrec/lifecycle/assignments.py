@@ -39,7 +39,7 @@ def read_assignments(given: object, experiment: str | None = None, date_order: D
     """From a file, a folder of files or a frame. `experiment` chooses among several."""
     is_path = isinstance(given, str | PathLike)
     raw = read_file(Path(str(given)), TableConfig()) if is_path else read_frame(given, "assignments", TableConfig())
-    table, origin = as_written(as_text_table(raw)), raw.origin if is_path else "The assignments"
+    table, origin = as_written(as_text_table(raw)), raw.origin if is_path else "The table of assignments"
     table = _with_own_names(table, origin)
     if "experiment" in table.columns:
         experiment = chosen(names := sorted(table["experiment"].drop_nulls().unique()), experiment, origin)
@@ -83,7 +83,7 @@ def _times(cells: pl.Series, origin: str, order: DateOrder | None) -> pl.Series:
         times = by_distinct(cells, lambda own: parse_dates(own, order))
     except DataError:
         raise DataError(
-            f"The times of {origin}, such as {examples(cells)}, can be read in more than one way. "
+            f"{origin} has times such as {examples(cells)}, which can be read in more than one way. "
             "Write them like 2026-03-31, or give --date-order."
         ) from None
     if times.has_nulls():

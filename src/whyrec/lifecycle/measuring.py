@@ -40,6 +40,8 @@ def measure(assignments: Assignments, sales: Sales, days: int | None = None) -> 
     ]
     if not spans.any():
         faults.append(refusals.short_export(sales, starts, days))
+    elif (starts + spans).max() <= sales.start:
+        faults.append(refusals.late_export(sales, starts))
     period = day_of(starts.min()), day_of(sales.end - 1), float(days or spans.max())
     found = Findings(assignments.experiment, *period, outcome, groups, faults, [*sales.notes])
     if faults:
@@ -192,5 +194,7 @@ def _notes(
         yield f"The export begins on {day_of(sales.start)}, after the experiment did. Any earlier orders are missed."
     if not cohort.has_past.any():
         yield "The export has no orders from before the start. With the year before, the intervals would be narrower."
+    if (pitched := found.effect("pitched")) and not (pitched.mean or pitched.control_mean):
+        yield "No account bought what it was pitched. Check that both tables have the same ids of items."
     if not sales.money:
         yield "The export has no prices, so the verdict is on orders."

@@ -53,6 +53,14 @@ def short_export(sales: Sales, starts: Floats, days: int | None) -> Refusal:
     return Refusal("window", cause)
 
 
+def late_export(sales: Sales, starts: Floats) -> Refusal:
+    return Refusal(
+        "window",
+        f"The export begins on {day_of(sales.start)}, when the window was over. "
+        f"Export the orders from {day_of(starts.min())} on, and the year before.",
+    )
+
+
 def unjoined_ids(sales: Sales, assigned: pl.Series, expected: Mask) -> Iterator[Refusal]:
     """An export of the window alone lacks all who did not order. Its own ids then show that the two tables join."""
     found = assigned.is_in(sales.users.implode()).to_numpy()

@@ -74,7 +74,7 @@ def _verdict(found: Findings, effect: OutcomeEffect) -> str:
     if weeks := weeks_to_go(effect, found.days):
         return f"Too early to tell{who}: about {weeks} more week{'s' * (weeks != 1)}."
     if max(-effect.low, effect.high) > _SMALL * abs(effect.control_mean):
-        return f"Too early to tell{who}: at this size, more than {LONGEST_WAIT} more weeks."
+        return f"Too early to tell{who}: at this size it would take over {LONGEST_WAIT} more weeks."
     return f"No clear effect on {effect.outcome} in {period(found.days)}{who} ({between(effect.total)})."
 
 

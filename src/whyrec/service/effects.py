@@ -68,7 +68,7 @@ def effect(
 def plan_effect(
     data: Location | None = None,
     *,
-    users: Location | Iterable[object] | None = None,
+    listed: Location | Iterable[object] | None = None,
     top: int | None = None,
     control: float | None = None,
     days: int | None = None,
@@ -78,16 +78,18 @@ def plan_effect(
 ) -> EffectPlan:
     """The smallest effect that an experiment could detect, judged by the export's past.
 
-    The accounts are `users`, as ids or a list's file; or else all that ordered in the last year.
+    The accounts are those `listed`, as ids or a list's file; or else all that ordered in the last year.
     """
     stated = {name: own for name, own in {"top": top, "control": control, "days": days}.items() if own is not None}
-    asked, listed = parse(PlanSettings, stated, ConfigError), None
-    if isinstance(users, str | PathLike):
-        listed = read_listed(Path(users))
-    elif users is not None:
-        listed = pl.Series("user", [str(as_text(user)) for user in users], pl.String)
+    asked, users = parse(PlanSettings, stated, ConfigError), None
+    if isinstance(listed, str | PathLike):
+        users = read_listed(Path(listed))
+    elif hasattr(listed, "columns"):
+        raise ConfigError("`listed` takes ids or a file. Give the frame's column of users.")
+    elif listed is not None:
+        users = pl.Series("user", [str(as_text(user)) for user in listed], pl.String)
     dataset, settings = prepare(data, config, given)
-    return plan(sales_of(dataset, settings.signals, cost), asked, listed)
+    return plan(sales_of(dataset, settings.signals, cost), asked, users)
 
 
 def _store_at(given: object) -> str | Path | None:
