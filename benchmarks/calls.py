@@ -93,12 +93,14 @@ def purposes(sets: Path, folder: Path) -> None:
         earlier, later = _order_lines(sales(sets, task), cutoff)
         medians = earlier.group_by("item").agg(pl.col("units", "paid").median().name.prefix("usual_"))
         log(f"Listing {task}")
-        default, due = (model.call_list(worth=True, k=5, **own).to_frame() for own in ({}, {"purpose": "due"}))
-        pitches = pl.concat([default, due], how="diagonal").join(medians, on="item", how="left")
+        lists = {"default": {"worth": True}, "by chance": {}, "due": {"worth": True, "purpose": "due"}}
+        made = [model.call_list(k=5, **own).to_frame().with_columns(list=pl.lit(name)) for name, own in lists.items()]
+        pitches = pl.concat(made, how="diagonal").join(medians, on="item", how="left")
         pitches = pitches.join(later, on=["user", "item"], how="left")
-        groups = {name: pitches.filter(purpose=name) for name in ("win back", "overdue", "cross-sell")}
-        groups |= {"the default list": pl.concat(groups.values()), "due": pitches.filter(purpose="due")}
-        rows += [[task, name, *_outcomes(own)] for name, own in groups.items()]
+        default = pitches.filter(list="default")
+        groups = {name: default.filter(purpose=name) for name in ("win back", "overdue", "cross-sell")}
+        groups |= {"those three": default, "the same without `--worth`": pitches.filter(list="by chance")}
+        rows += [[task, name, *_outcomes(own)] for name, own in (groups | {"due": pitches.filter(list="due")}).items()]
     errors = ["quantity: mean error", "of the item's median", "value: median error", "of the item's median", "ratio"]
     print_table(["task", "purpose", "rows", "bought", "chances add up to", *errors], rows)
 

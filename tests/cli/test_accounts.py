@@ -214,8 +214,11 @@ def test_margins_rank_and_show(model, tmp_path, column):
 def test_costs_and_stock_come_from_the_export_too(tables):
     events = tables["events"].with_columns(cost=pl.col("quantity") * 10.0)  # of the whole line
     items = tables["items"].with_columns(in_stock=pl.col("item") != DECAF)
-    own = pitches(whyrec.fit(events=events, items=items, sources=SOURCES), k=40)
+    costed = whyrec.fit(events=events, items=items, sources=SOURCES)
+    own = pitches(costed, k=40)
     assert own[ESPRESSO]["margin"] == 6 * 50 and DECAF not in own
+    probe = {"user": "picky", "where": {"cost": {"at_least": 0}}}
+    assert costed.recommend(**probe) and not costed.guarded().recommend(**probe)  # a customer's key sees no cost
 
 
 @pytest.mark.parametrize(

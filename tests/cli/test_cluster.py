@@ -124,6 +124,13 @@ def test_feedback_counts_and_a_worker_killed_midway_costs_no_list(cluster, apps)
     assert shared == list(live.batch(users)) != list(apps.batch(users))
 
 
+def test_a_call_list_is_the_local_one(cluster, apps):
+    asked = {"users": apps.users[:9], "k": 2, "worth": True}
+    with whyrec.on_cluster(cluster.address):
+        shared = apps.call_list(**asked)
+    assert shared.rows == apps.call_list(**asked).rows != []
+
+
 def test_a_kept_value_outlives_the_only_worker_that_had_it(cluster):
     with whyrec.on_cluster(cluster.address):
         kept = backend().keep(np.arange(3_000_000))

@@ -69,9 +69,13 @@ class _Sheet:
         codes = dict.fromkeys([*self._formats, *_DATES.values()])
         self._styles = {code: book.add_format({"num_format": code, "valign": "top"}) for code in codes}
         # Formatted as text, a cell keeps its leading zeros and stays no formula even when someone edits it.
-        self._text = book.add_format({"num_format": "@", "bold": True, "bg_color": "#E7ECF2", "bottom": 1, "indent": 1})
+        self._text = book.add_format(
+            {"num_format": "@", "bold": True, "bg_color": "#E7ECF2", "bottom": 1, "align": "left", "indent": 1}
+        )
         self.add(names)
-        self._text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top", "indent": 1})
+        self._text = book.add_format(
+            {"num_format": "@", "text_wrap": True, "valign": "top", "align": "left", "indent": 1}
+        )
 
     def add(self, row: Sequence[object]) -> None:
         # A long reason wraps, and LibreOffice does not make its row taller unasked.

@@ -90,6 +90,8 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     placed = pl.concat([placed, dataset.feedback], how="diagonal_relaxed") if dataset.feedback.height else placed
     placed = placed.with_columns(places_in(entities.ids, placed[entities.noun]) for entities in (users, items))
     event_kinds = _unmarked(dataset.attributes.get("events", {}), dataset)
+    if "price" in placed.columns:  # a line's cost is no situation; the items take it
+        event_kinds = {name: kind for name, kind in event_kinds.items() if trade_role(name) not in ("cost", "margin")}
     start, now, on_period = _period(placed, exported)
     context, contexts, context_features = contexts_of(placed, event_kinds, sensitive, timed=now > start)
     events, signals, notes = weigh(placed.with_columns(context=context), settings, exported)

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from whyrec.corpus.anonymous_deals import anonymous
+from whyrec.corpus.attributes import price_field
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.restating import restated
+from whyrec.corpus.trade_fields import trade_role
 from whyrec.ranking.engine import Engine
 from whyrec.sources.base import SMALLEST_CROWD, AnySource
 from whyrec.sources.guarded import Guarded
@@ -41,6 +43,12 @@ def _safe(corpus: Corpus, prices_paid: bool) -> Corpus:
         thin = np.flatnonzero((corpus.taker_counts > 0) & (corpus.taker_counts <= SMALLEST_CROWD)).tolist()
         attributes = restated(known, {item: {"price": ()} for item in thin})
         safe = replace(safe, items=replace(corpus.items, attributes=attributes))
+    # Where there is no price, a field called cost is what the customer pays.
+    secret = [name for name in known.fields if trade_role(name) in ("cost", "margin") and price_field(known.kinds)]
+    if secret and not corpus.two_sided:
+        attributes = restated(safe.items.attributes, dict.fromkeys(range(len(corpus.items)), dict.fromkeys(secret, ())))
+        unspoken = sorted({*attributes.unspoken, *(at for name in secret for at in attributes.span(name))})
+        safe = replace(safe, items=replace(safe.items, attributes=replace(attributes, unspoken=unspoken)))
     safe.summaries.update(corpus.summaries)
     return safe
 
