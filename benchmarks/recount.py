@@ -362,6 +362,11 @@ def _won_for(claim: Claim, count: str, cited: str) -> None:
     _cited(claim, own, count, cited)
 
 
+@form("closest", r"Its closest win is {any}")
+def _closest(claim: Claim, cited: str) -> None:
+    _cited(claim, claim.counts.rows.filter("won", item=claim.item), "1", cited)
+
+
 def _cited(claim: Claim, own: pl.DataFrame, count: str, cited: str) -> None:
     found = list(re.finditer(r"(?:^| and )(.+?) \(([A-Z][a-z]+ \d{4})\)(?= and |$)", cited))
     expect(found and found[-1].end() == len(cited), f"no form accounts for {cited!r}")

@@ -1,9 +1,9 @@
 """One request object for every way of asking."""
 
 from datetime import datetime
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from whyrec.options import Options, Text, Texts, as_text
 from whyrec.rules import Condition, Exclude, Only, Rule
@@ -15,6 +15,7 @@ Precedent = Literal["eor", "sim_miss", "global_sim", "attr_sim"]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 Score = Annotated[float, Field(ge=-1e15, le=1e15)]  # scores are 32-bit floats
 EVERY = 10**9  # as `k`, no limit
+LONGEST_TEXT = 10_000  # characters
 DEFAULT_DIAL = "exposure"
 
 
@@ -44,6 +45,8 @@ class Query(Options):
     needs: dict[str, Texts] = Field(
         default_factory=dict, description="What is wanted, in the fields of past deals or of forms."
     )
+    text: str | None = Field(None, description="The request in free words. What other fields state overrules it.")
+    rivals: Texts = Field((), description="Who else is bidding. Chances of winning then allow for them.")
     buyer: Text | None = Field(None, description="The name of an asker that is no user yet; like names buy alike.")
     context: dict[str, Texts] = Field(default_factory=dict, description="The situation, in the fields of past events.")
     as_of: datetime | None = Field(None, description="Count only the deals settled before this time.")
@@ -71,6 +74,13 @@ class Query(Options):
     style: Style | None = Field(None, description="Another way to tell each pick, beside its ledger.")
     precedent: Precedent | None = Field(None, description="How the precedents style chooses its deal.")
 
+    @field_validator("text")
+    @classmethod
+    def _text_is_within_the_limit(cls, text: str | None) -> str | None:
+        if text and len(text) > LONGEST_TEXT:
+            raise ValueError(f"It has {len(text):,} characters, and at most {LONGEST_TEXT:,} are read. Cut it down.")
+        return text
+
     @model_validator(mode="before")
     @classmethod
     def _threshold_lifts_the_limit(cls, given: object) -> object:
@@ -79,7 +89,9 @@ class Query(Options):
 
     @model_validator(mode="after")
     def _asks_one_thing(self) -> Self:
-        about_someone = self.user is not None or self.history or self.dislikes or self.attributes or self.needs
+        about_someone = (
+            self.user is not None or self.history or self.dislikes or self.attributes or self.needs or self.text
+        )
         if self.similar_to is not None and (about_someone or self.ratings):
             raise ValueError("Ask either for items like `similar_to` or for someone's list, not both.")
         if self.similar_to is not None and self.offer == "reorders":
@@ -97,6 +109,13 @@ class Query(Options):
         if not self.spread and self.spread_strength != Query.model_fields["spread_strength"].default:
             raise ValueError("`spread_strength` has no effect alone. Set `spread` to a field of the items as well.")
         return self
+
+    def as_json(self) -> dict[str, Any]:
+        """Without defaults; but a rule needs its name."""
+        body: dict[str, Any] = self.model_dump(mode="json", exclude_defaults=True)
+        for rule, stated in zip(self.rules, body.get("rules", []), strict=True):
+            stated["rule"] = rule.rule
+        return body
 
     def all_rules(self) -> list[Rule]:
         """`where`, `exclude` and `only` are short forms of rules."""

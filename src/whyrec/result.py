@@ -9,6 +9,7 @@ from typing import Any, overload
 from whyrec.drawing import printable
 from whyrec.reason import GENERAL, MOST_ENTRIES, Entry, Ledger, Reason, line_as_html, reason_as_html
 
+WORTH_A_LOOK = "New, worth a look"
 QUOTED = 2  # entries in a pick's short reason
 
 
@@ -146,6 +147,8 @@ class Result(Sequence[Pick]):
     picks: tuple[Pick, ...]
     notes: tuple[str, ...] = ()
     actions: tuple[Action, ...] = ()
+    understood: dict[str, Any] | None = None  # the fields of a query that its `text` was read as
+    newcomers: tuple[Pick, ...] = ()  # new, worth a look: as good on paper as any pick, and not listed
 
     @overload
     def __getitem__(self, index: int) -> Pick: ...
@@ -165,16 +168,23 @@ class Result(Sequence[Pick]):
         return [pick.item for pick in self.picks]
 
     def to_dict(self) -> dict[str, Any]:
-        return {
+        body: dict[str, Any] = {
             "picks": [pick.to_dict() for pick in self.picks],
             "notes": list(self.notes),
             "actions": [asdict(action) for action in self.actions],
         }
+        if self.understood is not None:
+            body["understood"] = self.understood
+        if self.newcomers:
+            body["newcomers"] = [pick.to_dict() for pick in self.newcomers]
+        return body
 
     def __repr__(self) -> str:
         picks = [f"{pick.rank}. {pick.title} ({pick.score:.2f})  {pick.reason}" for pick in self.picks]
+        picks += [f"{WORTH_A_LOOK}: {pick.title} ({pick.score:.2f})  {pick.reason}" for pick in self.newcomers]
         return "\n".join(map(printable, [*picks, *self.notes]))
 
     def _repr_html_(self) -> str:
         picks = "".join(f"<li>{pick_as_html(pick.why)}</li>" for pick in self.picks)
-        return f"<ol>{picks}</ol>" + "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        new = "".join(f"<p>{WORTH_A_LOOK}:</p>{pick_as_html(pick.why)}" for pick in self.newcomers)
+        return f"<ol>{picks}</ol>{new}" + "".join(f"<p>{escape(note)}</p>" for note in self.notes)

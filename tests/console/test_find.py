@@ -19,7 +19,7 @@ def test_a_request_shows_its_evidence_and_lives_in_the_url(page, partners):
     lines = {line.ref: line for line in why.parts}
     expect(first).to_contain_text(f"{why.facts['match']:.0%} match")
     expect(first).to_contain_text(f"{lines['performance'].facts['deals']} past deals")
-    expect(first).to_contain_text(f"Win rate {abs(lines['performance'].facts['lift']):.0%}")
+    expect(first).to_contain_text(f"Chance {abs(lines['performance'].facts['lift']):.0%}")
     expect(first.locator(".overlaps")).to_contain_text("Technology")
     expect(first).to_contain_text("its form lists other things too")
     expect(first.locator(".reasons li > :first-child")).to_have_text([entry.text for entry in result[0].reasons])

@@ -8,6 +8,8 @@ import whyrec
 from whyrec import sample
 from whyrec.dialogue.conversation import Conversation
 from whyrec.model.model import Model
+from whyrec.query import Query
+from whyrec.rules import Range
 
 FOLDER = Path(__file__).parent / "utterances"
 
@@ -38,3 +40,31 @@ def outcomes(name: str, models: Mapping[str, Model]) -> Iterator[Outcome]:
             meaning = conversation.understand(text)
             found = [*map(str, meaning.slots), *["doubt"] * bool(meaning.doubt)]
             yield Outcome(text, (intent, sorted(filter(None, slots.split(", ")))), (meaning.intent, sorted(found)))
+
+
+def conditions_in(query: Query) -> list[str]:
+    """What a request holds. A value or an amount that is a condition is not given as a preference too."""
+    held = [f"exclude:{item}" for item in query.exclude] + [f"rival:{item}" for item in query.rivals]
+    for rule in query.all_rules():
+        held += [f"only:{item}" for item in rule.items or () if rule.rule == "only"]
+        for field, wanted in rule.where.items():
+            if isinstance(wanted, Range):
+                held += [f"{way}:{field}={limit:.15g}" for way, limit in wanted.model_dump(exclude_none=True).items()]
+            else:
+                held += [f"{'must' if rule.rule == 'only' else 'never'}:{field}={value}" for value in wanted]
+    firm = [field for field, wanted in query.where.items() if isinstance(wanted, Range)]
+    needs = [f"{field}={value}" for field, values in query.needs.items() if field not in firm for value in values]
+    return sorted(held + [f"prefer:{need}" for need in needs if f"must:{need}" not in held])
+
+
+def conditions_heard(name: str, model: Model) -> Iterator[Outcome]:
+    """Each line is a conversation of its own, and is judged by the request that it leaves."""
+    for line in (FOLDER / f"{name}.txt").read_text(encoding="utf-8").splitlines():
+        if not line.startswith("# "):
+            text, _, held = (cell.strip() for cell in line.rpartition("|"))
+            conversation = Conversation(model)
+            for turn in text.split(">>"):
+                conversation.say(turn.strip())
+            yield Outcome(
+                text, ("", sorted(filter(None, held.split(", ")))), ("", conditions_in(conversation.state.query))
+            )

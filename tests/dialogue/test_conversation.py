@@ -157,3 +157,36 @@ def test_filters_go_and_the_user_stays(apps):
     assert chat.say("only backups").state.query.where == {"title": ("backup",)}
     chat.say("nothing from Halvo")
     assert dict(chat.say("clear the filters").state.query) == dict(whyrec.Query(user="acme", k=5))
+
+
+def test_only_filters_and_never_excludes(partners, marketplace):
+    forms = {form["item"]: form for form in marketplace["partners"]["items"].to_dicts()}
+    listed = [forms[item] for item in Conversation(partners).say("cloud, only in Germany, not security").result.items]
+    assert listed and all("DE" in form["country"] and "security" not in form["technology"] for form in listed)
+
+
+def test_a_condition_that_is_not_understood_changes_nothing(chat):
+    before = chat.state
+    turn = chat.say("cloud, but only in Atlantis")
+    assert (turn.understood, turn.state) == (None, before)
+    assert turn.reply == "I did not understand “Atlantis”, so nothing has changed."
+
+
+def test_undo_covers_an_edit_that_was_made_outside_the_conversation(partners, chat):
+    first, state = chat.state.query, chat.state.to_dict()
+    state["query"]["needs"]["country"] = ["FR"]
+    edited = Conversation(partners, state=state)
+    edited.say("top 3")
+    assert edited.say("undo").state.query.needs["country"] == ("FR",)
+    assert edited.say("undo").state.query == first
+
+
+def test_a_paste_is_a_new_request_whatever_it_asks(chat):
+    turn = chat.say("Hi Jo,\n\nWhy not go back to them? A French retailer wants ERP, about €1.2m.\n\nThanks")
+    assert turn.state.query.needs == {
+        "country": ("FR",),
+        "industry": ("retail",),
+        "technology": ("erp",),
+        "size": ("1200000",),
+    }
+    assert dict(chat.say("undo").state.query) == dict(whyrec.Query(**ASKED))

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from tests.dialogue.labelled import demo_models, outcomes
+from tests.dialogue.labelled import conditions_heard, demo_models, outcomes
 from whyrec import Conversation, QueryError
-from whyrec.dialogue.tokens import number_at, phrase_of
+from whyrec.language.tokens import number_at, phrase_of
 
 
 @pytest.fixture(scope="module")
@@ -16,6 +16,10 @@ def test_every_tuning_utterance_is_read_right(models):
     heard = list(outcomes("tuning", models))
     assert len(heard) >= 100
     assert [outcome for outcome in heard if not outcome.right] == []
+
+
+def test_negations_limits_and_corrections_leave_the_right_request(models):
+    assert [outcome for outcome in conditions_heard("conditions", models["partners"]) if not outcome.right] == []
 
 
 def test_nine_in_ten_fresh_utterances_are_read_right(models):
@@ -56,5 +60,5 @@ def test_any_text_gets_a_reply_and_a_state_that_can_come_back(partners, apps):
 
 
 def test_outsize_text_is_refused(apps):
-    with pytest.raises(QueryError, match="at most 500"):
-        Conversation(apps).say("cloud " * 400)
+    with pytest.raises(QueryError, match="at most 10,000"):
+        Conversation(apps).say("cloud " * 1700)

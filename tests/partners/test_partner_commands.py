@@ -86,10 +86,10 @@ def test_a_faulty_file_is_one_message_and_no_output(run, command, table, words):
     assert not Path("out.csv").exists()
 
 
-def test_chances_scores_each_row_alone_and_never_reads_the_outcome(run, model):
+def test_chances_takes_a_deals_rows_as_rivals_and_never_reads_the_outcome(run, model):
     table = "deal,item,county,won\nx,ash,Kent,1\nx,ash,Kent,0\nx,cedar,Kent,0\ny,newco,Essex,1\n"
     code, _, err = run("chances m in.csv -o out.csv", table)
-    assert code == 0 and "not used: deal, won" in err
-    for _, item, county, _, chance, baseline in pl.read_csv("out.csv").iter_rows():
-        expected = model.win_chance(item, needs={"county": county})
+    assert code == 0 and "not used: won" in err
+    for deal, item, county, _, chance, baseline in pl.read_csv("out.csv").iter_rows():
+        expected = model.win_chance(item, needs={"county": county}, rivals=["ash", "cedar"] * (deal == "x"))
         assert (chance, baseline) == (expected.chance, expected.baseline)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -22,7 +22,13 @@ from whyrec.data.vocabulary import meanings
 from whyrec.errors import DataError, QueryError, suggestion
 
 _UNREAD = Reading()
-_OF_A_QUERY = {"request": "request", "user": "user", "time": "as_of"}
+_OF_A_QUERY = {"request": "request", "user": "user", "time": "as_of", "text": "text"}
+
+
+class Bid(NamedTuple):
+    partner: str
+    query: dict[str, Any]
+    deal: str | None  # what the rows of rivals share
 
 
 def read_users(path: Path, known: Entities, reading: Reading = _UNREAD) -> list[str]:
@@ -55,7 +61,7 @@ def read_users(path: Path, known: Entities, reading: Reading = _UNREAD) -> list[
 def read_requests(
     path: Path, corpus: Corpus, notes: Counter[str], reading: Reading = _UNREAD
 ) -> dict[str, dict[str, Any]]:
-    """By request, the fields of its query: `user` asks, `time` is the as-of date, other columns are needs."""
+    """By request, the fields of its query: `user`, `time` (the as-of date) and `text`; other columns are needs."""
     raw = read_file(path, TableConfig())
     roles = _roles(raw, corpus, reading)
     named = (name for name in raw.frame.columns if meanings(name) - {"id", "name"} == {"request"})
@@ -64,6 +70,9 @@ def read_requests(
     # An export of the pipeline has its partner and its stage too, which a request does not state.
     unasked = {roles[role] for role in roles.keys() - _OF_A_QUERY.keys()} - {request}
     used = [name for name in raw.frame.columns if name not in unasked]
+    fields = set(map(name_key, need_fields(corpus)))
+    if text := next((name for name in used if name_key(name) == name_key("text") not in fields), None):
+        roles["text"] = text
     rows = _rows(raw, used, roles | {"request": request}, corpus, path)
     names = [row.pop("request", None) for row in rows]
     if None in names:
@@ -81,10 +90,8 @@ def read_requests(
     return dict(zip(names, rows, strict=True))
 
 
-def read_bids(
-    path: Path, corpus: Corpus, reading: Reading = _UNREAD
-) -> tuple[pl.DataFrame, list[tuple[str, dict[str, Any]]], list[str]]:
-    """The table as it is; each row's partner and query; and the columns that play no part."""
+def read_bids(path: Path, corpus: Corpus, reading: Reading = _UNREAD) -> tuple[pl.DataFrame, list[Bid], list[str]]:
+    """The table as it is; each row's bid; and the columns that play no part."""
     raw = read_file(path, TableConfig())
     table = as_text_table(raw)
     roles = _roles(raw, corpus, reading)
@@ -96,8 +103,10 @@ def read_bids(
     if not used:
         raise DataError(f"{path.name} has no field of a deal. Add some of {', '.join(need_fields(corpus))}.")
     queries = _rows(raw, used, roles, corpus, path)
-    unused = [name for name in table.columns if name not in (*used, column)]
-    return table, list(zip(to_ids(table[column]), queries, strict=True)), unused
+    deal = roles.get("deal")
+    deals = table[deal] if deal else [None] * table.height
+    unused = [name for name in table.columns if name not in (*used, column, deal)]
+    return table, list(map(Bid, to_ids(table[column]), queries, deals)), unused
 
 
 def _roles(raw: RawTable, corpus: Corpus, reading: Reading) -> dict[str, str]:
@@ -132,7 +141,7 @@ def _read_column(column: pl.Series, role: str | None, corpus: Corpus, path: Path
         advice = suggestion(column.name, need_fields(corpus))
         raise DataError(f"{path.name} has a column {column.name!r}, but no deal or form has that field. {advice}")
     if role != "as_of" and (role or kinds[0] != "number"):
-        return column if role == "request" else to_ids(column)
+        return column if role in ("request", "text") else to_ids(column)
     what, example = ("date", "2026-03-31") if role else ("number", "1200.5")
     try:
         parsed = parse_dates(column) if role else parse_numbers(column, point_is_usual=point_is_usual)

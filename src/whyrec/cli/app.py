@@ -20,6 +20,7 @@ from whyrec.cli.inspect import init, inspect
 from whyrec.cli.keys import keys
 from whyrec.cli.packages import bundle, sequence, team
 from whyrec.cli.people import group, leaders, together
+from whyrec.cli.profile import profile, similar
 from whyrec.cli.questions import compare, counterfactual, what_if, why_not
 from whyrec.cli.ratings import ask_about, predict
 from whyrec.cli.serve import serve
@@ -65,6 +66,8 @@ for command in (
     predict,
     ask_about,
     chances,
+    profile,
+    similar,
     describe,
     evaluate,
     effect,

@@ -18,8 +18,9 @@ def chances(
     deals: Annotated[Path, Argument(metavar="DEALS", help="A table with a partner and a deal's fields in each row.")],
     output: OutputPath,
 ) -> None:
-    """The chance that each row's partner wins its deal."""
+    """The chance that each row's partner wins its deal. Rows of one deal are rivals."""
     from whyrec.batch.askers_file import read_bids
+    from whyrec.batch.bids import chances_of
     from whyrec.batch.export import write_table
     from whyrec.cli.terminal import note, note_counts, progress_bar, say
 
@@ -31,9 +32,8 @@ def chances(
     with progress_bar() as progress:
 
         def rows() -> Iterator[tuple[object, ...]]:
-            for done, (row, (partner, query)) in enumerate(zip(table.iter_rows(), bids, strict=True)):
+            for done, (row, chance) in enumerate(zip(table.iter_rows(), chances_of(fitted.engine, bids), strict=True)):
                 progress("Scoring deals", done, len(bids))
-                chance = fitted.win_chance(partner, needs=query["needs"], as_of=query.get("as_of"))
                 notes.update(chance.notes)
                 yield (*row, chance.chance, chance.baseline)
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from select import select
 from typing import Annotated
 
 from typer import Option
@@ -10,6 +11,7 @@ from typer import Option
 import whyrec
 from whyrec.cli.query_options import ModelPath
 from whyrec.cli.stored import current
+from whyrec.errors import QueryError
 
 _PROMPT = "> "
 _LEAVING = ("quit", "exit", "bye")
@@ -29,7 +31,13 @@ def chat(
     for line in filter(None, map(str.strip, _typed() if typing else sys.stdin)):
         if line.casefold() in _LEAVING:
             break
-        turn = conversation.say(line)
+        try:
+            turn = conversation.say(line)
+        except QueryError as error:  # a paste that is too long should not end the conversation
+            if not typing:
+                raise
+            say(str(error))
+            continue
         if as_json:
             print_json(turn.to_dict())
             sys.stdout.flush()
@@ -53,4 +61,14 @@ def _typed() -> Iterator[str]:
         import readline  # noqa: F401  (gives `input` its line editing and history)
     with suppress(EOFError, KeyboardInterrupt):
         while True:
-            yield input(_PROMPT)
+            lines = [input(_PROMPT)]
+            while _is_waiting():
+                lines.append(input())
+            yield "\n".join(lines)
+
+
+def _is_waiting() -> bool:
+    """The lines of a paste arrive at once, and are one turn."""
+    with suppress(OSError, ValueError):  # Windows cannot tell
+        return bool(select([sys.stdin], [], [], 0.05)[0])
+    return False

@@ -9,7 +9,7 @@ from rich.table import Table
 from whyrec.cli.terminal import console, say, text
 from whyrec.drawing import bar
 from whyrec.reason import Ledger, Reason, retelling_rows
-from whyrec.result import Result, has_bar, reasons_of
+from whyrec.result import WORTH_A_LOOK, Result, has_bar, reasons_of
 
 if TYPE_CHECKING:
     from whyrec.explain.support import Support
@@ -19,8 +19,12 @@ Row = tuple[float | None, bool, str, str]  # value, whether it gets a bar, text,
 
 
 def print_result(result: Result, level: str) -> None:
-    full = fullest([pick.why for pick in result], level)
+    full = fullest([pick.why for pick in (*result, *result.newcomers)], level)
     for pick in result:
+        print_ledger(f"{pick.rank:2}.", pick.item, pick.why, level, full)
+    if result.newcomers:
+        say(f"{WORTH_A_LOOK}:", "bold")
+    for pick in result.newcomers:
         print_ledger(f"{pick.rank:2}.", pick.item, pick.why, level, full)
 
 

@@ -15,7 +15,7 @@ _NEVER = ("similar_to", "style", "sensitive")
 _USUAL = ("seen", "disliked", "sensitive", "diversity", "chance", "spread", "group", "min_size", "including")
 
 
-@takes_query(*_NEVER, "need", "as_of")
+@takes_query(*_NEVER, "need", "text", "text_file", "rival", "buyer", "as_of")
 def together(
     model: ModelPath,
     query: Fields,

@@ -1,8 +1,11 @@
 """The options that make up a query, declared once for every command that takes one."""
 
 import inspect
+import io
 import re
+import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -32,6 +35,9 @@ def query_fields(
     similar_to: Annotated[str | None, Option(metavar="ITEM", help="List items like this one.")] = None,
     without: Annotated[Many, Option(metavar="ITEM", help="Take an item out of the user's history.")] = None,
     need: Annotated[Many, Option(metavar="FIELD=VALUE", help="What is wanted of a partner. Repeatable.")] = None,
+    text: Annotated[str | None, Option(metavar="WORDS", help="The request in free words.")] = None,
+    text_file: Annotated[Path | None, Option(metavar="FILE", help="The same from a file; - is standard input.")] = None,
+    rival: Annotated[Many, Option(metavar="ITEM", help="A partner that is bidding too. Repeatable.")] = None,
     buyer: Annotated[str | None, Option(metavar="NAME", help="Who asks, if the model does not know them.")] = None,
     context: Annotated[Many, Option(metavar="FIELD=VALUE", help="The situation, such as weekday=Saturday.")] = None,
     as_of: Annotated[str | None, Option(metavar="DATE", help="Count only deals before this date.")] = None,
@@ -77,6 +83,8 @@ def query_fields(
         "similar_to": similar_to,
         "without": without or None,
         "needs": grouped("--need", need),
+        "text": text if text_file is None else _text_in(text_file, text),
+        "rivals": rival or None,
         "buyer": buyer,
         "context": grouped("--context", context),
         "as_of": as_of,
@@ -104,6 +112,25 @@ def query_fields(
         "precedent": precedent,
     }
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _text_in(path: Path, stated: str | None) -> str:
+    from whyrec.data.formats.text import decode
+    from whyrec.query import LONGEST_TEXT
+
+    if stated is not None:
+        raise QueryError("There is both --text and --text-file. Give one of them.")
+    most = 4 * LONGEST_TEXT + 4  # bytes, in any encoding
+    try:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+            data = file.read(most + 1)
+    except OSError as error:
+        raise QueryError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    if len(data) > most:
+        raise QueryError(f"{path} has more than the {LONGEST_TEXT:,} characters that are read. Cut it down.")
+    if data.startswith((b"%PDF", b"PK\x03\x04")):
+        raise QueryError(f"{path} is not plain text. Save it as text, or paste its words after --text.")
+    return "".join(decode(io.BytesIO(data), str(path), None)[0])
 
 
 def pairs(option: str, given: Many, last: bool = False) -> list[tuple[str, str]]:

@@ -1,11 +1,14 @@
 """Deals in which no tally, and no difference of two, rests on fewer than a crowd of customers."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
+from whyrec.corpus.conditions import within
 from whyrec.corpus.deals import Deals
+from whyrec.rules import Condition, Range
 from whyrec.runtime.arrays import Ints, Mask, only_entries, row_numbers
 
 
@@ -13,6 +16,20 @@ class _Anonymous(Deals):
     def matching(self, by_field: list[Mask]) -> Mask:
         """By the narrowest field alone: each value has a crowd, but several together may leave one deal."""
         return min(by_field, key=np.count_nonzero)
+
+    def meeting(self, field: str, condition: Condition, notes: list[str]) -> Mask:
+        """A number counts by its band, or a search over limits would find one deal's amount."""
+        known = self.attributes
+        if field not in known.numbers:
+            return super().meeting(field, condition, notes)
+        if not isinstance(condition, Range):
+            return reduce(np.logical_or, (known.rows_near(field, own) for own in condition), np.zeros(len(self), bool))
+        edges, numbers = np.array([-np.inf, *known.edges[field], np.inf]), known.numbers[field]
+        band = edges[1:-1].searchsorted(numbers, side="right")
+        low = Range(at_least=condition.at_least, above=condition.above)
+        high = Range(at_most=condition.at_most, below=condition.below)
+        met: Mask = ~np.isnan(numbers) & within(np.nextafter(edges[band + 1], 0), low) & within(edges[band], high)
+        return met
 
 
 def anonymous(deals: Deals, crowd: int) -> Deals:

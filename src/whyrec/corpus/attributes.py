@@ -18,8 +18,8 @@ _FILLERS = """about after all also an and any are as at be before but by can eac
 in into is it its no not of on one or our out over so than that the their them they this to up was what when
 where which who will with you your"""
 FILLER_WORDS = frozenset(_FILLERS.split())
-_TRADES = ("industry", "sector")
-_PLACES = ("country", "county", "region", "city", "state", "province", "territory", *_TRADES)
+TRADES = ("industry", "sector")
+_PLACES = ("country", "county", "region", "city", "state", "province", "territory", *TRADES)
 
 
 def words_of(text: str) -> set[str]:
@@ -185,7 +185,7 @@ class Attributes:
         if kind == "text":
             return "mentioning", f"“{value}”"
         if self.is_place(feature):
-            return "in", f"the {value} {name}" if name in _TRADES else value
+            return "in", f"the {value} {name}" if name in TRADES else value
         if kind == "number" and plural:
             return "with", f"{value} {name}"
         verbs = ("includes", "include") if kind == "list" else ("is", "are")

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from whyrec.corpus.attributes import Attributes
+from whyrec.corpus.conditions import meeting
 from whyrec.corpus.histories import DAY
+from whyrec.rules import Condition
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, row_of, sparse
 
 CACHED_CELLS = 1_000_000  # bounds the tallies that one record keeps
@@ -55,6 +57,9 @@ class Deals:
     def matching(self, by_field: list[Mask]) -> Mask:
         """The rows like a request, given those that have what it wants of each field."""
         return reduce(np.logical_and, by_field)
+
+    def meeting(self, field: str, condition: Condition, notes: list[str]) -> Mask:
+        return meeting(self.attributes, field, condition, notes)
 
     def before(self, row: int) -> int:
         """How many rows were settled before this one's moment."""

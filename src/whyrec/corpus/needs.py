@@ -19,6 +19,7 @@ class Need:
     form: dict[str, list[str]] = field(default_factory=dict)  # item field -> values, even if no form offers them
     untried: dict[str, list[str]] = field(default_factory=dict)  # deal field -> values that only forms have
     texts: dict[str, str] = field(default_factory=dict)  # deal field of text -> the words, known or not
+    rivals: tuple[int, ...] = ()  # partners that are bidding too; -1 is one that the model does not know
     stated: Mapping[str, Sequence[str]] = field(default_factory=dict)  # as the request put it
 
     @property

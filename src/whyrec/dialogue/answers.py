@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from whyrec.corpus.attributes import spoken
-from whyrec.dialogue.vocabulary import Vocabulary
 from whyrec.explain.changes import Changes
+from whyrec.language.vocabulary import Vocabulary
 from whyrec.model.model import Model
 from whyrec.query import Query
 from whyrec.reason import Reason
-from whyrec.result import Result
+from whyrec.result import WORTH_A_LOOK, Result
 from whyrec.sources.wording import listed
 
 
@@ -16,7 +16,9 @@ def leader(result: Result) -> str:
     if not result:
         return 'Nothing fits all of that. Say "undo" or "no filters", or ask for less.'
     best = result[0]
-    return f"{best.title} leads, with a score of {best.score:.2f}. {best.reason}{'.' * bool(best.reason)}".strip()
+    said = f"{best.title} leads, with a score of {best.score:.2f}. {best.reason}{'.' * bool(best.reason)}".strip()
+    new = [pick.title for pick in result.newcomers]
+    return f"{said}\n{WORTH_A_LOOK}: {listed(new)}." if new else said
 
 
 def why(model: Model, item: str, query: Query, detailed: bool) -> str:

@@ -6,20 +6,20 @@ from typing import Any
 
 from whyrec.dialogue import answers
 from whyrec.dialogue.doubts import answered, question_about
-from whyrec.dialogue.editing import Editor
-from whyrec.dialogue.lexicon import Lexicon
-from whyrec.dialogue.meaning import FOCUS, LAST, Meaning, Slot
 from whyrec.dialogue.parser import parse
 from whyrec.dialogue.state import FIRST_QUERY, UNDO_DEPTH, State, Turn
-from whyrec.dialogue.vocabulary import add_name, vocabulary_of
 from whyrec.errors import QueryError
+from whyrec.language.editing import Editor
+from whyrec.language.lexicon import Lexicon
+from whyrec.language.meaning import FOCUS, LAST, Meaning, Slot
+from whyrec.language.request_text import meaning_of, quoted
+from whyrec.language.vocabulary import add_name
 from whyrec.model.model import Model
 from whyrec.options import as_text
 from whyrec.options import parse as checked
-from whyrec.query import Query
-from whyrec.sources.wording import listed
+from whyrec.query import LONGEST_TEXT, Query
 
-LONGEST_TEXT = 500
+LONGEST_UTTERANCE = 300  # characters; more is a pasted request
 MORE = 5
 _STEERING = 'Steer with "something less obvious", "undo" or "start over".'
 _QUESTIONS = (
@@ -43,7 +43,7 @@ class Conversation:
         vet: Callable[[Query], Query] = lambda query: query,
     ) -> None:
         self._model, self._bound, self._vet = model, bound, vet
-        self._vocabulary, own = vocabulary_of(model.engine), Lexicon()
+        self._vocabulary, own = model.engine.vocabulary(), Lexicon()
         self._lexicons = [self._vocabulary.lexicon, own, *[self._vocabulary.users] * (not bound)]
         self._user = None if user is None else str(as_text(user))
         users, overlay = model.engine.corpus.users, model.engine.overlay
@@ -58,6 +58,8 @@ class Conversation:
         """What a text means, without acting on it."""
         if not isinstance(text, str) or len(text) > LONGEST_TEXT:
             raise QueryError(f"Say it as text of at most {LONGEST_TEXT:,} characters.")
+        if len(text) > LONGEST_UTTERANCE or text.strip().count("\n") > 1:
+            return meaning_of(text, self._vocabulary, self._lexicons)
         meaning = parse(text, self._vocabulary, self._lexicons)
         if meaning.doubt and meaning.doubt.terms[0].kind == "item" and not self._is_blank(self.state.query):
             return parse(text, self._vocabulary, self._lexicons, self._listed())
@@ -69,7 +71,10 @@ class Conversation:
             text = answered(self.state.pending, text) or text
         meaning = self.understand(text)
         proposal = self.state.proposal
-        self.state = self.state.model_copy(update={"pending": None, "proposal": None})
+        undo, left = self.state.undo, self.state.left
+        if left is not None and dict(left) != dict(self.state.query):  # it was edited since, as in a form
+            undo, proposal = (*undo, left)[-UNDO_DEPTH:], None
+        self.state = self.state.model_copy(update={"undo": undo, "pending": None, "proposal": None})
         try:
             turn = self._turn(text, meaning, proposal)
         except QueryError as error:
@@ -77,9 +82,9 @@ class Conversation:
         if turn.understood and turn.understood.endswith(".."):  # after "Inc."
             turn = replace(turn, understood=turn.understood[:-1])
         if meaning.unread and turn.understood:
-            turn = replace(turn, understood=f"{turn.understood} I did not understand {_quoted(meaning.unread)}.")
-        self.state = turn.state
-        return turn
+            turn = replace(turn, understood=f"{turn.understood} I did not understand {quoted(meaning.unread)}.")
+        self.state = turn.state.model_copy(update={"left": turn.state.query})
+        return replace(turn, state=self.state)
 
     def _turn(self, text: str, meaning: Meaning, proposal: Query | None) -> Turn:
         intent, state = meaning.intent, self.state
@@ -102,7 +107,7 @@ class Conversation:
         if intent == "show":
             return self._shown(meaning, "Show the list.", state.query)
         if intent == "unknown":
-            what = _quoted(meaning.unread) if meaning.unread else "that"
+            what = quoted(meaning.unread) if meaning.unread else "that"
             return self._said(meaning, None, f'I did not understand {what}. Say "help" for what I can do.')
         understood, reply = {
             "undo": ("Undo.", "There is nothing to undo."),
@@ -122,16 +127,19 @@ class Conversation:
         return f"Which {corpus.words.user} is it for? Name one, describe them, or tell me what they already have."
 
     def _change(self, meaning: Meaning) -> Turn:
+        if meaning.blocked:
+            return self._said(meaning, None, f"I did not understand {quoted(meaning.unread)}, so nothing has changed.")
         if not meaning.slots:
-            what = _quoted(meaning.unread) if meaning.unread else "what should change"
+            what = quoted(meaning.unread) if meaning.unread else "what should change"
             return self._said(meaning, None, f"I did not understand {what}. Name a value, an amount or a source.")
         slots = [Slot(slot.role, self._at(slot.value)) if slot.field == "rank" else slot for slot in meaning.slots]
-        start = self._first if meaning.afresh else self.state.query
+        start = self._first if meaning.afresh else self._model.engine.spelled_out(self.state.query)
         if start.user is None and start.similar_to is None and self._user and not self._vocabulary.for_requests:
             start = start.model_copy(update={"user": self._user})
-        query, words = Editor(start, self._model.engine, self._vocabulary).apply(slots)
+        query, words = self._editor(start).apply(slots)
         if meaning.intent != "what_if":
-            return self._shown(meaning, f"{'Start over: ' * meaning.afresh}{words[0].upper()}{words[1:]}.", query)
+            restart = "Start over: " * (meaning.afresh and not self._is_blank(self.state.query))
+            return self._shown(meaning, f"{restart}{words[0].upper()}{words[1:]}.", query)
         if dict(query) == dict(start):
             return self._said(meaning, f"What if: {words}.", "That is the request already, so nothing would change.")
         reply = answers.what_if(self._model, self._allowed(start), self._allowed(query))
@@ -143,7 +151,7 @@ class Conversation:
         if meaning.unread and len(subjects) < 1 + (intent == "compare"):
             return self._said(meaning, None, self._unknown_name(" ".join(meaning.unread)))
         for user in meaning.values("user"):
-            query, _ = Editor(query, model.engine, self._vocabulary).apply([Slot("user", user)])
+            query, _ = self._editor(query).apply([Slot("user", user)])
         if intent != "audience" and self._is_blank(query):
             return self._said(meaning, None, f"There is no list to ask about yet. {self.opening()}")
         query = self._allowed(query)
@@ -167,13 +175,16 @@ class Conversation:
             reply = answers.why(model, item, query, detailed=intent == "detail")
         return self._said(meaning, understood, reply, focus=item)
 
+    def _editor(self, query: Query) -> Editor:
+        return Editor(query, self._model.engine.corpus, self._vocabulary, self._model.engine.sources)
+
     def _unknown_name(self, name: str) -> str:
         engine, advice = self._model.engine, "Check the name."
         try:
             engine.corpus.items.place(name, engine.overlay.hidden)
         except QueryError as error:  # its near names help here, and its talk of ids does not
             advice = "".join(str(error).rpartition("Did you mean")[1:]) if "Did you mean" in str(error) else advice
-        return f"I know no {engine.corpus.words.item} called {_quoted((name,))}. {advice}"
+        return f"I know no {engine.corpus.words.item} called {quoted((name,))}. {advice}"
 
     def _shown(self, meaning: Meaning, understood: str, query: Query, undo: tuple[Query, ...] | None = None) -> Turn:
         query = self._allowed(query)
@@ -203,7 +214,7 @@ class Conversation:
     @staticmethod
     def _is_blank(query: Query) -> bool:
         about = (query.user, query.needs, query.history, query.attributes, query.ratings, query.similar_to, query.where)
-        return not any((*about, query.context, query.rank_by))
+        return not any((*about, query.context, query.rank_by, query.text))
 
     def _listed(self, query: Query | None = None) -> list[str]:
         query = self._allowed(query or self.state.query)
@@ -219,7 +230,3 @@ class Conversation:
             count = self._model.engine.corpus.words.count_items(len(items))
             raise QueryError(f"The list has {count}, so I cannot tell which you mean. Give its name.")
         return items[rank - 1]
-
-
-def _quoted(words: tuple[str, ...]) -> str:
-    return listed([f"“{word[:40]}”" for word in words[:5]])

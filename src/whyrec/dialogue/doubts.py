@@ -4,11 +4,11 @@ from rapidfuzz import fuzz
 
 from whyrec.corpus.attributes import spoken
 from whyrec.corpus.corpus import Corpus
-from whyrec.dialogue.english import SHAPING
-from whyrec.dialogue.lexicon import Term
-from whyrec.dialogue.meaning import Doubt
 from whyrec.dialogue.state import Pending
-from whyrec.dialogue.tokens import number_at, ordinal, phrase_of
+from whyrec.language.english import SHAPING
+from whyrec.language.lexicon import Term
+from whyrec.language.meaning import Doubt
+from whyrec.language.tokens import number_at, ordinal, phrase_of
 
 MOST_CHOICES = 5
 _FILLING = frozenset(("the", "one", "number", "please", "i", "mean", "meant", "option", "yes", "it", "is"))

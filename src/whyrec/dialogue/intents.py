@@ -2,15 +2,9 @@
 
 import re
 
-from whyrec.dialogue.meaning import Intent
+from whyrec.language.english import NOT
+from whyrec.language.meaning import Intent
 
-NOT = (
-    r"not|no|never|nor|neither|dont|doesnt|didnt|isnt|arent|wasnt|wont|cant|shouldnt|without|except|exclude|excluding"
-    r"|ignore|ignoring|ignored|excluded|dropped|removed|skipped|disregard|drop|remove|skip|avoid|forget|hide|ditch"
-    r"|lose|minus|nothing|none|nobody|outside|stop"
-    r"|scrap|rid|hate|dislike|omit|kill|non|bar|delete|dismiss|disable|mute|blacklist|exclusion|strike|scratch|nix"
-    r"|eliminate|block|ban|cannot|wouldnt|hates|dislikes|rejected|declined|tired|sick"
-)
 AFRESH = (
     r"\b(start|begin)\w* (all |it all )?(over|from the top|again|afresh|fresh|anew)|from scratch|\b(reset|restart)\b"
     r"|(clean|blank) slate"

@@ -4,32 +4,35 @@ import re
 from collections.abc import Collection, Sequence
 
 from whyrec.dialogue.intents import AFRESH, intents_of
-from whyrec.dialogue.lexicon import Lexicon
-from whyrec.dialogue.meaning import STEERING, Intent, Meaning, Slot
-from whyrec.dialogue.reading import Reader
-from whyrec.dialogue.spotting import pieces_of
-from whyrec.dialogue.statements import read_changes
 from whyrec.dialogue.steering import steering_of
 from whyrec.dialogue.subjects import read_subjects
-from whyrec.dialogue.vocabulary import Vocabulary
+from whyrec.language.corrections import corrected
+from whyrec.language.lexicon import Lexicon
+from whyrec.language.meaning import STEERING, Intent, Meaning, Slot
+from whyrec.language.reading import Reader
+from whyrec.language.spotting import pieces_of
+from whyrec.language.statements import read_changes, read_words
+from whyrec.language.vocabulary import Vocabulary
 
 _ABOUT_ITEMS = ("compare", "why_not", "audience", "detail", "why")
 
 
 def parse(text: str, vocabulary: Vocabulary, lexicons: Sequence[Lexicon], listed: Collection[str] = ()) -> Meaning:
     """`lexicons` have the words that this speaker may use. Of several items with a name, a `listed` one is meant."""
-    pieces = pieces_of(text, lexicons)
+    pieces = pieces_of(text, lexicons, vocabulary.glossary)
     request = Reader(pieces, vocabulary, listed)
     intents = intents_of(request.shape)
     for piece, slot in steering_of(pieces):
-        request.slots.append(slot)
-        request.used.update(filter(None, [piece]))
+        request.add(piece, slot)
     read_changes(request)
+    if set(intents) <= {"show", "what_if"} and not any(slot.role in STEERING for slot in request.slots):
+        read_words(request, text)
     stated = bool(request.slots or request.doubts)
 
     def meaning(intent: Intent, reader: Reader, afresh: bool = False) -> Meaning:
-        slots = tuple(dict.fromkeys(reader.slots))
-        return Meaning(intent, slots, next(iter(reader.doubts), None), reader.unread(text), afresh)
+        slots, unmet = corrected(reader) if reader is request else dict.fromkeys(reader.slots), reader.unmet(text)
+        unread, doubt = tuple(dict.fromkeys((*unmet, *reader.unread(text)))), next(iter(reader.doubts), None)
+        return Meaning(intent, tuple(slots), doubt, unread, bool(unmet), afresh)
 
     afresh = bool(re.search(AFRESH, request.shape)) and not any(
         slot.role in (*STEERING, "clear") for slot in request.slots
@@ -44,6 +47,8 @@ def parse(text: str, vocabulary: Vocabulary, lexicons: Sequence[Lexicon], listed
     read_subjects(question)
     subjects = sum(slot.role != "user" for slot in question.slots) + len(question.doubts)
     changes = [slot for slot in request.slots if slot.role != "item"]
+    if any(slot.role == "rival" for slot in changes):
+        return meaning("ask", request)
     for intent in (intent for intent in intents if intent in _ABOUT_ITEMS):
         if intent == "audience" and (vocabulary.for_requests or not subjects):
             continue
@@ -58,7 +63,7 @@ def parse(text: str, vocabulary: Vocabulary, lexicons: Sequence[Lexicon], listed
         steers = not request.doubts and all(slot.role in STEERING for slot in request.slots)
         return meaning("steer" if steers else "ask", request)
     if sources := [term.value for piece in pieces for term in piece.of("source")]:  # "what is trending?"
-        request.slots.append(Slot("more", sources[0]))
+        request.add(None, Slot("more", sources[0]))
         return meaning("steer", request)
     unread = request.unread(text)
     plain: Intent = next((intent for intent in intents if intent not in (*_ABOUT_ITEMS, "what_if")), "unknown")

@@ -27,12 +27,14 @@ class State(Options):
 
     query: Query = Field(FIRST_QUERY, description="The request so far.")
     undo: tuple[Query, ...] = Field((), max_length=UNDO_DEPTH, description="Earlier requests, the latest last.")
+    left: Query | None = Field(None, description="The request as the last turn left it, so that an edit can be undone.")
     pending: Pending | None = Field(None, description="The question that awaits an answer.")
     proposal: Query | None = Field(None, description='The request of the last what-if, which "yes" adopts.')
     focus: str | None = Field(None, description='The item that "it" and "more detail" refer to.')
 
     def to_dict(self) -> dict[str, Any]:
         return {"query": _stated(self.query), "undo": [_stated(query) for query in self.undo]} | {
+            "left": _stated(self.left) if self.left else None,
             "pending": self.pending.model_dump(mode="json") if self.pending else None,
             "proposal": _stated(self.proposal) if self.proposal else None,
             "focus": self.focus,
@@ -40,11 +42,8 @@ class State(Options):
 
 
 def _stated(query: Query) -> dict[str, Any]:
-    """Without defaults; but a rule needs its name, and `k` means something beside `min_score`."""
-    body: dict[str, Any] = query.model_dump(mode="json", exclude_defaults=True) | {"k": query.k}
-    for rule, stated in zip(query.rules, body.get("rules", []), strict=True):
-        stated["rule"] = rule.rule
-    return body
+    """`k` means something beside `min_score`, even at its default."""
+    return query.as_json() | {"k": query.k}
 
 
 @dataclass(frozen=True, repr=False)

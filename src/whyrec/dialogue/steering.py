@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from whyrec.dialogue.intents import NOT, variety_of
-from whyrec.dialogue.meaning import EVERY_SOURCE, Role, Slot
-from whyrec.dialogue.spotting import Piece
+from whyrec.dialogue.intents import variety_of
+from whyrec.language.english import NOT
+from whyrec.language.meaning import EVERY_SOURCE, Role, Slot
+from whyrec.language.spotting import NUMBER, Piece
 
 _CUES: tuple[tuple[Role, str], ...] = (
     ("less", r"\b(not|dont) (just|only)\b|\b(overrated|tone|dial back|ease|easy on|halve)\b"),
@@ -66,7 +67,8 @@ def steering_of(pieces: Sequence[Piece]) -> Iterator[tuple[Piece | None, Slot]]:
         role = own or (role if re.fullmatch(r"((and|or|the|their|@) ?)+", words) else None)
         for piece in sources:
             # "Only firms with experience in cloud" is about cloud.
-            if role and not re.search(r"@ (in|with|of) (the )?_", words):
+            # And "more than 5 wins" is a limit.
+            if role and not re.search(rf"@ (in|with|of) (the )?_|{NUMBER}( \w+)? @|@ (\w+ ){{0,4}}{NUMBER}|_ @", words):
                 yield piece, Slot(role, piece.of("source")[0].value)
         role = role if sources else None
 

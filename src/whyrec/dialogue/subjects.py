@@ -2,10 +2,10 @@
 
 import re
 
-from whyrec.dialogue.lexicon import Fit
-from whyrec.dialogue.meaning import LAST, Slot
-from whyrec.dialogue.reading import LARGEST_RANK, Reader
-from whyrec.dialogue.spotting import NUMBER, RANK, Piece
+from whyrec.language.lexicon import Fit
+from whyrec.language.meaning import LAST, Slot
+from whyrec.language.reading import LARGEST_RANK, Reader
+from whyrec.language.spotting import NUMBER, RANK, Piece
 
 
 def _is_meant(piece: Piece, before: str, others_named: bool) -> bool:

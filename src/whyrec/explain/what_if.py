@@ -73,6 +73,7 @@ def what_if(engine: Engine, changes: Changes, query: Query) -> WhatIf:
         raise QueryError(
             "Nothing is changed. Add or take out an item, or set an attribute, need, context, weight or dial."
         )
+    query = engine.spelled_out(query)
     for name, values in changes.context.items():
         if not values and plain(name) not in map(plain, query.context):
             advice = suggestion(name, list(query.context)) if query.context else "State it in the request first."

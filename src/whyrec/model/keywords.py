@@ -37,6 +37,8 @@ class QueryFields(_OfferFields, total=False):
     attributes: Mapping[str, Values | None]
     similar_to: Id | None
     needs: Mapping[str, Values]
+    text: str | None
+    rivals: Values
     buyer: str | None
     context: Mapping[str, Values]
     as_of: datetime | str | None
@@ -61,6 +63,11 @@ class QueryFields(_OfferFields, total=False):
 
 class AudienceFields(_OfferFields, total=False):
     active_since: datetime | str | None
+
+
+class SimilarFields(_ListFields, total=False):
+    user: Id | None
+    exclude: Values
 
 
 class LeadersFields(_ListFields, total=False):

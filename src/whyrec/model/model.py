@@ -21,12 +21,13 @@ from whyrec.explain.counterfactual import Counterfactual, counterfactual
 from whyrec.explain.description import Description, describe
 from whyrec.explain.interview import ask_about
 from whyrec.explain.prediction import PredictedRating, predict_rating
+from whyrec.explain.profile import Profile, ProfileQuery, profile
 from whyrec.explain.rating import RatingTable
 from whyrec.explain.styled import recommend
 from whyrec.explain.what_if import WhatIf, what_if
 from whyrec.explain.why import Standing, why
 from whyrec.explain.why_not import WhyNot, why_not
-from whyrec.explain.win_chance import WinChance, win_chance
+from whyrec.explain.win_chance import WinChance, contest, win_chance
 from whyrec.feedback import Feedback, LogPlace, as_feedback, as_records
 from whyrec.live import applying
 from whyrec.live.catalogue import with_forms
@@ -42,6 +43,7 @@ from whyrec.model.keywords import (
     OpenDealsFields,
     QueryFields,
     SequenceFields,
+    SimilarFields,
     TeamFields,
     TogetherFields,
 )
@@ -55,6 +57,7 @@ from whyrec.packages.package import Package
 from whyrec.packages.package_queries import AudienceQuery, BundleQuery, SequenceQuery, TeamQuery
 from whyrec.packages.people import People
 from whyrec.packages.sequence import sequence
+from whyrec.packages.similar import SimilarQuery, similar
 from whyrec.packages.team import team
 from whyrec.packages.together import TogetherQuery, together
 from whyrec.query import Query
@@ -200,6 +203,15 @@ class Model:
         """The calibrated chance that the partner wins a deal with these `needs`, if it pursues it."""
         return win_chance(self.engine, _id(partner), as_query(query, fields))
 
+    def win_chances(
+        self, bidders: Iterable[object], query: Query | None = None, /, **fields: Unpack[QueryFields]
+    ) -> dict[str, WinChance]:
+        """The chance of each bidder for one deal, if nobody else bids. They add up to at most 1."""
+        asked = self.engine.spelled_out(as_query(query, fields))
+        if not (names := [*_ids(bidders), *asked.rivals]):
+            raise QueryError("No bidder is named. Give at least one partner.")
+        return contest(self.engine, names, asked)
+
     def predict_rating(
         self, item: object, query: Query | None = None, /, **fields: Unpack[QueryFields]
     ) -> PredictedRating:
@@ -221,6 +233,14 @@ class Model:
         if query is None:
             fields.setdefault("explain", "detailed")
         return why(asking_once(self.engine), _id(item), as_query(query, fields), evidence)
+
+    def profile(self, item: object, /, *, k: int = 5) -> Profile:
+        """What a partner pursues and wins, and whom it meets. It names users, so it is for the data's owner."""
+        return profile(self.engine, parse(ProfileQuery, {"item": item, "k": k}, QueryError))
+
+    def similar(self, item: object = None, /, **fields: Unpack[SimilarFields]) -> Result | People:
+        """The items most like this one; or, for the data's owner, the users most like a `user`."""
+        return similar(self.engine, parse(SimilarQuery, {"item": item, **fields}, QueryError))
 
     def describe(self) -> Description:
         """The whole model in brief: its weights, its strongest item links, and a decision tree that mimics it."""

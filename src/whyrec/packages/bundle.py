@@ -62,4 +62,4 @@ def _slot(packer: Packer, slot: Slot) -> tuple[str, Mask, int]:
         return slot.name or "any item", np.ones(len(packer.items), bool), slot.count
     selection = Selection(items=slot.items, where=slot.where)
     name = slot.name or describe(selection).removeprefix("items with ")
-    return name, select(packer.items, selection, packer.notes), slot.count
+    return name, select(packer.engine.corpus, selection, packer.notes), slot.count

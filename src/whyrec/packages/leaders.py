@@ -57,7 +57,7 @@ def leaders(engine: Engine, query: LeadersQuery) -> People:
     corpus, words = engine.corpus, engine.corpus.words
     request = resolve(corpus, Query(user=query.user), engine.overlay)
     notes: list[str] = []
-    subject = select(corpus.items, Selection(items=query.items or None, where=query.where), notes) & ~corpus.sensitive
+    subject = select(corpus, Selection(items=query.items or None, where=query.where), notes) & ~corpus.sensitive
     subject[request.hidden] = False
     if not subject.any():
         return People((), (*notes, "No item is in this subject. Hidden and sensitive items have no leaders."))

@@ -39,6 +39,7 @@ class Want:
 
 
 def team(engine: Engine, query: TeamQuery) -> Package:
+    query = engine.spelled_out(query)
     if not query.needs:
         raise QueryError("A team covers a request's needs, and none is stated. Give at least one.")
     corpus, packer = engine.corpus, Packer(engine, query, query.cost, query.budget)

@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
@@ -34,6 +34,11 @@ from whyrec.sources.block import RequestBlock
 from whyrec.sources.evidence import Pairs
 from whyrec.sources.reorder import Reorder
 
+if TYPE_CHECKING:
+    from whyrec.language.request_text import Understood
+    from whyrec.language.vocabulary import Vocabulary
+
+Asked = TypeVar("Asked", bound=Query)
 BLOCK_CELLS = 2**18  # requests × items, so that a block's tables stay in the processor's cache
 LARGEST_BLOCK = 64
 _DEEPER_FOR_CAPS = 8
@@ -58,6 +63,10 @@ class Engine:
     memo: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)  # what is worked out only once
 
     def resolve(self, query: Query) -> Request:
+        if query.text is not None:
+            read = self.read(query)
+            request = self.resolve(read.query)
+            return replace(request, notes=(*read.notes, *request.notes), understood=read.fields)
         if query.dial != DEFAULT_DIAL:
             dial_of(self.blend, query.dial)  # a wrong name is a mistake even while `diversity` is 0
         if query.rank_by == ON_TOP and not query.context:
@@ -66,6 +75,22 @@ class Engine:
             alone = {**dict.fromkeys(self.sources, 0.0), query.rank_by: 1.0}
             query = query.model_copy(update={"weights": alone | query.weights})
         return resolve(self.corpus, query, self.overlay)
+
+    def read(self, query: Query) -> "Understood":
+        """What the query's `text` says."""
+        from whyrec.language.request_text import understand  # its word lists are slow to load
+
+        return understand(query, self.corpus, self.vocabulary(), is_owner=not self.is_guarded)
+
+    def spelled_out(self, query: Asked) -> Asked:
+        """With fields in place of its text, for a question that reads or changes them."""
+        return query if query.text is None else cast(Asked, self.read(query).query)
+
+    def vocabulary(self) -> "Vocabulary":
+        from whyrec.language.vocabulary import vocabulary_of
+
+        corpus, absent = self.corpus, self.overlay.absent
+        return vocabulary_of(corpus, absent(corpus.items), absent(corpus.users), self.sources)
 
     def rank_block(self, requests: Sequence[Request], also: Ints | None = None) -> list[Ranking]:
         """Requests that `blocks` put together. Beside what can be listed, the items in `also` get exact scores."""
@@ -152,7 +177,7 @@ class Engine:
     def result(self, ranking: Ranking, ledgers: Sequence[Reason]) -> Result:
         ids, listed = self.corpus.items.ids, enumerate(zip(ranking.listed.tolist(), ledgers, strict=True), 1)
         picks = [Pick(ids[item], why.text, rank, why.value, why) for rank, (item, why) in listed]
-        return Result(tuple(picks), ranking.notes, tuple(actions(ranking)))
+        return Result(tuple(picks), ranking.notes, tuple(actions(ranking)), ranking.request.understood)
 
     def _facts(self, request: Request, items: Ints) -> list[Facts]:
         factors = {**self.factors, **request.query.weights}

@@ -23,7 +23,11 @@ def fallback_notes(block: RequestBlock, sources: Sequence[AnySource]) -> Iterato
     if "request" in reads:  # a remote saw the whole request, and may know more than the model
         return
     if block.needs:
-        if block.needs[0].deal or block.needs[0].form:
+        if (
+            block.needs[0].deal
+            or block.needs[0].form
+            or any(source.topic == "precedents" for source in sources) * bool(block.needs[0].texts)
+        ):
             return
         lack = "No known need is stated"
     elif not np.count_nonzero(block.histories.strength):

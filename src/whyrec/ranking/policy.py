@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -182,16 +183,17 @@ def _general_demand(corpus: Corpus) -> Adjustment:
 
 
 def _apply(policy: Policy, rule: Rule, request: Request) -> None:
-    items = policy.corpus.items
+    items, needs = policy.corpus.items, request.block.needs
+    selected = partial(select, policy.corpus, notes=policy.notes, visible=needs[0].visible if needs else None)
     match rule:
         case Exclude():
-            policy.removals.append(Removal("exclude", describe(rule), select(items, rule, policy.notes)))
+            policy.removals.append(Removal("exclude", describe(rule), selected(rule)))
         case Only():
-            others = ~select(items, rule, policy.notes)
+            others = ~selected(rule)
             policy.removals.append(Removal("only", f"all but {describe(rule)}", others))
         case Boost():
             text = f"{'Raised' if rule.by > 0 else 'Lowered'} by a rule for {describe(rule)}"
-            policy.boosts.append(Adjustment("boost", text, rule.by * select(items, rule, policy.notes)))
+            policy.boosts.append(Adjustment("boost", text, rule.by * selected(rule)))
         case Pin():
             policy.pins += map(items.place, rule.items)
         case Promote():

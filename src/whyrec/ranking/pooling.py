@@ -8,7 +8,7 @@ from whyrec.sources.base import SMALLEST_CROWD, AnySource, Said, Terms
 from whyrec.sources.wording import listed
 
 SLIGHT = 0.03  # of a pick's evidence; less is no reason, unless there is no other
-_ORDER = {"orders": -1, "precedents": -1, **dict.fromkeys(GENERAL, 1)}
+_ORDER = {"orders": -1, "precedents": -1, "newcomer": 1, **dict.fromkeys(GENERAL, 1)}
 _AGAINST = "Against it: "
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -32,6 +33,7 @@ class Request:
     withheld: Mapping[int, float]  # the asker's sensitive items, which only the policy reads: 1 had, -1 disliked
     just_ordered: Ints = field(default_factory=lambda: np.zeros(0, int))  # taken after the data's end
     dismissed: Ints = field(default_factory=lambda: np.zeros(0, int))  # items
+    understood: dict[str, Any] | None = None  # the fields that were read from the query's text
 
 
 def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
@@ -104,7 +106,7 @@ def _in_the_past(corpus: Corpus, query: Query) -> bool:
 def _needs(corpus: Corpus, query: Query, notes: list[str]) -> tuple[Need, ...]:
     deals = corpus.deals
     deals_alone = len(deals) and not len(corpus.histories.item) and query.similar_to is None
-    if not (query.needs or query.as_of or deals_alone):
+    if not (query.needs or query.as_of or query.rivals or deals_alone):
         return ()
     visible = len(deals)
     if query.as_of and not deals.span_days:
@@ -112,7 +114,21 @@ def _needs(corpus: Corpus, query: Query, notes: list[str]) -> tuple[Need, ...]:
     elif _in_the_past(corpus, query):
         visible = int(deals.time.searchsorted(_as_of(query)))
         notes.append("Only forms, and deals before the as-of date, count. The weights were learned from all the data.")
-    return (resolve_need(corpus, query.needs, visible, notes),)
+    need = resolve_need(corpus, query.needs, visible, notes)
+    return (replace(need, rivals=tuple(bidders(corpus, query.rivals, notes).values())) if query.rivals else need,)
+
+
+def bidders(corpus: Corpus, names: Sequence[str], notes: list[str]) -> dict[str, int]:
+    """By id, the place of each; -1 for a firm that the model does not know, which may bid all the same."""
+    places = {}
+    for name in names:
+        try:
+            place = corpus.items.place(name)
+            places[corpus.items.ids[place]] = place
+        except QueryError as unknown:
+            places[name] = -1
+            notes.append(f"{unknown} It is scored as a newcomer.")
+    return places
 
 
 def _user(corpus: Corpus, user: str | None, overlay: Overlay) -> int:

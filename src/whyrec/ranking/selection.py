@@ -3,17 +3,19 @@
 import numpy as np
 
 from whyrec.corpus.attributes import spoken
-from whyrec.corpus.conditions import meeting
-from whyrec.corpus.entities import Entities
+from whyrec.corpus.corpus import Corpus
+from whyrec.corpus.offering import offering
 from whyrec.rules import Condition, Range, Selection
 from whyrec.runtime.arrays import Mask
 
 
-def select(items: Entities, selection: Selection, notes: list[str]) -> Mask:
+def select(corpus: Corpus, selection: Selection, notes: list[str], visible: int | None = None) -> Mask:
+    """`visible` rows of the deals count; by default all."""
+    items, visible = corpus.items, len(corpus.deals) if visible is None else visible
     chosen = np.full(len(items), selection.items is None)
     chosen[[items.place(id_) for id_ in selection.items or ()]] = True
     for name, condition in selection.where.items():
-        chosen &= meeting(items.attributes, items.attributes.field(name, "items"), condition, notes)
+        chosen &= offering(corpus, name, condition, visible, notes)
     return chosen
 
 

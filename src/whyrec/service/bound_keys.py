@@ -4,9 +4,10 @@ Its answers come from a guarded model. Add a field only if it acts through that 
 """
 
 from whyrec.options import Options
+from whyrec.packages.similar import SimilarQuery
 from whyrec.service.problems import RefusalError
 
-_OF_THE_ASKER = "user history dislikes ratings without attributes similar_to needs buyer context"
+_OF_THE_ASKER = "user history dislikes ratings without attributes similar_to needs text buyer context"
 _STEERING = "weights rank_by diversity dial seed spread spread_strength offer worth"
 _CHOOSING = "k min_score where exclude only rerank rules sensitive strict voice explain style"
 _OF_QUESTIONS = (
@@ -25,5 +26,7 @@ def check_fields(asked: Options) -> None:
         raise RefusalError(403, f"The style {style} could single out another user. Use {' or '.join(STYLES)}, or none.")
     if any(rule.rule == "promote" for rule in getattr(asked, "rules", ())):
         raise RefusalError(403, "A `promote` rule ranks the asker among other users. Leave it out with this key.")
+    if isinstance(asked, SimilarQuery) and asked.user is not None:
+        raise RefusalError(403, "Users like `user` are other users. With this key, ask for the like of an `item`.")
     if changes := getattr(asked, "changes", None):
         check_fields(changes)

@@ -32,7 +32,7 @@ class Utterance(Options):
 @needs("read", bound=True)
 async def chat(said: Utterance, desk: AtDesk, caller: Calling) -> Response:
     if state := said.state:
-        for query in (state.query, *state.undo, *filter(None, [state.proposal])):
+        for query in (state.query, *state.undo, *filter(None, [state.proposal, state.left])):
             if query.user is not None:
                 caller.must_be(query.user)
         admitted(state.query, caller, desk.limits)
@@ -74,17 +74,19 @@ def _respelled(query: Query, old: str | None, new: str | None) -> Query:
 def _with_user(state: State, old: str | None, new: str | None) -> State:
     respelled = partial(_respelled, old=old, new=new)
     queries = {"query": respelled(state.query), "undo": tuple(map(respelled, state.undo))}
-    return state.model_copy(update=queries | {"proposal": state.proposal and respelled(state.proposal)})
+    return state.model_copy(
+        update=queries | {name: respelled(own) for name in ("proposal", "left") if (own := getattr(state, name))}
+    )
 
 
 def _within(limits: Limits, state: State) -> State:
     """The state has to come back in a body, so it forgets its oldest steps until it would be let in."""
-    while state.undo or state.proposal:
+    while state.undo or state.proposal or state.left:
         try:
             limits.check_body(body := to_json({"text": "", "state": state.to_dict()}))
             if len(body) <= limits.body_bytes // 2:
                 break
         except RefusalError:
             pass
-        state = state.model_copy(update={"undo": state.undo[1:]} if state.undo else {"proposal": None})
+        state = state.model_copy(update={"undo": state.undo[1:]} if state.undo else {"proposal": None, "left": None})
     return state

@@ -14,7 +14,7 @@ from whyrec.service.problems import RefusalError
 from whyrec.service.store_lists import RETENTION_DAYS
 
 Asked = TypeVar("Asked", bound=Options)
-_ITEM_LISTS = frozenset(("history", "dislikes", "ratings", "without", "exclude", "only", "rerank", "items"))
+_ITEM_LISTS = frozenset(("history", "dislikes", "ratings", "without", "exclude", "only", "rerank", "rivals", "items"))
 _BURST_SECONDS = 2
 _MOST_BUCKETS = 100_000
 
@@ -25,7 +25,7 @@ class Limits(Options):
     styled_k: int = Field(20, ge=1, description="The longest list with a `style`.")
     history: int = Field(1000, ge=1, description="The most items that a request names, over all its lists of items.")
     values: int = Field(200, ge=1, description="The most other values in a body: needs, conditions, members, rules.")
-    text: int = Field(2000, ge=1, description="The longest string in a body, in characters.")
+    text: int = Field(2000, ge=1, description="The longest string in a body but its `text`, in characters.")
     rate: float = Field(1000, gt=0, description="Requests a second for one key, in each worker.")
     bound_rate: float = Field(20, gt=0, description="The same for a key that is bound to a user.")
     stranger_rate: float = Field(20, gt=0, description="The same for one address, in requests with no valid key.")
@@ -46,6 +46,8 @@ class Limits(Options):
             if isinstance(value, dict) and value:
                 for name, own in value.items():
                     self._check_text(name)
+                    if name == "text" and value is parsed and isinstance(own, str) and "\0" not in own:
+                        continue  # a request in words has a limit of its own
                     pending.append((own, "history" if name in _ITEM_LISTS else limit))
             elif isinstance(value, list) and value:
                 pending += ((own, limit) for own in value)

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from whyrec.errors import QueryError
 from whyrec.explain.changes import Changes
+from whyrec.explain.profile import ProfileQuery
 from whyrec.explain.win_chance import WinChance
 from whyrec.model.model import Model
 from whyrec.options import Options, Text
@@ -18,6 +19,7 @@ from whyrec.packages.group import GroupQuery
 from whyrec.packages.leaders import LeadersQuery
 from whyrec.packages.package_queries import AudienceQuery, BundleQuery, SequenceQuery, TeamQuery
 from whyrec.packages.people import People
+from whyrec.packages.similar import SimilarQuery
 from whyrec.packages.together import TogetherQuery
 from whyrec.query import Query
 from whyrec.result import Result
@@ -86,6 +88,8 @@ QUESTIONS = (
         "team", "The fewest partners that cover the needs", TeamQuery, Model.team, costly=True, bound=False, listed=True
     ),
     Question("sequence", "What to take next, in order", SequenceQuery, Model.sequence, costly=True, listed=True),
+    Question("profile", "What a partner pursues and wins", ProfileQuery, Model.profile, _ITEM, bound=False),
+    Question("similar", "The items most like one, or the users", SimilarQuery, Model.similar, _ITEM, costly=True),
     Question("win-chance", "The chance that a partner wins a deal", ItemQuery, Model.win_chance, _ITEM),
     Question(
         "predict", "The rating that someone would give an item", ItemQuery, Model.predict_rating, _ITEM, bound=False
@@ -115,6 +119,7 @@ async def ask(desk: Desk, caller: Caller, question: Question, asked: Options, va
         if exposure:
             reply.headers[GROUP_HEADER] = quote(exposure.variant)
         if question.listed:
+            owner = owner or answer.get("understood", {}).get("user")  # a text may say whom it is for
             body, bound = bytes(reply.body), caller.user is not None
             reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, body, bound, exposure)
         return reply
@@ -154,7 +159,7 @@ def _answer(model: Model, question: Question, asked: Options) -> dict[str, Any]:
         return GroupResult((), ("A newcomer has no contacts to go with.",)).to_dict()
     fields = stated(asked)
     fields.pop("strict", None)  # no unknown id is left
-    leading = [fields.pop(name) for name in question.leading]
+    leading = [fields.pop(name, None) for name in question.leading]
     answer: dict[str, Any] = question.method(model, *leading, **fields).to_dict()
     return answer
 

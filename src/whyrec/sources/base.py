@@ -19,6 +19,7 @@ from whyrec.sources.evidence import Evidence, Table
 SMALLEST_CROWD = 3
 
 Reads = Literal["nothing", "history", "attributes", "asker", "needs", "request", "context", "orders"]
+Anonymity = Literal["always", "never", "by term"]
 Scaling = Literal["spread", "top", "own"]
 Facts = dict[str, float | str]
 Link = tuple[str, Facts]  # a clause, and the figures that it quotes
@@ -87,7 +88,7 @@ class Source(ABC, Generic[S]):
     # What the rows and columns of its fields stand for, so that items can join and users leave. None: not known.
     axes: ClassVar[Mapping[str, Axes] | None] = None
     # Whether its scores rest on crowds: "always", "never", or as far as the crowds of its terms say. See `Guarded`.
-    anonymity: ClassVar[Literal["always", "never", "by term"]] = "by term"
+    anonymity: ClassVar[Anonymity] = "by term"
     tallies: ClassVar[tuple[str, ...]] = ()  # fields that anyone's feedback moves; a guard keeps them as fitted
     grows: ClassVar[bool] = True  # given `axes`, whether it can take a new item without learning again
 

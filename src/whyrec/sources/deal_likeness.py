@@ -144,13 +144,10 @@ class PastDeals:
         return same.of_values(wanted) if isinstance(same, _Space) else same.cosines(sorted(words_of(text)))
 
     def _kinship(self, name: str, wanted: list[int]) -> Iterator[tuple[Aspect, Floats]]:
-        """Two values are kin if the same partners pursue them, as neighbouring counties and related trades are."""
         if name not in self._kin:
             held = self._held(name)
-            pursued = _strongest((held.T @ self._pursuers).tocsr(), MOST_PARTNERS)
-            shares = with_values(pursued, pursued.data**VOLUME * self._distinctness[pursued.indices])
-            sizes = _rarity(_holders(held), len(self)) / _lengths(shares).clip(1e-9)
-            self._kin[name] = _Space(held, with_values(shares, shares.data * sizes[row_numbers(shares.indptr)]))
+            pursued, rarity = kindred(held, self._pursuers), _rarity(_holders(held), len(self))
+            self._kin[name] = _Space(held, with_values(pursued, pursued.data * rarity[row_numbers(pursued.indptr)]))
         kin = self._kin[name].of_values(wanted)
         yield ("kin", name), kin
         yield ("close kin", name), kin * kin * kin
@@ -181,11 +178,6 @@ class PastDeals:
         return sparse(self._crowds[self.deal_of] ** -0.5, self.deal_of, self.partner, shape)
 
     @cached_property
-    def _distinctness(self) -> Floats:
-        distinct: Floats = (1.0 + np.bincount(self.partner, minlength=len(self._corpus.items))) ** -UBIQUITY
-        return distinct
-
-    @cached_property
     def _logs(self) -> dict[str, tuple[Floats, float]]:
         numbers = self._corpus.deals.attributes.numbers
         logs = {name: np.arcsinh(values[self.firsts]).astype(np.float32) for name, values in numbers.items()}
@@ -195,6 +187,13 @@ class PastDeals:
     def _meanings(self) -> Floats:
         known = self._corpus.deals.meanings
         return known[self.firsts] if len(known) else known
+
+
+def kindred(held: Sparse, pursuers: Sparse) -> Sparse:
+    """Values × partners, of length 1. Values that the same partners pursue, as neighbouring counties, are close."""
+    pursued = _strongest((held.T @ pursuers).tocsr(), MOST_PARTNERS)
+    shares = with_values(pursued, pursued.data**VOLUME * (1.0 + _holders(pursuers)[pursued.indices]) ** -UBIQUITY)
+    return with_values(shares, shares.data / _lengths(shares).clip(1e-9)[row_numbers(shares.indptr)])
 
 
 def _grams(word: str) -> list[str]:

@@ -13,7 +13,7 @@ from whyrec.corpus.deals import Record
 from whyrec.corpus.needs import Need
 from whyrec.corpus.reindex import Axes
 from whyrec.runtime.arrays import Floats
-from whyrec.sources.base import Facts, Reads, S, Said, Source
+from whyrec.sources.base import Anonymity, Facts, Reads, S, Said, Source
 from whyrec.sources.block import RequestBlock
 
 ALSO_IN_DEALS = ("their record also has", "they are also weaker than usual in")
@@ -41,7 +41,7 @@ _EMPTY_WORDS = frozenset(  # of any tender, whatever its trade
 @dataclass(frozen=True)
 class NeedSource(Source[S]):
     reads: ClassVar[Reads] = "needs"
-    anonymity = "always"  # a guarded corpus has only anonymous deals
+    anonymity: ClassVar[Anonymity] = "always"  # a guarded corpus has only anonymous deals
     axes: ClassVar[Mapping[str, Axes] | None] = {}
 
     @abstractmethod
@@ -66,6 +66,11 @@ def lacks_deals(data: Training) -> str | None:
 def names_work(field: str) -> bool:
     """Whether a field says what kind of work a deal is."""
     return spoken(field).rpartition(" ")[2] in _WORK
+
+
+def is_empty_word(word: str) -> bool:
+    """Whether it says nothing of a deal's work, as a date, a measure or "supply" does."""
+    return not word.isalpha() or word in _EMPTY_WORDS
 
 
 def won_of(corpus: Corpus, won: int, pursued: int) -> str:
@@ -94,6 +99,6 @@ def about_deals(corpus: Corpus, record: Record, feature: int, sentence: str, fac
         opening = f"{corpus.words.deals} involving" if is_work else "mentions of"
     partners = max(int(np.count_nonzero(record.total.pursued)), _MANY_PARTNERS)
     common = kind == "text" and np.count_nonzero(record.of(feature).pursued) > _COMMON_WORD * partners
-    if kind == "text" and (side < 0 or not value.strip("“”").isalpha() or value.strip("“”") in _EMPTY_WORDS):
+    if kind == "text" and (side < 0 or is_empty_word(value.strip("“”"))):
         side = 0  # the lack of one word shows nothing, and nor does a date or a measure
     return Said(known.ref(feature), text, facts, side, value, opening=opening, leads=not common)

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -27,8 +26,7 @@ class RecordSource(NeedSource[S]):
 
     standing: float = field(default=0.0, kw_only=True)  # see `usual_standing`; 0 lends nothing
 
-    axes = NeedSource.axes
-    anonymity: ClassVar[Literal["always", "never", "by term"]] = "always"
+    axes, anonymity = NeedSource.axes, NeedSource.anonymity
 
     def earned(self, block: RequestBlock, row: int) -> Floats:
         """By partner, from its own deals."""

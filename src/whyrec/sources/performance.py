@@ -17,6 +17,7 @@ from whyrec.runtime.logistic import expit
 from whyrec.sources.base import Facts, Said, Terms
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.needs_base import ALSO_IN_DEALS, FEW, NeedSource, about_deals, lacks_deals, won_of
+from whyrec.sources.rivalry import shares
 from whyrec.sources.win_choice import THIN, WinModel, choose
 from whyrec.sources.win_inputs import logit, request_inputs, smoothed
 from whyrec.sources.win_models import OPENMP, load_lightgbm
@@ -96,12 +97,26 @@ class Performance(NeedSource[PerformanceSettings]):
         return terms
 
     def chances(self, need: Need, partners: Ints) -> Floats:
-        return expit(self.log_odds(need, partners)[:, 0])
+        """Of each partner, if it and the request's rivals bid."""
+        if not need.rivals:
+            return expit(self.log_odds(need, partners)[:, 0])
+        rivals = np.array(need.rivals)
+        own, theirs = np.split(self._claims(need, np.append(partners, rivals)), [len(partners)])
+        others = np.where((partners[:, None] == rivals) & (rivals >= 0), -np.inf, theirs)
+        return shares(np.column_stack((own, others)))[:, 0]
+
+    def contest(self, need: Need, partners: Ints) -> Floats:
+        """The chances of a deal's bidders, who are all here."""
+        return shares(self._claims(need, partners))
+
+    def _claims(self, need: Need, partners: Ints) -> Floats:
+        return self.wins.rivalry.claims(self.corpus.deals, need, partners, self.log_odds(need, partners)[:, 0])
 
     def reindexed(self, corpus: Corpus, reindex: Reindex) -> Self:
         partners = reindex.places("item", np.array(list(self.wins.own), int))
         own = dict(zip(map(str, partners), self.wins.own.values(), strict=True))
-        return replace(self, corpus=corpus, wins=replace(self.wins, own=own))
+        rivalry = replace(self.wins.rivalry, strengths=reindex.table(self.wins.rivalry.strengths, ["item"]))
+        return replace(self, corpus=corpus, wins=replace(self.wins, own=own, rivalry=rivalry))
 
     def score_need(self, need: Need) -> Floats:
         scores = np.zeros(len(self.corpus.items))
@@ -137,6 +152,8 @@ class Performance(NeedSource[PerformanceSettings]):
         pursued = round(self.counts(need).total.pursued[item])
         against = f"{abs(lift):.0%} {'above' if lift > 0 else 'below'}" if abs(lift) >= 0.005 else "level with"
         text = f"{chance:.0%} chance of winning, {against} the {baseline:.0%} usual for such {words.deals}"
+        if need.rivals:
+            text += f"; {self.chances(need, np.array([item]))[0]:.0%} against the rivals named"
         if pursued < THIN:
             text += f" (thin history: {words.count_deals(pursued)})"
         figures = {"win_chance": chance, "baseline": baseline, "lift": lift, "deals": pursued}

@@ -1,10 +1,10 @@
 """A partner's precedents in words: the past deals that are most like a request, and how it did in them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from textwrap import shorten
 
 import numpy as np
@@ -19,7 +19,8 @@ from whyrec.sources.needs_base import names_work
 from whyrec.sources.wording import listed
 
 DEPTHS = (5, 10, 20)
-ALIKE = {"same": 0.25, "meaning": 0.55}  # the least cosine, in what a deal is about, of one that is called similar
+# A deal is called similar by its cosine in what it is about: surely above the second figure, never below the first.
+ALIKE, NEAR_THE_BEST = {"same": (0.12, 0.25), "meaning": (0.45, 0.55)}, 0.7
 CITED, LONGEST_TITLE = 2, 70
 _MONTHS = "January February March April May June July August September October November December"
 
@@ -37,15 +38,22 @@ class Precedents:
     @cached_property
     def likeness(self) -> Floats:
         """By deal, whoever bought it and whenever; minus infinity if it is about something else."""
-        kinds = self.corpus.deals.attributes.kinds
-        own = {(how, name): cosines for (how, name), cosines in self.aspects.items() if name or how == "meaning"}
+        kinds, own = self.corpus.deals.attributes.kinds, self._of_the_work
         direct = [aspect for aspect in own if aspect[0] in ALIKE]
         subjects = [(how, name) for how, name in direct if not name or kinds[name] == "text" or names_work(name)]
         alike = np.zeros(len(self.past), bool)
         for aspect in subjects or direct:
-            alike |= own[aspect] >= ALIKE[aspect[0]]
-        likeness = sum(self.weights[aspect] * cosines for aspect, cosines in own.items())
-        return np.where(alike & ~np.isin(self.past.user, self.block.erased), np.round(likeness, 4), -np.inf)
+            alike |= own[aspect] >= np.clip(NEAR_THE_BEST * own[aspect].max(), *ALIKE[aspect[0]])
+        return np.where(alike, self._closeness, -np.inf)
+
+    @cached_property
+    def _of_the_work(self) -> dict[Aspect, Floats]:
+        return {(how, name): cosines for (how, name), cosines in self.aspects.items() if name or how == "meaning"}
+
+    @cached_property
+    def _closeness(self) -> Floats:
+        closeness = sum(self.weights[aspect] * cosines for aspect, cosines in self._of_the_work.items())
+        return np.where(np.isin(self.past.user, self.block.erased), -np.inf, np.round(closeness, 4))
 
     @cached_property
     def nearest(self) -> Ints:
@@ -80,7 +88,10 @@ class Precedents:
             text = f"Won {words.count_deals(len(theirs))} for {self.block.voice.them}"
             text += self._cited(theirs[::-1][:CITED], len(theirs))
             return Said(None, text, {"won": len(theirs)}, 1, topic="before")
-        return Said(None, f"Has {words.deals} that are somewhat like this one", side=0)
+        if len(wins := wins[self._closeness[wins] > -np.inf]):
+            closest = self.described(wins[::-1][self._closeness[wins[::-1]].argmax()])
+            return Said(None, f"Its closest win is {closest}", {}, 1, topic="closest")
+        return Said(None, f"Competed for {words.deals} that are somewhat like this one", side=0)
 
     def one(self, rows: Ints, term: int) -> Said:
         """One of a partner's rows."""
@@ -101,7 +112,11 @@ class Precedents:
         row = int(self.past.firsts[deal])
         return f"“{title}”" if self.corpus.deals.texts and (title := self._title(row)) else self._values(row)
 
-    def described(self, deal: int) -> str:
+    @cached_property
+    def described(self) -> Callable[[int], str]:
+        return cache(self._described)
+
+    def _described(self, deal: int) -> str:
         deals = self.corpus.deals
         if not deals.span_days:
             return self.subject(deal)

@@ -16,17 +16,22 @@ from whyrec.runtime.arrays import Floats, Ints, Mask
 from whyrec.sources.base import Facts, Said, Terms
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.certifications import certification_field
-from whyrec.sources.needs_base import NeedSource
+from whyrec.sources.needs_base import NeedSource, is_empty_word
 from whyrec.sources.wording import listed
+
+MOST_WORDS = 8
 
 
 class ProfileSettings(Options):
-    fields: Texts = Field((), description="The form's fields; by default all but certifications and texts.")
+    fields: Texts = Field((), description="The form's fields; by default all but certifications and titles.")
 
 
 def _form_fields(corpus: Corpus) -> list[str]:
     forms = corpus.items.attributes
-    return [name for name, kind in forms.kinds.items() if kind != "text" and name != certification_field(corpus)]
+    plain = [name for name, kind in forms.kinds.items() if kind != "text" and name != certification_field(corpus)]
+    return plain + [
+        name for name, kind in forms.kinds.items() if kind == "text" and name != "title" and corpus.two_sided
+    ]
 
 
 @dataclass(frozen=True)
@@ -59,23 +64,40 @@ class ProfileMatch(NeedSource[ProfileSettings]):
 
     @cached_property
     def _lengths(self) -> Floats:
-        counts = self.corpus.items.attributes.value_counts
-        lengths: Floats = np.sqrt(np.sum([counts[name] for name in self.fields], axis=0).clip(1))
+        """A text counts as one value."""
+        forms = self.corpus.items.attributes
+        counts = [
+            own > 0 if forms.kinds[name] == "text" else own
+            for name, own in forms.value_counts.items()
+            if name in self.fields
+        ]
+        lengths: Floats = np.sqrt(np.sum(counts, axis=0).clip(1))
         return lengths
 
     def _offers(self, need: Need) -> dict[str, dict[str, Mask]]:
         """By field and wanted value, the items that offer it."""
         forms = self.corpus.items.attributes
         return {
-            name: {value: forms.rows_near(name, value) for value in values}
+            name: {value: forms.rows_near(name, value) for value in self._wanted(name, values)}
             for name, values in need.form.items()
-            if name in self.fields
+            if name in self.fields and self._wanted(name, values)
         }
+
+    def _wanted(self, name: str, values: list[str]) -> list[str]:
+        """Of a text, the rarest words that some form has."""
+        forms = self.corpus.items.attributes
+        if forms.kinds[name] != "text":
+            return values
+        holders, words = np.diff(forms.holders.indptr), forms.find(name, " ".join(values))
+        words = sorted(words, key=lambda at: (is_empty_word(forms.values[at]), holders[at], at))
+        return [forms.values[at] for at in words[:MOST_WORDS]]
 
     def _terms(self, offers: dict[str, dict[str, Mask]]) -> Floats:
         """Fields × items."""
-        shared = np.array([np.sum(list(by_value.values()), axis=0) for by_value in offers.values()])
-        wanted = sum(map(len, offers.values()))
+        kinds = self.corpus.items.attributes.kinds
+        sizes = {name: len(own) if kinds[name] == "text" else 1 for name, own in offers.items()}  # of one value
+        shared = np.array([np.sum(list(own.values()), axis=0) / sizes[name] for name, own in offers.items()])
+        wanted = sum(len(own) // sizes[name] for name, own in offers.items())
         terms: Floats = shared.reshape(-1, len(self._lengths)) / (self._lengths * max(wanted, 1) ** 0.5)
         return terms
 
@@ -106,6 +128,11 @@ class ProfileMatch(NeedSource[ProfileSettings]):
         offered = [value for value, holders in offers[name].items() if holders[item]]
         overlap = len(offered) / len(offers[name])
         text = f"Its profile covers {'' if overlap == 1 else 'part of '}the {spoken(name)} wanted: {listed(offered)}"
+        if self.corpus.items.attributes.kinds[name] == "text":
+            words = listed([f"“{word}”" for word in offered])
+            return Said(
+                f"{name}={';'.join(offered)}", f"Its profile mentions {words}", {"overlap": overlap}, mention=words
+            )
         return Said(
             f"{name}={';'.join(offered)}", text, {"overlap": overlap}, mention=f"{spoken(name)} {listed(offered)}"
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from whyrec.corpus.deals import Deals
 from whyrec.runtime.arrays import Floats, largest
+from whyrec.sources.rivalry import Rivalry, learn_rivalry
 from whyrec.sources.win_inputs import history_inputs
 from whyrec.sources.win_models import OwnModel, PooledModel, calibration, log_loss
 
@@ -22,6 +23,7 @@ class WinModel:
     pooled: PooledModel | None = None
     own: dict[str, OwnModel] = field(default_factory=dict)  # by the partner's place
     line: list[float] = field(default_factory=lambda: [1.0, 0.0])  # the calibration's slope and shift
+    rivalry: Rivalry = field(default_factory=Rivalry)
 
     @property
     def kind(self) -> str:
@@ -37,6 +39,7 @@ def choose(deals: Deals, kind: str, half_life_days: float) -> WinModel:
     line = calibration(raw, won)
     guesses = {"rates": inputs[cut:, 0], "pooled": line[0] * raw + line[1]}
     best = min(guesses, key=lambda name: log_loss(guesses[name], won)) if kind == "auto" else kind
+    rivalry = learn_rivalry(deals, guesses["rates" if best == "rates" else "pooled"])
 
     able = _able(deals, len(deals))
     if able and (kind == "per_partner" or (kind == "auto" and len(able) <= MOST_OWN_MODELS)):
@@ -48,9 +51,13 @@ def choose(deals: Deals, kind: str, half_life_days: float) -> WinModel:
             tried.any() and log_loss(own, won[tried]) < log_loss(guesses[best][tried], won[tried])
         ):
             return WinModel(
-                None, {str(at): OwnModel.train(deals, deals.rows_of(at, len(deals))) for at in able}, own_line
+                None, {str(at): OwnModel.train(deals, deals.rows_of(at, len(deals))) for at in able}, own_line, rivalry
             )
-    return WinModel(PooledModel.train(inputs, deals.won), {}, line) if best == "pooled" else WinModel()
+    return (
+        WinModel(PooledModel.train(inputs, deals.won), {}, line, rivalry)
+        if best == "pooled"
+        else WinModel(rivalry=rivalry)
+    )
 
 
 def _able(deals: Deals, visible: int) -> list[int]:

@@ -23,6 +23,7 @@ from whyrec.ranking.chances import Chances, Customers, LogisticModel
 from whyrec.ranking.combine import Scale
 from whyrec.ranking.dae import Dae
 from whyrec.ranking.exposure import Exposure
+from whyrec.sources.rivalry import Rivalry
 from whyrec.sources.win_choice import WinModel
 from whyrec.sources.win_models import OwnModel, PooledModel, Trees
 from whyrec.training.report import Report
@@ -68,11 +69,12 @@ LAYOUTS = {
     "pooled_win_model": Layout(PooledModel, "centres slopes level trees"),
     "reading": Layout(Reading, "tables notes suspect_items"),
     "report": Layout(Report, "reading validation notes without carried hit_rates"),
+    "rivalry": Layout(Rivalry, "values scales strengths line"),
     "scale": Layout(Scale, "method floor knee"),
     "signals": Layout(Signals, "kinds verbs weights rating_scale others"),
     "table_reading": Layout(TableReading, "table origin rows_read rows_kept columns attributes left_out lines"),
     "trees": Layout(Trees, "text"),
-    "win_model": Layout(WinModel, "pooled own line"),
+    "win_model": Layout(WinModel, "pooled own line rivalry"),
     "words": Layout(Words, "user users item items deal deals took"),
 }
 TAGS = {layout.kind: tag for tag, layout in LAYOUTS.items()}

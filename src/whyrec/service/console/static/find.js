@@ -60,7 +60,7 @@ function partnerCard(pick) {
     chips: [
       match != null && chip(`${percent(match)} match`, "accent"),
       chance != null && chip(`${percent(chance)} chance to win`, "accent"),
-      lift != null && chip(`Win rate ${percent(Math.abs(lift))} ${lift < 0 ? "below" : "above"} usual`, lift < 0 ? "bad" : "good"),
+      lift != null && chip(`Chance ${percent(Math.abs(lift))} ${lift < 0 ? "below" : "above"} usual for such ${words.deals}`, lift < 0 ? "bad" : "good"),
       deals != null && chip(`${deals.toLocaleString("en")} past ${deals === 1 ? words.deal : words.deals}`),
     ],
     body: [
@@ -84,6 +84,7 @@ const refresh = pane(byId("results"), async () => {
     result.picks.length > 0 && listHead(asked.needs ? `Best ${words.items} for this request` : `Suggested ${words.items}, before any need is stated`, asked),
     notes(result.notes),
     result.picks.length ? h("ol.stack", result.picks.map(partnerCard)) : empty(`No ${words.items} fit`, "Take a condition out of the request."),
+    result.newcomers && [h("h2", "New, worth a look"), h("ol.stack", result.newcomers.map(partnerCard))],
   ];
 });
 

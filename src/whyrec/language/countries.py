@@ -29,3 +29,19 @@ def country_names(values: Sequence[str]) -> Iterator[tuple[str, str]]:
         codes = [country.alpha_2, country.alpha_3]
         value = next((spelled[name.casefold()] for name in (*codes, *names) if name.casefold() in spelled), None)
         yield from ((name, value or usual) for name in dict.fromkeys([*names, *(codes if value else ())]))
+
+
+def holds_states(field: str) -> bool:
+    return plain(field).removesuffix("s") in ("state", "province", "region", "territory", "canton")
+
+
+def state_names(values: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each state's name and code with its value, in the country whose states most of the values are."""
+    spelled, found = {value.casefold(): value for value in values}, dict[str, list[tuple[str, str]]]()
+    for state in pycountry.subdivisions:
+        names = state.name, state.code.partition("-")[2], state.code
+        if value := next((spelled[name.casefold()] for name in names if name.casefold() in spelled), None):
+            found.setdefault(state.country_code, []).extend((name, value) for name in names if not name.isdigit())
+    best = max(sorted(found), key=lambda code: (len({value for _, value in found[code]}), code == "US"), default="")
+    if 2 * len({value for _, value in found.get(best, ())}) > len(values):
+        yield from found[best]

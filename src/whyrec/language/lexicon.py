@@ -1,20 +1,23 @@
 """Phrases and what they may stand for, found despite slips and endings."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import Literal
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from whyrec.dialogue.english import SHAPING, SHORT_FORMS, ordinary_words, stem
-from whyrec.dialogue.tokens import NUMBER_WORDS, Token, phrase_of
+from whyrec.language.english import NOT, SHAPING, SHORT_FORMS, ordinary_words, stem
+from whyrec.language.tokens import NUMBER_WORDS, Token, phrase_of
 
 Kind = Literal["source", "field", "value", "item", "user", "word"]
 Phrase = tuple[str, ...]
 _LEGAL = frozenset(("inc", "incorporated", "corp", "corporation", "co", "company", "llc", "ltd", "limited", "gmbh"))
 _LONGEST_PART = 4
+_SHAPING, _NUMBER_WORDS = sorted(SHAPING), sorted(NUMBER_WORDS)
 
 
 class Fit(IntEnum):
@@ -37,7 +40,7 @@ class Lexicon:
     exact: dict[Phrase, list[Term]] = field(default_factory=dict)
     stemmed: dict[Phrase, list[Term]] = field(default_factory=dict)
     words: set[str] = field(default_factory=set)
-    longest: int = 1
+    longest: dict[str, int] = field(default_factory=dict)  # by the stem of a first word, the length of its phrases
 
     def add(self, text: str, term: Term) -> None:
         self._add(phrase_of(text), term)
@@ -62,7 +65,13 @@ class Lexicon:
             if term.kind not in ("item", "user"):
                 self.stemmed.setdefault(tuple(map(stem, phrase)), []).append(term)
             self.words.update(phrase)
-            self.longest = max(self.longest, len(phrase))
+            self.longest[stem(phrase[0])] = max(self.longest.get(stem(phrase[0]), 0), len(phrase))
+            vars(self).pop("spellings", None)
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """The words that a slip may be taken for."""
+        return sorted(word for word in self.words if word.isalpha() and len(word) > 2)
 
     def find(self, phrase: Phrase) -> list[Term]:
         """Another ending counts only where the very words name nothing whole of that kind."""
@@ -83,15 +92,21 @@ def mended(token: Token, lexicons: Sequence[Lexicon]) -> Token:
         return token
     if word in SHORT_FORMS:
         return replace(token, word=SHORT_FORMS[word])
-    if len(word) < 4 or not word.isalpha() or word in ordinary_words() or word in NUMBER_WORDS:
+    if (
+        not 4 <= len(word) < 30
+        or not word.isalpha()
+        or word in ordinary_words()
+        or word in NUMBER_WORDS
+        or re.fullmatch(NOT, word)
+    ):
         return token
     if any((stem(word),) in lexicon.stemmed for lexicon in lexicons):
         return token
     near = [
         (edits, known[0] != word[0], sorted(known) != sorted(word), rank, -len(known), known)
-        for rank, words in enumerate((*(lexicon.words for lexicon in lexicons), SHAPING, NUMBER_WORDS))
+        for rank, words in enumerate((*(lexicon.spellings for lexicon in lexicons), _SHAPING, _NUMBER_WORDS))
         for known, edits, _ in process.extract(
-            word, list(words), scorer=OSA.distance, score_cutoff=1 + (len(word) >= 8), limit=20
+            word, words, scorer=OSA.distance, score_cutoff=1 + (len(word) >= 8), limit=20
         )
         if known[0] == word[0] or (edits == 1 and len(word) > 5)
     ]

@@ -1,19 +1,23 @@
 """What a text was taken to mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from whyrec.dialogue.lexicon import Term
+from whyrec.language.lexicon import Term
 
 Intent = Literal[
     "ask", "steer", "what_if", "why", "why_not", "compare", "detail", "audience",
     "show", "more", "undo", "reset", "yes", "no", "help", "thanks", "unknown",
 ]  # fmt: skip
 Role = Literal[
-    "want", "add", "avoid", "clear", "at_most", "at_least",
-    "item", "rank", "exclude", "restore", "have", "lack", "like", "user", "k",
+    "want", "add", "avoid", "allow", "clear", "at_most", "at_least", "words",
+    "item", "rank", "exclude", "restore", "among", "rival", "have", "lack", "like", "user", "k",
     "only", "off", "on", "more", "less", "variety",
 ]  # fmt: skip
+# A wanted value is a condition ("must": any such will do; "each": all are needed), or expressly none ("prefer").
+# An avoided one rules out the items that have it ("must"), or only leaves the request ("prefer").
+# Words may come "also".
+Force = Literal["", "must", "each", "prefer", "also"]
 STEERING = frozenset(("only", "off", "on", "more", "less", "variety"))
 EVERY_SOURCE, FOCUS, LAST = "*", "it", "last"
 
@@ -23,6 +27,10 @@ class Slot:
     role: Role
     value: str = ""
     field: str = ""
+    force: Force = ""
+
+    def forced(self, force: Force) -> "Slot":
+        return replace(self, force=force)
 
     def __str__(self) -> str:
         return f"{self.role}:{'='.join(filter(None, (self.field, self.value)))}"
@@ -43,6 +51,7 @@ class Meaning:
     slots: tuple[Slot, ...] = ()
     doubt: Doubt | None = None
     unread: tuple[str, ...] = ()  # words that meant nothing
+    blocked: bool = False  # whether a condition is about such a word, so that the rest would mislead
     afresh: bool = False  # whether it begins a new request
 
     def values(self, *roles: Role) -> list[str]:

@@ -1,7 +1,7 @@
 """What the conversation knows of English, apart from any data."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import distribution
 
 # These shape a sentence. No phrase made of them alone is taken for a name or a value.
@@ -33,6 +33,23 @@ way we weight weights well were weve what whatever whats when where which who wh
 without wont work worked working works worth would wouldnt yeah yep yes yet you your
 """
 SHAPING = frozenset(_SHAPING.split())
+
+# Of those, the words that may also say what a deal is about.
+SUBJECTS = frozenset(
+    ("business", "data", "management", "shop", "switch", "account", "accounts", "app", "apps", "search")
+)
+
+NEGATING = (
+    r"not|no|never|nor|neither|dont|doesnt|didnt|isnt|arent|wasnt|wont|cant|shouldnt|mustnt|hasnt|havent|couldnt|cannot"
+    r"|wouldnt|without|except|exclude|excludes|excluding|avoid|avoiding|nothing|none|nobody|nowhere|outside|non"
+)
+# These are negations as commands, and may be work to be done in a description.
+DISMISSING = (
+    r"ignore|ignoring|ignored|excluded|dropped|removed|skipped|disregard|drop|remove|skip|forget|hide|ditch|lose|minus"
+    r"|stop|scrap|rid|hate|dislike|omit|kill|bar|delete|dismiss|disable|mute|blacklist|exclusion|strike|scratch|nix"
+    r"|eliminate|block|ban|hates|dislikes|rejected|reject|declined|refuse|refuses|tired|sick|axe|dump"
+)
+NOT = f"{NEGATING}|{DISMISSING}"
 
 _SHORT_FORMS = "y:why u:you abt:about wat:what wht:what wy:why nto:not teh:the ur:your thx:thanks ty:thanks n:and"
 SHORT_FORMS = dict(pair.split(":") for pair in _SHORT_FORMS.split())
@@ -94,9 +111,10 @@ def synonyms(word: str) -> list[str]:
     return SYNONYMS[word.casefold()].split(", ") if word.casefold() in SYNONYMS else []
 
 
+@lru_cache(50_000)
 def stem(word: str) -> str:
     """`banks` and `banking` meet at `bank`."""
-    while (shorter := _ENDING.sub("", word)) != word:
+    while len(word) < 40 and (shorter := _ENDING.sub("", word)) != word:
         word = shorter
     return word
 

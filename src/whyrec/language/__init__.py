@@ -1,0 +1,1 @@
+"""From words to a query: the data's vocabulary, and what a sentence wants of it."""

@@ -1,0 +1,123 @@
+"""Read a number as an amount, a limit, a length of list or an id."""
+
+import re
+
+from whyrec.language.meaning import Role, Slot
+from whyrec.language.reading import FOR_USER, LARGEST_RANK, Reader
+from whyrec.language.spotting import NUMBER
+from whyrec.language.stances import Stance
+
+# A negation turns these round: "no more than", "nothing over".
+_BELOW = r"under|below|beneath|(less|fewer|cheaper|smaller|lower) than|south of"
+_ABOVE = r"over|above|beyond|past|(more|bigger|larger|greater|higher) than|exceed\w*|in excess of|north of|upwards of"
+_UP_TO = r"up to|at (the )?most|max\w*|cap(ped|s)?|ceiling|upper (limit|bound)|(?<!lower )limit(ed)?|tops? out"
+_FROM = r"at (the very )?least|min|minimum|floor|lower (limit|bound)|starting (at|from)"
+_GAP = (
+    r"( (@|of|is|at|to|an?|the|about|around|roughly|usd|eur|gbp|budget|size|value|deal|it|that|be|should|must|say))*$"
+)
+_LIMIT = re.compile(rf"\b((?P<below>{_BELOW})|(?P<above>{_ABOVE})|(?P<up_to>{_UP_TO})|(?P<from>{_FROM})){_GAP}")
+_LIMIT_AFTER = re.compile(
+    r"(\w+ |@ )?((?P<up_to>(or|and) (less|under|below|fewer|smaller|lower)|max\w*|tops|at (the )?most|(is (the|our"
+    r"|my) )?(cap|ceiling|limit))|(?P<from>(or|and) (more|over|above|up|upwards|bigger|larger|higher|better)|plus$"
+    r"|minimum|min|at (the very )?least|(is (the|our|my) )?floor))\b(?! 9)"
+)
+_NEARLY = re.compile(
+    r"\b(just|little|bit|slightly|shade|touch|tad|barely) (under|over|below|above|north of|south of|\w+ than)"
+)
+_RAISING = re.compile(r"\b(bump|raise|increase|change|take|push|move|gone|went|bring)\b.*\bup to$")
+_COUNTING = re.compile(r"\b(top|best|show|give|list|just|only|first|me|name|see)$")
+_MEASURE = re.compile(
+    r"(people|person|years?|months?|weeks?|days?|hours?|percent|miles?|mi|km|feet|foot|ft|met(er|re)s?|tons?|tonnes?"
+    r"|sq\w*|square|acres?|units?|lanes?|wide|width|long|high|x|users|seats|sites|am|pm|\w+ (ago|old))\b"
+)
+_PRICED = re.compile(
+    r"\b(about|around|roughly|approx\w*|costs?|costing|worth|budget\w*|for|estimated?|valued?|size|amount|total\w*)"
+    r"( (is|of|at|was|about|around|roughly))*$"
+)
+_RECORD = re.compile(
+    r"((past|previous|prior|completed|won) )?(?P<noun>wins?|deals?|contracts?|projects?|bids?|jobs?)\b"
+)
+
+
+def read_number(reader: Reader, at: int) -> None:
+    piece, before, after, vocabulary = reader.pieces[at], reader.before(at), reader.after(at), reader.vocabulary
+    named, number = reader.field_beside(at), piece.number
+    small = piece.scale == 1 and number.is_integer() and 1 <= number <= LARGEST_RANK and not piece.is_money
+    listing = re.match(r"(@ )?(more|partners|apps|products|items|results|options|picks|names|\w+(ions|ors))", after)
+    if piece.of("user") and FOR_USER.search(before) and not listing and piece.scale == 1:
+        reader.choose(piece, piece.of("user"), "user")
+    elif (field := _of_the_record(reader, at)) and (limit := _limit(reader, at, field)):
+        reader.add(piece, Slot(limit, f"{number / 100 if field == 'win_rate' and number > 1 else number:g}", field))
+    elif small and reader.negated(at) and re.search(r"\b(number|no|drop|remove)$", before):
+        reader.add(piece, Slot("exclude", f"{number:g}", "rank"))
+    elif small and named not in vocabulary.numbers and (listing or _COUNTING.search(before)):
+        reader.add(piece, Slot("k", f"{'+' * after.startswith('more')}{number:g}"))
+    elif named in vocabulary.numbers and not _MEASURE.match(after):
+        _read_amount(reader, at, named or "")
+    elif _MEASURE.match(after) and not piece.is_money:
+        if re.match("people|person", after) and "employees" in vocabulary.numbers:
+            _read_amount(reader, at, "employees")
+    elif vocabulary.money and _is_money(reader, at, small):
+        _read_amount(reader, at, vocabulary.money)
+
+
+def _of_the_record(reader: Reader, at: int) -> str | None:
+    """The figure of a partner's record that a number is about, as in "at least 5 wins"."""
+    piece = reader.pieces[at]
+    if not reader.vocabulary.has_deals or piece.is_money or piece.scale != 1 or piece.number > 10_000:
+        return None
+    before, after = (" ".join(one.said for one in near) for near in reader.around(at))
+    if re.search(r"\bwin\w* rate\b", f"{before} {after[:20]}"):
+        return "win_rate"
+    if found := _RECORD.match(after):
+        return "wins" if re.search(r"\b(won|wins?)\b", f"{before} {after[: found.end() + 4]}") else "deals"
+    return None
+
+
+def _is_money(reader: Reader, at: int, small: bool) -> bool:
+    piece, before, after = reader.pieces[at], reader.before(at), reader.after(at)
+    if piece.is_money or re.match(r"(dollars|euros?|pounds|bucks|usd|eur|gbp)\b", after):
+        return True
+    if piece.scale == 1 and 1990 <= piece.number <= 2100 and re.search(r"\b(in|since|by|until|for|q\d)$", before):
+        return False
+    ranged = re.match(r"((and|to) )?9", after) and any(one.number > 10 for one in reader.pieces[at : at + 3])
+    marked = _PRICED.search(before) or _LIMIT.search(before) or _LIMIT_AFTER.match(after)
+    if reader.in_prose:  # which is full of dates, references and telephone numbers
+        return piece.scale >= 1000 or bool(marked and piece.number > 2100)
+    return not small or bool(marked or ranged or re.search(r"\b(from|within)$", before))
+
+
+def _limit(reader: Reader, at: int, field: str) -> Role | None:
+    before, is_filter = reader.before(at, whole=True), reader.vocabulary.targets.get(field) == "where"
+    if _NEARLY.search(reader.before(at)) or _RAISING.search(before):
+        return None
+    if found := _LIMIT.search(before) or _LIMIT_AFTER.match(reader.after(at)):
+        way = next(name for name, words in found.groupdict().items() if words)
+        # "No deals of 1m or more" is turned round too, but not "no limit, at most 1m".
+        turned = reader.stances[at].is_against or bool(re.search(r"\b(not|no) (\w+ than)", before[found.start() - 4 :]))
+        return "at_most" if (way in ("below", "up_to")) != turned else "at_least"
+    if re.search(r"\bwithin( \w+){0,2}$", before) or (is_filter and re.search(r"\bbudget( \w+)?$", before)):
+        return "at_most"
+    return "at_least" if is_filter and before.endswith("from") else None
+
+
+def _read_amount(reader: Reader, at: int, field: str) -> None:
+    piece, target, stance = reader.pieces[at], reader.vocabulary.targets[field], reader.stances[at]
+    low, bounds = piece.number, list[tuple[Role, float]]()
+    following = reader.pieces[at + 1 : at + 3]
+    other = next((one for one in following if one.word == NUMBER), None)
+    if other and re.match(r"((and|to) )?9", reader.after(at)) and (other.number > low or other.scale > piece.scale):
+        if re.search(r"\b(change|raise|increase|bump|move|go|goes|went|up)\b.*\bfrom$", reader.before(at, whole=True)):
+            return  # the second replaces the first
+        reader.used.add(other)
+        low = piece.figure * other.scale if piece.scale == 1 and piece.figure < other.figure else low
+        firm = target == "where" or (target == "needs" and stance in (Stance.MUST, Stance.EACH))
+        bounds = [("at_least", low), ("at_most", other.number)] if firm else [("want", (low + other.number) / 2)]
+    elif target in ("where", "needs") and (limit := _limit(reader, at, field)):
+        bounds = [("want" if stance == Stance.PREFER and target == "needs" else limit, low)]
+    elif stance.is_against and not re.search(r"\bto$", reader.before(at)):
+        reader.used.add(piece)
+    else:
+        bounds = [("at_least", low * 0.75), ("at_most", low * 1.25)] if target == "where" else [("want", low)]
+    for role, number in bounds:
+        reader.add(piece, Slot(role, f"{number:.15g}", field))

@@ -1,0 +1,143 @@
+"""A sentence that is being read: its clauses and negations, and the slots found so far."""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import takewhile
+
+from whyrec.language.english import SHAPING, ordinary_words
+from whyrec.language.lexicon import Fit, Term
+from whyrec.language.meaning import Doubt, Force, Role, Slot
+from whyrec.language.spotting import NUMBER, RANK, THING, Piece
+from whyrec.language.stances import stances_of
+from whyrec.language.tokens import phrase_of
+from whyrec.language.vocabulary import Vocabulary
+
+FOR_USER = re.compile(
+    r"\b(for|offer|sell|pitch|to|customer|account|client|user|company|as|am|im|are|is|help|of|show|recommend)$"
+)
+LARGEST_RANK = 200
+_REACH = 30  # words of a clause
+_CONDITIONAL = re.compile(
+    r"\b(only|not|never|except|excluding|exclude|without|avoid|(any|every)\w+ but|(must|to) (be|have|hold))"
+    r"( (in|from|an?|the|based|any\w*|with))*$"
+)
+
+
+class Reader:
+    def __init__(
+        self, pieces: Sequence[Piece], vocabulary: Vocabulary, listed: Collection[str] = (), in_prose: bool = False
+    ) -> None:
+        self.pieces, self.vocabulary, self.listed, self.in_prose = pieces, vocabulary, listed, in_prose
+        self.stances = stances_of(pieces, in_prose, vocabulary.for_requests)
+        self._place = {piece: at for at, piece in enumerate(pieces)}
+        self.shape = " ".join(piece.word for piece in pieces)
+        self.slots: list[Slot] = []
+        self.places: list[int] = []  # by slot, the piece that it was read from; -1 if none
+        self.doubts: list[Doubt] = []
+        self.used: set[Piece] = set()
+
+    @cached_property
+    def by_field(self) -> dict[str, list[int]]:
+        """The places of the values that have their field's name beside them, as in "Kent County"."""
+        named: dict[str, list[int]] = {}
+        for at, piece in enumerate(self.pieces):
+            if piece.of("value") and (field := self.field_beside(at)) in [term.field for term in piece.terms]:
+                named.setdefault(field or "", []).append(at)
+        return named
+
+    def add(self, piece: Piece | None, slot: Slot) -> None:
+        self.slots.append(slot)
+        self.places.append(self._place[piece] if piece else -1)
+        self.used.update(filter(None, [piece]))
+
+    def unmet(self, text: str) -> tuple[str, ...]:
+        """Names and terms that a condition is about, and that the data lacks: "only in Atlantis"."""
+        left = []
+        for at, piece in enumerate(self.pieces):
+            raw = text[piece.start : piece.end]
+            is_odd = (at and not piece.pause and raw[:1].isupper()) or piece.word not in ordinary_words()
+            is_plain = piece.word not in (NUMBER, RANK, *SHAPING) and not piece.of("source", "field")
+            if is_odd and is_plain and piece not in self.used and _CONDITIONAL.search(self.before(at)):
+                left.append(raw)
+        return tuple(dict.fromkeys(left))
+
+    def unread(self, text: str) -> tuple[str, ...]:
+        """Words that look like a name or a term, and were none."""
+        left = []
+        for at, piece in enumerate(self.pieces):
+            raw = text[piece.start : piece.end]
+            named = at > 0 and not piece.pause and raw.istitle()
+            if piece.word == THING:
+                odd = not piece.of("source", "field") and (
+                    named or any(term.fit > Fit.FAINT for term in piece.of("value", "item", "user"))
+                )
+            elif piece.word == NUMBER:
+                odd = piece.number > LARGEST_RANK
+            else:
+                placed = re.search(r"\b(in|not|for|offer|about)( an?)?$", self.before(at))
+                odd = piece.word not in (*SHAPING, RANK) and bool(named or placed or piece.word not in ordinary_words())
+            if odd and piece not in self.used:
+                left.append(raw)
+        return tuple(dict.fromkeys(left))
+
+    def choose(self, piece: Piece, terms: Sequence[Term], role: Role, force: Force = "") -> None:
+        best = max(term.fit for term in terms)
+        ranked = sorted((term for term in terms if term.fit == best), key=lambda term: -term.count)
+        ranked = [term for term in ranked if (term.field, term.value) not in self.vocabulary.echoes] or ranked
+        # Whole values of one field that answer to the same words differ in punctuation alone.
+        alike = best == Fit.WHOLE and ranked[0].kind == "value"
+        distinct = list({(t.field, "" if alike else t.value): t for t in reversed(ranked)}.values())
+        distinct.sort(key=ranked.index if len(ranked) < 100 else lambda term: -term.count)
+        distinct = [term for term in distinct if term.kind == "item" and term.value in self.listed] or distinct
+        if distinct[0].kind == "item" and (alone := _within_the_others(distinct)):
+            distinct = [alone]
+        if len(distinct) == 1 or (self.in_prose and distinct[0].kind == "value"):
+            self.add(piece, Slot(role, distinct[0].value, distinct[0].field, force))
+        elif not self.in_prose:
+            self.used.add(piece)
+            self.doubts.append(Doubt(piece.start, piece.end, tuple(distinct)))
+
+    def negated(self, at: int) -> bool:
+        return self.stances[at].is_against
+
+    def is_listed_with(self, at: int, later: int) -> bool:
+        return 0 < later - at < 9 and all(piece.word in (THING, "and", "or") for piece in self.pieces[at:later])
+
+    def field_beside(self, at: int) -> str | None:
+        near = [at - 1, at + 1] + [at - 2] * bool(re.search(r"@ (is|of|to|under|over|below|above)$", self.before(at)))
+        beside = (
+            self.pieces[place]
+            for place in near
+            if 0 <= place < len(self.pieces) and not self.pieces[max(place, at)].pause
+        )
+        return next((term.value for piece in beside for term in piece.of("field")), None)
+
+    def before(self, at: int, whole: bool = False) -> str:
+        """The words of the clause up to here; all of them if `whole`, or else the last five."""
+        start = at
+        while start > max(at - _REACH, 0) and not self.pieces[start].pause:
+            start -= 1
+        return " ".join(piece.word for piece in self.pieces[start if whole else max(start, at - 5) : at])
+
+    def after(self, at: int) -> str:
+        return " ".join(piece.word for piece in takewhile(lambda one: not one.pause, self.pieces[at + 1 : at + _REACH]))
+
+    def around(self, at: int) -> tuple[Sequence[Piece], Sequence[Piece]]:
+        """The few pieces of the clause before and after this one."""
+        before, after = self.before(at, whole=True), self.after(at)
+        return self.pieces[at - min(len(before.split()), 7) : at], self.pieces[at + 1 :][: min(len(after.split()), 4)]
+
+    def onward(self, at: int) -> str:
+        return f"{self.pieces[at].word} {self.after(at)}"
+
+    def clause(self, at: int) -> str:
+        return f"{self.before(at, whole=True)} {self.onward(at)}"
+
+
+def _within_the_others(items: Sequence[Term]) -> Term | None:
+    """A firm, rather than the joint ventures that bear its name."""
+    names = {term: f" {' '.join(phrase_of(term.value))} " for term in items}
+    shortest = min(items, key=lambda term: len(names[term]))
+    several_words = len(names[shortest].split()) > 1
+    return shortest if several_words and all(names[shortest] in name for name in names.values()) else None
