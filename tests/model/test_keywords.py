@@ -6,6 +6,7 @@ from typing import get_args
 import pytest
 
 import whyrec
+from whyrec.packages.similar import SimilarQuery
 
 BUILDS = {
     "accounts": whyrec.AccountsQuery,
@@ -16,6 +17,7 @@ BUILDS = {
     "leaders": whyrec.LeadersQuery,
     "open_deals": whyrec.OpenDealsQuery,
     "sequence": whyrec.SequenceQuery,
+    "similar": SimilarQuery,
     "team": whyrec.TeamQuery,
     "together": whyrec.TogetherQuery,
 }

@@ -21,7 +21,7 @@ ACME, RIVAL = {"user": "acme"}, "tarnhurst-stores"
 ABOUT_ARDEN = ACME | {"item": "arden"}
 # For each route that a bound key may call, a request that concerns Acme or Arden; None if it concerns no company.
 AS_ACME = {
-    **{f"POST /v1/{name}": ACME for name in ("recommend", "together", "sequence", "users")},
+    **{f"POST /v1/{name}": ACME for name in ("recommend", "together", "sequence", "similar", "users")},
     **{f"POST /v1/{name}": ABOUT_ARDEN for name in ("why", "why-not", "counterfactual", "win-chance")},
     **{f"POST /v1/{name}": ABOUT_ARDEN for name in ("events", "dismissals", "connections")},
     "POST /v1/compare": ACME | {"a": "arden", "b": "tessel"},

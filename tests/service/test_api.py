@@ -42,6 +42,8 @@ def examples(apps):
         "bundle": ("apps", "bundle", {}, ACME | {"slots": [{"count": 2}]}),
         "team": ("partners", "team", {}, CLOUD),
         "sequence": ("apps", "sequence", {}, ACME | {"steps": 2}),
+        "profile": ("partners", "profile", {"item": "arden"}, {"k": 2}),
+        "similar": ("apps", "similar", {}, ACME | {"k": 2}),
         "win-chance": ("partners", "win_chance", {"item": "arden"}, CLOUD),
         "predict": ("apps", "predict_rating", {"item": first}, ACME),
         "ask-about": ("apps", "ask_about", {}, {"k": 3}),

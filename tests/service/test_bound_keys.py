@@ -30,11 +30,24 @@ def site(partners, tmp_path_factory):
         yield SimpleNamespace(api=api, owner=owner, acme=acme)
 
 
+def test_it_gets_similar_partners_and_text_but_no_user_rival_or_profile(site):
+    def post(route, **body):
+        return site.api.post(f"/v1/{route}", json=body, headers=site.acme)
+
+    assert post("similar", item="arden").json()["picks"]
+    answer = post("recommend", text="Cloud for Tarnhurst Stores, up against Arden. " + "<b> " * 1000).json()
+    assert answer["picks"] and answer["understood"] == {"needs": {"technology": ["cloud"]}}
+    assert "10,000" in refused(post("recommend", text="x" * 10_001), 422)
+    refused(post("similar", user="acme"), 403)
+    refused(post("profile", item="arden"), 403)
+    refused(post("win-chance", item="arden", rivals=["tessel"]), 403)
+
+
 def test_no_route_lets_it_move_the_date(site):
     dated = NEED | {"as_of": "2025-12-24T00:00:00"}
     bodies = {"console/list.csv": dated, "chat": {"text": "why the first?", "state": {"query": dated}}}
     for question in QUESTIONS:
-        if question.bound and question.name != "together":  # which takes no date from anyone
+        if question.bound and question.name not in ("together", "similar"):  # which take no date from anyone
             bodies[question.name] = dated | {
                 name: LEADING[name] for name in LEADING.keys() & question.body.model_fields
             }

@@ -24,9 +24,9 @@ _SHAPES: tuple[tuple[Intent, str], ...] = (
     ),
     (
         "what_if",
-        r"\bwhat if\b|\bsuppos(e|ing)\b|\bimagine\b|hypothetical|^(and |but |so )?if\b(?! possible| you)"
-        r"|^(let )?say\b|\bassum(e|ing)\b"
-        r"|\b(what|how|would|does|will|who)\b.*\b(if|were it)\b|\b(would|how does)\b.*\b(change|differ|different)\b",
+        r"\bwhat if\b|\bsuppos(e|ing)\b|\bimagine\b|hypothetical|^(and |but |so )?if\b(?! possible"
+        r"| you)(?!.* (them( out)?)$)|^(let )?say\b|\bassum(e|ing)\b|\b(what|how|would|does|will|who)\b.*\b(if"
+        r"|were it)\b|\b(would|how does)\b.*\b(change|differ|different)\b",
     ),
     (
         "compare",

@@ -25,6 +25,7 @@ _NEARLY = re.compile(
     r"\b(just|little|bit|slightly|shade|touch|tad|barely) (under|over|below|above|north of|south of|\w+ than)"
 )
 _RAISING = re.compile(r"\b(bump|raise|increase|change|take|push|move|gone|went|bring)\b.*\bup to$")
+_ROUGHLY = re.compile(r"\b(somewhere|about|around|roughly|approx\w*|maybe|probably|estimat\w+)\b")
 _COUNTING = re.compile(r"\b(top|best|show|give|list|just|only|first|me|name|see)$")
 _MEASURE = re.compile(
     r"(people|person|years?|months?|weeks?|days?|hours?|percent|miles?|mi|km|feet|foot|ft|met(er|re)s?|tons?|tonnes?"
@@ -111,7 +112,8 @@ def _read_amount(reader: Reader, at: int, field: str) -> None:
             return  # the second replaces the first
         reader.used.add(other)
         low = piece.figure * other.scale if piece.scale == 1 and piece.figure < other.figure else low
-        firm = target == "where" or (target == "needs" and stance in (Stance.MUST, Stance.EACH))
+        is_rough = reader.in_prose or stance == Stance.PREFER or _ROUGHLY.search(reader.before(at))
+        firm = target == "where" or (target == "needs" and (stance in (Stance.MUST, Stance.EACH) or not is_rough))
         bounds = [("at_least", low), ("at_most", other.number)] if firm else [("want", (low + other.number) / 2)]
     elif target in ("where", "needs") and (limit := _limit(reader, at, field)):
         bounds = [("want" if stance == Stance.PREFER and target == "needs" else limit, low)]

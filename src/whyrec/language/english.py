@@ -34,7 +34,13 @@ without wont work worked working works worth would wouldnt yeah yep yes yet you 
 """
 SHAPING = frozenset(_SHAPING.split())
 
-# Of those, the words that may also say what a deal is about.
+# Words of conditions and corrections that the list of ordinary words lacks. They are no slips, and no names.
+_CUES = """capped certified dealbreaker exceed exceeding exceeds exclusively hopefully ideally interested mandatory
+negotiable oops optional preferably preferred prerequisite blacklisted unblock veto whoops
+loosen typo acceptable upwards tops"""
+CUES = frozenset(_CUES.split())
+
+# Of those that shape a sentence, the words that may also say what a deal is about.
 SUBJECTS = frozenset(
     ("business", "data", "management", "shop", "switch", "account", "accounts", "app", "apps", "search")
 )
@@ -123,4 +129,4 @@ def stem(word: str) -> str:
 def ordinary_words() -> frozenset[str]:
     """Words that are no slips, and weak evidence of a name. TextBlob's list is read without its slow import."""
     lines = distribution("textblob").locate_file("textblob/en/en-spelling.txt").read_text().splitlines()
-    return frozenset(line.split()[0] for line in lines if line and not line.startswith(";")) | SHAPING
+    return frozenset(line.split()[0] for line in lines if line and not line.startswith(";")) | SHAPING | CUES

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import takewhile
 
-from whyrec.language.english import SHAPING, ordinary_words
+from whyrec.language.english import CUES, SHAPING, ordinary_words
 from whyrec.language.lexicon import Fit, Term
 from whyrec.language.meaning import Doubt, Force, Role, Slot
 from whyrec.language.spotting import NUMBER, RANK, THING, Piece
@@ -17,6 +17,7 @@ FOR_USER = re.compile(
     r"\b(for|offer|sell|pitch|to|customer|account|client|user|company|as|am|im|are|is|help|of|show|recommend)$"
 )
 LARGEST_RANK = 200
+_PLAIN = SHAPING | CUES | {NUMBER, RANK}
 _REACH = 30  # words of a clause
 _CONDITIONAL = re.compile(
     r"\b(only|not|never|except|excluding|exclude|without|avoid|(any|every)\w+ but|(must|to) (be|have|hold))"
@@ -57,8 +58,10 @@ class Reader:
         for at, piece in enumerate(self.pieces):
             raw = text[piece.start : piece.end]
             is_odd = (at and not piece.pause and raw[:1].isupper()) or piece.word not in ordinary_words()
-            is_plain = piece.word not in (NUMBER, RANK, *SHAPING) and not piece.of("source", "field")
-            if is_odd and is_plain and piece not in self.used and _CONDITIONAL.search(self.before(at)):
+            is_plain = piece.word not in _PLAIN and not piece.of("source", "field")
+            # A small word before a known thing only describes it: "only top-notch cloud firms".
+            is_last = piece.is_capital or THING not in self.after(at)
+            if is_odd and is_plain and is_last and piece not in self.used and _CONDITIONAL.search(self.before(at)):
                 left.append(raw)
         return tuple(dict.fromkeys(left))
 
@@ -76,7 +79,7 @@ class Reader:
                 odd = piece.number > LARGEST_RANK
             else:
                 placed = re.search(r"\b(in|not|for|offer|about)( an?)?$", self.before(at))
-                odd = piece.word not in (*SHAPING, RANK) and bool(named or placed or piece.word not in ordinary_words())
+                odd = piece.word not in _PLAIN and bool(named or placed or piece.word not in ordinary_words())
             if odd and piece not in self.used:
                 left.append(raw)
         return tuple(dict.fromkeys(left))

@@ -48,8 +48,8 @@ _LACKING = re.compile(  # the asker's own lack is what it wants help with
     r"\b(we|i|they|client|customer) (still |currently )?((dont|doesnt|do not|does not) have|(have|has|got) no|lacks?)\b"
 )
 _NEW_THOUGHT = re.compile(
-    rf"{_EXCEPT}|\b(?P<turn>but|however|though|although|so|because|since|then|while|whereas|instead|meant?|actually"
-    r"|make it|make that|try|add|and (?=i|we|they|it|use|show|find|give|must|only|no|not|never|just"
+    rf"{_EXCEPT}|\b(?P<turn>but|however|though|although|so(?! long)|because|since|then|while|whereas|instead|meant?"
+    r"|actually|make it|make that|try|add|and (?=i|we|they|it|use|show|find|give|must|only|no|not|never|just"
     r"|make)\w+(?<!\bin))\b"
 )
 _LIFTED = re.compile(
@@ -81,8 +81,8 @@ _ONLY = (
 )
 _MUST = (
     r"must|shall|(has|have|needs?|got|required) to (?!find|get|know|see|hire)|gotta|requirements?|mandatory|essential"
-    r"|insist\w*|(we|i|they|client|customer) requires?|^requires?|^required|make sure|ensure|non negotiable"
-    r"|absolutely needs?"
+    r"|insist\w*|(we|i|they|client|customer) requires?|^requires?|^required|make sure|ensure|(as|so) long as|provided"
+    r"|providing that|on condition|non negotiable|absolutely needs?"
 )
 _MARKER = re.compile(rf"\b(?:(?P<prefer>{_PREFERRING})|(?P<only>{_ONLY})|(?P<must>{_MUST}))(?!\B)")
 
@@ -103,15 +103,15 @@ _VERDICTS = tuple(
     for stance, verdict in (
         (
             Stance.ALLOW,
-            rf"(not|isnt|arent|no longer)( \w+)? ({_NEEDED}|excluded|banned|off limits|a problem|an issue|out)|optional"
+            rf"(not|isnt|arent|no longer)( \w+)? ({_NEEDED}|excluded|banned|off limits|a problem|an issue|out)"
             r"|(fine|ok|okay|allowed|acceptable|welcome) (again|after all|now)|back( in| on|$)|(can )?come back"
             r"|(?<=is )(fine|ok|okay|allowed)$|(?<=are )(fine|ok|okay|allowed)$",
         ),
         (
             Stance.DROP,
-            r"(not|isnt|arent|wasnt|werent|no longer|wont be) (needed|important|relevant|included|involved|part of"
-            r"|in scope|right|correct)|(doesnt|dont|does not|do not) matter|irrelevant|out of scope|(?<=was )(wrong"
-            r"|a mistake)|mistake|typo|no longer$",
+            r"(not|isnt|arent|wasnt|werent|no longer|wont be) (what|it$|the (one|right)|needed|important|relevant"
+            r"|included|involved|part of|in scope|right|correct)|(doesnt|dont|does not|do not) matter|irrelevant"
+            r"|out of scope|(?<=s )(wrong|a mistake)|mistake|typo|no longer$",
         ),
         (
             Stance.BAN,
@@ -126,8 +126,8 @@ _VERDICTS = tuple(
         (
             Stance.PREFER,
             r"(?<=be )(nice|good|great|ideal|better|best|helpful|useful|handy)|nice to have|(?<=a )(plus|bonus"
-            r"|preference)|preferred|preferable|desirable|if (at all )?possible|if (you|we) can|(ideally|preferably)$"
-            r"|(just|only) a (preference|nice|bonus)",
+            r"|preference)|optional|(just |only )?preferred|preferable|desirable|if (at all )?possible|if (you"
+            r"|we) can|(ideally|preferably)$|(just|only) a (preference|nice|bonus)",
         ),
         (
             Stance.MUST,
@@ -177,6 +177,8 @@ def stances_of(pieces: Sequence[Piece], in_prose: bool, for_requests: bool) -> l
 
 def _lead_stance(lead: str, in_prose: bool, for_requests: bool) -> Stance | None:
     """What the words before a thing make of it, if anything."""
+    if re.match(r"unless\b", lead):  # "unless they do cloud, forget it"
+        return Stance.AVOID if _NEGATOR.search(lead, len("unless")) else Stance.MUST
     lead = _IDIOM.sub("_", _LACKING.sub("_", lead) if for_requests else lead)
     *_, turn = None, *(turn for turn in _NEW_THOUGHT.finditer(lead) if turn["turn"])
     lead = lead[turn.start() :] if turn else lead
@@ -212,8 +214,15 @@ def _with_verdict(pieces: Sequence[Piece], group: list[int], own: Stance | None,
         return Stance.ALLOW
     if re.search(r"\b(leave|take|rule|keep|count|cross|cut)$", lead) and re.match(rf"{_SUBJECT}(out|off)\b", tail):
         return Stance.ALLOW if own and own.is_against else Stance.BAN
-    if pieces[group[0]].of("item") and _THEM_OUT.match(_words(pieces[group[-1] + 1 : group[-1] + _REACH])):
-        return Stance.BAN
+    if re.search(r"\b(chang|switch|updat|correct)\w*( the)?$", lead) and re.match(r"(to|for|into|with) @", tail):
+        return Stance.DROP
+    if _THEM_OUT.match(_words(pieces[group[-1] + 1 : group[-1] + _REACH])):
+        if re.match("(if|whoever|any)", lead):  # "if they do not do ERP, skip them"
+            return Stance.MUST if own and own.is_against else Stance.BAN
+        if pieces[group[0]].of("item"):
+            return Stance.BAN
+    if tail == "no" and own is None:  # "training yes, resale no"
+        return Stance.AVOID
     tail, _, aside = tail.partition(" but ")
     asides = [words for words in (aside, sequel) if not re.search("[@#9]", words)]
     for words in (tail, *asides):

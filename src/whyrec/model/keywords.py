@@ -66,6 +66,7 @@ class AudienceFields(_OfferFields, total=False):
 
 
 class SimilarFields(_ListFields, total=False):
+    item: Id | None
     user: Id | None
     exclude: Values
 

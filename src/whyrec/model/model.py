@@ -238,9 +238,9 @@ class Model:
         """What a partner pursues and wins, and whom it meets. It names users, so it is for the data's owner."""
         return profile(self.engine, parse(ProfileQuery, {"item": item, "k": k}, QueryError))
 
-    def similar(self, item: object = None, /, **fields: Unpack[SimilarFields]) -> Result | People:
+    def similar(self, like: object = None, /, **fields: Unpack[SimilarFields]) -> Result | People:
         """The items most like this one; or, for the data's owner, the users most like a `user`."""
-        return similar(self.engine, parse(SimilarQuery, {"item": item, **fields}, QueryError))
+        return similar(self.engine, parse(SimilarQuery, {"item": like, **fields}, QueryError))
 
     def describe(self) -> Description:
         """The whole model in brief: its weights, its strongest item links, and a decision tree that mimics it."""

@@ -197,7 +197,7 @@ def _apply(policy: Policy, rule: Rule, request: Request) -> None:
         case Pin():
             policy.pins += map(items.place, rule.items)
         case Promote():
-            chosen = np.flatnonzero(select(items, rule, policy.notes) & ~policy.corpus.sensitive)
+            chosen = np.flatnonzero(selected(rule) & ~policy.corpus.sensitive)
             chosen, policy.promotes = np.setdiff1d(chosen, request.hidden), True
             policy.promotion = policy.promotion or promoted(policy.corpus, request.block, chosen, rule.share)
         case Cap():
