@@ -1,6 +1,7 @@
 """Accounts and call lists against what customers went on to do, on `retail` and `grocery`; and their speed."""
 
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,10 +26,12 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("parts", nargs="*", metavar="lapse|purposes|speed", help="by default all")
     arguments.add_argument("--models", type=Path, help="a folder that keeps the default fits between runs")
+    arguments.add_argument("--back", type=int, default=0, help="move the purposes' cutoff back by this many days")
     given = arguments.parse_args()
+    parts = {"lapse": lapse, "purposes": partial(purposes, back=given.back), "speed": speed}
     with TemporaryDirectory() as scratch:
-        for part in given.parts or ("lapse", "purposes", "speed"):
-            {"lapse": lapse, "purposes": purposes, "speed": speed}[part](given.sets, given.models or Path(scratch))
+        for part in given.parts or parts:
+            parts[part](given.sets, given.models or Path(scratch))
             print()
 
 
@@ -77,20 +80,20 @@ def lapse(sets: Path, _: Path) -> None:
     print_table(header, rows)
 
 
-def _fitted(sets: Path, task: str, folder: Path) -> Path:
-    if not (path := folder / f"{task}-priced.whyrec").exists():
+def _fitted(sets: Path, task: str, folder: Path, back: int = 0) -> Path:
+    if not (path := folder / f"{task}-priced-{back}.whyrec").exists():
         log(f"Fitting {task}")
         items = data_sets.grocery_table(sets, "products") if task == "grocery" else None
-        events = sales(sets, task).filter(pl.col("time") < CUTOFFS[task])
+        events = sales(sets, task).filter(pl.col("time") < CUTOFFS[task] - timedelta(back))
         whyrec.fit(events=events, items=items, chance_days=DAYS).save(path)
     return path
 
 
-def purposes(sets: Path, folder: Path) -> None:
+def purposes(sets: Path, folder: Path, back: int) -> None:
     rows = []
     for task, cutoff in CUTOFFS.items():
-        model = whyrec.load(_fitted(sets, task, folder)).with_workers()
-        earlier, later = _order_lines(sales(sets, task), cutoff)
+        model = whyrec.load(_fitted(sets, task, folder, back)).with_workers()
+        earlier, later = _order_lines(sales(sets, task), cutoff - timedelta(back))
         medians = earlier.group_by("item").agg(pl.col("units", "paid").median().name.prefix("usual_"))
         log(f"Listing {task}")
         lists = {"default": {"worth": True}, "by chance": {}, "due": {"worth": True, "purpose": "due"}}
