@@ -14,14 +14,15 @@ import polars as pl
 from scipy.sparse import csr_array
 
 import whyrec
-from benchmarks import common
+from benchmarks import common, deal_tasks
 from benchmarks.data_sets import texts
 from benchmarks.generated_deals import generate
 from benchmarks.scoring import by_user
 from whyrec.batch.askers_file import read_requests
 
 CONFIGS = Path(__file__).with_name("configs")
-PARTS = ("accuracy", "chances", "speed", "scale", "shortlists")
+PARTS = ("accuracy", "awards", "others", "first-wins", "sentences", "chances", "speed", "scale", "shortlists")
+SENTENCES = Path(__file__).with_name("bids-sentences.csv")
 TIMED, WARM_UP = 200, 20  # requests
 SHORTLISTS = {
     "caltrans-bids": [
@@ -68,13 +69,75 @@ def accuracy(bids: Bids) -> None:
     common.print_table(("method", "NDCG@10", "hit rate@10", "distinct partners", "requests"), rows)
 
 
+def awards(sets: Path, scratch: Path, text_model: str | None) -> None:
+    folder, model, lists, rows = common.prepare(sets, "awards"), scratch / "awards.whyrec", scratch / "lists.csv", []
+    for options in [(), *[("--text-model", text_model)] * bool(text_model)]:
+        common.run_whyrec("fit", folder / "data", "-o", model, *options)
+        common.run_whyrec("batch", model, "--requests", folder / "requests.csv", "-o", lists)
+        measures = by_user(texts(folder / "truth.csv"), texts(lists))
+        rows.append(
+            [" ".join(options) or "no flags", *(f"{measures[own].mean():.4f}" for own in ("ndcg", "hit_ratio"))]
+        )
+    common.print_table(("on awards", "NDCG@10", "hit rate@10"), rows)
+
+
+def others(sets: Path) -> None:
+    rows = []
+    for name, tasks in deal_tasks.tasks(sets):
+        common.log(f"Fitting {name}")
+        ours = np.concatenate([task.ndcg(deal_tasks.lister(whyrec.fit(deals=task.deals))) for task in tasks])
+        plain = np.concatenate([task.ndcg(deal_tasks.log_shares(task.deals)) for task in tasks])
+        rows.append([name, f"{len(ours):,}", f"{plain.mean():.3f}", f"{ours.mean():.3f}"])
+    common.print_table(("earlier splits of", "requests", "log shares", "whyrec"), rows)
+
+
+def first_wins(bids: Bids) -> None:
+    """`bids` has no forms, so each firm gets one from its first five bids; but not from the one that it first won."""
+    deals = pl.concat([texts(bids.folder / "data" / "deals.csv"), texts(bids.folder / "later_deals.csv")]).sort(
+        "time", "deal"
+    )
+    firsts = deals.filter(won="1").unique("item", keep="first", maintain_order=True)
+    stated = deals.join(firsts, on=["deal", "item"], how="anti").group_by("item", maintain_order=True).head(5)
+    forms = stated.group_by("item").agg(pl.col("county", "work").drop_nulls().str.join(";"))
+    shown: dict[str, list[bool]] = {}
+    for year in range(2018, 2025, 2):
+        common.log(f"Fitting the bids before {year}")
+        earlier, time = deals.filter(pl.col("time") < str(year)), pl.col("time")
+        asked = firsts.filter(time >= str(year), time < str(year + 2)).to_dicts()
+        joined = forms.join(deals.filter(time < str(year + 2)), on="item", how="semi")
+        for name, model in (("none", whyrec.fit(deals=earlier)), ("made up", whyrec.fit(deals=earlier, items=joined))):
+            for win in asked:
+                result = model.recommend(needs={key: own for key, own in deal_tasks.fields_of(win).items() if own})
+                apart = [pick.item for pick in getattr(result, "newcomers", ())]  # an older whyrec has none
+                shown.setdefault(name, []).append(win["item"] in (*result.items, *apart))
+    rows = [(name, len(own), f"{np.mean(own):.1%}") for name, own in shown.items()]
+    common.print_table(("forms", "first wins", "winner shown"), rows)
+
+
+def sentences(bids: Bids, path: Path) -> None:
+    """The file has the columns `request` and `text`: some of the task's requests, in words."""
+    worded, lists = texts(path).select("request", "text"), bids.scratch / "lists.csv"
+    truth, rows = texts(bids.folder / "truth.csv").filter(pl.col("user").is_in(worded["request"].implode())), []
+    fields = texts(bids.folder / "requests.csv").join(worded, on="request", how="semi")
+    for name, requests in (("fields", fields), ("sentences", worded)):
+        requests.write_csv(file := bids.scratch / "requests.csv")
+        common.run_whyrec("batch", bids.model, "--requests", file, "-o", lists)
+        rows.append([name, len(requests), f"{by_user(truth, texts(lists))['ndcg'].mean():.4f}"])
+    common.print_table(("requests as", "requests", "NDCG@10"), rows)
+
+
 def chances(bids: Bids) -> None:
-    output = bids.scratch / "chances.csv"
-    common.run_whyrec("chances", bids.model, bids.folder / "later_deals.csv", "-o", output)
-    scored = pl.read_csv(output, infer_schema_length=None)
+    def written(table: Path) -> pl.DataFrame:
+        common.run_whyrec("chances", bids.model, table, "-o", output := bids.scratch / "chances.csv")
+        return pl.read_csv(output, infer_schema_length=None)
+
+    texts(bids.folder / "later_deals.csv").drop("deal").write_csv(apart := bids.scratch / "apart.csv")
+    scored = written(bids.folder / "later_deals.csv")
     won = scored["won"].to_numpy() == 1
     guesses = {
-        "`whyrec chances`": scored["win_chance"].to_numpy(),
+        "`whyrec chances`, rivals known": scored["win_chance"].to_numpy(),
+        "equal shares of each deal": scored.select(1 / pl.len().over("deal")).to_numpy()[:, 0],
+        "`whyrec chances`, rivals unknown": written(apart)["win_chance"].to_numpy(),
         "the earlier deals' win rate, for every row": np.full(len(won), bids.deals["won"].mean()),
     }
     rows = [
@@ -121,7 +184,7 @@ def plain_search(deals: pl.DataFrame, fields: list[str]) -> Callable[[Needs], ob
 def time_requests(name: str, path: Path, deals: pl.DataFrame, requests: list[Needs]) -> None:
     model = whyrec.load(path)
     search = plain_search(deals, [field for field in requests[0] if deals[field].dtype == pl.String])
-    ours, theirs = [], []
+    ours, theirs, worded = [], [], []
     for needs in requests[: WARM_UP + TIMED]:
         started = time.perf_counter()
         model.recommend(needs=needs, explain="detailed")
@@ -130,10 +193,15 @@ def time_requests(name: str, path: Path, deals: pl.DataFrame, requests: list[Nee
         started = time.perf_counter()
         search(needs)
         theirs.append(1000 * (time.perf_counter() - started))
+    for needs in requests[: WARM_UP + TIMED]:
+        *values, size = (str(value).replace(";", " and ") for value in needs.values())
+        started = time.perf_counter()
+        model.recommend(text=f"We need someone for {', '.join(values)}. The estimate is ${size}.", explain="detailed")
+        worded.append(1000 * (time.perf_counter() - started))
     usual, slow, unit = median(ours[WARM_UP:]), np.percentile(ours[WARM_UP:], 95), median(theirs[WARM_UP:])
-    times = [f"{taken:.2f} ms" for taken in (usual, slow, ours[0], unit)]
+    times = [f"{taken:.2f} ms" for taken in (usual, slow, ours[0], median(worded[WARM_UP:]), unit)]
     common.print_table(
-        ("data", "partners", "rows", "median", "95th percentile", "first", "plain TF-IDF", "ratio"),
+        ("data", "partners", "rows", "median", "95th percentile", "first", "median as text", "plain TF-IDF", "ratio"),
         [(name, f"{len(model.items):,}", f"{len(deals):,}", *times, f"{usual / unit:.0f}")],
     )
 
@@ -178,6 +246,10 @@ def main() -> None:
     parser.add_argument("--part", action="append", choices=PARTS, help="repeatable; default: all")
     parser.add_argument("--partners", type=int, default=10_000, help="for scale; default: 10000")
     parser.add_argument("--deals", type=int, default=1_000_000, help="rows, for scale; default: 1000000")
+    parser.add_argument("--text-model", help="for awards, a model to fit with as well")
+    parser.add_argument(
+        "--sentences", type=Path, default=SENTENCES, help="for sentences; a CSV file of request and text"
+    )
     given = parser.parse_args()
     if min(given.partners, given.deals) < 100:
         parser.error("--partners and --deals must be at least 100.")
@@ -186,6 +258,10 @@ def main() -> None:
         bids = Bids(given.sets, scratch)
         parts = {
             "accuracy": lambda: accuracy(bids),
+            "awards": lambda: awards(given.sets, scratch, given.text_model),
+            "others": lambda: others(given.sets),
+            "first-wins": lambda: first_wins(bids),
+            "sentences": lambda: sentences(bids, given.sentences),
             "chances": lambda: chances(bids),
             "speed": lambda: speed(bids),
             "scale": lambda: scale(scratch, given.partners, given.deals),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from math import log, sqrt
+from math import log
 
 from whyrec.language.english import SHAPING, ordinary_words, stem
 from whyrec.language.lexicon import Term
@@ -14,7 +14,8 @@ from whyrec.runtime.memo import Memo
 SAID, SHORTENED, ALIKE = 1.0, 0.95, 0.8  # how surely a word of the text stands for a word of a value
 # The log-odds that a run of words means a value: for each of its words that is there or not, and for its commonness.
 PRESENT, ABSENT, COMMON, LEAST = 3.0, 1.3, 0.55, 2.9
-LONGEST_RUN, MOST_CANDIDATES = 8, 60
+AGAIN, JOINED = 0.7, 2.5  # for a second word for one thing, as in "asphalt paving"; against an "and" within a run
+LONGEST_RUN, MOST_CANDIDATES, TIED = 8, 8, 0.97
 _SKIPPED = frozenset(("of", "and", "the", "for", "with", "a", "an", "on", "to", "in", "or"))
 
 
@@ -104,40 +105,45 @@ class Glossary:
         self, tokens: Sequence[Token], links: list[list[_Link]], taken: Sequence[bool], start: int
     ) -> Iterator[Described]:
         """For each length, the value that a run from here describes best."""
+        last = min(len(tokens), start + LONGEST_RUN)
+        end = next((at for at in range(start + 1, last) if taken[at] or tokens[at].pause), last)
+        first = {link.word for link in links[start]}
+        later = {link.word for own in links[start + 1 : end] for link in own} - first
+        holders = [self._holders[word] for word in sorted(first)]
+        # A value that has only this word of the run can win only by being common, or by having no other word.
+        likely = {at for own in holders for at in own[:MOST_CANDIDATES]}
+        likely.update(at for own in holders for at in own if len(words := self._values[at][1]) == 1 or words & later)
         by_end: dict[int, dict[Term, float]] = {}
-        for value in dict.fromkeys(at for link in links[start] for at in self._holders[link.word][:MOST_CANDIDATES]):
-            term, words = self._values[value]
-            found, at, telling, bonus = dict[str, float](), start, False, 0.0
-            while (
-                at < min(len(tokens), start + LONGEST_RUN) and not taken[at] and (at == start or not tokens[at].pause)
-            ):
-                if own := [link for link in links[at] if link.word in words]:
-                    link = max(own, key=lambda link: (link.length, link.word not in found, link.strength))
-                    bonus += 0.7 * (
-                        link.length - (link.word not in found)
-                    )  # more words for one thing, as "asphalt paving"
-                    found[link.word] = max(link.strength, found.get(link.word, 0))
-                    at, telling = at + link.length, telling or link.telling
-                    lacking = sum(0.5 if word in GENERAL_WORK else 1 for word in words - found.keys())
-                    score = PRESENT * sum(found.values()) - ABSENT * lacking + COMMON * log(term.count or 1) + bonus
-                    if (telling or (len(found) > 1 and not lacking)) and (score > LEAST or not lacking):
-                        # Each value that is found costs something, or two words would always be two values.
-                        by_end.setdefault(at, {})[term] = max(score - LEAST - COMMON * log(self._usual), 0.01 * score)
-                elif tokens[at].word in _SKIPPED and tokens[at].word != "or":
-                    bonus -= (
-                        0 if tokens[at].word in ("of", "the") or tokens[at].word in term.value.lower().split() else 2.5
-                    )
-                    at += 1
-                else:
-                    break
+        for term, words in map(self._values.__getitem__, sorted(likely)):
+            for length, score in self._scores(term, words, tokens[start:end], links[start:end]):
+                by_end.setdefault(start + length, {})[term] = score
         for end, scores in by_end.items():
             top = max(scores.values())
-            ranked = sorted((term for term in scores if scores[term] >= top * 0.97), key=lambda term: -scores[term])
+            ranked = sorted((term for term in scores if scores[term] >= top * TIED), key=lambda term: -scores[term])
             yield Described(start, end, top, tuple(ranked))
 
-    @property
-    def _usual(self) -> float:
-        return sqrt(max(self._values[0][0].count, 1))
+    def _scores(
+        self, term: Term, words: frozenset[str], tokens: Sequence[Token], links: list[list[_Link]]
+    ) -> Iterator[tuple[int, float]]:
+        """For each run of the first tokens that may mean the value: its length, and what it is worth."""
+        found, at, telling, score = dict[str, float](), 0, False, COMMON * log(term.count or 1)
+        # Each value that is found costs something, or two words would always be two values.
+        cost = LEAST + COMMON * log(self._values[0][0].count or 1) / 2
+        while at < len(tokens):
+            if own := [link for link in links[at] if link.word in words]:
+                link = max(own, key=lambda link: (link.length, link.word not in found, link.strength))
+                score += AGAIN * (link.length - (link.word not in found))
+                found[link.word] = max(link.strength, found.get(link.word, 0))
+                at, telling = at + link.length, telling or link.telling
+                lacking = sum(0.5 if word in GENERAL_WORK else 1 for word in words - found.keys())
+                total = score + PRESENT * sum(found.values()) - ABSENT * lacking
+                if (telling or (len(found) > 1 and not lacking)) and (total > LEAST or not lacking):
+                    yield at, max(total - cost, total / 100)
+            elif (word := tokens[at].word) in _SKIPPED and word != "or":
+                score -= JOINED * (word not in ("of", "the") and word not in term.value.lower().split())
+                at += 1
+            else:
+                return
 
 
 def _may_begin(word: str) -> bool:

@@ -20,6 +20,7 @@ MOST_ROWS, FEWEST_CONTESTS = 60_000, 30
 # The prior deviation of a partner's strength: in all deals, by a field's values, by a number, and of late.
 OVERALL, BY_VALUE, BY_NUMBER, LATELY = 0.3, 0.5, 0.3, 0.2
 FADING_DAYS = (400, 1500)
+KEPT = 0.9  # of the slopes, as a fit is used on deals that lie further ahead than those that calibrate it
 _SHIFT = 5.0  # the unit of the shift, which must be free to grow where every deal has a winner
 _START = np.array([0.5, 0.5, 0.0, 0.0])  # of the line: strength, log-odds, and the shift up and down
 
@@ -139,4 +140,4 @@ def _line(deals: Deals, rows: Ints, strengths: Floats, log_odds: Floats) -> list
     inputs = np.insert(np.array([strengths, log_odds, ones, -ones], np.float32), starts[1:], 0, axis=1)
     targets = np.insert(won / wins[deal].clip(1), starts[1:], wins == 0).astype(np.float32)
     weights = SoftmaxLoss(starts + np.arange(len(starts)), targets).fit(inputs, _START, pull=3)[0].tolist()
-    return [round(weight, 4) for weight in (*weights[:2], _SHIFT * (weights[2] - weights[3]))]
+    return [round(weight, 4) for weight in (KEPT * weights[0], KEPT * weights[1], _SHIFT * (weights[2] - weights[3]))]
