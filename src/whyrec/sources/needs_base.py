@@ -88,12 +88,20 @@ def experience(corpus: Corpus, won: int, pursued: int) -> str:
 
 def about_deals(corpus: Corpus, record: Record, feature: int, sentence: str, facts: Facts, side: int) -> Said:
     """A fact about a partner's deals that have a feature, which `sentence` has as {}."""
+    key = f"subject {feature} {side}"  # a list says dozens of things about each
+    if (subject := record.memo.get(key)) is None:
+        subject = record.memo[key] = _subject(corpus, record, feature, side)
+    text, side = sentence.replace("{}", subject.text), subject.side
+    return Said(subject.ref, text, facts, side, subject.mention, opening=subject.opening, leads=subject.leads)
+
+
+def _subject(corpus: Corpus, record: Record, feature: int, side: int) -> Said:
     known = corpus.deals.attributes
     field, (opening, value) = known.field_of(feature), known.clause(feature)
     name, kind = spoken(field), known.kinds[field]
     is_work = names_work(field) and kind in ("category", "list")
     opening = "involving" if is_work and name in _WORK else opening
-    text = sentence.replace("{}", f"{opening} {value}")
+    text = f"{opening} {value}"
     opening = f"{corpus.words.deals} {opening}"
     if side > 0 and (is_work or kind == "text"):  # so one value of both "work" and "main work" is said once
         opening = f"{corpus.words.deals} involving" if is_work else "mentions of"
@@ -101,4 +109,4 @@ def about_deals(corpus: Corpus, record: Record, feature: int, sentence: str, fac
     common = kind == "text" and np.count_nonzero(record.of(feature).pursued) > _COMMON_WORD * partners
     if kind == "text" and (side < 0 or is_empty_word(value.strip("“”"))):
         side = 0  # the lack of one word shows nothing, and nor does a date or a measure
-    return Said(known.ref(feature), text, facts, side, value, opening=opening, leads=not common)
+    return Said(known.ref(feature), text, {}, side, value, opening=opening, leads=not common)

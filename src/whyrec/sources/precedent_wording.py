@@ -146,21 +146,29 @@ class Precedents:
         features = [at for name, kind in known.kinds.items() if kind == "text" for at in known.find(name, word)]
         return len(np.unique(deals.user[deals.record(len(deals), 0).rows_with_any(features)])) < SMALLEST_CROWD
 
+    @cached_property
+    def _told(self) -> list[tuple[str, range, list[int], bool]]:
+        """The fields that describe a deal: each one's features, those wanted, and whether it names the work."""
+        known, wanted = self.corpus.deals.attributes, self.block.needs[0].deal
+        fields = [name for name in known.fields if name in wanted or names_work(name)]
+        return [(name, known.span(name), wanted.get(name, []), names_work(name)) for name in fields]
+
     def _values(self, row: int) -> str:
         """`HMA and Culv in Kent, size 650,000`. Of a list, it gives what the request has too."""
-        known, need = self.corpus.deals.attributes, self.block.needs[0]
+        known, features = self.corpus.deals.attributes, self.corpus.deals.attributes.of_row(row).tolist()
         work: dict[str, None] = {}
         places, others = [], []
-        for name in (name for name in known.fields if name in need.deal or names_work(name)):
-            held = known.of_row(row, name).tolist()
-            held = ([at for at in held if at in need.deal.get(name, ())] or held)[:3]
-            if held and name in known.numbers:
-                others.append(f"{spoken(name)} {figure(known.numbers[name][row])}")
-            elif held and known.is_place(held[0]):
-                places.append(f"in {listed([known.clause(at)[1] for at in held])}")
-            elif held and names_work(name):
+        for name, span, wanted, is_work in self._told:
+            held = [at for at in features if at in span]
+            if not (held := ([at for at in held if at in wanted] or held)[:3]):
+                continue
+            if name in known.numbers:
+                others.append(f"{spoken(name)} {figure(known.numbers[name].item(row))}")
+            elif is_work:
                 work |= dict.fromkeys(known.values[at] for at in held)
-            elif held:
+            elif known.is_place(held[0]):
+                places.append(f"in {listed([known.clause(at)[1] for at in held])}")
+            else:
                 others.append(f"{spoken(name)} {listed([known.values[at] for at in held])}")
         start = " ".join([" + ".join(work) or f"a {self.corpus.words.deal}", *places])
         return f"{start} with {', '.join(others)}" if others else start
