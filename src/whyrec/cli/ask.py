@@ -20,10 +20,12 @@ def recommend(model: ModelPath, query: Fields, as_json: AsJson = False) -> None:
     if as_json:
         print_json(result.to_dict())
         return
+    read = result.notes[:1] if result.understood else ()  # what the text was taken to mean comes first
+    note(read)
     print_result(result, query.get("explain", "short"))
     usual = ("seen", "disliked", "sensitive", "diversity", "chance", "spread")
     note([f"{action.text} ({action.count:,})." for action in result.actions if action.rule not in usual])
-    note(result.notes)
+    note(result.notes[len(read) :])
 
 
 @takes_query()

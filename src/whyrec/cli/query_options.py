@@ -5,14 +5,14 @@ import io
 import re
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from whyrec.errors import QueryError
+from whyrec.errors import DataError, QueryError
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `whyrec fit` wrote.")]
 AsJson = Annotated[bool, Option("--json", help="Print the answer as JSON.")]
@@ -128,9 +128,10 @@ def _text_in(path: Path, stated: str | None) -> str:
         raise QueryError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     if len(data) > most:
         raise QueryError(f"{path} has more than the {LONGEST_TEXT:,} characters that are read. Cut it down.")
-    if data.startswith((b"%PDF", b"PK\x03\x04")):
-        raise QueryError(f"{path} is not plain text. Save it as text, or paste its words after --text.")
-    return "".join(decode(io.BytesIO(data), str(path), None)[0])
+    if not data.startswith((b"%PDF", b"PK\x03\x04")):
+        with suppress(DataError):
+            return "".join(decode(io.BytesIO(data), str(path), None)[0])
+    raise QueryError(f"{path} is not plain text. Save it as UTF-8 text, or paste its words after --text.")
 
 
 def pairs(option: str, given: Many, last: bool = False) -> list[tuple[str, str]]:

@@ -35,6 +35,8 @@ def meaning_of(text: str, vocabulary: Vocabulary, lexicons: Sequence[Lexicon]) -
     read_changes(reader)
     read_words(reader, text)
     slots = [slot for slot in corrected(reader) if slot.role in _ROLES and slot.field != "rank"]
+    if vocabulary.for_requests:  # a tender's dates are deadlines, not the situation of its asker
+        slots = [slot for slot in slots if vocabulary.targets.get(slot.field) != "context"]
     return Meaning("ask" if slots else "unknown", tuple(slots[:MOST_SLOTS]), unread=reader.unmet(text), afresh=True)
 
 

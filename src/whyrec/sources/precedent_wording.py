@@ -154,21 +154,22 @@ class Precedents:
         return [(name, known.span(name), wanted.get(name, []), names_work(name)) for name in fields]
 
     def _values(self, row: int) -> str:
-        """`HMA and Culv in Kent, size 650,000`. Of a list, it gives what the request has too."""
+        """`HMA and Culv in Kent, size 650,000`. It keeps mostly to what the request has too."""
         known, features = self.corpus.deals.attributes, self.corpus.deals.attributes.of_row(row).tolist()
         work: dict[str, None] = {}
         places, others = [], []
         for name, span, wanted, is_work in self._told:
             held = [at for at in features if at in span]
-            if not (held := ([at for at in held if at in wanted] or held)[:3]):
+            shared = [at for at in held if at in wanted]
+            if not (held := (shared or held)[:3]):
                 continue
             if name in known.numbers:
                 others.append(f"{spoken(name)} {figure(known.numbers[name].item(row))}")
             elif is_work:
                 work |= dict.fromkeys(known.values[at] for at in held)
-            elif known.is_place(held[0]):
+            elif known.is_place(held[0]) and (shared or not places):
                 places.append(f"in {listed([known.clause(at)[1] for at in held])}")
-            else:
+            elif shared and not others:
                 others.append(f"{spoken(name)} {listed([known.values[at] for at in held])}")
         start = " ".join([" + ".join(work) or f"a {self.corpus.words.deal}", *places])
         return f"{start} with {', '.join(others)}" if others else start
