@@ -18,7 +18,7 @@ from whyrec.sources.deal_likeness import Aspect, PastDeals
 from whyrec.sources.needs_base import names_work
 from whyrec.sources.wording import listed
 
-DEPTHS = (5, 10, 20)
+DEPTHS, MOST_SIMILAR = (5, 10, 20), 300
 # A deal is called similar by its cosine in what it is about: surely above the second figure, never below the first.
 ALIKE, NEAR_THE_BEST = {"same": (0.12, 0.25), "meaning": (0.45, 0.55)}, 0.7
 CITED, LONGEST_TITLE = 2, 70
@@ -44,7 +44,10 @@ class Precedents:
         alike = np.zeros(len(self.past), bool)
         for aspect in subjects or direct:
             alike |= own[aspect] >= np.clip(NEAR_THE_BEST * own[aspect].max(), *ALIKE[aspect[0]])
-        return np.where(alike, self._closeness, -np.inf)
+        likeness = np.where(alike, self._closeness, -np.inf)
+        nearest = len(likeness) - 1 - largest(likeness[::-1], MOST_SIMILAR)
+        likeness[np.delete(np.arange(len(likeness)), nearest)] = -np.inf
+        return likeness
 
     @cached_property
     def _of_the_work(self) -> dict[Aspect, Floats]:
