@@ -244,6 +244,8 @@ def test_a_promoted_product_reaches_its_share_of_those_who_buy_its_like(model, t
     reached = {user for user, picks in lists.items() if "NEW" in picks.items}
     assert len(reached) == pytest.approx(0.2 * len(lists), abs=2)
     assert reached <= set(tables["events"].filter(pl.col("item") <= "W-105")["user"])
+    sold = model.batch(rules=[{"rule": "promote", "items": DECAF, "share": 0.1}], k=1)  # its buyers take no place
+    assert sum(line.ref == "promote" for _, picks in sold for line in picks[0].why.lines) == pytest.approx(13, abs=2)
     user = min(reached)
     pick = model.recommend(user=user, rules=rules, k=3)[0]
     assert (pick.item, pick.score) == ("NEW", lists[user][0].score)
@@ -301,6 +303,9 @@ def test_commands(run, model):
     assert json.loads(run("accounts w.whyrec --days 60 --top 2 --json").out)["days"] == 60
     assert run("accounts w.whyrec --by owner -o a.xlsx --briefs pages --briefs-top 2").code == 0
     assert len(list(Path("pages").glob("*.html"))) == 2
+    assert run("accounts w.whyrec --state slipping -o few.xlsx").code == 0
+    assert run("batch w.whyrec --users few.xlsx --carry state -k 1 -o c.csv").code == 0
+    assert set(pl.read_csv("c.csv")["state"]) == {"slipping"}
     assert run("batch w.whyrec --purpose win-back --top 2 -k 1 --promote NEW -o c.csv --briefs b.html").code == 0
     assert pl.read_csv("c.csv")["purpose"].to_list() == ["win back"] * 2
     assert Path("b.html").read_text().count("<article>") == 2

@@ -38,11 +38,14 @@ def nearest_taken(corpus: Corpus, block: RequestBlock, item: int) -> str | None:
 
 
 def _suited(corpus: Corpus, past: Histories, items: Ints) -> Floats:
-    """Items × rows. Where nothing in a history resembles an item, the longer history suits it better."""
+    """Items × rows. Where nothing in a history resembles an item, the longer history suits it better.
+
+    It is -1 for those who have the item, so that its share of lists goes to others.
+    """
     liked = past.matrix(past.strength.clip(0), len(corpus.items))
     sizes, cosines = np.asarray(liked.sum(axis=1), float), corpus.resemblance.to(items)
     alike = (cosines.power(2).astype(float) @ liked.T).toarray() / np.sqrt(sizes + 10)
-    suited: Floats = (alike + 1e-6 * np.log1p(sizes)).round(9)
+    suited: Floats = np.where(liked[:, items].T.toarray() > 0, -1, alike + 1e-6 * np.log1p(sizes)).round(9)
     return suited
 
 

@@ -63,6 +63,7 @@ class Workbook:
             tops = {name: _top(self._grid(name, EDGE_ROWS)) for name in self.visible_sheets}
             filled = [name for name, top in tops.items() if any(map(any, top))]
             tables = [name for name in filled if sum(sum(map(bool, row)) > 1 for row in tops[name]) > 1]
+            tables = [name for name in tables if name_key(name) != "summary"] or tables  # as a call list has
             headed = [name for name in tables if any(recognised(row, config) >= 2 for row in tops[name])]
             first, *rivals = headed or tables or filled or names[:1]
             if rivals:
