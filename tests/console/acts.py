@@ -18,7 +18,8 @@ def press(within, name):
 
 def shows(page, result):
     """The list on show is the library's."""
-    expect(page.locator(".card .title").filter(visible=True)).to_have_text([pick.title for pick in result.picks])
+    shown = (*result.picks, *getattr(result, "newcomers", ()))
+    expect(page.locator(".card .title").filter(visible=True)).to_have_text([pick.title for pick in shown])
     expect(page.locator(".score b").filter(visible=True)).to_have_text([f"{pick.score:.2f}" for pick in result.picks])
 
 

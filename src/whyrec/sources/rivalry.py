@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from whyrec.corpus.deals import Deals
-from whyrec.corpus.histories import DAY
 from whyrec.corpus.needs import Need
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_numbers, sparse, with_values
 from whyrec.runtime.softmax import SoftmaxLoss
@@ -17,9 +16,8 @@ from whyrec.sources.deal_likeness import kindred
 
 RANK = 16  # of a field's values, as vectors
 MOST_ROWS, FEWEST_CONTESTS = 60_000, 30
-# The prior deviation of a partner's strength: in all deals, by a field's values, by a number, and of late.
-OVERALL, BY_VALUE, BY_NUMBER, LATELY = 0.3, 0.5, 0.3, 0.2
-FADING_DAYS = (400, 1500)
+# The prior deviation of a partner's strength: in all deals, by a field's values, and by a number.
+OVERALL, BY_VALUE, BY_NUMBER = 0.3, 0.5, 0.3
 KEPT = 0.9  # of the slopes, as a fit is used on deals that lie further ahead than those that calibrate it
 _SHIFT = 5.0  # the unit of the shift, which must be free to grow where every deal has a winner
 _START = np.array([0.5, 0.5, 0.0, 0.0])  # of the line: strength, log-odds, and the shift up and down
@@ -41,14 +39,14 @@ class Rivalry:
             features = np.array(need.features, int)
             held = sparse(np.ones(len(features)), features * 0, features, (1, len(self.values)))
             numbers = {name: np.array([need.numbers.get(name, np.nan)]) for name in self.scales}
-            traits = self._traits(deals, held, numbers, np.zeros(1))[0]
+            traits = self._traits(deals, held, numbers)[0]
             strengths = np.einsum("pt,t->p", self.strengths[partners], traits) * (partners >= 0)
         claims: Floats = self.line[0] * strengths + self.line[1] * log_odds + self.line[2]
         return claims
 
-    def _traits(self, deals: Deals, held: Sparse, numbers: dict[str, Floats], days_ago: Floats) -> Floats:
+    def _traits(self, deals: Deals, held: Sparse, numbers: dict[str, Floats]) -> Floats:
         """Deals × what a strength depends on."""
-        columns = [np.full(len(days_ago), OVERALL), *(LATELY * np.exp(-days_ago / days) for days in FADING_DAYS)]
+        columns = [np.full(held.shape[0], OVERALL)]
         for name, (mean, deviation) in self.scales.items():
             columns.append(BY_NUMBER * np.nan_to_num((np.arcsinh(numbers[name]) - mean) / deviation).clip(-3, 3))
         for place in range(len(deals.attributes.fields)):
@@ -56,9 +54,9 @@ class Rivalry:
             columns.append(BY_VALUE * own / np.linalg.norm(own, axis=1, keepdims=True).clip(1e-9))
         return np.column_stack(columns).astype(np.float32)
 
-    def _of_rows(self, deals: Deals, rows: Ints, now: float) -> Floats:
+    def _of_rows(self, deals: Deals, rows: Ints) -> Floats:
         numbers = {name: values[rows] for name, values in deals.attributes.numbers.items()}
-        return self._traits(deals, deals.attributes.matrix[rows], numbers, (now - deals.time[rows]).clip(0) / DAY)
+        return self._traits(deals, deals.attributes.matrix[rows], numbers)
 
 
 def shares(claims: Floats) -> Floats:
@@ -73,7 +71,7 @@ def learn_rivalry(deals: Deals, log_odds: Floats) -> Rivalry:
     if not len(log_odds) or len(np.unique(deals.deal[_contested(deals, cut)])) < FEWEST_CONTESTS:
         return Rivalry()
     earlier, later = _with_strengths(deals, cut), np.arange(cut, len(deals))[-MOST_ROWS:]
-    traits = earlier._of_rows(deals, later, deals.time[cut - 1])
+    traits = earlier._of_rows(deals, later)
     strengths = np.einsum("rt,rt->r", earlier.strengths[deals.partner[later]], traits)
     line = _line(deals, later, strengths, log_odds[-MOST_ROWS:])
     return replace(_with_strengths(deals, len(deals)), line=line)
@@ -97,7 +95,7 @@ def _with_strengths(deals: Deals, visible: int) -> Rivalry:
     logs = {name: np.ma.masked_invalid(np.arcsinh(values[rows])) for name, values in known.numbers.items()}
     scales = {name: [float(own.mean() or 0), float(own.std() or 1)] for name, own in logs.items()}
     blank, starts = Rivalry(_vectors(deals, rows), scales), _starts(deals, rows)
-    traits, partner = blank._of_rows(deals, rows, deals.time[visible - 1]), deals.partner[rows]
+    traits, partner = blank._of_rows(deals, rows), deals.partner[rows]
     deal, won = row_numbers(starts), deals.won[rows]
     loss = SoftmaxLoss(starts, won / np.bincount(deal, won)[deal])
     bidders, place = np.unique(partner, return_inverse=True)
