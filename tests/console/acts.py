@@ -20,7 +20,7 @@ def shows(page, result):
     """The list on show is the library's."""
     shown = (*result.picks, *getattr(result, "newcomers", ()))
     expect(page.locator(".card .title").filter(visible=True)).to_have_text([pick.title for pick in shown])
-    expect(page.locator(".score b").filter(visible=True)).to_have_text([f"{pick.score:.2f}" for pick in result.picks])
+    expect(page.locator(".score b").filter(visible=True)).to_have_text([f"{pick.score:.2f}" for pick in shown])
 
 
 def exported(page):
