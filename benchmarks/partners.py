@@ -18,11 +18,22 @@ from benchmarks import common, deal_tasks
 from benchmarks.data_sets import texts
 from benchmarks.generated_deals import generate
 from benchmarks.scoring import by_user
+from tests.dialogue.labelled import conditions_heard
 from whyrec.batch.askers_file import read_requests
 
 CONFIGS = Path(__file__).with_name("configs")
-PARTS = ("accuracy", "awards", "others", "first-wins", "sentences", "chances", "speed", "scale", "shortlists")
-SENTENCES = Path(__file__).with_name("bids-sentences.csv")
+PARTS = (
+    "accuracy",
+    "awards",
+    "others",
+    "first-wins",
+    "sentences",
+    "utterances",
+    "chances",
+    "speed",
+    "scale",
+    "shortlists",
+)
 TIMED, WARM_UP = 200, 20  # requests
 SHORTLISTS = {
     "caltrans-bids": [
@@ -124,6 +135,13 @@ def sentences(bids: Bids, path: Path) -> None:
         common.run_whyrec("batch", bids.model, "--requests", file, "-o", lists)
         rows.append([name, len(requests), f"{by_user(truth, texts(lists))['ndcg'].mean():.4f}"])
     common.print_table(("requests as", "requests", "NDCG@10"), rows)
+
+
+def utterances(bids: Bids) -> None:
+    heard = list(conditions_heard("bids", whyrec.load(bids.model)))
+    for missed in (outcome for outcome in heard if not outcome.right):
+        common.log(f"{missed.text!r} left {missed.found[1]}, not {missed.expected[1]}")
+    common.print_table(("utterances", "right"), [(len(heard), f"{np.mean([one.right for one in heard]):.1%}")])
 
 
 def chances(bids: Bids) -> None:
@@ -247,9 +265,7 @@ def main() -> None:
     parser.add_argument("--partners", type=int, default=10_000, help="for scale; default: 10000")
     parser.add_argument("--deals", type=int, default=1_000_000, help="rows, for scale; default: 1000000")
     parser.add_argument("--text-model", help="for awards, a model to fit with as well")
-    parser.add_argument(
-        "--sentences", type=Path, default=SENTENCES, help="for sentences; a CSV file of request and text"
-    )
+    parser.add_argument("--sentences", type=Path, help="for sentences; a CSV file of request and text")
     given = parser.parse_args()
     if min(given.partners, given.deals) < 100:
         parser.error("--partners and --deals must be at least 100.")
@@ -261,7 +277,8 @@ def main() -> None:
             "awards": lambda: awards(given.sets, scratch, given.text_model),
             "others": lambda: others(given.sets),
             "first-wins": lambda: first_wins(bids),
-            "sentences": lambda: sentences(bids, given.sentences),
+            "sentences": lambda: given.sentences and sentences(bids, given.sentences),
+            "utterances": lambda: utterances(bids),
             "chances": lambda: chances(bids),
             "speed": lambda: speed(bids),
             "scale": lambda: scale(scratch, given.partners, given.deals),

@@ -43,7 +43,7 @@ def outcomes(name: str, models: Mapping[str, Model]) -> Iterator[Outcome]:
 
 
 def conditions_in(query: Query) -> list[str]:
-    """What a request holds. A value or an amount that is a condition is not given as a preference too."""
+    """What a request holds. A preference that only follows from a condition is left out."""
     held = [f"exclude:{item}" for item in query.exclude] + [f"rival:{item}" for item in query.rivals]
     for rule in query.all_rules():
         held += [f"only:{item}" for item in rule.items or () if rule.rule == "only"]
@@ -52,7 +52,13 @@ def conditions_in(query: Query) -> list[str]:
                 held += [f"{way}:{field}={limit:.15g}" for way, limit in wanted.model_dump(exclude_none=True).items()]
             else:
                 held += [f"{'must' if rule.rule == 'only' else 'never'}:{field}={value}" for value in wanted]
-    firm = [field for field, wanted in query.where.items() if isinstance(wanted, Range)]
+    limits = {
+        field: own.model_dump(exclude_none=True).values()
+        for field, own in query.where.items()
+        if isinstance(own, Range)
+    }
+    firm = [field for field, own in limits.items() if query.needs.get(field) == (f"{sum(own) / len(own):.15g}",)]
+    firm.append("main_work")  # it follows from `work`
     needs = [f"{field}={value}" for field, values in query.needs.items() if field not in firm for value in values]
     return sorted(held + [f"prefer:{need}" for need in needs if f"must:{need}" not in held])
 

@@ -25,8 +25,8 @@ _SHAPES: tuple[tuple[Intent, str], ...] = (
     (
         "what_if",
         r"\bwhat if\b|\bsuppos(e|ing)\b|\bimagine\b|hypothetical|^(and |but |so )?if\b(?! possible"
-        r"| you)(?!.* (them( out)?)$)|^(let )?say\b|\bassum(e|ing)\b|\b(what|how|would|does|will|who)\b.*\b(if"
-        r"|were it)\b|\b(would|how does)\b.*\b(change|differ|different)\b",
+        r"| you)(?!.* (them( out)?|not interested|forget it|no deal)$)|^(let )?say\b|\bassum(e|ing)\b|\b(what|how"
+        r"|would|does|will|who)\b.*\b(if|were it)\b|\b(would|how does)\b.*\b(change|differ|different)\b",
     ),
     (
         "compare",

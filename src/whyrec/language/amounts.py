@@ -121,5 +121,6 @@ def _read_amount(reader: Reader, at: int, field: str) -> None:
         reader.used.add(piece)
     else:
         bounds = [("at_least", low * 0.75), ("at_most", low * 1.25)] if target == "where" else [("want", low)]
+    is_moved = re.search(r"\b(raise|lower|increase|reduce|cut|bump) (that|it)( \w+)? to$", reader.before(at))
     for role, number in bounds:
-        reader.add(piece, Slot(role, f"{number:.15g}", field))
+        reader.add(piece, Slot(role, f"{number:.15g}", field, "must" if role == "want" and is_moved else ""))

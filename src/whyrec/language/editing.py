@@ -1,6 +1,7 @@
 """Apply slots to a query, and say what they did."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from whyrec.corpus.attributes import figure, plain, spoken
@@ -11,7 +12,6 @@ from whyrec.language.vocabulary import Vocabulary
 from whyrec.options import parse
 from whyrec.query import Query
 from whyrec.rules import Boost, Exclude, Only, Range, Rule
-from whyrec.sources.needs_base import names_work
 from whyrec.sources.wording import abridged, listed
 
 VARIETY_STEP = 0.5
@@ -27,11 +27,13 @@ class Editor:
         self._corpus, self._vocabulary, self._sources = corpus, vocabulary, sources
         self._replaced: set[str] = set()
         self._wanted: set[str] = set()  # the fields in which these slots want a value
+        self._sized: set[str] = set()  # and those in which that value is no new limit
         self._said: list[str] = []
 
     def apply(self, slots: Sequence[Slot]) -> tuple[Query, str]:
         """The new query, and the changes in words."""
         self._wanted = {slot.field for slot in slots if slot.role in ("want", "add")}
+        self._sized = {slot.field for slot in slots if slot.role == "want" and not slot.force and "*" not in slot.value}
         firm = {name for name in self._wanted if self._values(name, "where")}
         # "France, not Germany" drops Germany as a need before France replaces it.
         for slot in sorted(slots, key=lambda slot: slot.role not in ("user", "avoid") or self._is_new(slot)):
@@ -90,11 +92,36 @@ class Editor:
             self._set(field, (" ".join([*self._values(field) * (slot.force == "also"), slot.value]),))
             known = self._vocabulary.known_words(slot.value) or slot.value.split()
             return f"the words {listed(abridged([f'“{word}”' for word in known], WORDS_SHOWN))}"
+        if slot.role == "allow" and isinstance(held := self._held(field, "where"), Range):
+            bounds = held.model_copy(update={slot.value: None})
+            self._bound(field, bounds if bounds != Range() else None)
+            return f"no {'lower' if slot.value == 'at_least' else 'upper'} limit on {name}"
+        if field in self._vocabulary.numbers and slot.role == "want":
+            slot = self._revised(slot)
         if slot.role == "allow":
             lifted = self._lift(field, slot.value) or slot.value in self._values(field, "where")
             self._take_out(field, slot.value, "where")
             return f"{name} {slot.value} is {'no longer' if lifted else 'not'} a condition"
         return {"at_most": self._limit, "at_least": self._limit, "avoid": self._avoid}.get(slot.role, self._want)(slot)
+
+    def _revised(self, slot: Slot) -> Slot:
+        """ "Double that" and "raise it to 2m" go by the amount or the one limit that the request has."""
+        held = self._held(slot.field, "where")
+        limits = held.model_dump(exclude_none=True) if isinstance(held, Range) else {}
+        if is_factor := slot.value.startswith("*"):
+            if not (before := [*limits.values()] if len(limits) == 1 else self._values(slot.field)):
+                raise QueryError(f"The request has no {spoken(slot.field)} yet. Give the amount.")
+            slot = replace(slot, value=f"{float(before[0]) * float(slot.value[1:]):.15g}")
+        if len(limits) == 1 and (is_factor or slot.force):
+            return Slot("at_least" if limits.keys() & {"at_least", "above"} else "at_most", slot.value, slot.field)
+        return slot
+
+    def _bound(self, field: str, bounds: Range | None) -> None:
+        """The middle of the limits is the size of the deal, unless that is given too."""
+        self._set(field, bounds, "where")
+        if field not in self._sized and self._corpus.deals.attributes.find_field(field):
+            limits = list(bounds.model_dump(exclude_none=True).values()) if bounds else []
+            self._set(field, (f"{sum(limits) / len(limits):.15g}",) if limits else None)
 
     def _limit(self, slot: Slot) -> str:
         field, number = slot.field, float(slot.value)
@@ -105,13 +132,10 @@ class Editor:
         low, high = (number, bounds.at_most) if slot.role == "at_least" else (bounds.at_least, number)
         bounds = (
             Range(**{slot.role: number})
-            if low and high and low > high
+            if low and high and low >= high
             else bounds.model_copy(update={slot.role: number})
         )
-        self._set(field, bounds, "where")
-        if self._target(field) == "needs" and self._corpus.deals.attributes.find_field(field):
-            limits = [limit for limit in (bounds.at_least, bounds.at_most) if limit is not None]
-            self._set(field, (f"{sum(limits) / len(limits):.15g}",))
+        self._bound(field, bounds)
         self._replaced.add(field)
         return f"{spoken(field)} {spoken(slot.role)} {f'{number:.0%}' if field == 'win_rate' else figure(number)}"
 
@@ -121,13 +145,9 @@ class Editor:
             self._take_out(own, value)
             self._take_out(own, value, "where")
         self._lift(field, value)
-        on_forms, target = self._corpus.items.attributes.find_field(field), self._target(field)
-        if target == "where":
-            bans = not was_wanted or slot.force == "must"
-        else:  # a deal that has no bridge in it is no reason to shun those who have built one
-            plainly = not (was_wanted and field in self._wanted) and bool(on_forms or not names_work(field))
-            bans = target == "needs" and (slot.force == "must" or (plainly and not slot.force))
-        if bans:
+        target = self._target(field)
+        plainly = not was_wanted if target == "where" else not (slot.force or (was_wanted and field in self._wanted))
+        if target in ("where", "needs") and (slot.force == "must" or plainly):
             self._fields["rules"] += (Exclude(where={field: (value,)}),)
             return f"no {self._corpus.words.items} with {name} {value}"
         return (
@@ -147,12 +167,14 @@ class Editor:
         for twin in self._vocabulary.twins(field):
             if not adds and twin not in self._replaced and self._values(twin):
                 self._set(twin, None)
-        if target == "needs" and (number or not adds):
+        if target == "needs" and not (field in self._replaced if number else adds):
             self._set(field, None, "where")
             self._lift(field, kinds=(Only,))
         self._set(field, tuple(dict.fromkeys((*self._values(field) * (adds and not number), value))))
         self._lift(field, value, (Exclude, Only) if slot.force == "prefer" else (Exclude,))
         self._replaced.add(field)
+        if slot.force == "also":
+            return ""
         said = f"{name} {figure(float(value)) if number else value}"
         if target != "needs" or number or slot.force not in ("must", "each"):
             if slot.force == "prefer":
@@ -170,6 +192,12 @@ class Editor:
         if slot.role == "clear":
             fields.update(where={}, exclude=(), only=None, rules=())
             return "no filters"
+        if slot.role == "allow":  # the latest condition
+            if not (required := [name for name, own in fields["where"].items() if not isinstance(own, Range)]):
+                raise QueryError("The request has no such condition to loosen. Name the value.")
+            values = listed(list(fields["where"][required[-1]]))
+            self._set(required[-1], None, "where")
+            return f"{spoken(required[-1])} {values} is no longer a condition"
         if slot.role == "k":
             fields["k"] = int(id_) + fields["k"] * id_.startswith("+")
             return f"the top {fields['k']}"

@@ -16,6 +16,7 @@ SAID, SHORTENED, ALIKE = 1.0, 0.95, 0.8  # how surely a word of the text stands 
 PRESENT, ABSENT, COMMON, LEAST = 3.0, 1.3, 0.55, 2.9
 AGAIN, JOINED = 0.7, 2.5  # for a second word for one thing, as in "asphalt paving"; against an "and" within a run
 LONGEST_RUN, MOST_CANDIDATES, TIED = 8, 8, 0.97
+MANY = 40  # values; a word of so many goes without saying
 _SKIPPED = frozenset(("of", "and", "the", "for", "with", "a", "an", "on", "to", "in", "or"))
 
 
@@ -56,11 +57,11 @@ class Glossary:
         self._capitals.update(re.findall(r"\b[A-Z]{2,4}\b", term.value))
         self._values.append((term, frozenset(map(stem, words))))
 
-    def find(self, tokens: Sequence[Token], taken: Sequence[bool]) -> list[Described]:
+    def find(self, tokens: Sequence[Token], taken: Sequence[bool], in_prose: bool) -> list[Described]:
         """The likeliest runs that do not overlap, among the tokens that are not `taken`."""
         if not self._values:
             return []
-        links = [[] if taken[at] else list(self._links(tokens, at)) for at in range(len(tokens))]
+        links = [[] if taken[at] else list(self._links(tokens, at, in_prose)) for at in range(len(tokens))]
         runs = [run for at, own in enumerate(links) if own for run in self._runs(tokens, links, taken, at)]
         # The best of all ways to cut the text: a long value must not swallow two short ones that fit better.
         best: list[tuple[float, tuple[Described, ...]]] = [(0.0, ())]
@@ -72,6 +73,9 @@ class Glossary:
             best.append(max([best[-1], *ways], key=lambda way: way[0]))
         return list(best[-1][1])
 
+    def _is_general(self, word: str) -> bool:
+        return word in GENERAL_WORK or len(self._holders[word]) >= MANY
+
     def knows(self, word: str) -> bool:
         return bool(self._values and (self._spelled[word] or (stem(word),) in trade_words()))
 
@@ -80,13 +84,16 @@ class Glossary:
         same = [(stem(word), SAID)] * (stem(word) in self._holders)
         return *same, *((stem(own), SHORTENED) for own in sorted(self._short.get(word[0], ())) if _shortens(own, word))
 
-    def _links(self, tokens: Sequence[Token], at: int) -> Iterator[_Link]:
+    def _links(self, tokens: Sequence[Token], at: int, in_prose: bool) -> Iterator[_Link]:
         word, trades = tokens[at].word, trade_words()
         if word in _SKIPPED or not word.isalpha():
             return
         telling, is_trade = word not in SHAPING and stem(word) not in GENERAL_WORK, (stem(word),) in trades
         for own, strength in self._spelled[word]:
-            sure = strength == SAID or is_trade or word not in ordinary_words()  # "conc" begins "concern" too
+            # Talk has many more words that are about something else than a description has.
+            sure = (
+                (strength == SAID and in_prose) or is_trade or word not in ordinary_words()
+            )  # "conc" begins "concern" too
             yield _Link(own, strength, telling=telling and sure)
         for length in range(1, min(4, len(tokens) - at) + 1):
             run = tokens[at : at + length]
@@ -135,9 +142,9 @@ class Glossary:
                 score += AGAIN * (link.length - (link.word not in found))
                 found[link.word] = max(link.strength, found.get(link.word, 0))
                 at, telling = at + link.length, telling or link.telling
-                lacking = sum(0.5 if word in GENERAL_WORK else 1 for word in words - found.keys())
+                lacking = sum(0.5 if self._is_general(word) else 1 for word in words - found.keys())
                 total = score + PRESENT * sum(found.values()) - ABSENT * lacking
-                if (telling or (len(found) > 1 and not lacking)) and (total > LEAST or not lacking):
+                if (telling or (len(found) > 1 and lacking < 1)) and (total > LEAST or not lacking):
                     yield at, max(total - cost, total / 100)
             elif (word := tokens[at].word) in _SKIPPED and word != "or":
                 score -= JOINED * (word not in ("of", "the") and word not in term.value.lower().split())

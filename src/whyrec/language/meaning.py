@@ -16,7 +16,7 @@ Role = Literal[
 ]  # fmt: skip
 # A wanted value is a condition ("must": any such will do; "each": all are needed), or expressly none ("prefer").
 # An avoided one rules out the items that have it ("must"), or only leaves the request ("prefer").
-# Words may come "also".
+# "Also" adds words to those that there are, or a value that follows from another and so goes unsaid.
 Force = Literal["", "must", "each", "prefer", "also"]
 STEERING = frozenset(("only", "off", "on", "more", "less", "variety"))
 EVERY_SOURCE, FOCUS, LAST = "*", "it", "last"

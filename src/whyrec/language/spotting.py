@@ -47,18 +47,14 @@ def pieces_of(text: str, lexicons: Sequence[Lexicon], glossary: Glossary, in_pro
     for start, end, piece in spans:
         taken[start:end] = [_is_settled(piece, tokens[start:end], glossary)] * (end - start)
     described = {}
-    for run in glossary.find(tokens, taken):
+    for run in glossary.find(tokens, taken, in_prose):
         exact = next((piece for start, end, piece in spans if (start, end) == (run.start, run.end)), None)
         named = max((term.count for term in exact.of("value") if term.fit == Fit.WHOLE), default=0) if exact else 0
-        if not named or _STRAY * named < run.terms[0].count:  # "culvert" is a stray spelling of `Culv`
+        # "culvert" is a stray spelling of `Culv`, unless it is written just as the data has it.
+        as_written = exact and any(term.value == text[exact.start : exact.end] for term in exact.terms)
+        if named * (_STRAY if as_written else 1) < run.terms[0].count or not named:
             described[run.start] = run.end, [replace(term, fit=Fit.PART) for term in run.terms]
-    pieces = []
-    for start, _, piece in _spans(tokens, lexicons, described) if described else spans:
-        if in_prose and piece.word == THING and start not in described:  # the glossary has judged such parts
-            terms = tuple(term for term in piece.terms if term.fit == Fit.WHOLE or term.field not in glossary.fields)
-            piece = replace(piece, terms=terms, word=THING if terms else piece.said.replace(" ", "_"))
-        pieces.append(piece)
-    return pieces
+    return [piece for _, _, piece in (_spans(tokens, lexicons, described) if described else spans)]
 
 
 def _spans(
@@ -78,10 +74,10 @@ def _spans(
                 number[:2],
                 at + number[2],
             )
-        elif (place := ordinal(first.word)) and end <= at + 1:
+        elif (place := ordinal(first.word)) and end <= at + 1 and "thought" not in "".join(words[at + 1 : at + 2]):
             word, figure, end, terms = RANK, place, at + 1, []
-        elif not terms:
-            word, end = first.word, at + 1
+        elif not terms or (first.word in ("north", "south") and words[at + 1 : at + 2] == ["of"]):  # of an amount
+            word, end, terms = first.word, at + 1, []
         if (
             first.word == "one"
             and scale == 1
@@ -91,7 +87,16 @@ def _spans(
             word = "one"  # "the second one"
         said, last = " ".join(words[at:end]), tokens[end - 1]
         piece = Piece(
-            word, first.start, last.end, first.pause, tuple(terms), figure, scale, said, first.stop, first.raw.istitle()
+            word,
+            first.start,
+            last.end,
+            first.pause,
+            tuple(terms),
+            figure,
+            scale,
+            said,
+            first.stop,
+            first.raw[:1].isupper(),
         )
         yield at, end, replace(piece, is_money=True) if word == NUMBER and (first.is_money or last.is_money) else piece
         at = end

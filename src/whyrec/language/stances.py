@@ -24,19 +24,22 @@ class Stance(Enum):
         return self in (Stance.DROP, Stance.AVOID, Stance.BAN)
 
 
-_WHO = r"(any\w*|every\w*|no(body|one)|ones?|those|people|partners?|firms?|compan\w+|vendors?|suppliers?|contractors?)"
+WHO = (
+    r"(any\w*|every\w*|no(body|one)|ones?|those|people|partners?|firms?|compan\w+|vendors?|suppliers?|contractors?"
+    r"|guys|crews?|outfits?|shops?|specialists?)"
+)
 _EXCEPT = (
     r"(?:any\w*|every\w*|all|nothing|nobody|no one|none|nowhere|whoever|whatever)(?: else| \w+)? but"
     r"|(?:other|rather) than|instead of|in place of|apart from|aside from|unless|save for|barring|lack\w*|missing"
 )
 _PUT_OUT = (
     r"(?:leav|tak|rul|cut|cutt|kick|filter|keep|weed|screen|strip|count|cross|throw)(?:e|es|ing)? (?:out|off)"
-    r"|(?:steer|stay|keep)\w* (?:\w+ )?(?:clear|away)|(?:done|finished|fell out|fallen out) with|had enough|pass on"
-    r"|veto"
+    r"|(?:steer|stay|keep)\w* (?:\w+ )?(?:clear|away)|(?:done|finished|fell out|fallen out) with|had enough"
+    r"|spare (?:me|us)|(?:bad luck|trouble|problems|burned|burnt) (?:with|by)|pass on|veto"
 )
 _REPLACE = r"(?:switch|chang|swap|mov)\w*(?: \w+){0,2} from|swap|replace"
 _NEGATOR = re.compile(rf"\b(?:{_EXCEPT}|{_PUT_OUT}|{_REPLACE}|{NEGATING}|{DISMISSING})\b")
-_IN_PROSE = re.compile(rf"\b(?:{_EXCEPT}|{_PUT_OUT}|{NEGATING}|(?:{DISMISSING})(?= (?:the |all )?{_WHO}))\b")
+_IN_PROSE = re.compile(rf"\b(?:{_EXCEPT}|{_PUT_OUT}|{NEGATING}|(?:{DISMISSING})(?= (?:the |all )?{WHO}))\b")
 # These only look like negations.
 _IDIOM = re.compile(
     r"\bnot (only|just|sure|certain|yet|urgent|fussy|to mention)\b|\b(cant|cannot) wait|\bno (problem|rush|doubt"
@@ -81,8 +84,8 @@ _ONLY = (
 )
 _MUST = (
     r"must|shall|(has|have|needs?|got|required) to (?!find|get|know|see|hire)|gotta|requirements?|mandatory|essential"
-    r"|insist\w*|(we|i|they|client|customer) requires?|^requires?|^required|make sure|ensure|(as|so) long as|provided"
-    r"|providing that|on condition|non negotiable|absolutely needs?"
+    r"|insist\w*|(we|i|they|client|customer) requires?|^requires?|^required|(had|theyd) better|make sure|ensure|(as"
+    r"|so) long as|provided|providing that|on condition|non negotiable|absolutely needs?"
 )
 _MARKER = re.compile(rf"\b(?:(?P<prefer>{_PREFERRING})|(?P<only>{_ONLY})|(?P<must>{_MUST}))(?!\B)")
 
@@ -121,7 +124,7 @@ _VERDICTS = tuple(
             r"|considered|suitable|for us|appear)|(wont|doesnt|dont|will not|does not) (work|do|fly|suit)( for \w+)?$"
             r"|unavailable|unacceptable|competitor|excluded|banned|blacklisted|(ruled|left|dropped) out|avoided"
             r"|forbidden|need not apply|non starter|(has|have) to go|must (not|never) (appear|be \w+$)"
-            r"|must be (excluded|avoided|left out)|(absolutely |definitely )?not$|never$",
+            r"|must be (excluded|avoided|left out)|none of (those|them)|(absolutely |definitely )?not$|never$",
         ),
         (
             Stance.PREFER,
@@ -131,21 +134,20 @@ _VERDICTS = tuple(
         ),
         (
             Stance.MUST,
-            r"only(?= please| pls| thanks| and| but| for| this|$)|exclusively$|required|essential|mandatory|compulsory"
-            r"|(?<=a )must|must have$|(hard |firm )?requirement|non negotiable|not (negotiable|optional)|prerequisite"
-            r"|(and|or) (nothing|nowhere|nobody|no one)( else)?$|(nothing|nowhere|nobody|no one) else|no exceptions",
+            r"only(?= please| pls| thanks| and| but| for| this|$)|exclusively$|required|essential|mandatory"
+            r"|compulsory|(?<=a )must|must have$|(hard |firm )?requirement|non negotiable|not (negotiable|optional)"
+            r"|prerequisite|(and|or) (nothing|nowhere|nobody|no one)( else)?$|(nothing|nowhere|nobody|no one) else"
+            r"|or it( is)? (a )?no|no exceptions",
         ),
     )
 )
 _CONDITION = re.compile(r"(only )?(requirement|restriction|filter|ban|rule|exclusion|constraint|condition|block)\b")
 _THEM_OUT = re.compile(
     r"[^@]*\b((skip|drop|remove|exclude|avoid|hide|ignore|not|without|rid of|lose) (them|it|that one)"
-    r"|(leave|take|rule|keep|cross) (them|it) (out|off))\b"
+    r"|(leave|take|rule|keep|cross) (them|it) (out|off)|not interested|forget it|no deal)\b"
 )
 _JOINING = re.compile(r"((and|or|nor|either|the|one|from|in|an?|any|also|for|with|both|to) ?)*")
-_ALSO_NOT = re.compile(
-    rf"(\w+ )?(or|nor)( ({_WHO}|who|that|is|are|does|do|doing|based|in|with|from|an?|the|use|work))*"
-)
+_ALSO_NOT = re.compile(rf"(\w+ )?(or|nor)( ({WHO}|who|that|is|are|does|do|doing|based|in|with|from|an?|the|use|work))*")
 _REACH = 30  # words, on either side of a thing
 _FAR_IN_PROSE = 7  # a negation in prose is about something else if so many words follow it
 
@@ -193,11 +195,9 @@ def _lead_stance(lead: str, in_prose: bool, for_requests: bool) -> Stance | None
     count = sum(1 + bool(re.match(r"no.* but$", found[0])) for found in negators)
     count -= len(re.findall(r"\b(no|not|never) (no|not|never)\b|\b(tired|sick) of no", lead))
     if count % 2 and not re.search(r"\b(just|only|find)\b( \w+)?$", lead[negators[-1].end() :]):
-        if _CONTRAST.search(lead) and not re.search(rf"\b{_WHO}\b", lead):
+        if _CONTRAST.search(lead) and not re.search(rf"\b{WHO}\b", lead):
             return Stance.DROP
-        return (
-            Stance.BAN if re.search(rf"\b({_WHO}|never|who|exclud\w+|avoid|must|ban|block)\b", lead) else Stance.AVOID
-        )
+        return Stance.BAN if re.search(rf"\b({WHO}|never|who|exclud\w+|avoid|must|ban|block)\b", lead) else Stance.AVOID
     *_, marker = None, *_MARKER.finditer(f"{lead} ")
     if count and not count % 2:
         return Stance.PREFER if marker and marker["prefer"] else Stance.MUST
@@ -234,7 +234,7 @@ def _with_verdict(pieces: Sequence[Piece], group: list[int], own: Stance | None,
             doubled = (
                 words is tail
                 and verdict == Stance.BAN
-                and re.search(rf"\b(outside|without|who|that|non|{_WHO} not)\b", lead)
+                and re.search(rf"\b(outside|without|who|that|non|{WHO} not)\b", lead)
             )
             return Stance.MUST if doubled else own
         if verdict:

@@ -8,7 +8,8 @@ from whyrec.language.lexicon import Fit, Term
 from whyrec.language.meaning import FOCUS, LAST, Force, Role, Slot
 from whyrec.language.reading import FOR_USER, LARGEST_RANK, Reader
 from whyrec.language.spotting import NUMBER, RANK, THING, Piece
-from whyrec.language.stances import Stance, negated_words
+from whyrec.language.stances import WHO, Stance, negated_words
+from whyrec.sources.needs_base import names_work
 
 _HAVING = re.compile(
     r"\b(have|has|had|own|owns|uses?|using|bought|buys?|installed|got|took|run|runs|running|purchased|ordered|added"
@@ -64,6 +65,8 @@ def read_changes(reader: Reader) -> None:
         elif piece.word in ("budget", "amount", "limit", "cap") and _drops_the_amount(reader, at):
             reader.add(piece, Slot("clear", field=reader.vocabulary.money or ""))
     _read_main(reader)
+    if not reader.slots and not reader.in_prose:
+        _read_revision(reader)
     if not reader.slots and re.search(
         r"\b(not|drop|remove|exclude|hide|skip) (it|them|(that|this) one)$", reader.shape
     ):
@@ -97,20 +100,39 @@ def read_words(reader: Reader, text: str) -> None:
 
 
 def _read_main(reader: Reader) -> None:
-    """Where deals have a main value beside all their values, it is the one that is called so, or else the first."""
+    """Where deals have a main value beside all their values, it is the one that is called so, or else any of them."""
     vocabulary, found = reader.vocabulary, list(zip(reader.slots, reader.places, strict=True))
     for main in filter(vocabulary.is_main, vocabulary.targets):
         wanted = [(slot, at) for slot, at in found if slot.role == "want" and slot.field in vocabulary.twins(main)]
         wanted = [(slot, at) for slot, at in wanted if (main, slot.value) in vocabulary.echoes]
         if wanted and not any(slot.field == main for slot, _ in found):
-            called = (pair for pair in wanted if _MAINLY.search(reader.before(pair[1])))
-            slot, at = next(called, wanted[0])
-            reader.add(reader.pieces[at], Slot("want", slot.value, main))
+            called = [pair for pair in wanted if _MAINLY.search(reader.before(pair[1]))][:1]
+            for slot, at in called or wanted:
+                reader.add(reader.pieces[at], Slot("want", slot.value, main, "" if called else "also"))
 
 
 def _drops_the_amount(reader: Reader, at: int) -> bool:
     is_said = _CLEARING.search(reader.before(at)) or _NO_MATTER.match(reader.after(at))
     return bool(is_said and reader.vocabulary.money and NUMBER not in reader.shape)
+
+
+def _is_only_absent(reader: Reader, at: int, term: Term) -> bool:
+    """A tender that has no bridge in it is no reason to shun those who have built one."""
+    is_work = reader.in_prose and names_work(term.field) and term.field not in reader.vocabulary.on_forms
+    return is_work and reader.stances[at] == Stance.AVOID and not re.match(rf"{WHO}\b", reader.after(at))
+
+
+def _read_revision(reader: Reader) -> None:
+    """A change to what was said before, which does not name it again."""
+    money, shape = reader.vocabulary.money, reader.shape
+    if money and (found := re.search(r"\b(double|triple|halve|half) (that|it|the (size|budget|amount|@))\b", shape)):
+        reader.add(None, Slot("want", {"double": "*2", "triple": "*3"}.get(found[1], "*0.5"), money))
+    elif money and (found := re.search(rf"\b({NOT}|lift)( the| that)? (?:(min\w*|floor)|max\w*|ceiling)$", shape)):
+        reader.add(None, Slot("allow", "at_least" if found[3] else "at_most", money))
+    elif re.search(
+        r"\b(that|it)\b.*\b(nice to have|optional|a preference|(not|isnt) (required|a must|essential))", shape
+    ):
+        reader.add(None, Slot("allow"))
 
 
 def _is_added(reader: Reader, at: int) -> bool:
@@ -185,7 +207,7 @@ def _read_thing(reader: Reader, at: int) -> None:
     elif items and products and not (values and best == Fit.WHOLE) and ((_LIKE.search(before) and not negated) or had):
         reader.choose(piece, items, ("lack" if negated or "hadnt" in before else "have") if had else "like")
     elif values and not (best == Fit.FAINT and items and negated):
-        role, force = _ROLES[stance]
+        role, force = _ROLES[Stance.DROP if _is_only_absent(reader, at, values[0]) else stance]
         reader.choose(piece, values, "add" if role == "want" and _is_added(reader, at) else role, force)
     elif items and not products and best > Fit.FAINT and _is_a_rival(reader, at):
         reader.choose(piece, items, "rival")

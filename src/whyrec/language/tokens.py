@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 _GROUPED = r"\d{1,3}(?:\.\d{3}){2,}|\d{1,3}(?: 000)+(?!\d)|\d+,\d\d?(?= ?[mMkK])"  # 2.000.000, 2 000 000, 1,5m
 _WORD = re.compile(
-    _GROUPED + r"|\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d*\.\d+[^\W_]*|[^\W_]+(?:['’][^\W\d_]+)?|[&#<>≤≥]|(?<=[\dkKmM])\+"
+    _GROUPED + r"|\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d*\.\d+[^\W_]*|[^\W_]+(?:['’][^\W\d_]+)?"
+    r"|[&#<>≤≥]|(?:(?<=\d)|(?<=\d[kKmM]))\+"
 )
-_SIGNS = {"&": "and", "#": "number", "<": "under", ">": "over", "≤": "max", "≥": "min", "+": "plus"}
+_SIGNS = {"&": "and", "#": "number", "<": "under", ">": "over", "≤": "max", "≥": "min", "+": "min"}
 _PAUSE = re.compile(r"[,;.!?()—–…\n]|\s-+\s|--")
 _STOP = re.compile(r"[;.!?]|\n\s*\n")
 # The points of a list go with the line that heads them, as in "Must have:".
@@ -108,8 +109,8 @@ def number_at(words: Sequence[str], start: int) -> tuple[float, float, int] | No
     else:
         return None
     for _ in range(3):
-        if tuple(words[at : at + 3]) == ("and", "a", "half"):
-            figure, at = figure + 0.5, at + 3
+        if tuple(words[at : at + 3]) in (("and", "a", "half"), ("and", "a", "quarter")):
+            figure, at = figure + _SHARES[words[at + 2]], at + 3
         elif at < len(words) and words[at] in _SCALES:
             scale, at = scale * _SCALES[words[at]], at + 1
     return figure, scale, at

@@ -6,11 +6,12 @@ from whyrec.language.english import stem
 
 # The words of a line stand for each other. A phrase also stands for its initials.
 _ALIKE = """
-asphalt, hot mix asphalt, hot mix, hotmix, blacktop, tarmac, bituminous, paving, repaving, resurfacing, overlay
+asphalt, hot mix asphalt, hot mix, blacktop, tarmac, bituminous, pave, paved, paving, repaving, resurfacing, overlay
 concrete, cement
-pavement, roadway, carriageway
+pavement, paving, roadway, road, street, carriageway
 milling, grinding, planing
-marking, striping, restriping, line painting
+crushing, pulverizing, pulverising
+marking, striping, restriping, line painting, lines
 aggregate, gravel, crushed stone
 excavation, earthwork, earthmoving, digging
 bridge, structure, overpass, viaduct
@@ -28,7 +29,7 @@ turf, grass, seeding, sod
 flagging, flagger, regulator
 repair, fixing, mending
 removal, demolition
-fill, filling, sealing
+filling, sealing
 culvert
 shoulder
 foundation, footing
@@ -54,5 +55,6 @@ def trade_words() -> dict[tuple[str, ...], frozenset[str]]:
     for line in _ALIKE.strip().splitlines():
         phrases = [phrase.split() for phrase in line.split(", ")]
         words = frozenset(own[0] if len(own) == 1 else "".join(word[0] for word in own).upper() for own in phrases)
-        alike |= {tuple(map(stem, phrase)): words for phrase in phrases}
+        for stems in (tuple(map(stem, phrase)) for phrase in phrases):
+            alike[stems] = alike.get(stems, frozenset()) | words
     return alike

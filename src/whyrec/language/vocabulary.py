@@ -41,7 +41,7 @@ class Vocabulary:
         self.numbers: list[str] = []
         self.echoes: set[tuple[str, str]] = set()  # a field's value that says no more than another field's
         self._shared: Counter[tuple[str, str]] = Counter()  # by pair of fields, how many values echo
-        self._forms = corpus.items.attributes
+        self.on_forms = set(corpus.items.attributes.fields)
         if self.for_requests:
             self._add_fields(corpus.deals.attributes, "needs")
         self._add_fields(corpus.items.attributes, "needs" if self.for_requests else "where")
@@ -91,7 +91,7 @@ class Vocabulary:
         homes: dict[str, list[int]] = {}
         described: dict[str, dict[str, Term]] = {}
         for field, kind in known.kinds.items():
-            if kind == "text" and target == "needs" and (field != "title" or known is not self._forms):
+            if kind == "text" and target == "needs" and (field != "title" or field not in self.on_forms):
                 self.targets[field] = target
                 self.texts += [field] * (field not in self.texts)
                 self._words.update(known.values[at] for at in known.span(field) if counts[at] and at not in unspoken)
@@ -111,11 +111,13 @@ class Vocabulary:
                 continue
             terms = {known.values[at]: Term("value", known.values[at], field, int(counts[at])) for at in features}
             self.examples.setdefault(field, list(terms)[:3])
-            self._add_values(field, terms, known.aliases)
             if features and known.is_place(features[0]):
                 self.places |= set() if holds_countries(field) or plain(field) in TRADES else {field}
             elif target == "needs" and (names_work(field) or len(terms) >= _MANY):
                 described[field] = terms
+            self._add_values(
+                field, terms, known.aliases, by_parts=field not in described and field not in self.glossary.fields
+            )
             for feature in features:
                 homes.setdefault(known.values[feature], []).append(feature)
         for value, features in homes.items():
@@ -132,10 +134,10 @@ class Vocabulary:
             if (term.field, term.value) not in self.echoes:
                 self.glossary.add(term)
 
-    def _add_values(self, field: str, terms: dict[str, Term], aliases: dict[str, str]) -> None:
+    def _add_values(self, field: str, terms: dict[str, Term], aliases: dict[str, str], by_parts: bool) -> None:
         for value, term in terms.items():
             # A few words of a long and rare value seldom mean it.
-            obscure = term.count < _RARE and len(value.split()) > 2
+            obscure = not by_parts or (term.count < _RARE and len(value.split()) > 2)
             (self.lexicon.add if obscure else self.lexicon.add_with_parts)(value, term)
             for synonym in synonyms(value):
                 self.lexicon.add(synonym, replace(term, fit=Fit.PART))

@@ -91,8 +91,8 @@ def about_deals(corpus: Corpus, record: Record, feature: int, sentence: str, fac
     key = f"subject {feature} {side}"  # a list says dozens of things about each
     if (subject := record.memo.get(key)) is None:
         subject = record.memo[key] = _subject(corpus, record, feature, side)
-    text, side = sentence.replace("{}", subject.text), subject.side
-    return Said(subject.ref, text, facts, side, subject.mention, opening=subject.opening, leads=subject.leads)
+    text = sentence.replace("{}", subject.text)
+    return Said(subject.ref, text, facts, subject.side, subject.mention, opening=subject.opening, leads=subject.leads)
 
 
 def _subject(corpus: Corpus, record: Record, feature: int, side: int) -> Said:

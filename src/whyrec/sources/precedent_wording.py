@@ -160,7 +160,7 @@ class Precedents:
         """`HMA and Culv in Kent, size 650,000`. It keeps mostly to what the request has too."""
         known, features = self.corpus.deals.attributes, self.corpus.deals.attributes.of_row(row).tolist()
         work: dict[str, None] = {}
-        places, others = [], []
+        places, others = list[str](), list[str]()
         for name, span, wanted, is_work in self._told:
             held = [at for at in features if at in span]
             shared = [at for at in held if at in wanted]
