@@ -229,3 +229,35 @@ def test_margin_comes_from_the_costs_of_items_or_of_lines(where):
 def test_a_faulty_column_of_costs_is_named_and_gives_no_margin():
     found = whyrec.effect(ASSIGNED, events=orders(jam=10.0), items=table("item cost", ("tea", "20"), ("jam", "ask")))
     assert found.effect("margin") is None and any("'cost'" in note and "'ask'" in note for note in found.notes)
+
+
+def test_a_table_typed_by_people_gives_the_same_figures(gained):
+    named = ("Firm " + pl.col("user")).alias("user")
+    once = ASSIGNED.with_columns(named.str.to_uppercase())
+    typed = pl.concat([once, once[:50].with_columns(pl.col("group").str.to_uppercase())])
+    typed = typed.rename({"user": "Who", "group": "Arm", "time": "Assigned on"})
+    found = whyrec.effect(typed, events=orders(jam=10.0).with_columns(named), control=0.25)
+    assert (found.headline, found.groups) == (gained.headline, gained.groups)
+
+
+def test_ids_that_differ_only_in_case_stay_apart_where_case_matters():
+    for ours, theirs in (("001A0000abcde{}", "001a0000ABCDE{}"), ("k{}", "K{}")):
+        ids = [form.format(f"{number:02}") for form in (ours, theirs) for number in range(20)]
+        listed = ids[20:] if len(ours) > 3 else ids  # a Salesforce id, or a table that has both
+        assigned = table("user group day", *((id_, ("control", "mail")[at % 2], 0) for at, id_ in enumerate(listed)))
+        found = whyrec.effect(assigned, events=table("user item day", *((id_, "a", 1) for id_ in ids[:20])))
+        assert sum(own.accounts for own in found.groups) == len(listed)
+        assert [own.cause for own in found.refusals] == ["ids"] * (listed != ids)
+
+
+def test_won_deals_count_one_each_at_their_price():
+    rows = [(f"{user}-{n}", user, "Ann", 71, n < 1 + (user in CALLED), 100.0) for user in USERS for n in range(3)]
+    rows += [(f"{user}-0", user, "Bob", 71, True, 100.0) for user in USERS]
+    found = whyrec.effect(ASSIGNED.drop("item"), deals=table("deal user item day won sales_price", *rows))
+    means = {own.outcome: (own.mean, own.control_mean) for own in found.effects}
+    assert means == {"buyers": (1, 1), "orders": (2, 1), "revenue": (200, 100)}
+
+
+def test_a_plan_asks_for_no_more_buyers_than_there_are_accounts():
+    planned = whyrec.plan_effect(events=orders(weeks=7), top=60, control=0.25)
+    assert [own.outcome for own in planned.detectable] == ["orders", "revenue"]

@@ -121,3 +121,34 @@ def test_an_erased_person_leaves_the_table(batch, run, model):
     # A table that no marker leads to loses them with the next list.
     model.without_users([second]).call_list(top=5, experiment="autumn", control=0.5).write("week-2.csv")
     assert second not in Path("autumn.assignments.csv").read_text()
+
+
+def test_an_experiment_goes_on_in_another_folder_and_after_a_spreadsheet(batch, model):
+    for folder in "abc":
+        Path(folder).mkdir()
+    batch(f"{CALLS} --top 20 --experiment autumn --control 0.5 -o a/list.csv")
+    saved = read("a/autumn.assignments.csv").with_columns(
+        pl.col("group").str.to_titlecase(), time=pl.lit("11/1/2025"), planned_share=pl.lit("50%")
+    )
+    saved.write_csv("a/autumn.assignments.csv", separator=";")
+    model.call_list(top=20, k=2, purpose="all", experiment="autumn", previous="a/list.csv").write("b/list.csv")
+    whole = read("b/autumn.assignments.csv")
+    assert whole["user"][: saved.height].equals(saved["user"]) and set(saved["user"]).isdisjoint(
+        whole["user"][saved.height :]
+    )
+    assert whole["user"].n_unique() == 40 and set(whole["planned_share"]) == {"50%", "0.5"}
+    # With no earlier list to go by, the model leads to the share.
+    assert "To keep one table" in batch(f"{CALLS} --top 10 --experiment autumn -o c/list.csv")
+    assert set(read("c/autumn.assignments.csv")["planned_share"]) == {"0.5"}
+
+
+def test_other_lists_own_up_to_control_accounts_and_accounts_can_leave_them_out(batch):
+    batch(f"{CALLS} --top 6 -o trial.csv --briefs briefs")
+    told = batch(f"{CALLS} --top 6 --experiment autumn --control 0.5 -o week-1.csv --briefs briefs")
+    control = set(read("autumn.assignments.csv").filter(group="control")["user"])
+    assert control and f"also holds {len(control)} older page" in told and "holds back" not in told
+    warning = f"This names {len(control)} of the accounts that the experiment autumn holds back"
+    for command in (f"{CALLS} -o x.csv", "batch w.whyrec -k 1 --workers 1 -o x.csv", "accounts w.whyrec -o all.csv"):
+        assert warning in batch(command)
+    assert "holds back" not in batch("accounts w.whyrec --assignments autumn.assignments.csv -o rest.csv")
+    assert set(read("all.csv")["user"]) - set(read("rest.csv")["user"]) == control

@@ -17,12 +17,21 @@ _ACCOUNTS = {"user": str, "group": str, "item": list[str], "purpose": list[str],
 
 
 class Holdback:
-    def __init__(self, engine: Engine, experiment: str, query: HoldbackQuery) -> None:
-        """A table that cannot take these lists fails here, before they are made."""
+    def __init__(self, engine: Engine, experiment: str, query: HoldbackQuery, previous: Sequence[Path] = ()) -> None:
+        """A table that cannot take these lists fails here, before they are made.
+
+        If each week has its own folder, the experiment goes on from the tables beside the `previous` lists.
+        """
         if query.assignments:
             format_of(query.assignments)
         self.experiment, self._path, self._forgets = experiment, query.assignments, engine.overlay.forgets
         self._earlier = earlier_assignments(self._path, self.experiment, query.control) if self._path else None
+        if self._earlier is None:
+            paths = filter(Path.exists, dict.fromkeys(beside(path, experiment) for path in previous))
+            tables = [
+                own for path in paths if (own := earlier_assignments(path, experiment, query.control)) is not None
+            ]
+            self._earlier = pl.concat(tables, how="diagonal") if tables else None
         before = None if self._earlier is None else control_of(self._earlier)
         self._shares = held_back(query.control or before or USUAL_CONTROL)
         self._accounts: list[tuple[object, ...]] = []
@@ -46,8 +55,11 @@ class Holdback:
         """The control group's part of the lists whose data ended on these days: user, item and that day."""
         if self._earlier is not None:
             rows = self._earlier.filter(group=CONTROL)
-            until = parse_dates(rows["time"]).dt.date().dt.offset_by("-1d")
-            yield from rows.select("user", "item", until).filter(until.is_in(list(days))).drop_nulls().iter_rows()
+            for order in ("day-first", "month-first"):  # a spreadsheet may have written them either way
+                until = parse_dates(rows["time"], order).dt.date().dt.offset_by("-1d")
+                fits = until.is_in(list(days)).fill_null(False)
+                yield from rows.select("user", "item", until).filter(fits).drop_nulls().iter_rows()
+                rows = rows.filter(~fits)
 
     def to_frame(self) -> pl.DataFrame:
         rows = pl.DataFrame(self._accounts, _ACCOUNTS, orient="row").explode("item", "purpose")
@@ -61,4 +73,4 @@ class Holdback:
         path = self._path or beside(output, self.experiment)
         if output.resolve() in (path.resolve(), *path.resolve().parents):
             raise DataError(f"The callers get {output}, and must not see the assignments. Keep those elsewhere.")
-        add_assignments(path, self.to_frame(), self._forgets)
+        add_assignments(path, self.to_frame(), self._forgets, self._earlier)

@@ -35,6 +35,9 @@ def accounts(
     briefs: calls.Briefs = None,
     briefs_top: calls.BriefsTop = None,
     stock: calls.Stock = None,
+    assignments: Annotated[
+        Path | None, Option(metavar="FILE", help="An experiment's table. Its control group is left out.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Which customers are slipping away, and what is at stake."""
@@ -46,10 +49,11 @@ def accounts(
     if file_format and not output:
         raise QueryError("--format is for a folder of files. Give -o a folder's name.")
     for written in filter(None, (output, briefs)):
-        call_files.check_apart(written, model, users, customers, stock)
+        call_files.check_apart(written, model, users, customers, stock, assignments)
     to_folder = output is not None and call_files.is_folder(output, file_format, by)
     stated: Fields = {"customers": customers, "carry": carry, "by": by, "customer_where": customer_where}
     stated |= {"users": users, "active_since": active_since, "top": top, "top_each": top_each, "state": state}
+    stated |= {"assignments": assignments}
     fitted = current(model)
     given = call_files.of_customers({name: own for name, own in stated.items() if own is not None}, fitted)
     table = fitted.accounts(days=days, **given)
@@ -59,6 +63,7 @@ def accounts(
     elif not (output or briefs):
         _print(table)
     note(table.notes)
+    call_files.note_controls(model, output, fitted, (row[0] for row in table.rows), "give --assignments {table}")
     if output:
         parts = call_files.write(table, output, to_folder, file_format)
         say(f"Wrote {table.lists:,} account{'s' * (table.lists != 1)} to {output}{parts}.", stderr=True)

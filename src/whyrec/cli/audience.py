@@ -24,11 +24,13 @@ def audience(
     as_json: AsJson = False,
 ) -> None:
     """The customers to offer one item to, with their chances."""
+    from whyrec.cli.call_files import note_controls
     from whyrec.cli.ledgers import fullest, print_ledger
     from whyrec.cli.terminal import note, print_json
 
     filters: Fields = {"where": customer_conditions(where), "active_since": active_since, "exclude": exclude or ()}
-    answer = current(model).audience(item, k=k, offer=offer, worth=worth, explain=explain, **filters)
+    fitted = current(model)
+    answer = fitted.audience(item, k=k, offer=offer, worth=worth, explain=explain, **filters)
     if as_json:
         print_json(answer.to_dict())
         return
@@ -36,3 +38,4 @@ def audience(
     for pick in answer:
         print_ledger(f"{pick.rank:2}.", pick.user, pick.why, explain, full)
     note(answer.notes)
+    note_controls(model, None, fitted, (pick.user for pick in answer), "do not call the control group of {table}")

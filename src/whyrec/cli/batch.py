@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from whyrec.batch.holdback import Holdback
 
 OutputPath = Annotated[Path, Option("--output", "-o", help=call_files.OUTPUT_HELP)]
+_HOLD_BACK = "give --experiment {name} --assignments {table}"
 _OF_CUSTOMERS = (
     "users",
     "active_since",
@@ -101,24 +102,35 @@ def _holdback(model: Path, output: Path, given: Fields) -> Fields:
     """The options of an experiment, with its table's place; or none."""
     if all(value is None for value in given.values()):
         return {}
-    from whyrec.batch.assignments import beside
+    from whyrec.batch.assignments import beside, control_of, known_tables
     from whyrec.experiment import HoldbackQuery
     from whyrec.options import parse
 
     asked = parse(HoldbackQuery, given, QueryError)
     table = asked.assignments or beside(output, str(asked.experiment))
     check_apart(table, model, output)
+    if asked.control is None and not table.exists():  # it may have begun in another folder
+        begun = (control_of(own) for _, own in known_tables(model) if own["experiment"][0] == asked.experiment)
+        given = given | {"control": next(begun, None)}
     return given | {"assignments": table}
 
 
 def _tell_held(model: Path, holdback: "Holdback", table: Path) -> None:
-    from whyrec.batch.assignments import mark
+    from whyrec.batch.assignments import known_tables, mark
     from whyrec.cli.terminal import note
 
     if table.exists():
         _tell(f"Held back {holdback.withheld:,} more as the control group. Keep {table} from the callers.")
         if not mark(model, table):
             note([f"{model.parent} cannot be written, so `whyrec forget` will not find {table}."])
+        tables = {
+            path: set(own["user"]) for path, own in known_tables(model) if own["experiment"][0] == holdback.experiment
+        }
+        note(
+            f"{path} has accounts of this experiment that {table} lacks. To keep one table, name it as --assignments."
+            for path, users in tables.items()
+            if users - tables.get(table.resolve(), users)
+        )
 
 
 def _write_plain(
@@ -164,6 +176,8 @@ def _write_plain(
     say(f"Wrote the lists of {count:,} {key}{'s' * (count != 1)} to {output}.", stderr=True)
     if holdback:
         _tell_held(model, holdback, held["assignments"])
+    elif not requests:
+        call_files.note_controls(model, output, fitted, askers, _HOLD_BACK)
 
 
 def _write_calls(model: Path, query: Fields, output: Path, given: Fields, workers: int | None) -> None:
@@ -191,6 +205,8 @@ def _write_calls(model: Path, query: Fields, output: Path, given: Fields, worker
     say(f"Wrote the lists of {subject} to {output}{parts}.", stderr=True)
     if table.holdback:
         _tell_held(model, table.holdback, given["assignments"])
+    if not of_deals:
+        call_files.note_controls(model, output, fitted, (row[0] for row in table.rows), _HOLD_BACK)
     if briefs:
         call_files.write_briefs(fitted.briefs(table, top=briefs_top), briefs)
 

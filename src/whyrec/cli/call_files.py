@@ -1,6 +1,8 @@
 """The files that `batch` and `accounts` read their customers from, and write their tables to."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING
 
 from whyrec.cli.query_options import Fields, conditions
@@ -65,9 +67,32 @@ def write(table: "CallList", output: Path, to_folder: bool, file_format: str | N
     return f", a {'file' if to_folder else 'sheet'} for each {table.by}" * is_parted
 
 
+def note_controls(path: Path, output: Path | None, model: "Model", listed: Iterable[object], advice: str) -> None:
+    """Say so if the `listed` users include a control group. `advice` may have its {name} and its {table}."""
+    from whyrec.batch.assignments import control_group, known_tables
+    from whyrec.cli.terminal import note
+
+    if not (tables := list(known_tables(path, output))):
+        return
+    users = model.engine.corpus.users
+    places = {users.find(str(user)) for user in listed}
+    found = {
+        rows["experiment"][0]: (len(places & control_group(rows, users)), table)
+        for table, rows in sorted(tables, key=lambda own: own[1].height)  # an experiment's longest table stands for it
+    }
+    note(
+        f"This names {count:,} of the accounts that the experiment {name} holds back. While it runs, "
+        f"{advice.format(name=quote(name), table=quote(str(table)))}."
+        for name, (count, table) in found.items()
+        if count
+    )
+
+
 def write_briefs(pages: "Briefs", path: Path) -> None:
     from whyrec.cli.terminal import note, say
 
     pages.write(path)
     note(pages.notes)
+    if path.is_dir() and (stale := len(list(path.glob("*.html"))) - len(pages)) > 0:
+        note([f"{path} also holds {stale:,} older page{'s' * (stale != 1)}, of accounts that are not among these."])
     say(f"Wrote {len(pages):,} brief{'s' * (len(pages) != 1)} to {path}.", stderr=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from whyrec.batch.assignments import KEYS, SHARE, as_written
+from whyrec.batch.assignments import KEYS, SHARE, as_written, in_one_case, planned_share
 from whyrec.batch.calls.previous import tables_in
 from whyrec.data.columns import usual_column
 from whyrec.data.config import DateOrder, TableConfig
@@ -49,9 +49,8 @@ def read_assignments(given: object, experiment: str | None = None, date_order: D
     for key in KEYS:
         if count := table[key].null_count():
             raise DataError(f"{origin} has no {key} in {count:,} of its rows. Fill them in: every account must count.")
-    group = by_distinct(table["group"], lambda names: names.str.replace(f"(?i)^{CONTROL}$", CONTROL))
     ids = [to_ids(table[key]) for key in ("user", "item") if key in table.columns]
-    table = table.with_columns(*ids, group=group, time=_times(table["time"], origin, date_order))
+    table = table.with_columns(*ids, in_one_case(table["group"]), time=_times(table["time"], origin, date_order))
     planned = _planned(table)
     _check_groups(sorted({*table["group"].unique(), *[CONTROL] * bool(planned)}), origin)
     return Assignments(table.drop("experiment", SHARE, strict=False), experiment, planned)
@@ -70,6 +69,12 @@ def _with_own_names(table: pl.DataFrame, origin: str) -> pl.DataFrame:
     found = {own: by_key.get(name_key(own)) for own in (*KEYS, "item", *SPLITS, "experiment", SHARE)}
     for role in ("user", "time", "item"):
         found[role] = found[role] or usual_column("events", role, set(table.columns) - set(found.values()))
+    if table.width >= len(KEYS) and in_one_case(table.to_series(1)).eq(CONTROL).any():  # other names, in that order
+        found |= {
+            key: name
+            for key, name in zip(KEYS, table.columns, strict=False)
+            if not found[key] and name not in found.values()
+        }
     if lacking := [key for key in KEYS if not found[key]]:
         raise DataError(
             f"{origin} has no column {lacking[0]!r} among {', '.join(table.columns[:12])}. Assignments need "
@@ -95,7 +100,7 @@ def _planned(table: pl.DataFrame) -> dict[str, float]:
     if SHARE not in table.columns:
         return {}
     shares = table.select("group", SHARE).unique(maintain_order=True)
-    shares = shares.select("group", pl.col(SHARE).str.replace(",", ".").cast(pl.Float64, strict=False))
+    shares = shares.select("group", planned_share())
     return dict(shares.filter(pl.col(SHARE).is_between(0, 1, "none")).unique("group", keep="first").iter_rows())
 
 

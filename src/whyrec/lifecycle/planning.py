@@ -71,7 +71,7 @@ class EffectPlan:
         lines = ["A gain of that size gets a verdict at least 4 times in 5, if the weeks ahead are like earlier ones."]
         needed = f"it takes a rise of {_percent(own.rise)}" if own.rise else "no likely rise would be detected"
         lines.append(f"If the accounts gain in proportion to their size, {needed}.")
-        if self.control < 0.45:
+        if self.control < 0.45 and half.difference < own.difference:
             rise = f", or a rise of {_percent(half.rise)}" if half.rise else ""
             lines.append(f"With half held back, you could detect {_size(half.difference)} for each account{rise}.")
         return lines
@@ -129,6 +129,9 @@ def plan(sales: Sales, settings: PlanSettings, users: pl.Series | None = None) -
             found[name, control] = _detectable(name, outcomes, count, control, days)
     notes = [f"The export has room for only {len(starts)} of these periods, so the figures are rough."]
     asked = [own for (_, control), own in found.items() if control == settings.control]
+    asked = [
+        own for own in asked if own.outcome != "buyers" or own.usual + own.difference <= 1
+    ]  # at most all can order
     return EffectPlan(
         count, settings.control, days, main, asked, found[main, 0.5], sales.notes + notes * (len(starts) < 3)
     )

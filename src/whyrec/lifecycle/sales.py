@@ -10,6 +10,7 @@ import polars as pl
 from whyrec.corpus.attributes import price_field
 from whyrec.corpus.bulk import period_of, strays
 from whyrec.corpus.histories import DAY
+from whyrec.corpus.id_forms import SALESFORCE
 from whyrec.corpus.signals import RETURN_KINDS, SignalSettings, kind_name
 from whyrec.data.dataset import Dataset
 from whyrec.data.events import has, seconds, signals_of
@@ -47,7 +48,21 @@ class Sales:
         ids = ids.replace(dict(self.spellings[noun])) if self.spellings[noun] else ids
         theirs, ours = fuller_forms([ids, own])
         ids = ids.replace(theirs) if theirs else ids
-        return ids.replace({full: short for short, full in ours.items()}) if ours else ids
+        ids = ids.replace({full: short for short, full in ours.items()}) if ours else ids
+        return ids.replace(recased) if (recased := _recased(ids, own)) else ids
+
+
+def _recased(ids: pl.Series, own: pl.Series) -> dict[str, str]:
+    """The `ids` that `own` has only in another case. Not where case tells ids apart, on either side or by its kind."""
+    lacking = ids.filter(~ids.is_in(own.implode()))
+    if not lacking.str.contains(r"\p{L}").any():
+        return {}
+    key = pl.col("id").str.to_lowercase().alias("key")
+    theirs, ours = (side.unique().to_frame("id").with_columns(key).unique("key", keep="none") for side in (ids, own))
+    pairs = theirs.join(ours, on="key").filter(
+        pl.col("id") != pl.col("id_right"), ~pl.col("id").str.contains(SALESFORCE)
+    )
+    return dict(pairs.select("id", "id_right").iter_rows())
 
 
 def day_of(days: float) -> date:
@@ -56,9 +71,9 @@ def day_of(days: float) -> date:
 
 def sales_of(dataset: Dataset, settings: SignalSettings, cost: str | None = None, begun: float = np.inf) -> Sales:
     """Without events, a won deal is an order. `cost` names a column, and `begun` is when an experiment began."""
-    events = dataset.events
+    events, notes = dataset.events, list[str]()
     if events.is_empty() and "user" in dataset.deals.columns:
-        events = dataset.deals.filter("won").select(pl.col(r"^(user|item|time)$")).drop_nulls()
+        events = _won_deals(dataset, notes)
     if events.is_empty() or "time" not in events.columns:
         raise DataError("An effect is measured on orders that have a customer and a date. Export those columns too.")
     times = events.select(seconds(events)).to_series().to_numpy()
@@ -69,11 +84,20 @@ def sales_of(dataset: Dataset, settings: SignalSettings, cost: str | None = None
     days = np.unique(times[(times > last - 56 * DAY) & (times <= last)] // DAY)
     closure = min(np.diff(days).max(initial=1) - 1, _LONGEST_CLOSURE)
     dated = np.count_nonzero(times % DAY) <= strays(len(times))
-    notes: list[str] = []
     lines = _lines(events, dataset, settings, cost, notes)
     users = pl.concat([events["user"].unique(), dataset.users["user"]]).unique()
     spellings = {noun: dataset.spellings(noun) for noun in ("user", "item")}
     return Sales(lines, users, spellings, first // DAY, last // DAY + 1, float(closure), bool(dated), notes)
+
+
+def _won_deals(dataset: Dataset, notes: list[str]) -> pl.DataFrame:
+    """As events. A deal that several partners won is still one order, with one price."""
+    won, named = dataset.deals.filter("won"), price_field(dataset.attributes.get("deals", {}))
+    won = won.drop_nulls(pl.selectors.matches("^(user|item|time)$"))
+    basket = pl.col("deal") if "deal" in won.columns else pl.lit(None, pl.String)
+    price = {"price": pl.col(named) * (basket.is_null() | basket.is_first_distinct())} if named else {}
+    notes.append(f"Each won deal counts as an order{f', worth its {named!r}' * bool(named)}.")
+    return won.with_columns(basket=basket).select(pl.col(r"^(user|item|time|basket)$"), **price)
 
 
 def _lines(

@@ -94,6 +94,7 @@ class _CustomersFields(_ColumnsFields, total=False):
 class AccountsFields(_CustomersFields, total=False):
     days: int
     state: str | Iterable[str]
+    assignments: File | None
 
 
 class OpenDealsFields(QueryFields, _ColumnsFields, total=False):

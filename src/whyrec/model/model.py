@@ -173,7 +173,7 @@ class Model:
         from whyrec.batch.calls.accounts import accounts
 
         asked = _asked(AccountsQuery, query, fields, "days")
-        return accounts(self.engine, asked, asked.customers, self.users)
+        return accounts(self.engine, asked, asked.customers, self.users, asked.assignments)
 
     def briefs(
         self, table: "CallList", /, *, top: int | None = None, stock: str | PathLike[str] | None = None

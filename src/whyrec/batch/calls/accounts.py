@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from whyrec.batch.assignments import control_group, own_table
 from whyrec.batch.calls.book import ESTIMATED, OrderBook, date_of, order_book
 from whyrec.batch.calls.lapse import FEWEST_OF_EACH, check_history, lapses_of
 from whyrec.batch.calls.lapse_reasons import LapseReasons
@@ -75,7 +76,9 @@ def checked_book(engine: Engine, days: int) -> OrderBook:
     return book
 
 
-def accounts(engine: Engine, query: AccountsRequest, file: Path | None, everyone: list[str]) -> Accounts:
+def accounts(
+    engine: Engine, query: AccountsRequest, file: Path | None, everyone: list[str], assignments: Path | None = None
+) -> Accounts:
     corpus, days, notes = engine.corpus, query.days, list[str]()
     book = checked_book(engine, days)
     roster = Roster(engine, query, file, everyone, [*_COLUMNS, "why"], notes)
@@ -88,6 +91,9 @@ def accounts(engine: Engine, query: AccountsRequest, file: Path | None, everyone
     worth = np.where(standing.orders > 0, at_stake if lapses else standing.expected, -1)
 
     places = [place for place in roster.places if not query.state or standing.state[place] in query.state]
+    if assignments:
+        withheld = control_group(own_table(assignments), corpus.users)
+        places = [place for place in places if place not in withheld]
     places = roster.by_owner(roster.top(sorted(places, key=lambda place: (-worth[place], place))))
     if lacking := sum(not standing.orders[place] for place in places):
         notes.append(f"{lacking:,} of the customers have no order, or returned all, and so no state or chance.")

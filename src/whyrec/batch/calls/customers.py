@@ -13,7 +13,7 @@ import numpy as np
 from whyrec.batch.calls.amounts import amounts_of
 from whyrec.batch.calls.book import ESTIMATED, list_prices, order_book
 from whyrec.batch.calls.pitches import Pitch, Plan, pitch_lists
-from whyrec.batch.calls.previous import DATA_UNTIL, earlier_rows
+from whyrec.batch.calls.previous import DATA_UNTIL, earlier_rows, files_of
 from whyrec.batch.calls.purposes import CROSS_SELL, DUE, OVERDUE, WIN_BACK, purposes_of
 from whyrec.batch.calls.queries import PURPOSES, CallQuery
 from whyrec.batch.calls.roster import Roster, day_of, midnight
@@ -43,7 +43,8 @@ def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Re
     roster = Roster(engine, query, query.customers, everyone, _COLUMNS, notes)
     if query.top or query.top_each:
         engine.chance_model.require("Keeping the top accounts", prices=True)
-    holdback = Holdback(engine, query.experiment, query) if query.experiment else None
+    previous = [*query.previous, *files_of(query.previous)]
+    holdback = Holdback(engine, query.experiment, query, previous) if query.experiment else None
     pitched, called, unmade = _earlier(engine.corpus, query, reading, holdback, notes)
     plan, places = _plan(engine, query, pitched, notes), [place for place in roster.places if place not in called]
     if resting := len((called - unmade).intersection(roster.places)):

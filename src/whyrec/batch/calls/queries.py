@@ -78,7 +78,7 @@ class AccountsRequest(CustomersQuery):
 
 
 class AccountsQuery(AccountsRequest, CustomersFile):
-    pass
+    assignments: Path | None = Field(None, description="An experiment's table. Its control group is left out.")
 
 
 class OpenDealsQuery(Query, ColumnsQuery, CustomersFile):
