@@ -165,3 +165,13 @@ def test_the_whole_loop(marketplace, tmp_path, url):
     assert (found.experiment, found.verdict, found.effect("revenue").accounts) == ("spring", "more", len(later))
     assert found.effect("pitched").mean == found.effect("revenue").mean > 40
     assert whyrec.effect(url, events=events).refusals[0].cause == "window"
+
+
+def test_a_newcomers_id_is_one_account_with_or_without_its_decimals(bestsellers, tmp_path):
+    with client_of(app_of(bestsellers, bestsellers, tmp_path)) as api:
+        for number in range(900, 908):
+            answers = [api.post("/v1/recommend", json={"user": user}) for user in (number, f"{number}.0")]
+            assert len({own.headers["Whyrec-Group"] for own in answers}) == 1
+    (store,) = (path for path in tmp_path.glob("*.whyrec") if path.stem != "other")
+    found = whyrec.effect(store, events=pl.DataFrame({"user": ["900"], "item": "a", "time": datetime.now(UTC)}))
+    assert sum(own.accounts for own in found.groups) == 8

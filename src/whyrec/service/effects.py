@@ -14,6 +14,7 @@ from pydantic import Field
 from whyrec.corpus.histories import DAY
 from whyrec.data.events import seconds
 from whyrec.data.read import read
+from whyrec.data.values.cells import to_ids
 from whyrec.errors import ConfigError, DataError
 from whyrec.experiment import CONTROL, Name, Share
 from whyrec.lifecycle.assignments import Assignments, chosen, read_assignments, read_listed
@@ -113,7 +114,8 @@ def _stored(place: str | Path, wanted: str | None) -> Assignments:
         pages = [_page(rows) for rows in store.experiments.assigned(name or "")]
     if not name or not pages:
         raise DataError("The store holds no assignments. Serve with --config, and ask for users' lists first.")
-    return Assignments(pl.concat(pages), name, planned[name])
+    rows = pl.concat(pages)
+    return Assignments(rows.with_columns(to_ids(rows["user"])), name, planned[name])
 
 
 def _page(rows: Iterable[Any]) -> pl.DataFrame:

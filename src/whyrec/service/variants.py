@@ -4,6 +4,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from whyrec.corpus.id_forms import without_number_format
 from whyrec.errors import ConfigError, QueryError
 from whyrec.experiment import RANKING_FIELDS, Experiment, group_of
 from whyrec.model.model import Model
@@ -47,7 +48,8 @@ class Variants:
             on_failure.pop_all()
 
     def group_of(self, user: str) -> str:
-        return group_of(user, self.experiment.name, self._shares)
+        """A newcomer who asks as `17850.0` is `17850` once a fit has read them, and must keep their group."""
+        return group_of(without_number_format(user), self.experiment.name, self._shares)
 
     def applied(self, group: str, asked: Options) -> Options:
         """The variant's fields replace the request's, but its rules are added."""
