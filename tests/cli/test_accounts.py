@@ -14,6 +14,7 @@ import pytest
 import whyrec
 from tests.service.serving import bearer, client_of, refused, saved
 from whyrec import sample
+from whyrec.feedback import OfferForm
 from whyrec.service.app import create_app
 
 SOURCES = ["popular", "similar_items", "reorder"]
@@ -219,6 +220,53 @@ def test_costs_and_stock_come_from_the_export_too(tables):
     assert own[ESPRESSO]["margin"] == 6 * 50 and DECAF not in own
     probe = {"user": "picky", "where": {"cost": {"at_least": 0}}}
     assert costed.recommend(**probe) and not costed.guarded().recommend(**probe)  # a customer's key sees no cost
+    assert DECAF not in costed.recommend(user="picky", k=40).items
+
+
+def test_a_customers_key_sees_no_cost_beside_several_prices(tables):
+    items = tables["items"].select("item", list_price=pl.lit(9.0), trade_price=pl.lit(8.0), cost=pl.lit(5.0))
+    costed = whyrec.fit(events=tables["events"].drop("price"), items=items, sources=["popular"])
+    probe = {"user": "picky", "where": {"cost": {"at_least": 0}}}
+    assert costed.recommend(**probe) and not costed.guarded().recommend(**probe)
+    with pytest.raises(whyrec.QueryError, match="guarded"):
+        costed.guarded().call_list()
+
+
+@pytest.fixture(scope="module")
+def stocked(tables):
+    """Espresso beans are out, in words among the counts."""
+    counts = pl.when(pl.col("item") == ESPRESSO).then(pl.lit("Out of stock")).otherwise(pl.int_range(50, 50 + pl.len()))
+    items = tables["items"].with_columns(counts.alias("Available Stock"), pl.lit(1.125).alias("Last Cost"))
+    return whyrec.fit(**tables | {"items": items}, sources=SOURCES)
+
+
+def test_no_list_or_audience_offers_what_is_out_of_stock(stocked):
+    asked = {"user": "picky", "offer": "both", "k": 40}
+    plain = stocked.recommend(**asked)
+    assert ESPRESSO not in plain.items and [action.count for action in plain.actions if action.rule == "stock"] == [1]
+    assert ESPRESSO in stocked.recommend(user="picky", rerank=[ESPRESSO, DECAF]).items
+    assert not (audience := stocked.audience(ESPRESSO)) and "out of stock" in audience.notes[0]
+    own = pitches(stocked, k=40)
+    assert ESPRESSO not in own and [row["replaces"] for row in own.values() if row["replaces"]] == [ESPRESSO]
+    restocked = stocked.with_feedback([OfferForm(item=ESPRESSO, attributes={"Available Stock": 5})])
+    assert ESPRESSO in restocked.recommend(**asked).items
+
+
+def test_a_stock_file_changes_only_what_it_names(stocked, tmp_path):
+    own = pitches(stocked, k=40, stock=write(tmp_path, item=[DECAF], stock=[500], cost=[70]))
+    assert ESPRESSO not in own and DECAF not in own  # the one is still out, and the other now sells at a loss
+    assert all(
+        row["margin"] == pytest.approx(row["quantity"] * (row["price"] - 1.125), abs=0.01) for row in own.values()
+    )
+    last_one = write(tmp_path, SKU=[ESPRESSO, DECAF], Quantity=[1, 0])
+    assert pitches(stocked, k=40, stock=last_one)[ESPRESSO]["quantity"] == 1
+
+
+def test_a_column_of_zeros_empties_no_list_in_silence(tables):
+    unkept = whyrec.fit(**tables | {"items": tables["items"].with_columns(stock=0)}, sources=["popular"])
+    assert unkept.recommend(user="picky")
+    with pytest.raises(whyrec.DataError, match="'stock' of the items has nothing in stock"):
+        unkept.call_list()
 
 
 @pytest.mark.parametrize(
@@ -226,6 +274,8 @@ def test_costs_and_stock_come_from_the_export_too(tables):
     [
         ({"colour": ["red", "blue"]}, {}, "no column of stock.*'colour'"),
         ({"stock": ["3", "lots"]}, {}, "'stock' of stock.csv has no stock figure.*'lots'"),
+        ({"stock": ["3", "0 in stock"]}, {}, "has no stock figure.*'0 in stock'"),
+        ({"stock": ["3", "1.200"]}, {}, "'stock' of stock.csv has numbers such as '1.200'.*Save it"),
         ({"stock": [None, None]}, {}, "'stock' of stock.csv is empty"),
         ({"stock": [1, 2], "cost": ["3", "ask Bob"]}, {}, "'cost' of stock.csv has no number.*'ask Bob'"),
         ({"stock": [1, 2], "cost": [0, 0]}, {}, "'cost' of stock.csv holds only zeros"),

@@ -19,6 +19,7 @@ from whyrec.corpus.lines import Event, Lines
 from whyrec.corpus.orders import OrderLines
 from whyrec.corpus.resemblance import Resemblance
 from whyrec.corpus.signals import Signals
+from whyrec.corpus.stock import out_of_stock
 from whyrec.corpus.words import Words
 from whyrec.runtime.arrays import Floats, Ints, Mask, Sparse, only_entries, row_of, sparse, with_values
 
@@ -95,6 +96,11 @@ class Corpus:
     @cached_property
     def resemblance(self) -> Resemblance:
         return Resemblance(self.items.attributes)
+
+    @cached_property
+    def out_of_stock(self) -> Ints:
+        """Items. Partners have no stock, whatever their fields are called."""
+        return np.flatnonzero(out_of_stock(self.items.attributes) & (not self.two_sided))
 
     @cached_property
     def this(self) -> str:

@@ -7,6 +7,8 @@ import polars as pl
 from rapidfuzz.distance import OSA
 
 from whyrec.corpus.bulk import strays
+from whyrec.corpus.stock import stock_in_words
+from whyrec.corpus.trade_fields import trade_role
 from whyrec.data.attribute_values import plain_values
 from whyrec.data.clocks import clock_beside, is_clock, since_midnight
 from whyrec.data.columns import find_column, stated_columns
@@ -266,6 +268,9 @@ def _read_numbers(table: Table, kinds: dict[str, AttributeKind], section: TableC
     agreed = marks.pop() if len(marks) == 1 else None
     for name in names:
         given = table.frame[name].alias(table.columns.get(name, name))
+        if table.name == "items" and given.dtype == pl.String and trade_role(name) == "stock":
+            # As an unreadable cell, "out of stock" would count as empty, and so as in stock.
+            given = given.replace({cell: "0" for cell in given.drop_nulls().unique() if stock_in_words(cell) == 0})
         decimal = section.decimal or shown[name] or agreed
         numbers = parse_numbers(given, decimal or settled_decimal(distinct[name], table.name, point_is_usual))
         _store(table, name, given, numbers, "number")

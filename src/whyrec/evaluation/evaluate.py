@@ -1,6 +1,7 @@
 """Split the data, fit on one part, and test on the other."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,8 @@ def evaluate(
     if fitting.remotes:
         notes.append(f"Left out, as a remote may have seen the held-out data: {listed(list(fitting.remotes))}.")
     check_rivals(settings.baselines, SITUATIONS.get(split.name, "history"))
-    model = Model(*fit_engine(split.training, _without_remotes(fitting), progress, ablate=True))
+    engine, report = fit_engine(split.training, _without_remotes(fitting), progress, ablate=True)
+    model = Model(replace(engine, overlay=replace(engine.overlay, heeds_stock=False)), report)
     rivals = fit_rivals(settings.baselines, split.training, fitting, progress)
     with single_threaded_blas():
         return _examine(model, rivals, split, settings, progress, notes)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from whyrec.corpus.anonymous_deals import anonymous
-from whyrec.corpus.attributes import price_field
+from whyrec.corpus.attributes import plain
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.restating import restated
 from whyrec.corpus.trade_fields import trade_role
@@ -44,8 +44,9 @@ def _safe(corpus: Corpus, prices_paid: bool) -> Corpus:
         attributes = restated(known, {item: {"price": ()} for item in thin})
         safe = replace(safe, items=replace(corpus.items, attributes=attributes))
     # Where there is no price, a field called cost is what the customer pays.
-    secret = [name for name in known.fields if trade_role(name) in ("cost", "margin") and price_field(known.kinds)]
-    if secret and not corpus.two_sided:
+    secret = [name for name in known.fields if trade_role(name) in ("cost", "margin")]
+    priced = any("price" in plain(name) and name not in secret for name in known.fields)
+    if secret and priced and not corpus.two_sided:
         attributes = restated(safe.items.attributes, dict.fromkeys(range(len(corpus.items)), dict.fromkeys(secret, ())))
         unspoken = sorted({*attributes.unspoken, *(at for name in secret for at in attributes.span(name))})
         safe = replace(safe, items=replace(safe.items, attributes=replace(attributes, unspoken=unspoken)))

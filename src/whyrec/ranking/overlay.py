@@ -29,6 +29,7 @@ class Overlay:
     private: Mapping[str, float] = field(default_factory=dict)  # by user; see `Profile.private_since`
     forms: Mapping[str, OfferForm] = field(default_factory=dict)  # by item, all that its forms have stated
     digests: Mapping[str, frozenset[str]] = field(default_factory=dict)  # by salt, of erased users' ids
+    heeds_stock: bool = True  # not in a test on the past, of which today's stock says nothing
     _places: dict[str, tuple[object, object, "Ints"]] = field(default_factory=dict, repr=False, compare=False)
 
     def knows(self, user: str) -> bool:

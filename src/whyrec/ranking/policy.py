@@ -168,6 +168,7 @@ def policy_for(corpus: Corpus, request: Request, standing: Sequence[Rule], deman
             and (request.query.only or request.query.rerank) is None
         ):
             remove("charge", "fees and postage, unless `only` names them", np.flatnonzero(corpus.unquoted))
+    remove("stock", "items that are out of stock", request.out_of_stock)
     if request.query.rerank is not None:
         policy.vouched = np.ones(len(corpus.items), bool)
     for rule in rules:

@@ -33,6 +33,7 @@ class Request:
     withheld: Mapping[int, float]  # the asker's sensitive items, which only the policy reads: 1 had, -1 disliked
     just_ordered: Ints = field(default_factory=lambda: np.zeros(0, int))  # taken after the data's end
     dismissed: Ints = field(default_factory=lambda: np.zeros(0, int))  # items
+    out_of_stock: Ints = field(default_factory=lambda: np.zeros(0, int))  # items
     understood: dict[str, Any] | None = None  # the fields that were read from the query's text
 
 
@@ -77,7 +78,9 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
     )
     ordered = recent.history.item[(recent.history.strength >= 1) & (recent.history.last > corpus.now)]
     dismissed = corpus.items.known(overlay.dismissed.get(id_, ()))
-    return Request(query, block, block.hidden, tuple(notes), known.withheld, ordered, dismissed)
+    # Whoever sends the candidates has chosen them, and may know the stock better.
+    lacking = corpus.out_of_stock if overlay.heeds_stock and query.rerank is None else dismissed[:0]
+    return Request(query, block, block.hidden, tuple(notes), known.withheld, ordered, dismissed, lacking)
 
 
 def erased_partners(corpus: Corpus, overlay: Overlay) -> Ints:

@@ -40,6 +40,8 @@ WIN_BACK_EVERY = 3  # places among the top accounts
 
 def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Reading) -> CallList:
     engine, notes = runner.engine, list[str]()
+    if engine.is_guarded:
+        raise QueryError("A call list quotes what others paid, so a guarded model has none. Ask the model itself.")
     roster = Roster(engine, query, query.customers, everyone, _COLUMNS, notes)
     if query.top or query.top_each:
         engine.chance_model.require("Keeping the top accounts", prices=True)

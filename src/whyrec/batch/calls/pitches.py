@@ -69,6 +69,9 @@ def pitch_lists(plan: Plan, engine: Engine, users: Sequence[int]) -> Iterator[tu
 class _Call:
     def __init__(self, plan: Plan, engine: Engine, user: int, ranking: Ranking) -> None:
         self._plan, self._engine, self._user, size = plan, engine, user, len(engine.corpus.items)
+        if len(ranking.request.out_of_stock):  # the plan's stock may be newer, and what is out needs its score
+            rest = [removal for removal in ranking.policy.removals if removal.rule != "stock"]
+            ranking = engine.rerank(ranking.request, replace(ranking.policy, removals=rest), ranking.lines)
         past, stock = ranking.request.block.histories, plan.supply.stock
         self._had = np.zeros(size, bool)
         self._had[past.item[past.taken]] = True
