@@ -69,9 +69,13 @@ class Performance(NeedSource[PerformanceSettings]):
         usual = float(np.clip(record.total.won.sum() / need.visible, 0.01, 0.99)) if need.visible else 0.5
         if not need.deal:
             return usual
-        matching = deals.matching([record.having_any(features) for features in need.deal.values()])
-        won = np.count_nonzero(matching & deals.won[: need.visible])
-        return float(smoothed(float(won), float(np.count_nonzero(matching)), usual))
+        asked, baseline = record.memo.get("baseline", (None, 0.0))  # one list asks for it several times
+        if asked is not need:
+            matching = deals.matching([record.having_any(features) for features in need.deal.values()])
+            won = np.count_nonzero(matching & deals.won[: need.visible])
+            baseline = smoothed(float(won), float(np.count_nonzero(matching)), usual)
+            record.memo["baseline"] = need, baseline
+        return float(baseline)
 
     def log_odds(self, need: Need, partners: Ints, split: bool = False) -> Floats:
         """Partners (-1 is a newcomer) × one column or, if split, the overall record and then each field."""
