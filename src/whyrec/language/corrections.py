@@ -13,21 +13,21 @@ _CORRECTING = re.compile(
     r"|, no ,|, no$"
 )
 _ADDING = re.compile(r"\b(also|too|as well|add|plus|and|or(?! rather)|either)\b")
-_WANTING = ("want", "add", "at_most", "at_least")
+_REACH = 20  # slots; no correction is about an older one
 
 
 def corrected(reader: Reader) -> list[Slot]:
     """The slots, less those that a later one puts right. That one takes over their force, unless it has its own."""
     kept: list[tuple[Slot, int]] = []
     for slot, at in zip(reader.slots, reader.places, strict=True):
-        earlier = [(old, place) for old, place in kept if 0 <= place < at and _subject(old) == _subject(slot)]
+        earlier = [(old, place) for old, place in kept[-_REACH:] if 0 <= place < at and _subject(old) == _subject(slot)]
         if earlier and _corrects(reader, earlier[-1][1], at):
             old, plain = earlier[-1][0], reader.stances[at] == Stance.WANT
             if plain and slot.role in ("want", "item") and old.value != slot.value:
                 said_again = old.role == "avoid" and not re.search(r"\bmeant?\b", reader.before(at))
                 slot = slot if said_again else replace(old, value=slot.value, field=slot.field)
             rivals = {_side(slot)} | ({_side(old)} if old.value == slot.value else set())
-            kept = [pair for pair in kept if pair not in earlier or _side(pair[0]) not in rivals]
+            kept[-_REACH:] = [pair for pair in kept[-_REACH:] if pair not in earlier or _side(pair[0]) not in rivals]
             if (
                 slot.role == "avoid"
                 and old.role == "avoid"

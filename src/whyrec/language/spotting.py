@@ -146,7 +146,9 @@ def _meant(term: Term, tokens: Sequence[Token], start: int, end: int) -> bool:
         return False
     if end > start + 1:
         return True
-    shouting = len(tokens) > 1 and not any(letter.islower() for one in tokens for letter in one.raw)
+    shouting = len(tokens) > 1 and not any(
+        letter.islower() for one in tokens[max(start - 9, 0) : end + 9] for letter in one.raw
+    )
     as_written = token.raw == term.value and not token.raw.islower() and len(token.raw) > 1
     if as_written and not shouting and (start > 0 or token.raw.isupper()):
         return True
