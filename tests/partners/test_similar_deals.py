@@ -87,3 +87,13 @@ def test_the_standing_is_learned_from_past_newcomers(wins, standing):
     forms = table("item work", *((f"{kind}{at}", f"trade {at}") for kind in ("old", "new") for at in range(10)))
     model = whyrec.fit(deals=table("item won day", *old, *new), items=forms, sources=["profile_match"])
     assert np.isclose(usual_standing(model.engine.corpus), standing)
+
+
+def test_among_many_equal_deals_a_reason_says_that_it_counts_the_latest():
+    """Birch won 40 of these deals, of which 10 are among the last 300. Ash won the rest."""
+    rows = [(f"d{day}", "birch" if day < 40 else "ash", True, day, "cloud") for day in range(330)]
+    deals = table("deal item won day technology", *rows, ("other", "cedar", True, 0, "erp"))
+    model = whyrec.fit(deals=deals, sources=["similar_deals"])
+    ash, birch = (model.why(item, needs={"technology": "cloud"}).reason for item in ("ash", "birch"))
+    assert ash.startswith("Won all of the last 20 deals like this one")
+    assert birch.startswith("Won 10 of the last 300 deals like this one")

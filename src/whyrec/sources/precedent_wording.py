@@ -83,8 +83,9 @@ class Precedents:
             facts: Facts = {fact: count, "nearest": depth} if count else {fact: len(deals)}
             text = f"{len(deals):,} similar {words.deal if len(deals) == 1 else words.deals}"
             if count:
-                some = f"{count} of the" if count < depth else "all" if depth > 2 else "the"
-                text = f"{some} {depth} most similar {words.deals}" if depth > 1 else f"the most similar {words.deal}"
+                text = self._share(count, depth)
+            elif np.count_nonzero(self.likeness > -np.inf) == MOST_SIMILAR:  # it may have more beyond those
+                text, facts = self._share(len(deals), MOST_SIMILAR), facts | {"of": MOST_SIMILAR}
             cited = deals[::-1][largest(self.likeness[deals[::-1]], min(count or CITED, CITED))]
             return Said(None, f"{verb} {text}{self._cited(cited, count or len(deals))}", facts, 1)
         if (user := int(self.block.users[0])) >= 0 and len(theirs := wins[past.user[wins] == user]):
@@ -125,6 +126,18 @@ class Precedents:
             return self.subject(deal)
         day = datetime.fromtimestamp(deals.time[self.past.firsts[deal]], UTC)
         return f"{self.subject(deal)} ({_MONTHS.split()[day.month - 1]} {day.year})"
+
+    def _share(self, count: int, depth: int) -> str:
+        """Where more deals than these are as alike as can be, only their dates set these apart."""
+        words = self.corpus.words
+        if depth < self._equals:
+            return f"{count if count < depth else 'all'} of the last {depth} {words.deals} like this one"
+        some = f"{count} of the" if count < depth else "all" if depth > 2 else "the"
+        return f"{some} {depth} most similar {words.deals}" if depth > 1 else f"the most similar {words.deal}"
+
+    @cached_property
+    def _equals(self) -> int:
+        return int(np.count_nonzero(self._closeness == self.likeness.max()))
 
     def _among(self, deals: Ints, depth: int) -> int:
         return int(np.count_nonzero(self._ranks[deals] < depth))
