@@ -190,3 +190,11 @@ def test_a_paste_is_a_new_request_whatever_it_asks(chat):
         "size": ("1200000",),
     }
     assert dict(chat.say("undo").state.query) == dict(whyrec.Query(**ASKED))
+
+
+@pytest.mark.parametrize("text", ["who is like Arden?", "similar to Arden", "Arden is busy, who else is like them?"])
+def test_a_partners_like_are_named_and_the_request_stays(partners, chat, text):
+    turn, nearest = chat.say(text), partners.similar("arden")[0]
+    assert turn.understood == "Partners like Arden Consulting."
+    assert turn.reply.startswith(f"1. {nearest.title}: {nearest.reason}\n")
+    assert dict(chat.state.query) == dict(whyrec.Query(**ASKED))

@@ -108,3 +108,8 @@ def test_any_text_gets_a_sound_list(roads, tenders):
     dice = random.Random(0)
     for model in (roads, tenders) * 40:
         assert_sound(model.recommend(text=soup(dice, ["Kent", "HMA", "ash", "fish", "culverts"], 30)))
+
+
+@pytest.mark.parametrize("text", ["cloud minus security", "Cloud, and skip security"])
+def test_a_short_dismissal_in_a_text_adds_no_need(partners, text):
+    assert partners.recommend(text=text).understood["needs"] == {"technology": ["cloud"]}

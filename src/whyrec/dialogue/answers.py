@@ -9,7 +9,7 @@ from whyrec.model.model import Model
 from whyrec.query import Query
 from whyrec.reason import Reason
 from whyrec.result import WORTH_A_LOOK, Result
-from whyrec.sources.wording import listed
+from whyrec.sources.wording import capital, listed
 
 
 def leader(result: Result) -> str:
@@ -19,6 +19,14 @@ def leader(result: Result) -> str:
     said = f"{best.title} leads, with a score of {best.score:.2f}. {best.reason}{'.' * bool(best.reason)}".strip()
     new = [pick.title for pick in result.newcomers]
     return f"{said}\n{WORTH_A_LOOK}: {listed(new)}." if new else said
+
+
+def alike(model: Model, item: str, k: int) -> tuple[str, str]:
+    """What was asked, and the answer."""
+    corpus = model.engine.corpus
+    said = [f"{pick.rank}. {pick.title}: {pick.reason}" for pick in model.similar(item, k=k)]
+    title = corpus.items.title(corpus.items.place(item))
+    return f"{capital(corpus.words.items)} like {title}.", "\n".join(said) or "None is like it."
 
 
 def why(model: Model, item: str, query: Query, detailed: bool) -> str:

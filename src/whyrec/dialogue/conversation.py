@@ -133,6 +133,9 @@ class Conversation:
             what = quoted(meaning.unread) if meaning.unread else "what should change"
             return self._said(meaning, None, f"I did not understand {what}. Name a value, an amount or a source.")
         slots = [Slot(slot.role, self._at(slot.value)) if slot.field == "rank" else slot for slot in meaning.slots]
+        if self._vocabulary.for_requests and (like := meaning.values("like")):
+            asked = self._allowed(self._first.model_copy(update={"user": None, "similar_to": like[0]}))
+            return self._said(meaning, *answers.alike(self._model, like[0], asked.k))
         start = self._first if meaning.afresh else self._model.engine.spelled_out(self.state.query)
         if start.user is None and start.similar_to is None and self._user and not self._vocabulary.for_requests:
             start = start.model_copy(update={"user": self._user})

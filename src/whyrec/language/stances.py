@@ -35,11 +35,15 @@ _EXCEPT = (
 _PUT_OUT = (
     r"(?:leav|tak|rul|cut|cutt|kick|filter|keep|weed|screen|strip|count|cross|throw)(?:e|es|ing)? (?:out|off)"
     r"|(?:steer|stay|keep)\w* (?:\w+ )?(?:clear|away)|(?:done|finished|fell out|fallen out) with|had enough"
-    r"|spare (?:me|us)|(?:bad luck|trouble|problems|burned|burnt) (?:with|by)|pass on|veto"
+    r"|spare (?:me|us)|(?:bad (?:luck|experiences?)|trouble|problems|burned|burnt) (?:with|by)|pass on|veto"
+    r"|(?:unhappy|disappointed) (?:with|by)|(?:banned|barred|prohibited|forbidden) from"
 )
 _REPLACE = r"(?:switch|chang|swap|mov)\w*(?: \w+){0,2} from|swap|replace"
 _NEGATOR = re.compile(rf"\b(?:{_EXCEPT}|{_PUT_OUT}|{_REPLACE}|{NEGATING}|{DISMISSING})\b")
-_IN_PROSE = re.compile(rf"\b(?:{_EXCEPT}|{_PUT_OUT}|{NEGATING}|(?:{DISMISSING})(?= (?:the |all )?{WHO}))\b")
+_IN_PROSE = re.compile(
+    rf"\b(?:{_EXCEPT}|{_PUT_OUT}|{NEGATING}|(?:{DISMISSING})(?= (?:the |all )?{WHO})"
+    r"|(?:minus|skip|omit|ignore|disregard)(?=(?: the)?$))\b"
+)
 # These only look like negations.
 _IDIOM = re.compile(
     r"\bnot (only|just|sure|certain|yet|urgent|fussy|to mention)\b|\b(cant|cannot) wait|\bno (problem|rush|doubt"
@@ -124,6 +128,7 @@ _VERDICTS = tuple(
             r"|considered|suitable|for us|appear)|(wont|doesnt|dont|will not|does not) (work|do|fly|suit)( for \w+)?$"
             r"|unavailable|unacceptable|competitor|excluded|banned|blacklisted|(ruled|left|dropped) out|avoided"
             r"|forbidden|need not apply|non starter|(has|have) to go|must (not|never) (appear|be \w+$)"
+            r"|(too )?busy$|(fully )?booked( up)?$|at capacity|last (place|thing|one) (we|i|id)"
             r"|must be (excluded|avoided|left out)|none of (those|them)|(absolutely |definitely )?not$|never$",
         ),
         (
@@ -148,6 +153,9 @@ _THEM_OUT = re.compile(
 )
 _JOINING = re.compile(r"((and|or|nor|either|the|one|from|in|an?|any|also|for|with|both|to) ?)*")
 _ALSO_NOT = re.compile(rf"(\w+ )?(or|nor)( ({WHO}|who|that|is|are|does|do|doing|based|in|with|from|an?|the|use|work))*")
+_COMPARING = re.compile(r"((of|is) )?(under|below|over|above|\w+ than)")
+_SOURED = re.compile(r"^(bad|poor|terrible|awful) @ with( the| an?)?$")  # "experience" also names a source
+_PROVISO = re.compile(r"\b((as|so) long as|provided|on condition|make sure|ensure)\b")
 _REACH = 30  # words, on either side of a thing
 _FAR_IN_PROSE = 7  # a negation in prose is about something else if so many words follow it
 
@@ -164,6 +172,12 @@ def stances_of(pieces: Sequence[Piece], in_prose: bool, for_requests: bool) -> l
             own = Stance.MUST  # "no resellers outside Germany"
         elif follows and last.is_against and re.search(r"\b(except|apart from|other than)\b", lead):
             own = Stance.ALLOW
+        elif lead.startswith("unless") and 0 < start == end and _is_an_exception(pieces, start, group, last):
+            own = Stance.MUST if own == Stance.AVOID else Stance.BAN
+        elif follows and last == Stance.BAN and _COMPARING.fullmatch(lead) and _is_a_measure(pieces[end - 1]):
+            own = last  # "nobody with a win rate below 30%"
+        elif follows and _SOURED.search(f"{_words(pieces[max(end - 2, 0) : end])} {lead}"):
+            own = Stance.BAN
         elif own is None and follows and not any(turn["turn"] for turn in _NEW_THOUGHT.finditer(lead)):
             carried = _ALSO_NOT.fullmatch(lead) if last.is_against else first.word != NUMBER
             own = Stance.DROP if last == Stance.PREFER and lead in ("over", "to") else last if carried else None
@@ -175,6 +189,16 @@ def stances_of(pieces: Sequence[Piece], in_prose: bool, for_requests: bool) -> l
             stances[at] = stance
         end = group[-1] + 1
     return stances
+
+
+def _is_an_exception(pieces: Sequence[Piece], start: int, group: list[int], last: Stance) -> bool:
+    """As in "cloud, unless it is in Germany". After or before a refusal, "unless" names what is required."""
+    refused = last.is_against or _THEM_OUT.match(_words(pieces[group[-1] + 1 : group[-1] + _REACH]))
+    return not refused and not pieces[start].stop
+
+
+def _is_a_measure(piece: Piece) -> bool:
+    return bool(piece.of("source", "field")) and not piece.of("value", "item")
 
 
 def _lead_stance(lead: str, in_prose: bool, for_requests: bool) -> Stance | None:
@@ -195,6 +219,8 @@ def _lead_stance(lead: str, in_prose: bool, for_requests: bool) -> Stance | None
     count = sum(1 + bool(re.match(r"no.* but$", found[0])) for found in negators)
     count -= len(re.findall(r"\b(no|not|never) (no|not|never)\b|\b(tired|sick) of no", lead))
     if count % 2 and not re.search(r"\b(just|only|find)\b( \w+)?$", lead[negators[-1].end() :]):
+        if _PROVISO.search(lead, 0, negators[0].start()):  # "as long as it is not in Germany"
+            return Stance.BAN
         if _CONTRAST.search(lead) and not re.search(rf"\b{WHO}\b", lead):
             return Stance.DROP
         return Stance.BAN if re.search(rf"\b({WHO}|never|who|exclud\w+|avoid|must|ban|block)\b", lead) else Stance.AVOID

@@ -146,6 +146,14 @@ def _is_a_rival(reader: Reader, at: int) -> bool:
     return bool(_AGAINST.search(reader.before(at, whole=True)) or _BIDDING.match(reader.after(at)))
 
 
+def _asks_for_its_like(reader: Reader, at: int) -> bool:
+    """Of a partner, in a sentence that states no request."""
+    if reader.in_prose or any(piece.of("value") and not piece.of("item") for piece in reader.pieces):
+        return False
+    is_named = _LIKE.search(reader.before(at)) and not reader.negated(at)
+    return bool(is_named or re.search(r"\b(else|who|anyone|someone)( is)? (like|similar to) (them|it)$", reader.shape))
+
+
 def _is_meant_in_prose(reader: Reader, term: Term, at: int, named: str | None) -> bool:
     """Prose has many words that are part of some value by chance, and "Lake Road" is not in Lake County."""
     if term.fit == Fit.FAINT or term.field == named or term.field not in reader.vocabulary.places:
@@ -206,6 +214,8 @@ def _read_thing(reader: Reader, at: int) -> None:
         return
     elif items and products and not (values and best == Fit.WHOLE) and ((_LIKE.search(before) and not negated) or had):
         reader.choose(piece, items, ("lack" if negated or "hadnt" in before else "have") if had else "like")
+    elif items and not products and best > Fit.FAINT and not values and _asks_for_its_like(reader, at):
+        reader.choose(piece, items, "like")
     elif values and not (best == Fit.FAINT and items and negated):
         role, force = _ROLES[Stance.DROP if _is_only_absent(reader, at, values[0]) else stance]
         reader.choose(piece, values, "add" if role == "want" and _is_added(reader, at) else role, force)
