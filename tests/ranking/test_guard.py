@@ -43,7 +43,7 @@ def test_a_crowd_of_three_tells_only_what_all_three_share(model):
         assert set(model.guarded().recommend(similar_to="trio", rank_by=name).items) <= {"i0"}, name
     assert model.guarded().recommend(similar_to="trio").items == ["i0"]
     # To one of the three, the others are two strangers.
-    assert not model.guarded().recommend(user="t0", without=["i0", "i3"], rank_by="similar_items").picks
+    assert not model.guarded().recommend(user="t0", without=["i0", "i3"], rank_by="bought_together").picks
 
 
 def test_ordinary_lists_stay_much_as_they_are(apps):

@@ -26,7 +26,10 @@ def model(request):
     ]
     items = table("item colour size", *((f"i{n}", f"c{n % 7}", f"s{n // 40}") for n in range(ITEMS)))
     users = table("user region", *((f"u{n}", f"r{n % 5}") for n in range(USERS + SMALLEST_CROWD)))
-    return whyrec.fit(events=table("user item day kind", *rows), items=items, users=users, blend=request.param)
+    sources = ["default", "similar_items", "same_basket", "newly_taken", "graph_filter"]
+    sources += ["softmax_factors"] * (request.param == "learned")
+    events = table("user item day kind", *rows)
+    return whyrec.fit(events=events, items=items, users=users, blend=request.param, sources=sources)
 
 
 def some(dice, most):

@@ -20,7 +20,7 @@ class OnTheSample(SourceConformance):
             topics = [" ".join(words[at::9]) for at in range(9)]
             folder = write_text_model(request.getfixturevalue("tmp_path_factory").mktemp("text"), topics)
             return whyrec.fit(**tables, sources=[name], blend="equal", text_model=folder)
-        if kind.opt_in:
+        if kind.opt_in or name in ("graph_filter", "softmax_factors", "same_basket"):  # which suit other data
             brief = {name: {"epochs": 1} if "epochs" in kind.Settings.model_fields else {}}
             tables = request.getfixturevalue("marketplace")["apps"]
             return whyrec.fit(**tables, sources=[name], blend="equal", settings=brief)

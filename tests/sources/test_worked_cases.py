@@ -69,11 +69,51 @@ def test_bought_together_is_ease_across_several_blocks_of_the_inverse():
     np.testing.assert_allclose(source.head_links, ease(matrix.astype(float), 5, 0), atol=1e-5)
 
 
-def test_bought_together_regresses_a_tail_item_on_one_item_at_a_time():
+def test_bought_together_regresses_a_tail_item_on_the_items_taken_with_it():
     source = learn("bought_together", {"ridge": 2, "dropout": 0, "head": 2}, events=OWNED)
-    # a has 5 takers, of whom 2 took c and 1 took d. Ten such regressions are averaged.
-    expected = [0, ease(MATRIX[:, :2], 2, 0)[0, 1], 2 / (5 + 2) / 10, 1 / (5 + 2) / 10]
+    # c was taken with a and b; d only with a, by 1 of its 5 takers.
+    expected = [0, ease(MATRIX[:, :2], 2, 0)[0, 1], ease(MATRIX[:, :3], 2, 0)[0, 2], 1 / (5 + 2)]
     assert vector(source, history="a") == approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("head", [1, 8])
+def test_bought_together_is_damped_ease_in_the_head_and_beyond(head):
+    owned = (np.random.default_rng(0).random((40, 8)) < 0.5).astype(float)
+    settings = {"ridge": 3, "dropout": 0.5, "damping": 0.6, "head": head}
+    source = learn("bought_together", settings, events=events_of(owned))
+    damped = owned * owned.sum(axis=1, keepdims=True).clip(1) ** -0.3
+    expected = ease(damped / np.sqrt(np.mean(damped[damped > 0] ** 2)), 3, 0.5)[0]
+    in_tail = np.isin(np.arange(8), source.head, invert=True) | (head == 8)
+    assert vector(source, history="i0")[in_tail] == approx(expected[in_tail], abs=1e-5)
+
+
+def events_of(owned):
+    return table("user item", *((f"u{user}", f"i{item}") for user, item in np.argwhere(owned)))
+
+
+def test_the_graph_filter_is_a_polynomial_in_the_normalised_graph():
+    source = learn("graph_filter", events=OWNED)
+    normal = MATRIX / np.sqrt(MATRIX.sum(axis=1))[:, None] / np.sqrt(takers := MATRIX.sum(axis=0))
+    spectrum, basis = np.linalg.eigh(normal.T @ normal)
+    links = basis * (spectrum**2 * (1 + 8 * (1 - spectrum) ** 2)) @ basis.T * (takers / takers[:, None]) ** 0.4
+    np.fill_diagonal(links, 0)
+    assert source.links.toarray() == approx(links.clip(0), abs=1e-5)
+
+
+def test_softmax_factors_learn_which_way_a_path_runs_and_barely_move_for_one_more_user():
+    rows = [(f"u{user}", f"i{(user + step) % 30:02}", step) for user in range(600) for step in range(4)]
+    source = learn("softmax_factors", {"memory": 1}, events=table("user item day", *rows))
+    scores = raw_scores(source, history="i10")
+    assert scores["i11"] > max(scores["i09"], scores["i20"]) + 1
+    more = table("user item day", ("a", "i03", 0), ("a", "i04", 1), *rows)
+    assert raw_scores(learn("softmax_factors", {"memory": 1}, events=more), history="i10") == approx(scores, abs=0.2)
+
+
+def test_rising_weighs_its_windows_with_either_sign():
+    rows = [("u1", "staple", 0), ("u1", "staple", 80), ("u2", "staple", 80), ("u3", "once", 0), ("u4", "once", 80)]
+    source = learn("rising", {"weights": {"again": -2}}, events=table("user item day", *rows))
+    # One of the four takers came back, so half a taker is expected to for each item.
+    assert raw_scores(source) == approx({"staple": -2 * log(2 / 1.5), "once": -2 * log(1 / 1.5)})
 
 
 def test_similar_items_is_the_shrunk_cosine():
@@ -117,7 +157,9 @@ def test_factors_converge_to_a_fixed_point_of_exact_least_squares():
 def test_comes_next_runs_forward_in_time_only():
     rows = [(user, item, day) for user in ("u1", "u2", "u3") for day, item in enumerate("abc")]
     source = learn("comes_next", {"shrink": 0}, events=table("user item day", *rows))
-    assert raw_scores(source, history="a") == approx({"a": 0, "b": 1, "c": 1 / sqrt(2)})
+    # Three times over, b follows (a: 1, b: 0) and c follows (a: √½, b: 1). The penalty triples the diagonal.
+    both = np.linalg.solve(3 * np.array([[3 * 1.5, sqrt(0.5)], [sqrt(0.5), 3]]), [3 * sqrt(0.5), 3])
+    assert raw_scores(source, history="a") == approx({"a": 0, "b": 1 / 4.5 / 4**0.3, "c": both[0] / 4**0.3})
     assert raw_scores(source, history="c") == {"a": 0, "b": 0, "c": 0}
     assert sentences(source, "b", history="a") == ["You chose a, and 3 users who chose it later chose this"]
 
@@ -155,12 +197,12 @@ def test_strongest_links_match_brute_force_with_ties_to_the_lower_column(size, c
     np.testing.assert_allclose(links.toarray(), dense, rtol=1e-6)
 
 
-def test_strongest_links_take_steps_to_later_rows_of_one_user():
+def test_strongest_links_take_steps_to_earlier_rows_of_one_user():
     dice, closeness = np.random.default_rng(0), np.float32([1, 0.5, 0.25])
     left, right = ((dice.random(shape) < 0.3).astype(np.float32) for shape in [(12, 40), (40, 12)])
     user, time, ones = np.sort(dice.integers(5, size=40, dtype=np.int32)), dice.integers(6, size=40) * 1.0, np.ones(12)
-    steps = sum(close * np.eye(40, k=gap) for gap, close in enumerate(closeness, 1))
-    dense = left @ (steps * (user[:, None] == user) * (time[:, None] < time)) @ right
+    steps = sum(close * np.eye(40, k=-gap) for gap, close in enumerate(closeness, 1))
+    dense = left @ (steps * (user[:, None] == user) * (time[:, None] > time)) @ right
     np.fill_diagonal(dense, 0)
     links = strongest_links(csr_array(left), csr_array(right), 12, ones, ones, steps=Steps(user, time, closeness))
     assert dense.any()

@@ -15,6 +15,7 @@ from whyrec.runtime.arrays import Floats
 from whyrec.runtime.parallel import run_all, spans
 from whyrec.sources.base import AnySource
 from whyrec.sources.evidence import Factors, Pairs
+from whyrec.sources.taste import Taste
 
 CELLS_AT_ONCE = 2_000_000
 
@@ -33,7 +34,7 @@ def measured(customers: Customers, sources: Mapping[str, AnySource], scales: Map
 def _measure(source: AnySource, scale: Scale, span: tuple[int, int]) -> tuple[Floats, Floats | None]:
     evidence = source.prepare(known_users(source.corpus, np.arange(*span)))
     factors = np.array(scale.standard(evidence, evidence.rms().tolist()), np.float32)
-    return factors, evidence.profiles if isinstance(evidence, Factors) else None
+    return factors, evidence.profiles if source.name == Taste.name and isinstance(evidence, Factors) else None
 
 
 def lines_by_user(engine: Engine, slopes: Mapping[str, float]) -> Callable[[int], dict[str, Floats]]:

@@ -55,6 +55,23 @@ def _add_rows(
                 total[np.uint32(columns[entry])] += weight * values[entry]
 
 
+def dense_mix(mix: Mix, dense: Floats) -> Floats:
+    """`mix @ dense`."""
+    return _add_vectors(*mix, read_only(dense))
+
+
+@kernel()
+def _add_vectors(spans: Ints, rows: Ints, weights: Floats, dense: Floats) -> Floats:
+    sums = np.zeros((len(spans) - 1, dense.shape[1]), np.float32)
+    for result in range(len(sums)):
+        total = sums[result]
+        for at in range(spans[result], spans[result + 1]):
+            vector, weight = dense[rows[at]], weights[at]
+            for column in range(len(total)):
+                total[column] += weight * vector[column]
+    return sums
+
+
 def add_dense_block(mix: Mix, dense: Floats, members: Ints, places: Ints, sums: Floats) -> None:
     """Add `mix @ matrix` for a matrix that is `dense` among some `members`, whose `places` in it are -1 for others."""
     _add_dense_rows(*mix, read_only(dense), read_only(members), read_only(places), sums)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import nnls
 
 from whyrec.runtime.arrays import Floats, Ints, row_numbers
 
@@ -63,6 +62,8 @@ class SoftmaxLoss:
         self, features: Floats, weights: Floats, chances: Floats, pull: float, prior: Floats
     ) -> tuple[Floats, float]:
         """The step to the best non-negative weights of the local quadratic, and the gain that it promises."""
+        from scipy.optimize import nnls  # slow to import, and answering a request does without
+
         weighted = features * (chances * self.importance[self._group])
         sums = self._sums(weighted).astype(np.float64)
         gradient = sums.sum(axis=1) - features @ self.targets + pull * (weights - prior)

@@ -17,6 +17,7 @@ from whyrec.sources.block import RequestBlock
 from whyrec.sources.evidence import Evidence, Table
 
 SMALLEST_CROWD = 3
+SPARSE = 0.003  # see `density`
 
 Reads = Literal["nothing", "history", "attributes", "asker", "needs", "request", "context", "orders"]
 Anonymity = Literal["always", "never", "by term"]
@@ -118,6 +119,11 @@ class Source(ABC, Generic[S]):
         """What the data lacks for this source, if anything."""
 
     @classmethod
+    def suits(cls, data: Training) -> bool:
+        """Whether a fit of this data includes it without being asked."""
+        return not cls.opt_in
+
+    @classmethod
     def choices(cls, data: Training) -> Choices:
         """For each setting that suits itself to the data: where to start, and a rising ladder to try."""
         return {}
@@ -187,6 +193,10 @@ class Source(ABC, Generic[S]):
         hidden = any(own.crowds is not None for own in explained)  # then its terms are about crowds, some too small
         return None if hidden else np.array([own.values for own in explained]).T
 
+    def ingredients(self) -> Mapping[str, Floats]:
+        """Figures by item, if its score is their sum under the setting `weights`. `fit` learns those, of any sign."""
+        return {}
+
     def connection(self, own: int, item: int, it: str) -> Link | None:
         """How a history item, here called `it`, leads to this item; if a fact shows that."""
         return None
@@ -219,6 +229,16 @@ def lacks_overlap(data: Training) -> str | None:
     """Links between items or users come from someone having two items."""
     liked = data.corpus.histories.row[data.corpus.histories.strength > 0]
     return lacks_likes(data) or (None if (liked[1:] == liked[:-1]).any() else "users with several items")
+
+
+def density(data: Training) -> float:
+    """The share of the pairs of an active user and a taken item that happened."""
+    corpus = data.corpus
+    return corpus.takers.nnz / max(corpus.active_users * int(np.count_nonzero(corpus.taker_counts)), 1)
+
+
+def is_sparse(data: Training) -> bool:
+    return density(data) < SPARSE
 
 
 def half_lives(data: Training, start: float, shares: Sequence[float]) -> Choices:

@@ -7,18 +7,18 @@ import numpy as np
 from pydantic import Field
 
 from whyrec.corpus.corpus import Training
-from whyrec.runtime.arrays import Floats, Ints, Sparse, largest, only_entries, sparse, with_values
+from whyrec.runtime.arrays import Floats, Ints, Sparse, largest, only_entries, with_values
 from whyrec.runtime.parallel import spans
-from whyrec.sources.base import Choices, half_lives
+from whyrec.sources.base import Choices, half_lives, is_sparse
 from whyrec.sources.item_links import AgeingSettings, DenseHead, history_choices
 from whyrec.sources.long_histories import MOST_ITEMS, MostItems, shortened
-
-TAIL_LINKS = 10
 
 
 class BoughtTogetherSettings(AgeingSettings):
     ridge: float = Field(200, ge=0.01, description="The penalty on large links.")
     dropout: float = Field(0.5, ge=0, description="A further penalty, in step with an item's popularity.")
+    damping: float = Field(0, ge=0, le=2, description="A user with n items counts n to minus this power.")
+    neighbours: int = Field(60, ge=1, le=2000, description="How many items predict an item beyond the head.")
     head: int = Field(4000, ge=1, le=20_000, description="How many of the most taken items are solved jointly.")
     most_items: MostItems = MOST_ITEMS
 
@@ -27,8 +27,8 @@ class BoughtTogetherSettings(AgeingSettings):
 class BoughtTogether(DenseHead[BoughtTogetherSettings]):
     """Each item is regressed on all the others, so a link is what one item adds beyond the rest.
 
-    That takes a dense matrix, which only the head of a large catalogue can have. Each tail item keeps its
-    few best one-predictor regressions, averaged, in a sparse matrix.
+    That takes a dense matrix, which only the head of a large catalogue can have. Each other item is regressed on
+    the few that predict it best.
     """
 
     name = "bought_together"
@@ -39,22 +39,28 @@ class BoughtTogether(DenseHead[BoughtTogetherSettings]):
 
     @classmethod
     def choices(cls, data: Training) -> Choices:
-        typical = float(f"{4 * np.sqrt(len(data.corpus.users)):.1g}")
+        thin = is_sparse(data)  # then a rare item says most, and the head's regressions cannot hear it
+        typical = 20 if thin else float(f"{4 * np.sqrt(len(data.corpus.users)):.1g}")
         ridges = [typical * factor for factor in (1 / 16, 1 / 4, 1, 4, 16)]
         ageing = half_lives(data, 1 / 2, [1 / 8, 1 / 4, 1 / 2, 4])
-        return {**history_choices(data), "ridge": (typical, ridges), **ageing}
+        fixed = {"damping": (0.5, []), "dropout": (1.5 if thin else 0.5, []), "head": (1 if thin else 4000, [])}
+        return {**history_choices(data), "ridge": (typical, ridges), **ageing, **fixed}
 
     @classmethod
     def learn(cls, data: Training, settings: BoughtTogetherSettings) -> Self:
         likes = data.corpus.likes(settings.half_life_days)
-        # Rescaled, so that ageing does not change what a given ridge means.
+        counts = np.diff(likes.indptr)
+        likes = with_values(likes, likes.data * np.repeat(counts.clip(1) ** (-settings.damping / 2), counts))
+        # Rescaled, so that neither ageing nor damping changes what a given ridge means.
         likes = with_values(likes, likes.data / np.sqrt(np.mean(likes.data**2)))
         sizes = likes.power(2).sum(axis=0)
         head = np.sort(largest(sizes, min(settings.head, int(np.count_nonzero(sizes)))))
         penalty = settings.ridge + settings.dropout * sizes
         head_links = _regress(likes[:, head], penalty[head])
         likes = shortened(likes, settings.most_items)
-        return cls(data.corpus, settings, head, head_links, _tail_links(likes, head, sizes + penalty))
+        return cls(
+            data.corpus, settings, head, head_links, _tail_links(likes, head, sizes, penalty, settings.neighbours)
+        )
 
 
 def _regress(likes: Sparse, penalty: Floats) -> Floats:
@@ -75,12 +81,10 @@ def _regress(likes: Sparse, penalty: Floats) -> Floats:
     return inverse
 
 
-def _tail_links(likes: Sparse, head: Ints, divisors: Floats) -> Sparse:
-    from whyrec.sources.strongest_links import strongest_links
+def _tail_links(likes: Sparse, head: Ints, sizes: Floats, penalty: Floats, count: int) -> Sparse:
+    from whyrec.sources.local_ridge import local_ridge, sampled
 
-    size = likes.shape[1]
-    in_tail = np.isin(np.arange(size), head, invert=True)[likes.indices]
-    if not in_tail.any():
-        return sparse(np.zeros(0), np.zeros(0), np.zeros(0), (size, size))
-    tail = only_entries(likes, in_tail).T.tocsr()
-    return strongest_links(tail, likes, TAIL_LINKS, np.full(size, TAIL_LINKS), divisors).T.tocsr()
+    in_tail = np.isin(np.arange(likes.shape[1]), head, invert=True)[likes.indices]
+    kept, share = sampled(np.diff(likes.indptr))
+    overlap = likes[np.flatnonzero(kept)] / np.float32(share**0.5)
+    return local_ridge(only_entries(likes, in_tail).T.tocsr(), likes, overlap, sizes, penalty, count)

@@ -11,17 +11,20 @@ from whyrec.corpus.bulk import strays
 from whyrec.corpus.corpus import Training
 from whyrec.corpus.runs import opens_run, paired
 from whyrec.corpus.user_blocks import user_spans
-from whyrec.runtime.arrays import Sparse, only_entries, row_numbers, with_values
+from whyrec.runtime.arrays import Floats, Sparse, only_entries, row_numbers, sparse, with_values
 from whyrec.runtime.memo import Memo
 from whyrec.runtime.parallel import run_all
 from whyrec.sources.base import SMALLEST_CROWD, Choices, Link, half_lives, lacks_times
 from whyrec.sources.item_links import AgeingSettings, Neighbours, history_choices, shrink_choices
 
+DROPOUT = 2  # a further penalty, in step with how often an item is taken
+RARITY = 0.3  # the power by which a link to a common item shrinks; demand has sources of its own
+
 
 class ComesNextSettings(AgeingSettings):
     reach: int = Field(3, ge=1, le=100, description="How many later occasions count as following.")
-    neighbours: int = Field(100, ge=1, le=2000, description="Links kept for each item.")
-    shrink: float = Field(2, ge=0, description="Added to the divisor, so that a single sighting says little.")
+    neighbours: int = Field(60, ge=1, le=2000, description="How many items predict each item.")
+    shrink: float = Field(2, ge=0, description="The penalty on large links, so that a single sighting says little.")
 
 
 def _came_back(data: Training) -> bool:
@@ -49,9 +52,24 @@ def _shares(data: Training, half_life_days: float) -> tuple[Sparse, Sparse]:
     return with_values(taken, shares), only_entries(with_values(taken, aged), aged > 0)
 
 
+def _design(data: Training, taken: Sparse, closeness: Floats) -> tuple[Sparse, Floats]:
+    """For a sample of the occasions, what came before; and by item, the least that its squares add up to in all."""
+    from whyrec.sources.local_ridge import sampled
+
+    user, time, count = data.occasions.user, data.occasions.time, taken.shape[0]
+    kept, share = sampled(np.diff(taken.indptr) * len(closeness))
+    reached, steps = np.zeros(count, np.float32), sparse(np.zeros(0), np.zeros(0), np.zeros(0), (count, count))
+    for back, value in enumerate(closeness[: count - 1].tolist(), 1):
+        follows = (user[back:] == user[:-back]) & (time[back:] > time[:-back])
+        reached[:-back] += follows * np.float32(value**2)
+        earlier = np.flatnonzero(follows & kept[back:])
+        steps += sparse(np.full(len(earlier), value / share**0.5), earlier + back, earlier, steps.shape)
+    return steps[np.flatnonzero(kept)] @ taken, reached @ taken.power(2)
+
+
 @dataclass(frozen=True)
 class ComesNext(Neighbours[ComesNextSettings]):
-    """How often an item is first taken in the few occasions after another, against how common both are."""
+    """A ridge regression of what is first taken on an occasion, on what its user took on the few before it."""
 
     name = "comes_next"
     Settings = ComesNextSettings
@@ -71,15 +89,18 @@ class ComesNext(Neighbours[ComesNextSettings]):
 
     @classmethod
     def learn(cls, data: Training, settings: ComesNextSettings) -> Self:
-        from whyrec.sources.strongest_links import Steps, strongest_links
+        from whyrec.sources.local_ridge import local_ridge
+        from whyrec.sources.strongest_links import Steps
 
         taken, new = _shares(data, settings.half_life_days)
-        sizes = np.sqrt(taken.sum(axis=0)), np.sqrt(new.sum(axis=0))
-        taken = taken.T.tocsr()  # under the same name, which frees the original
+        new = new.T.tocsr()  # under the same name, which frees the original
         closeness = (np.arange(1, settings.reach + 1) ** -0.5).astype(np.float32)
+        overlap, squares = _design(data, taken, closeness)
         steps = Steps(data.occasions.user, data.occasions.time, closeness)
-        links = strongest_links(taken, new, settings.neighbours, *sizes, settings.shrink, steps)
-        return cls(data.corpus, settings, links)
+        penalty = settings.shrink + DROPOUT * squares
+        links = local_ridge(new, taken, overlap, squares, penalty, settings.neighbours, steps)
+        commonness = (new.sum(axis=1) + 1) ** RARITY
+        return cls(data.corpus, settings, with_values(links, links.data / commonness[links.indices]))
 
     def connection(self, own: int, item: int, it: str) -> Link | None:
         words, after = self.corpus.words, self._took_later[own, item]

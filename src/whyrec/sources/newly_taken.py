@@ -29,6 +29,7 @@ class NewlyTaken(ItemVector[PopularSettings]):
     heading = "Winning new {users}"
     axes = by_item("uptake", "recent")
     default_weight = 0.2
+    opt_in = True  # `rising` weighs first-time takers too
 
     @classmethod
     def missing(cls, data: Training) -> str | None:

@@ -14,6 +14,7 @@ from whyrec.sources.content import Content
 from whyrec.sources.context import Context
 from whyrec.sources.demographic import Demographic
 from whyrec.sources.expertise import Expertise
+from whyrec.sources.graph_filter import GraphFilter
 from whyrec.sources.meaning import Meaning
 from whyrec.sources.newly_taken import NewlyTaken
 from whyrec.sources.opinions import Opinions
@@ -29,6 +30,7 @@ from whyrec.sources.similar_deals import SimilarDeals
 from whyrec.sources.similar_items import SimilarItems
 from whyrec.sources.similar_users import SimilarUsers
 from whyrec.sources.social import Social
+from whyrec.sources.softmax_factors import SoftmaxFactors
 from whyrec.sources.taste import Taste
 from whyrec.sources.track_record import TrackRecord
 from whyrec.sources.walks import Walks
@@ -40,9 +42,11 @@ BUILT_IN: list[type[AnySource]] = [
     NewlyTaken,
     WellRated,
     BoughtTogether,
+    GraphFilter,
     SimilarItems,
     SimilarUsers,
     Taste,
+    SoftmaxFactors,
     ComesNext,
     SameBasket,
     Reorder,

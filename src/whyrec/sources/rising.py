@@ -1,8 +1,10 @@
 """What is taken more than it used to be."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from itertools import chain
+from typing import Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field
@@ -15,10 +17,15 @@ from whyrec.sources.item_vector import ItemVector
 from whyrec.sources.popular import takers_since
 from whyrec.sources.wording import CLEARLY, period, round_period, times_usual
 
+Window = Literal["recent", "short", "medium", "long", "first_short", "first_medium", "first_long", "again"]
+WINDOWS = get_args(Window)[1:]
+HALF_LIVES = {"short": 1 / 128, "medium": 1 / 32, "long": 1 / 8}  # as shares of the time that the data covers
+
 
 class RisingSettings(Options):
     days: float = Field(30, ge=1, description="The length of the recent period.")
     prior: float = Field(5, gt=0, description="People added to both counts, so that 2 against 1 is no trend.")
+    weights: dict[Window, float] = Field({"recent": 1.0}, description="By window, what its trend counts for.")
 
 
 def _against_usual(corpus: Corpus, days: float) -> tuple[Ints, Floats]:
@@ -26,9 +33,27 @@ def _against_usual(corpus: Corpus, days: float) -> tuple[Ints, Floats]:
     return recent, ever * (recent.sum() / max(ever.sum(), 1))
 
 
+def _trends(corpus: Corpus, settings: RisingSettings) -> dict[str, Floats]:
+    """By window, the log of its takers over those expected if the item had kept its all-time share."""
+    recent, expected = _against_usual(corpus, settings.days)
+    trends = {"recent": np.log((recent + settings.prior) / (expected + settings.prior))}
+    for name, counts in zip(WINDOWS, corpus.summary("takers by window", lambda: _takers(corpus)), strict=True):
+        usual = corpus.taker_counts * (counts.sum() / max(corpus.takers.nnz, 1))
+        trends[name] = np.log((counts + 1) / (usual + 1))
+    return trends
+
+
+def _takers(corpus: Corpus) -> Floats:
+    """`WINDOWS` × items: takers aged by their latest event, and by their first; and those who came back."""
+    past, entries = corpus.histories, corpus.taker_entries
+    last, first, item = past.last[entries], past.first[entries], past.item[entries]
+    aged = (corpus.freshness(when, share * corpus.span_days) for when in (last, first) for share in HALF_LIVES.values())
+    return np.array([np.bincount(item, own, len(corpus.items)) for own in chain(aged, [last > first])], np.float32)
+
+
 @dataclass(frozen=True)
 class Rising(ItemVector[RisingSettings]):
-    """The log of recent takers over those expected if the item had kept its all-time share."""
+    """A sum of trends over several windows. Their weights may have any sign, so one can stand against another."""
 
     trend: Floats
     recent: Ints
@@ -54,11 +79,13 @@ class Rising(ItemVector[RisingSettings]):
 
     @classmethod
     def learn(cls, data: Training, settings: RisingSettings) -> Self:
-        recent, expected = _against_usual(data.corpus, settings.days)
-        trend = np.log((recent + settings.prior) / (expected + settings.prior))
-        if data.corpus.quoted is not data.corpus:
-            recent, expected = _against_usual(data.corpus.quoted, settings.days)
+        trends = _trends(data.corpus, settings)
+        trend = sum((weight * trends[name] for name, weight in settings.weights.items()), 0 * trends["recent"])
+        recent, expected = _against_usual(data.corpus.quoted, settings.days)
         return cls(data.corpus, settings, trend.astype(np.float32), recent, expected.astype(np.float32))
+
+    def ingredients(self) -> Mapping[str, Floats]:
+        return _trends(self.corpus, self.settings)
 
     def figures(self) -> tuple[Floats, Ints]:
         return self.trend, self._crowds

@@ -45,6 +45,11 @@ class SameBasket(Neighbours[SameBasketSettings]):
         return lacks_times(data) or (None if has_baskets else "baskets")
 
     @classmethod
+    def suits(cls, data: Training) -> bool:
+        """No other source can learn from the baskets of unknown customers."""
+        return data.receipts is not None
+
+    @classmethod
     def choices(cls, data: Training) -> Choices:
         return {**history_choices(data, 30), **half_lives(data, 1 / 2, [1 / 8, 1 / 2, 4]), **shrink_choices(data)}
 

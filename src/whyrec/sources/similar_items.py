@@ -29,6 +29,7 @@ class SimilarItems(Neighbours[SimilarItemsSettings]):
     Settings = SimilarItemsSettings
     heading = "Shares its audience with {yours}"
     heading_against = "Shares its audience with what {you} disliked"
+    opt_in = True  # `bought_together` learns the same links, and how far they overlap
 
     @classmethod
     def choices(cls, data: Training) -> Choices:

@@ -24,11 +24,11 @@ SWEEP_GAIN = 10  # how many columns a vectorised sweep covers in the time that i
 
 
 class Steps(NamedTuple):
-    """A square matrix, too large to write out, that leads from each row to its user's next rows of a later time."""
+    """A square matrix, too large to write out, that leads from each row to its user's last rows of an earlier time."""
 
     user: Ints  # by row, rising
     time: Floats
-    closeness: Floats  # float32: the entry for the next row, for the one after it, and so on
+    closeness: Floats  # float32: the entry for the row before, for the one before that, and so on
 
 
 _Right = tuple[tuple[Ints, Ints, Floats], Steps | None, Floats]  # the matrix's parts, its steps and its column sizes
@@ -120,14 +120,15 @@ def _best_keys(
                 fetch_ahead(values, starts[middles[entry + AHEAD]], FETCHED)
             if steps is not None:
                 if ahead and entry + AHEAD < len(middles):
-                    fetch_ahead(steps.user, middles[entry + AHEAD], len(steps.closeness) + 1)
-                    fetch_ahead(steps.time, middles[entry + AHEAD], len(steps.closeness) + 1)
-                for later in range(middle + 1, min(middle + 1 + len(steps.closeness), len(steps.user))):
-                    if steps.user[later] != steps.user[middle]:
+                    soon = np.int64(middles[entry + AHEAD]) - len(steps.closeness)
+                    fetch_ahead(steps.user, soon, len(steps.closeness) + 1)
+                    fetch_ahead(steps.time, soon, len(steps.closeness) + 1)
+                for back, closeness in enumerate(steps.closeness):
+                    earlier = np.int64(middle) - 1 - back
+                    if earlier < 0 or steps.user[earlier] != steps.user[middle]:
                         break
-                    if steps.time[later] > steps.time[middle]:
-                        closeness = steps.closeness[later - middle - 1]
-                        for place in range(starts[later], starts[later + 1]):
+                    if steps.time[earlier] < steps.time[middle]:
+                        for place in range(starts[earlier], starts[earlier + 1]):
                             found = _add(sums, touched, found, columns[place], weight * (closeness * values[place]))
             elif sweep:
                 for place in range(starts[middle], starts[middle + 1]):

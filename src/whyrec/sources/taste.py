@@ -11,11 +11,13 @@ from pydantic import Field
 from whyrec.corpus.corpus import Training
 from whyrec.runtime.arrays import Floats, Ints, with_values
 from whyrec.runtime.linear import read_only
-from whyrec.sources.base import Choices, by_item, half_lives
+from whyrec.sources.base import Choices, by_item, density, half_lives, is_sparse
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.evidence import Factors
 from whyrec.sources.folding_in import fold_in, fold_terms
 from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
+
+MANY_PAIRS = 3_000_000  # beyond which more factors would take most of a fit
 
 
 class TasteSettings(AgeingSettings):
@@ -40,16 +42,20 @@ class Taste(ItemLinks[TasteSettings]):
 
     @classmethod
     def choices(cls, data: Training) -> Choices:
+        pairs = len(data.corpus.histories.item)
+        # The rarer likes are, the more each must weigh against all the items not taken.
+        confidence = int(np.clip(0.6 / max(density(data), 1e-9) ** 0.5, 4, 24)) if pairs > 5000 else 4
         # A penalty beyond the data's largest singular values would leave nothing.
-        typical = float(f"{len(data.corpus.histories.item) ** 0.5 / 10:.1g}")
+        typical = float(f"{pairs**0.5 / 10 * (confidence / 4) ** 0.4:.1g}")
         ridges = [typical * factor for factor in (1 / 4, 1 / 2, 1, 2, 4)]
-        factors = 64 if len(data.corpus.histories.item) > 30_000 else 16
+        factors = 16 if pairs <= 30_000 else 128 if is_sparse(data) and pairs <= MANY_PAIRS else 64
         ageing = half_lives(data, 1 / 2, [1 / 8, 1 / 4, 1 / 2, 4])
         return {
             **history_choices(data),
             "factors": (factors, [8, 16, 32, 64, 128]),
             "ridge": (typical, ridges),
             **ageing,
+            "confidence": (confidence, []),
         }
 
     @classmethod

@@ -106,7 +106,7 @@ def _usable(data: Training, config: Config) -> tuple[Kinds, dict[str, str]]:
             raise DataError(f"The source {name} needs {lack}. Add that to the data, or leave the source out.")
         if lack:
             unfitted[name] = f"it needs {lack}"
-        elif name in asked or (DEFAULT in asked and not kind.opt_in):
+        elif name in asked or (DEFAULT in asked and kind.suits(data)):
             kind.check_installed()
             kinds[name] = kind
         elif DEFAULT in asked:

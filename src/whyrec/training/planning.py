@@ -80,7 +80,7 @@ class Planner:
     def __init__(
         self, indexed: Indexed, whole: Training, kinds: Kinds, fixed: Fixed, progress: Progress, ablate: bool
     ) -> None:
-        self.indexed, self.kinds, self.progress, self.ablate = indexed, kinds, progress, ablate
+        self.indexed, self.kinds, self.fixed, self.progress, self.ablate = indexed, kinds, fixed, progress, ablate
         self.now, self.span_days = whole.corpus.now, whole.corpus.span_days
         self.takings, self.repeats = whole.takings, repeats_of(whole.corpus.histories)
         self.plan = Plan({}, {})
@@ -155,6 +155,10 @@ class Planner:
         for done, name in enumerate(untuned):
             self.progress(f"Choosing settings: {name}", done, len(untuned))
             self._tune(tuner, name)
+        for name in untuned:
+            if "weights" not in self.fixed.get(name, {}):
+                tuner.mix(name)
+                plan.settings[name], plan.knees[name] = tuner.sources[name].settings, tuner.trials[name].scale.knee
         if rates := hit_rates(tuner):
             plan.hit_rates[subject] = rates
         context = None if held_out.block.needs else self._extra(ON_TOP, data)

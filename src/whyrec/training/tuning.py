@@ -11,10 +11,12 @@ from whyrec.corpus.histories import Histories
 from whyrec.ranking.combine import Scale
 from whyrec.runtime.arrays import Floats
 from whyrec.sources.base import AnySource
+from whyrec.training.best_member import not_behind
 from whyrec.training.candidates import Candidates, candidates_of, scale_of
 from whyrec.training.validation_sets import ValidationSet
 
 KNEES = (0.25, 1.0, 4.0, 16.0)
+MIXED_KNEE = 4.0  # nearly straight, as ingredients are weighed without a bend
 PULL = 25.0  # how firmly the default weights hold where questions are few
 THOROUGH_UP_TO = 400_000  # user-item pairs and deals
 SURE = 1.0  # standard errors by which a change must lower the loss, or it may be luck
@@ -104,7 +106,22 @@ class Tuner:
             now = self.trials[name]
             self._climb(name, getattr(now.source.settings, setting), ladder, partial(self._variant, now, setting))
 
-    def _variant(self, trial: Trial, setting: str, value: float) -> Trial:
+    def mix(self, name: str) -> None:
+        """Learn the weights of a source's ingredients, beside the other sources'."""
+        trial, others = self.trials[name], np.array([other != name for other in self.trials])
+        if not (ingredients := trial.source.ingredients()):
+            return
+        own = np.array([figures[self.candidates.items] for figures in ingredients.values()], np.float32)
+        features = np.vstack((own, -own, self.features[others]))  # either sign, from weights that cannot be negative
+        prior = np.append(np.zeros(2 * len(own)), self.prior[others])
+        weights = np.subtract(*self.candidates.loss.fit(features, prior, PULL)[0][: 2 * len(own)].reshape(2, -1))
+        if weights.any():
+            mixed = dict(zip(ingredients, (weights / np.abs(weights).max()).round(2).tolist(), strict=True))
+            self._try(
+                name, self._variant(trial.with_knee(MIXED_KNEE), "weights", {k: v for k, v in mixed.items() if v})
+            )
+
+    def _variant(self, trial: Trial, setting: str, value: object) -> Trial:
         source = trial.source
         settings = source.settings.model_copy(update={setting: value})
         if setting in source.query_settings:
@@ -127,7 +144,7 @@ class Tuner:
             weights = self.candidates.loss.fit(self.features[places], self.prior[places], PULL)[0]
             sway = weights * self.features[places].std(axis=1)
             if (earning := sway > SLIGHT * sway.sum()).all():
-                every = list(self.trials)
+                every, weights = list(self.trials), not_behind(self.candidates.loss, self.features[places], weights)
                 return {every[at]: round(float(weight), 3) for at, weight in zip(places, weights, strict=True)}
             places = places[earning]
         return {}

@@ -21,6 +21,7 @@ Holdout = Literal["time", "tail"]
 SHARES = {"time": 0.12, "tail": 0.2, "deals": 0.2}
 FEWEST_QUESTIONS = 30
 MOST_QUESTIONS, MOST_SHORT, MOST_REORDERS = 2000, 600, 1500
+MOST_THIN_QUESTIONS, ENOUGH_ANSWERS = 6000, 15_000  # where each has few right answers, more are asked
 MOST_OWN_ITEMS = 150_000  # in the histories of all who are asked about reorders
 LONGEST_CUT = 3
 LONG_ENOUGH = 20  # items; a history this long gets the usual weights, however long the others are
@@ -69,7 +70,9 @@ def _new_items(indexed: Indexed, events: pl.DataFrame, holdout: Holdout, held: p
     before = past.find(later.row, later.item)
     right = later.held & (later.strength >= LIKED) & (np.diff(past.starts) > 0)[later.row]
     right[before >= 0] &= ~past.held[before[before >= 0]]
-    users = np.sort(drawn(np.flatnonzero(np.bincount(later.row[right])), MOST_QUESTIONS))
+    counts = np.bincount(later.row[right])
+    users = drawn(np.flatnonzero(counts), MOST_THIN_QUESTIONS)
+    users = np.sort(users[: max(MOST_QUESTIONS, int(counts[users].cumsum().searchsorted(ENOUGH_ANSWERS)))])
     if len(users) < FEWEST_QUESTIONS:
         return None
     answers = _marked(later, right, corpus)[users]

@@ -8,8 +8,10 @@ PAIR = ["user", "item"]
 
 
 def after_cutoff(events: pl.DataFrame, share: float) -> pl.Series:
-    """The latest share of the events, cut at one moment for everyone."""
-    return events.select(pl.col("time") > pl.col("time").quantile(1 - share, "lower")).to_series()
+    """The latest share of the events, cut at one moment for everyone; or the last moment, if that holds more."""
+    time = pl.col("time")
+    cutoff = pl.min_horizontal(time.quantile(1 - share, "lower"), time.filter(time < time.max()).max())
+    return events.select(time > cutoff).to_series()
 
 
 def each_tail(events: pl.DataFrame, share: float, seed: int = 0) -> pl.Series:
