@@ -1,15 +1,18 @@
 """Each command, as a user types it."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import polars as pl
 import pytest
+from typer.main import get_command
 
 import whyrec
 from tests.helpers import baskets, table
+from whyrec.cli.app import app
 
 
 def test_help_imports_no_numerical_library():
@@ -18,6 +21,20 @@ def test_help_imports_no_numerical_library():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported and not imported & {"numpy", "polars", "scipy", "numba"}
     assert all(name in done.stdout for name in ("demo", "fit", "recommend", "batch", "why"))
+
+
+def test_help_lists_every_command_once_with_the_main_five_first(run):
+    listed = re.findall(r"^  ([a-z][a-z-]*)  ", run("--help").out, re.MULTILINE)
+    assert listed[:5] == ["demo", "fit", "recommend", "batch", "serve"]
+    assert sorted(listed) == sorted(get_command(app).commands)
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("why", ["why", "why-not"]), ("fit sales.csv --verb", ["--verbose"])])
+def test_a_shell_completes_commands_and_options(run, monkeypatch, typed, offered):
+    monkeypatch.setenv("_WHYREC_COMPLETE", "complete_bash")
+    monkeypatch.setenv("COMP_WORDS", f"whyrec {typed}")
+    monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
+    assert run("").out.split() == offered
 
 
 def test_the_demo_says_its_data_is_generated_and_its_next_step_works(run):

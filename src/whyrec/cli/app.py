@@ -1,8 +1,10 @@
-"""The commands, in the order that `--help` lists them. Each imports the library only when it runs."""
+"""The commands, by job, in the order that `--help` lists them. Each imports the library only when it runs."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from whyrec.cli.accounts import accounts
 from whyrec.cli.ask import recommend, why
@@ -25,7 +27,33 @@ from whyrec.cli.questions import compare, counterfactual, what_if, why_not
 from whyrec.cli.ratings import ask_about, predict
 from whyrec.cli.serve import serve
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+JOBS: dict[str, tuple[Callable[..., None] | typer.Typer, ...]] = {
+    "Start here": (demo, fit, recommend, batch, serve),
+    "Check the data and the model": (inspect, init, evaluate, describe),
+    "Question a list": (why, why_not, compare, what_if, counterfactual, chat),
+    "Customers and products": (accounts, audience, similar, bundle, sequence),
+    "Partners and deals": (profile, chances, team),
+    "People and ratings": (together, group, leaders, predict, ask_about),
+    "Run it in production": (keys, effect, forget),
+}
+
+
+class _ByJob(TyperGroup):
+    """Typer itself groups commands only in Rich's panels, which are slow to load and read brackets as markup."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for job in JOBS:
+            rows = [
+                (name.ljust(width), command.get_short_help_str(formatter.width - width - 4))
+                for name, command in self.commands.items()
+                if getattr(command, "rich_help_panel", None) == job
+            ]
+            with formatter.section(job):
+                formatter.write_dl(rows)
+
+
+app = typer.Typer(cls=_ByJob, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _print_version(asked: bool) -> None:
@@ -43,37 +71,9 @@ def _whyrec(
     """Recommendations that show their work. Start with `whyrec demo`."""
 
 
-for command in (
-    demo,
-    inspect,
-    init,
-    fit,
-    recommend,
-    batch,
-    accounts,
-    audience,
-    why,
-    why_not,
-    compare,
-    what_if,
-    counterfactual,
-    bundle,
-    team,
-    sequence,
-    together,
-    group,
-    leaders,
-    predict,
-    ask_about,
-    chances,
-    profile,
-    similar,
-    describe,
-    evaluate,
-    effect,
-    chat,
-    serve,
-    forget,
-):
-    app.command()(command)
-app.add_typer(keys, name="keys")
+for _job, _commands in JOBS.items():
+    for _command in _commands:
+        if isinstance(_command, typer.Typer):
+            app.add_typer(_command, rich_help_panel=_job)
+        else:
+            app.command(rich_help_panel=_job)(_command)

@@ -11,7 +11,7 @@ from whyrec.cli.stored import StoreUrl
 if TYPE_CHECKING:
     from whyrec.service.store import Store
 
-keys = Typer(help="Add, list and revoke the service's keys.", no_args_is_help=True, rich_markup_mode=None)
+keys = Typer(name="keys", help="Add, list and revoke the service's keys.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @keys.command()
