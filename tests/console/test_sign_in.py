@@ -29,7 +29,7 @@ def test_a_bound_key_signs_in_sees_its_own_and_signs_out(page, site):
     assert secret not in page.content() + page.url + held["value"]
 
     page.get_by_role("link", name="Model").click()
-    expect(page.locator("h2")).to_have_text(["Weights"])
+    expect(page.locator("main h2")).to_have_text(["Weights"])
     press(page, "Sign out")
     expect(page.get_by_label("Key")).to_be_visible()
     assert page.context.cookies() == []

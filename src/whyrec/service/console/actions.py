@@ -27,6 +27,13 @@ async def sign_in(request: Request, desk: AtDesk, caller: Calling) -> Response:
     return await desk.storing.run(lambda: sessions.switch(request, desk.store.keys, caller.key))
 
 
+@router.get("/session")
+@needs("read", bound=True)
+async def session(request: Request, caller: Calling) -> dict[str, str]:
+    """For a page that has outlived the session that it was opened in. Another site's page cannot read this."""
+    return {"token": sessions.token_of(request), "user": caller.user or ""}
+
+
 @router.delete("/session")
 @needs("read", bound=True)
 async def sign_out(request: Request, desk: AtDesk) -> Response:

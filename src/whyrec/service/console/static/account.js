@@ -1,10 +1,11 @@
 // Account: one customer's history and list.
 
+import { action, offerUndo } from "./action.js";
 import { call, get, post, write } from "./api.js";
 import { startAudience } from "./audience.js";
 import { card, chip, listHead } from "./cards.js";
 import { connectButton } from "./connections.js";
-import { action, choice, watchTab } from "./controls.js";
+import { choice, watchTab } from "./controls.js";
 import { byId, capital, day, h, put, spoken } from "./dom.js";
 import { figures } from "./figures.js";
 import { hasSource, mayWrite, me, model, ownUser, titleOf, userName, voice, words } from "./known.js";
@@ -15,7 +16,6 @@ import { steering } from "./steering.js";
 import { change, query, view, watch } from "./view.js";
 
 const HISTORY_PAGE = Math.min(50, model.limits.k);
-const UNDOS_SHOWN = 3;
 const unticked = () => [view.without ?? []].flat();
 
 function historyRow({ item, title, kind, rating, times, last }) {
@@ -48,22 +48,11 @@ const refreshHistory = pane(byId("history"), async () => {
 
 const refreshBoth = () => Promise.all([refresh(), refreshHistory()]);
 
-/** Says what was recorded, with a button that undoes it. */
-function offerUndo(said, undo) {
-  const row = h("p.notice.spread", said, action("Undo", async () => {
-    await undo();
-    row.remove();
-    await refreshBoth();
-    return "Undone.";
-  }, ".quiet"));
-  put(byId("recorded"), row, [...byId("recorded").children].slice(0, UNDOS_SHOWN - 1));
-}
-
 function pickCard(pick, asked, move) {
   const pair = { user: asked.user, item: pick.item };
   const record = (path, said, undo) => async () => {
     const { number } = await write(path, pair);
-    if (view.user === pair.user) offerUndo(said, () => undo(number));
+    offerUndo(said, () => undo(number).then(refreshBoth));
     await refreshBoth();
   };
   const accept = record("events", `${pick.title} is now in the history.`, (number) => call("DELETE", `events/${number}`));
@@ -113,7 +102,6 @@ put(byId("sliders"),
   steering(() => ({ reorders: ["reorder"], both: ["history", "reorder"] })[view.offer] ?? ["history"]));
 byId("reset").addEventListener("click", () => change({ diversity: null, weights: null, without: null, offer: null }));
 watch(unticked, (items) => byId("history").querySelectorAll("input").forEach((tick) => (tick.checked = !items.includes(tick.value))));
-watch(() => view.user, () => put(byId("recorded")));
 watchTab("list", () => view.user, refreshHistory);
 watchTab("list", query, refresh);
 startQuestions();

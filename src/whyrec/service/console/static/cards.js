@@ -1,7 +1,7 @@
 // A pick: its score first, its reasons next, and its ledger by source on a click.
 
+import { action } from "./action.js";
 import { download } from "./api.js";
-import { action } from "./controls.js";
 import { amount, h, percent, put } from "./dom.js";
 import { reasonBars, waterfall } from "./ledger.js";
 
@@ -50,4 +50,4 @@ export function card(pick, { chips, body, actions, more } = {}) {
 
 export const listHead = (title, query) =>
   h("div.spread", h("h2", title),
-    query && h("div.row", action("Export CSV", () => download("csv", query)), action("Export Excel", () => download("xlsx", query))));
+    query && h("div.row", action("Export CSV", () => download("console/list.csv", query)), action("Export Excel", () => download("console/list.xlsx", query))));

@@ -1,8 +1,9 @@
 // Asking a partner to connect, answering, and rating the outcome.
 
+import { action } from "./action.js";
 import { get, write } from "./api.js";
 import { chip } from "./cards.js";
-import { action, watchTab } from "./controls.js";
+import { watchTab } from "./controls.js";
 import { byId, capital, day, h } from "./dom.js";
 import { mayWrite, me, model, titleOf, words } from "./known.js";
 import { empty, pane } from "./pane.js";

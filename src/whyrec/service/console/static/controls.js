@@ -1,7 +1,7 @@
-// Tabs, sliders, fields of several values, and buttons that call the service.
+// Tabs, sliders, and fields of several values.
 
 import { get } from "./api.js";
-import { byId, h, put, spoken, toast } from "./dom.js";
+import { byId, h, put, spoken } from "./dom.js";
 import { searchBox } from "./search.js";
 import { change, view, watch } from "./view.js";
 
@@ -78,17 +78,4 @@ export function valuesField(of, field, write, open = false) {
     else put(chips, values.map((value) => h("button.chip", { type: "button", "aria-label": `Remove ${value}`, onclick: remove(value) }, `${value} ×`)));
   };
   return box;
-}
-
-/** A button that cannot be pressed twice at once. What `work` returns, or its failure, is announced. */
-export function action(label, work, style = "") {
-  const button = h(`button${style}`, { type: "button" }, label);
-  button.addEventListener("click", async () => {
-    if (button.ariaDisabled === "true") return;
-    button.ariaDisabled = "true";
-    const said = await work().catch((error) => error.message);
-    if (said) toast(said);
-    button.ariaDisabled = "false";
-  });
-  return button;
 }

@@ -31,10 +31,3 @@ export const amount = (value) => value.toLocaleString("en", { maximumFractionDig
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const spoken = (name) => capital(name.replaceAll("_", " "));
 export const day = (time) => new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
-
-let fading;
-export function toast(text) {
-  put(byId("toast"), text);
-  clearTimeout(fading);
-  fading = setTimeout(() => put(byId("toast")), 7000);
-}

@@ -1,7 +1,8 @@
 // A partner's own offer form.
 
+import { action } from "./action.js";
 import { get, write } from "./api.js";
-import { action, valuesField, watchTab } from "./controls.js";
+import { valuesField, watchTab } from "./controls.js";
 import { byId, h, put } from "./dom.js";
 import { mayWrite, me, model, words } from "./known.js";
 import { empty, pane } from "./pane.js";

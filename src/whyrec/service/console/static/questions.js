@@ -1,7 +1,8 @@
 // Why not this one, and why this one ahead of that.
 
+import { toast } from "./action.js";
 import { post } from "./api.js";
-import { byId, h, put, toast } from "./dom.js";
+import { byId, h, put } from "./dom.js";
 import { voice, words } from "./known.js";
 import { waterfall } from "./ledger.js";
 import { notes, pane } from "./pane.js";
