@@ -71,8 +71,3 @@ def test_a_bad_config_is_refused(folder, text, message):
     (folder / "whyrec.toml").write_text(text)
     with pytest.raises(whyrec.WhyrecError, match=message):
         whyrec.fit(folder)
-
-
-def test_a_frame_in_place_of_a_path_is_told_where_to_go(shop_tables):
-    with pytest.raises(whyrec.DataError, match="events=frame"):
-        whyrec.fit(shop_tables["events"])

@@ -1,6 +1,7 @@
 """Every registered source passes the shipped suite, on the first sample data set that can feed it."""
 
 import pytest
+from scipy.linalg import svd
 
 import whyrec
 from tests.text_model import write_text_model
@@ -20,6 +21,11 @@ class OnTheSample(SourceConformance):
             topics = [" ".join(words[at::9]) for at in range(9)]
             folder = write_text_model(request.getfixturevalue("tmp_path_factory").mktemp("text"), topics)
             return whyrec.fit(**tables, sources=[name], blend="equal", text_model=folder)
+        if name == "own_factors":
+            tables = request.getfixturevalue("marketplace")["apps"]
+            return whyrec.fit(
+                **tables, factors=lambda likes: svd(likes.toarray())[2][:8].T, sources=[name], blend="equal"
+            )
         if kind.opt_in or name in ("graph_filter", "softmax_factors", "same_basket"):  # which suit other data
             brief = {name: {"epochs": 1} if "epochs" in kind.Settings.model_fields else {}}
             tables = request.getfixturevalue("marketplace")["apps"]

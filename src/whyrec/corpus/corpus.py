@@ -17,6 +17,7 @@ from whyrec.corpus.families import Families, families_of
 from whyrec.corpus.histories import DAY, Histories
 from whyrec.corpus.lines import Event, Lines
 from whyrec.corpus.orders import OrderLines
+from whyrec.corpus.own_model import OwnModel
 from whyrec.corpus.resemblance import Resemblance
 from whyrec.corpus.signals import Signals
 from whyrec.corpus.stock import out_of_stock
@@ -281,3 +282,4 @@ class Training:
     voices: Mentioning | None = None
     receipts: Occasions | None = None  # the baskets of no known user, who is -1
     item_texts: Sequence[str] = ()  # by item, its title and descriptions as written; only with a text model
+    own_model: OwnModel | None = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from whyrec.corpus.own_model import OwnModel
 from whyrec.data.reading import Reading
 from whyrec.data.schema import AttributeKind
 
@@ -50,6 +51,7 @@ class Dataset:
     feedback: pl.DataFrame = field(default_factory=pl.DataFrame)
     # "time" (in seconds) or "rating" -> the events' least and greatest, each with its line
     extremes: Mapping[str, Sequence[tuple[float, str]]] = field(default_factory=dict)
+    own_model: OwnModel | None = None
 
     def spellings(self, noun: str) -> dict[str, str]:
         """The other ways to name a user or an item. Requests and stored feedback may use them."""

@@ -12,6 +12,7 @@ from whyrec.corpus.bulk import is_run, period_of, strays
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.histories import DAY, Histories
+from whyrec.corpus.own_model import OwnModel
 from whyrec.corpus.signals import Signals, SignalSettings
 from whyrec.corpus.trade_fields import trade_role
 from whyrec.corpus.user_blocks import in_user_order
@@ -45,6 +46,7 @@ class Indexed:
     context_features: Sparse  # a row for each value of the events' `context`
     receipts: pl.DataFrame  # like events, the lines of baskets with no user
     item_texts: Sequence[str] = ()
+    own_model: OwnModel | None = None
 
     def training(self, events: pl.DataFrame | None = None) -> Training:
         """What sources may learn from these events; by default from all."""
@@ -59,7 +61,7 @@ class Indexed:
         connections = connections_of(events if blank.two_sided else events.clear(), corpus.signals)
         earlier = self.receipts.filter(pl.col("time") <= (np.inf if whole else now))
         receipts = occasions_of(earlier, item_count) if len(earlier) else None
-        return Training(corpus, occasions, connections, takings, voices, receipts, self.item_texts)
+        return Training(corpus, occasions, connections, takings, voices, receipts, self.item_texts, self.own_model)
 
 
 def is_two_sided(dataset: Dataset) -> bool:
@@ -134,7 +136,8 @@ def index(dataset: Dataset, settings: SignalSettings, chosen: Words, same_ids: b
     events = events.drop("price", strict=False)
     blank = replace(blank, lines=lines_of(events, len(users)), orders=orders)
     notes += on_period + _slips(dataset, blank) + on_voices
-    return Indexed(blank, events, notes, voices, context_features, _receipts(dataset, blank))
+    receipts = _receipts(dataset, blank)
+    return Indexed(blank, events, notes, voices, context_features, receipts, own_model=dataset.own_model)
 
 
 def _receipts(dataset: Dataset, corpus: Corpus) -> pl.DataFrame:

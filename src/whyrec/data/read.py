@@ -13,6 +13,7 @@ from whyrec.data.deal_owners import move_from_deals
 from whyrec.data.event_order import sort_events
 from whyrec.data.id_checks import id_notes
 from whyrec.data.id_joining import join_ids, respelled
+from whyrec.data.id_types import id_types
 from whyrec.data.infer.decide import Decision, decide
 from whyrec.data.interpret import interpret, leave_out_not_products, merge_repeats, personal_columns
 from whyrec.data.leaks import leave_out_leaks
@@ -32,8 +33,10 @@ def read(path: Path | None, config: DataConfig, frames: Mapping[str, object] = M
     """Read a folder of tables or one events or deals file, and any `frames`, keyed by table name."""
     decision = decide(path, config, frames)
     tables = interpret_all(decision)
+    types = id_types(tables, decision.raws, frames)
     decision.raws.clear()
-    return assemble(tables, decision)
+    dataset = assemble(tables, decision)
+    return replace(dataset, reading=replace(dataset.reading, id_types=types))
 
 
 def assemble(tables: dict[str, Table], decision: Decision) -> Dataset:

@@ -23,6 +23,7 @@ class Reading:
     tables: list[TableReading] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     suspect_items: list[str] = field(default_factory=list)  # kept, but they look like fees or postage
+    id_types: dict[str, str] = field(default_factory=dict)  # "user" or "item" -> its Polars type, unless text
 
     def names_of(self, role: str) -> list[str]:
         """What the files called this column."""

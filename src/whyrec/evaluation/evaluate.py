@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from whyrec.data.schema import TABLES
 from whyrec.errors import ConfigError
 from whyrec.evaluation.contenders import Contender, contenders_for, serve
 from whyrec.evaluation.fidelity import score_fidelity
@@ -24,13 +22,13 @@ from whyrec.evaluation.settings import EvaluationSettings
 from whyrec.evaluation.splitting import Split, split_records
 from whyrec.evaluation.tradeoff import score_tradeoff
 from whyrec.evaluation.verdict import best_baseline, verdict, verdict_on_reorders
-from whyrec.model.fit import Location, prepare
+from whyrec.model.fit import Location, gather, prepare
 from whyrec.model.model import Model
 from whyrec.options import parse
 from whyrec.runtime.parallel import single_threaded_blas
 from whyrec.runtime.progress import Progress, silent
 from whyrec.sources.wording import listed
-from whyrec.training.config import Config, locate
+from whyrec.training.config import Config
 from whyrec.training.fitting import fit_engine
 
 SITUATIONS = {"deals": "request", "cold": "newcomer"}
@@ -69,8 +67,7 @@ def read_split(
     settings: EvaluationSettings,
 ) -> tuple[Split, Config]:
     whole, fitting = prepare(data, config, given)  # also refuses whatever `fit` would refuse
-    folder = locate(None if data is None else Path(data), None)[0]
-    frames = {name: frame for name, frame in given.items() if name in TABLES and frame is not None}
+    folder, _, frames = gather(data, config, given)
     return split_records(read_records(folder, fitting, frames, whole.marks), settings, fitting.signals), fitting
 
 

@@ -4,38 +4,48 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from whyrec.data.dataset import Dataset
 from whyrec.data.read import read
 from whyrec.data.schema import TABLES
-from whyrec.errors import ConfigError, DataError
+from whyrec.errors import ConfigError
 from whyrec.feedback import Feedback, LogPlace, as_records
 from whyrec.live.folding import fold_in
+from whyrec.model.given import NOT_SETTINGS, own_model_in, with_data, with_own_model
+from whyrec.model.keywords import Data, FitFields
 from whyrec.model.model import Model
 from whyrec.options import parse
 from whyrec.ranking.carried import Carried
 from whyrec.ranking.overlay import Overlay
-from whyrec.runtime.progress import Progress, silent
+from whyrec.runtime.progress import Progress, shows_progress, silent
 from whyrec.training.config import Config, load_config, locate
 from whyrec.training.fitting import fit_material, material_of
 
 Location = str | PathLike[str]
 
 
+@shows_progress
 def fit(
-    data: Location | None = None,
+    data: Data | None = None,
     *,
     config: Location | Mapping[str, Any] | None = None,
     feedback: Iterable[Feedback | Mapping[str, object]] = (),
     folded: LogPlace | None = None,
     progress: Progress = silent,
-    **given: Any,
+    **given: Unpack[FitFields],
 ) -> Model:
-    """Learn from a folder of tables, one events file or a `whyrec.toml`; or from frames.
+    """Learn from a folder of tables, one events file or a `whyrec.toml`; or from a frame or a sparse matrix.
+
+    A pandas, Polars or Arrow frame holds the events or the deals; `columns={"user": "customer"}` settles any doubt.
+    A SciPy matrix is users × items, which `user_ids` and `item_ids` may name.
 
     A keyword named like a table (`events=frame`) supplies that table. Any other keyword is a setting of
     `whyrec.toml` (`sources=["popular"]`), and overrides the file's.
+
+    `factors` adds a model of your own as the source `own_factors`. Best is a function from a matrix of users × items
+    to a model of implicit or LightFM, or to an array of item factors: then its weight is learned on held-out data.
+    A model or an array that is trained already needs `item_ids`, and gets a fixed weight.
 
     `feedback` is the whole log, oldest first. `folded` says where it ends, and becomes `Model.folded`.
     """
@@ -51,25 +61,24 @@ def fit(
 
 
 def prepare(
-    data: Location | None, config: Location | Mapping[str, Any] | None, given: Mapping[str, Any]
+    data: Data | None, config: Location | Mapping[str, Any] | None, given: Mapping[str, Any]
 ) -> tuple[Dataset, Config]:
     folder, settings, frames = gather(data, config, given)
-    return read(folder, settings, frames), settings
+    own_model = own_model_in(data, given)
+    return with_own_model(read(folder, settings, frames), own_model), settings
 
 
 def gather(
-    data: Location | None, config: Location | Mapping[str, Any] | None, given: Mapping[str, Any]
+    data: Data | None, config: Location | Mapping[str, Any] | None, given: Mapping[str, Any]
 ) -> tuple[Path | None, Config, dict[str, object]]:
     """Where the tables are, the settings, and the tables that were given as frames."""
-    if data is not None and not isinstance(data, str | PathLike):
-        raise DataError("The first argument is a path. Give a frame by its table's name, as in events=frame.")
+    path = Path(data) if isinstance(data, str | PathLike) else None
     given = {name: value for name, value in given.items() if value is not None}
-    frames = {name: value for name, value in given.items() if name in TABLES}
-    overrides = {name: value for name, value in given.items() if name not in TABLES}
+    overrides = {name: value for name, value in given.items() if name not in (*TABLES, *NOT_SETTINGS)}
     if isinstance(config, Mapping):
         overrides = {**config, **overrides}
         config = None
     elif config is not None and not isinstance(config, str | PathLike):
         raise ConfigError("`config` is a path or a dict of settings.")
-    folder, file = locate(None if data is None else Path(data), None if config is None else Path(config))
-    return folder, load_config(file, overrides), frames
+    folder, file = locate(path, None if config is None else Path(config))
+    return folder, *with_data(None if path else data, load_config(file, overrides), given)

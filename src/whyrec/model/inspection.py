@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import polars as pl
 
@@ -22,6 +22,7 @@ from whyrec.data.schema import TABLES
 from whyrec.data.table import Table
 from whyrec.errors import DataError
 from whyrec.model.fit import Location, gather
+from whyrec.model.keywords import Data, FitFields
 from whyrec.model.survey import FileSurvey, survey
 from whyrec.sources.registry import source_kinds
 from whyrec.training.config import Config
@@ -57,7 +58,7 @@ class Inspection:
 
 
 def inspect(
-    data: Location | None = None, *, config: Location | Mapping[str, Any] | None = None, **given: Any
+    data: Data | None = None, *, config: Location | Mapping[str, Any] | None = None, **given: Unpack[FitFields]
 ) -> Inspection:
     """Takes what `fit` takes. A fault in the data is not raised, but given as the `problem`."""
     return inspect_with(*gather(data, config, given))

@@ -1,9 +1,9 @@
-"""The fields of each kind of query as keywords, for editors and type checkers. The queries say what they mean."""
+"""The fields of each kind of query, and of a fit, as keywords for editors and type checkers."""
 
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from os import PathLike
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Protocol, TypedDict
 
 from whyrec.packages.package_queries import Slot
 from whyrec.packages.together import Method
@@ -14,6 +14,58 @@ Id = str | int
 Values = str | float | Iterable[str | float]  # one or several
 Conditions = Mapping[str, Values | Range | Mapping[str, float]]
 File = str | PathLike[str]
+Section = Mapping[str, Any]
+
+
+class Shaped(Protocol):
+    @property
+    def shape(self) -> Any: ...
+
+
+class HasColumns(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+
+Frame = Shaped | HasColumns  # of pandas, Polars or Arrow; or a SciPy sparse matrix
+Data = File | Frame
+
+
+class FitFields(TypedDict, total=False):
+    """The tables, what goes with a matrix or a model of one's own, and the settings of `whyrec.toml`."""
+
+    events: Frame | None
+    users: Frame | None
+    items: Frame | None
+    deals: Frame | None
+    links: Frame | None
+    tags: Frame | None
+    opinions: Frame | None
+    user_ids: Iterable[object] | None
+    item_ids: Iterable[object] | None
+    factors: object
+    columns: Mapping[str, str | Iterable[str]] | None
+    date_order: Literal["day-first", "month-first", "year-first"] | None
+    decimal: Literal[".", ","] | None
+    aliases: str | None
+    not_products: Values | None
+    allow_sensitive: Values | None
+    sensitive: Section | None
+    sources: str | Iterable[str] | None
+    holdout: Literal["time", "tail"] | None
+    chance_days: int | None
+    blend: Literal["learned", "equal"] | None
+    same_ids: bool | None
+    text_model: str | None
+    settings: Mapping[str, Section] | None
+    weights: Mapping[str, float] | None
+    remotes: Mapping[str, Section] | None
+    dae: str | None
+    dae_settings: Section | None
+    rules: Iterable[Rule | Section] | None
+    signals: Section | None
+    experiment: Section | None
+    words: Section | None
 
 
 class _ListFields(TypedDict, total=False):

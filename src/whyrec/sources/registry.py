@@ -18,6 +18,7 @@ from whyrec.sources.graph_filter import GraphFilter
 from whyrec.sources.meaning import Meaning
 from whyrec.sources.newly_taken import NewlyTaken
 from whyrec.sources.opinions import Opinions
+from whyrec.sources.own_factors import OwnFactors
 from whyrec.sources.performance import Performance
 from whyrec.sources.popular import Popular
 from whyrec.sources.profile_match import ProfileMatch
@@ -47,6 +48,7 @@ BUILT_IN: list[type[AnySource]] = [
     SimilarUsers,
     Taste,
     SoftmaxFactors,
+    OwnFactors,
     ComesNext,
     SameBasket,
     Reorder,

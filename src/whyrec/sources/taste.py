@@ -1,5 +1,6 @@
 """Broad tastes, by matrix factorisation. The asker is folded in afresh, which makes the terms exact."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,7 @@ from whyrec.sources.base import Choices, by_item, density, half_lives, is_sparse
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.evidence import Factors
 from whyrec.sources.folding_in import fold_in, fold_terms
-from whyrec.sources.item_links import AgeingSettings, ItemLinks, history_choices
+from whyrec.sources.item_links import AgeingSettings, H, ItemLinks, history_choices
 
 MANY_PAIRS = 3_000_000  # beyond which more factors would take most of a fit
 
@@ -28,17 +29,51 @@ class TasteSettings(AgeingSettings):
 
 
 @dataclass(frozen=True)
-class Taste(ItemLinks[TasteSettings]):
+class FoldedIn(ItemLinks[H]):
+    """Item factors, from which a history gets its own vector by least squares."""
+
     factors: Floats  # items × factors
     gram: Floats  # of the factors, with the ridge
 
+    stock = scores_users = True
+    axes = by_item("factors")
+
+    @property
+    @abstractmethod
+    def folding(self) -> tuple[float, float]:
+        """The confidence and the ridge."""
+
+    @cached_property
+    def _model(self) -> tuple[float, Floats, Floats]:
+        return float(self.folding[0]), read_only(self.factors), read_only(self.gram)
+
+    @cached_property
+    def _catalogue(self) -> tuple[Floats, Floats, Floats]:
+        lengths = np.sqrt(np.einsum("if,if->i", self.factors, self.factors))[None]
+        return self._model[1], lengths, self.gram - self.folding[1] * np.eye(len(self.gram))
+
+    def prepare(self, block: RequestBlock) -> Factors:
+        return Factors(fold_in(*self.mix(block), *self._model), *self._catalogue)
+
+    def score(self, block: RequestBlock) -> Floats:
+        scores: Floats = self.prepare(block).profiles @ self.factors.T
+        return scores
+
+    def terms(self, block: RequestBlock, items: Ints) -> Floats:
+        _, own, weights = self.mix(block)
+        return fold_terms(own, weights, *self._model, np.array(items, np.uint32)).T
+
+    def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:
+        return lambda item: np.einsum("uf,f->u", profiles, self.factors[item])
+
+
+@dataclass(frozen=True)
+class Taste(FoldedIn[TasteSettings]):
     name = "taste"
     Settings = TasteSettings
     heading = "In keeping with {yours}"
     heading_against = "Out of keeping with {yours}"
     default_weight = 0.5
-    stock = scores_users = True
-    axes = by_item("factors")
 
     @classmethod
     def choices(cls, data: Training) -> Choices:
@@ -68,25 +103,6 @@ class Taste(ItemLinks[TasteSettings]):
         gram = (factors.T @ factors).astype(np.float64) + settings.ridge * np.eye(settings.factors)
         return cls(data.corpus, settings, factors, gram)
 
-    @cached_property
-    def _model(self) -> tuple[float, Floats, Floats]:
-        return float(self.settings.confidence), read_only(self.factors), read_only(self.gram)
-
-    @cached_property
-    def _catalogue(self) -> tuple[Floats, Floats, Floats]:
-        lengths = np.sqrt(np.einsum("if,if->i", self.factors, self.factors))[None]
-        return self._model[1], lengths, self.gram - self.settings.ridge * np.eye(len(self.gram))
-
-    def prepare(self, block: RequestBlock) -> Factors:
-        return Factors(fold_in(*self.mix(block), *self._model), *self._catalogue)
-
-    def score(self, block: RequestBlock) -> Floats:
-        scores: Floats = self.prepare(block).profiles @ self.factors.T
-        return scores
-
-    def terms(self, block: RequestBlock, items: Ints) -> Floats:
-        _, own, weights = self.mix(block)
-        return fold_terms(own, weights, *self._model, np.array(items, np.uint32)).T
-
-    def columns(self, everyone: RequestBlock, profiles: Floats) -> Callable[[int], Floats]:
-        return lambda item: np.einsum("uf,f->u", profiles, self.factors[item])
+    @property
+    def folding(self) -> tuple[float, float]:
+        return self.settings.confidence, self.settings.ridge

@@ -67,7 +67,7 @@ LAYOUTS = {
     "order_lines": Layout(OrderLines, "starts item day quantity price"),
     "partner_win_model": Layout(OwnModel, "features trees"),
     "pooled_win_model": Layout(PooledModel, "centres slopes level trees"),
-    "reading": Layout(Reading, "tables notes suspect_items"),
+    "reading": Layout(Reading, "tables notes suspect_items id_types"),
     "report": Layout(Report, "reading validation notes without carried hit_rates"),
     "rivalry": Layout(Rivalry, "values scales strengths line"),
     "scale": Layout(Scale, "method floor knee"),

@@ -1,7 +1,7 @@
 """pandas, Polars and Arrow frames, brought to the form that a file gives."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -23,6 +23,10 @@ _MILLISECONDS_OF_YEARS_1_TO_9999 = (-62_135_596_800_000, 253_402_300_799_999)
 
 
 def read_frame(frame: Any, table: str, config: TableConfig) -> RawTable:
+    return plainly_named(RawTable("frame", tidy(as_polars(frame, table), f"The {table} frame")), config)
+
+
+def as_polars(frame: Any, table: str) -> pl.DataFrame:
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     elif type(frame).__module__.startswith("pandas") and hasattr(frame, "columns"):
@@ -31,14 +35,27 @@ def read_frame(frame: Any, table: str, config: TableConfig) -> RawTable:
             frame = frame.reset_index(allow_duplicates=True)
         names = distinct_names(map(str, frame.columns))
         frame = pl.DataFrame({name: _from_pandas(frame.iloc[:, at]) for at, name in enumerate(names)})
-    elif hasattr(frame, "__arrow_c_stream__"):
+    elif hasattr(frame, "__arrow_c_stream__") and not isinstance(frame, pl.DataFrame):
         try:
             frame = pl.DataFrame(frame)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             raise DataError(f"The {table} frame has a type that Polars lacks: {error!s:.60}. Cast it.") from error
     if not isinstance(frame, pl.DataFrame):
         raise DataError(f"The {table} table is a {type(frame).__name__}. Pass a pandas, Polars or Arrow frame.")
-    return plainly_named(RawTable("frame", tidy(frame, f"The {table} frame")), config)
+    return frame
+
+
+def as_series(given: Any, subject: str) -> pl.Series:
+    """A list, an array, or a column or index of any frame."""
+    if isinstance(given, str | Mapping | set) or not isinstance(given, Iterable) or getattr(given, "ndim", 1) != 1:
+        raise DataError(f"{subject} is a {type(given).__name__}. Give a list, an array or a column, in order.")
+    if type(given).__module__.startswith("pandas") and hasattr(given, "dtype"):
+        given = _from_pandas(given.to_series() if hasattr(given, "to_series") else given)
+    elif type(given).__module__.startswith("pyarrow") or (isinstance(given, np.ndarray) and given.dtype != object):
+        given = pl.Series(given)
+    elif not isinstance(given, pl.Series):
+        given = _from_objects(list(given))
+    return _tidy_column(given)
 
 
 def tidy(frame: pl.DataFrame, origin: str) -> pl.DataFrame:
@@ -99,8 +116,16 @@ def _from_pandas(column: Any) -> pl.Series:
     # With gaps, to_numpy turns nullable integers into floats, which would round long ids.
     if array.dtype.kind in "biuf" and array.dtype == column.dtype:
         return pl.Series(array)
-    cells = [None if gap else cell for cell, gap in zip(column.tolist(), column.isna().tolist(), strict=True)]
-    return _from_cells([cell.tolist() if isinstance(cell, np.ndarray | np.generic) else cell for cell in cells])
+    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return _from_objects([None if gap else cell for cell, gap in cells])
+
+
+def _from_objects(cells: list[Any]) -> pl.Series:
+    """Integers stay integers, so that ids can go back as they came."""
+    cells = [cell.tolist() if isinstance(cell, np.ndarray | np.generic) else cell for cell in cells]
+    if set(map(type, cells)) - {type(None)} == {int} and all(abs(cell or 0) < 2**63 for cell in cells):
+        return pl.Series(cells, dtype=pl.Int64)
+    return _from_cells(cells)
 
 
 def _from_cells(cells: list[Any]) -> pl.Series:

@@ -216,6 +216,8 @@ def _last_resort(roles: Roles, role: str, free: list[Column]) -> None:
 
 
 def _flag(roles: Roles, role: str, name: str) -> str:
+    if roles.raw.origin == "frame":
+        return f"columns={ {f'{roles.table}.' * (roles.table not in EVIDENCE) + role: name or []} }"
     return f"--column {shlex.quote(f'{roles.table}.' * (roles.table not in EVIDENCE) + f'{role}={name}')}"
 
 

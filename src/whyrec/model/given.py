@@ -1,0 +1,91 @@
+"""What `fit` takes in place of a path: a frame, a sparse matrix, and a model of the user's own."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from scipy.sparse import issparse
+
+from whyrec.corpus.own_model import OwnModel
+from whyrec.data.config import TableConfig
+from whyrec.data.dataset import Dataset
+from whyrec.data.formats.frames import as_polars, read_frame
+from whyrec.data.formats.matrices import VALUE, ids_of, matrix_tables
+from whyrec.data.infer.profile import profile
+from whyrec.data.infer.tables import holds_deals
+from whyrec.data.schema import TABLES
+from whyrec.data.values.cells import to_ids
+from whyrec.errors import ConfigError, DataError
+from whyrec.sources.own_factors import OwnFactors
+from whyrec.training.config import Config
+from whyrec.training.fitting import DEFAULT
+
+NOT_SETTINGS = ("user_ids", "item_ids", "factors")
+_OF_DEALS = set(TABLES["deals"].roles) - set(TABLES["events"].roles)
+
+
+def with_data(data: object, config: Config, given: Mapping[str, Any]) -> tuple[Config, dict[str, object]]:
+    """The config, and the frames by table. `data` is the first argument of `fit`, or None if that is a path."""
+    frames = {name: value for name, value in given.items() if name in TABLES}
+    if "factors" in given and config.sources and not {DEFAULT, OwnFactors.name} & set(config.sources):
+        config = config.model_copy(update={"sources": (*config.sources, OwnFactors.name)})
+    if data is None and issparse(frames.get("events")):
+        data = frames.pop("events")
+    if not issparse(data) and ("user_ids" in given or ("item_ids" in given and not _is_trained(given))):
+        raise ConfigError("`user_ids` and `item_ids` name the rows of a sparse matrix or of factors. Leave them out.")
+    if data is None:
+        return config, frames
+    if issparse(data):
+        ids = (ids_of(given[name], name) if name in given else None for name in ("user_ids", "item_ids"))
+        main, tables = "events", dict[str, object](matrix_tables(data, *ids))
+        config = _for_matrix(config, VALUE in as_polars(tables["events"], main).columns)
+    else:
+        frame = as_polars(data, "given")
+        main = "deals" if _is_of_deals(frame, config) else "events"
+        tables = {main: frame}
+    if main in frames:
+        raise DataError(f"The first argument holds the {main}, and so does `{main}=`. Give each table by its name.")
+    return config, tables | frames
+
+
+def _is_of_deals(frame: object, config: Config) -> bool:
+    """As for a lone file: what the config says, or else what the columns are."""
+    if config.columns.keys() & _OF_DEALS or (config.deals.model_fields_set and not config.events.model_fields_set):
+        return True
+    return not config.events.model_fields_set and holds_deals(profile(read_frame(frame, "given", TableConfig())))
+
+
+def _for_matrix(config: Config, has_values: bool) -> Config:
+    """Every row is somebody, even one numbered 0. A value is a count or a confidence, unless `columns` says else."""
+    columns = {"user": "user", "item": "item"}
+    if has_values and (VALUE,) not in (*config.columns.values(), *config.events.columns.values()):
+        columns["strength"] = VALUE
+    return config.model_copy(update={"events": config.events.updated({"columns": columns, "no_user": ()})})
+
+
+def _is_trained(given: Mapping[str, Any]) -> bool:
+    return given.get("factors") is not None and not callable(given["factors"])
+
+
+def own_model_in(data: Any, given: Mapping[str, Any]) -> OwnModel | None:
+    if given.get("factors") is None:
+        return None
+    ids, matrix = given.get("item_ids"), given.get("events") if data is None else data
+    ids = range(matrix.shape[-1]) if ids is None and matrix is not None and issparse(matrix) else ids
+    return OwnModel.of(given["factors"], None if ids is None else to_ids(ids_of(ids, "item_ids")).to_list())
+
+
+def with_own_model(dataset: Dataset, own: OwnModel | None) -> Dataset:
+    """Factors for other ids than the data's would be silent, so say how many of them fit."""
+    if own is None or own.trained is None:
+        return replace(dataset, own_model=own)
+    spellings, taken = dataset.spellings("item"), set(dataset.events["item"].unique())
+    lacking = taken - {spellings.get(id_, id_) for id_ in own.ids}
+    if taken and lacking == taken:
+        raise DataError(
+            f"None of the `item_ids`, such as {own.ids[0]!r}, is an item of the events, such as {min(taken)!r}. "
+            "Give the ids as the data has them, in the order of the factors' rows."
+        )
+    note = f"{len(lacking):,} of the {len(taken):,} items with events have no factors. Other sources speak for them."
+    notes = dataset.reading.notes + [note] * bool(lacking)
+    return replace(dataset, own_model=own, reading=replace(dataset.reading, notes=notes))
