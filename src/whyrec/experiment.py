@@ -46,7 +46,12 @@ def held_back(control: float) -> dict[str, float]:
 class HoldbackQuery(Options):
     experiment: Name | None = Field(None, description="Hold a control group back, under this name.")
     control: Share | None = Field(None, description="The share to hold back; by default as before, or a tenth.")
-    assignments: Path | None = Field(None, description="The experiment's table; by default beside the list.")
+    assignments: Path | None = Field(
+        None,
+        description="The experiment's table; by default beside the list. It has `user`, `group`, `time`, `item`, "
+        "`purpose`, `owner`, `experiment` and `planned_share`, for each pitch that was or would have been "
+        "made.",
+    )
 
     @model_validator(mode="after")
     def _has_its_name(self) -> Self:
@@ -58,8 +63,14 @@ class HoldbackQuery(Options):
 class Variant(Options):
     """With only a share, it is the model as it is."""
 
-    share: Share = Field(description="The share of users who get it.")
-    query: dict[str, Any] = Field({}, description="Fields of a query, which replace the request's own.")
+    share: Share = Field(
+        description="The share of users who get it. The shares add up to 1, and cannot change once someone is assigned."
+    )
+    query: dict[str, Any] = Field(
+        {},
+        description="Fields of a query, which replace the request's own. They are those that steer the ranking, and "
+        "`offer`, `k`, `min_score`, `explain`, `style` and `voice`. Its `rules` are added.",
+    )
     model: Path | None = Field(None, description="Another model's file, relative to the config.")
     best_sellers: bool = Field(False, description="List what most people took, whoever asks.")
 
@@ -78,6 +89,12 @@ class Variant(Options):
 
 
 class Experiment(Options):
+    """A fit does not use it. The variants apply to `/v1/recommend` with a `user`, and to questions about that list.
+
+    The header `Whyrec-Group` gives the group, and a user's first list is their assignment. If a variant cannot answer a
+    request, the user gets the usual answer with a note, and still counts in that group.
+    """
+
     name: Name = Field(description="Decides the draw, so a new experiment needs a new one.")
     variants: dict[Name, Variant] = Field(description="By group, what its users get. One is named control.")
 

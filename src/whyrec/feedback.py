@@ -45,11 +45,11 @@ class EventRecord(Record):
     """The fields of an event, and of its retraction."""
 
     user: Id = Field(description="A known or a new user.")
-    item: Id
+    item: Id = Field(description="A known or a new item.")
     kind: Id | None = Field(None, description="Such as view or purchase; by default the item was taken.")
-    rating: float | None = None
+    rating: float | None = Field(None, description="On the data's scale.")
     quantity: float | None = Field(None, ge=-1e9, le=1e9, description="A negative quantity is a return.")
-    price: float | None = Field(None, ge=0, le=1e12)
+    price: float | None = Field(None, ge=0, le=1e12, description="Of one unit.")
 
 
 class Interaction(EventRecord):
@@ -65,6 +65,7 @@ class Retraction(EventRecord):
 
     @classmethod
     def of(cls, event: Interaction) -> Self:
+        """The record that undoes this event."""
         return cls(**event.model_dump(exclude={"type"}))
 
 
@@ -72,8 +73,8 @@ class Dismissal(Record):
     """The user does not want to be shown this item again."""
 
     type: Literal["dismissal"] = "dismissal"
-    user: Id
-    item: Id
+    user: Id = Field(description="Who dismisses it.")
+    item: Id = Field(description="What leaves their lists.")
     dismissed: bool = Field(True, description="False undoes a dismissal.")
 
 
@@ -81,7 +82,7 @@ class Hiding(Record):
     """Nobody is to be shown this item."""
 
     type: Literal["hiding"] = "hiding"
-    item: Id
+    item: Id = Field(description="What leaves every list.")
     hidden: bool = Field(True, description="False shows the item again.")
 
 
@@ -89,7 +90,7 @@ class Profile(Record):
     """A new or a known user's attributes. Fields that it does not name stay as they were."""
 
     type: Literal["profile"] = "profile"
-    user: Id
+    user: Id = Field(description="A known or a new user.")
     attributes: dict[str, Stated] = Field({}, description="By field, its values; none clears the field.")
     private: bool | None = Field(None, description="Whether others may not be told what this user does.")
 
@@ -109,7 +110,7 @@ class OfferForm(Record):
 
     type: Literal["form"] = "form"
     item: Id = Field(description="The partner.")
-    title: Id | None = None
+    title: Id | None = Field(None, description="The name to show.")
     attributes: dict[str, Stated] = Field({}, description="By field, its values; none clears the field.")
 
 
@@ -119,7 +120,7 @@ class Connection(Record):
     type: Literal["connection"] = "connection"
     user: Id = Field(description="The company that asked.")
     item: Id = Field(description="The partner.")
-    step: Literal["requested", "accepted", "declined", "rated"]
+    step: Literal["requested", "accepted", "declined", "rated"] = Field(description="What happened.")
     rating: float | None = Field(None, description="Of the outcome; on the model's scale, or else 1 to 5.")
     rater: Literal["company", "partner"] = Field("company", description="Which side gave the rating.")
 
@@ -134,7 +135,7 @@ class Erasure(Record):
     """A person is to be forgotten, whatever comes before or after. `hashed` makes one that does not hold their id."""
 
     type: Literal["erasure"] = "erasure"
-    user: Id | None = None
+    user: Id | None = Field(None, description="The person's id, unless `salt` and `digest` stand for it.")
     salt: str | None = Field(None, description="Use one salt for all: each costs a pass over the users.")
     digest: str | None = Field(None, description="What `digest_of` gives for the id and the salt.")
 

@@ -29,48 +29,103 @@ Stated = Annotated[Texts, BeforeValidator(_blank_as_unknown)]
 
 
 class Query(Options):
+    """One request. A title can stand for an id, if no other item or user has it."""
+
     for_one: ClassVar[bool] = True  # only one asker's list can be ranked by chance
 
     user: Text | None = Field(None, description="A user that the model knows.")
     history: Texts = Field((), description="Items that the asker has; these add to a user's own.")
     dislikes: Texts = Field((), description="Items that the asker dislikes.")
     ratings: dict[Text, float] = Field(
-        default_factory=dict, description="By item, the asker's rating; it replaces a user's own."
+        default_factory=dict,
+        description="By item, the asker's rating; it replaces a user's own. It must lie on the data's scale.",
     )
     without: Texts = Field((), description="Items to take out of the user's history.")
     attributes: dict[str, Stated] = Field(
-        default_factory=dict, description="The asker's attributes; these replace a user's own."
+        default_factory=dict,
+        description="The asker's attributes; these replace a user's own. A blank, None or NaN is unknown.",
     )
-    similar_to: Text | None = Field(None, description="List items like this one.")
+    similar_to: Text | None = Field(
+        None, description="List items like this one. It does not go with a user, a history, attributes or needs."
+    )
     needs: dict[str, Texts] = Field(
-        default_factory=dict, description="What is wanted, in the fields of past deals or of forms."
+        default_factory=dict,
+        description="What is wanted, in the fields of past deals or of forms. A number is matched by its band.",
     )
-    text: str | None = Field(None, description="The request in free words. What other fields state overrules it.")
+    text: str | None = Field(
+        None, description="The request in free words. What other fields state overrules it. At most 10,000 characters."
+    )
     rivals: Texts = Field((), description="Who else is bidding. Chances of winning then allow for them.")
     buyer: Text | None = Field(None, description="The name of an asker that is no user yet; like names buy alike.")
-    context: dict[str, Texts] = Field(default_factory=dict, description="The situation, in the fields of past events.")
-    as_of: datetime | None = Field(None, description="Count only the deals settled before this time.")
-    congestion: float = Field(0, ge=0, le=1, description="How far to move down partners in heavy demand.")
+    context: dict[str, Texts] = Field(
+        default_factory=dict,
+        description="The situation, in the fields of past events. Their times give `weekday`, `month` and `season`, "
+        "and a `date` states all three.",
+    )
+    as_of: datetime | None = Field(
+        None,
+        description="Count only the deals settled before this time. A time within the data silences the sources that "
+        "learn from events.",
+    )
+    congestion: float = Field(
+        0,
+        ge=0,
+        le=1,
+        description="How far to move down partners in heavy demand. It adds this times the log of a partner's spare "
+        "capacity, from the equilibrium of a market of recent requests (Choo and Siow, 2006).",
+    )
     diversity: float = Field(0, ge=0, le=1, description="How far to move down items that many others are shown.")
-    dial: str = Field(DEFAULT_DIAL, description="The method behind `diversity`.")
+    dial: str = Field(
+        DEFAULT_DIAL,
+        description="The method behind `diversity`. `exposure` ranks for 300 sampled askers at the fit, moves down "
+        "the items shown most to them, and moves up others by the strength of their evidence. `dae` needs "
+        "the DAE models.",
+    )
     seed: int = Field(0, ge=0, lt=2**32, description="Decides the draws of `diversity`; another seed explores.")
     spread: str | None = Field(None, description="A field of the items, to spread the list across its values.")
-    spread_strength: float = Field(0.5, ge=0, le=1, description="How hard `spread` pushes.")
+    spread_strength: float = Field(
+        0.5,
+        ge=0,
+        le=1,
+        description="How hard `spread` pushes. An item falls by 4 × this × ln(1 + better items with its value) "
+        "standard deviations of the 100 best scores.",
+    )
     k: int = Field(10, ge=1, description="The longest list wanted.")
     min_score: Score | None = Field(None, description="List all that score this or more; `k` cuts only if stated.")
-    weights: dict[str, Weight] = Field(default_factory=dict, description="Per source, a factor on its learned weight.")
+    weights: dict[str, Weight] = Field(
+        default_factory=dict,
+        description="Per source, a factor on its learned weight. A source that earned none stands at a quarter of the "
+        "learned weights' sum.",
+    )
     rank_by: str | None = Field(None, description="The one source to rank by; it turns the others off.")
-    where: dict[str, Condition] = Field(default_factory=dict, description="Conditions on the items' attributes.")
+    where: dict[str, Condition] = Field(
+        default_factory=dict,
+        description="Conditions on the items' attributes. Each is some values or a range, and an item with no value "
+        "meets none. A partner whose form is silent meets one through its deals, and has the fields "
+        "`wins`, `deals` and `win_rate`.",
+    )
     exclude: Texts = Field((), description="Items never to list.")
     only: Texts | None = Field(None, description="The items to choose among.")
     rerank: Texts | None = Field(None, description="Items to put in order; those with no evidence come back too.")
     offer: Offer | None = Field(None, description="Items new to the asker (the default), reorders, or both.")
-    worth: bool = Field(False, description="Rank by expected value: the chance of a purchase times its usual value.")
+    worth: bool = Field(
+        False,
+        description="Rank by expected value: the chance of a purchase, times today's price, times the quantity that "
+        "the customer would order. Items with no price are left out.",
+    )
     sensitive: bool = Field(False, description="Whether items marked sensitive may be listed.")
     rules: tuple[Rule, ...] = Field((), description="Rules to apply beside the model's own.")
-    strict: bool = Field(True, description="Refuse ids that the model does not know, rather than do without them.")
+    strict: bool = Field(
+        True,
+        description="Refuse ids that the model does not know, rather than do without them. It is off by default over "
+        "HTTP.",
+    )
     voice: Literal["you", "they"] = Field("you", description="Whether reasons speak to the asker, or of them.")
-    explain: Level = Field("short", description="How much of each ledger to return.")
+    explain: Level = Field(
+        "short",
+        description="How much of each ledger to return: the `score` alone, a `short` one with 3 terms a line, or a "
+        "`detailed` one with 10. It never changes the list.",
+    )
     style: Style | None = Field(None, description="Another way to tell each pick, beside its ledger.")
     precedent: Precedent | None = Field(None, description="How the precedents style chooses its deal.")
 

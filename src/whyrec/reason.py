@@ -17,8 +17,26 @@ GENERAL = ("activity", "value")  # kinds of entry that are no reason to want one
 class Entry:
     """One of a pick's reasons: all that the score owes to one subject, whichever sources saw it.
 
-    `refs` are the items, `field=value`s or contacts that the text names; a crowd, demand or a rule has none.
-    `facts` holds the figures that the text quotes.
+    `refs` are the items, `field=value`s or contacts that the text names; a crowd, demand or a rule has none. `facts`
+    holds the figures that the text quotes.
+
+    `kind` is one of:
+
+    - `items`: items in the history, starting with those whose loss would hurt most. `families`: a history of over ten
+      items, by category. `orders`, `before`: the asker's past with this very item.
+    - `crowd`: people with a history like the asker's. `profile`: people with their attributes. `contacts`: their
+      contacts. `member`: one member of a group.
+    - `likeness`: what the item shares with the request. `demand`, `ratings`, `reviews`, `context`: what everyone took
+      or said, and when.
+    - `precedents`, `closest`: a partner's wins among the most similar deals, or its nearest win. `deals`, `record`: its
+      deals like the request, and all. `newcomer`: a borrowed record. `form`, `certificates`: what it says of itself.
+      `interest`, `connections`, `request`, `answer`: whether it wants the deal too.
+    - `activity`, `value`: in a chance, how active the customer is and what a line is worth.
+    - `rule`: a boost, a pin, congestion or diversity; `facts` says which. `other`: a source with no `topic`.
+    - `remainder`: all else, with crowds too small to describe and items that may not be named. It comes last.
+
+    A fact that luck could explain is no reason: a win rate within one standard error of the usual, or a group's rate
+    under 1.2 times everyone's.
     """
 
     kind: str
@@ -28,6 +46,7 @@ class Entry:
     facts: Mapping[str, float | str]
 
     def to_dict(self) -> dict[str, Any]:
+        """Its fields, for JSON."""
         return {
             "kind": self.kind,
             "refs": list(self.refs),
@@ -41,10 +60,14 @@ class Entry:
 class Reason:
     """A share of a score. If it has parts, their values add up to its own.
 
-    `ref` names the subject: a source, an item's id, `field=value`, or a rule. It never names a stranger.
-    `facts` holds the figures that the text quotes; they stay outside the sums.
-    So does a part of kind "style", which retells a pick in another way: it and its own parts have the value 0.
-    `approximate` marks a reason that was found afterwards, and may differ from how its figure came about.
+    `ref` names the subject: a source, an item's id, `field=value`, or a rule. It never names a stranger. `facts` holds
+    the figures that the text quotes; they stay outside the sums. So does a part of kind "style", which retells a pick
+    in another way: it and its own parts have the value 0. `approximate` marks a reason that was found afterwards, and
+    may differ from how its figure came about.
+
+    By `kind`, it is the `total`; one `source`'s line; a `rule`'s line; a term due to an `item` of the history, to a
+    group of `users` or to a `feature`; or the `remainder` of the terms not shown. For a request with needs, the total's
+    `facts` hold `match` and `win_chance`; for a customer, `chance`, `chance_days` and `expected_value`.
     """
 
     kind: Kind
@@ -72,6 +95,7 @@ class Reason:
             yield from part.walk()
 
     def to_dict(self) -> dict[str, Any]:
+        """Its fields, for JSON; without `facts` if there are none, and without `approximate` if it is false."""
         body: dict[str, Any] = {"kind": self.kind, "ref": self.ref, "value": self.value, "text": self.text}
         if self.facts:
             body["facts"] = dict(self.facts)

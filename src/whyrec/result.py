@@ -102,11 +102,18 @@ class Explained:
 
     @property
     def chance(self) -> float | None:
-        """Of a purchase within `chance_days`, from 0 to 1. None where the model cannot say."""
+        """Of a purchase within `chance_days` of the data's end, from 0 to 1.
+
+        It is None without a history, and for `similar_to`, needs and a sensitive item. Weights, rules and the dial
+        leave it as it is. It comes from two logistic regressions, for new items and for reorders, each learned on 30 or
+        more held-out purchases and corrected by a rising curve. Their lines are `base`, `activity`, `sales`, the
+        sources that can score all users at once, `habit` for a reorder, and `levelling`, which is the correction.
+        """
         return self._figure("chance")
 
     @property
     def chance_days(self) -> int | None:
+        """The period of the `chance`."""
         return int(self.why.facts["chance_days"]) if "chance_days" in self.why.facts else None
 
     @property
@@ -120,6 +127,8 @@ class Explained:
 
 @dataclass(frozen=True, slots=True)
 class Pick(Explained):
+    """One item of a list. It holds its model until its ledger has been read."""
+
     item: str
     title: str
     rank: int
@@ -127,13 +136,18 @@ class Pick(Explained):
     why: Reason
 
     def to_dict(self) -> dict[str, Any]:
+        """As in the JSON of a list."""
         named = {"item": self.item, "title": self.title, "rank": self.rank, "score": self.score}
         return named | self.explanation()
 
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """What one rule did to one request."""
+    """What one rule did to one request.
+
+    Beside the stated rules there are `seen`, `disliked`, `hidden`, `dismissed`, `just_ordered`, `stock`, `sensitive`
+    and `self`.
+    """
 
     rule: str
     text: str
@@ -165,9 +179,11 @@ class Result(Sequence[Pick]):
 
     @property
     def items(self) -> list[str]:
+        """The picks' ids."""
         return [pick.item for pick in self.picks]
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints: `picks`, `notes`, `actions`, and any `understood` and `newcomers`."""
         body: dict[str, Any] = {
             "picks": [pick.to_dict() for pick in self.picks],
             "notes": list(self.notes),

@@ -8,10 +8,14 @@ from whyrec.options import Options, Text, Texts
 
 
 class Range(Options):
-    at_least: float | None = None
-    at_most: float | None = None
-    above: float | None = None
-    below: float | None = None
+    """The bounds of a number in a `where`, as in `{"price": {"at_most": 50}}`. On the command line they are `>=`, `<=`,
+    `>` and `<`.
+    """
+
+    at_least: float | None = Field(None, description="The least value that passes.")
+    at_most: float | None = Field(None, description="The greatest value that passes.")
+    above: float | None = Field(None, description="A value must be greater than this.")
+    below: float | None = Field(None, description="A value must be less than this.")
 
 
 Condition = Annotated[
@@ -24,8 +28,10 @@ Condition = Annotated[
 class Selection(Options):
     """The items that are named, if any are, and that meet every condition."""
 
-    items: Texts | None = None
-    where: dict[str, Condition] = Field({})
+    items: Texts | None = Field(None, description="The items that it is about, by id or title.")
+    where: dict[str, Condition] = Field(
+        {}, description="By field of the items, some values or a range. Every field must match."
+    )
 
     @model_validator(mode="after")
     def _selects_something(self) -> Self:
@@ -50,14 +56,14 @@ class Boost(Selection):
     """Add to these items' scores; a negative amount buries them."""
 
     rule: Literal["boost"] = "boost"
-    by: float = Field(ge=-1e6, le=1e6)
+    by: float = Field(ge=-1e6, le=1e6, description="What to add to the score.")
 
 
 class Pin(Options):
     """Put these items first, in this order, unless a filter removes them."""
 
     rule: Literal["pin"] = "pin"
-    items: Texts
+    items: Texts = Field(description="The items, by id or title.")
 
 
 class Promote(Selection):
@@ -68,10 +74,14 @@ class Promote(Selection):
 
 
 class Share(Options):
-    """List only items that have a value of this field in common with whoever asks."""
+    """List only items that have a value of this field in common with whoever asks.
+
+    The asker's value comes from the needs, else its attributes, else its own form. A partner's comes from its form or,
+    where that is silent, from its deals.
+    """
 
     rule: Literal["share"] = "share"
-    field: Text
+    field: Text = Field(description="A field of the items.")
     user_field: Text | None = Field(None, description="The asker's field, if it has another name.")
 
 
@@ -79,8 +89,8 @@ class Cap(Options):
     """List at most this many items with any one value of a field."""
 
     rule: Literal["cap"] = "cap"
-    field: Text
-    most: int = Field(ge=1)
+    field: Text = Field(description="A field of the items.")
+    most: int = Field(ge=1, description="The most items for each of its values.")
 
 
 Rule = Annotated[Exclude | Only | Boost | Pin | Promote | Share | Cap, Field(discriminator="rule")]

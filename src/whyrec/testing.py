@@ -78,6 +78,11 @@ def assert_sound(result: Result) -> None:
 
 
 class SourceConformance:
+    """The tests that every source must pass. Extend it in a pytest file, and set `source_name`.
+
+    Override the class method `model`, a fixture, if the generated sample cannot feed the source.
+    """
+
     source_name: ClassVar[str]
 
     @pytest.fixture(scope="class")

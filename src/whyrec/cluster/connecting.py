@@ -25,6 +25,16 @@ def on_cluster(address: str | None) -> Iterator[None]:
     """In this block, `fit`, `evaluate` and batches do their heavy steps on the Dask cluster with this scheduler.
 
     With None they stay on this machine. Leaving the block cancels whatever is unfinished.
+
+    Read a batch inside the block. The workers read partitioned Parquet, count pairs, run ALS and make lists. Only that
+    Parquet needs a shared file system, with the same absolute paths. A model with a remote source is refused.
+
+    A lost worker's jobs run again elsewhere. `ClusterError` is raised if no scheduler or worker answers within 5
+    seconds, if the last worker is gone for 20, or if the scheduler is silent or a worker paused for 60. It is also
+    raised if whyrec's code, Python's minor version, Dask, Numba, NumPy, Polars or SciPy differ there.
+
+    A `tls://` address takes its certificates from `distributed.comm.tls` in Dask's config. whyrec writes no data on the
+    workers. To keep Dask from spilling any, set `target` and `spill` to false under `distributed.worker.memory`.
     """
     if address is None:
         yield

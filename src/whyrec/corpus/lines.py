@@ -17,6 +17,8 @@ SAME_EVENT = DAY  # an export may have only dates, or the times of another zone
 
 @dataclass(frozen=True)
 class Event:
+    """One event in an `Overlay`."""
+
     item: str
     strength: float = 1.0  # 1 for a purchase, less for a glance, negative for a dislike
     kind: int = 0  # its place in the model's `signals.widest`

@@ -28,10 +28,25 @@ USUAL_SCALE = [1.0, 5.0]
 
 
 class SignalSettings(Options):
+    """How the events of one user with one item become one strength, from −1 to 1.
+
+    The latest rating, dislike or full-weight event sets it; among glances alone, the strongest. Repeats set the pair's
+    intensity: ln(1 + occasions) over that user's average, with quantities in place of occasions if at most 2% of pairs
+    recur. A return cancels the user's latest purchases of the item, and one that is returned in part stands.
+    """
+
     kinds: dict[str, Annotated[float, Field(ge=-100, le=100)]] = Field(
-        {}, description="The weight of each kind of event; a negative one is a dislike."
+        {},
+        description="The weight of each kind of event; a negative one is a dislike. An unknown kind weighs 1, or 0.2 "
+        "among views and purchases. Weights are divided by the largest in the export, so in a log of "
+        "views alone a view counts 1.",
     )
-    rating_scale: tuple[float, float] | None = Field(None, description="The lowest and highest rating.")
+    rating_scale: tuple[float, float] | None = Field(
+        None,
+        description="The lowest and highest rating. By default the first of 0–1, 1–5, 1–10 and 0–100 that holds the "
+        "bulk of them; one off the scale then counts as not rated. The neutral point is two fifths up, so "
+        "one to five stars give strengths of −0.67, −0.25, 0.17, 0.58 and 1.",
+    )
 
     @model_validator(mode="after")
     def _scale_rises(self) -> Self:

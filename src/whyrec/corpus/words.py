@@ -6,12 +6,14 @@ from whyrec.options import Options
 
 
 class Words(Options):
-    user: str = Field("user", min_length=1)
-    users: str = Field("users", min_length=1)
-    item: str = Field("item", min_length=1)
-    items: str = Field("items", min_length=1)
-    deal: str = Field("deal", min_length=1)
-    deals: str = Field("deals", min_length=1)
+    """What reasons call things. By default they suit the data. A singular given alone takes -s as its plural."""
+
+    user: str = Field("user", min_length=1, description="One user, such as client.")
+    users: str = Field("users", min_length=1, description="Several users.")
+    item: str = Field("item", min_length=1, description="One item, such as product.")
+    items: str = Field("items", min_length=1, description="Several items.")
+    deal: str = Field("deal", min_length=1, description="One deal, such as tender.")
+    deals: str = Field("deals", min_length=1, description="Several deals.")
     took: str = Field("chose", min_length=1, description="The past tense of what users do with items.")
 
     def count_users(self, count: int) -> str:

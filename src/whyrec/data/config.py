@@ -19,32 +19,79 @@ Shape = Literal["rows", "lists", "numbered", "grid"]
 
 
 class TableConfig(Options):
-    """Where one table is and how to read it. Whatever is not given is worked out from the file."""
+    """Where one table is and how to read it. Whatever is not given is worked out from the file.
 
-    file: Texts = Field((), description="The table's files, folders or patterns, relative to the data folder.")
-    sheet: Texts | None = Field(None, description="A workbook's sheet, or several that make one table.")
-    column_order: Texts = Field((), description="The names of the columns of a file that has no header.")
+    Settings apply in this order: shape, maps, aliases, lookups, filters. Once the events or deals state a `file`,
+    `sheet`, `query` or `lookups`, no other file is sought by its contents.
+    """
+
+    file: Texts = Field(
+        (),
+        description="The table's files, folders or patterns, relative to the data folder; `[]` if there is no such "
+        "table. A row counts as often as the file that has it most, compared by value. Files with a time "
+        "or an order number are compared on that, ids, kinds, quantities and ratings alone, and the "
+        "fullest or latest copy stays. The Parquet parts of one write are not compared.",
+    )
+    sheet: Texts | None = Field(
+        None,
+        description="A workbook's sheet, or several that make one table. Cells are read by value, not as displayed; a "
+        "merged cell fills only its first row, and hidden rows and columns are read.",
+    )
+    column_order: Texts = Field(
+        (), description="The names of the columns of a file that has no header. With one name, each line is a list."
+    )
     query: str | None = Field(None, description="A SQL query that gives the table's rows.")
-    url: SecretStr | None = Field(None, description="The SQLAlchemy URL of the database to query.")
+    url: SecretStr | None = Field(
+        None,
+        description="The SQLAlchemy URL of the database to query. It appears in no model file or message. Write an "
+        "`@` in a password as `%40`.",
+    )
     url_env: str | None = Field(None, description="The environment variable that holds that URL.")
     columns: dict[str, Texts] = Field(
-        default_factory=dict, description="whyrec's name for a column -> its name in the file; several for an id."
+        default_factory=dict,
+        description="whyrec's name for a column -> its name in the file; several for an id. Its parts are then "
+        "joined, as in `2026|17`. `[]` says that there is no such column.",
     )
-    shape: Shape | None = Field(None, description="Whether a row has one item, a list, numbered columns or a grid.")
-    unpack: Texts = Field((), description="The columns of lists, or the names that numbered columns share.")
+    shape: Shape | None = Field(
+        None,
+        description="Whether a row has one item, a list, numbered columns or a grid. A list is like `Cup; Pot`, `Cup "
+        "+ Pot`, `2× Cup, 1× Pot` or JSON; numbered columns are like `Product 1`, `Qty 1`. A grid has a "
+        "row for each customer and a column for each product, and its cells are quantities, or ratings if "
+        "they crowd at 4 and 5.",
+    )
+    unpack: Texts = Field(
+        (),
+        description="The columns of lists, or the names that numbered columns share. Unpacking adds `Row number` and "
+        "`Count in list`, and for a grid `Column name` and `Cell value`.",
+    )
     fill_down: Texts | None = Field(None, description="Columns in which an empty cell continues the row above.")
-    no_user: Texts | None = Field(None, description="Ids that stand for nobody, such as Guest.")
+    no_user: Texts | None = Field(
+        None,
+        description="Ids that stand for nobody, such as Guest. By default those, and a `0`, `9999` or very frequent "
+        "id that stands apart from the others.",
+    )
     date_order: DateOrder | None = Field(None, description="How to read dates such as 03/04/2026.")
     time_zones: dict[str, float] = Field({}, description="A zone's abbreviation, such as CST -> hours ahead of UTC.")
     decimal: DecimalMark | None = Field(None, description="The decimal mark in numbers such as 1,200.")
     attributes: dict[str, AttributeKind] = Field(
-        default_factory=dict, description="A column -> its kind: category, list, number or text."
+        default_factory=dict,
+        description="A column -> its kind: category, list, number or text. By default it is a number if 98% of its "
+        "values are, with no leading zeros; a text if they average eight words; and a list if cells are "
+        "like `a;b`, `a|b` or JSON.",
     )
     ignore: Texts = Field((), description="Columns to leave unread.")
     only: Texts | None = Field(None, description="The only columns that become attributes.")
     separator: Separator | None = Field(None, description="The character between a text file's columns.")
-    encoding: Encoding | None = Field(None, description="A text file's encoding, if it is guessed wrongly.")
-    maps: ValueMaps = Field(default_factory=dict, description="A column -> a value in it -> its replacement.")
+    encoding: Encoding | None = Field(
+        None,
+        description="A text file's encoding, if it is guessed wrongly. UTF-8, UTF-16, UTF-32 and the code pages of "
+        "Windows are guessed.",
+    )
+    maps: ValueMaps = Field(
+        default_factory=dict,
+        description='A column -> a value in it -> its replacement. Whole cells are replaced, once each, and `""` is '
+        "the empty cell.",
+    )
     lookups: tuple[Lookup, ...] = Field((), description="Columns to fetch from other files, in this order.")
     filters: tuple[Filter, ...] = Field((), description="Tests that a row must pass.")
 
@@ -77,16 +124,30 @@ class TableConfig(Options):
 
 
 class DealsConfig(TableConfig):
-    detect_leaks: bool = Field(True, description="Leave out the columns that a request cannot know or use.")
+    detect_leaks: bool = Field(
+        True,
+        description="Leave out the columns that a request cannot know or use: one that differs among a deal's rows, "
+        "counts them, tells won from lost with 95% accuracy, is filled for one outcome only, is named "
+        "like a rank or a final value, is another date, or is nearly unique to each deal. The tests on "
+        "the outcome need 15 won and 15 lost rows.",
+    )
     keep_columns: Texts = Field((), description="Columns that stay attributes of a deal in any case.")
 
 
 class SensitiveConfig(Options):
-    """What must not serve as evidence or be named. An item is marked if any one entry covers it."""
+    """What must not serve as evidence or be named. An item is marked if any one entry covers it.
+
+    An unknown id, field, value or attribute stops the fit, as does a column named nearly `sensitive`: either would
+    leave something exposed.
+    """
 
     items: Texts = Field((), description="Ids of sensitive items.")
     where: dict[str, Condition] = Field({}, description="Conditions on items, each of which marks those that meet it.")
-    attributes: Texts = Field((), description="Attributes to leave out, of any table.")
+    attributes: Texts = Field(
+        (),
+        description="Attributes to leave out, of any table. `tag` is all the tags. One can still mark items through "
+        "`where`; if it is dropped by its name, list it in `allow_sensitive` too.",
+    )
 
 
 class DataConfig(Options):
@@ -104,8 +165,18 @@ class DataConfig(Options):
     )
     date_order: DateOrder | None = Field(None, description="The order of day and month, in every table.")
     decimal: DecimalMark | None = Field(None, description="The decimal mark, in every table.")
-    aliases: str | None = Field(None, description="A table of spellings and their names, relative to the data folder.")
-    not_products: Texts | None = Field(None, description="Ids of items to leave out; by default, postage and fees.")
+    aliases: str | None = Field(
+        None,
+        description="A table of spellings and their names, relative to the data folder. A cell that is exactly a "
+        "`spelling` becomes its `name`, in every table, and queries may use either. Chains, and spellings "
+        "with no letter, are errors.",
+    )
+    not_products: Texts | None = Field(
+        None,
+        description="Ids of items to leave out; by default, postage and fees. A charge that a stated list lacks is "
+        "kept, but stays out of reasons, call lists, and lists by worth or with reorders, unless `only` "
+        "names it.",
+    )
     allow_sensitive: Texts = Field(
         (), description="Columns to use although they are named like protected traits or personal details."
     )

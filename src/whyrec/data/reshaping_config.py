@@ -42,7 +42,12 @@ Bound = Annotated[float | datetime | date, BeforeValidator(_as_bound)]
 
 
 class Lookup(Options):
-    """Columns to fetch from another file."""
+    """Columns to fetch from another file.
+
+    It never adds or removes a row. Keys compare as ids do, an empty one matches nothing, and a note counts the rows
+    with no match. A later lookup may use a key that this one brings. If a name is taken, the column is named after its
+    file, as in `Region (accounts)`.
+    """
 
     file: Texts = Field(min_length=1, description="The other file or files, relative to the data folder.")
     on: ColumnPairs = Field(description="The key columns: names, or this table's name -> the other file's.")
@@ -60,7 +65,10 @@ class Lookup(Options):
 
 
 class Filter(Options):
-    """A test on one column that a row must pass."""
+    """A test on one column that a row must pass.
+
+    `""` is the empty cell. A range includes both ends, and leaves out empty or unreadable cells.
+    """
 
     column: str = Field(description="The column, by its name in the file or lookup.")
     keep: Texts | None = Field(None, description="Keep only the rows with one of these values.")

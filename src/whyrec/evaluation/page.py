@@ -15,11 +15,39 @@ from whyrec.runtime.atomic import replacing
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(Results):
+    """What `evaluate` found. Intervals are of 95%, from 2,000 bootstrap resamples of the users or deals.
+
+    A row's `ranking` has means over its lists, in which an empty list scores 0:
+
+    - `ndcg`: the sum of 1 / log₂(rank + 1) over the right answers, over the best possible.
+    - `hit_ratio`: whether there is one. `mrr`: 1 over the rank of the first.
+    - `precision`, `recall`: those listed, over k and over all of them. `f1` is their harmonic mean.
+    - `map`: the precision at each one listed, summed, over all of them.
+    - `accuracy`: the share of the catalogue that is rightly listed or rightly left out.
+
+    Its `variety` has `distinct_items`; `list_distance`, the share of items in which two lists differ; `gini`, the
+    inequality of exposure; `diversity`, the Jaccard distance within a list; `novelty`, −log₂ of an item's share of
+    users; and `surprise`, its distance from the nearest item that the user liked.
+
+    `ratings` has `mae` and `rmse`, and `wins` has `log_loss` and `brier`. `purchases` sets stated chances against what
+    was bought. `tradeoff` has the dial at each tenth, beside three re-rankers of the items above a threshold: `RPR` by
+    the lowest score, `RCC` by the fewest takers, and `5D` by how unusual the score is for the item.
+
+    `fidelity` cuts each explanation to 3 items of the history, or one need, as named by the `ledger`, by `cosine` and
+    by `chance`. Compare them on one model only. After Baklanov et al. (2025), but for the first two:
+
+    - `soundness`: the share of them whose removal lowers the score. `completeness`: their share of the ledger's terms.
+    - `pos`: whether the pick stays listed without them. `cdcg`: 1 / log₂(1 + that rank). Lower is better.
+    - `deletion`, `insertion`: its score without them, and with them alone, over its whole score.
+    """
+
     def to_html(self) -> str:
+        """The report, with charts."""
         parts = {"evaluation": self, "summary": describe(self.setup), "sections": sections_of(self)}
         return render("whyrec.evaluation", "report.html", **parts)
 
     def write_report(self, path: str | PathLike[str]) -> None:
+        """Write the report as one file."""
         write_page(Path(path), self.to_html())
 
     def __repr__(self) -> str:

@@ -14,9 +14,11 @@ class Answer:
     derived: ClassVar[tuple[str, ...]] = ()
 
     def rows(self) -> Iterable[str | Reason]:
+        """What it prints."""
         return ()
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
         return {name: _as_json(getattr(self, name)) for name in (*vars(self), *self.derived)}
 
     def __repr__(self) -> str:

@@ -17,6 +17,10 @@ Values = Mapping[str, Sequence[str]]
 
 
 class Changes(Options):
+    """What `what_if` changes in a query, and what a remedy or a counterfactual proposes. An item can be changed in only
+    one way.
+    """
+
     history: Texts = Field((), description="Items to add to the history.")
     dislikes: Texts = Field((), description="Items to add as dislikes.")
     without: Texts = Field((), description="Items to take out of the history.")

@@ -35,6 +35,10 @@ def lime(
     """A stand-in for each output, with up to `most` weights. The scorer sees each distinct variant once.
 
     It may answer NaN for variants that it cannot score. If those are the majority, there are no stand-ins.
+
+    The scorer takes variants × pieces, true where a piece is kept, and gives a column for each output. The `shape`
+    "set" drops a uniformly drawn number of pieces, and weighs by cosine distance; "table" drops each by a toss, and
+    weighs by Euclidean distance.
     """
     kept = variants(pieces, samples, shape, seed)
     _, firsts, places = np.unique(np.packbits(kept, axis=1), axis=0, return_index=True, return_inverse=True)

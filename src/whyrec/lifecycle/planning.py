@@ -48,6 +48,8 @@ class Detectable:
 
 @dataclass(frozen=True)
 class EffectPlan:
+    """What an experiment could detect, from trying it on up to six past periods of the export."""
+
     accounts: int
     control: float
     days: int
@@ -58,6 +60,7 @@ class EffectPlan:
 
     @property
     def headline(self) -> str:
+        """One sentence to forward."""
         own = self._main
         return (
             f"With {self.accounts:,} accounts, {100 * self.control:g}% held back and {period(self.days)}, you could "
@@ -67,6 +70,7 @@ class EffectPlan:
 
     @property
     def details(self) -> list[str]:
+        """The sentences under the headline."""
         own, half = self._main, self.with_half
         lines = ["A gain of that size gets a verdict at least 4 times in 5, if the weeks ahead are like earlier ones."]
         needed = f"it takes a rise of {_percent(own.rise)}" if own.rise else "no likely rise would be detected"
@@ -78,6 +82,7 @@ class EffectPlan:
 
     @property
     def tables(self) -> list[Table]:
+        """The figures by outcome, to print."""
         rows = [
             [own.outcome, *map(_size, (own.usual, own.difference, own.total)), _percent(own.rise) if own.rise else ""]
             for own in self.detectable
@@ -89,6 +94,7 @@ class EffectPlan:
         return next(own for own in self.detectable if own.outcome == self.outcome)
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
         return {"headline": self.headline, "details": self.details, "power": POWER} | asdict(self)
 
 

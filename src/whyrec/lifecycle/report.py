@@ -26,6 +26,19 @@ CAUTION = (
 
 @dataclass(frozen=True, repr=False)
 class Effect(Findings):
+    """What an experiment found. Accounts count in the group that they were assigned to.
+
+    The outcomes are `buyers`, `orders`, `revenue`, `margin`, and the revenue of the `pitched` items and of the `rest`.
+    The verdict rests on revenue or, without prices, on orders: `more`, `less` or `unclear`.
+
+    Each outcome is regressed on the account's own earlier pace (CUPED). The intervals are 95% confidence sequences,
+    tightest at four weeks, which span about 3.1 standard errors where one look would need 1.96. Their tails come from a
+    saddlepoint approximation to the draw, and no spend is capped.
+
+    A refusal's `cause` is `sizes` (the groups are not as planned), `window` (the export does not cover the period),
+    `ids` (the tables' ids do not match), `groups` (over 5% of the accounts are in several) or `too_few`.
+    """
+
     @property
     def headline(self) -> str:
         """One sentence to forward."""
@@ -33,14 +46,17 @@ class Effect(Findings):
 
     @property
     def details(self) -> list[str]:
+        """The sentences under the headline."""
         return list(summary.details(self))
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
         wait = summary.weeks_to_go(self.leading[0], self.days) if self.verdict == "unclear" else None
         words = {"headline": self.headline, "details": self.details, "verdict": self.verdict, "weeks_to_go": wait}
         return words | self.figures()
 
     def to_html(self) -> str:
+        """The report, with a chart over time and splits by purpose, owner and size."""
         groups = list(dict.fromkeys(own.group for own in self.effects))
         splits = [(key, list(own)) for key, own in groupby(self.splits, lambda own: (own.group, own.by))]
         return render(
@@ -54,6 +70,7 @@ class Effect(Findings):
         )
 
     def write_report(self, path: str | PathLike[str]) -> None:
+        """Write the report as one file."""
         write_page(Path(path), self.to_html())
 
     @property

@@ -94,6 +94,7 @@ class Findings:
         return words[self.leading[0].sign] if self.effects else None
 
     def figures(self) -> dict[str, Any]:
+        """Its fields, as plain data."""
         body: dict[str, Any] = asdict(self) | {"start": self.start.isoformat(), "end": self.end.isoformat()}
         for name in ("effects", "looks"):
             entries = zip(body[name], getattr(self, name), strict=True)

@@ -41,6 +41,13 @@ class Column:
 
 @dataclass(frozen=True)
 class Inspection:
+    """How the data is read. It shows no values of a personal column.
+
+    `joins` has the ids that one table has and another lacks. `duplicates` are the spellings that `init` would propose
+    to merge: they differ in `punctuation`, in an `ending` such as a legal form, or in one slip of the `letters`.
+    `namesakes` are different ids with like titles, which `maps` can merge.
+    """
+
     problem: str | None = None  # what stopped the reading; `files` then shows what there is
     files: list[FileSurvey] = field(default_factory=list)
     tables: list[TableReading] = field(default_factory=list)  # before any column moves to another table
@@ -54,6 +61,7 @@ class Inspection:
     config: dict[str, Any] = field(default_factory=dict)  # the settings of this reading, as `init` writes them
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
         return asdict(self)
 
 

@@ -96,16 +96,23 @@ class Model:
 
     @property
     def users(self) -> list[str]:
+        """The ids of the users that the fit knew, less those erased since."""
         known = compress(self.engine.corpus.users.ids, self.engine.corpus.on_record)
         return [user for user in known if user not in self.engine.overlay.erased]
 
     @property
     def items(self) -> list[str]:
+        """The ids of the catalogue."""
         return list(self.engine.corpus.items.ids)
 
     @property
     def weights(self) -> dict[str, dict[str, float]]:
-        """By situation, the learned weight of every fitted source."""
+        """By situation, the learned weight of every fitted source.
+
+        The situations are `history`, `newcomer` (attributes at most), `request` (a query with needs), `reorder` and
+        `short`. A history of n items gets (1 − g) × `short` + g × `history`, where g is ln n over the log of a usual
+        length, and at most 1.
+        """
         learned = self.engine.blend.weights
         return {when: {name: learned[when].get(name, 0.0) for name in self.engine.sources} for when in learned}
 
@@ -115,6 +122,7 @@ class Model:
         return {name: source.settings.model_dump() for name, source in self.engine.sources.items()}
 
     def recommend(self, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> Result:
+        """The best items for a query, each with its reasons. An empty query gets what does well with everyone."""
         return recommend(self.engine, as_query(query, fields))
 
     def batch(
@@ -206,7 +214,10 @@ class Model:
     def win_chances(
         self, bidders: Iterable[object], query: Query | None = None, /, **fields: Unpack[QueryFields]
     ) -> dict[str, WinChance]:
-        """The chance of each bidder for one deal, if nobody else bids. They add up to at most 1."""
+        """The chance of each bidder for one deal, if nobody else bids. They add up to at most 1.
+
+        The rest is the chance that none of them wins. An unknown partner is scored as a newcomer.
+        """
         asked = self.engine.spelled_out(as_query(query, fields))
         if not (names := [*_ids(bidders), *asked.rivals]):
             raise QueryError("No bidder is named. Give at least one partner.")
@@ -215,11 +226,23 @@ class Model:
     def predict_rating(
         self, item: object, query: Query | None = None, /, **fields: Unpack[QueryFields]
     ) -> PredictedRating:
-        """The rating that the asker would give, with a ledger in points of the scale."""
+        """The rating that the asker would give, with a ledger in points of the scale.
+
+        The answer's `basis` says how. With the source `walks`, it is `walks` if they reach 3 raters of the item.
+        Without, it is `neighbours`: the asker's mean plus the weighted deviations of the 50 raters whose ratings
+        correlate best with theirs. With under 3 of either it is `means`: the overall mean plus the item's and the
+        asker's damped offsets. Items in `history` count as top ratings, and `dislikes` as bottom ones. Predictions play
+        no part in ranking.
+        """
         return predict_rating(self.engine, self._ratings, _id(item), as_query(query, fields))
 
     def ask_about(self, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> Result:
-        """The items most worth asking a newcomer to rate, in the order to ask."""
+        """The items most worth asking a newcomer to rate, in the order to ask.
+
+        A question is worth the share of users who rated the item, times the variance of their ratings. Each one halves
+        the weight of the users who could answer it, so later ones reach other audiences. To carry on, pass the answers
+        as `ratings` and the skipped items as `exclude`. Items with under 3 raters are never asked about.
+        """
         return ask_about(self.engine, self._ratings, as_query(query, fields))
 
     @cached_property
@@ -229,7 +252,11 @@ class Model:
     def why(
         self, item: object, query: Query | None = None, /, *, evidence: bool = False, **fields: Unpack[QueryFields]
     ) -> Standing:
-        """One item's reasons and rank, listed or not; with `evidence`, the rows and counts behind each."""
+        """One item's reasons and rank, listed or not; with `evidence`, the rows and counts behind each.
+
+        The rows are the asker's own events or the partner's deals, latest first, in UTC, and at most 1,000. Other
+        people appear only in counts.
+        """
         if query is None:
             fields.setdefault("explain", "detailed")
         return why(asking_once(self.engine), _id(item), as_query(query, fields), evidence)
@@ -239,19 +266,38 @@ class Model:
         return profile(self.engine, parse(ProfileQuery, {"item": item, "k": k}, QueryError))
 
     def similar(self, like: object = None, /, **fields: Unpack[SimilarFields]) -> Result | People:
-        """The items most like this one; or, for the data's owner, the users most like a `user`."""
+        """The items most like this one; or, for the data's owner, the users most like a `user`.
+
+        Partners are compared by a mean of cosines: of each field of their deals, their forms, and the deals and users
+        that they share. Users are compared by their histories, attributes and deals.
+        """
         return similar(self.engine, parse(SimilarQuery, {"item": like, **fields}, QueryError))
 
     def describe(self) -> Description:
-        """The whole model in brief: its weights, its strongest item links, and a decision tree that mimics it."""
+        """The whole model in brief: its weights, its strongest item links, and a decision tree that mimics it.
+
+        A tree guesses from plain counts whether an item reaches the top 10. It learns from the lists of up to 160
+        askers, with as many items passed over as listed, so a leaf's `listed` is no chance. `agreement` is the share of
+        held-out cases that it gets right, and `baseline` that of always giving the commoner answer. It needs 12 askers,
+        and calls no remote.
+        """
         return describe(self.engine, self.weights)
 
     def why_not(self, item: object, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> WhyNot:
-        """The rule that removed an item; or its gap to the last place, and small changes that would bring it in."""
+        """The rule that removed an item; or its gap to the last place, and small changes that would bring it in.
+
+        `cause` is `outranked`, `rule`, `no_evidence` or `listed`. The remedies tried are to add or take out up to 3
+        items of the history, to drop or set a need, and to change one source's weight. The search is short, so a remedy
+        may exist where none is found.
+        """
         return why_not(asking_once(self.engine), _id(item), as_query(query, fields))
 
     def compare(self, a: object, b: object, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> Comparison:
-        """The difference of two items' ledgers, which adds up to a's score less b's."""
+        """The difference of two items' ledgers, which adds up to a's score less b's.
+
+        A positive part favours a. The `facts` named `a` and `b` hold the two sides of a difference. The items need not
+        be listed.
+        """
         return compare(asking_once(self.engine), _id(a), _id(b), as_query(query, fields))
 
     def what_if(
@@ -263,7 +309,13 @@ class Model:
     def counterfactual(
         self, item: object, query: Query | None = None, /, **fields: Unpack[QueryFields]
     ) -> Counterfactual:
-        """The fewest history items and stated needs without which a listed item would drop out."""
+        """The fewest history items and stated needs without which a listed item would drop out.
+
+        It takes actions out in order of what they do for the item against its rivals, as PRINCE and ACCENT do, then
+        tries smaller sets. With up to 7 actions it tries every set. An item taken out of the history may be what takes
+        the place; `exclude` the history to count only other rivals. Only the request changes, and not what the model
+        learned.
+        """
         return counterfactual(asking_once(self.engine), _id(item), as_query(query, fields))
 
     def together(self, query: Query | None = None, /, **fields: Unpack[TogetherFields]) -> GroupResult:
@@ -302,7 +354,11 @@ class Model:
         return replace(self, engine=guarded(self.engine, memo["as fitted"]), fitted=fitted)
 
     def with_workers(self, count: int | None = None) -> "Model":
-        """The same model, whose long batches run in this many forked processes; by default one for each core."""
+        """The same model, whose long batches run in this many forked processes; by default one for each core.
+
+        A batch of 256 or more is shared out, and comes back in order. That takes Linux, and a model with no remote or
+        third-party source. Do not fork from a program whose other threads are answering.
+        """
         if count is not None and (not isinstance(count, int) or count < 1):
             raise ConfigError(f"There cannot be {count!r} workers. Give a whole number from 1 up.")
         return replace(self, workers=count or cores())
@@ -341,7 +397,12 @@ class Model:
     def with_remote(
         self, name: str, function: Recommender, *, weight: float = DEFAULT_WEIGHT, timeout: float = DEFAULT_TIMEOUT
     ) -> "Model":
-        """The same model, with another recommender as one more source. It cannot be saved."""
+        """The same model, with another recommender as one more source. It cannot be saved.
+
+        The function takes a request and gives an answer as a remote's JSON has them, in dicts. Each call runs in a
+        thread of its own, and may overlap others. A late call is abandoned but cannot be stopped, and native code that
+        holds the interpreter's lock delays the deadline.
+        """
         if not callable(function) or iscoroutinefunction(function):
             raise ConfigError("`with_remote` takes a plain function. An address goes in the config's remotes.")
         settings = parse(RemoteSettings, {"weight": weight, "timeout": timeout}, ConfigError)
@@ -349,6 +410,12 @@ class Model:
         return replace(self, engine=attach(self.engine, name, function, settings), fitted=fitted)
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as one safetensors file, with no pickle and no code, for its owner alone (mode 600).
+
+        It writes a draft beside the target and renames it, so a failed save leaves the old model whole. A killed one
+        may leave a hidden `.NAME.*.part` and `.NAME.*.scratch`, which are safe to delete. It overwrites only a model,
+        an empty file, or one whose name ends in `.whyrec`.
+        """
         storage.save(Path(path), self.fitted or self.engine, self.report)
 
     def __repr__(self) -> str:
@@ -383,5 +450,9 @@ def _ids(given: object) -> list[str]:
 
 
 def load(path: str | PathLike[str], *, mapped: bool = True) -> Model:
-    """Open a file that `Model.save` or `whyrec fit` wrote. Windows cannot replace a file while it is `mapped`."""
+    """Open a file that `Model.save` or `whyrec fit` wrote. Windows cannot replace a file while it is `mapped`.
+
+    A damaged file, or one in a newer format, raises `ModelFileError`; the checksum detects accidents, not tampering.
+    Processes that map one file share its arrays, so replace it by saving or renaming, never by copying over it.
+    """
     return Model(*storage.load(Path(path), mapped)).with_overlay(Overlay())

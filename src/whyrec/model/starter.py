@@ -36,6 +36,9 @@ def init(
     """Write `whyrec.toml` beside the data, or to `output`. It keeps every setting of the config in use.
 
     Other keywords are settings, such as `columns`.
+
+    An alias table is never replaced: a new one is numbered, and includes the rows in use. A database's URL with a
+    password is not copied; the new config names a variable, such as `EVENTS_DATABASE_URL`, in its place.
     """
     given = {key: value for key, value in given.items() if value is not None}
     path, in_use = locate(Path(data), None if config is None else Path(config))

@@ -35,6 +35,12 @@ _HAD = "items that a member has or disliked"
 
 
 class GroupQuery(Query):
+    """Items for 2 to 100 users, from the scores of their own lists. The ledger has a line for each member.
+
+    What any member dislikes is left out, and so is what any has, unless `offer` says otherwise. A private user cannot
+    be revealed.
+    """
+
     for_one = False
 
     members: Texts = Field((), description="The users to choose for.")

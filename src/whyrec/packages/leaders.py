@@ -25,7 +25,12 @@ from whyrec.sources.social import NEUTRAL, opinions_of
 
 
 class LeadersQuery(Options):
-    """The subject is the items that are named, if any are, and that meet every condition."""
+    """The subject is the items that are named, if any are, and that meet every condition.
+
+    A score is the mean of up to three lines, each on a log scale from 0 to 1: `experience` of the subject, a
+    `following` among those who like it, and being `early` to its items. It describes, and does not show that a leader
+    caused anyone's choice.
+    """
 
     items: Texts | None = Field(None, description="The items that make up the subject.")
     where: dict[str, Condition] = Field({}, description="Conditions on the items' attributes; `tag` is their tags.")

@@ -39,14 +39,17 @@ class Package(Answer):
 
     @property
     def items(self) -> list[str]:
+        """The parts' ids."""
         return [pick.item for pick in self.picks]
 
     @property
     def score(self) -> float:
+        """The sum of the parts' scores."""
         return fsum(pick.score for pick in self.picks)
 
     @property
     def cost(self) -> float | None:
+        """The total, if every part has one."""
         costs = [pick.cost for pick in self.picks if pick.cost is not None]
         return round(fsum(costs), 9) if costs and len(costs) == len(self.picks) else None
 

@@ -13,6 +13,13 @@ LARGEST = 50
 
 
 class AudienceQuery(Options):
+    """What `Model.audience` takes. A score is the log of the chance, and reasons speak of the customer.
+
+    It leaves out those who dislike the item or whom a standing rule keeps from it. An item that is hidden or out of
+    stock has no audience. One that nobody has bought gets the line `resemblance`, which shifts the chances to those who
+    lately bought products with its words or categories.
+    """
+
     k: int = Field(10, ge=1, description="The longest list wanted.")
     offer: Offer = Field("new", description="Customers new to the item, those who may reorder it, or both.")
     worth: bool = Field(False, description="Rank by expected value, not by chance.")
@@ -37,6 +44,12 @@ class BudgetQuery(Query):
 
 
 class BundleQuery(BudgetQuery):
+    """Fill every slot with distinct items, at most 50, for the highest total score within the budget.
+
+    With a budget, items with no cost are left out. A cap counts over the whole bundle, and a pin comes before any other
+    choice. The search is exact, but stops after a fixed number of steps; `proven` is then false.
+    """
+
     slots: tuple[Slot, ...] = Field(description="What the bundle is made of.")
 
     @model_validator(mode="after")
@@ -47,10 +60,18 @@ class BundleQuery(BudgetQuery):
 
 
 class TeamQuery(BudgetQuery):
+    """The fewest partners that cover every need and, of such teams, the one with the highest total score.
+
+    A partner covers a value if its form lists it, or if it has won a deal that had it. One member is enough for each
+    value; use the rule `share` if all must have it.
+    """
+
     cover: Texts | None = Field(None, description="The fields of `needs` to cover; by default all but numbers.")
     most: int = Field(LARGEST, ge=1, le=LARGEST, description="The largest team wanted.")
     least_wins: int = Field(1, ge=1, description="How many won deals with a need it takes to cover it.")
 
 
 class SequenceQuery(Query):
+    """Each step is the best item once the earlier ones are the latest in the history. It does not look ahead."""
+
     steps: int = Field(5, ge=1, le=LARGEST, description="The longest sequence wanted.")

@@ -31,6 +31,7 @@ class People(Answer):
 
     @property
     def users(self) -> list[str]:
+        """The picks' ids."""
         return [pick.user for pick in self.picks]
 
     def __getitem__(self, index: int) -> UserPick:

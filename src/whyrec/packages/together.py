@@ -36,7 +36,18 @@ NO_LINKS = "There is nobody to go with, because the data has no links between us
 
 
 class TogetherQuery(Query):
-    method: Method = Field("balanced", description="How the item and its group decide the list.")
+    """Items, each with the user's contacts who like it. An item that none likes is never listed.
+
+    The item score is the contacts' mean opinion, weighted by their influence as in the source `social`. The group score
+    is the mean influence of those who like it.
+    """
+
+    method: Method = Field(
+        "balanced",
+        description="`balanced` mixes the item score and the group score by `balance`. `equal` averages them, each "
+        "over its largest. `item_first` keeps the user's ordinary list. `group_first` ranks the items of "
+        "the best group.",
+    )
     balance: float = Field(EVEN, ge=0, le=1, description="The item score's part; the rest is the group score's.")
     min_size: int = Field(1, ge=1, description="The fewest contacts who must like an item.")
     max_size: int | None = Field(None, ge=1, description="The most contacts in a group; the most influential stay.")

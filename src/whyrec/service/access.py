@@ -110,3 +110,4 @@ async def _caller(request: Request) -> Caller:
 
 
 Calling = Annotated[Caller, Depends(_caller)]
+"""As a route's parameter, the caller: its `key`, its `scopes`, and the `user` that it is bound to."""

@@ -33,7 +33,7 @@ class Verdict(Options):
 
 class ConnectionSearch(Options):
     user: Id | None = Field(None, description="A company on either side; by default a bound key's own, or any.")
-    state: State | None = None
+    state: State | None = Field(None, description="Keep only the connections in this state.")
     k: int = Field(20, ge=1, description="The longest page wanted.")
     before: int | None = Field(None, description="The `next` of the previous page.")
 

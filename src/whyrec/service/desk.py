@@ -93,3 +93,4 @@ async def _desk(request: Request) -> Desk:
 
 
 AtDesk = Annotated[Desk, Depends(_desk)]
+"""As a route's parameter, the service. `await desk.answer(caller, ask)` gives `ask` the model for that caller."""

@@ -20,6 +20,8 @@ _MOST_BUCKETS = 100_000
 
 
 class Limits(Options):
+    """How much a request or a key may ask. `whyrec serve --limit NAME=N` changes one."""
+
     body_bytes: int = Field(256 * 1024, ge=1, description="The largest body.")
     k: int = Field(200, ge=1, description="The longest list, or page of a search.")
     styled_k: int = Field(20, ge=1, description="The longest list with a `style`.")

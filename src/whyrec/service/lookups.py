@@ -34,11 +34,11 @@ class Search(Page):
 
 class ValueSearch(Search):
     of: Owners = Field("items", description="Whose field it is.")
-    field: Name
+    field: Name = Field(description="The field whose values to search.")
 
 
 class HistoryPage(Page):
-    user: Name
+    user: Name = Field(description="The user's id or title.")
 
 
 async def _page(desk: Desk, caller: Caller, page: Page, name: str, find: Callable[[Model], list[Json]]) -> Response:
@@ -78,13 +78,17 @@ async def values(search: Annotated[ValueSearch, Query()], desk: AtDesk, caller: 
 
 @router.get("/item", summary="One item's title and attributes")
 @needs("read", bound=True)
-async def item(item: Name, desk: AtDesk, caller: Calling) -> Response:
+async def item(
+    item: Annotated[Name, Query(description="An id or a title.")], desk: AtDesk, caller: Calling
+) -> Response:
     return await desk.answer(caller, lambda model: catalogue.item_card(model, item))
 
 
 @router.get("/user", summary="One user's title and attributes")
 @needs("read", bound=True)
-async def user(user: Name, desk: AtDesk, caller: Calling) -> Response:
+async def user(
+    user: Annotated[Name, Query(description="An id or a title.")], desk: AtDesk, caller: Calling
+) -> Response:
     return await desk.answer(caller, lambda model: catalogue.user_card(model, asker(model, caller, user)))
 
 

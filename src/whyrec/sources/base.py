@@ -135,7 +135,8 @@ class Source(ABC, Generic[S]):
 
     @classmethod
     @abstractmethod
-    def learn(cls, data: Training, settings: S) -> Self: ...
+    def learn(cls, data: Training, settings: S) -> Self:
+        """The fitted source. Its fields may be NumPy arrays, SciPy `csr_array`s and JSON values."""
 
     @classmethod
     def learn_aloud(cls, data: Training, settings: S, progress: Progress) -> Self:

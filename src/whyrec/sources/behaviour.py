@@ -25,6 +25,8 @@ class Behaviour(Source[BehaviourSettings]):
     """A partner's log-odds of accepting, against the usual; and what passed between it and the asker.
 
     Each company that asked counts once, by the latest answer. A request never answered is not accepted.
+
+    Its latest answer to the asker adds ±0.5, and a request of its own that awaits the asker's answer adds 1.
     """
 
     asked: Ints

@@ -27,8 +27,10 @@ class BoughtTogetherSettings(AgeingSettings):
 class BoughtTogether(DenseHead[BoughtTogetherSettings]):
     """Each item is regressed on all the others, so a link is what one item adds beyond the rest.
 
-    That takes a dense matrix, which only the head of a large catalogue can have. Each other item is regressed on
-    the few that predict it best.
+    That takes a dense matrix, which only the head of a large catalogue can have. Each other item is regressed on the
+    few that predict it best.
+
+    The score is the weighted sum of the history's links to the item. The head takes 4 × head² bytes.
     """
 
     name = "bought_together"

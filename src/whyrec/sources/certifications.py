@@ -31,7 +31,10 @@ def certification_field(corpus: Corpus) -> str | None:
 
 @dataclass(frozen=True)
 class Certifications(NeedSource[CertificationSettings]):
-    """A certificate counts in full if its name holds a wanted value, or if the request asks for it."""
+    """A certificate counts in full if its name holds a wanted value, or if the request asks for it.
+
+    It needs a column of the items named like certifications.
+    """
 
     field: str
 

@@ -51,7 +51,12 @@ def keywords_of(corpus: Corpus, fields: tuple[str, ...] = ()) -> Sparse:
 
 @dataclass(frozen=True)
 class Chains(Source[ChainsSettings]):
-    """A chain is worth (its members' rewards + its members in no better chain) / (its length + 1)."""
+    """A chain is worth (its members' rewards + its members in no better chain) / (its length + 1).
+
+    After Rana and Bridge (2017). A chain grows outwards from the item, each time by the like with the largest reward:
+    the keywords that it newly shares with the item, as a share of each one's keywords. A like has a strength of 0.5 or
+    more. It needs no events of the item, but is far less accurate than the default blend.
+    """
 
     keywords: Sparse  # items × features
 

@@ -32,6 +32,10 @@ class Context(Source[ContextSettings]):
     """For each stated value, the log of how often the item was taken with it, over how often one would expect.
 
     What is expected comes from the time since the item was first taken: one launched in May has not failed in winter.
+
+    Fields add up; several values of one field share a vote, as do `month` and `season`. Times count in UTC, and seasons
+    are northern, unless the events have a column `weekday` or `season`. Views, free text and values that under 3 users
+    have do not count. Its weight is learned after the others, so a request with no context is the same without it.
     """
 
     counts: Sparse  # context features × items: times taken, where enough people did so

@@ -33,7 +33,11 @@ def _members(data: Training) -> Sparse:
 
 @dataclass(frozen=True)
 class Demographic(Source[DemographicSettings]):
-    """For each attribute of the asker: the share of that group who took the item, beyond what is expected."""
+    """For each attribute of the asker: the share of that group who took the item, beyond what is expected.
+
+    That is (takers in the group − expected) / (its size + prior), where positive. A group has 3 or more users, and
+    numbers are cut into at most five bins.
+    """
 
     excess: Sparse  # user features × items
     takers: Sparse  # the same places: how many of the group took the item

@@ -34,6 +34,8 @@ _LINES_OF_WORK = ("product", "technology", "work", "service", "category", "secto
 
 @dataclass(frozen=True)
 class Expertise(RecordSource[ExpertiseSettings]):
+    """It needs deals with fields."""
+
     name = "expertise"
     topic = "deals"
     also = ALSO_IN_DEALS

@@ -33,6 +33,9 @@ class GraphFilter(Neighbours[GraphFilterSettings]):
     """With R the likes over the roots of both degrees, the links are a polynomial in RᵀR.
 
     It reaches items that share no user with the history, but are a few steps away.
+
+    With G = RᵀR, a link is an entry of 9G² − 16G³ + 8G⁴. A default fit has it for data without times in which under
+    0.3% of the pairs of a user and an item happened, while items × pairs is at most 10¹¹.
     """
 
     name = "graph_filter"

@@ -21,6 +21,8 @@ from whyrec.sources.wording import Entries, capital, same_crowd, shared_takers
 
 
 class HistorySettings(Options):
+    """A history item's weight is its strength × intensity^emphasis / (1 + newer items / memory)."""
+
     memory: float = Field(
         0, ge=0, description="A history item counts half once this many others are newer. 0: never fades."
     )
@@ -72,6 +74,8 @@ def _weights(
 
 @dataclass(frozen=True)
 class ItemLinks(Source[H]):
+    """A source whose score is any sum over the history. Give it `learn`, `score` and `terms`."""
+
     reads: ClassVar[Reads] = "history"
     query_settings: ClassVar[tuple[str, ...]] = ("memory", "emphasis")
 
@@ -157,7 +161,7 @@ class Linear(ItemLinks[H]):
 
 @dataclass(frozen=True)
 class Neighbours(Linear[H]):
-    """Item links kept as each item's strongest few."""
+    """A sum over the history of sparse `links`, history item × item, which `learn` gives it."""
 
     links: Sparse  # history item × item
 
@@ -172,7 +176,7 @@ class Neighbours(Linear[H]):
 
 @dataclass(frozen=True)
 class DenseHead(Linear[H]):
-    """Every link among the head of the catalogue, and a few to each other item."""
+    """The same, with `head_links` among all of the `head` of the catalogue, and sparse `tail_links` to the rest."""
 
     head: Ints
     head_links: Floats

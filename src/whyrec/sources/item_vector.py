@@ -13,6 +13,8 @@ from whyrec.sources.block import RequestBlock
 
 @dataclass(frozen=True)
 class ItemVector(Source[S]):
+    """A source that gives every request the same scores. Give it `missing`, `learn` and the methods below."""
+
     reads: ClassVar[Reads] = "nothing"
     stock: ClassVar[bool] = True
 
@@ -21,7 +23,8 @@ class ItemVector(Source[S]):
         """By item: its score, and how many people that rests on."""
 
     @abstractmethod
-    def phrase(self, item: int) -> Said: ...
+    def phrase(self, item: int) -> Said:
+        """The item's score in words."""
 
     def score(self, block: RequestBlock) -> Floats:
         return self.figures()[0][None]

@@ -28,7 +28,11 @@ class MeaningSettings(HistorySettings):
 
 @dataclass(frozen=True)
 class Meaning(Neighbours[MeaningSettings]):
-    """Like `content`, it can offer an item with no events. Only an offer form needs the text model after the fit."""
+    """Like `content`, it can offer an item with no events. Only an offer form needs the text model after the fit.
+
+    It is fitted when the config names a `text_model`, which reads an item's title and texts, to 128 tokens. A link is
+    the cubed cosine of two embeddings about the catalogue's mean, and the links take time in the square of its size.
+    """
 
     vectors: Floats  # items × dimensions, about the centre and of length 1; 0 for an item with no text
     centre: Floats  # what the catalogue's texts have in common, which would make everything alike

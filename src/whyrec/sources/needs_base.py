@@ -40,6 +40,10 @@ _EMPTY_WORDS = frozenset(  # of any tender, whatever its trade
 
 @dataclass(frozen=True)
 class NeedSource(Source[S]):
+    """A source that reads a request's needs. Give it `score_need` and `explain`, and count only the first
+    `need.visible` deals.
+    """
+
     reads: ClassVar[Reads] = "needs"
     anonymity: ClassVar[Anonymity] = "always"  # a guarded corpus has only anonymous deals
     axes: ClassVar[Mapping[str, Axes] | None] = {}

@@ -28,7 +28,16 @@ class OpinionsSettings(Options):
 
 @dataclass(frozen=True)
 class Opinions(Source[OpinionsSettings]):
-    """The strength of an item's pros, less that of its cons. It keeps one vote a person, item and feature."""
+    """The strength of an item's pros, less that of its cons. It keeps one vote a person, item and feature.
+
+    After Muhammad, Lawlor and Smyth (2016). A feature counts once 3 people have voted on it, and needs two other items
+    for which it counts. Its sentiment is the share of positive votes. Above `threshold` it is a pro, worth the share of
+    those alternatives that do worse; otherwise a con, worth the share that do no worse. Either is compelling if that
+    share is over a half.
+
+    Reviews are mined by rule, in English, with the word lists of TextBlob and VADER. The miner misses irony, and does
+    not join synonyms.
+    """
 
     features: list[str]
     user: Ints  # by vote; -1 if the table names nobody

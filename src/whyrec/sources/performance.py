@@ -32,7 +32,17 @@ class PerformanceSettings(Options):
 
 @dataclass(frozen=True)
 class Performance(NeedSource[PerformanceSettings]):
-    """The score is the log-odds of a win less those of the baseline, so it splits by field."""
+    """The score is the log-odds of a win less those of the baseline, so it splits by field.
+
+    The baseline is the smoothed win rate of all deals that match the request. The `model` is one of:
+
+    - `pooled`: a linear model corrected by LightGBM, over each partner's record as it stood before the deal.
+    - `per_partner`: a model for each partner with 20 deals and both outcomes.
+    - `rates`: (its wins + 10 × baseline) / (its deals + 10). Under about 125 rows this is always used.
+    - `auto`: whichever has the least log loss on the latest fifth of the deals, on which it is then calibrated.
+
+    With rivals named, a bidder's chance also weighs who beat whom in such deals, by Luce's choice model.
+    """
 
     wins: WinModel
 

@@ -28,7 +28,10 @@ def takers_since(corpus: Corpus, days: float) -> Ints:
 
 @dataclass(frozen=True)
 class Popular(ItemVector[PopularSettings]):
-    """Each person counts once, by their latest event, so one heavy buyer does not make an item popular."""
+    """Each person counts once, by their latest event, so one heavy buyer does not make an item popular.
+
+    The score is the sum of users' aged, positive strengths for the item.
+    """
 
     demand: Floats
     recent_days: float  # the period that reasons quote; 0 for all time

@@ -36,7 +36,10 @@ def _form_fields(corpus: Corpus) -> list[str]:
 
 @dataclass(frozen=True)
 class ProfileMatch(NeedSource[ProfileSettings]):
-    """The cosine of the two forms, each a set of chosen values."""
+    """The cosine of the two forms, each a set of chosen values.
+
+    A text is one value, shared as far as it has the request's eight rarest words.
+    """
 
     fields: list[str]
 

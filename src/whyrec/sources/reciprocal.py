@@ -46,7 +46,13 @@ class Sides:
 
 @dataclass(frozen=True)
 class Reciprocal(Source[ReciprocalSettings]):
-    """The harmonic mean of how well the partner suits the asker, and the asker the partner."""
+    """The harmonic mean of how well the partner suits the asker, and the asker the partner.
+
+    Each is a mean of shares by field, and is in the line's `facts`. `you_want` is the share of the partners that the
+    asker contacted which have this partner's value. `they_want` is the share of the companies that it accepted, and the
+    deals that it pursued, which have the asker's. It needs deals with fields, or requests to connect and users with
+    attributes.
+    """
 
     chosen: Sparse  # users × partners: 1 if the partner accepted the company or itself asked it
     approaches: Ints  # by partner, how many companies contacted it

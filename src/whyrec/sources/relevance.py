@@ -11,6 +11,14 @@ from whyrec.sources.trained import TrainedSource
 
 @dataclass(frozen=True)
 class Relevance(TrainedSource[RelevanceSettings]):
+    """The odds of taking the item, by the neural network of Yang et al. (CIKM 2021). Training needs the extra `neural`.
+
+    It reads the asker's attributes, their latest items under attention, and the item with the words of its title. No
+    vector is stored for a user. Each item of a history is an example, against negatives drawn by popularity, so the
+    odds are no rate of uptake. 5% are held out to stop the training, and `losses` has their loss by pass. The score
+    does not split: it is one line.
+    """
+
     name = "relevance"
     Settings = RelevanceSettings
     Architecture = RelevanceNetwork
@@ -20,6 +28,8 @@ class Relevance(TrainedSource[RelevanceSettings]):
 
 @dataclass(frozen=True)
 class Logistic(TrainedSource[LogisticSettings]):
+    """A baseline for `relevance`: a weight for the item, and for its cross with each attribute and history item."""
+
     name = "logistic"
     Settings = LogisticSettings
     Architecture = Linear
@@ -28,6 +38,10 @@ class Logistic(TrainedSource[LogisticSettings]):
 
 @dataclass(frozen=True)
 class WideAndDeep(TrainedSource[DeepSettings]):
+    """A baseline for `relevance`: `logistic`, plus hidden layers over the attributes, the item and the mean of the
+    history (Cheng et al., 2016).
+    """
+
     name = "wide_and_deep"
     Settings = DeepSettings
     Architecture = WideAndDeepNetwork
@@ -36,6 +50,10 @@ class WideAndDeep(TrainedSource[DeepSettings]):
 
 @dataclass(frozen=True)
 class Din(TrainedSource[DinSettings]):
+    """A baseline for `relevance`: the Deep Interest Network (Zhou et al., 2018), whose Dice here has no batch
+    normalisation.
+    """
+
     name = "din"
     Settings = DinSettings
     Architecture = DinNetwork

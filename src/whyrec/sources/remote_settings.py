@@ -20,8 +20,26 @@ class RemoteSettings(Options):
 
 
 class HttpSettings(RemoteSettings):
-    url: str = Field(description="Where to post each request.")
-    secret_env: str | None = Field(None, description="The environment variable that holds a secret.")
+    """A recommender to ask over HTTP. `fit` never calls it.
+
+    It is sent the `user`, the latest 1,000 items of the `history` with their strengths, the `attributes` and the
+    `needs`; never filters, `k` or `as_of`. An item's line is `weight` × its score over the largest in size. Its `text`
+    is cut to one line of 300 characters, and unknown items are passed over.
+
+    A late answer, a status other than 200, a wrong shape, or over 4,000,000 bytes or 10,000 items gives a note, and the
+    list comes from the other sources. After a slow failure it rests for 30 seconds or 20 timeouts, whichever is longer.
+    The logger `whyrec.remotes` has a function's traceback, at `INFO`.
+    """
+
+    url: str = Field(
+        description="Where to post each request. It is saved in the model file, so keep keys out of it. Redirects and "
+        "proxy variables are ignored."
+    )
+    secret_env: str | None = Field(
+        None,
+        description="The environment variable that holds a secret. Its name starts with `WHYREC_REMOTE_`, and the "
+        "same name plus `_URL` must hold `url`, so that no model file can send it elsewhere.",
+    )
     secret_header: str = Field("Authorization", description="The header that carries the secret.")
 
     # No message quotes the value, which may be a secret in the wrong place.

@@ -33,7 +33,15 @@ class ReorderSettings(Options):
 
 @dataclass(frozen=True)
 class Reorder(Source[ReorderSettings]):
-    """The customer's aged orders plus the product's pull, held back until the usual gap has nearly passed."""
+    """The score of one of the asker's own items is (aged orders + 0.3 × loyalty) × (1 − patience × (1 − ripeness)).
+
+    An order is a day with a purchase. Loyalty is the share of the item's customers who came back for it, over that
+    share for all items. Ripeness is (days since the last order + `lead_days`) / the expected gap, and at most 1. The
+    expected gap is the mean of the customer's own, with the item's usual gap as one more.
+
+    It needs times, and items that someone took again on a later day. Items stated as `history` have no dates, and no
+    score.
+    """
 
     orders: Ints  # by entry of the corpus's histories
     aged_orders: Floats

@@ -53,7 +53,13 @@ def _takers(corpus: Corpus) -> Floats:
 
 @dataclass(frozen=True)
 class Rising(ItemVector[RisingSettings]):
-    """A sum of trends over several windows. Their weights may have any sign, so one can stand against another."""
+    """A sum of trends over several windows. Their weights may have any sign, so one can stand against another.
+
+    A trend is ln((takers in the window + prior) / (expected + prior)), where expected keeps the item's all-time share.
+    `recent` is the last `days`. In `short`, `medium` and `long`, a taker's latest event counts half after 1/128, 1/32
+    and 1/8 of the data's span; in `first_short`, `first_medium` and `first_long`, their first does. `again` counts
+    those who came back. `fit` learns the weights. It needs times over 4 days.
+    """
 
     trend: Floats
     recent: Ints

@@ -31,7 +31,11 @@ def _weighed(data: Training, half_life_days: float) -> Sparse:
 
 @dataclass(frozen=True)
 class SameBasket(Neighbours[SameBasketSettings]):
-    """The cosine of two items over baskets, or over moments where there are no baskets."""
+    """The cosine of two items over baskets, or over moments where there are no baskets.
+
+    A basket of n items counts 1 / √n. Receipts with no customer count too, and a default fit has it only if there are
+    some.
+    """
 
     name = "same_basket"
     Settings = SameBasketSettings

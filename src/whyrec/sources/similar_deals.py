@@ -44,6 +44,10 @@ class SimilarDeals(RecordSource[Options]):
 
     Likeness is a weighted sum of aspects. The weights come from replaying past deals, as in neighbourhood components
     analysis (Goldberger and others, 2004). The score is the log of a partner's share of the votes.
+
+    The aspects are shared values, with texts compared by runs of 3 to 5 letters; kindred values, which the same
+    partners pursue; the gap between numbers' logarithms; the meaning of texts, with a `text_model`; the buyer; and the
+    deal's age and number of partners. The latest 50,000 deals vote.
     """
 
     weights: dict[str, float]  # by aspect, as `how:field`

@@ -39,7 +39,10 @@ def _profiles(likes: Sparse) -> Sparse:
 
 @dataclass(frozen=True)
 class SimilarUsers(Source[SimilarUsersSettings]):
-    """Similarity is the cosine of two histories, in which rare items count for more."""
+    """Similarity is the cosine of two histories, in which rare items count for more.
+
+    The score sums, over the nearest users, (cosine / best cosine)^sharpness × their aged strength for the item.
+    """
 
     profiles: Sparse  # items × users; a column's product with a history is the cosine, but for a constant
     opinions: Sparse  # users × items, negative for a dislike

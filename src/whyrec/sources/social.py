@@ -60,7 +60,12 @@ class Circle:
 
 @dataclass(frozen=True)
 class Social(Source[SocialSettings]):
-    """The sum of the contacts' positive and negative opinions, over the influence of all contacts."""
+    """The sum of the contacts' positive and negative opinions, over the influence of all contacts.
+
+    An opinion runs from 0 to 1, and counts as 2 × opinion − 1. Influence mixes the cosine of two users' opinions with
+    closeness: the link's strength over the asker's strongest or, if all are equal, the overlap of their contacts.
+    Private contacts are left out of the score as well as the reasons.
+    """
 
     opinions: Sparse  # users × items
 

@@ -36,6 +36,8 @@ class SoftmaxFactors(Linear[SoftmaxFactorsSettings]):
     """A link is the product of one item's vector as a cause and another's as an effect, so it has a direction.
 
     Training adds each item's log demand to the score, which leaves the links to say only what is personal.
+
+    A default fit has it for 5,000 to 3 million pairs of a user and an item.
     """
 
     causes: Floats  # items × factors

@@ -69,6 +69,8 @@ class FoldedIn(ItemLinks[H]):
 
 @dataclass(frozen=True)
 class Taste(FoldedIn[TasteSettings]):
+    """The item's factors times the asker's, by alternating least squares for implicit feedback."""
+
     name = "taste"
     Settings = TasteSettings
     heading = "In keeping with {yours}"

@@ -31,7 +31,11 @@ class WalksSettings(Options):
 
 @dataclass(frozen=True)
 class Walks(Source[WalksSettings]):
-    """The mean strength for an item among users, each counted by how often the asker's walks would visit them."""
+    """The mean strength for an item among users, each counted by how often the asker's walks would visit them.
+
+    After Rong, Wen and Cheng (2014). A move goes from a user to one of their rated items, then to one of its raters,
+    the more likely as their ratings agree. The fit stores each user's mean visits. It needs ratings.
+    """
 
     visits: Sparse  # users × users
     leniency: Floats  # by user: how far above others they rate the same items

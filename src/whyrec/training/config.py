@@ -22,21 +22,42 @@ FILE_NAME = "whyrec.toml"
 
 
 class Config(DataConfig):
-    sources: Texts | None = Field(None, description="The sources to fit; `default` is all that the data can feed.")
+    """The keys of `whyrec.toml`, which is read from the data's folder or from `--config`. Unknown keys are errors.
+
+    In Python each top-level key is a keyword of `fit`, and replaces that whole key of the file. A changed key takes
+    effect at the next fit.
+    """
+
+    sources: Texts | None = Field(
+        None,
+        description='The sources to fit. `default` stands for the usual ones, so `["default", "walks"]` adds one. '
+        "Naming one that the data cannot feed is an error.",
+    )
     holdout: Literal["time", "tail"] | None = Field(
-        None, description="What weights are learned on: the latest events, or each user's latest."
+        None,
+        description="What weights are learned on. `time` is the latest 12% of events, and `tail` the last fifth of "
+        "each user's items. By default `time`, unless that leaves under 30 users.",
     )
     chance_days: int | None = Field(
-        None, ge=1, description="The period of a chance of purchase; by default as long as the holdout."
+        None,
+        ge=1,
+        description="The period of a chance of purchase; by default as long as the holdout. It may be up to half of "
+        "the time that the events cover. A `tail` holdout gives chances only with it.",
     )
     blend: Literal["learned", "equal"] = Field(
         "learned", description="With `equal`, a score is the mean of each source's score over its best."
     )
     same_ids: bool | None = Field(
-        None, description="Whether a user and an item with one id are one company; by default, where it seems so."
+        None,
+        description="Whether a user and an item with one id are one company, which is never offered itself. By "
+        "default they are if the id is a name; or a code in data with deals or connections, unless some "
+        "code deals with itself or most have other titles on the two sides.",
     )
     text_model: str | None = Field(
-        None, min_length=1, description="An ONNX sentence model, by hub id or folder, that reads what texts mean."
+        None,
+        min_length=1,
+        description="An ONNX sentence model, by hub id or folder, that reads what texts mean. It needs the extra "
+        "`text`. A folder holds `tokenizer.json`, and `model.onnx` or `onnx/model.onnx`.",
     )
     settings: dict[str, dict[str, Any]] = Field({}, description="By source, settings that `fit` must not choose.")
     weights: dict[str, Weight] = Field({}, description="By source, a standing factor on its learned weight.")

@@ -51,10 +51,31 @@ _FEW_OUTCOMES = (
 
 @dataclass(frozen=True, repr=False)
 class Accounts(CallList):
+    """A row for each customer, by value at stake. An order is a day with a purchase, and a gap their mean time between
+    orders.
+
+    - `state`: the first that fits. `lapsed`: no order in the period, nor for two gaps. `slipping`: after three orders,
+      none for three gaps and three weeks; or both trends are down by a third. `new`: the first order was in the period.
+      `growing`: both trends are up by a third. Otherwise `steady`.
+    - `lapse_chance`: of no order in the period after the data. It is a logistic regression on ten earlier days, whose
+      lines are `base`, `recency`, `frequency`, `size`, `repeats` and `range`. It is empty if under five customers fell
+      silent, or under five did not.
+    - `value_at_stake`: that times `usual_spend`; a third of it after one order, and two thirds after two.
+    - `spend`: in the last period, without full returns or sensitive items. `usual_spend`: their mean for a period, over
+      the last year.
+    - `trend`: `spend` against the year before; -0.25 is a quarter less. `season_trend`: against the same days a year
+      ago.
+    - `stopped_buying`: the dearest products with three orders and none for twice their gap, which others still buy.
+    - `orders`, `last_order`, `reason` and `data_until`.
+
+    A model of 0.1.0 has only the first and last order of each product, so its rows are estimates.
+    """
+
     days: int = 0
     ledgers: Mapping[str, Reason] = field(default_factory=dict)  # by user, the log-odds of a lapse
 
     def to_dict(self) -> dict[str, Any]:
+        """`days`, `notes` and `accounts`, each with its ledger as `why`."""
         rows = (dict(zip(self.columns, map(_plain, row), strict=True)) for row in self.rows)
         accounts = [row | {"why": (why := self.ledgers.get(row["user"])) and why.to_dict()} for row in rows]
         return {"days": self.days, "accounts": accounts, "notes": list(self.notes)}

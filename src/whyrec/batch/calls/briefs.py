@@ -49,6 +49,10 @@ class Month(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Briefs:
+    """A page to print for each account: its figures, five pitches, spend by month, what it buys, and what it has
+    dropped.
+    """
+
     pages: Mapping[str, Record]  # by user, in the table's order
     notes: tuple[str, ...] = ()
 

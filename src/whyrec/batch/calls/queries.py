@@ -67,7 +67,11 @@ class CustomersQuery(ColumnsQuery):
 
 
 class CustomersFile(Options):
-    customers: Path | None = Field(None, description="A table with a row for each customer, to take columns from.")
+    customers: Path | None = Field(
+        None,
+        description="A table with a row for each customer, to take columns from. They are copied as text, even those "
+        "that the fit leaves out, such as a phone.",
+    )
 
 
 class AccountsRequest(CustomersQuery):
@@ -78,11 +82,19 @@ class AccountsRequest(CustomersQuery):
 
 
 class AccountsQuery(AccountsRequest, CustomersFile):
+    """What `Model.accounts` takes. It needs twice `days` of orders."""
+
     assignments: Path | None = Field(None, description="An experiment's table. Its control group is left out.")
 
 
 class OpenDealsQuery(Query, ColumnsQuery, CustomersFile):
-    previous: Paths = Field((), description="Earlier outputs: files, or folders of them.")
+    """What `Model.open_deals` takes. `by` may be a field of the deals; `previous` only marks the rows."""
+
+    previous: Paths = Field(
+        (),
+        description="Earlier outputs: files, or folders of them. Only `user` and `item` are needed. One with no "
+        "`data_until` rests its pitches and no account.",
+    )
 
     @model_validator(mode="after")
     def _is_for_many(self) -> Self:
@@ -97,10 +109,24 @@ class OpenDealsQuery(Query, ColumnsQuery, CustomersFile):
 
 
 class CallQuery(OpenDealsQuery, CustomersQuery, HoldbackQuery):
+    """What `Model.call_list` takes."""
+
     purpose: Annotated[tuple[Purpose, ...], BeforeValidator(_as_purposes)] = Field(
-        (), description="What the calls are for; by default all but what is due, and would come anyway."
+        (),
+        description="What the calls are for; by default all but what is due, and would come anyway. A product is "
+        "`overdue` after three orders and 1.5 of their mean gaps, if the customer has ordered other "
+        "things since; and `due` after three quarters of its gap.",
     )
     rest: bool = Field(True, description="Leave out the accounts that `previous` called, and its pitches not taken up.")
     rest_days: int = Field(14, ge=0, description="How long after an earlier list its accounts rest.")
-    stock: Path | None = Field(None, description="A table of the items' stock today. It may have their costs too.")
-    cost: Text | None = Field(None, description="The items' column of costs or margins, if its name is unusual.")
+    stock: Path | None = Field(
+        None,
+        description="A table of the items' stock today. It may have their costs too. A cell is a count, yes or no, or "
+        'words such as "out of stock". A product with no figure counts as in stock. A substitute is the '
+        "most alike in words and categories, at up to three times or a third of the price.",
+    )
+    cost: Text | None = Field(
+        None,
+        description="The items' column of costs or margins, if its name is unusual. A margin may be an amount, a "
+        "share or a percentage. A product with an empty or zero cost is ranked at the median margin.",
+    )

@@ -27,6 +27,24 @@ _NAME_BYTES = 120
 
 @dataclass(frozen=True, repr=False)
 class CallList:
+    """A table of calls, or of partners for open deals. A column that the data cannot fill is left out.
+
+    - `user`, `name` and the carried columns: the customer.
+    - `account_value`, `account_margin`: the sums of the expected values and margins in their list.
+    - `rank`, `purpose`, `item`, `title`, `reason`, `score`: what to offer, and why.
+    - `replaces`: the product out of stock that it stands in for. `offer`: `reorder` or `first order`.
+    - `status`, with `previous`: `new`, `taken up` or `pitched before`.
+    - `quantity`: for a product that they have ordered, the weighted median of their last six orders and its usual
+      quantity. For another, its usual one times the size of their lines. It never exceeds the stock.
+    - `price`: the same of what they paid, moved as the product's price has moved; or else today's price.
+    - `margin`: on the whole quantity. `chance`: of a purchase in the model's period, with or without a call.
+    - `expected_value`, `expected_margin`: the chance times the order's value, and times its margin.
+    - `data_until`: the last day of the data, which `previous` reads.
+
+    For open deals, a row has the `deal`, its customer, `stage`, fields and `pursued_by`; then `rank`, `item`, `title`,
+    `win_chance`, `reason` and `score`.
+    """
+
     columns: Mapping[str, type]
     rows: Sequence[Sequence[object]]
     lists: int  # the customers or deals that have rows
@@ -50,6 +68,7 @@ class CallList:
         return partial(self.summary.of, list(self.columns), self.by, self.notes) if self.summary else None
 
     def to_frame(self) -> pl.DataFrame:
+        """The rows, as a Polars frame."""
         return pl.DataFrame(self.rows, schema=self.columns, orient="row")
 
     def write(self, path: str | PathLike[str]) -> None:

@@ -1,4 +1,8 @@
-"""A chain of liked items that leads to each pick, whatever ranked it."""
+"""A chain of liked items that leads to each pick, whatever ranked it.
+
+It needs attributes or tags that items share, and no fit with the source `chains`. Its `facts` have the chain's
+`length`, and each member's its `reward`.
+"""
 
 from whyrec.errors import QueryError
 from whyrec.explain.naming import does

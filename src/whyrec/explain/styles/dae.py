@@ -1,6 +1,9 @@
 """Explain each pick by the DAE models: these features, these items of the history, or its popularity.
 
 A lift is in log-odds, over what is usual.
+
+A part's `size` is that lift, and its `facts` name its `model`. It needs a fit with `dae`, and takes neither needs nor
+`similar_to`.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Explain each pick by what happens to its score when pieces of the request are left out."""
+"""Explain each pick by what happens to its score when pieces of the request are left out.
+
+The pieces are history items, attributes and needs. A linear model is fitted to the scores of up to 1,000 seeded
+variants (Ribeiro, Singh and Guestrin, 2016). A part's `size` is about what its piece adds; the lower `r_squared` is,
+the less that means. It treats the model as a black box, so a remote source gets up to 100 more calls for each list.
+"""
 
 from dataclasses import replace
 from functools import partial

@@ -1,4 +1,10 @@
-"""How the asker's neighbours rated an item: the histogram of Herlocker, Konstan and Riedl (2000)."""
+"""How the asker's neighbours rated an item: the histogram of Herlocker, Konstan and Riedl (2000).
+
+It needs ratings. The bars are exactly the neighbours behind a predicted rating. If under 3 raters correlate with the
+asker, it counts the 20 with the nearest histories, and is approximate. A rating that under 3 gave shares a bar.
+
+Its `facts` are `neighbours`, and `rating` or `mean`. A part's are `users`, `lowest` and `highest`.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,9 @@
-"""Reasons to choose and to avoid an item, from what its reviewers say of its features."""
+"""Reasons to choose and to avoid an item, from what its reviewers say of its features.
+
+It needs the source `opinions`, and shows up to 3 pros and 3 cons, or 10 if detailed. Its `facts` are `pros`, `cons`,
+`strength` and `compelling_strength`. A part's are `side`, `sentiment`, `users`, `alternatives`, `better` or `worse`,
+`compelling` and `mentioned`.
+"""
 
 import numpy as np
 

@@ -1,4 +1,15 @@
-"""A deal that the partner won although it was harder: “a larger deal, in a county they knew less well”."""
+"""A deal that the partner won although it was harder: “a larger deal, in a county they knew less well”.
+
+Harder is a higher number, or a value that the partner had met less often. The query's `precedent` chooses the win:
+
+- `eor`, the default: of the 10 most similar deals, the one that lies best on the harder side (Doyle and others, 2004).
+- `sim_miss`: the most like the nearest lost deal (KLEOR; Cummins and Bridge, 2006).
+- `global_sim`: the same, among those nearer to the request than that loss is.
+- `attr_sim`: the one that lies between the request and that loss in the most fields.
+
+Its `facts` are `method` and `similarity`. Its parts are the fields, the `nearest_miss` and the vote of the 3 `nearest`
+deals. Another company's deal has no name or id, its date is cut to the year, and its numbers to two digits.
+"""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta

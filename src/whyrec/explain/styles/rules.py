@@ -1,4 +1,11 @@
-"""“People who liked A and B also liked this”, where A and B are the asker's own: after Bridge and Dunleavy (2014)."""
+"""“People who liked A and B also liked this”, where A and B are the asker's own: after Bridge and Dunleavy (2014).
+
+It needs the source `similar_users`. Each of 20 neighbours yields a rule of up to 3 items. The best is shown, by the
+lower end of its accuracy's Wilson interval, so that 3 of 3 does not beat 90 of 100. That accuracy is counted on the
+data that chose the rule, and overstates the chance of a purchase.
+
+Its `facts`, and each part's, are `users`, `of`, `accuracy` and `coverage`.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,4 +1,11 @@
-"""Tagsplanations, after Vig, Sen and Riedl (2009): how well each tag fits an item, and how much the asker likes it."""
+"""Tagsplanations, after Vig, Sen and Riedl (2009): how well each tag fits an item, and how much the asker likes it.
+
+Tags are the items' categories and lists, or else their words. Preference is the asker's mean rating of items with the
+tag or, if their ratings do not vary, the part of their items that has it. Relevance is the correlation of other
+people's preference with their rating, or taking, of this item.
+
+A part's `facts` are `preference`, `items` and `relevance`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

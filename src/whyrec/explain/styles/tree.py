@@ -1,4 +1,7 @@
-"""Explain each pick by its path in the decision tree that mimics the model."""
+"""Explain each pick by its path in the decision tree that mimics the model.
+
+That is the tree of `describe`, which its first use fits. It knows nothing of a request's weights or filters.
+"""
 
 import numpy as np
 
