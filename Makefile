@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 # Many tests start a process, and each would compile the whole package afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo quick test lint
+.PHONY: install demo quick test lint docs
 
 install: .venv/.everything
 
@@ -24,6 +24,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+docs: install
+	$(BIN)/python -m mkdocs build
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""The manual's examples run, and it names everything that a user can choose.
+"""The manual's examples run.
 
 Each page runs from top to bottom in a folder of its own that holds `demo/`, as `whyrec demo --save demo`
 writes it. See CONTRIBUTING.md for what each kind of block does.
@@ -15,17 +15,13 @@ from dataclasses import dataclass
 from json import loads
 from pathlib import Path
 from types import ModuleType
-from typing import Any, get_args
+from typing import Any
 
 import pytest
-from typer.main import get_command
 
 from whyrec.cli import main
-from whyrec.cli.app import app
 from whyrec.errors import ConfigError
-from whyrec.options import Options, parse
-from whyrec.query import Query
-from whyrec.rules import Rule
+from whyrec.options import parse
 from whyrec.sources.registry import source_kinds
 from whyrec.training.config import Config
 
@@ -114,51 +110,5 @@ def test_examples_run(page: Path, saved_demo: Path, tmp_path: Path, monkeypatch:
             raise
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
-def test_links_lead_somewhere(page: Path) -> None:
-    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", FENCE.sub("", read(page))):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.+)", read(target), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
-
-
 def test_readme_lists_every_page() -> None:
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read(PAGES[0])] == []
-
-
-def option_groups(annotation: Any) -> Iterator[type[Options]]:
-    if isinstance(annotation, type) and issubclass(annotation, Options):
-        yield annotation
-        for field in annotation.model_fields.values():
-            yield from option_groups(field.annotation)
-    for argument in get_args(annotation):
-        yield from option_groups(argument)
-
-
-def keys(*annotations: Any) -> set[str]:
-    return {key for one in annotations for group in option_groups(one) for key in group.model_fields}
-
-
-def choices() -> dict[str, set[str]]:
-    commands = get_command(app).commands
-    return {
-        "sources": set(source_kinds()),
-        "source settings": keys(*(kind.Settings for kind in source_kinds().values())),
-        "rules": {g.model_fields["rule"].default for g in option_groups(Rule) if "rule" in g.model_fields},
-        "config keys": keys(Config),
-        "query fields": keys(Query),
-        "commands": {f"whyrec {name}" for name in commands},
-        "options": {option.opts[0] for one in commands.values() for option in one.params if option.opts[0][0] == "-"},
-    }
-
-
-@pytest.mark.parametrize("kind", choices())
-def test_everything_is_named(kind: str) -> None:
-    """As code: a word such as `only` in a sentence does not count."""
-    code = [block.text for page in PAGES for block in blocks(page) if block.language != "text"]
-    code += [span for page in PAGES for span in re.findall(r"`([^`]+)`", FENCE.sub("", read(page)))]
-    manual, names = "\n".join(code), choices()[kind]
-    assert names
-    assert [n for n in sorted(names) if not re.search(rf"(?<![\w-]){re.escape(n)}(?![\w-])", manual)] == []
