@@ -36,5 +36,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.everything: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[cluster,neural,postgres,text,dev]'
+	$(INSTALL) --editable '.[cluster,mcp,neural,postgres,text,dev]'
 	touch $@ .venv/.core

@@ -28,6 +28,7 @@ AS_ACME = {
     "POST /v1/what-if": ACME | {"changes": {}},
     "POST /v1/bundle": ACME | {"slots": [{}]},
     "POST /v1/chat": {"text": "why the first?", "state": {"query": ACME}},
+    "POST /mcp": None,  # its tools are tested one by one
     "POST /v1/forms": {"item": "arden"},
     **{f"GET /v1/{name}": ACME for name in ("user", "history", "connections")},
     "GET /v1/lists/{list_id}": {},

@@ -20,6 +20,7 @@ from whyrec.cli.fit import fit
 from whyrec.cli.forget import forget
 from whyrec.cli.inspect import init, inspect
 from whyrec.cli.keys import keys
+from whyrec.cli.mcp import mcp
 from whyrec.cli.packages import bundle, sequence, team
 from whyrec.cli.people import group, leaders, together
 from whyrec.cli.profile import profile, similar
@@ -30,7 +31,8 @@ from whyrec.cli.serve import serve
 JOBS: dict[str, tuple[Callable[..., None] | typer.Typer, ...]] = {
     "Start here": (demo, fit, recommend, batch, serve),
     "Check the data and the model": (inspect, init, evaluate, describe),
-    "Question a list": (why, why_not, compare, what_if, counterfactual, chat),
+    "Question a list": (why, why_not, compare, what_if, counterfactual),
+    "Ask in words": (chat, mcp),
     "Customers and products": (accounts, audience, similar, bundle, sequence),
     "Partners and deals": (profile, chances, team),
     "People and ratings": (together, group, leaders, predict, ask_about),

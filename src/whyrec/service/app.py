@@ -9,6 +9,7 @@ from pathlib import Path
 from fastapi import FastAPI
 
 from whyrec.service import accounts, chat, connecting, lookups, operations, questions, reference, writes
+from whyrec.service.assistants import route as assistants
 from whyrec.service.desk import Desk
 from whyrec.service.gate import Gate
 from whyrec.service.limits import Limits
@@ -46,7 +47,7 @@ def create_app(
         title="whyrec", version=version("whyrec"), openapi_url=None, redirect_slashes=False, lifespan=lifespan
     )
     app.state.desk = desk
-    for module in (questions, accounts, chat, lookups, writes, connecting, operations, reference):
+    for module in (questions, accounts, chat, lookups, writes, connecting, operations, reference, assistants):
         app.router.routes += module.router.routes  # flat, because the gate reads each route's permit
     handle_errors(app)
     app.add_middleware(Gate, limits=desk.limits, metrics=desk.metrics)
