@@ -65,14 +65,16 @@ def test_a_profile_counts_the_partners_deals(formed):
 
 
 def test_partners_who_always_fare_alike_are_a_team():
-    rows = [(f"b{at}", "prime", item, at < 2, 10 * at, 100 + at) for at in range(3) for item in ("ash", "birch")]
-    model = whyrec.fit(deals=table("deal user item won day size", *rows), sources=["track_record"])
+    rows = [
+        (f"b{at}", "prime", item, at < 2, 10 * at, 100 + at, at % 2) for at in range(3) for item in ("ash", "birch")
+    ]
+    model = whyrec.fit(deals=table("deal user item won day size aid", *rows), sources=["track_record"])
     page = model.profile("ash")
     assert [(own.name, own.deals, own.won) for own in (*page.teams_with, *page.works_for)] == [
         ("birch", 3, 2),
         ("prime", 3, 2),
     ]
-    assert not page.rivals and page.sizes["size"].largest == 101
+    assert not page.rivals and page.sizes["size"].largest == 101 and "aid" not in page.sizes
     assert not model.with_overlay(Overlay(erased=frozenset({"prime"}))).profile("ash").works_for
 
 

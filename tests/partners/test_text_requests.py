@@ -38,6 +38,59 @@ def tenders():
     return whyrec.fit(deals=table("deal item won day description state", *rows), items=forms, config=kinds)
 
 
+@pytest.fixture(scope="module")
+def coded():
+    """Codes, numbered values and fields with names of their own, and one firm in two spellings."""
+    firms = {"Granite Works": "Humboldt", "Elm-Oak Co": "Mendocino", "Elm Oak Co.": "Lakeport"}
+    rows = [
+        (f"d{at}{firm}", firm, at % 2 == 0, at, county[:3].upper(), f"Near {county}", route, office, at * 50, at * 1e5)
+        for at in range(6)
+        for (firm, county), route, office in zip(
+            firms.items(), (101, 20, 29), ("Poland", "Japan", "Kenya"), strict=True
+        )
+    ]
+    deals = table("deal item won day county place route office company_size engineer_estimate", *rows)
+    kinds = {"deals": {"attributes": {"place": "text", "route": "category"}}}
+    return whyrec.fit(deals=deals, config=kinds, sources=["track_record"])
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        ("about $4.5m", "needs", {"engineer_estimate": ["4500000"]}),
+        ("100-200k", "needs", {"engineer_estimate": ["150000"]}),
+        ("Insurance of at least $5m. It is worth 400k", "needs", {"engineer_estimate": ["400000"]}),
+        ("company size no higher than 100", "where", {"company_size": {"at_most": 100}}),
+        ("routes 20 and 29", "needs", {"route": ["20", "29"]}),
+        ("not on route 101", "rules", [{"rule": "exclude", "where": {"route": ["101"]}}]),
+        ("only in Humboldt", "where", {"county": ["HUM"]}),
+        ("a Polish customer", "needs", {"office": ["Poland"]}),
+        ("Anyone but Granite", "exclude", ["Granite Works"]),
+        ("not Elm Oak", "exclude", ["Elm Oak Co.", "Elm-Oak Co"]),
+    ],
+)
+def test_fields_and_names_are_found_however_the_data_has_them(coded, text, field, value):
+    assert coded.recommend(text=text).understood[field] == value
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("culverts, with at least 10 years in the trade", "no condition: “10”"),
+        ("culverts, and Cedar let us down", "nothing done about cedar"),
+    ],
+)
+def test_a_limit_or_a_name_is_never_passed_over_in_silence(roads, text, said):
+    assert said in " ".join(roads.recommend(text=text).notes)
+
+
+def test_a_condition_on_words_or_an_amount_without_a_field_is_said_to_be_none(tenders):
+    assert (
+        "Not understood, so no condition: “Stationery” and “5k”."
+        in tenders.recommend(text="only Stationery, $5k").notes
+    )
+
+
 @pytest.mark.parametrize(
     ("text", "needs"),
     [

@@ -39,8 +39,9 @@ def parse(text: str, vocabulary: Vocabulary, lexicons: Sequence[Lexicon], listed
     )
     if afresh:
         return meaning("ask", request, afresh) if stated else Meaning("reset")
-    if "undo" in intents and not stated:
-        return Meaning("undo")
+    if "undo" in intents and not stated:  # "scratch that, blockchain" wants more than an undo
+        unread = () if "undo" in request.shape else request.unread(text)
+        return Meaning("unknown" if unread else "undo", unread=unread)
     if "what_if" in intents and (stated or "what if" in request.shape):
         return meaning("what_if", request)
     question = Reader(pieces, vocabulary, listed)

@@ -162,6 +162,8 @@ def _fields(corpus: Corpus, rows: Ints, k: int) -> dict[str, list[Count]]:
 def _sizes(corpus: Corpus, rows: Ints) -> Iterator[tuple[str, Size]]:
     won = rows[corpus.deals.won[rows]]
     for name, numbers in corpus.deals.attributes.numbers.items():
+        if np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():  # a yes or no has no size
+            continue
         own = numbers[won if len(won) else rows]
         if len(own := own[~np.isnan(own)]):
             low, median, high, most = np.quantile(own, (0.25, 0.5, 0.75, 1), method="nearest").tolist()

@@ -2,6 +2,7 @@
 
 import re
 
+from whyrec.language.english import CUES, SHAPING
 from whyrec.language.meaning import Role, Slot
 from whyrec.language.reading import FOR_USER, LARGEST_RANK, Reader
 from whyrec.language.spotting import NUMBER
@@ -19,7 +20,7 @@ _LIMIT = re.compile(rf"\b((?P<below>{_BELOW})|(?P<above>{_ABOVE})|(?P<up_to>{_UP
 _LIMIT_AFTER = re.compile(
     r"(\w+ |@ )?((?P<up_to>(or|and) (less|under|below|fewer|smaller|lower)|max\w*|tops|at (the )?most|(is (the|our"
     r"|my) )?(cap|ceiling|limit))|(?P<from>(or|and) (more|over|above|up|upwards|bigger|larger|higher|better)|plus$"
-    r"|minimum|min|at (the very )?least|(is (the|our|my) )?floor))\b(?! 9)"
+    r"|minimum|min|at (the very )?least|(is (the|our|my) )?floor|up(wards)?$))\b(?! 9)"
 )
 _NEARLY = re.compile(
     r"\b(just|little|bit|slightly|shade|touch|tad|barely) (under|over|below|above|north of|south of|\w+ than)"
@@ -35,6 +36,10 @@ _PRICED = re.compile(
     r"\b(about|around|roughly|approx\w*|costs?|costing|worth|budget\w*|for|estimated?|valued?|size|amount|total\w*)"
     r"( (is|of|at|was|about|around|roughly))*$"
 )
+# A tender names many sums beside the deal's own.
+_OTHER_SUM = re.compile(
+    r"\b(insur\w+|liability|indemnity|turnover|revenues?|bonds?|guarantee|deposit|penalt\w+|damages|salary)\b"
+)
 _RECORD = re.compile(
     r"((past|previous|prior|completed|won) )?(?P<noun>wins?|deals?|contracts?|projects?|bids?|jobs?)\b"
 )
@@ -48,18 +53,45 @@ def read_number(reader: Reader, at: int) -> None:
     if piece.of("user") and FOR_USER.search(before) and not listing and piece.scale == 1:
         reader.choose(piece, piece.of("user"), "user")
     elif (field := _of_the_record(reader, at)) and (limit := _limit(reader, at, field)):
-        reader.add(piece, Slot(limit, f"{number / 100 if field == 'win_rate' and number > 1 else number:g}", field))
+        if field == "win_rate":
+            number /= 100 if number > 1 else 1
+        elif _is_strict(reader, at):
+            number += 1 if limit == "at_least" else -1
+        reader.add(piece, Slot(limit, f"{number:g}", field))
     elif small and reader.negated(at) and re.search(r"\b(number|no|drop|remove)$", before):
         reader.add(piece, Slot("exclude", f"{number:g}", "rank"))
     elif small and named not in vocabulary.numbers and (listing or _COUNTING.search(before)):
         reader.add(piece, Slot("k", f"{'+' * after.startswith('more')}{number:g}"))
-    elif named in vocabulary.numbers and not _MEASURE.match(after):
-        _read_amount(reader, at, named or "")
-    elif _MEASURE.match(after) and not piece.is_money:
-        if re.match("people|person", after) and "employees" in vocabulary.numbers:
-            _read_amount(reader, at, "employees")
-    elif vocabulary.money and _is_money(reader, at, small):
-        _read_amount(reader, at, vocabulary.money)
+    elif field := _field_of(reader, at, named, small):
+        _read_amount(reader, at, field)
+    elif _limit(reader, at, "") or (reader.in_prose and not vocabulary.money and (piece.is_money or piece.scale > 1)):
+        reader.unplaced.add(piece)
+
+
+def _field_of(reader: Reader, at: int, named: str | None, small: bool) -> str | None:
+    after, numbers = reader.after(at), reader.vocabulary.numbers
+    if named in numbers and not _MEASURE.match(after):
+        return named
+    if _MEASURE.match(after) and not reader.pieces[at].is_money:
+        return "employees" if re.match("people|person", after) and "employees" in numbers else None
+    return reader.vocabulary.money if _is_money(reader, at, small) and not _is_another_sum(reader, at) else None
+
+
+def _is_another_sum(reader: Reader, at: int) -> bool:
+    """As in "insurance of at least $5m" or "a $40m turnover"; an insurer's "insurance, 5m" is the deal."""
+    before, after = (" ".join(one.said for one in near) for near in reader.around(at))
+    *_, noun = None, *_OTHER_SUM.finditer(before)
+    is_before = noun and re.match(
+        r"( cover\w*| limit)? (of|is|was|must|shall|should)\b(?!.* and )", before[noun.end() :]
+    )
+    return bool(is_before or re.match(r"(in )?(annual )?(turnover|revenue|deposit|penalty|(bid )?bond)", after))
+
+
+def _is_strict(reader: Reader, at: int) -> bool:
+    """Whether the number itself is beyond the limit, as in "more than 5" and unlike "no more than 5"."""
+    found = _LIMIT.search(reader.before(at, whole=True))
+    way = found and ("at_most" if found["below"] else "at_least" if found["above"] else None)
+    return way == _limit(reader, at, "")
 
 
 def _of_the_record(reader: Reader, at: int) -> str | None:
@@ -68,23 +100,25 @@ def _of_the_record(reader: Reader, at: int) -> str | None:
     if not reader.vocabulary.has_deals or piece.is_money or piece.scale != 1 or piece.number > 10_000:
         return None
     before, after = (" ".join(one.said for one in near) for near in reader.around(at))
-    if re.search(r"\bwin\w* rate\b", f"{before} {after[:20]}"):
-        return "win_rate"
-    if found := _RECORD.match(after):
-        return "wins" if re.search(r"\b(won|wins?)\b", f"{before} {after[: found.end() + 4]}") else "deals"
-    return None
+    if (found := _RECORD.match(after)) and not re.match(r"win\w* rate", after):
+        return "wins" if re.search(r"\b(won|wins?)\b(?! rate)", f"{before} {after[: found.end() + 4]}") else "deals"
+    return "win_rate" if re.search(r"\bwin\w* rate\b", f"{before} {after[:20]}") else None
 
 
 def _is_money(reader: Reader, at: int, small: bool) -> bool:
     piece, before, after = reader.pieces[at], reader.before(at), reader.after(at)
     if piece.is_money or re.match(r"(dollars|euros?|pounds|bucks|usd|eur|gbp)\b", after):
         return True
+    counted = re.match(r"[a-z]{3,}s\b", after)  # as in "over 200 branches"
+    if piece.scale == 1 and counted and counted[0] not in SHAPING | CUES:
+        return False
     if piece.scale == 1 and 1990 <= piece.number <= 2100 and re.search(r"\b(in|since|by|until|for|q\d)$", before):
         return False
-    ranged = re.match(r"((and|to) )?9", after) and any(one.number > 10 for one in reader.pieces[at : at + 3])
+    ranged = re.match(r"((and|to) )?9", after) if any(one.number > 10 for one in reader.pieces[at : at + 3]) else None
     marked = _PRICED.search(before) or _LIMIT.search(before) or _LIMIT_AFTER.match(after)
     if reader.in_prose:  # which is full of dates, references and telephone numbers
-        return piece.scale >= 1000 or bool(marked and piece.number > 2100)
+        scales = (one.scale for one in reader.pieces[at : at + 1 + (len(ranged[0].split()) if ranged else 0)])
+        return max(scales) >= 1000 or bool(marked and piece.number > 2100)
     return not small or bool(marked or ranged or re.search(r"\b(from|within)$", before))
 
 

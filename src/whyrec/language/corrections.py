@@ -35,6 +35,8 @@ def corrected(reader: Reader) -> list[Slot]:
                 and not re.search("meant?", reader.before(at))
             ):
                 kept.append((old, earlier[-1][1]))
+        if slot.role in ("want", "add"):  # "it has no security team, and needs security"
+            kept = [pair for pair in kept if pair[0] != Slot("avoid", slot.value, slot.field, "prefer")]
         kept.append((slot, at))
     return list(dict.fromkeys(slot for slot, _ in kept))
 

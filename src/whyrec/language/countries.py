@@ -1,6 +1,8 @@
 """The names that people use for a country, however the data writes it."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 import pycountry
 
@@ -15,8 +17,15 @@ US america american the_states u_s, ZA south_african"""
 _OTHER_NAMES = {code: names for code, *names in map(str.split, _ALSO.split(","))}
 
 
-def holds_countries(field: str) -> bool:
-    return any(word in plain(field) for word in ("country", "countries", "nation", "market"))
+def holds_countries(field: str, values: Collection[str]) -> bool:
+    """By its name, or by most of its values. Codes alone say little, as states have the same ones."""
+    is_named = re.search(r"countr(y|ies)|^nation(ality)?s?$|markets?$", plain(field))
+    return bool(is_named) or 2 * sum(value.casefold() in _usual_names() for value in values) > len(values)
+
+
+@cache
+def _usual_names() -> frozenset[str]:
+    return frozenset(getattr(country, "common_name", country.name).casefold() for country in pycountry.countries)
 
 
 def country_names(values: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,9 @@
 import numpy as np
 
 from whyrec.corpus.deals import Deals
+from whyrec.language.english import stem
 from whyrec.language.lexicon import Term
+from whyrec.language.trades import GENERAL_WORK
 
 FEWEST, SURE, LIFT = 4, 0.7, 2  # deals with both; their smoothed share of those with the word; times the usual share
 
@@ -26,4 +28,4 @@ def implications(deals: Deals) -> dict[str, list[tuple[float, Term]]]:
     ):
         term = Term("value", known.values[value[at]], known.field_of(value[at]))
         implied.setdefault(known.values[word[at]], []).append((float(shares[at]), term))
-    return implied
+    return {word: own for word, own in implied.items() if stem(word) not in GENERAL_WORK}

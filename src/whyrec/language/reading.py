@@ -19,6 +19,11 @@ FOR_USER = re.compile(
 LARGEST_RANK = 200
 _PLAIN = SHAPING | CUES | {NUMBER, RANK}
 _REACH = 30  # words of a clause
+_OF_EVERY_SPELLING = ("exclude", "restore", "among")  # "not Ash" is about `Ash Inc` and `Ash, Inc.`
+_LINKING = re.compile(  # between a field's name and its number, as in "revenue should be no higher than 5m"
+    r"@( (is|are|was|be|of|to|should|must|can|cant|cannot|no|not|at|least|most|up|under|over|below|above|\w+ than"
+    r"|exceed\w*|max\w*|min\w*|about|around|roughly|between|from|usd|eur|gbp))+$"
+)
 _CONDITIONAL = re.compile(
     r"\b(only|not|never|except|excluding|exclude|without|avoid|(any|every)\w+ but|(must|to) (be|have|hold))"
     r"( (in|from|an?|the|based|any\w*|with))*$"
@@ -37,6 +42,8 @@ class Reader:
         self.places: list[int] = []  # by slot, the piece that it was read from; -1 if none
         self.doubts: list[Doubt] = []
         self.used: set[Piece] = set()
+        self.matched: set[Piece] = set()  # with the data's texts, which is no condition
+        self.unplaced: set[Piece] = set()  # amounts and limits that no field takes
 
     @cached_property
     def by_field(self) -> dict[str, list[int]]:
@@ -53,7 +60,7 @@ class Reader:
         self.used.update(filter(None, [piece]))
 
     def unmet(self, text: str) -> tuple[str, ...]:
-        """Names and terms that a condition is about, and that the data lacks: "only in Atlantis"."""
+        """What a condition is about, and the data lacks: "only in Atlantis", "at least 10 years"."""
         left = []
         for at, piece in enumerate(self.pieces):
             raw = text[piece.start : piece.end]
@@ -61,7 +68,9 @@ class Reader:
             is_plain = piece.word not in _PLAIN and not piece.of("source", "field")
             # A small word before a known thing only describes it: "only top-notch cloud firms".
             is_last = piece.is_capital or THING not in self.after(at)
-            if is_odd and is_plain and is_last and piece not in self.used and _CONDITIONAL.search(self.before(at)):
+            is_unknown = is_odd and is_plain and is_last and piece not in self.used
+            is_due = is_unknown and (_CONDITIONAL.search(self.before(at)) or re.match(r"(@ )?only$", self.after(at)))
+            if is_due or piece in self.unplaced:
                 left.append(raw)
         return tuple(dict.fromkeys(left))
 
@@ -76,11 +85,11 @@ class Reader:
                     named or any(term.fit > Fit.FAINT for term in piece.of("value", "item", "user"))
                 )
             elif piece.word == NUMBER:
-                odd = piece.number > LARGEST_RANK
+                odd = piece.number > LARGEST_RANK or piece in self.unplaced
             else:
                 placed = re.search(r"\b(in|not|for|offer|about)( an?)?$", self.before(at))
                 odd = piece.word not in _PLAIN and bool(named or placed or piece.word not in ordinary_words())
-            if odd and piece not in self.used:
+            if odd and piece not in self.used and piece not in self.matched:
                 left.append(raw)
         return tuple(dict.fromkeys(left))
 
@@ -93,6 +102,10 @@ class Reader:
         distinct = list({(t.field, "" if alike else t.value): t for t in reversed(ranked)}.values())
         distinct.sort(key=ranked.index if len(ranked) < 100 else lambda term: -term.count)
         distinct = [term for term in distinct if term.kind == "item" and term.value in self.listed] or distinct
+        if role in _OF_EVERY_SPELLING and best == Fit.WHOLE and self.vocabulary.for_requests:
+            for term in distinct:
+                self.add(piece, Slot(role, term.value))
+            return
         if distinct[0].kind == "item" and (alone := _within_the_others(distinct)):
             distinct = [alone]
         if len(distinct) == 1 or (self.in_prose and distinct[0].kind == "value"):
@@ -108,13 +121,24 @@ class Reader:
         return 0 < later - at < 9 and all(piece.word in (THING, "and", "or") for piece in self.pieces[at:later])
 
     def field_beside(self, at: int) -> str | None:
-        near = [at - 1, at + 1] + [at - 2] * bool(re.search(r"@ (is|of|to|under|over|below|above)$", self.before(at)))
+        """The field that is named next to a thing, or next to its list of numbers: "routes 20 and 29"."""
+        first, last = self._numbers_around(at)
+        before = self.before(first, whole=True)
+        link = (_LINKING if self.pieces[at].word == NUMBER else re.compile(r"@ (is|of|to)$")).search(before)
+        near = [first - 1, last + 1, *([first - len(link[0].split())] if link else ())]
         beside = (
             self.pieces[place]
             for place in near
-            if 0 <= place < len(self.pieces) and not self.pieces[max(place, at)].pause
+            if 0 <= place < len(self.pieces) and not self.pieces[max(place, first)].pause
         )
         return next((term.value for piece in beside for term in piece.of("field")), None)
+
+    def _numbers_around(self, at: int) -> tuple[int, int]:
+        if self.pieces[at].word != NUMBER:
+            return at, at
+        earlier = re.search(r"(9 (and |or |to )?)*$", f"{self.before(at)} ")
+        later = re.match(r"( (and |or |to )?9)*", f" {self.after(at)}")
+        return at - len(earlier[0].split() if earlier else ()), at + len(later[0].split() if later else ())
 
     def before(self, at: int, whole: bool = False) -> str:
         """The words of the clause up to here; all of them if `whole`, or else the last five."""

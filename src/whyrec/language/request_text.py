@@ -19,7 +19,7 @@ from whyrec.sources.wording import capital, listed
 
 MOST_SLOTS = 60
 # Prose cannot steer, size or point into a list: "top 3" and "more experience" are about something else there.
-_ROLES = ("want", "add", "avoid", "allow", "at_most", "at_least", "words", "exclude", "among", "rival", "user", "have")
+_NOT_IN_PROSE = ("clear", "rank", "restore", "lack", "like", "k")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def meaning_of(text: str, vocabulary: Vocabulary, lexicons: Sequence[Lexicon]) -
     reader = Reader(pieces_of(text, lexicons, vocabulary.glossary, in_prose=True), vocabulary, in_prose=True)
     read_changes(reader)
     read_words(reader, text)
-    slots = [slot for slot in corrected(reader) if slot.role in _ROLES and slot.field != "rank"]
+    slots = [slot for slot in corrected(reader) if slot.role not in _NOT_IN_PROSE and slot.field != "rank"]
     if vocabulary.for_requests:  # a tender's dates are deadlines, not the situation of its asker
         slots = [slot for slot in slots if vocabulary.targets.get(slot.field) != "context"]
     return Meaning("ask" if slots else "unknown", tuple(slots[:MOST_SLOTS]), unread=reader.unmet(text), afresh=True)

@@ -33,7 +33,7 @@ _EXCEPT = (
     r"|(?:other|rather) than|instead of|in place of|apart from|aside from|unless|save for|barring|lack\w*|missing"
 )
 _PUT_OUT = (
-    r"(?:leav|tak|rul|cut|cutt|kick|filter|keep|weed|screen|strip|count|cross|throw)(?:e|es|ing)? (?:out|off)"
+    r"(?:leav|tak|rul|cut|cutt|kick|filter|keep|weed|screen|strip|count|cross|throw)(?:e|es|ed|ing)? (?:out|off)"
     r"|(?:steer|stay|keep)\w* (?:\w+ )?(?:clear|away)|(?:done|finished|fell out|fallen out) with|had enough"
     r"|spare (?:me|us)|(?:bad (?:luck|experiences?)|trouble|problems|burned|burnt) (?:with|by)|pass on|veto"
     r"|(?:unhappy|disappointed) (?:with|by)|(?:banned|barred|prohibited|forbidden) from"
@@ -52,7 +52,8 @@ _IDIOM = re.compile(
     r"|\bnor\b|\b(?<=rid )of\b|\b(cant|cannot|couldnt|not) (find|reach|get hold|think of)( any\w*)?"
 )
 _LACKING = re.compile(  # the asker's own lack is what it wants help with
-    r"\b(we|i|they|client|customer) (still |currently )?((dont|doesnt|do not|does not) have|(have|has|got) no|lacks?)\b"
+    r"(?<!if )\b(we|i|they|client|customer) (still |currently )?((dont|doesnt|do not|does not) have|(have|has|got) no"
+    r"|lacks?)\b"
 )
 _NEW_THOUGHT = re.compile(
     rf"{_EXCEPT}|\b(?P<turn>but|however|though|although|so(?! long)|because|since|then|while|whereas|instead|meant?"
@@ -75,7 +76,8 @@ _CONTRAST = re.compile(
     rf"\b(instead of|rather than|in place of|as opposed to|{_REPLACE}|(dont|doesnt|not|longer|wont) (\w+ )?(need"
     r"|require|involve|include|cover)\w*|no need|no longer|(it|its|this|that|theyre|there|client|customer|deal"
     r"|job) (is |are )?(not|isnt|no)|(includes?|involves?) no|forget|never mind|scratch|scrap|drop|remove|delete"
-    r"|take (out|off)|rid)\b"
+    r"|take (out|off)|rid|do without|(never|not|didnt) (asked|ask|mentioned|mention|requested)"
+    r"|^(has no|(doesnt|does not) have))\b"
 )
 _PREFERRING = (
     r"prefer\w*|ideal\w*|if possible|(nice|good|great) to have|bonus|hopefully|optional\w*|would (like|love|be \w+)"
@@ -118,6 +120,7 @@ _VERDICTS = tuple(
             Stance.DROP,
             r"(not|isnt|arent|wasnt|werent|no longer|wont be) (what|it$|the (one|right)|needed|important|relevant"
             r"|included|involved|part of|in scope|right|correct)|(doesnt|dont|does not|do not) matter|irrelevant"
+            r"|(been )?(cancell?ed|descoped)|(handled|done|covered) (by (some|an)\w+|elsewhere|in house)"
             r"|out of scope|(?<=s )(wrong|a mistake)|mistake|typo|no longer$",
         ),
         (
@@ -146,10 +149,15 @@ _VERDICTS = tuple(
         ),
     )
 )
+_BOWING_OUT = re.compile(  # said of partners; of a customer, it is the reason for asking
+    rf"{_SUBJECT}((cant|cannot|wont|shouldnt|mustnt|(may |must |shall )?not) (bid|apply|take part|participate|compete"
+    r"|qualify|do (it|this)|be (used|invited))|(been )?(disqualified|debarred|barred|ineligible)"
+    r"|(declined|withdrew|withdrawn|pulled out|said no)$)\b"
+)
 _CONDITION = re.compile(r"(only )?(requirement|restriction|filter|ban|rule|exclusion|constraint|condition|block)\b")
 _THEM_OUT = re.compile(
-    r"[^@]*\b((skip|drop|remove|exclude|avoid|hide|ignore|not|without|rid of|lose) (them|it|that one)"
-    r"|(leave|take|rule|keep|cross) (them|it) (out|off)|not interested|forget it|no deal)\b"
+    r"[^@]*\b((skip|drop|remove|exclude|avoid|hide|ignore|not|without|rid of|lose) (them|it|him|her|that one)"
+    r"|(leave|take|rule|keep|cross) (them|it|him|her) (out|off)|not interested|forget it|no deal)\b"
 )
 _JOINING = re.compile(r"((and|or|nor|either|the|one|from|in|an?|any|also|for|with|both|to) ?)*")
 _ALSO_NOT = re.compile(rf"(\w+ )?(or|nor)( ({WHO}|who|that|is|are|does|do|doing|based|in|with|from|an?|the|use|work))*")
@@ -247,6 +255,11 @@ def _with_verdict(pieces: Sequence[Piece], group: list[int], own: Stance | None,
             return Stance.MUST if own and own.is_against else Stance.BAN
         if pieces[group[0]].of("item"):
             return Stance.BAN
+    if (found := _BOWING_OUT.match(tail)) and not (own and own.is_against):
+        if pieces[group[0]].of("item") or re.search(rf"\b({WHO}|bidders?)\b", f"{lead} {found[0]}"):
+            return Stance.BAN
+    elif found and re.search(r"\b(outside|without|who|non)\b", lead):  # "firms outside Germany cannot bid"
+        return Stance.MUST
     if tail == "no" and own is None:  # "training yes, resale no"
         return Stance.AVOID
     tail, _, aside = tail.partition(" but ")
@@ -288,6 +301,8 @@ def _is_listed(pieces: Sequence[Piece], group: list[int], things: list[int]) -> 
     if any(one.stop for one in (*between, piece)) or not _JOINING.fullmatch(words):
         return False
     if not any(one.pause for one in (*between, piece)):
+        if not words and any(term.value == own.field for term in pieces[at - 1].of("field") for own in piece.terms):
+            return True  # "route 20"
         is_amount = NUMBER in (piece.word, pieces[group[-1]].word)
         return (alike and words != "for" and (words != "to" or is_amount) and words != "with") or (
             not is_amount and words in ("", "or", "nor", "or in")

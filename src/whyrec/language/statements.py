@@ -77,6 +77,8 @@ def read_words(reader: Reader, text: str) -> None:
     """What else a text says is for the data's own texts to match; if they have some of its words."""
     words, vocabulary = list[tuple[Piece, str]](), reader.vocabulary
     named = {at for slot, at in zip(reader.slots, reader.places, strict=True) if not slot.field}
+    stated = {slot.field for slot in reader.slots}
+    named |= {at for at, piece in enumerate(reader.pieces) if any(term.value in stated for term in piece.of("field"))}
     for at, (piece, negated) in enumerate(zip(reader.pieces, negated_words(reader.pieces), strict=True)):
         is_thing = piece.word == THING and piece in reader.used
         if piece.word not in (NUMBER, RANK) and at not in named and not (reader.negated(at) if is_thing else negated):
@@ -89,11 +91,10 @@ def read_words(reader: Reader, text: str) -> None:
     said = " ".join(list(dict.fromkeys(word for _, word in words))[:MOST_WORDS])
     fresh = " ".join(word for piece, word in words if piece not in reader.used)
     if vocabulary.texts and (vocabulary.known_words(fresh) or (reader.in_prose and vocabulary.may_match(said))):
-        reader.used.update(piece for piece, _ in words)
+        reader.matched.update(piece for piece, _ in words)
         for field in vocabulary.texts:
             reader.add(None, Slot("words", said, field, "also" if _ADDING.search(reader.shape) else ""))
     if reader.in_prose:
-        stated = {slot.field for slot in reader.slots}
         for term in vocabulary.implied(said.split()):
             if term.field not in stated:
                 reader.add(None, Slot("want", term.value, term.field))
@@ -176,6 +177,14 @@ def _is_a_name(reader: Reader, at: int) -> bool:
     return bool(piece.of("item") and cued and (piece.number > LARGEST_RANK or not reader.negated(at)))
 
 
+def _is_written_as_a_name(reader: Reader, at: int) -> bool:
+    """An ordinary word that is ruled out or bid against, with the only capital around it: "not Granite"."""
+    piece, near = reader.pieces[at], reader.pieces[max(at - 1, 1) : at + 2]
+    is_alone = not any(one.is_capital and not one.pause for one in near if one is not piece)
+    is_due = reader.vocabulary.for_requests and (reader.negated(at) or _is_a_rival(reader, at))
+    return is_due and piece.is_capital and is_alone and at > 0 and not piece.pause
+
+
 def _read_thing(reader: Reader, at: int) -> None:
     piece, before, negated = reader.pieces[at], reader.before(at), reader.negated(at)
     best = max(term.fit for term in piece.terms)
@@ -191,6 +200,8 @@ def _read_thing(reader: Reader, at: int) -> None:
         and any(one.of("value") for one in reader.pieces[max(at - 1, 0) : at + 2] if one != piece)
     ):
         return  # as "services" in "cloud services"
+    if best == Fit.FAINT and items and not values and _is_written_as_a_name(reader, at):
+        best = Fit.PART
     if reader.in_prose:
         values = [term for term in values if _is_meant_in_prose(reader, term, at, named)]
         items, users = (own if best > Fit.FAINT else [] for own in (items, users))
@@ -240,7 +251,7 @@ def _read_thing(reader: Reader, at: int) -> None:
             for term in words:  # "mugs" is also "mug"
                 if term.field == first.field and term.value.removesuffix("s") == first.value.removesuffix("s"):
                     reader.choose(piece, [term], "avoid" if negated else "want")
-    elif items and best > Fit.FAINT:
+    elif items and best > Fit.FAINT and (not reader.in_prose or (piece.is_capital and not products)):
         reader.choose(piece, items, "item")
 
 

@@ -21,7 +21,7 @@ from whyrec.runtime.arrays import Ints
 from whyrec.sources.needs_base import names_work
 
 Target = Literal["needs", "where", "attributes", "context"]
-_MONEY = ("size", "amount", "value", "price", "cost", "budget")
+_MONEY = ("amount", "value", "price", "cost", "budget", "estimate", "size")  # the surest first
 _RARE, _MANY = 5, 30
 _built: dict[int, tuple[object, "Vocabulary"]] = {}  # by the id of a living corpus
 
@@ -47,6 +47,10 @@ class Vocabulary:
         self._add_fields(corpus.items.attributes, "needs" if self.for_requests else "where")
         self._add_fields(corpus.users.attributes, "attributes")
         self._add_fields(corpus.contexts, "context")
+        for word, implied in self._implied.items():
+            for _, term in implied:
+                if len(term.value) > 1 and word.isalpha() and word.startswith(term.value.casefold()):
+                    self.lexicon.add(word, term)  # the data's code for it, as HUM is for Humboldt
         self._add_names(corpus.items, "item", {*hidden, *np.flatnonzero(corpus.sensitive)})
         self._add_names(corpus.users, "user", {*erased, *np.flatnonzero(~corpus.on_record)})
         for source in {*sources, *SOURCE_NAMES}:
@@ -57,7 +61,8 @@ class Vocabulary:
     def money(self) -> str | None:
         """The field that an amount fills, unless it names another."""
         fields = [field for field in self.numbers if self.targets[field] in ("needs", "where")]
-        likely = [field for field in fields if any(word in plain(field) for word in _MONEY)]
+        likely = [field for field in fields if plain(field) in _MONEY]
+        likely += [field for word in _MONEY for field in fields if word in plain(field)]
         return next(iter(likely or fields[: len(fields) == 1 and self.for_requests]), None)
 
     def twins(self, field: str) -> list[str]:
@@ -111,8 +116,10 @@ class Vocabulary:
                 continue
             terms = {known.values[at]: Term("value", known.values[at], field, int(counts[at])) for at in features}
             self.examples.setdefault(field, list(terms)[:3])
-            if features and known.is_place(features[0]):
-                self.places |= set() if holds_countries(field) or plain(field) in TRADES else {field}
+            if holds_countries(field, terms):
+                self._add_countries(field, terms)
+            elif features and known.is_place(features[0]):
+                self.places |= set() if plain(field) in TRADES else {field}
             elif target == "needs" and (names_work(field) or len(terms) >= _MANY):
                 described[field] = terms
             self._add_values(
@@ -144,11 +151,13 @@ class Vocabulary:
         for spelling, value in aliases.items():
             if value in terms:
                 self.lexicon.add(spelling, terms[value])
-        if holds_countries(field):
-            for name, value in country_names(list(terms)):
-                self.lexicon.add(name, terms.get(value) or Term("value", value, field, fit=Fit.PART))
         for name, value in state_names(list(terms)) if holds_states(field) else ():
             self.lexicon.add(name, terms[value])
+
+    def _add_countries(self, field: str, terms: dict[str, Term]) -> None:
+        self.lexicon.add("country", Term("field", field, fit=Fit.PART))
+        for name, value in country_names(list(terms)):
+            self.lexicon.add(name, terms.get(value) or Term("value", value, field, fit=Fit.PART))
 
     def _add_names(self, entities: Entities, kind: Kind, absent: set[int]) -> None:
         for place in sorted(set(range(len(entities))) - absent - set(entities.unspoken)):
