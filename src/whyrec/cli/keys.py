@@ -27,14 +27,16 @@ def add(
     from whyrec.cli.terminal import note, say
     from whyrec.live.checking import spelled
     from whyrec.service.store import Store
+    from whyrec.service.store_place import has_store
 
-    users = whyrec.load(model).engine.corpus.users
-    user = user and spelled(users, user.strip())
+    is_awaited = not user and not model.exists() and has_store(model, store)  # `serve` waits for an upload
+    users = None if is_awaited else whyrec.load(model).engine.corpus.users
+    user = spelled(users, user.strip()) if user and users is not None else user
     scopes = [own.strip() for given in scope or ["read"] for own in given.split(",")]
     with Store.of(model, store) as opened:
         key, secret = opened.keys.add(scopes, user, name)
     print(secret)
-    if user and users.find(user) is None:
+    if user and users is not None and users.find(user) is None:
         note([f"The model was fitted without a user {user!r}. If that is a slip or a title, revoke this key."])
     may = " and ".join(key.ordered_scopes) + f", as {user} alone" * bool(user)
     say(f"Added key {key.id}, for {may}. Keep its secret now: it cannot be shown again.", stderr=True)

@@ -3,15 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from whyrec.cli.query_options import Many, ModelPath, pairs
+from whyrec.cli.query_options import Many, pairs
 from whyrec.cli.stored import StoreUrl
 from whyrec.errors import ConfigError
 
+USUAL_MODEL = Path("model.whyrec")
+_MODEL = f"A file that `whyrec fit` wrote. [default: {USUAL_MODEL}, which the console makes from a dropped export]"
+
 
 def serve(
-    model: ModelPath,
+    model: Annotated[Path | None, Argument(metavar="[MODEL]", help=_MODEL)] = None,
     host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen. Beyond loopback needs keys.")] = "127.0.0.1",
     port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8000,
     workers: Annotated[int, Option(metavar="N", help="Processes; one for each core is fastest.")] = 1,
@@ -27,6 +30,17 @@ def serve(
     from whyrec.options import parse
     from whyrec.service import running
 
-    given = {"model": model, "host": host, "port": port, "workers": workers, "store": store, "evaluation": evaluation}
+    path = model or USUAL_MODEL
+    given = {"model": path, "host": host, "port": port, "workers": workers, "store": store, "evaluation": evaluation}
     serving = parse(running.Serving, given | {"config": config, "limits": dict(pairs("--limit", limit))}, ConfigError)
-    running.serve(serving, lambda address: say(f"Serving {model} at {address} (see {address}/docs).", stderr=True))
+
+    def announce(address: str) -> None:
+        say(f"Serving {path} at {address} (see {address}/docs).", stderr=True)
+
+    def invite(address: str) -> None:
+        say(f"There is no {path} here yet. Open {address} in a browser, and drop your export on the page.", stderr=True)
+
+    if model or path.exists():
+        running.serve(serving, announce)
+    else:
+        running.serve_from_upload(serving, invite, announce)

@@ -36,6 +36,7 @@ LOCAL = Caller("local", frozenset(SCOPES))
 class Permit:
     scope: Scope
     bound: bool  # whether a key that is bound to a user may call; the route must then hold it to that user
+    raw: bool = False  # whether the body is part of a file, and not JSON
 
     def check(self, caller: Caller) -> None:
         if self.scope not in caller.scopes:
@@ -44,11 +45,11 @@ class Permit:
             raise RefusalError(403, "This route concerns other users, so it needs a key that is bound to none.")
 
 
-def needs(scope: Scope, *, bound: bool = False) -> Callable[[Endpoint], Endpoint]:
+def needs(scope: Scope, *, bound: bool = False, raw: bool = False) -> Callable[[Endpoint], Endpoint]:
     """Opens a route. One without this mark is refused to everyone."""
 
     def mark(endpoint: Endpoint) -> Endpoint:
-        vars(endpoint)["permit"] = Permit(scope, bound)
+        vars(endpoint)["permit"] = Permit(scope, bound, raw)
         return endpoint
 
     return mark

@@ -46,7 +46,7 @@ def create_app(
     app = FastAPI(
         title="whyrec", version=version("whyrec"), openapi_url=None, redirect_slashes=False, lifespan=lifespan
     )
-    app.state.desk = desk
+    app.state.desk, app.state.store_url = desk, store
     for module in (questions, accounts, chat, lookups, writes, connecting, operations, reference, assistants):
         app.router.routes += module.router.routes  # flat, because the gate reads each route's permit
     handle_errors(app)

@@ -45,8 +45,8 @@ class Gate:
 
         try:
             if route is not None:  # else the router says 404 or 405
-                await self._admit(request, route)
-                receive = _replaying(await self._body(request), receive)
+                permit = await self._admit(request, route)
+                receive = _replaying(await self._body(request, permit.raw), receive)
             await self._app(scope, receive, sending)
         except ClientDisconnect:
             status = 499
@@ -62,7 +62,7 @@ class Gate:
         log("request", request=id_, route=name, status=status, ms=round(seconds * 1e3, 1), key=caller and caller.key)
         return None
 
-    async def _admit(self, request: Request, route: BaseRoute) -> None:
+    async def _admit(self, request: Request, route: BaseRoute) -> access.Permit:
         permit = access.permit_of(route)
         if permit is None:
             raise RefusalError(403, "This route declares no scope, so nobody may call it.")
@@ -70,8 +70,9 @@ class Gate:
             request.state.caller = caller = await to_thread.run_sync(access.authenticate, request)
             self._allowances.spend(caller.key, self._limits.rate if caller.user is None else self._limits.bound_rate)
             permit.check(caller)
+        return permit
 
-    async def _body(self, request: Request) -> bytes:
+    async def _body(self, request: Request, raw: bool) -> bytes:
         most, body = self._limits.body_bytes, bytearray()
         too_large = RefusalError(413, f"A body may have at most {most:,} bytes. Send less.", {"Connection": "close"})
         stated = request.headers.get("content-length", "")
@@ -81,7 +82,11 @@ class Gate:
             body += chunk
             if len(body) > most:
                 raise too_large
-        if body and request.scope["path"].removeprefix(request.scope.get("root_path", "")).startswith("/v1/"):
+        if (
+            body
+            and not raw
+            and request.scope["path"].removeprefix(request.scope.get("root_path", "")).startswith("/v1/")
+        ):
             if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
                 raise RefusalError(415, "Send the body as JSON, with the header Content-Type: application/json.")
             self._limits.check_body(bytes(body))

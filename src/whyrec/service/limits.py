@@ -23,6 +23,7 @@ class Limits(Options):
     """How much a request or a key may ask. `whyrec serve --limit NAME=N` changes one."""
 
     body_bytes: int = Field(256 * 1024, ge=1, description="The largest body.")
+    upload_bytes: int = Field(500_000_000, ge=1, description="The most that files dropped on the console may hold.")
     k: int = Field(200, ge=1, description="The longest list, or page of a search.")
     styled_k: int = Field(20, ge=1, description="The longest list with a `style`.")
     history: int = Field(1000, ge=1, description="The most items that a request names, over all its lists of items.")

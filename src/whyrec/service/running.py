@@ -18,6 +18,7 @@ from whyrec.errors import ConfigError
 from whyrec.options import Options
 from whyrec.service.access import is_loopback
 from whyrec.service.app import create_app
+from whyrec.service.console.lobby import Lobby
 from whyrec.service.console.saved_evaluation import read_evaluation
 from whyrec.service.console.setup import add_console
 from whyrec.service.limits import Limits
@@ -54,15 +55,14 @@ class Serving(Options):
         return add_console(app, lambda: evaluation)
 
 
-def serve(serving: Serving, announce: Callable[[str], None]) -> None:
+def serve(serving: Serving, announce: Callable[[str], None], listener: socket.socket | None = None) -> None:
     """Until it is interrupted. `announce` gets the address, once a bad model, store or port has been ruled out."""
     app = serving()
     with closing(app.state.desk) as desk:
         if not is_loopback(serving.host) and not desk.store.keys.required():
             raise ConfigError(f"Listening on {serving.host} needs keys. Make one with `whyrec keys add`.")
-        listener = _listener(serving.host, serving.port)
-        host = f"[{serving.host}]" if ":" in serving.host else serving.host
-        announce(f"http://{host}:{listener.getsockname()[1]}")
+        listener = listener or _listener(serving.host, serving.port)
+        announce(_address(serving.host, listener))
         if serving.workers == 1:
             with listener, suppress(KeyboardInterrupt):
                 uvicorn.Server(_config([app].pop, 1)).run([listener])
@@ -72,6 +72,21 @@ def serve(serving: Serving, announce: Callable[[str], None]) -> None:
     with listener, TemporaryDirectory(prefix="whyrec-workers-") as folder:
         os.environ[SHARED_METRICS] = os.environ[OFFERS] = folder
         Multiprocess(_config(serving, serving.workers), sockets=[listener]).run()
+
+
+def serve_from_upload(serving: Serving, announce: Callable[[str], None], then: Callable[[str], None]) -> None:
+    """Offer only the console's Data page until there is a model. Then `serve` it, without letting go of the port."""
+    with closing(Lobby(serving.model, serving.store, serving.limits)) as lobby:
+        if not is_loopback(serving.host) and not lobby.store.keys.required():
+            raise ConfigError(f"Listening on {serving.host} needs keys. Make one with `whyrec keys add`.")
+        listener = _listener(serving.host, serving.port)
+        server = uvicorn.Server(_config(lambda: lobby.app(lambda: setattr(server, "should_exit", True)), 1))
+        announce(_address(serving.host, listener))
+        try:
+            server.run([listener.dup()])
+        except KeyboardInterrupt:
+            return listener.close()
+    return serve(serving, then, listener)
 
 
 def serve_locally(app: FastAPI, port: int, announce: Callable[[str], None]) -> None:
@@ -95,6 +110,10 @@ def _config(factory: Callable[[], FastAPI], workers: int) -> uvicorn.Config:
         timeout_worker_healthcheck=60,  # a worker that loads a large model on a busy machine is not dead
         timeout_graceful_shutdown=30,
     )
+
+
+def _address(host: str, listener: socket.socket) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
 def _listener(host: str, port: int) -> socket.socket:

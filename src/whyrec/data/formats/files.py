@@ -31,6 +31,7 @@ from whyrec.errors import DataError, nearest
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", *PARQUET_SUFFIXES, ".jsonl", ".ndjson", ".json")
+TABLE_SUFFIXES = (*_SUFFIXES, *_WORKBOOK_SUFFIXES)
 _PART = r"[\W_]*(?:(?:w|week|q|part)?[\W_]*\d+[\W_]*)+"  # as in events-2026-w03
 _SCRATCH = ("_temporary", "_delta_log", "_spark_metadata", ".spark-staging", ".hive-staging")
 _GZIP_START = b"\x1f\x8b"
@@ -121,9 +122,7 @@ def _folders(folder: Path, names: list[str]) -> list[Path]:
 
 def table_files(folder: Path, pattern: str = "*") -> list[Path]:
     return sorted(
-        path
-        for path in folder.glob(pattern)
-        if _unzipped(path).suffix in (*_SUFFIXES, *_WORKBOOK_SUFFIXES) and _is_content(path, folder)
+        path for path in folder.glob(pattern) if _unzipped(path).suffix in TABLE_SUFFIXES and _is_content(path, folder)
     )
 
 

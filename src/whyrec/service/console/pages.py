@@ -1,6 +1,7 @@
 """The console's pages and files. A page checks its caller itself, so that it can offer to sign in."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
@@ -16,8 +17,9 @@ from whyrec.evaluation.tables import describe
 from whyrec.model.model import Model
 from whyrec.service import access, sessions
 from whyrec.service.access import Caller, Permit, needs
+from whyrec.service.console.data_page import data_page
 from whyrec.service.credit import credit
-from whyrec.service.desk import AtDesk, Desk
+from whyrec.service.desk import AtDesk, Desk, Lane
 from whyrec.service.overview import overview
 from whyrec.service.problems import RefusalError, as_response
 
@@ -48,18 +50,24 @@ async def static(name: str) -> Response:
 @router.get("/console/{page}")
 @needs("public")
 async def show(page: str, request: Request, desk: AtDesk) -> Response:
+    return await for_caller(request, desk.quick, partial(_page, page, request, desk))
+
+
+async def for_caller(request: Request, lane: Lane, page: Callable[[Caller], Response]) -> Response:
+    """The page; or else one to sign in on, or one that says what is wrong."""
+
     def work() -> Response:
         caller = request.state.caller = access.authenticate(request)
         Permit("read", bound=True).check(caller)
-        return _page(page, request, desk, caller)
+        return page(caller)
 
     try:
-        return await desk.quick.run(work)
+        return await lane.run(work)
     except WhyrecError as error:
         status = as_response(error).status_code
         if status == 401:
-            return _render(request, "sign-in", title="Sign in")
-        return _render(request, "refused", status, title="This page cannot be shown", message=str(error))
+            return render(request, "sign-in", title="Sign in")
+        return render(request, "refused", status, title="This page cannot be shown", message=str(error))
 
 
 def _page(page: str, request: Request, desk: Desk, caller: Caller) -> Response:
@@ -67,15 +75,19 @@ def _page(page: str, request: Request, desk: Desk, caller: Caller) -> Response:
     corpus = view.model.engine.corpus
     if page == "start":
         return RedirectResponse(f"{_root(request)}/console/{'find' if corpus.two_sided else 'account'}")
-    if page not in _PAGES:
-        raise RefusalError(404, "The console has no such page. Check the address.")
     pages = _PAGES if corpus.two_sided else _PAGES | {"find": f"Find {corpus.words.items}"}
+    if caller.user is None:
+        pages = pages | {"data": "Data"}
+    if page not in pages:
+        raise RefusalError(404, "The console has no such page. Check the address.")
     more = _about(request, view.model, caller) if page == "model" else {}
+    if page == "data":
+        more = data_page(request.app.state.uploads, desk.limits, caller, view.model)
     if page == "model" and desk.variants and caller.user is None:
         more["experiment"] = credit(desk.store, desk.variants.experiment, view.model)
     shared: dict[str, Any] = {"pages": pages, "caller": caller, "words": corpus.words, "two_sided": corpus.two_sided}
     shared["audiences"] = caller.user is None and bool(view.model.engine.chances.days)
-    return _render(request, page, title=pages[page], version=view.version, **shared, **more)
+    return render(request, page, title=pages[page], version=view.version, **shared, **more)
 
 
 def _about(request: Request, model: Model, caller: Caller) -> dict[str, Any]:
@@ -88,7 +100,7 @@ def _about(request: Request, model: Model, caller: Caller) -> dict[str, Any]:
     return about | {"awaited": found}
 
 
-def _render(request: Request, page: str, status: int = 200, **values: Any) -> Response:
+def render(request: Request, page: str, status: int = 200, **values: Any) -> Response:
     shell = {"root": _root(request), "token": sessions.token_of(request), "siblings": request.app.state.siblings}
     text = _templates().get_template(f"{page}.html").render(page=page, **shell, **values)
     return HTMLResponse(text, status, {"Content-Security-Policy": POLICY})

@@ -9,6 +9,8 @@ from fastapi.responses import RedirectResponse
 
 from whyrec.evaluation.page import Evaluation
 from whyrec.service.console import actions, pages
+from whyrec.service.uploads import routes as upload_routes
+from whyrec.service.uploads.folder import Uploads
 
 Evaluated = Callable[[], Evaluation | str | None]  # a sentence says that it is on its way
 
@@ -16,7 +18,8 @@ Evaluated = Callable[[], Evaluation | str | None]  # a sentence says that it is 
 def add_console(app: FastAPI, evaluated: Evaluated = lambda: None) -> FastAPI:
     """`app` is from `create_app`."""
     app.state.evaluated, app.state.siblings = evaluated, {}
-    app.router.routes += [*actions.router.routes, *pages.router.routes]
+    app.state.uploads = Uploads(app.state.desk.live.path, app.state.store_url)
+    app.router.routes += [*actions.router.routes, *upload_routes.router.routes, *pages.router.routes]
     return app
 
 
