@@ -7,6 +7,7 @@ from html import escape
 from typing import Any, Literal
 
 from whyrec.drawing import bar, printable
+from whyrec.tabular import Cells, Tabular
 
 Kind = Literal["total", "source", "item", "users", "feature", "rule", "remainder", "style"]
 MOST_ENTRIES, MOST_REFS = 4, 5
@@ -57,7 +58,7 @@ class Entry:
 
 
 @dataclass(slots=True)  # not frozen: a list makes hundreds, all its own, and freezing makes each five times as dear
-class Reason:
+class Reason(Tabular):
     """A share of a score. If it has parts, their values add up to its own.
 
     `ref` names the subject: a source, an item's id, `field=value`, or a rule. It never names a stranger. `facts` holds
@@ -111,7 +112,13 @@ class Reason:
     def __repr__(self) -> str:
         return reason_as_text(self)
 
-    def _repr_html_(self) -> str:
+    def _cells(self) -> Cells:
+        """A row for each term, or for a line that has none. The values add up to this one's."""
+        terms = [(line, term) for line in self.lines or [self] for term in line.lines or [line]]
+        rows = [(line.ref, term.kind, term.ref, term.value, term.text) for line, term in terms]
+        return Cells({"line": str, "kind": str, "ref": str, "value": float, "text": str}, rows)
+
+    def _drawn(self) -> str:
         return reason_as_html(self)
 
 

@@ -8,6 +8,7 @@ from typing import Any, overload
 
 from whyrec.drawing import printable
 from whyrec.reason import GENERAL, MOST_ENTRIES, Entry, Ledger, Reason, line_as_html, reason_as_html
+from whyrec.tabular import Cells, Tabular, paragraphs
 
 WORTH_A_LOOK = "New, worth a look"
 QUOTED = 2  # entries in a pick's short reason
@@ -44,7 +45,7 @@ def pick_as_html(why: Reason) -> str:
     return f"<div><b>{escape(why.text)}</b> <code>{why.value:.2f}</code>{lines}{audit}</div>"
 
 
-class Explained:
+class Explained(Tabular):
     """What any pick says of itself, from its ledger."""
 
     __slots__ = ()
@@ -89,7 +90,11 @@ class Explained:
         quoted = speaking[:1] + [entry for entry in speaking[1:] if entry.kind not in (speaking[0].kind, "value")]
         return ". ".join([entry.text.removesuffix(".") for entry in quoted[:QUOTED]])
 
-    def _repr_html_(self) -> str:
+    def _cells(self) -> Cells:
+        rows = [(entry.kind, list(entry.refs), entry.value, entry.text) for entry in self.reasons]
+        return Cells({"kind": str, "refs": list[str], "value": float, "text": str}, rows)
+
+    def _drawn(self) -> str:
         return pick_as_html(self.why)
 
     def explanation(self) -> dict[str, Any]:
@@ -125,6 +130,12 @@ class Explained:
         return float(self.why.facts[name]) if name in self.why.facts else None
 
 
+def cells_of(picks: Sequence[Explained], key: str = "item", **more: Any) -> Cells:
+    """A row for each pick. A chance or an expected value is None where the model cannot say."""
+    columns = {key: str, "title": str, "rank": int, "score": float, "reason": str}
+    return Cells.of(picks, **columns, **more, chance=float, expected_value=float)
+
+
 @dataclass(frozen=True, slots=True)
 class Pick(Explained):
     """One item of a list. It holds its model until its ledger has been read."""
@@ -155,7 +166,7 @@ class Action:
 
 
 @dataclass(frozen=True, repr=False)
-class Result(Sequence[Pick]):
+class Result(Sequence[Pick], Tabular):
     """Picks, best first. `notes` say why a list is short or a fallback; `actions` what the rules did."""
 
     picks: tuple[Pick, ...]
@@ -200,7 +211,10 @@ class Result(Sequence[Pick]):
         picks += [f"{WORTH_A_LOOK}: {pick.title} ({pick.score:.2f})  {pick.reason}" for pick in self.newcomers]
         return "\n".join(map(printable, [*picks, *self.notes]))
 
-    def _repr_html_(self) -> str:
+    def _cells(self) -> Cells:
+        return cells_of(self.picks)
+
+    def _drawn(self) -> str:
         picks = "".join(f"<li>{pick_as_html(pick.why)}</li>" for pick in self.picks)
         new = "".join(f"<p>{WORTH_A_LOOK}:</p>{pick_as_html(pick.why)}" for pick in self.newcomers)
-        return f"<ol>{picks}</ol>{new}" + "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        return f"<ol>{picks}</ol>{new}" + paragraphs(self.notes)

@@ -16,18 +16,18 @@ if TYPE_CHECKING:
     from whyrec.batch.holdback import Holdback
 
 Lists = Work[Job, tuple[str, Result]]
-_COLUMNS = {"item": str, "title": str, "rank": int, "score": float, "reason": str}
+COLUMNS = {"item": str, "title": str, "rank": int, "score": float, "reason": str}
 
 
 def write_list(path: Path, user: str, result: Result) -> None:
-    write_table(path, {"user": str, **_COLUMNS}, _rows(user, result))
+    write_table(path, {"user": str, **COLUMNS}, _rows(user, result))
 
 
 def write_batch(
     runner: Runner, lists: Lists[Job], jobs: Sequence[Job], path: Path, key: str, holdback: "Holdback | None" = None
 ) -> Counter[str]:
     """`key` heads the column that says whose list it is. Returns the lists' notes, and how many had each."""
-    notes, made = Counter[str](), runner.map(partial(_as_rows, lists), jobs, "Writing lists")
+    notes, made = Counter[str](), runner.map(partial(as_rows, lists), jobs, "Writing lists")
 
     def rows() -> Iterator[Row]:
         for own_rows, own_notes in made:
@@ -38,11 +38,11 @@ def write_batch(
         if holdback:  # before the list takes its place, so that none goes out without its assignments
             holdback.keep(path)
 
-    write_table(path, {key: str, **_COLUMNS}, rows())
+    write_table(path, {key: str, **COLUMNS}, rows())
     return notes
 
 
-def _as_rows(lists: Lists[Job], engine: Engine, jobs: Sequence[Job]) -> Iterator[tuple[list[Row], Sequence[str]]]:
+def as_rows(lists: Lists[Job], engine: Engine, jobs: Sequence[Job]) -> Iterator[tuple[list[Row], Sequence[str]]]:
     return ((_rows(name, result), result.notes) for name, result in lists(engine, jobs))
 
 

@@ -18,6 +18,7 @@ from whyrec.model.model import Model
 from whyrec.options import as_text
 from whyrec.options import parse as checked
 from whyrec.query import LONGEST_TEXT, Query
+from whyrec.tabular import with_id_types
 
 LONGEST_UTTERANCE = 300  # characters; more is a pasted request
 MORE = 5
@@ -200,7 +201,8 @@ class Conversation:
         said.append(answers.leader(result))
         if meaning.intent in ("ask", "show") and result and (query.needs != self.state.query.needs or not query.needs):
             said.append(answers.missing(query, self._vocabulary, self._model.engine.corpus.deals.attributes.fields))
-        return Turn(meaning.intent, understood, "\n".join(filter(None, said)), state, result)
+        turn = Turn(meaning.intent, understood, "\n".join(filter(None, said)), state, result)
+        return with_id_types(turn, self._model.report.reading.id_types)
 
     def _said(self, meaning: Meaning, understood: str | None, reply: str, **state: object) -> Turn:
         return Turn(meaning.intent, understood, reply, self.state.model_copy(update=state))

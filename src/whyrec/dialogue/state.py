@@ -9,6 +9,7 @@ from whyrec.drawing import printable
 from whyrec.options import Options
 from whyrec.query import Query
 from whyrec.result import Result
+from whyrec.tabular import Cells, Tabular, paragraphs
 
 FIRST_QUERY = Query(k=5)
 UNDO_DEPTH = 20
@@ -47,7 +48,7 @@ def _stated(query: Query) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, repr=False)
-class Turn:
+class Turn(Tabular):
     intent: str
     understood: str | None  # what the text was taken to mean; None if it meant nothing
     reply: str
@@ -68,6 +69,13 @@ class Turn:
             "state": self.state.to_dict(),
             "result": None if self.result is None else self.result.to_dict(),
         }
+
+    def _cells(self) -> Cells:
+        return (self.result or Result(()))._cells()
+
+    def _drawn(self) -> str:
+        said = paragraphs([*filter(None, [self.understood]), *self.reply.splitlines()])
+        return said + (self.result._drawn() if self.result else "")
 
     def __repr__(self) -> str:
         said = [*filter(None, [self.understood]), *self.reply.splitlines()]

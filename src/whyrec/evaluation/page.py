@@ -1,6 +1,7 @@
 """The report: one HTML file that needs no script and no network."""
 
 from dataclasses import dataclass
+from html import escape
 from os import PathLike
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from whyrec.evaluation.results import Results
 from whyrec.evaluation.sections import sections_of
 from whyrec.evaluation.tables import describe
 from whyrec.runtime.atomic import replacing
+from whyrec.tabular import Cells, Tabular, paragraphs
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation(Results):
+class Evaluation(Results, Tabular):
     """What `evaluate` found. Intervals are of 95%, from 2,000 bootstrap resamples of the users or deals.
 
     A row's `ranking` has means over its lists, in which an empty list scores 0:
@@ -49,6 +51,30 @@ class Evaluation(Results):
     def write_report(self, path: str | PathLike[str]) -> None:
         """Write the report as one file."""
         write_page(Path(path), self.to_html())
+
+    def _cells(self) -> Cells:
+        """A row for each way of making lists. `low` and `high` bound a 95% interval."""
+        ranking, variety = list(self.rows[0].ranking), list(self.rows[0].variety)
+        spans = ["ndcg_low", "ndcg_high", "blend_lead", "blend_lead_low", "blend_lead_high"]
+        rows = [
+            [
+                *(row.name, row.role),
+                *(row.ranking[metric].value for metric in ranking),
+                *(row.ranking["ndcg"].low, row.ranking["ndcg"].high),
+                *(row.blend_lead.value, row.blend_lead.low, row.blend_lead.high),
+                *(row.variety[metric] for metric in variety),
+            ]
+            for row in self.rows
+        ]
+        return Cells({"name": str, "role": str, **dict.fromkeys([*ranking, *spans, *variety], float)}, rows)
+
+    def _drawn(self) -> str:
+        sections = "".join(
+            f"<details{' open' * (not at)}><summary>{escape(section.title)}</summary>"
+            f"{paragraphs([section.text])}{section.table.to_html()}</details>"
+            for at, section in enumerate(sections_of(self))
+        )
+        return paragraphs([describe(self.setup), *self.verdict]) + sections + paragraphs(self.notes)
 
     def __repr__(self) -> str:
         return f"<whyrec.Evaluation: {self.verdict[0]}>"

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from whyrec.evaluation.results import Fidelity, Point, Ratings, Results, Row, Setup, Tradeoff, Wins
+from whyrec.tabular import Cells, table_as_html
 from whyrec.validation.bootstrap import Estimate
 
 LABELS = {
@@ -29,6 +30,10 @@ LABELS = {
 class Table:
     header: list[str]
     groups: list[list[list[str]]]  # of rows, of cells; the first row is whyrec's own
+
+    def to_html(self) -> str:
+        rows = [row for group in self.groups for row in group]
+        return table_as_html(Cells(dict.fromkeys(self.header, str), rows), len(rows))
 
 
 def describe(setup: Setup) -> str:

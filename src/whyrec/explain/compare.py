@@ -22,6 +22,7 @@ from whyrec.result import reasons_of
 from whyrec.runtime.arrays import Floats, Ints, largest
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.wording import what_you_did
+from whyrec.tabular import Cells
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ class Comparison(Answer):
     @property
     def gap(self) -> float:
         return self.why.value
+
+    def _cells(self) -> Cells:
+        return self.why._cells()
 
     def rows(self) -> list[str | Reason]:
         return [self.text, self.why]

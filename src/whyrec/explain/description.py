@@ -17,6 +17,7 @@ from whyrec.ranking.blend import Situation
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import largest
 from whyrec.sources.wording import listed
+from whyrec.tabular import Cells
 
 LINKS = 10
 ITEMS_TRIED = 100
@@ -57,8 +58,18 @@ class Description(Answer):
         for tree in self.trees:
             yield f"What reaches the top {tree.k} for {_WHOSE[tree.situation]} (approximate)", list(_drawn(tree))
 
+    def _cells(self) -> Cells:
+        return weight_cells(self.weights)
+
     def rows(self) -> list[str]:
         return [line for title, own in self.sections() for line in (title, *(f"  {line}" for line in own))]
+
+
+def weight_cells(weights: Mapping[str, Mapping[str, float]]) -> Cells:
+    """A row for each source, and a column for each situation."""
+    sources = dict.fromkeys(name for own in weights.values() for name in own)
+    rows = [[name, *(own.get(name, 0.0) for own in weights.values())] for name in sources]
+    return Cells({"source": str, **dict.fromkeys(weights, float)}, rows)
 
 
 def describe(engine: Engine, weights: Mapping[str, Mapping[str, float]]) -> Description:

@@ -18,6 +18,7 @@ from whyrec.ranking.resolve import erased_partners
 from whyrec.runtime.arrays import Ints, Mask, largest
 from whyrec.sources.needs_base import is_empty_word, won_of
 from whyrec.sources.wording import capital, listed, percent, period, round_period
+from whyrec.tabular import Cells
 
 PERIODS = 6
 _CONTESTED = 0.02  # of the deals with several partners; if fewer have both a winner and a loser, those are teams
@@ -78,6 +79,17 @@ class Profile(Answer):
         }
         lines |= {heading: [count.text for count in counts] for heading, counts in groups.items()}
         return ((heading, own) for heading, own in lines.items() if own)
+
+    def _cells(self) -> Cells:
+        others = {
+            "trend": self.trend,
+            "rivals": self.rivals,
+            "teams_with": self.teams_with,
+            "works_for": self.works_for,
+        }
+        groups = [*self.fields.items(), *others.items()]
+        rows = [(by, count.name, count.deals, count.won, count.text) for by, counts in groups for count in counts]
+        return Cells({"by": str, "name": str, "deals": int, "won": int, "text": str}, rows)
 
     def rows(self) -> list[str]:
         sections = (line for heading, own in self.sections() for line in (heading, *(f"  {line}" for line in own)))

@@ -18,6 +18,7 @@ from whyrec.ranking.rerank import DECIMALS
 from whyrec.reason import Kind, Reason
 from whyrec.result import Result
 from whyrec.sources.wording import capital
+from whyrec.tabular import Cells
 
 Shift = Literal["enters", "leaves", "rises", "falls", "stays"]
 _Stated = TypeVar("_Stated", Query, Changes)
@@ -62,6 +63,9 @@ class WhatIf(Answer):
     def notes(self) -> tuple[str, ...]:
         gone = (f"Before the change: {note}" for note in self.before.notes if note not in self.after.notes)
         return (*gone, *self.after.notes)
+
+    def _cells(self) -> Cells:
+        return Cells.of(self.moves, item=str, title=str, shift=str, before=int, after=int, text=str)
 
     def rows(self) -> list[str]:
         rows = [f"{' -' if m.shift == 'leaves' else f'{m.after}.':>3} {m.title}  {m.text}" for m in self.moves]

@@ -18,6 +18,7 @@ from whyrec.ranking.ranking import Ranking
 from whyrec.reason import Reason
 from whyrec.result import Explained, reasons_of
 from whyrec.runtime.arrays import Ints, Mask
+from whyrec.tabular import Cells
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,9 +44,12 @@ class Standing(Explained, Answer):
             yield from (f"          {line}" for line in (support.lines() if support else ()))
         yield self.why
 
-    def _repr_html_(self) -> str:
+    def _cells(self) -> Cells:
+        return super()._cells().led_by(item=self.item, title=self.title)
+
+    def _drawn(self) -> str:
         lines = [*(line for support in self.evidence for line in support.lines()), *self.notes]
-        return super()._repr_html_() + "".join(f"<div>{escape(line)}</div>" for line in lines)
+        return super()._drawn() + "".join(f"<div>{escape(line)}</div>" for line in lines)
 
 
 def why(engine: Engine, item: str, query: Query, evidence: bool = False) -> Standing:

@@ -19,6 +19,7 @@ from whyrec.lifecycle.sales import Sales
 from whyrec.lifecycle.summary import period, rounded
 from whyrec.options import Options
 from whyrec.runtime.arrays import Mask
+from whyrec.tabular import Cells, Tabular, paragraphs
 
 POWER = 0.8
 _AIM = 0.9  # the power in the hardest past period, since the next may be harder still
@@ -47,7 +48,7 @@ class Detectable:
 
 
 @dataclass(frozen=True)
-class EffectPlan:
+class EffectPlan(Tabular):
     """What an experiment could detect, from trying it on up to six past periods of the export."""
 
     accounts: int
@@ -92,6 +93,13 @@ class EffectPlan:
     @property
     def _main(self) -> Detectable:
         return next(own for own in self.detectable if own.outcome == self.outcome)
+
+    def _cells(self) -> Cells:
+        return Cells.of(self.detectable, outcome=str, usual=float, difference=float, total=float, rise=float)
+
+    def _drawn(self) -> str:
+        tables = "".join(table.to_html() for table in self.tables)
+        return paragraphs([self.headline, *self.details]) + tables + paragraphs(self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -17,6 +17,7 @@ from whyrec.lifecycle import summary
 from whyrec.lifecycle.intervals import Interval
 from whyrec.lifecycle.results import Findings, OutcomeEffect, Split
 from whyrec.lifecycle.summary import rounded
+from whyrec.tabular import Cells, Tabular, paragraphs
 
 CAUTION = (
     "Among many splits, one will look best by chance. Treat a gap between two rows as a question for the next "
@@ -25,7 +26,7 @@ CAUTION = (
 
 
 @dataclass(frozen=True, repr=False)
-class Effect(Findings):
+class Effect(Findings, Tabular):
     """What an experiment found. Accounts count in the group that they were assigned to.
 
     The outcomes are `buyers`, `orders`, `revenue`, `margin`, and the revenue of the `pitched` items and of the `rest`.
@@ -101,6 +102,14 @@ class Effect(Findings):
         noun, unit = ("weeks", 7) if looks[-1][0] >= 14 else ("days", 1)
         points = [(days / unit, own.difference, own.low, own.high) for days, own in looks]
         return charts.band(f"Extra {self.outcome} so far", points, f"{noun} since the start")
+
+    def _cells(self) -> Cells:
+        figures = dict.fromkeys(("mean", "control_mean", "difference", "low", "high"), float)
+        return Cells.of(self.effects, group=str, outcome=str, accounts=int, **figures)
+
+    def _drawn(self) -> str:
+        tables = "".join(table.to_html() for table in self.tables)
+        return paragraphs([self.headline, *self.details]) + tables + paragraphs(self.notes)
 
     def __repr__(self) -> str:
         return f"<whyrec.Effect: {self.headline}>"

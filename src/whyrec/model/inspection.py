@@ -25,6 +25,7 @@ from whyrec.model.fit import Location, gather
 from whyrec.model.keywords import Data, FitFields
 from whyrec.model.survey import FileSurvey, survey
 from whyrec.sources.registry import source_kinds
+from whyrec.tabular import Cells, Tabular, paragraphs, table_as_html
 from whyrec.training.config import Config
 
 
@@ -40,7 +41,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Inspection:
+class Inspection(Tabular):
     """How the data is read. It shows no values of a personal column.
 
     `joins` has the ids that one table has and another lacks. `duplicates` are the spellings that `init` would propose
@@ -63,6 +64,21 @@ class Inspection:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         return asdict(self)
+
+    def _cells(self) -> Cells:
+        """A row for each column that was read."""
+        columns = {"name": str, "role": str, "kind": str, "moved_to": str, "empty": int, "values": list[str]}
+        parts = [Cells.of(own, **columns).led_by(table=table) for table, own in self.columns.items()]
+        return Cells({"table": str, **columns}, [row for part in parts for row in part.rows])
+
+    def _drawn(self) -> str:
+        kept = [
+            f"{own.table} ({own.origin}): {own.rows_kept:,} of {own.rows_read:,} rows kept."
+            + "".join(f" {reason}: {rows:,}." for reason, rows in own.left_out.items())
+            for own in self.tables
+        ]
+        table = table_as_html(cells := self._cells(), len(cells.rows))
+        return paragraphs([*filter(None, [self.problem]), *kept]) + table + paragraphs(self.notes)
 
 
 def inspect(

@@ -8,7 +8,7 @@ from inspect import iscoroutinefunction
 from itertools import compress
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from whyrec.batch.calls.queries import AccountsQuery, CallQuery, OpenDealsQuery
 from whyrec.batch.checkpoint import Checkpoint
@@ -18,7 +18,7 @@ from whyrec.errors import ConfigError, QueryError, WhyrecError
 from whyrec.explain.changes import Changes
 from whyrec.explain.compare import Comparison, compare
 from whyrec.explain.counterfactual import Counterfactual, counterfactual
-from whyrec.explain.description import Description, describe
+from whyrec.explain.description import Description, describe, weight_cells
 from whyrec.explain.interview import ask_about
 from whyrec.explain.prediction import PredictedRating, predict_rating
 from whyrec.explain.profile import Profile, ProfileQuery, profile
@@ -38,6 +38,7 @@ from whyrec.model.keywords import (
     AudienceFields,
     BundleFields,
     CallFields,
+    Frame,
     GroupFields,
     LeadersFields,
     OpenDealsFields,
@@ -66,17 +67,22 @@ from whyrec.ranking.guard import guarded
 from whyrec.ranking.overlay import Overlay
 from whyrec.result import Result
 from whyrec.runtime.parallel import cores
-from whyrec.runtime.progress import Progress, silent
+from whyrec.runtime.progress import Progress, shows_progress, silent
 from whyrec.sources.remote_messages import Recommender
 from whyrec.sources.remote_settings import DEFAULT_TIMEOUT, DEFAULT_WEIGHT, RemoteSettings
 from whyrec.storage import records as storage
+from whyrec.tabular import Tabular, for_notebook, paragraphs, table_as_html, with_id_types
 from whyrec.training.remotes import asking_once, attach
 from whyrec.training.report import Report
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from whyrec.batch.calls.accounts import Accounts
     from whyrec.batch.calls.briefs import Briefs
     from whyrec.batch.calls.table import CallList
+
+Shown = TypeVar("Shown", bound=Tabular)
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,7 +91,7 @@ class Model:
 
     engine: Engine
     report: Report
-    workers: int = 1  # see `with_workers`
+    workers: int = 0  # see `with_workers`; 0 if it was never called
     fitted: Engine | None = None  # as it was before feedback; None stands for `engine`
 
     @property
@@ -123,7 +129,7 @@ class Model:
 
     def recommend(self, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> Result:
         """The best items for a query, each with its reasons. An empty query gets what does well with everyone."""
-        return recommend(self.engine, as_query(query, fields))
+        return self._typed(recommend(self.engine, as_query(query, fields)))
 
     def batch(
         self,
@@ -138,11 +144,48 @@ class Model:
 
         If `brief`, a ledger has all its lines, each with its leading term alone.
         """
-        common = as_query(query, fields)
-        if common.user is not None or common.similar_to is not None:
-            raise QueryError("A batch takes a list of users. Leave `user` and `similar_to` out of its query.")
-        ids = self.users if users is None else _ids(users)
-        return Runner(self.engine, self.workers).map(partial(user_lists, common, brief), ids)
+        work, ids = partial(user_lists, _for_many(query, fields), brief), self.users if users is None else _ids(users)
+        return ((user, self._typed(result)) for user, result in Runner(self.engine, self.workers).map(work, ids))
+
+    @shows_progress
+    def recommend_all(
+        self,
+        users: Iterable[object] | None = None,
+        query: Query | None = None,
+        /,
+        *,
+        progress: Progress = silent,
+        **fields: Unpack[QueryFields],
+    ) -> "pl.DataFrame":
+        """The lists of many users, by default all, as one Polars frame: user, item, title, rank, score, reason, notes.
+
+        It uses every core, unless `with_workers` says otherwise. With `explain="score"` it skips the reasons.
+        """
+        from whyrec.batch.frames import lists_frame
+
+        runner = Runner(self.engine, self.workers or cores(), progress)
+        ids = self.users if users is None else list(dict.fromkeys(_ids(users)))
+        return lists_frame(runner, _for_many(query, fields), ids, self.report.reading)
+
+    @shows_progress
+    def score(
+        self,
+        pairs: Frame | Iterable[tuple[object, object]],
+        query: Query | None = None,
+        /,
+        *,
+        progress: Progress = silent,
+        **fields: Unpack[QueryFields],
+    ) -> "pl.DataFrame":
+        """A Polars frame with a row for each pair, in order: user, item, score, reason, removed_by.
+
+        The score is the one that the user's list would give, and null where there is no evidence. `removed_by` names
+        the rule that keeps the item off that list. With `strict=False`, unknown ids are no mistake.
+        """
+        from whyrec.batch.frames import scores_frame
+
+        runner = Runner(self.engine, self.workers or cores(), progress)
+        return scores_frame(runner, _for_many(query, fields), pairs, self.report.reading)
 
     def answer(
         self,
@@ -155,12 +198,14 @@ class Model:
     ) -> Iterator[tuple[str, Result]]:
         """Each named request with its list. A request's fields add to those that all share."""
         work = partial(request_lists, as_query(query, fields), brief)
-        return Runner(self.engine, self.workers).map(work, list(requests.items()))
+        made = Runner(self.engine, self.workers).map(work, list(requests.items()))
+        return ((name, self._typed(result)) for name, result in made)
 
     def audience(self, item: object, query: AudienceQuery | None = None, /, **fields: Unpack[AudienceFields]) -> People:
         """The customers to offer an item to. It names them, so it is for the data's owner."""
-        return audience(self.engine, _id(item), _asked(AudienceQuery, query, fields, "k"))
+        return self._typed(audience(self.engine, _id(item), _asked(AudienceQuery, query, fields, "k")))
 
+    @shows_progress
     def call_list(
         self,
         query: Query | None = None,
@@ -174,14 +219,16 @@ class Model:
         from whyrec.batch.calls.customers import call_list  # Polars is slow to load
 
         runner = Runner(self.engine, self.workers, progress, checkpoint)
-        return call_list(runner, _asked(CallQuery, query, fields, "users"), self.users, self.report.reading)
+        return self._typed(
+            call_list(runner, _asked(CallQuery, query, fields, "users"), self.users, self.report.reading)
+        )
 
     def accounts(self, query: AccountsQuery | None = None, /, **fields: Unpack[AccountsFields]) -> "Accounts":
         """Each customer's chance of a lapse, value at stake and trend. It names them, so it is for the data's owner."""
         from whyrec.batch.calls.accounts import accounts
 
         asked = _asked(AccountsQuery, query, fields, "days")
-        return accounts(self.engine, asked, asked.customers, self.users, asked.assignments)
+        return self._typed(accounts(self.engine, asked, asked.customers, self.users, asked.assignments))
 
     def briefs(
         self, table: "CallList", /, *, top: int | None = None, stock: str | PathLike[str] | None = None
@@ -190,8 +237,9 @@ class Model:
         from whyrec.batch.calls.briefs import briefs
 
         runner = Runner(self.engine, self.workers)
-        return briefs(runner, table, top, None if stock is None else Path(stock), self.report.reading)
+        return self._typed(briefs(runner, table, top, None if stock is None else Path(stock), self.report.reading))
 
+    @shows_progress
     def open_deals(
         self,
         query: Query | None = None,
@@ -205,7 +253,7 @@ class Model:
         from whyrec.batch.calls.open_deals import open_deal_lists
 
         runner = Runner(self.engine, self.workers, progress, checkpoint)
-        return open_deal_lists(runner, _asked(OpenDealsQuery, query, fields, "by"), self.report.reading)
+        return self._typed(open_deal_lists(runner, _asked(OpenDealsQuery, query, fields, "by"), self.report.reading))
 
     def win_chance(self, partner: object, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> WinChance:
         """The calibrated chance that the partner wins a deal with these `needs`, if it pursues it."""
@@ -234,7 +282,7 @@ class Model:
         asker's damped offsets. Items in `history` count as top ratings, and `dislikes` as bottom ones. Predictions play
         no part in ranking.
         """
-        return predict_rating(self.engine, self._ratings, _id(item), as_query(query, fields))
+        return self._typed(predict_rating(self.engine, self._ratings, _id(item), as_query(query, fields)))
 
     def ask_about(self, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> Result:
         """The items most worth asking a newcomer to rate, in the order to ask.
@@ -243,7 +291,7 @@ class Model:
         the weight of the users who could answer it, so later ones reach other audiences. To carry on, pass the answers
         as `ratings` and the skipped items as `exclude`. Items with under 3 raters are never asked about.
         """
-        return ask_about(self.engine, self._ratings, as_query(query, fields))
+        return self._typed(ask_about(self.engine, self._ratings, as_query(query, fields)))
 
     @cached_property
     def _ratings(self) -> RatingTable:
@@ -259,7 +307,7 @@ class Model:
         """
         if query is None:
             fields.setdefault("explain", "detailed")
-        return why(asking_once(self.engine), _id(item), as_query(query, fields), evidence)
+        return self._typed(why(asking_once(self.engine), _id(item), as_query(query, fields), evidence))
 
     def profile(self, item: object, /, *, k: int = 5) -> Profile:
         """What a partner pursues and wins, and whom it meets. It names users, so it is for the data's owner."""
@@ -271,7 +319,8 @@ class Model:
         Partners are compared by a mean of cosines: of each field of their deals, their forms, and the deals and users
         that they share. Users are compared by their histories, attributes and deals.
         """
-        return similar(self.engine, parse(SimilarQuery, {"item": like, **fields}, QueryError))
+        found = similar(self.engine, parse(SimilarQuery, {"item": like, **fields}, QueryError))
+        return self._typed(found)
 
     def describe(self) -> Description:
         """The whole model in brief: its weights, its strongest item links, and a decision tree that mimics it.
@@ -290,7 +339,7 @@ class Model:
         items of the history, to drop or set a need, and to change one source's weight. The search is short, so a remedy
         may exist where none is found.
         """
-        return why_not(asking_once(self.engine), _id(item), as_query(query, fields))
+        return self._typed(why_not(asking_once(self.engine), _id(item), as_query(query, fields)))
 
     def compare(self, a: object, b: object, query: Query | None = None, /, **fields: Unpack[QueryFields]) -> Comparison:
         """The difference of two items' ledgers, which adds up to a's score less b's.
@@ -298,13 +347,15 @@ class Model:
         A positive part favours a. The `facts` named `a` and `b` hold the two sides of a difference. The items need not
         be listed.
         """
-        return compare(asking_once(self.engine), _id(a), _id(b), as_query(query, fields))
+        return self._typed(compare(asking_once(self.engine), _id(a), _id(b), as_query(query, fields)))
 
     def what_if(
         self, changes: Changes | Mapping[str, Any], query: Query | None = None, /, **fields: Unpack[QueryFields]
     ) -> WhatIf:
         """What enters, leaves and moves when the changes are made to the query."""
-        return what_if(asking_once(self.engine), parse(Changes, changes, QueryError), as_query(query, fields))
+        return self._typed(
+            what_if(asking_once(self.engine), parse(Changes, changes, QueryError), as_query(query, fields))
+        )
 
     def counterfactual(
         self, item: object, query: Query | None = None, /, **fields: Unpack[QueryFields]
@@ -316,31 +367,31 @@ class Model:
         the place; `exclude` the history to count only other rivals. Only the request changes, and not what the model
         learned.
         """
-        return counterfactual(asking_once(self.engine), _id(item), as_query(query, fields))
+        return self._typed(counterfactual(asking_once(self.engine), _id(item), as_query(query, fields)))
 
     def together(self, query: Query | None = None, /, **fields: Unpack[TogetherFields]) -> GroupResult:
         """Items, each with the user's contacts to enjoy it with."""
-        return together(self.engine, _asked(TogetherQuery, query, fields))
+        return self._typed(together(self.engine, _asked(TogetherQuery, query, fields)))
 
     def for_group(self, query: Query | None = None, /, **fields: Unpack[GroupFields]) -> GroupResult:
         """Items for several `members` at once."""
-        return for_group(self.engine, _asked(GroupQuery, query, fields, "members"))
+        return self._typed(for_group(self.engine, _asked(GroupQuery, query, fields, "members")))
 
     def leaders(self, query: LeadersQuery | None = None, /, **fields: Unpack[LeadersFields]) -> People:
         """The opinion leaders for a subject. Without `user` it names strangers, so it is for the data's owner."""
-        return leaders(self.engine, _asked(LeadersQuery, query, fields, "items"))
+        return self._typed(leaders(self.engine, _asked(LeadersQuery, query, fields, "items")))
 
     def bundle(self, query: Query | None = None, /, **fields: Unpack[BundleFields]) -> Package:
         """The best items for some `slots`, within a `budget`."""
-        return bundle(self.engine, _asked(BundleQuery, query, fields))
+        return self._typed(bundle(self.engine, _asked(BundleQuery, query, fields)))
 
     def team(self, query: Query | None = None, /, **fields: Unpack[TeamFields]) -> Package:
         """The fewest partners that together cover the `needs`."""
-        return team(self.engine, _asked(TeamQuery, query, fields))
+        return self._typed(team(self.engine, _asked(TeamQuery, query, fields)))
 
     def sequence(self, query: Query | None = None, /, **fields: Unpack[SequenceFields]) -> Package:
         """What to take next, in order."""
-        return sequence(self.engine, _asked(SequenceQuery, query, fields))
+        return self._typed(sequence(self.engine, _asked(SequenceQuery, query, fields)))
 
     def guarded(self) -> "Model":
         """The same model for one customer's own use: no score, count or date in it rests on one or two strangers."""
@@ -418,6 +469,15 @@ class Model:
         """
         storage.save(Path(path), self.fitted or self.engine, self.report)
 
+    def _typed(self, result: Shown) -> Shown:
+        return with_id_types(result, self.report.reading.id_types)
+
+    def _repr_html_(self) -> str:
+        corpus, report, weights = self.engine.corpus, self.report, weight_cells(self.weights)
+        head = f"A model of {len(corpus.users):,} users and {len(corpus.items):,} items. {report.validation}"
+        table = table_as_html(weights, len(weights.rows))
+        return for_notebook(paragraphs([head]) + table + paragraphs([*report.reading.notes, *report.notes]))
+
     def __repr__(self) -> str:
         corpus = self.engine.corpus
         sizes = f"{len(corpus.users):,} users, {len(corpus.items):,} items"
@@ -432,6 +492,13 @@ def warm_up(model: Model) -> None:
 
 def as_query(query: Query | None, fields: Mapping[str, Any]) -> Query:
     return query if isinstance(query, Query) and not fields else _asked(Query, query, fields)
+
+
+def _for_many(query: Query | None, fields: Mapping[str, Any]) -> Query:
+    common = as_query(query, fields)
+    if common.user is not None or common.similar_to is not None:
+        raise QueryError("A batch takes a list of users. Leave `user` and `similar_to` out of its query.")
+    return common
 
 
 def _asked(kind: type[T], query: Options | None, fields: Mapping[str, Any], likeliest: str = "user") -> T:

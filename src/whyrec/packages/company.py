@@ -11,7 +11,8 @@ from whyrec.query import Query
 from whyrec.ranking.ranking import Ranking
 from whyrec.ranking.rerank import DECIMALS
 from whyrec.reason import MOST_ENTRIES, Entry, Ledger, Reason
-from whyrec.result import Pick, Result
+from whyrec.result import Pick, Result, pick_as_html
+from whyrec.tabular import Cells, paragraphs
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,15 @@ class GroupPick(Pick):
 @dataclass(frozen=True, repr=False)
 class GroupResult(Result):
     picks: tuple[GroupPick, ...]
+
+    def _cells(self) -> Cells:
+        columns, rows = super()._cells()
+        groups = [[member.user for member in pick.group] for pick in self.picks]
+        return Cells({**columns, "group": list[str]}, [[*row, own] for row, own in zip(rows, groups, strict=True)])
+
+    def _drawn(self) -> str:
+        picks = "".join(f"<li>{paragraphs([pick.text])}{pick_as_html(pick.why)}</li>" for pick in self.picks)
+        return f"<ol>{picks}</ol>{paragraphs(self.notes)}"
 
     if TYPE_CHECKING:
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from whyrec.explain.answer import Answer
 from whyrec.reason import Reason
-from whyrec.result import Pick, pick_as_html
+from whyrec.result import Pick, cells_of, pick_as_html
+from whyrec.tabular import Cells, paragraphs
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +64,12 @@ class Package(Answer):
         picks = [f"{one.rank}. {one.title} ({one.score:.2f})  {one.role}. {one.reason}" for one in self.picks]
         return [self.text, *picks]
 
-    def _repr_html_(self) -> str:
+    def _cells(self) -> Cells:
+        return cells_of(self.picks, role=str, cost=float)
+
+    def _drawn(self) -> str:
         picks = "".join(f"<li>{escape(pick.role)}{pick_as_html(pick.why)}</li>" for pick in self.picks)
-        return f"<p>{escape(self.text)}</p><ol>{picks}</ol>" + "".join(f"<p>{escape(n)}</p>" for n in self.notes)
+        return f"<p>{escape(self.text)}</p><ol>{picks}</ol>" + paragraphs(self.notes)
 
 
 def amount(figure: float) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 
 from whyrec.explain.answer import Answer
 from whyrec.reason import Reason
-from whyrec.result import Explained
+from whyrec.result import Explained, cells_of
+from whyrec.tabular import Cells, paragraphs, table_as_html
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,12 @@ class People(Answer):
 
     def __len__(self) -> int:
         return len(self.picks)
+
+    def _cells(self) -> Cells:
+        return cells_of(self.picks, "user")
+
+    def _drawn(self) -> str:
+        return table_as_html(self._cells()) + paragraphs(self.notes)
 
     def rows(self) -> Iterator[str]:
         for pick in self.picks:

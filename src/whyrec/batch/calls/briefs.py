@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ from whyrec.drawing import printable
 from whyrec.errors import DataError, QueryError
 from whyrec.runtime.atomic import replacing
 from whyrec.sources.wording import ago, percent
+from whyrec.tabular import Cells, Tabular, paragraphs
 
 # As many as leave the page room for long names and reasons.
 PITCHES, BOUGHT, DROPPED, COLUMNS, MONTHS = 5, 8, 5, 6, 24
@@ -48,7 +50,7 @@ class Month(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Briefs:
+class Briefs(Tabular):
     """A page to print for each account: its figures, five pitches, spend by month, what it buys, and what it has
     dropped.
     """
@@ -75,6 +77,15 @@ class Briefs:
                     draft.write_text(self.to_html(user), encoding="utf-8")
         except OSError as error:
             raise DataError(f"Cannot write {path}: {error.strerror}. Choose another place, or make room.") from None
+
+    def _cells(self) -> Cells:
+        return Cells({"user": str, "html": str}, [(user, self.to_html(user)) for user in self.pages])
+
+    def _drawn(self) -> str:
+        """In a frame of its own, or the page's style would spread to the notebook."""
+        page = escape(self.to_html(next(iter(self.pages), None)))
+        shown = f'<iframe sandbox srcdoc="{page}" style="width:100%;height:45em;border:0;background:#fff"></iframe>'
+        return shown + paragraphs([*[f"The first of {len(self):,} pages."] * (len(self) > 1), *self.notes])
 
     def __len__(self) -> int:
         return len(self.pages)

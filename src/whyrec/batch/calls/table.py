@@ -9,8 +9,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from whyrec.batch.calls.summary import Summary
 from whyrec.batch.export import SUFFIXES, Covering, format_of, write_table, write_tables
 from whyrec.batch.holdback import Holdback
@@ -19,6 +17,7 @@ from whyrec.data.schema import name_key
 from whyrec.drawing import printable
 from whyrec.errors import DataError, QueryError
 from whyrec.runtime.atomic import OWNER_ONLY_FOLDER
+from whyrec.tabular import Cells, Tabular
 
 PERCENT, MONEY, SCORE = "0.0%", "#,##0.00", "0.00"
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -26,7 +25,7 @@ _NAME_BYTES = 120
 
 
 @dataclass(frozen=True, repr=False)
-class CallList:
+class CallList(Tabular):
     """A table of calls, or of partners for open deals. A column that the data cannot fill is left out.
 
     - `user`, `name` and the carried columns: the customer.
@@ -67,9 +66,8 @@ class CallList:
     def _cover(self) -> Covering | None:
         return partial(self.summary.of, list(self.columns), self.by, self.notes) if self.summary else None
 
-    def to_frame(self) -> pl.DataFrame:
-        """The rows, as a Polars frame."""
-        return pl.DataFrame(self.rows, schema=self.columns, orient="row")
+    def _cells(self) -> Cells:
+        return Cells(self.columns, self.rows)
 
     def write(self, path: str | PathLike[str]) -> None:
         """One file. A workbook has a summary, then a sheet for each value of `by`."""
