@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from whyrec.errors import ClusterError, ConfigError, DataError, ModelFileError, QueryError, WhyrecError
     from whyrec.evaluation.evaluate import evaluate
     from whyrec.evaluation.page import Evaluation
+    from whyrec.evaluation.training_part import TrainingPart, training_part
     from whyrec.explain.changes import Changes
     from whyrec.lifecycle.planning import EffectPlan
     from whyrec.lifecycle.report import Effect
@@ -69,6 +70,7 @@ __all__ = [
     "Slot",
     "TeamQuery",
     "TogetherQuery",
+    "TrainingPart",
     "WhyrecError",
     "effect",
     "evaluate",
@@ -78,6 +80,7 @@ __all__ = [
     "load",
     "on_cluster",
     "plan_effect",
+    "training_part",
 ]
 
 # Lightest first. Names load on first use, so that `whyrec --help` imports no numerical library.
@@ -97,6 +100,7 @@ _MODULES = (
     "batch.calls.table",
     "batch.calls.briefs",
     "evaluation.evaluate",
+    "evaluation.training_part",
     "dialogue.conversation",
     "service.effects",
 )

@@ -27,7 +27,7 @@ FEW = ["popular", "similar_items"]
 
 def test_shortcuts_serve_the_lists_of_the_plain_engines(sales):
     settings = EvaluationSettings(max_users=30)
-    split, config = read_split(None, None, {"events": sales}, settings)
+    split, config, _ = read_split(None, None, {"events": sales}, settings)
     model = whyrec.Model(*fit_engine(split.training, config, silent, ablate=True))
     questions, _ = sample_questions(split, model.engine.corpus, settings, pl.col("right"))
     for own in serve(contenders_for(model, "history"), questions, silent)[0]:

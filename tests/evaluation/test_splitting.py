@@ -90,7 +90,7 @@ def test_changing_only_test_rows_changes_no_fitted_value(sales):
     saved = []
     for events in (sales, changed):
         tags = events.select("user", "item", tag="item").unique()
-        split, config = read_split(None, None, {"events": events, "tags": tags}, EvaluationSettings())
+        split, config, _ = read_split(None, None, {"events": events, "tags": tags}, EvaluationSettings())
         model = whyrec.Model(*fit_engine(split.training, config, silent))
         saved.append((split.training, model.weights, model.settings, model.recommend(user="u1").to_dict()))
     assert_same_data(saved[0][0], saved[1][0])

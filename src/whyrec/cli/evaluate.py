@@ -1,7 +1,7 @@
 """`whyrec evaluate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -25,6 +25,7 @@ from whyrec.cli.query_options import AsJson
 if TYPE_CHECKING:
     from whyrec.evaluation.page import Evaluation
     from whyrec.evaluation.tables import Table
+    from whyrec.evaluation.training_part import TrainingPart
 
 
 def evaluate(
@@ -51,6 +52,14 @@ def evaluate(
     baselines: Annotated[
         str | None, Option(metavar="A,B", help="Also test these sources, each alone, such as logistic,din.")
     ] = None,
+    compare: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Also score another system's lists: a table of user, item, and rank or score."),
+    ] = None,
+    save_split: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Only write the training part and the questions, for a system to --compare."),
+    ] = None,
     cluster: Cluster = None,
     as_json: AsJson = False,
 ) -> None:
@@ -60,23 +69,17 @@ def evaluate(
 
     if report:
         check_target(report)
+    given: dict[str, Any] = {"split": split, "k": k, "test_share": test_share, "max_users": max_users, "seed": seed}
+    given |= {"config": config, "holdout": holdout, "dae": dae, "text_model": text_model}
+    given |= {"sources": source_names(sources), "baselines": source_names(baselines)}
+    given |= settled(column, date_order, decimal)
+    if save_split:
+        if compare or report or as_json:
+            raise whyrec.ConfigError("--save-split tests nothing. Leave out --compare, --report and --json.")
+        _save(whyrec.training_part(data, **given), save_split)
+        return
     with whyrec.on_cluster(cluster), progress_bar() as progress:
-        evaluation = whyrec.evaluate(
-            data,
-            split=split,
-            k=k,
-            test_share=test_share,
-            max_users=max_users,
-            seed=seed,
-            config=config,
-            **settled(column, date_order, decimal),
-            holdout=holdout,
-            sources=source_names(sources),
-            dae=dae,
-            text_model=text_model,
-            baselines=source_names(baselines),
-            progress=progress,
-        )
+        evaluation = whyrec.evaluate(data, compare=compare, progress=progress, **given)
     if as_json:
         print_json(evaluation.to_dict())
     else:
@@ -85,6 +88,16 @@ def evaluate(
     if report:
         evaluation.write_report(report)
         say(f"Wrote the report to {report}.", stderr=True)
+
+
+def _save(part: "TrainingPart", folder: Path) -> None:
+    from whyrec.cli.terminal import say
+
+    part.write(folder)
+    key = part.questions.columns[0]
+    say(f"Wrote {', '.join(f'{name}.parquet' for name in part.tables)} to {folder}, without {part.held_out}.")
+    say(f"Train on those, and make a list for each {key} in questions.parquet ({len(part.questions):,}).")
+    say(f"Then run this again with --compare FILE in place of --save-split. FILE has {key}, item, and rank or score.")
 
 
 def _print_evaluation(evaluation: "Evaluation") -> None:

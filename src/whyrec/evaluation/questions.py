@@ -20,20 +20,31 @@ class Question:
     items: list[str]  # held out for this asker, known to the model or not
     right: list[bool]  # by item: liked, or won
     ratings: list[float | None]
+    asker: str = ""  # what another system's lists call it
 
     @property
     def answers(self) -> set[str]:
         return {item for item, right in zip(self.items, self.right, strict=True) if right}
 
 
-def sample_questions(
-    split: Split, corpus: Corpus, settings: EvaluationSettings, having: pl.Expr
-) -> tuple[list[Question], int]:
+def asker_column(split: Split) -> str:
+    return "request" if split.name == "deals" else "user"
+
+
+def sampled_askers(split: Split, settings: EvaluationSettings, having: pl.Expr) -> tuple[pl.DataFrame, int]:
     """A seeded sample of the askers with such an outcome, and how many there are in all."""
     outcomes = split.outcomes.filter(having.any().over("asker"))
     askers = outcomes.sort("asker", "item").group_by("asker", maintain_order=True).all()
     draws = scramble(settings.seed, 1, np.arange(askers.height))[: askers.height]
     chosen = askers[np.sort(np.argsort(draws)[: settings.max_users])]
+    name = pl.format("deal{}", "asker") if split.name == "deals" else pl.col("asker")
+    return chosen.with_columns(name=name), askers.height
+
+
+def sample_questions(
+    split: Split, corpus: Corpus, settings: EvaluationSettings, having: pl.Expr
+) -> tuple[list[Question], int]:
+    chosen, eligible = sampled_askers(split, settings, having)
     key = "deal" if split.name == "deals" else "user"
     rows = split.test.filter(pl.col(key).is_in(chosen["asker"].implode()))
     if key == "deal" and "time" in rows.columns:
@@ -41,10 +52,16 @@ def sample_questions(
         rows = rows.with_columns(pl.col("time").max().over("deal"))
     stated = {row[key]: row for row in rows.group_by(key).agg(pl.all().drop_nulls().first()).to_dicts()}
     questions = [
-        Question(_query(split, corpus, stated[row["asker"]], settings.k), row["item"], row["right"], row["rating"])
+        Question(
+            _query(split, corpus, stated[row["asker"]], settings.k),
+            row["item"],
+            row["right"],
+            row["rating"],
+            row["name"],
+        )
         for row in chosen.to_dicts()
     ]
-    return questions, askers.height
+    return questions, eligible
 
 
 def _query(split: Split, corpus: Corpus, row: Mapping[str, Any], k: int) -> Query:

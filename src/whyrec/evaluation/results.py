@@ -7,7 +7,7 @@ from whyrec.evaluation.settings import SplitName
 from whyrec.validation.bootstrap import Difference, Estimate
 from whyrec.validation.forecasts import CalibrationBin
 
-Role = Literal["blend", "baseline", "alone", "without"]
+Role = Literal["blend", "compared", "baseline", "alone", "without"]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from whyrec.evaluation.charts import Bar
 from whyrec.evaluation.results import Point, Results
 from whyrec.validation.bootstrap import Estimate
 
-_COLOURS = {"blend": charts.ACCENT, "baseline": charts.WARM, "alone": charts.MUTED}
+_COLOURS = {"blend": charts.ACCENT, "compared": charts.WARM, "baseline": charts.WARM, "alone": charts.MUTED}
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,8 @@ def _by_role(rows: list[Row]) -> list[list[Row]]:
     """Rows that would only repeat the blend's are left to the verdict."""
     shown = [row for row in rows if not (row.role == "without" and row.same_as_blend)]
     groups = (
-        [row for row in shown if row.role in roles] for roles in (("blend", "baseline"), ("alone",), ("without",))
+        [row for row in shown if row.role in roles]
+        for roles in (("blend", "compared", "baseline"), ("alone",), ("without",))
     )
     return [group for group in groups if group]
 

@@ -18,6 +18,7 @@ def verdict(rows: Sequence[Row], k: int) -> list[str]:
     if simple and best.role == "alone":
         description = "the simple baseline" if len(simple) == 1 else "the best of the other baselines"
         sentences.append(_against(blend, best_baseline(simple), description, k))
+    sentences += [_against(blend, row, "the other system", k) for row in rows if row.role == "compared"]
     return sentences + _worth_keeping([row for row in rows if row.role == "without"])
 
 
