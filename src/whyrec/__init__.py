@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from whyrec.reason import Entry, Reason
     from whyrec.result import Pick, Result
     from whyrec.service.effects import effect, plan_effect
+    from whyrec.service.refreshing import refresh
+    from whyrec.service.versions import rollback, versions
 
 __all__ = [
     "Accounts",
@@ -80,7 +82,10 @@ __all__ = [
     "load",
     "on_cluster",
     "plan_effect",
+    "refresh",
+    "rollback",
     "training_part",
+    "versions",
 ]
 
 # Lightest first. Names load on first use, so that `whyrec --help` imports no numerical library.
@@ -102,6 +107,8 @@ _MODULES = (
     "evaluation.evaluate",
     "evaluation.training_part",
     "dialogue.conversation",
+    "service.versions",
+    "service.refreshing",
     "service.effects",
 )
 

@@ -81,7 +81,8 @@ def test_no_scope_stands_in_for_another(site):
     for route, permit in site.closed.items():
         assert f"scope {permit.scope}" in refused(site.call(route, lacking[permit.scope]), 403)
     admin = {route for route, permit in site.closed.items() if permit.scope == "admin"}
-    assert admin == {"POST /v1/erasures", "POST /v1/model/reload"}
+    of_the_model = {f"POST /v1/model/{name}" for name in ("reload", "refresh", "rollback")} | {"GET /v1/model/versions"}
+    assert admin == {"POST /v1/erasures", *of_the_model}
 
 
 def test_a_company_cannot_see_or_act_as_another(site):

@@ -111,9 +111,9 @@ def test_models_swap_under_load_and_a_bad_one_is_refused(bestsellers, shop, tmp_
             second = after(first)
             path.write_bytes(b"not a model")
             assert "model.whyrec" in refused(api.post("/v1/model/reload"), 422)
-            assert api.get("/health").json() == {"status": "ok", "model": second, "stale": True}
+            assert api.get("/health").json().items() >= {"status": "ok", "model": second, "stale": True}.items()
             bestsellers.save(path)
-            assert api.post("/v1/model/reload").json() == {"status": "ok", "model": first, "stale": False}
+            assert api.post("/v1/model/reload").json().items() >= {"model": first, "stale": False}.items()
             assert listed(api, k=2) == "ac"
         finally:
             done.set()

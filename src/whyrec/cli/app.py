@@ -26,6 +26,7 @@ from whyrec.cli.people import group, leaders, together
 from whyrec.cli.profile import profile, similar
 from whyrec.cli.questions import compare, counterfactual, what_if, why_not
 from whyrec.cli.ratings import ask_about, predict
+from whyrec.cli.refresh import refresh, rollback, versions
 from whyrec.cli.serve import serve
 
 JOBS: dict[str, tuple[Callable[..., None] | typer.Typer, ...]] = {
@@ -36,7 +37,7 @@ JOBS: dict[str, tuple[Callable[..., None] | typer.Typer, ...]] = {
     "Customers and products": (accounts, audience, similar, bundle, sequence),
     "Partners and deals": (profile, chances, team),
     "People and ratings": (together, group, leaders, predict, ask_about),
-    "Run it in production": (keys, effect, forget),
+    "Run it in production": (refresh, versions, rollback, keys, effect, forget),
 }
 
 

@@ -24,6 +24,9 @@ def serve(
         Path | None, Option(metavar="FILE.json", help="What `evaluate --json` printed, for the console's charts.")
     ] = None,
     config: Annotated[Path | None, Option(metavar="FILE.toml", help="A whyrec.toml whose experiment to run.")] = None,
+    refresh: Annotated[
+        str | None, Option(metavar="PERIOD", help="Run `whyrec refresh` this often, as in 30m, 6h or 1d.")
+    ] = None,
 ) -> None:
     """Answer over HTTP and in a web console, and take feedback."""
     from whyrec.cli.terminal import say
@@ -32,7 +35,8 @@ def serve(
 
     path = model or USUAL_MODEL
     given = {"model": path, "host": host, "port": port, "workers": workers, "store": store, "evaluation": evaluation}
-    serving = parse(running.Serving, given | {"config": config, "limits": dict(pairs("--limit", limit))}, ConfigError)
+    given |= {"config": config, "refresh": refresh}
+    serving = parse(running.Serving, given | {"limits": dict(pairs("--limit", limit))}, ConfigError)
 
     def announce(address: str) -> None:
         say(f"Serving {path} at {address} (see {address}/docs).", stderr=True)

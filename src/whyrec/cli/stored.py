@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import whyrec
+from whyrec.service.store_place import STORE_VARIABLE, has_store
 
 if TYPE_CHECKING:
     from whyrec.model.model import Model
 
-STORE_VARIABLE = "WHYREC_STORE"
 _HELP = "The database for feedback and keys, such as postgresql://host/name. [default: SQLite beside the model]"
 StoreUrl = Annotated[str | None, Option(metavar="URL", envvar=STORE_VARIABLE, help=_HELP)]
 
@@ -19,7 +19,6 @@ StoreUrl = Annotated[str | None, Option(metavar="URL", envvar=STORE_VARIABLE, he
 def current(path: Path) -> "Model":
     """The model as the service would answer from it. A store that cannot be read is an error, not passed over."""
     from whyrec.cli.terminal import note
-    from whyrec.service.store_place import has_store
 
     model, url = whyrec.load(path), os.environ.get(STORE_VARIABLE)
     if not has_store(path, url):

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.feedback import Connection, Feedback, Interaction
+from whyrec.data.reading import Reading
+from whyrec.feedback import Connection, Erasure, Feedback, Interaction
 from whyrec.model.model import Model
 
 _KEPT = {"events": 0.8, "deals": 0.8}  # the least share of its rows that a table must keep
@@ -15,23 +16,34 @@ _SHARED = 0.5  # with this share of its records in the old model, the data is th
 _SHRINKING = 10  # a window may lose this many days at its start for each day that it gains
 
 
-def falls(old: Model, new: Model, feedback: Sequence[Feedback]) -> list[str]:
+def falls(old: Model, reading: Reading, new: Corpus, feedback: Sequence[Feedback]) -> list[str]:
     """Such as `events fell from 7,705 rows to 199`; none for other data, or for a window that has moved on."""
-    found = _fallen_tables(old, new)
+    found = _fallen_tables(old, reading)
     if not found:
         return []
-    before, after = _records(old.engine.corpus), _records(new.engine.corpus)
+    before, after = _records(old.engine.corpus), _records(new)
     pairs = [(own.user, own.item) for own in feedback if isinstance(own, Interaction | Connection)]
     fed = pl.DataFrame(pairs, {"who": pl.String, "item": pl.String}, orient="row")
     exported = after.join(fed, on=fed.columns, how="anti")
-    if _share(exported, before) < _SHARED or _has_moved_on(old.engine.corpus, new.engine.corpus, before, after):
+    if _share(exported, before) < _SHARED or _has_moved_on(old.engine.corpus, new, before, after):
         return []
     return found
 
 
-def _fallen_tables(old: Model, new: Model) -> list[str]:
+def share_lost(old: Model, new: Corpus, feedback: Sequence[Feedback]) -> float:
+    """Of the old model's records, those that the new data lacks, and not because of an erasure or a rolling window."""
+    before = _records(old.engine.corpus)
+    if _is_window(old.engine.corpus, new):
+        before = before.filter(pl.col("time") > new.start)
+    lost = before.join(_records(new), on=["who", "item"], how="anti")["who"]
+    if lost.len() and (erasures := [own for own in feedback if isinstance(own, Erasure)]):
+        lost = lost.filter(~lost.is_in(list(old.with_feedback(erasures).engine.overlay.erased)))
+    return lost.len() / max(before.height, 1)
+
+
+def _fallen_tables(old: Model, new: Reading) -> list[str]:
     """Fewer rows read and fewer kept, since new settings lower only the second, and a cleaner export the first."""
-    now, found = {table.table: table for table in new.report.reading.tables}, []
+    now, found = {table.table: table for table in new.tables}, []
     for table in old.report.reading.tables:
         own, least = now.get(table.table), _KEPT.get(table.table, _OTHERS_KEPT)
         if own is None and table.table not in _KEPT:
@@ -59,7 +71,8 @@ def _share(records: pl.DataFrame, others: pl.DataFrame) -> float:
 
 def _has_moved_on(old: Corpus, new: Corpus, before: pl.DataFrame, after: pl.DataFrame) -> bool:
     """It starts and ends later, and lacks little of the period that both cover."""
-    lost, gained = new.start - old.start, new.now - old.now
-    return (
-        0 < lost <= _SHRINKING * gained and _share(before.filter(pl.col("time") > new.start), after) >= _KEPT["events"]
-    )
+    return _is_window(old, new) and _share(before.filter(pl.col("time") > new.start), after) >= _KEPT["events"]
+
+
+def _is_window(old: Corpus, new: Corpus) -> bool:
+    return 0 < new.start - old.start <= _SHRINKING * (new.now - old.now)

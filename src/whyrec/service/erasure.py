@@ -14,6 +14,7 @@ from whyrec.model.model import Model, load
 from whyrec.options import parse
 from whyrec.service.store import Store
 from whyrec.service.store_models import rewriting, with_log, without_erased
+from whyrec.service.versions import erase_from_versions
 from whyrec.storage.archive import discard_leftovers
 
 
@@ -64,6 +65,7 @@ def _rewrite(path: Path, id_: str, store: Store) -> bool:
     """Whether the file held the person."""
     with rewriting(path):
         discard_leftovers(path)
+        erase_from_versions(path, store, [id_])
         fitted = load(path, mapped=False)
         without_erased(fitted.without_users([id_]), store).save(path)
     return fitted.engine.corpus.users.find(id_) is not None

@@ -20,6 +20,7 @@ from whyrec.service.store import Receipt, Store
 from whyrec.service.store_errors import StoreDownError
 from whyrec.service.store_models import erased_in, folded_upto, rewriting, with_log
 from whyrec.service.telemetry import log, log_fault
+from whyrec.service.versions import erase_from_versions
 from whyrec.storage.archive import discard_leftovers
 
 WATCH_SECONDS = 0.5
@@ -54,6 +55,11 @@ class Live:
         except ModelFileError as error:  # there is no other model to serve, and the log hides them from every answer
             log("model_not_erased", logging.ERROR, reason=str(error))
         self._current = self._from_start(fitted, version)
+
+    @property
+    def fitted(self) -> Model:
+        """The model in use, as its file has it. This needs no store."""
+        return self._current.fitted
 
     def current(self) -> Current:
         """It holds every write that was acknowledged before the call, by any worker.
@@ -151,6 +157,7 @@ class Live:
                 if gone := erased_in(held, self.store, earlier):  # unless another worker came first
                     purged = held.without_users(gone)
                     discard_leftovers(self.path)
+                    erase_from_versions(self.path, self.store, gone)
                     if _stamp(self.path) == stamp:  # or a newer file would be lost
                         purged.save(self.path)
                         log("model_erased", people=len(gone))

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated
 
 import uvicorn
 from fastapi import FastAPI
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from uvicorn.supervisors import Multiprocess
 
 from whyrec.errors import ConfigError
@@ -23,6 +24,8 @@ from whyrec.service.console.saved_evaluation import read_evaluation
 from whyrec.service.console.setup import add_console
 from whyrec.service.limits import Limits
 from whyrec.service.model_copy import OFFERS
+from whyrec.service.refreshing import require_origin
+from whyrec.service.schedule import as_seconds, refreshing
 from whyrec.service.telemetry import SHARED_METRICS
 
 _YOUNG_OBJECTS = 10_000  # more than one list makes, or looking for cycles in it takes a twelfth of its time
@@ -46,6 +49,7 @@ class Serving(Options):
     limits: Limits = Limits()
     evaluation: Path | None = None
     config: Path | None = None
+    refresh: Annotated[float | None, BeforeValidator(as_seconds)] = Field(None, gt=0)
 
     def __call__(self) -> FastAPI:
         """Each worker makes its own application."""
@@ -57,19 +61,21 @@ class Serving(Options):
 
 def serve(serving: Serving, announce: Callable[[str], None], listener: socket.socket | None = None) -> None:
     """Until it is interrupted. `announce` gets the address, once a bad model, store or port has been ruled out."""
-    app = serving()
+    app, refreshes = serving(), refreshing(serving.model, serving.store, serving.refresh)
     with closing(app.state.desk) as desk:
         if not is_loopback(serving.host) and not desk.store.keys.required():
             raise ConfigError(f"Listening on {serving.host} needs keys. Make one with `whyrec keys add`.")
+        if serving.refresh:
+            require_origin(serving.model, desk.live.fitted.report.origin)
         listener = listener or _listener(serving.host, serving.port)
         announce(_address(serving.host, listener))
         if serving.workers == 1:
-            with listener, suppress(KeyboardInterrupt):
+            with listener, refreshes, suppress(KeyboardInterrupt):
                 uvicorn.Server(_config([app].pop, 1)).run([listener])
             return
     del app, desk  # this process only watches the workers
     gc.collect()  # or it would keep this model for good, with those who are erased later
-    with listener, TemporaryDirectory(prefix="whyrec-workers-") as folder:
+    with listener, refreshes, TemporaryDirectory(prefix="whyrec-workers-") as folder:
         os.environ[SHARED_METRICS] = os.environ[OFFERS] = folder
         Multiprocess(_config(serving, serving.workers), sockets=[listener]).run()
 

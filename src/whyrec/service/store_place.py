@@ -3,6 +3,8 @@
 from os import PathLike
 from pathlib import Path
 
+STORE_VARIABLE = "WHYREC_STORE"
+
 
 def beside(model: str | PathLike[str]) -> Path:
     """The SQLite file that serves when no URL is given. Links are not followed: a model may be a link that moves."""

@@ -4,10 +4,14 @@ import json
 import logging
 import os
 import traceback
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
 
+from whyrec.service.freshness import Freshness
 from whyrec.service.store_errors import StoreDownError
 
 SHARED_METRICS = "PROMETHEUS_MULTIPROC_DIR"  # prometheus_client reads it when it is imported
@@ -43,9 +47,28 @@ class Metrics:
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(seconds)
 
-    def as_text(self) -> bytes:
-        if SHARED_METRICS not in os.environ:
-            return generate_latest(self._registry)
-        every_worker = CollectorRegistry()
-        multiprocess.MultiProcessCollector(every_worker)  # type: ignore[no-untyped-call]
-        return generate_latest(every_worker)
+    def as_text(self, fresh: Freshness) -> bytes:
+        counted = self._registry
+        if SHARED_METRICS in os.environ:
+            counted = CollectorRegistry()
+            multiprocess.MultiProcessCollector(counted)  # type: ignore[no-untyped-call]
+        return generate_latest(counted) + generate_latest(_FreshnessGauges(fresh))
+
+
+class _FreshnessGauges(Collector):
+    """Read when they are asked for, and so the same from every worker."""
+
+    def __init__(self, fresh: Freshness) -> None:
+        self._fresh = fresh
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        fresh, last = self._fresh, self._fresh.last_refresh
+        yield GaugeMetricFamily("whyrec_model_version", "The number of the model's version.", fresh.version)
+        yield GaugeMetricFamily("whyrec_refreshing", "Whether a refresh is running.", fresh.refreshing)
+        if fresh.data_age_seconds is not None:
+            yield GaugeMetricFamily("whyrec_data_age_seconds", "Since the latest event.", fresh.data_age_seconds)
+        if last:
+            yield GaugeMetricFamily("whyrec_last_refresh_timestamp_seconds", "When it ended.", last.time.timestamp())
+            failed = GaugeMetricFamily("whyrec_last_refresh_failed", "1 if so.", labels=["status", "cause"])
+            failed.add_metric([last.status, last.cause or ""], last.cause is not None)
+            yield failed

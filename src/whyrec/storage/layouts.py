@@ -26,7 +26,7 @@ from whyrec.ranking.exposure import Exposure
 from whyrec.sources.rivalry import Rivalry
 from whyrec.sources.win_choice import WinModel
 from whyrec.sources.win_models import OwnModel, PooledModel, Trees
-from whyrec.training.report import Report
+from whyrec.training.report import Lineage, Origin, PlanBasis, Report
 
 
 def given_fields(kind: Any) -> list[str]:
@@ -62,13 +62,16 @@ LAYOUTS = {
     "entities": Layout(Entities, "noun ids titles attributes unspoken aliases"),
     "exposure": Layout(Exposure, "for_users for_needs"),
     "histories": Layout(Histories, "starts item strength intensity held first last later times rating kind"),
+    "lineage": Layout(Lineage, "number parent time made_by changes rejected"),
     "lines": Layout(Lines, "starts item kind rating quantity time logged"),
     "logistic_model": Layout(LogisticModel, "base sources activity niche sales habit knots levels"),
     "order_lines": Layout(OrderLines, "starts item day quantity price"),
+    "origin": Layout(Origin, "data config overrides lack export feedback"),
     "partner_win_model": Layout(OwnModel, "features trees"),
+    "plan_basis": Layout(PlanBasis, "layout now rows"),
     "pooled_win_model": Layout(PooledModel, "centres slopes level trees"),
     "reading": Layout(Reading, "tables notes suspect_items id_types"),
-    "report": Layout(Report, "reading validation notes without carried hit_rates"),
+    "report": Layout(Report, "reading validation notes without carried hit_rates origin basis lineage"),
     "rivalry": Layout(Rivalry, "values scales strengths line"),
     "scale": Layout(Scale, "method floor knee"),
     "signals": Layout(Signals, "kinds verbs weights rating_scale others"),

@@ -49,11 +49,16 @@ def calibration_data(planner: Planner, config: Config) -> CalibrationData | str:
     return look_back(Snapshot(before, blended, Reorder.among(sources), days), indexed.events) or TOO_FEW
 
 
-def with_chances(engine: Engine, values: LineValues, past: CalibrationData | str, progress: Progress) -> Engine:
+def with_chances(
+    engine: Engine, values: LineValues, past: CalibrationData | Chances | str, progress: Progress
+) -> Engine:
+    """`past` may be the chances of an earlier fit with the same plan: to measure them takes a second training."""
     corpus, blend = engine.corpus, engine.blend
     progress("Calibrating chances", 1, 2)
     if isinstance(past, str):
         chances = Chances(lack=past)
+    elif isinstance(past, Chances):
+        chances = past
     else:
         today = {own: (engine.sources[own], blend.scales[own], blend.weights["history"][own]) for own in past.sources}
         chances = calibrate(past, Snapshot(corpus, today, engine.chance_model.due, past.days))

@@ -1,9 +1,9 @@
 """Fit: choose settings and weights on held-out data, then learn every source from all of it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from whyrec.corpus.corpus import Training
+from whyrec.corpus.corpus import Corpus, Training
 from whyrec.data.dataset import Dataset
 from whyrec.data.indexing import Indexed, index, with_text_model
 from whyrec.data.reading import Reading
@@ -11,6 +11,7 @@ from whyrec.errors import ConfigError, DataError, QueryError, suggestion
 from whyrec.options import parse
 from whyrec.query import Query
 from whyrec.ranking.blend import Blend
+from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.ranking.policy import policy_for
@@ -19,6 +20,7 @@ from whyrec.runtime.encoder import obtain
 from whyrec.runtime.parallel import single_threaded_blas
 from whyrec.runtime.progress import Progress
 from whyrec.sources.registry import source_kinds
+from whyrec.training.calibrating import CalibrationData
 from whyrec.training.chance_fitting import calibration_data, with_chances
 from whyrec.training.config import Config
 from whyrec.training.dae import check_dae, learn_sources, with_dae
@@ -27,8 +29,10 @@ from whyrec.training.line_values import LineValues, line_values
 from whyrec.training.planning import Kinds, Planner
 from whyrec.training.remotes import attach_services, check_remote_name
 from whyrec.training.report import Report
+from whyrec.training.stored_plan import StoredPlan, basis_of
 
 DEFAULT = "default"  # in a list of sources, stands for those that are fitted without one
+NEW_PLAN = "Settings and weights were chosen anew"
 NOT_ASKED = "it was not among the sources asked for"
 
 
@@ -55,21 +59,38 @@ def fit_engine(dataset: Dataset, config: Config, progress: Progress, ablate: boo
     return fit_material(material_of(dataset, config, progress), config, progress, ablate)
 
 
-def fit_material(material: Material, config: Config, progress: Progress, ablate: bool = False) -> tuple[Engine, Report]:
+def fit_material(
+    material: Material,
+    config: Config,
+    progress: Progress,
+    ablate: bool = False,
+    stored: StoredPlan | None = None,
+    check: Callable[[Corpus], None] | None = None,
+) -> tuple[Engine, Report]:
+    """A `stored` plan takes the place of the search while it suits the data. `check` may raise before the long work."""
     indexed, fixed = material.indexed, _fixed_settings(config)
+    basis = basis_of(indexed, material.reading, config)
     with single_threaded_blas():
         everything = indexed.training()
+        if check:
+            check(everything.corpus)
         kinds, unfitted = _usable(everything, config)
         notes = indexed.notes + _check_steering(everything, kinds, unfitted, config)
         if config.experiment:
             notes.append("The model does not hold the experiment. To run it, give `whyrec serve` this --config too.")
         check_dae(everything, kinds, config)
-        planner = Planner(indexed, everything, kinds, fixed, progress, ablate)
-        del everything  # it is quick to make again, and beside the earlier data it would nearly double the memory
-        plan = planner.decide(config)
-        outcomes = calibration_data(planner, config)
-        del planner
-        everything = indexed.training()
+        outcomes: CalibrationData | Chances | str
+        if stored and not (objection := stored.objection(basis, kinds)):
+            plan, outcomes, basis = stored.plan(kinds), stored.engine.chances, stored.report.basis
+        else:
+            if stored:
+                notes.append(f"{NEW_PLAN}, since {objection}.")
+            planner = Planner(indexed, everything, kinds, fixed, progress, ablate)
+            del everything  # it is quick to make again, and beside the earlier data it would nearly double the memory
+            plan = planner.decide(config)
+            outcomes = calibration_data(planner, config)
+            del planner
+            everything = indexed.training()
         sources, joint = learn_sources(everything, kinds, plan.settings, config, progress)
         scales = {name: plan.scale(source, config) for name, source in sources.items()}
         blend = Blend(scales, plan.weights, averaged=config.blend == "equal", usual_length=plan.usual_length)
@@ -79,7 +100,8 @@ def fit_material(material: Material, config: Config, progress: Progress, ablate:
         engine = replace(engine, blend=blend, rules=config.rules, factors=config.weights)
         engine = with_dae(engine, config.dae, config.dae_settings, joint, progress)
     engine = attach_services(engine, config.remotes)  # last, so that no step of the fit calls them
-    return engine, Report(material.reading, " ".join(plan.accounts), notes, plan.without, hit_rates=plan.hit_rates)
+    accounts = " ".join(plan.accounts)
+    return engine, Report(material.reading, accounts, notes, plan.without, hit_rates=plan.hit_rates, basis=basis)
 
 
 def _fixed_settings(config: Config) -> dict[str, dict[str, object]]:
