@@ -6,7 +6,7 @@ records count at once, and `fit(data, feedback=records, folded=LogPlace(...))` l
 
 import hmac
 from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
@@ -106,10 +106,10 @@ class Profile(Record):
 
 
 class OfferForm(Record):
-    """A new or a known partner's form. Fields that it does not name stay as they were."""
+    """A new or a known product, or a partner's form. Fields that it does not name stay as they were."""
 
     type: Literal["form"] = "form"
-    item: Id = Field(description="The partner.")
+    item: Id = Field(description="The product or the partner.")
     title: Id | None = Field(None, description="The name to show.")
     attributes: dict[str, Stated] = Field({}, description="By field, its values; none clears the field.")
 
@@ -129,6 +129,19 @@ class Connection(Record):
         if (self.step == "rated") != (self.rating is not None):
             raise ValueError("A `rating` goes with the step rated, and with no other. Give both or neither.")
         return self
+
+
+class Call(Record):
+    """How a call to a customer went. It bears on later call lists alone, and the latest for a user and item stands."""
+
+    type: Literal["call"] = "call"
+    user: Id = Field(description="The customer.")
+    item: Id | None = Field(None, description="What was pitched; without it, the outcome is of the whole call.")
+    outcome: Literal["ordered", "interested", "declined", "no answer"] | None = Field(
+        description="Null takes the earlier one back. An order itself is an event, or comes with the next export."
+    )
+    note: str | None = Field(None, description="The caller's own words.")
+    data_until: date | None = Field(None, description="That column of the call list; by default the data's last day.")
 
 
 class Erasure(Record):
@@ -156,7 +169,7 @@ def digest_of(user: str, salt: str) -> str:
 
 
 Dealing = Interaction | Retraction | Connection
-AnyRecord = Interaction | Retraction | Dismissal | Hiding | Profile | OfferForm | Connection | Erasure
+AnyRecord = Interaction | Retraction | Dismissal | Hiding | Profile | OfferForm | Connection | Call | Erasure
 Feedback = Annotated[AnyRecord, Field(discriminator="type")]
 RECORDS: dict[str, type[AnyRecord]] = {kind.model_fields["type"].default: kind for kind in get_args(AnyRecord)}
 
@@ -184,6 +197,15 @@ def as_event(record: Feedback, on_both_sides: Callable[[str], bool]) -> Interact
             return None
         user, item = item, user
     return Interaction(user=user, item=item, rating=record.rating, time=record.time)
+
+
+def standing_calls(calls: Iterable[Call]) -> list[Call]:
+    """The last word on each user and item, latest first, unless it was taken back."""
+    last: dict[tuple[str, str | None], Call] = {}
+    for call in calls:
+        last.pop((call.user, call.item), None)
+        last[call.user, call.item] = call
+    return [call for call in reversed(last.values()) if call.outcome]
 
 
 def as_records(given: Iterable[Feedback | Mapping[str, object]]) -> list[Feedback]:

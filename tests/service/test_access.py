@@ -24,6 +24,7 @@ AS_ACME = {
     **{f"POST /v1/{name}": ACME for name in ("recommend", "together", "sequence", "similar", "users")},
     **{f"POST /v1/{name}": ABOUT_ARDEN for name in ("why", "why-not", "counterfactual", "win-chance")},
     **{f"POST /v1/{name}": ABOUT_ARDEN for name in ("events", "dismissals", "connections")},
+    "POST /v1/rerank": ACME | {"items": ["arden"]},
     "POST /v1/compare": ACME | {"a": "arden", "b": "tessel"},
     "POST /v1/what-if": ACME | {"changes": {}},
     "POST /v1/bundle": ACME | {"slots": [{}]},

@@ -2,16 +2,40 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from whyrec.corpus.attributes import Attributes, as_number, words_of
+from whyrec.corpus.attributes import Attributes, as_number, plain, price_field, words_of
+from whyrec.corpus.trade_fields import trade_role
 from whyrec.errors import QueryError
 from whyrec.runtime.arrays import Mask, row_numbers, sparse
 
 Values = Mapping[str, Sequence[str]]  # by field
+
+
+def shop_fields(kinds: Mapping[str, str]) -> dict[str, str]:
+    """Any product may be given a `price` and a `stock`. By each, the data's own field for it, or else that name."""
+    stock = next((name for name in kinds if trade_role(name) == "stock"), "stock")
+    usual = {"price": price_field(kinds) or "price", "stock": stock}
+    return usual | {plain(name): name for name in kinds if plain(name) in usual}
+
+
+def with_number_fields(known: Attributes, names: Iterable[str]) -> Attributes:
+    """Those that it lacks have no bins until a fit, and so make no two rows alike."""
+    if not (new := sorted(set(names) - known.kinds.keys())):
+        return known
+    (rows, width), old = known.matrix.shape, known.matrix
+    return replace(
+        known,
+        kinds=known.kinds | dict.fromkeys(new, "number"),
+        starts=[*known.starts, *range(width + 1, width + len(new) + 1)],
+        values=known.values + [""] * len(new),
+        matrix=sparse(old.data, row_numbers(old.indptr), old.indices, (rows, width + len(new))),
+        numbers=known.numbers | {name: np.full(rows, np.nan) for name in new},
+        edges=known.edges | {name: [] for name in new},
+    )
 
 
 def checked_values(known: Attributes, stated: Values, owners: str) -> dict[str, tuple[str, ...]]:
@@ -46,7 +70,7 @@ def restated(known: Attributes, rows: Mapping[int, Values]) -> Attributes:
             cleared[row, at] = True
             if field in numbers:
                 numbers[field][row] = number = as_number(field, values[0]) if values else np.nan
-                added |= {(row, at, bisect_right(known.edges[field], number))} if values else set()
+                added |= {(row, at, bisect_right(known.edges[field], number))} if values and labels[field][0] else set()
                 continue
             for value in sorted(words_of(" ".join(values))) if known.kinds[field] == "text" else values:
                 found, key = known.find(field, value), (field, value.casefold())

@@ -10,7 +10,7 @@ from whyrec.corpus.attributes import Attributes, price_field, text_fields
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.reindex import Moved, Reindex
-from whyrec.corpus.restating import Values, restated
+from whyrec.corpus.restating import Values, restated, with_number_fields
 from whyrec.feedback import OfferForm
 from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
@@ -24,7 +24,8 @@ def with_forms(engine: Engine, forms: Mapping[str, OfferForm]) -> Engine:
     new = {id_ for id_ in forms if old.items.find(id_) is None}
     ids = sorted([*old.items.ids, *new])
     reindex = Reindex({"item": Moved(np.flatnonzero([id_ not in new for id_ in ids]), len(ids))} if new else {})
-    before = reindex.attributes(old.items.attributes, "item")
+    stated = {name for form in forms.values() for name in form.attributes}
+    before = with_number_fields(reindex.attributes(old.items.attributes, "item"), stated)
     titles, rows = dict(zip(old.items.ids, old.items.titles, strict=True)), dict[int, Values]()
     for id_, form in forms.items():
         titles[id_] = form.title or titles.get(id_, "")

@@ -3,13 +3,25 @@
 from collections.abc import Callable
 from typing import TypeVar, cast
 
+from whyrec.corpus.attributes import plain
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.id_forms import without_number_format
 from whyrec.corpus.lines import Event
-from whyrec.corpus.restating import checked_values
+from whyrec.corpus.restating import checked_values, shop_fields, with_number_fields
 from whyrec.corpus.signals import ANSWERS, Signals, kind_name
 from whyrec.errors import QueryError, suggestion
-from whyrec.feedback import Connection, Dealing, Dismissal, Erasure, EventRecord, Feedback, Hiding, OfferForm, Profile
+from whyrec.feedback import (
+    Call,
+    Connection,
+    Dealing,
+    Dismissal,
+    Erasure,
+    EventRecord,
+    Feedback,
+    Hiding,
+    OfferForm,
+    Profile,
+)
 from whyrec.ranking.dae import Dae
 from whyrec.ranking.engine import Engine
 
@@ -23,7 +35,7 @@ def checked(engine: Engine, record: Feedback, strict: bool = False) -> Feedback:
         return _form(engine, record)
     if isinstance(record, Erasure):
         return record.changed(user=record.user and spelled(corpus.users, record.user))
-    if not isinstance(record, Profile):
+    if not isinstance(record, Profile) and record.item is not None:
         item = items.place(record.item) if strict else items.lookup(record.item)
         record = record if item is None else record.changed(item=items.ids[item])
     if isinstance(record, Hiding):
@@ -33,7 +45,7 @@ def checked(engine: Engine, record: Feedback, strict: bool = False) -> Feedback:
         raise QueryError(f"The user {record.user!r} was erased, so nothing more is recorded of them. Use a new id.")
     if isinstance(record, Profile):
         return record.changed(attributes=checked_values(corpus.users.attributes, record.attributes, "users"))
-    if isinstance(record, Dismissal):
+    if isinstance(record, Dismissal | Call):
         return record
     record = in_terms(record, corpus.signals, corpus.two_sided, corpus.histories.has_rating)
     user = corpus.users.find(record.user)
@@ -86,7 +98,9 @@ def _form(engine: Engine, form: OfferForm) -> OfferForm:
             f"{item!r} is a new item, which {' and '.join(fixed)} can learn only in a fit. "
             "Add it to the items table, and fit again."
         )
-    attributes = checked_values(items.attributes, form.attributes, "items")
+    own = {} if engine.corpus.two_sided else shop_fields(items.attributes.kinds)
+    stated = {own.get(plain(name), name): values for name, values in form.attributes.items()}
+    attributes = checked_values(with_number_fields(items.attributes, stated.keys() & own.values()), stated, "items")
     if "title" in attributes:
         raise QueryError("A title is not among a form's attributes. Give it as `title`.")
     return form.changed(item=item, attributes=attributes)

@@ -9,8 +9,10 @@ from typing import Any
 
 import polars as pl
 
-from whyrec.corpus.attributes import as_number, plain, price_field
+from whyrec.corpus.attributes import as_number, plain
+from whyrec.corpus.restating import shop_fields
 from whyrec.data.dataset import Dataset
+from whyrec.data.indexing import is_two_sided
 from whyrec.data.marking import mark
 from whyrec.data.schema import TABLES
 from whyrec.errors import DataError, QueryError
@@ -70,9 +72,11 @@ def _with_forms(dataset: Dataset, forms: list[OfferForm], config: Config) -> Dat
     if not forms:
         return dataset
     kinds = dict(dataset.attributes.get("items", {}))
-    prices = "price" in dataset.events.columns and any("price" in map(plain, form.attributes) for form in forms)
-    if prices and not price_field(kinds):  # the model has that field, from the events
-        kinds.setdefault("price", "number")
+    if not is_two_sided(dataset):
+        own = shop_fields(kinds)
+        named = ({own.get(plain(name), name): cells for name, cells in form.attributes.items()} for form in forms)
+        forms = [form.changed(attributes=attributes) for form, attributes in zip(forms, named, strict=True)]
+        kinds |= {name: "number" for name in own.values() if name not in kinds}
     titles = {form.item: form.title for form in forms if form.title}
     items = _restated(dataset.items, "item", kinds, forms, {"title": titles})
     kinds = {name: kind for name, kind in kinds.items() if name in items.columns}

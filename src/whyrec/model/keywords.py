@@ -5,6 +5,7 @@ from datetime import date, datetime
 from os import PathLike
 from typing import Any, Literal, Protocol, TypedDict
 
+from whyrec.feedback import Call
 from whyrec.packages.package_queries import Slot
 from whyrec.packages.together import Method
 from whyrec.query import Level, Offer, Precedent, Style
@@ -157,6 +158,7 @@ class CallFields(OpenDealsFields, _CustomersFields, total=False):
     purpose: str | Iterable[str]
     rest: bool
     rest_days: int
+    calls: Iterable[Call]
     stock: File | None
     cost: str | None
     experiment: str | None

@@ -8,7 +8,19 @@ from pathlib import Path
 
 from fastapi import FastAPI
 
-from whyrec.service import accounts, chat, connecting, lookups, model_routes, operations, questions, reference, writes
+from whyrec.service import (
+    accounts,
+    calls,
+    chat,
+    connecting,
+    lookups,
+    model_routes,
+    operations,
+    pages,
+    questions,
+    reference,
+    writes,
+)
 from whyrec.service.assistants import route as assistants
 from whyrec.service.desk import Desk
 from whyrec.service.gate import Gate
@@ -47,18 +59,8 @@ def create_app(
         title="whyrec", version=version("whyrec"), openapi_url=None, redirect_slashes=False, lifespan=lifespan
     )
     app.state.desk, app.state.store_url = desk, store
-    for module in (
-        questions,
-        accounts,
-        chat,
-        lookups,
-        writes,
-        connecting,
-        operations,
-        model_routes,
-        reference,
-        assistants,
-    ):
+    asking = questions, pages, accounts, calls, chat, lookups
+    for module in (*asking, writes, connecting, operations, model_routes, reference, assistants):
         app.router.routes += module.router.routes  # flat, because the gate reads each route's permit
     handle_errors(app)
     app.add_middleware(Gate, limits=desk.limits, metrics=desk.metrics)

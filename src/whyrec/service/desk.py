@@ -45,8 +45,9 @@ class Lane:
     def __init__(self, noun: str, threads: int, most: int) -> None:
         self._noun, self._threads, self._most, self._held = noun, CapacityLimiter(threads), most, 0
 
-    async def run(self, work: Callable[[], T]) -> T:
-        if self._held >= self._most:
+    async def run(self, work: Callable[[], T], begun: bool = False) -> T:
+        """The rest of what has `begun` is never turned away."""
+        if self._held >= self._most and not begun:
             raise RefusalError(429, f"Too many {self._noun} are waiting. Try again shortly.", {"Retry-After": "1"})
         self._held += 1
         try:

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import Counter
 from typing import TypeVar
 
 from pydantic import Field
@@ -14,7 +13,7 @@ from whyrec.service.problems import RefusalError
 from whyrec.service.store_lists import RETENTION_DAYS
 
 Asked = TypeVar("Asked", bound=Options)
-_ITEM_LISTS = frozenset(("history", "dislikes", "ratings", "without", "exclude", "only", "rerank", "rivals", "items"))
+_ID_LISTS = {"history", "dislikes", "ratings", "without", "exclude", "only", "rerank", "rivals", "items", "users"}
 _BURST_SECONDS = 2
 _MOST_BUCKETS = 100_000
 
@@ -26,9 +25,10 @@ class Limits(Options):
     upload_bytes: int = Field(500_000_000, ge=1, description="The most that files dropped on the console may hold.")
     k: int = Field(200, ge=1, description="The longest list, or page of a search.")
     styled_k: int = Field(20, ge=1, description="The longest list with a `style`.")
-    history: int = Field(1000, ge=1, description="The most items that a request names, over all its lists of items.")
+    history: int = Field(1000, ge=1, description="The most items and users that a request names, over all its lists.")
     values: int = Field(200, ge=1, description="The most other values in a body: needs, conditions, members, rules.")
     text: int = Field(2000, ge=1, description="The longest string in a body but its `text`, in characters.")
+    rows: int = Field(1000, ge=1, description="The most events or items in an array; `values` holds for each.")
     rate: float = Field(1000, gt=0, description="Requests a second for one key, in each worker.")
     bound_rate: float = Field(20, gt=0, description="The same for a key that is bound to a user.")
     stranger_rate: float = Field(20, gt=0, description="The same for one address, in requests with no valid key.")
@@ -42,7 +42,13 @@ class Limits(Options):
             parsed = from_json(body, allow_inf_nan=False)
         except ValueError as error:
             raise RefusalError(400, f"The body is not JSON: {error}.") from None
-        counts: Counter[str] = Counter()
+        if isinstance(parsed, list) and len(parsed) > self.rows:
+            raise RefusalError(422, f"An array may have at most {self.rows:,} rows. Send it in parts.")
+        for row in parsed if isinstance(parsed, list) else [parsed]:
+            self._check_object(row)
+
+    def _check_object(self, parsed: object) -> None:
+        counts = {"history": 0, "values": 0}
         pending: list[tuple[object, str]] = [(parsed, "values")]
         while pending:
             value, limit = pending.pop()
@@ -51,7 +57,7 @@ class Limits(Options):
                     self._check_text(name)
                     if name == "text" and value is parsed and isinstance(own, str) and "\0" not in own:
                         continue  # a request in words has a limit of its own
-                    pending.append((own, "history" if name in _ITEM_LISTS else limit))
+                    pending.append((own, "history" if name in _ID_LISTS else limit))
             elif isinstance(value, list) and value:
                 pending += ((own, limit) for own in value)
             else:

@@ -46,18 +46,25 @@ class RefusalError(WhyrecError):
         self.status, self.headers = status, headers
 
 
+def problem(status: int, message: str) -> dict[str, dict[str, str]]:
+    return {"error": {"code": CODES.get(status, CODES[400]), "message": message}}
+
+
 def refusal(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
-    body = {"error": {"code": CODES.get(status, CODES[400]), "message": message}}
-    return Response(json.dumps(body), status, headers, "application/json")
+    return Response(json.dumps(problem(status, message)), status, headers, "application/json")
+
+
+def status_of(error: WhyrecError) -> int:
+    if isinstance(error, RefusalError):
+        return error.status
+    return {ConflictError: 409, MissingError: 404, StoreDownError: 503}.get(type(error), 422)
 
 
 def as_response(error: WhyrecError) -> Response:
-    if isinstance(error, RefusalError):
-        return refusal(error.status, str(error), error.headers)
     if isinstance(error, StoreDownError):
         log_store_fault(error)
         return refusal(503, str(error), {"Retry-After": "1"})
-    return refusal({ConflictError: 409, MissingError: 404}.get(type(error), 422), str(error))
+    return refusal(status_of(error), str(error), error.headers if isinstance(error, RefusalError) else None)
 
 
 def handle_errors(app: FastAPI) -> None:

@@ -25,6 +25,7 @@ from whyrec.query import Query
 from whyrec.result import Result
 from whyrec.service.access import Caller, Calling, needs
 from whyrec.service.asking import admitted, owner_of, resolved, stated
+from whyrec.service.catalogue import Json
 from whyrec.service.desk import GROUP_HEADER, LIST_HEADER, AtDesk, Desk, View
 from whyrec.service.problems import RefusalError
 from whyrec.service.sessions import TOKEN_HEADER
@@ -66,12 +67,14 @@ class Question:
     bound: bool = True  # whether a key that is bound to a user may ask
     listed: bool = False  # whether its answer is a served list, with an id and a record
     varied: bool = False  # whether an experiment applies: to a list, and to the questions about it
+    completed: Callable[[Json, Model, Caller, Any], Json] | None = None  # adds to the answer, given what was asked
 
 
 _PLAIN = (Result, GroupResult, People, WinChance)  # their JSON is their fields, so OpenAPI can describe it
 _ITEM = ("item",)
+RECOMMEND = Question("recommend", "One list, with its reasons", Query, Model.recommend, listed=True, varied=True)
 QUESTIONS = (
-    Question("recommend", "One list, with its reasons", Query, Model.recommend, listed=True, varied=True),
+    RECOMMEND,
     Question("why", "One item's rank, reasons and ledger", WhyQuery, Model.why, _ITEM, varied=True),
     Question("why-not", "Why an item is not listed", ItemQuery, Model.why_not, _ITEM, costly=True, varied=True),
     Question("compare", "Why one item is ahead of another", CompareQuery, Model.compare, ("a", "b"), varied=True),
@@ -102,31 +105,39 @@ QUESTIONS = (
 
 async def ask(desk: Desk, caller: Caller, question: Question, asked: Options, varied: bool = False) -> Response:
     asked = admitted(asked, caller, desk.limits)
+    is_costly = question.costly or getattr(asked, "style", None) is not None
+    lane = desk.costly if is_costly else desk.listing if question.body is Query else desk.quick
+    return await lane.run(lambda: reply_to(desk, caller, desk.view(caller), question, asked, varied))
 
-    def work() -> Response:
-        view, notes = desk.view(caller), list[str]()
-        query, user = resolved(asked, caller, view.model, notes), getattr(asked, "user", None)
-        owner = owner_of(user, caller, view.model) if question.listed or varied else None
-        exposure = None
-        if varied and desk.variants and owner and user is not None:
-            group, known = desk.variants.group_of(owner), has_history(view.model, owner)
-            view, answer = _varied(desk, desk.variants, group, caller, question, query, view, notes)
-            items = [pick["item"] for pick in answer["picks"]] if question.listed else []
-            exposure = Exposure(desk.variants.experiment.name, group, items, known)
-        else:
-            answer = _answer(view.model, question, query)
-        reply = view.reply(answer | {"notes": [*notes, *answer["notes"]]})
-        if exposure:
-            reply.headers[GROUP_HEADER] = quote(exposure.variant)
-        if question.listed:
-            owner = owner or answer.get("understood", {}).get("user")  # a text may say whom it is for
-            body, bound = bytes(reply.body), caller.user is not None
-            reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, body, bound, exposure)
-        return reply
 
-    if question.costly or getattr(asked, "style", None) is not None:
-        return await desk.costly.run(work)
-    return await (desk.listing if question.body is Query else desk.quick).run(work)
+def reply_to(desk: Desk, caller: Caller, view: View, question: Question, asked: Options, varied: bool) -> Response:
+    """`asked` has been admitted. A list is recorded."""
+    notes = list[str]()
+    query, user = resolved(asked, caller, view.model, notes), getattr(asked, "user", None)
+    owner = owner_of(user, caller, view.model) if question.listed or varied else None
+    exposure = None
+    if varied and desk.variants and owner and user is not None:
+        group, known = desk.variants.group_of(owner), has_history(view.model, owner)
+        view, answer = _varied(desk, desk.variants, group, caller, question, query, view, notes)
+        items = [pick["item"] for pick in answer["picks"]] if question.listed else []
+        exposure = Exposure(desk.variants.experiment.name, group, items, known)
+    else:
+        answer = _answer(view.model, question, query)
+    if question.completed:
+        answer = question.completed(answer, view.model, caller, asked)
+    reply = view.reply(answer | {"notes": [*notes, *answer["notes"]]})
+    if exposure:
+        reply.headers[GROUP_HEADER] = quote(exposure.variant)
+    if question.listed:
+        owner = owner or answer.get("understood", {}).get("user")  # a text may say whom it is for
+        body, bound = bytes(reply.body), caller.user is not None
+        reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, body, bound, exposure)
+    return reply
+
+
+def is_varied(request: Request) -> bool:
+    """Looking someone up in the console does not put them in an experiment."""
+    return TOKEN_HEADER not in request.headers
 
 
 def _varied(
@@ -171,8 +182,7 @@ def _add(question: Question) -> None:
     @router.post(f"/{question.name}", name=question.name, summary=question.summary, response_model=shape)
     @needs("read", bound=question.bound)
     async def endpoint(asked: question.body, desk: AtDesk, caller: Calling, request: Request) -> Response:  # type: ignore[name-defined]
-        in_console = TOKEN_HEADER in request.headers  # looking someone up there does not put them in an experiment
-        return await ask(desk, caller, question, asked, question.varied and not in_console)
+        return await ask(desk, caller, question, asked, question.varied and is_varied(request))
 
 
 for _question in QUESTIONS:

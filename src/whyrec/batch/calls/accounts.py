@@ -18,7 +18,7 @@ from whyrec.batch.calls.queries import AccountsRequest
 from whyrec.batch.calls.roster import Roster
 from whyrec.batch.calls.standing import standing_of
 from whyrec.batch.calls.summary import OF_ACCOUNTS
-from whyrec.batch.calls.table import MONEY, CallList
+from whyrec.batch.calls.table import MONEY, CallList, plain_cell
 from whyrec.errors import QueryError
 from whyrec.ranking.engine import Engine
 from whyrec.reason import Reason
@@ -76,16 +76,12 @@ class Accounts(CallList):
 
     def to_dict(self) -> dict[str, Any]:
         """`days`, `notes` and `accounts`, each with its ledger as `why`."""
-        rows = (dict(zip(self.columns, map(_plain, row), strict=True)) for row in self.rows)
+        rows = (dict(zip(self.columns, map(plain_cell, row), strict=True)) for row in self.rows)
         accounts = [row | {"why": (why := self.ledgers.get(row["user"])) and why.to_dict()} for row in rows]
         return {"days": self.days, "accounts": accounts, "notes": list(self.notes)}
 
     def __repr__(self) -> str:
         return f"<whyrec.Accounts: {self.lists:,} customers, {self.days:,} days>"
-
-
-def _plain(cell: object) -> Any:
-    return cell.isoformat() if isinstance(cell, date) else cell
 
 
 def checked_book(engine: Engine, days: int) -> OrderBook:

@@ -18,7 +18,7 @@ from whyrec.batch.calls.customers import call_list
 from whyrec.batch.calls.purposes import every
 from whyrec.batch.calls.queries import AccountsRequest, CallQuery
 from whyrec.batch.calls.standing import usual_days
-from whyrec.batch.calls.table import CallList, free_file_name, make_folder
+from whyrec.batch.calls.table import CallList, free_file_name, make_folder, plain_cell
 from whyrec.batch.workers import Runner
 from whyrec.data.reading import Reading
 from whyrec.drawing import printable
@@ -61,6 +61,15 @@ class Briefs(Tabular):
     def to_html(self, user: str | None = None) -> str:
         """One document, with every page or with this user's."""
         return _template().render(pages=list(self.pages.values()) if user is None else [self.pages[user]])
+
+    def to_dict(self, user: str) -> dict[str, Any]:
+        """All that this user's page shows."""
+        page = dict(self.pages[user])
+        page |= {name: [row._asdict() for row in page[name]] for name in ("months", "bought", "dropped")}
+        account, *pitches = (
+            {name: plain_cell(cell) for name, cell in row.items()} for row in (page["account"], *page["pitches"])
+        )
+        return page | {"account": account, "pitches": pitches, "notes": list(self.notes)}
 
     def write(self, path: str | PathLike[str]) -> None:
         """One file if the name ends in .html; else a folder, with a file named for each user."""

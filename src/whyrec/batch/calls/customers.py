@@ -28,6 +28,7 @@ from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.histories import DAY
 from whyrec.data.reading import Reading
 from whyrec.errors import QueryError
+from whyrec.feedback import standing_calls
 from whyrec.query import Query
 from whyrec.ranking.blend import DUE as REORDER
 from whyrec.ranking.engine import Engine
@@ -169,6 +170,9 @@ def _earlier(
     pitched: Pitched = {}
     unknown, called = 0, set()
     rows = list(earlier_rows(query.previous, ["user"], today, reading, notes))
+    for call in standing_calls(query.calls):  # a list stays as it is for as long as its data does
+        if call.data_until and call.data_until < today and call.outcome != "no answer":
+            rows.append((call.user, None, call.item if call.outcome == "declined" else None, None, call.data_until))
     withheld = list(holdback.unmade_pitches({row[-1] for row in rows if row[-1]})) if holdback else []
     unmade = {place for user, _, _ in withheld if (place := users.find(user)) is not None}
     for asker, name, id_, title, until in (*rows, *((user, None, item, None, day) for user, item, day in withheld)):

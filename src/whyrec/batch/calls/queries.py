@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from whyrec.corpus.attributes import plain
 from whyrec.experiment import HoldbackQuery
+from whyrec.feedback import Call
 from whyrec.options import Options, Text, Texts
 from whyrec.query import Query
 from whyrec.rules import Condition, Exclude, Only
@@ -108,8 +109,8 @@ class OpenDealsQuery(Query, ColumnsQuery, CustomersFile):
         return Query(**{"voice": "they", **stated})  # a seller reads it
 
 
-class CallQuery(OpenDealsQuery, CustomersQuery, HoldbackQuery):
-    """What `Model.call_list` takes."""
+class CallsRequest(Query, CustomersQuery):
+    """It names no file, so the service can take it from anyone."""
 
     purpose: Annotated[tuple[Purpose, ...], BeforeValidator(_as_purposes)] = Field(
         (),
@@ -119,6 +120,14 @@ class CallQuery(OpenDealsQuery, CustomersQuery, HoldbackQuery):
     )
     rest: bool = Field(True, description="Leave out the accounts that `previous` called, and its pitches not taken up.")
     rest_days: int = Field(14, ge=0, description="How long after an earlier list its accounts rest.")
+
+
+class CallQuery(OpenDealsQuery, CallsRequest, HoldbackQuery):
+    """What `Model.call_list` takes."""
+
+    calls: tuple[Call, ...] = Field(
+        (), description="Calls from lists of earlier data. Who was reached rests, and what they declined is left out."
+    )
     stock: Path | None = Field(
         None,
         description="A table of the items' stock today. It may have their costs too. A cell is a count, yes or no, or "

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -69,6 +70,12 @@ class CallList(Tabular):
     def _cells(self) -> Cells:
         return Cells(self.columns, self.rows)
 
+    def to_dict(self) -> dict[str, Any]:
+        """`by`, `columns`, `notes`, the number of `accounts`, and the `rows` by column."""
+        rows = [dict(zip(self.columns, map(plain_cell, row), strict=True)) for row in self.rows]
+        about = {"by": self.by, "columns": list(self.columns), "accounts": self.lists}
+        return about | {"rows": rows, "notes": list(self.notes)}
+
     def write(self, path: str | PathLike[str]) -> None:
         """One file. A workbook has a summary, then a sheet for each value of `by`."""
         if self.holdback:
@@ -99,6 +106,10 @@ class CallList(Tabular):
 
     def __repr__(self) -> str:
         return f"<whyrec.CallList: {self.lists:,} lists, {len(self.rows):,} rows>"
+
+
+def plain_cell(cell: object) -> Any:
+    return cell.isoformat() if isinstance(cell, date) else cell
 
 
 def heading(name: str, own: Sequence[str], whose: str = "customer") -> str:
