@@ -117,7 +117,7 @@ class Writer:
         return {"written": len(rows) - refused, "refused": refused, "results": results}
 
     def _parsed(self, kind: type[AnyRecord], given: object) -> Feedback:
-        if not isinstance(given, dict):
+        if not isinstance(given, dict | kind):
             raise RefusalError(422, "A record should be a JSON object, such as {}.")
         body = parse(kind, given, QueryError)
         self.caller.must_be(getattr(body, "user", None))

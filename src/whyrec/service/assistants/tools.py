@@ -101,7 +101,7 @@ class _Undoing(Options):
 
 
 async def _record(desk: Desk, caller: Caller, event: writes.EventBody) -> Json:
-    return (await writes.add_event(event, writes.Writer(desk, caller, None))).model_dump()
+    return _json(await writes.add_event(event, writes.Writer(desk, caller, None)))
 
 
 async def _undo(desk: Desk, caller: Caller, asked: _Undoing) -> Json:
