@@ -2,8 +2,11 @@
 
 import json
 import logging
+import os
+import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -254,3 +257,21 @@ def test_a_database_is_read_again_but_its_password_is_not_stored(run, postgres_u
 @pytest.mark.parametrize("period", ["6", "soon", "0h", "-1h"])
 def test_a_period_needs_a_unit(run, period):
     assert "as in 6h" in run(f"serve shop.whyrec --refresh={period}").err
+
+
+def test_a_schedule_counts_from_the_last_refresh_or_fit(fitted, monkeypatch):
+    started = []
+
+    def start(path, store):
+        started.append(whyrec.refresh(path, store=store).status)
+        return SimpleNamespace(pid=0, poll=lambda: 0)
+
+    monkeypatch.setattr(schedule, "WATCH_SECONDS", 0.01)
+    monkeypatch.setattr(schedule, "start_refresh", start)
+    orders(107).write_csv(EVENTS)
+    os.utime(MODEL, (0, 0))
+    for every, expected in ((3600, ["refreshed"]), (3600, ["refreshed"]), (0.2, ["refreshed", "unchanged"])):
+        with schedule.refreshing(MODEL, None, every):
+            time.sleep(0.05)
+            until(lambda expected=expected: len(started) >= len(expected))
+        assert started[: 2 if every < 1 else None] == expected
