@@ -159,6 +159,7 @@ class CallFields(OpenDealsFields, _CustomersFields, total=False):
     rest: bool
     rest_days: int
     calls: Iterable[Call]
+    among: int | None
     stock: File | None
     cost: str | None
     experiment: str | None

@@ -15,6 +15,7 @@ from whyrec.model.model import Model
 from whyrec.service.access import Calling, needs
 from whyrec.service.catalogue import Json
 from whyrec.service.desk import AtDesk, Desk
+from whyrec.service.holding_back import CallExperiments
 from whyrec.service.lookups import Name, Page
 from whyrec.service.parties import asker
 from whyrec.service.tables import AS_FILES, TableRequest, table_reply
@@ -34,12 +35,15 @@ class OutcomesPage(Page):
 @router.post("/calls", summary="Whom to call, about what", response_model=dict[str, Any], responses=AS_FILES)
 @needs("read")
 async def call_list(asked: CallsBody, desk: AtDesk, caller: Calling) -> Response:
-    """The rows of a call list, each with the `outcome` that was recorded for it since the data last moved on."""
+    """The rows of a call list, each with the `outcome` that was recorded for it since the data last moved on.
+
+    While an experiment from the console runs, its control group is left out.
+    """
     asked = desk.limits.cut(asked)
 
     def work() -> Response:
         view, made = desk.view(caller), _standing(desk)
-        table = view.model.call_list(calls=made, **asked.for_library())
+        table = CallExperiments(desk.live.path).call_list(view.model, calls=made, **asked.for_library())
         return table_reply(view, _with_outcomes(table, made, _today(view.model)), "calls", asked.format)
 
     return await desk.costly.run(work)

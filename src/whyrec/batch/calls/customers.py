@@ -1,7 +1,7 @@
 """Whom to call, about what, and what it is worth."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -22,6 +22,7 @@ from whyrec.batch.calls.standing import standing_of, usual_days
 from whyrec.batch.calls.summary import OF_CALLS
 from whyrec.batch.calls.supply import supply_of
 from whyrec.batch.calls.table import MONEY, PERCENT, SCORE, CallList
+from whyrec.batch.calls.top_accounts import largest, top, total
 from whyrec.batch.holdback import Holdback
 from whyrec.batch.workers import Runner
 from whyrec.corpus.corpus import Corpus
@@ -36,7 +37,6 @@ from whyrec.ranking.engine import Engine
 Pitched = dict[int, dict[int, bool]]  # user -> item -> whether it was taken up
 _OF_PITCHES: dict[str, type] = {name: (*get_args(kind), kind)[0] for name, kind in get_type_hints(Pitch).items()}
 _COLUMNS: dict[str, type] = {"account_value": float, "account_margin": float, **_OF_PITCHES, DATA_UNTIL: date}
-WIN_BACK_EVERY = 3  # places among the top accounts
 
 
 def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Reading) -> CallList:
@@ -44,7 +44,8 @@ def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Re
     if engine.is_guarded:
         raise QueryError("A call list quotes what others paid, so a guarded model has none. Ask the model itself.")
     roster = Roster(engine, query, query.customers, everyone, _COLUMNS, notes)
-    if query.top or query.top_each:
+    is_cut, is_priced = bool(query.top or query.top_each), bool(engine.chances.days and len(engine.chances.item_values))
+    if is_cut and not query.among:
         engine.chance_model.require("Keeping the top accounts", prices=True)
     previous = [*query.previous, *files_of(query.previous)]
     holdback = Holdback(engine, query.experiment, query, previous) if query.experiment else None
@@ -58,9 +59,13 @@ def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Re
         for place, (rows, remarks) in zip(some, runner.map(partial(pitch_lists, own), some, task), strict=True):
             yield place, list(starmap(Pitch, rows)), remarks
 
-    if query.top or query.top_each:  # reasons cost most, so they are written only for the accounts that stay
+    if query.among:
+        places = largest(roster, plan, engine.corpus, places, query.among, notes)
+    if is_cut and not is_priced:
+        places = roster.top(places)
+    elif is_cut:  # reasons cost most, so they are written only for the accounts that stay
         valued = {place: rows for place, rows, _ in lists("Valuing accounts", places, replace(plan, worded=False))}
-        places = _top(roster, plan, {place: rows for place, rows in valued.items() if rows}, worth)
+        places = top(roster, plan, {place: rows for place, rows in valued.items() if rows}, worth)
 
     blocks, list_notes = {}, Counter[str]()
     for place, rows, remarks in lists("Making lists", places, plan):
@@ -71,12 +76,13 @@ def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Re
         notes.append(f"{empty:,} of the customers have nothing to be offered, and have no rows.")
 
     table, until = [], day_of(engine.corpus.now)
-    for place in roster.by_owner(sorted(blocks, key=lambda place: (-(_total(blocks[place], worth) or 0), place))):
+    tied = blocks if query.among else sorted(blocks)
+    for place in roster.by_owner(sorted(tied, key=lambda place: -(total(blocks[place], worth) or 0))):
         items, purposes = zip(*((row.item, row.purpose) for row in blocks[place]), strict=True)
         if holdback and holdback.withholds(engine.corpus.users.ids[place], items, purposes, roster.owners[place]):
             del blocks[place]
             continue
-        totals = [_total(blocks[place], name) for name in ("expected_value", "expected_margin")]
+        totals = [total(blocks[place], name) for name in ("expected_value", "expected_margin")]
         table += [(*roster.opening(place), *totals, *row, until) for row in blocks[place]]
     columns, absent = roster.columns | _COLUMNS, _absent(engine, query, plan)
     columns["quantity"] = float if plan.amounts.digits else int
@@ -195,25 +201,3 @@ def _earlier(
         rest = " The others are rested." if query.rest else ""
         notes.append(f"Of {len(outcomes):,} earlier pitches, {sum(outcomes):,} are known to have been taken up.{rest}")
     return pitched, called, unmade
-
-
-def _total(rows: Sequence[Pitch], column: str) -> float | None:
-    amounts = [amount for row in rows if (amount := getattr(row, column)) is not None]
-    return round(sum(amounts), 2) if amounts else None
-
-
-def _top(roster: Roster, plan: Plan, lists: Mapping[int, list[Pitch]], worth: str) -> list[int]:
-    """A quiet account is unlikely to order unasked, so its list is worth little. It has places of its own, and gets
-    them by what it used to spend."""
-    quiet = {place for place, rows in lists.items() if any(row.purpose == PURPOSES[WIN_BACK] for row in rows)}
-    spend = plan.purposes.standing.expected if plan.purposes else np.zeros(0)
-    turns: dict[int, tuple[float, int]] = {}
-    for places, step in (
-        (sorted(lists.keys() - quiet, key=lambda place: (-(_total(lists[place], worth) or 0), place)), 1),
-        (sorted(quiet, key=lambda place: (-spend[place], place)), WIN_BACK_EVERY - 1),
-    ):
-        counts = Counter[str | None]()
-        for rank, place in enumerate(places, 1):
-            counts[roster.owners[place]] += 1
-            turns[place] = ((counts[roster.owners[place]] if roster.by_each else rank) * step + step / 10, rank)
-    return roster.top(sorted(turns, key=turns.__getitem__))

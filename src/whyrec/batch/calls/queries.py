@@ -120,6 +120,12 @@ class CallsRequest(Query, CustomersQuery):
     )
     rest: bool = Field(True, description="Leave out the accounts that `previous` called, and its pitches not taken up.")
     rest_days: int = Field(14, ge=0, description="How long after an earlier list its accounts rest.")
+    among: int | None = Field(
+        None,
+        ge=1,
+        description="To save time, consider only this many accounts, or so many of each owner's with `top_each`: "
+        "those that usually order most. `top` then needs no prices.",
+    )
 
 
 class CallQuery(OpenDealsQuery, CallsRequest, HoldbackQuery):

@@ -1,14 +1,22 @@
 """What the Data page shows, in the words of someone who keeps a spreadsheet."""
 
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from whyrec.data.formats.files import TABLE_SUFFIXES
 from whyrec.data.schema import TABLES
+from whyrec.errors import ModelFileError
 from whyrec.model.model import Model
 from whyrec.service.access import Caller
+from whyrec.service.freshness import freshness
 from whyrec.service.limits import Limits
+from whyrec.service.live import Live
 from whyrec.service.uploads.folder import Uploads
-from whyrec.service.uploads.reading import UNUSED
+from whyrec.service.uploads.reading import plain
+from whyrec.service.uploads.settings import UNUSED
+from whyrec.service.versions import versions
 
 TABLE_NAMES = {
     "events": "Orders or ratings",
@@ -72,14 +80,34 @@ def data_page(uploads: Uploads, limits: Limits, caller: Caller, model: Model | N
         "piece_bytes": min(limits.body_bytes, _PIECE_BYTES),
         "upload_bytes": limits.upload_bytes,
         "has_model": model is not None,
+        "built": model and upload and upload.fitted and upload.is_source_of(model.report.origin),
     }
-    return values | (_of_model(model) if model else {})
+    return values | (_of_model(model) | _history(uploads, model, may_upload) if model else {})
+
+
+def swap_in(uploads: Uploads, live: Live) -> None:
+    """The page that says that a fit is done must not show the old model, which serves for a moment longer."""
+    if (upload := uploads.current()) and upload.fitted and not upload.is_source_of(live.fitted.report.origin):
+        with suppress(ModelFileError):
+            live.reload()
 
 
 def _uses(table: str) -> dict[str, str]:
     labels, schema = _ROLES | _ROLES_OF.get(table, {}), TABLES[table]
     roles = {role: labels.get(role, role.capitalize()) for role in schema.roles}
     return roles | (_DETAILS if schema.has_attributes else {}) | {UNUSED: "Not used"}
+
+
+def _history(uploads: Uploads, model: Model, may_upload: bool) -> dict[str, Any]:
+    """Why a refresh failed may quote the export."""
+    last, data = freshness(uploads.model, model).last_refresh, Path(model.report.origin.data).absolute()
+    if last and not may_upload:
+        last = last.discreet()
+    return {
+        "last": last and replace(last, reason=plain(last.reason, uploads.root)),
+        "versions": versions(uploads.model) if may_upload else [],
+        "from_elsewhere": data.parent != uploads.root,
+    }
 
 
 def _of_model(model: Model) -> dict[str, Any]:

@@ -17,9 +17,11 @@ from whyrec.evaluation.tables import describe
 from whyrec.model.model import Model
 from whyrec.service import access, sessions
 from whyrec.service.access import Caller, Permit, needs
-from whyrec.service.console.data_page import data_page
+from whyrec.service.console.calls_page import calls_page, has_calls
+from whyrec.service.console.data_page import data_page, swap_in
 from whyrec.service.credit import credit
 from whyrec.service.desk import AtDesk, Desk, Lane
+from whyrec.service.freshness import freshness
 from whyrec.service.overview import overview
 from whyrec.service.problems import RefusalError, as_response
 
@@ -71,22 +73,27 @@ async def for_caller(request: Request, lane: Lane, page: Callable[[Caller], Resp
 
 
 def _page(page: str, request: Request, desk: Desk, caller: Caller) -> Response:
+    if page == "data":
+        swap_in(request.app.state.uploads, desk.live)
     view = desk.view(caller)
     corpus = view.model.engine.corpus
     if page == "start":
         return RedirectResponse(f"{_root(request)}/console/{'find' if corpus.two_sided else 'account'}")
     pages = _PAGES if corpus.two_sided else _PAGES | {"find": f"Find {corpus.words.items}"}
     if caller.user is None:
-        pages = pages | {"data": "Data"}
+        pages = ({"calls": "Calls"} if has_calls(view.model) else {}) | pages | {"data": "Data"}
     if page not in pages:
         raise RefusalError(404, "The console has no such page. Check the address.")
     more = _about(request, view.model, caller) if page == "model" else {}
+    if page == "calls":
+        more = calls_page(view.model)
     if page == "data":
         more = data_page(request.app.state.uploads, desk.limits, caller, view.model)
     if page == "model" and desk.variants and caller.user is None:
         more["experiment"] = credit(desk.store, desk.variants.experiment, view.model)
     shared: dict[str, Any] = {"pages": pages, "caller": caller, "words": corpus.words, "two_sided": corpus.two_sided}
     shared["audiences"] = caller.user is None and bool(view.model.engine.chances.days)
+    shared["fresh"] = caller.user is None and freshness(desk.live.path, view.model)
     return render(request, page, title=pages[page], version=view.version, **shared, **more)
 
 

@@ -4,20 +4,26 @@ import secrets
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from whyrec.batch.calls.table import free_file_name
 from whyrec.data.formats.files import TABLE_SUFFIXES, table_files
 from whyrec.runtime.atomic import OWNER_ONLY, OWNER_ONLY_FOLDER, alone_in, replacing
+from whyrec.service.freshness import folder_of
 from whyrec.service.problems import RefusalError
-from whyrec.service.uploads.reading import Corrections, Findings, Work
+from whyrec.service.uploads.reading import Findings
+from whyrec.service.uploads.settings import Corrections
+from whyrec.service.versions import opened
+from whyrec.training.config import FILE_NAME
+from whyrec.training.report import Origin
 
 MOST_FILES = 60  # a year of weekly exports, and their tables of customers and products
 SILENT_SECONDS = 20  # a job whose server has not spoken for so long went down with it
-_CORRECTIONS = ".corrections.json"  # the reader passes over hidden files
+Work = Literal["read", "fit"]
 
 
 class Job(BaseModel):
@@ -39,6 +45,9 @@ class Upload(BaseModel):
     failure: str | None = None
     doubted: bool = False  # whether the failure is a check's, which the person may overrule
     fitted: bool = False
+
+    def is_source_of(self, origin: Origin) -> bool:
+        return Path(origin.data).name == self.name
 
 
 class Uploads:
@@ -84,11 +93,14 @@ class Uploads:
             upload = idle(found) if found and not found.fitted else self._begun()
             folder = self.folder(upload)
             draft = folder / f".{name}.part"
-            others = [file for file in folder.iterdir() if file.name not in (name, draft.name, _CORRECTIONS)]
+            others = [file for file in folder.iterdir() if file.name not in (name, draft.name, FILE_NAME)]
             if size + sum(file.stat().st_size for file in others) > most:
-                raise too_large(most)
+                advice = "Export fewer years or columns."
+                raise RefusalError(413, f"The files may have at most {most / 1e6:g} MB together. {advice}")
             if len(others) >= MOST_FILES:
                 raise RefusalError(413, f"An upload may have at most {MOST_FILES} files. Remove some.")
+            if offset and not draft.exists() and self.sizes(upload).get(name) == offset + len(piece) == size:
+                return  # the answer to the last piece was lost on its way
             draft.touch(OWNER_ONLY)
             if offset > draft.stat().st_size or offset + len(piece) > size:
                 raise RefusalError(409, f"A part of {name} went missing on the way. Add the file again.")
@@ -114,24 +126,26 @@ class Uploads:
                 shutil.rmtree(self.folder(idle(upload)), ignore_errors=True)
             self._state.unlink(missing_ok=True)
 
-    def settle(self, upload: Upload) -> None:
-        """Before a fit: the next upload begins with these corrections."""
-        with replacing(self.folder(upload) / _CORRECTIONS) as draft:
-            draft.write_text(upload.corrections.model_dump_json(exclude={"holds"}), encoding="utf-8")
+    def origin(self) -> Origin:
+        """Of the model, if there is one."""
+        return _origin(self.model)
 
-    def in_use(self) -> Path | None:
-        """The upload that the model was fitted on."""
-        return None
+    def sweep(self) -> None:
+        """Delete the uploads that no version of the model was fitted on, but for the one under way."""
+        files, upload = [self.model, *folder_of(self.model).glob("*.whyrec")], self.current()
+        wanted = {Path(_origin(file).data).name for file in files} | {upload and upload.name}
+        for folder in self.root.iterdir():
+            if folder.is_dir() and folder.name not in wanted:
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _begun(self) -> Upload:
+        """With the files of the upload that the model was fitted on."""
         upload = Upload(name=f"{time.strftime('%Y-%m-%d')}-{secrets.token_hex(4)}")
         (folder := self.folder(upload)).mkdir(OWNER_ONLY_FOLDER)
-        if last := self.in_use():
-            for file in table_files(last):
+        if last := Path(self.origin().data).name:
+            for file in table_files(self.root / last):
                 _link(file, folder / file.name)
                 upload.kept.append(file.name)
-            with suppress(OSError, ValidationError):
-                upload.corrections = Corrections.model_validate_json((last / _CORRECTIONS).read_bytes())
         self.save(upload)
         return upload
 
@@ -150,9 +164,8 @@ def idle(upload: Upload | None) -> Upload:
     return upload
 
 
-def too_large(most: int) -> RefusalError:
-    advice = "Export fewer years or columns, or compress the file as .gz."
-    return RefusalError(413, f"The files may have at most {most / 1e6:,.4g} MB together. {advice}")
+def _origin(file: Path) -> Origin:
+    return model.report.origin if (model := opened(file, mapped=True)) else Origin()
 
 
 def _file_name(given: str) -> str:

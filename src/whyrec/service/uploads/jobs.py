@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from whyrec.service.problems import RefusalError
 from whyrec.service.telemetry import log
-from whyrec.service.uploads.folder import Job, Uploads, idle
-from whyrec.service.uploads.reading import Corrections, Work
+from whyrec.service.uploads.folder import Job, Uploads, Work, idle
+from whyrec.service.uploads.settings import Corrections
 from whyrec.service.uploads.worker import News, Order
 
 BEAT_SECONDS = 0.5
@@ -34,7 +34,6 @@ def start(uploads: Uploads, work: Work, corrections: Corrections | None = None, 
         upload.failure, upload.doubted = None, False
         if work == "read":
             upload.findings = None
-        uploads.settle(upload)
         uploads.save(upload)
     folder, stated = uploads.folder(upload), upload.corrections
     order = Order(work=work, folder=folder, corrections=stated, model=uploads.model, store=uploads.store, force=force)
@@ -89,4 +88,6 @@ def _finish(uploads: Uploads, job: Job, news: News) -> None:
             upload.findings = news.findings or upload.findings
             upload.fitted = job.work == "fit" and not news.failure
             uploads.save(upload)
+            if upload.fitted:
+                uploads.sweep()
             log("upload_failed" if news.failure else "upload_done", logging.INFO, work=job.work)

@@ -1,56 +1,23 @@
-"""What uploaded files were taken for, and a person's corrections of that, which can name nothing but those files."""
+"""What uploaded files were taken for."""
 
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Any
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel
 
-from whyrec.data.config import DateOrder, DecimalMark, TableConfig
-from whyrec.data.infer.places import Place, places_at
-from whyrec.data.schema import EVIDENCE, TABLES, AttributeKind
+from whyrec.data.infer.places import Place
+from whyrec.data.schema import EVIDENCE, TABLES
 from whyrec.errors import ConfigError, DataError
 from whyrec.model.inspection import Inspection, inspect
 from whyrec.model.survey import UNKNOWN, FileSurvey, survey
-from whyrec.options import Options
+from whyrec.service.uploads.settings import UNUSED, Corrections, places_in, write_settings
 from whyrec.training.config import Config
+from whyrec.training.report import Origin
 
-TableName = Literal["events", "users", "items", "deals", "links", "tags", "opinions"]
-Work = Literal["read", "fit"]
-UNUSED = "unused"
-KINDS: tuple[str, ...] = get_args(AttributeKind)
 _FOR_A_TERMINAL = re.compile(r"whyrec\.toml|\s--[a-z]|`whyrec |\w = [\[{\"]|in place of the folder")
-
-
-class Corrections(Options):
-    holds: dict[str, TableName] = Field({}, description="By file or sheet, its table. If given, no other is read.")
-    columns: dict[TableName, dict[str, str]] = Field({}, description="By table and column: a role, a kind, or unused.")
-    date_order: DateOrder | None = None
-    decimal: DecimalMark | None = None
-    afresh: bool = False
-
-    @model_validator(mode="after")
-    def _known_uses(self) -> Self:
-        for table, uses in self.columns.items():
-            for use in set(uses.values()) - {*TABLES[table].roles, *KINDS, UNUSED}:
-                raise ValueError(f"A column of the {table} cannot be taken for {use!r:.40}. Choose from the list.")
-        return self
-
-    def settings(self, folder: Path) -> dict[str, Any]:
-        """As `fit` takes them. A column that the person gave a use is used, though whyrec would hold it back."""
-        settings: dict[str, Any] = {table: _section(uses) for table, uses in self.columns.items()}
-        wanted = {table: [name for name in uses if uses[name] in KINDS] for table, uses in self.columns.items()}
-        if wanted.get("deals"):
-            settings["deals"]["keep_columns"] = wanted["deals"]
-        if allowed := [name for names in wanted.values() for name in names]:
-            settings["allow_sensitive"] = allowed
-        if places := [place for place in _places(folder) if place.label in self.holds]:
-            for table in TABLES:
-                own = [place for place in places if self.holds[place.label] == table]
-                settings[table] = {**settings.get(table, {}), **_placed(own)} if own else {"file": []}
-        return settings | self.model_dump(include={"date_order", "decimal"}, exclude_none=True)
 
 
 class Column(BaseModel):
@@ -78,12 +45,12 @@ class Findings(BaseModel):
     notes: list[str] = []
 
 
-def look(folder: Path, corrections: Corrections) -> Findings:
+def look(folder: Path, origin: Origin, corrections: Corrections) -> Findings:
     """Read the files as a fit would."""
-    settings = corrections.settings(folder)
     try:
-        found = inspect(folder, config=settings)
-    except ConfigError as error:
+        write_settings(folder, origin, corrections)
+        found = inspect(folder)
+    except (ConfigError, DataError) as error:
         found = Inspection(problem=str(error), files=survey(folder, Config()))
     if found.problem:
         holds = {file.file: corrections.holds.get(file.file, "") for file in found.files}
@@ -103,7 +70,7 @@ def look(folder: Path, corrections: Corrections) -> Findings:
         )
         for table in sorted(found.tables, key=lambda table: table.table not in EVIDENCE)
     ]
-    holds = {place.label: _table_of(place, found.config) for place in _places(folder)}
+    holds = {place.label: _table_of(place, found.config) for place in places_in(folder)}
     return Findings(holds=holds, sheets=sheets, notes=[plain(note, folder) for note in found.notes])
 
 
@@ -112,27 +79,6 @@ def plain(message: str, folder: Path) -> str:
     message = message.replace(f"{folder}{os.sep}", "").replace(str(folder), "the upload")
     first, *others = re.split(r"(?<=\.) (?=[A-Z`'])", message)
     return " ".join([first, *(sentence for sentence in others if not _FOR_A_TERMINAL.search(sentence))])
-
-
-def _places(folder: Path) -> list[Place]:
-    return places_at(folder, TableConfig())
-
-
-def _section(uses: Mapping[str, str]) -> dict[str, Any]:
-    roles: dict[str, list[str]] = {}
-    for name, use in uses.items():
-        if use not in (*KINDS, UNUSED):
-            roles.setdefault(use, []).append(name)
-    attributes = {name: use for name, use in uses.items() if use in KINDS}
-    return {"columns": roles, "attributes": attributes, "ignore": [name for name in uses if uses[name] == UNUSED]}
-
-
-def _placed(places: list[Place]) -> dict[str, Any]:
-    files = list(dict.fromkeys(name for place in places for name in place.files))
-    sheets = [name for place in places for name in place.sheets]
-    if sheets and len(files) > 1:
-        raise DataError(f"One table cannot be made of sheets of several files: {', '.join(files)}. Choose one file.")
-    return {"file": files} | ({"sheet": sheets} if sheets else {})
 
 
 def _table_of(place: Place, config: Mapping[str, Any]) -> str:

@@ -10,7 +10,7 @@ from whyrec.service.access import needs
 from whyrec.service.desk import AtDesk
 from whyrec.service.uploads import jobs
 from whyrec.service.uploads.folder import Job, Uploads
-from whyrec.service.uploads.reading import Corrections
+from whyrec.service.uploads.settings import Corrections
 
 router = APIRouter(prefix="/v1/console/upload", include_in_schema=False)
 Size = Annotated[int, Query(ge=0)]

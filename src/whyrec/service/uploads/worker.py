@@ -11,7 +11,11 @@ from whyrec.errors import WhyrecError
 from whyrec.model.model import warm_up
 from whyrec.runtime.progress import Progress
 from whyrec.service.refitting import refit
-from whyrec.service.uploads.reading import Corrections, Findings, Work, look, plain
+from whyrec.service.refreshing import refresh
+from whyrec.service.uploads.folder import Uploads, Work
+from whyrec.service.uploads.reading import Findings, look, plain
+from whyrec.service.uploads.settings import Corrections, overrides_of, write_settings
+from whyrec.training.report import Origin
 
 # By how a fit's task begins: its name for the person who waits, and the part of the bar that it fills.
 _STEPS = {
@@ -22,7 +26,8 @@ _STEPS = {
     "Choosing": ("Testing on the later weeks", 0.4, 0.65),
     "Learning the weights": ("Weighing the evidence", 0.65, 0.7),
     "Learning for chances": ("Weighing the evidence", 0.7, 0.78),
-    "Learning from all": ("Learning from all your data", 0.78, 0.95),
+    "Learning from all": ("Learning from all your data", 0.78, 0.93),
+    "Comparing": ("Comparing with the present lists", 0.95, 0.98),
 }
 
 
@@ -45,21 +50,32 @@ class News(BaseModel):
 
 
 def carry_out(order: Order, tell: Callable[[News], object]) -> None:
+    origin = Uploads(order.model, order.store).origin()
     try:
         if order.work == "read":
             tell(News(task="Reading your files"))
-            news = News(findings=look(order.folder, order.corrections))
+            news = News(findings=look(order.folder, origin, order.corrections))
         else:
-            news = _fit(order, _progress(tell))
+            news = _fit(order, origin, _progress(tell))
     except WhyrecError as error:
-        news = News(failure=plain(str(error), order.folder))
+        news = _failure(str(error), order)
     tell(news.model_copy(update={"ended": True, "share": 1}))
 
 
-def _fit(order: Order, progress: Progress) -> News:
-    settings = order.corrections.settings(order.folder)
-    warm_up(refit(order.folder, order.model, order.store, force=order.force, config=settings, progress=progress))
-    return News()
+def _fit(order: Order, origin: Origin, progress: Progress) -> News:
+    """A refresh would put the options of the first fit over the corrections, so then it takes a fit afresh."""
+    settings = write_settings(order.folder, origin, order.corrections)
+    if not order.model.exists() or any(settings.get(key) != own for key, own in overrides_of(origin).items()):
+        warm_up(refit(order.folder, order.model, order.store, force=order.force, progress=progress))
+        return News()
+    outcome = refresh(order.model, order.folder, store=order.store, force=order.force, progress=progress)
+    if outcome.status == "refreshed":
+        return News()
+    return _failure(outcome.reason, order)
+
+
+def _failure(message: str, order: Order) -> News:
+    return News(failure=plain(message, order.folder), doubted="--force" in message)
 
 
 def _progress(tell: Callable[[News], object]) -> Progress:

@@ -89,9 +89,9 @@ export async function write(path, body = {}) {
 }
 
 /** Saves an answer as a file, under the name that the service gives it. Without a body it is a GET. */
-export async function download(path, body) {
+export async function download(path, body, fallback = path.split("/").at(-1)) {
   const response = await call(body ? "POST" : "GET", path, body);
-  const name = response.headers.get("Content-Disposition")?.match(/filename="(.+?)"/)?.[1] ?? path.split("/").at(-1);
+  const name = response.headers.get("Content-Disposition")?.match(/filename="(.+?)"/)?.[1] ?? fallback;
   const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(await response.blob()), download: name });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

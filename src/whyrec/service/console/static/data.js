@@ -91,7 +91,7 @@ const acts = {
   stop: () => call("DELETE", "console/upload/job").then(next),
   discard: () => call("DELETE", "console/upload").then(next),
   remove: ({ name }) => post("console/upload/remove", { name }).then(next),
-  restore: ({ to }) => post("model/rollback", { to: Number(to) }).then(acts.discard),
+  restore: ({ to }) => post("model/rollback", { to: Number(to) }).then(next),
 };
 
 for (const place of all("[data-act]")) {

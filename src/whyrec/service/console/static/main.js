@@ -17,6 +17,6 @@ watch(() => view.user, (user) => {
 });
 
 const { page } = document.body.dataset;
-if (["find", "account", "together", "data"].includes(page)) {
+if (["find", "account", "together", "data", "calls"].includes(page)) {
   import(`./${page}.js`).catch((error) => put(byId("main"), failure(error, () => location.reload())));
 }
