@@ -22,10 +22,10 @@ UPLOAD = "/v1/console/upload"
 
 @pytest.fixture
 def api(tmp_path):
-    with closing(Lobby(tmp_path / "model.whyrec", None, Limits(upload_bytes=100_000))) as lobby:
-        with client_of(app := lobby.app(lambda: None)) as client:
-            client.app, client.uploads = app, lobby.uploads
-            yield client
+    lobby = Lobby(tmp_path / "model.whyrec", None, Limits(upload_bytes=100_000))
+    with closing(lobby), client_of(app := lobby.app(lambda: None)) as client:
+        client.app, client.uploads = app, lobby.uploads
+        yield client
 
 
 def send(api, name, content, offset=0, size=None, **more):

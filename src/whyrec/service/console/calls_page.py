@@ -32,6 +32,7 @@ def calls_page(model: Model) -> dict[str, Any]:
     return {
         "owner_field": next((name for name in owners if "staff" in meanings(name)), None),
         "priced": bool(chances.days and len(chances.item_values)),
+        "chance_days": chances.days,
         "timed": bool(corpus.span_days),
     }
 

@@ -16,14 +16,14 @@ function monthsChart(months) {
   const most = Math.max(...months.map((month) => month.amount)) || 1;
   return h("ol.months", months.map((month) => {
     const share = Math.max((100 * month.amount) / most, 0);
-    return h("li",
+    return h("li", h("b", short(month.amount)),
       svg("svg", { "aria-hidden": "true" }, svg("rect", { class: month.partial && "partial", y: `${100 - share}%`, width: "100%", height: `${share}%`, rx: 2 })),
-      h("b", short(month.amount)), h("span", month.label), h("span", month.year));
+      h("span", month.label), h("span", month.year));
   }));
 }
 
 const products = (title, rows, more, priced) => rows.length > 0 && [
-  h("h3", title, more > 0 && h("span.soft.small", ` and ${amount(more)} more`)),
+  h("h3", title, more > 0 && h("span.soft.small", ` The ${rows.length} largest of ${amount(rows.length + more)}.`)),
   h("ul.files", rows.map((row) => h("li", row.title,
     h("p.soft.small", `${row.orders > 1 ? `${amount(row.orders)} orders, ${row.rhythm}` : "One order"} · last ${row.last}${priced ? ` · spent ${amount(row.spend)}` : ""}`)))),
 ];

@@ -15,7 +15,7 @@ const PITCHES = Math.min(3, model.limits.k);
 const CONSIDERED = 10; // accounts for each place on the list
 const OUTCOMES = ["ordered", "interested", "declined"];
 const NOBODY = "-"; // as the field: the list is not split
-const { owner: ownerField, priced, timed } = byId("choices").dataset;
+const { owner: ownerField, priced, timed, days } = byId("choices").dataset;
 const fields = model.fields.users.filter(({ kind }) => kind === "category");
 const field = () => (view.field === NOBODY ? null : fields.find(({ name }) => name === (view.field ?? ownerField)));
 const count = () => Number(view.count ?? 20);
@@ -85,7 +85,7 @@ const refresh = pane(byId("calls"), async () => {
       h("div.row.wrapping", workbook("Download for Excel", { top: count() }),
         by && !asked.owner && workbook(`Download ${count()} for each ${spoken(by).toLowerCase()}`, { top_each: count() }))),
     list,
-    rows[0].chance != null && h("p.soft.small", "A chance is that of an order in the coming weeks, with or without a call. The expected value is each chance times its suggested order."),
+    rows[0].chance != null && h("p.soft.small", `A chance is of an order within ${days} days, with or without a call. An account’s expected value adds up each chance times its suggested order.`),
     notes.map((note) => h("p.soft.small", note)),
   ];
 });
