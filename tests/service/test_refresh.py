@@ -23,6 +23,7 @@ from whyrec.service.erasure import forget
 from whyrec.service.freshness import last_refresh, turn
 from whyrec.service.refitting import refit
 from whyrec.service.store import Store
+from whyrec.training import stored_plan
 from whyrec.training.fitting import NEW_PLAN
 
 MODEL, EVENTS, ITEMS = Path("m.whyrec"), Path("export/events.csv"), Path("export/items.csv")
@@ -94,6 +95,27 @@ def test_it_does_nothing_until_the_data_the_config_or_the_feedback_changes(fitte
 def test_a_plan_is_made_again_once_the_data_has_outgrown_it(fitted):
     chosen = [any("chosen anew" in own for own in next_export(days).changes) for days in (115, 128, 135)]
     assert chosen == [False, True, False]
+
+
+def test_large_data_keeps_its_slow_sources_until_it_has_drifted_or_lost_someone(fitted, monkeypatch):
+    def links():
+        model = whyrec.load(MODEL, mapped=False)
+        own = np.array([model.items.index(f"i{at}") for at in range(40)])
+        return model.engine.sources["bought_together"].links_between(own, own).tolist()
+
+    monkeypatch.setattr(stored_plan, "LARGE", 0)
+    refit("export", MODEL, sources=["popular", "bought_together"])
+    first, new = links(), {"item": "a-new-one", "range": "r0", "stock": 3}
+    pl.concat([catalogue(), pl.DataFrame([new])]).write_csv(ITEMS)
+    assert "kept the links of bought_together" in next_export(102).changes[-1] and links() == first
+    next_export(104)
+    assert (second := links()) != first
+    with Store.of(MODEL) as store:
+        forget(MODEL, store, "user-04")
+    whyrec.refresh(MODEL)
+    assert (third := links()) != second
+    orders(104).filter(pl.col("user") != "user-08").write_csv(EVENTS)
+    assert whyrec.refresh(MODEL).status == "refreshed" and links() != third
 
 
 def test_a_rolling_window_is_no_cut(fitted):

@@ -45,6 +45,7 @@ def erased(engine: Engine, report: Report, ids: frozenset[str]) -> tuple[Engine,
         notes=notes_without(report.notes, names),
         reading=replace(report.reading, notes=notes_without(report.reading.notes, names)),
         carried=report.carried.without(ids),
+        basis=report.basis if kept.all() else replace(report.basis, drift=1.0),
     )
 
 

@@ -42,8 +42,8 @@ def refresh(
     """Refit a model file on its data as that is now, with the store's feedback. A running service swaps it in.
 
     `data` and `config` take the place of those that the model remembers, from now on. `store` is a URL; by default it
-    is the SQLite file beside the model. `force` refits though nothing has changed, and swaps though a check fails.
-    `replan` chooses the settings and weights anew, as a fit does.
+    is the SQLite file beside the model. `force` learns every source again though nothing has changed, and swaps though
+    a check fails. `replan` chooses the settings and weights anew, as a fit does.
 
     What goes wrong is in the outcome, and leaves the file as it was. Only a `path` that holds no model is raised.
     """
@@ -123,7 +123,7 @@ class _Run:
         def check(corpus: Corpus) -> None:
             self._judge(check_rows(old, reading, corpus, feedback))
 
-        model = taken.fitted(self.progress, None if replan else StoredPlan(old.engine, old.report), check)
+        model = taken.fitted(self.progress, None if replan else StoredPlan(old.engine, old.report, self.force), check)
         self.progress("Comparing with the old model", 0, 1)
         self._judge(check_accuracy(old, model))
         self.progress("Saving", 0, 1)

@@ -2,7 +2,7 @@
 
 from whyrec.model.model import Model
 from whyrec.service.freshness import data_until
-from whyrec.training.fitting import NEW_PLAN
+from whyrec.training.fitting import KEPT, NEW_PLAN
 
 
 def changes(old: Model, new: Model) -> list[str]:
@@ -22,7 +22,7 @@ def changes(old: Model, new: Model) -> list[str]:
     for verb, one, other in (("added", new, old), ("dropped", old, new)):
         if names := [name for name in one.engine.sources if name not in other.engine.sources]:
             found.append(f"sources {verb}: {', '.join(names)}")
-    if why := next((note for note in after.notes if note.startswith(NEW_PLAN)), None):
+    if why := next((note for note in after.notes if note.startswith((NEW_PLAN, KEPT))), None):
         found.append(why[0].lower() + why[1:-1])
     elif (old.weights, old.settings) != (new.weights, new.settings):
         found.append("new settings and weights")

@@ -92,13 +92,15 @@ class Source(ABC, Generic[S]):
     anonymity: ClassVar[Anonymity] = "by term"
     tallies: ClassVar[tuple[str, ...]] = ()  # fields that anyone's feedback moves; a guard keeps them as fitted
     grows: ClassVar[bool] = True  # given `axes`, whether it can take a new item without learning again
+    # It is slow to learn, and its fields are by item alone. A refresh of large data keeps them while little changes.
+    lasts: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         """What a form declares is true of its own fields and methods. Whoever adds to those must declare it again."""
         super().__init_subclass__()
         form, stated, defaults = cls.__mro__[1], vars(cls).keys(), dict[str, object]()
         if any(not hasattr(form, name) for name in get_annotations(cls)):
-            defaults |= {"axes": None, "anonymity": "never" if cls.anonymity == "never" else "by term"}
+            defaults |= {"axes": None, "lasts": False, "anonymity": "never" if cls.anonymity == "never" else "by term"}
         if (stated & {"begin", "score", "explain"}) - getattr(form, "__abstractmethods__", set()):
             defaults |= {"stock": False, "scores_users": False}
         for name in defaults.keys() - stated:

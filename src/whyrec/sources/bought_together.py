@@ -38,6 +38,7 @@ class BoughtTogether(DenseHead[BoughtTogetherSettings]):
     heading = "Goes with {yours}"
     heading_against = "Does not go with {yours}"
     default_weight = 1.0
+    lasts = True
 
     @classmethod
     def choices(cls, data: Training) -> Choices:

@@ -75,6 +75,7 @@ class ComesNext(Neighbours[ComesNextSettings]):
     Settings = ComesNextSettings
     heading = "Often comes after {yours}"
     heading_against = "Often comes after what {you} disliked"
+    lasts = True
 
     @classmethod
     def missing(cls, data: Training) -> str | None:

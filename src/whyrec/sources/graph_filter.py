@@ -42,6 +42,7 @@ class GraphFilter(Neighbours[GraphFilterSettings]):
     Settings = GraphFilterSettings
     heading = "Taken in the same circles as {yours}"
     heading_against = "Taken in the same circles as what {you} disliked"
+    lasts = True
 
     @classmethod
     def suits(cls, data: Training) -> bool:

@@ -49,6 +49,7 @@ class SoftmaxFactors(Linear[SoftmaxFactorsSettings]):
     heading_against = "Does not follow from {yours}"
     default_weight = 0.5
     axes = by_item("causes", "effects")
+    lasts = True
 
     @classmethod
     def suits(cls, data: Training) -> bool:

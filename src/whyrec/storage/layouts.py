@@ -68,7 +68,7 @@ LAYOUTS = {
     "order_lines": Layout(OrderLines, "starts item day quantity price"),
     "origin": Layout(Origin, "data config overrides lack export feedback"),
     "partner_win_model": Layout(OwnModel, "features trees"),
-    "plan_basis": Layout(PlanBasis, "layout now rows"),
+    "plan_basis": Layout(PlanBasis, "layout now rows drift"),
     "pooled_win_model": Layout(PooledModel, "centres slopes level trees"),
     "reading": Layout(Reading, "tables notes suspect_items id_types"),
     "report": Layout(Report, "reading validation notes without carried hit_rates origin basis lineage"),

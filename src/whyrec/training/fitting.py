@@ -19,6 +19,7 @@ from whyrec.ranking.resolve import resolve
 from whyrec.runtime.encoder import obtain
 from whyrec.runtime.parallel import single_threaded_blas
 from whyrec.runtime.progress import Progress
+from whyrec.sources.base import AnySource
 from whyrec.sources.registry import source_kinds
 from whyrec.training.calibrating import CalibrationData
 from whyrec.training.chance_fitting import calibration_data, with_chances
@@ -33,6 +34,7 @@ from whyrec.training.stored_plan import StoredPlan, basis_of
 
 DEFAULT = "default"  # in a list of sources, stands for those that are fitted without one
 NEW_PLAN = "Settings and weights were chosen anew"
+KEPT = "Kept the links of"
 NOT_ASKED = "it was not among the sources asked for"
 
 
@@ -80,8 +82,12 @@ def fit_material(
             notes.append("The model does not hold the experiment. To run it, give `whyrec serve` this --config too.")
         check_dae(everything, kinds, config)
         outcomes: CalibrationData | Chances | str
+        kept: dict[str, AnySource] = {}
         if stored and not (objection := stored.objection(basis, kinds)):
-            plan, outcomes, basis = stored.plan(kinds), stored.engine.chances, stored.report.basis
+            kept, drift = stored.lasting(everything.corpus)
+            plan, outcomes, basis = stored.plan(kinds), stored.engine.chances, replace(stored.report.basis, drift=drift)
+            if kept:
+                notes.append(f"{KEPT} {', '.join(kept)}, since only {drift:.1%} of the pairs have changed.")
         else:
             if stored:
                 notes.append(f"{NEW_PLAN}, since {objection}.")
@@ -91,7 +97,9 @@ def fit_material(
             outcomes = calibration_data(planner, config)
             del planner
             everything = indexed.training()
-        sources, joint = learn_sources(everything, kinds, plan.settings, config, progress)
+        others = {name: kind for name, kind in kinds.items() if name not in kept}
+        learned, joint = learn_sources(everything, others, plan.settings, config, progress)
+        sources = {name: kept[name] if name in kept else learned[name] for name in kinds}
         scales = {name: plan.scale(source, config) for name, source in sources.items()}
         blend = Blend(scales, plan.weights, averaged=config.blend == "equal", usual_length=plan.usual_length)
         engine = Engine(everything.corpus, sources, unfitted, blend)

@@ -25,6 +25,8 @@ class PlanBasis:
     layout: str = ""  # a digest of the config and the columns
     now: float = 0.0  # the end of the data
     rows: int = 0  # events and deals
+    # The share of the pairs that has changed since the lasting sources were learned; 1 after an erasure.
+    drift: float = 0.0
 
 
 @dataclass(frozen=True)
