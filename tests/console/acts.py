@@ -1,9 +1,16 @@
 """What a person does on a page."""
 
 import csv
+import json
 from pathlib import Path
+from urllib.parse import urlencode
 
 from playwright.sync_api import expect
+
+
+def view_of(view):
+    """As an address holds it."""
+    return urlencode({key: value if isinstance(value, str) else json.dumps(value) for key, value in view.items()})
 
 
 def enter(page, label, text):

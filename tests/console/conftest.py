@@ -3,7 +3,6 @@
 import json
 import os
 from types import SimpleNamespace
-from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
@@ -11,6 +10,7 @@ from playwright.sync_api import expect
 import whyrec
 from tests.browsing import CHROMIUM, MISSING, chromium
 from tests.cli.conftest import run  # noqa: F401
+from tests.console.acts import view_of
 from tests.console.odd_data import odd_purchases, odd_tables
 from tests.service.serving import client_of, saved
 from whyrec.service.app import create_app
@@ -54,8 +54,8 @@ def browser():
 
 @pytest.fixture
 def page(browser, site):
-    """`page.visit(path, **view)` opens a view. The test fails on any error but the statuses in `page.refusals`."""
-    with browser.new_context(viewport={"width": 1300, "height": 900}) as context:
+    """`page.visit(path, **view)` opens a view. The test fails on any error but those named in `page.refusals`."""
+    with browser.new_context(viewport={"width": 1300, "height": 900}, ignore_https_errors=True) as context:
         page, errors, requests = context.new_page(), [], []
         page.set_default_timeout(PATIENCE_MS)
         page.on("console", lambda message: message.type in ("error", "warning") and errors.append(message.text))
@@ -65,10 +65,9 @@ def page(browser, site):
 
         def visit(path, **view):
             service, name = path.split("/")
-            given = {key: value if isinstance(value, str) else json.dumps(value) for key, value in view.items()}
-            page.goto(f"{site.address}/{service}/console/{name}?{urlencode(given)}")
+            page.goto(f"{site.address}/{service}/console/{name}?{view_of(view)}")
 
-        page.visit, page.refusals = visit, []
+        page.visit, page.refusals, page.origins = visit, [], [f"{site.address}/"]
         yield page
-    assert [text for text in errors if not any(f"status of {code} " in text for code in page.refusals)] == []
-    assert [url for url in requests if not url.removeprefix("blob:").startswith(f"{site.address}/")] == []
+    assert [text for text in errors if not any(str(code) in text for code in page.refusals)] == []
+    assert [url for url in requests if not url.removeprefix("blob:").startswith(tuple(page.origins))] == []

@@ -16,7 +16,9 @@ def odd_tables():
     deals = [(user, item, "won" if (u + i) % 2 else "lost", titles[(u * i) % 3]) for (u, user), (i, item) in pairs]
     events = [(user, item, 4 + (u + i) % 2) for (u, user), (i, item) in pairs if (u and (u + i) % 3) or i == 4]
     return {
-        "items": table(f"item title {FIELD}", *((item, titles[i], titles[i % 3]) for i, item in enumerate(items))),
+        "items": table(
+            f"item title {FIELD} staff", *((item, titles[i], titles[i % 3], 10.5 * i) for i, item in enumerate(items))
+        ),
         "users": table("user title sector", *((user, f"{IMAGE} {u}", SCRIPT) for u, user in enumerate(users))),
         "deals": table(f"user item outcome {FIELD}", *(deal for deal in deals if deal[0] != users[0])),
         "events": table("user item rating", *events),

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.acts import enter, exported, press, shows
@@ -15,7 +16,12 @@ def test_sliders_and_the_history_rerank_the_list(page, apps):
     shows(page, result := apps.recommend(user="acme", voice="they"))
     expect(page.locator(".reasons li > :first-child").first).to_have_text(result[0].reasons[0].text)
 
+    enter(page, "Account", "acm")
+    expect(page.get_by_role("alert").first).to_contain_text("There is no such account: “acm”")
+    expect(page).to_have_url(re.compile("user=acme$"))
+
     page.get_by_label("Diversity").fill("0.8")
+    page.locator("#sliders").get_by_text("Details").click()
     page.get_by_label("Demographic").press("Home")
     shows(page, steered := apps.recommend(user="acme", diversity=0.8, weights={"demographic": 0}))
     expect(page).to_have_url(re.compile("diversity=0.8&weights="))
@@ -28,6 +34,28 @@ def test_sliders_and_the_history_rerank_the_list(page, apps):
     expect(page.locator("#results .notice").first).to_contain_text(changed.text)
 
 
+@pytest.mark.parametrize(
+    ("path", "asked"),
+    [
+        ("apps/account", {"user": "acme"}),
+        ("apps/account", {"user": "acme", "worth": True}),
+        ("partners/find", {"needs": {"country": ["DE"]}}),
+    ],
+)
+def test_every_slider_on_offer_changes_the_list(page, request, path, asked):
+    model = request.getfixturevalue(path.split("/")[0])
+
+    def seen(**weights):
+        return [(pick.item, round(pick.score, 2)) for pick in model.recommend(**asked, weights=weights)]
+
+    page.visit(path, **asked)
+    expect(page.locator("#sliders summary")).to_be_visible()
+    labels = page.locator(".weights .slider > :first-child").all_text_contents()
+    offered = [label.lower().replace(" ", "_") for label in labels]
+    assert offered
+    assert [name for name in offered if seen(**{name: 0}) == seen() == seen(**{name: 3})] == []
+
+
 def test_why_not_and_compare(page, apps):
     first, second, *_, last = apps.recommend(user="acme", k=15)
     page.visit("apps/account", user="acme")
@@ -36,57 +64,28 @@ def test_why_not_and_compare(page, apps):
     page.keyboard.press("Escape")
     enter(page, "Compare", first.title)
     enter(page, "With", second.title)
+    expect(page.locator("#answer h3:has(+ .reasons)")).to_have_text([first.title, second.title])
     expect(page.locator("#answer .total")).to_have_text(f"Difference+{first.score - second.score:.2f}")
 
 
-def test_from_a_product_to_a_customer_who_accepts_and_dismisses(page, apps):
-    page.visit("changed-apps/account", tab="audience")
-    enter(page, "App", "backup")
-    picks = apps.audience("backup", k=20).picks
-    expect(page.locator("#prospects .title")).to_have_text([pick.title for pick in picks])
-    expect(page.locator("#prospects .score").first).to_contain_text(f"{picks[0].chance:.0%}chance")
-    page.locator("#prospects summary").first.click()
-    expect(page.locator("#prospects .total")).to_contain_text(f"the logarithm of a {picks[0].chance:.0%} chance")
-    prospect = picks[0]
-    press(page.get_by_role("article", name=prospect.title, exact=True), "Open")
-    shows(page, result := apps.recommend(user=prospect.user))
-    press(page, "Dismiss")
-    expect(page.locator("#results .title").first).to_have_text(result[1].title)
-    press(page, "Accept")
-    expect(page.locator(".history li").first).to_contain_text(result[1].title)
-    expect(page.get_by_role("article", name=result[1].title, exact=True)).to_have_count(0)
-
-
-def test_a_write_whose_answer_was_lost_counts_once_and_can_be_undone(page, site):
-    def recorded():
-        return site.api.post("/changed-apps/v1/users", json={"user": "counter"}).json()["number"]
-
-    page.visit("changed-apps/account", user="tarnhurst-stores")
-    expect(titles := page.locator("#results .title")).to_have_count(10)
-    before, start = titles.all_inner_texts(), recorded()
-    page.evaluate("() => { window.real = fetch; window.fetch = (...to) => real(...to).then(() => Promise.reject()); }")
-    press(page, "Accept")
-    expect(page.locator("#toast")).to_contain_text("The service did not answer")
-    page.evaluate("() => { window.fetch = window.real; }")
-    press(page, "Accept")
-    expect(page.locator(".history li").first).to_contain_text(before[0])
-    expect(titles.first).not_to_have_text(before[0])
-    assert recorded() == start + 2
-
-    press(page, "Dismiss")
-    for left in (2, 1):
-        expect(page.locator("#recorded p")).to_have_count(left)
-        press(page, "Undo")
-    expect(titles).to_have_text(before)
-
-
-def test_a_mistake_and_a_lost_connection_are_explained(page):
-    page.refusals.append(422)
+def test_a_mistake_and_a_slow_or_stopped_service_are_explained(page):
+    page.refusals += [422, "ERR_CONNECTION_REFUSED"]
+    page.clock.install()
     page.visit("apps/account", user="acme", weights={"nonsense": 2})
     expect(page.locator("#results [role=alert]")).to_contain_text("nonsense")
-    page.evaluate("() => { window.real = fetch; window.fetch = () => Promise.reject(new TypeError()); }")
-    press(page, "Reset")
+    held = []
+    page.route("**/v1/recommend", lambda route: held.append(route))
+    with page.expect_request("**/v1/recommend"):
+        press(page, "Reset")
+    page.clock.fast_forward(3000)
+    expect(page.locator("#slow")).to_contain_text("slow to answer")
+    held[0].abort("connectionrefused")
     expect(page.locator("#results [role=alert]")).to_contain_text("The service did not answer")
-    page.evaluate("() => { window.fetch = window.real; }")
-    press(page, "Try again")
-    expect(page.locator(".card")).to_have_count(10)
+    expect(page.locator("#slow")).to_be_empty()
+
+    page.route("**/v1/users*", lambda route: route.abort("connectionrefused"))
+    enter(page, "Account", "tarnhurst-stores")
+    expect(page.locator("#who [role=alert]")).to_contain_text("The service did not answer")
+    page.unroute_all()
+    press(page, "Try again")  # leaving the box tries its text again
+    expect(page.get_by_role("heading", name="For Tarnhurst Stores")).to_be_visible()

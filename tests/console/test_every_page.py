@@ -1,25 +1,24 @@
-import pytest
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from tests.console.acts import enter, exported, press
 from tests.console.odd_data import FIELD, FORMULA, IMAGE, SCRIPT
 
 USER = "<u>0"
-# The text whose contrast with what lies behind it is under WCAG's 4.5.
-FAINT = """() => {
-  const numbers = (colour) => colour.match(/[\\d.]+/g).map(Number);
-  const linear = (value) => (value <= 10 ? value / 3294 : (value / 269 + 0.0521) ** 2.4);
-  const light = ([r, g, b]) => 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;
-  const behind = (element) => {
-    const colour = numbers(getComputedStyle(element).backgroundColor);
-    return colour[3] === 0 ? behind(element.parentElement) : colour;
-  };
-  const worded = (element) => [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
-  return [...document.querySelectorAll("body :not(svg *)")].filter((element) => {
-    if (!worded(element) || !element.checkVisibility()) return false;
-    const ratio = light(numbers(getComputedStyle(element).color)) / light(behind(element));
-    return Math.max(ratio, 1 / ratio) < 4.5;
-  }).map((element) => element.textContent);
+LOOKS = ((1440, "light"), (360, "dark"))  # no colour depends on the width, and no layout on the theme
+SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
+  .filter(({ impact }) => ["serious", "critical"].includes(impact)).map(({ id, nodes }) => `${id}: ${nodes[0].html}`)"""
+BUSY = "() => ![...document.querySelectorAll('[aria-busy=true]')].some((pane) => pane.checkVisibility())"
+# The smallest text of any chart, in pixels on the screen.
+SMALLEST = """() => Math.min(99, ...[...document.querySelectorAll("svg text")].filter((text) => text.checkVisibility())
+  .map((text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a))"""
+# Marks what the Tab key must reach. A mark comes off once its element has had the focus, and shown it.
+MARK = """() => {
+  const controls = "a[href], button, input, select, textarea, summary";
+  window.unreached = new Set([...document.querySelectorAll(controls)]
+    .filter((one) => one.checkVisibility() && !one.matches(":disabled, [role=tab][aria-selected=false]")));
+  window.onkeyup = ({ target }) => target.matches(":focus-visible") && unreached.delete(target);
+  return unreached.size + document.querySelectorAll("[tabindex='0']").length;
 }"""
 
 
@@ -35,7 +34,7 @@ def test_names_stay_text_when_finding_a_partner(page):
     stays_text(page, "#request .chip", SCRIPT)
     assert {row["title"] for row in exported(page)} >= {f"'{FORMULA}", SCRIPT}
     card = page.get_by_role("article", name=SCRIPT, exact=True)
-    card.get_by_text("Evidence by source", exact=True).click()
+    card.get_by_text("Details", exact=True).click()
     stays_text(page, ".waterfall", SCRIPT)
     enter(page, "Your message", f"why {SCRIPT}?")
     stays_text(page, ".turn.own", SCRIPT)
@@ -43,7 +42,7 @@ def test_names_stay_text_when_finding_a_partner(page):
     press(card, "Request connection")
     stays_text(page, "#toast", SCRIPT)
     page.get_by_role("tab", name="Connections").click()
-    stays_text(page, "#links h3", f"{IMAGE} 0 → {SCRIPT}")
+    stays_text(page, "#links h2", f"{IMAGE} 0 → {SCRIPT}")
     page.get_by_role("tab", name="Offer form").click()
     page.get_by_role("combobox", name="Partner").click()
     stays_text(page, "[role=option]", IMAGE)
@@ -76,13 +75,44 @@ def test_names_stay_text_in_an_audience(page):
     stays_text(page, "#prospects .waterfall", SCRIPT)
 
 
-@pytest.mark.parametrize("path", ["partners/find", "apps/account", "apps/together", "apps/model"])
-def test_a_page_fits_a_phone_with_enough_contrast_and_opens_by_keyboard(page, path):
-    page.set_viewport_size({"width": 360, "height": 740})
-    page.visit(path, user="acme", needs={"technology": ["cloud"]} if "find" in path else {})
-    page.keyboard.press("Tab")
-    expect(page.get_by_role("link", name="Skip to the content")).to_be_focused()
-    page.locator(".card summary, .panel:has(.charts) summary").first.press("Enter")
-    expect(page.locator(".waterfall, details table").first).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.evaluate(FAINT) == []
+def check_access(page):
+    page.wait_for_function(BUSY)
+    if (details := page.locator("main .card > details:not([open]) > summary:visible")).count():
+        details.first.press("Enter")
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    for width, scheme in LOOKS:
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate(SERIOUS) == [], (page.url, width, scheme)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
+        assert page.evaluate(SMALLEST) >= 11, page.url
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(16, 20, 31)"
+    page.locator(".skip").focus()
+    for _ in range(page.evaluate(MARK) + 3):
+        page.keyboard.press("Tab")
+    assert page.evaluate("[...unreached].filter((one) => !one.matches('.skip')).map((one) => one.outerHTML)") == []
+
+
+def test_every_page_in_the_navigation_is_accessible_and_survives_a_stopped_service(page):
+    """At each width and in each theme, by axe-core and by keyboard, on every tab."""
+    page.refusals.append("ERR_CONNECTION_REFUSED")
+    page.visit("apps/model")
+    names = [link.rsplit("/", 1)[1] for link in page.eval_on_selector_all(".pages a", "all => all.map((a) => a.href)")]
+    for name in names:
+        service, item = ("partners", "arden") if name == "find" else ("apps", "backup")
+        view = {"needs": {"technology": ["cloud"]}} if name == "find" else {}
+        page.visit(f"{service}/{name}", user="acme", item=item, k=2, count=2, **view)
+        for _ in range(page.get_by_role("tab").count() - 1):
+            check_access(page)
+            page.get_by_role("tab", selected=True).press("ArrowRight")
+        check_access(page)
+
+        address = page.url
+        page.route("**/v1/**", lambda route: route.abort("connectionrefused"))
+        page.locator(".brand").press("Enter")
+        expect(page.locator("#toast")).to_contain_text("The service did not answer")
+        assert page.url == address
+        page.unroute_all()
+    page.visit("keyed/account")
+    check_access(page)

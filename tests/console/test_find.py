@@ -8,7 +8,7 @@ def test_a_request_shows_its_evidence_and_lives_in_the_url(page, partners):
     expect(page.get_by_text("What do you need?")).to_be_visible()
     enter(page, "Technology", "clou")
     shows(page, partners.recommend(needs={"technology": "cloud"}))
-    enter(page, "Size", "250000")
+    enter(page, "Size", "250k")
     enter(page, "Asking for", "acme")
     result = partners.recommend(user="acme", needs={"technology": "cloud", "size": 250000}, explain="detailed")
     shows(page, result)
@@ -24,7 +24,7 @@ def test_a_request_shows_its_evidence_and_lives_in_the_url(page, partners):
     expect(first).to_contain_text("its form lists other things too")
     expect(first.locator(".reasons li > :first-child")).to_have_text([entry.text for entry in result[0].reasons])
     expect(first).to_contain_text(lines["reciprocal"].text)
-    first.get_by_text("Evidence by source", exact=True).click()
+    first.get_by_text("Details", exact=True).click()
     expect(first.locator(".step > :first-child")).to_have_text([*(line.text for line in why.parts), "Score"])
     first.locator("summary.step").first.click()
     expect(first.locator(".terms").first.get_by_text(why.parts[0].parts[0].text)).to_be_visible()
@@ -55,17 +55,29 @@ def test_the_conversation_and_the_form_keep_in_step(page, partners):
     shows(page, result)
 
 
-def test_a_connection_is_requested_answered_and_rated(page, site):
-    page.visit("changed-partners/find", user="acme", needs={"technology": ["erp"]})
-    press(page, "Request connection")
-    expect(page.locator(".card").first).to_contain_text("Requested")
-    page.get_by_role("tab", name="Connections").click()
-    press(page, "Accept")
-    page.get_by_label("Rating, 1 to 5").fill("4")
-    press(page, "Rate")
-    expect(page.locator("#links")).to_contain_text("Rated 4 of 5")
-    (link,) = site.api.get("/changed-partners/v1/connections").json()["connections"]
-    assert (link["company"], link["company_rating"]) == ("acme", 4)
+def test_a_pasted_deal_is_corrected_and_leads_to_profiles(page, partners):
+    page.visit("partners/find")
+    page.get_by_label("Paste a deal").fill("Hi, a bank in France wants cloud work, budget about 250k. Thanks!")
+    press(page, "Fill in the request")
+    expect(page.locator("#understood")).to_contain_text("country FR")
+    expect(page.get_by_label("Size")).to_have_value("250,000")
+    page.get_by_label("Remove FR").click()
+    enter(page, "Country", "Atlantis")
+    expect(page.locator("#request .fault:visible")).to_contain_text("There is no such country")
+    expect(page.get_by_role("option").first).to_be_visible()
+    enter(page, "Country", "Germany")
+    needs = {"industry": "banking", "technology": "cloud", "size": 250000, "country": "DE"}
+    shows(page, result := partners.recommend(needs=needs))
+
+    press(page, result[0].title)
+    profile, alike = partners.profile(result[0].item), partners.similar(result[0].item, k=5)
+    expect(page.locator("#partner")).to_contain_text(profile.text)
+    expect(page.locator("#partner")).to_contain_text(profile.fields["country"][0].text)
+    shows(page, alike)
+    press(page, profile.rivals[0].text)
+    expect(page.locator("#partner")).to_contain_text(partners.profile(profile.rivals[0].name).text)
+    page.get_by_role("tab", name="Search").click()
+    shows(page, result)
 
 
 def test_data_without_companies_leads_to_no_dead_end(page):
@@ -75,26 +87,3 @@ def test_data_without_companies_leads_to_no_dead_end(page):
     expect(page.get_by_role("button", name="Request connection")).to_have_count(0)
     page.get_by_role("link", name="Account").click()
     expect(page.get_by_text("This data names no companies")).to_be_visible()
-
-
-def test_an_offer_form_is_filled_in(page, site):
-    page.visit("changed-partners/find", tab="offer")
-    enter(page, "Partner", "arden")
-    page.get_by_label("Remove cloud", exact=True).click()
-    enter(page.locator("#form"), "Technology", "quantum")
-    expect(page.get_by_label("Remove quantum")).to_be_visible()
-    press(page, "Save the form")
-    expect(page.locator("#toast")).to_contain_text("Saved")
-    offered = site.api.get("/changed-partners/v1/item", params={"item": "arden"}).json()["attributes"]["technology"]
-    assert "quantum" in offered
-    assert "cloud" not in offered
-
-
-def test_a_list_from_before_there_were_reasons_still_draws(page, partners):
-    result = partners.recommend(needs={"technology": "cloud"}, explain="detailed")
-    body = result.to_dict()
-    for pick in body["picks"]:
-        del pick["reasons"]
-    page.route("**/v1/recommend", lambda route: route.fulfill(json=body))
-    page.visit("partners/find", needs={"technology": ["cloud"]})
-    expect(page.locator(".card .reason").first).to_have_text(f"{result[0].reason}.")

@@ -35,20 +35,17 @@ def test_a_bound_key_signs_in_sees_its_own_and_signs_out(page, site):
     assert page.context.cookies() == []
 
 
-def test_a_partner_answers_its_request_and_a_newcomer_can_search(page, site):
-    headers, token = cookie(site, user="acme")
-    site.api.post("/keyed/v1/connections", json={"user": "acme", "item": "arden"}, headers=headers | token)
+def test_a_newcomer_can_search_with_a_key_that_only_reads(page, site):
     page.visit("keyed/find", tab="connections")
-    enter(page, "Key", site.keys.add(["read", "write"], "arden")[1])
-    press(page, "Decline")
-    expect(page.locator("#links .chip")).to_have_text("Declined")
-    press(page, "Sign out")
     enter(page, "Key", site.keys.add(["read"], "newcomer")[1])
     expect(page.get_by_text("No connections yet")).to_be_visible()
     page.get_by_role("tab", name="Search").click()
     press(page, "Try an example")
     expect(page.locator(".card")).to_have_count(10)
     expect(page.get_by_role("button", name="Request connection")).to_have_count(0)
+    page.locator(".card .title").first.click()
+    expect(page.locator("#partner .card").first).to_be_visible()
+    expect(page.locator("#partner .counts")).to_have_count(0)
 
 
 def test_a_cookie_acts_only_with_its_own_token_and_until_it_is_revoked(site):
@@ -61,12 +58,15 @@ def test_a_cookie_acts_only_with_its_own_token_and_until_it_is_revoked(site):
     refused(site.api.get("/keyed/v1/me", headers=headers), 401)
 
 
-def test_an_export_is_held_to_the_key(site):
+def test_an_export_and_a_lookup_are_held_to_the_key(site):
     headers, token = cookie(site, user="acme")
-    path = "/keyed/v1/console/list.xlsx"
+    path = "/keyed/v1/console/export/recommend.xlsx"
     refused(site.api.post(path, json={"user": "acme"}), 401)
     refused(site.api.post(path, json={"user": "arden"}, headers=headers | token), 403)
     refused(site.api.post(path, json={"k": 10**6}, headers=headers | token), 422)
+    refused(site.api.post(path.replace("recommend", "audience"), json={"item": "arden"}, headers=headers | token), 403)
+    refused(site.api.get("/keyed/v1/console/dismissals?user=arden", headers=headers), 403)
+    refused(site.api.get("/keyed/v1/console/connections?user=arden", headers=headers), 403)
     assert site.api.post(path, json={"user": "acme"}, headers=headers | token).content.startswith(b"PK")
 
 

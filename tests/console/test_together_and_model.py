@@ -14,11 +14,21 @@ def test_groups_figures_and_bundles(page, apps):
     enter(page, "Category", "sales")
     expect(page.get_by_label("Remove sales")).to_be_visible()
     enter(page, "Category", "analytics")
-    enter(page, "Budget", "150")
+    enter(page, "Budget", "$150")
     slots = [{"where": {"category": name}} for name in ("sales", "analytics")]
-    shows(page, apps.bundle(user="acme", slots=slots, budget=150))
+    shows(page, bundle := apps.bundle(user="acme", slots=slots, budget=150))
+    expect(page.locator("#bundle .chip", has_text="Costs")).to_have_text(
+        [f"Costs {one.cost:.2f}" for one in bundle.picks]
+    )
     enter(page, "Budget", "0")
     expect(page.get_by_text("No such bundle")).to_be_visible()
+
+
+def test_a_budget_is_offered_only_where_there_are_prices(page):
+    page.visit("odd/together", tab="bundles", budget=1)
+    expect(page.locator("#bundle .card").first).to_be_visible()
+    expect(page.get_by_text("A budget needs a price column")).to_be_visible()
+    expect(page.get_by_text("Costs")).to_have_count(0)
 
 
 def test_histograms_chains_and_pros_and_cons_are_drawn(page, apps):
@@ -28,7 +38,7 @@ def test_histograms_chains_and_pros_and_cons_are_drawn(page, apps):
         (at, three) for at, three in enumerate(zip(*told, strict=True)) if all(one.parts for one in three)
     )
     page.visit("apps/account", user="acme")
-    page.get_by_text("Evidence by source", exact=True).nth(at).click()
+    page.locator(".card > details > summary").nth(at).click()
     figures = page.locator("figure")
     expect(figures.nth(0).locator(".value")).to_have_text(
         [str(bar.facts["users"]) for bar in ratings.parts if bar.facts]
@@ -40,6 +50,7 @@ def test_histograms_chains_and_pros_and_cons_are_drawn(page, apps):
 def test_the_model_page(page, apps, evaluation):
     page.visit("apps/model")
     expect(page.get_by_label("What was read")).to_contain_text(f"{apps.report.reading.tables[0].rows_read:,}")
+    page.get_by_text("Details", exact=True).click()
     popular = page.get_by_label("Weights").get_by_role("row", name="Popular")
     expect(popular).to_contain_text(f"{apps.weights['history']['popular']:.2f}")
     expect(page.get_by_label("Evaluation", exact=True)).to_contain_text(evaluation.verdict[0])

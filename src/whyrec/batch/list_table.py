@@ -19,10 +19,6 @@ Lists = Work[Job, tuple[str, Result]]
 COLUMNS = {"item": str, "title": str, "rank": int, "score": float, "reason": str}
 
 
-def write_list(path: Path, user: str, result: Result) -> None:
-    write_table(path, {"user": str, **COLUMNS}, _rows(user, result))
-
-
 def write_batch(
     runner: Runner, lists: Lists[Job], jobs: Sequence[Job], path: Path, key: str, holdback: "Holdback | None" = None
 ) -> Counter[str]:

@@ -1,21 +1,13 @@
-"""What the console needs beyond the API: signing in and out, and a list as a file."""
-
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Literal
+"""Signing in and out."""
 
 from fastapi import APIRouter, Request, Response
 
-from whyrec.batch.list_table import write_list
-from whyrec.query import Query
 from whyrec.service import sessions
 from whyrec.service.access import Calling, needs
-from whyrec.service.asking import admitted, owner_of, resolved
 from whyrec.service.desk import AtDesk
 from whyrec.service.problems import RefusalError
 
 router = APIRouter(prefix="/v1/console", include_in_schema=False)
-_TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 
 
 @router.post("/session")
@@ -38,20 +30,3 @@ async def session(request: Request, caller: Calling) -> dict[str, str]:
 @needs("read", bound=True)
 async def sign_out(request: Request, desk: AtDesk) -> Response:
     return await desk.storing.run(lambda: sessions.switch(request, desk.store.keys, None))
-
-
-@router.post("/list.{ending}")
-@needs("read", bound=True)
-async def export(ending: Literal["csv", "xlsx"], asked: Query, desk: AtDesk, caller: Calling) -> Response:
-    query = admitted(asked, caller, desk.limits)
-
-    def work() -> Response:
-        model = desk.view(caller).model
-        user = query.user and owner_of(query.user, caller, model)
-        result = model.recommend(resolved(query, caller, model, []))
-        with TemporaryDirectory() as folder:
-            write_list(path := Path(folder, f"list.{ending}"), user or "", result)
-            headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
-            return Response(path.read_bytes(), headers=headers, media_type=_TYPES[ending])
-
-    return await desk.costly.run(work)

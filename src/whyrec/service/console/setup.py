@@ -8,7 +8,7 @@ from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 
 from whyrec.evaluation.page import Evaluation
-from whyrec.service.console import actions, calls_page, pages
+from whyrec.service.console import actions, calls_page, exports, lookups, pages
 from whyrec.service.uploads import routes as upload_routes
 from whyrec.service.uploads.folder import Uploads
 
@@ -20,7 +20,7 @@ def add_console(app: FastAPI, evaluated: Evaluated = lambda: None) -> FastAPI:
     app.state.evaluated, app.state.siblings = evaluated, {}
     app.state.uploads = Uploads(app.state.desk.live.path, app.state.store_url)
     app.router.routes += [*actions.router.routes, *upload_routes.router.routes, *pages.router.routes]
-    app.router.routes += calls_page.router.routes
+    app.router.routes += [*calls_page.router.routes, *exports.router.routes, *lookups.router.routes]
     return app
 
 

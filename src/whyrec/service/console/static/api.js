@@ -5,7 +5,7 @@ import { byId, put } from "./dom.js";
 
 const SLOW_MS = 3000;
 const PATIENCE_MS = 120_000;
-const SILENT = "The service did not answer: it may have stopped, or you may be offline. What you typed is kept. Try again.";
+export const SILENT = "The service did not answer: it may have stopped, or you may be offline. What you typed is kept. Try again.";
 const { root, user } = document.body.dataset;
 let { token } = document.body.dataset;
 

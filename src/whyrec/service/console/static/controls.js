@@ -1,8 +1,6 @@
-// Tabs, sliders, and fields of several values.
+// Tabs, sliders and choices.
 
-import { get } from "./api.js";
-import { byId, h, put, spoken } from "./dom.js";
-import { searchBox } from "./search.js";
+import { byId, h, put } from "./dom.js";
 import { change, view, watch } from "./view.js";
 
 const tabs = [...document.querySelectorAll("[role=tab]")];
@@ -19,6 +17,7 @@ tabs.forEach((tab, at) => {
     next.click();
   });
   watch(() => onTab(names[at]), (on) => {
+    if (!on && byId(names[at]).contains(document.activeElement)) tabs.find((_, other) => onTab(names[other])).focus();
     tab.setAttribute("aria-selected", String(on));
     tab.tabIndex = on ? 0 : -1;
     byId(names[at]).hidden = !on;
@@ -45,37 +44,4 @@ export function choice(label, options, read, write) {
     options.map(([value, text]) => h("option", { value }, text)));
   watch(read, (value) => (select.value = value));
   return h("label.field", label, select);
-}
-
-/**
- * The values of one field, as chips under a box that suggests the data's own. `show(values)` redraws them.
- * An `open` field takes what was typed as it is; any other prefers the nearest known value.
- */
-export function valuesField(of, field, write, open = false) {
-  const [label, chips, isNumber] = [spoken(field.name), h("div.chips"), field.kind === "number"];
-  let values = [];
-  const find = async (q) =>
-    (await get("values", { of, field: field.name, q, k: 12 })).values
-      .filter(({ value }) => !values.includes(value))
-      .map(({ value, count }) => ({ id: value, title: value, hint: count?.toLocaleString("en") }));
-  const entered = (text, found) => (!open && found[0]) || { id: text, title: text };
-  const typed = h("input", { inputmode: isNumber && "decimal", placeholder: isNumber ? "An amount" : "Some words" });
-  typed.addEventListener("change", () => write(typed.value.trim() ? [typed.value.trim()] : []));
-  const plain = isNumber || field.kind === "text";
-  const placeholder = field.values.length ? `e.g. ${field.values[0]}` : "Search…";
-  const box = plain
-    ? h("label.field", label, typed)
-    : searchBox(label, find, ({ id }) => write([...new Set([...values, id])]), { placeholder, entered });
-  const remove = (value) => () => {
-    write(values.filter((other) => other !== value));
-    box.input.focus();
-  };
-  box.append(chips);
-  box.show = (given) => {
-    values = [given ?? []].flat().map(String);
-    if (!plain) box.input.placeholder = values.length ? "Add another…" : placeholder;
-    if (plain) typed.value = values.join(" ");
-    else put(chips, values.map((value) => h("button.chip", { type: "button", "aria-label": `Remove ${value}`, onclick: remove(value) }, `${value} ×`)));
-  };
-  return box;
 }

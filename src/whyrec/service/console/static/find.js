@@ -4,11 +4,14 @@ import { post } from "./api.js";
 import { card, chip, listHead } from "./cards.js";
 import { startChat } from "./chat.js";
 import { connectButton, startConnections } from "./connections.js";
-import { valuesField, watchTab } from "./controls.js";
-import { byId, h, percent, put, spoken, svg } from "./dom.js";
+import { watchTab } from "./controls.js";
+import { anyOne, byId, h, percent, put, spoken, svg } from "./dom.js";
+import { valuesField } from "./fields.js";
 import { me, model, ownUser, titleOf, words } from "./known.js";
 import { startOffer } from "./offer.js";
 import { empty, notes, pane } from "./pane.js";
+import { pasteBox } from "./paste.js";
+import { openProfile, startProfile } from "./profile.js";
 import { chooser } from "./search.js";
 import { steering } from "./steering.js";
 import { change, changeIn, query, replaceQuery, view, watch } from "./view.js";
@@ -67,19 +70,23 @@ function partnerCard(pick) {
       overlaps.length > 0 && h("div.overlaps", overlaps.map(overlap)),
       overlaps.length > 0 && match < 0.995 && overlaps.every(([, share]) => share === 1) &&
         h("p.soft.small", "The match is lower than these because its form lists other things too."),
-      wanted && !pick.reasons?.some((entry) => entry.kind === "interest") && h("p.wanted", `${wanted.text}.`),
+      wanted && !pick.reasons.some((entry) => entry.kind === "interest") && h("p.wanted", `${wanted.text}.`),
     ],
     actions: connectButton(pick),
+    open: model.two_sided && openProfile(pick.item),
   });
 }
 
+const steer = steering();
 const refresh = pane(byId("results"), async () => {
   const asked = query();
   if (!Object.keys(asked).some((name) => !["k", "explain"].includes(name))) {
+    steer.show([], asked);
     const offer = h("button.primary", { onclick: () => change({ needs: Object.fromEntries(example) }) }, "Try an example");
-    return empty("What do you need?", needs.length ? "Fill in any field of the request, or describe it in the conversation." : `Choose a ${words.user}, or use the conversation.`, example.length > 0 && offer);
+    return empty("What do you need?", needs.length ? `${model.two_sided ? `Paste ${anyOne(words.deal)}, fill` : "Fill"} in any field of the request, or describe it in the conversation.` : `Choose ${anyOne(words.user)}, or use the conversation.`, example.length > 0 && offer);
   }
   const result = await post("recommend", { ...asked, explain: "detailed" });
+  steer.show(result.picks, asked);
   return [
     result.picks.length > 0 && listHead(asked.needs ? `Best ${words.items} for this request` : `Suggested ${words.items}, before any need is stated`, asked),
     notes(result.notes),
@@ -89,10 +96,13 @@ const refresh = pane(byId("results"), async () => {
 });
 
 if (me.user) change({ user: ownUser }, true);
-put(byId("request"),
-  chooser("user", "Asking for"), needs.map(needField), otherTerms(),
-  h("details", h("summary", "Steer"), h("div.stack", { id: "sliders" }, steering(() => [view.needs ? "request" : "history"]))));
-byId("clear").addEventListener("click", () => replaceQuery({ user: ownUser }));
+const [paste, fields] = [pasteBox(), needs.map(needField)];
+put(byId("request"), model.two_sided && paste, model.users > 0 && chooser("user", "Asking for"), fields, otherTerms(), h("div", { id: "sliders" }, steer));
+byId("clear").addEventListener("click", () => {
+  paste.clear();
+  fields.forEach((box) => box.set(""));
+  replaceQuery({ user: ownUser });
+});
 watchTab("search", query, refresh);
 startChat(example.map(([, [value]]) => value).join(" and "));
-if (model.two_sided) startConnections(), startOffer();
+if (model.two_sided) startProfile(), startConnections(), startOffer();

@@ -21,6 +21,8 @@ const titles = new Map();
 export function titleOf(kind, id) {
   if (kind === "user" && me.user && id !== me.user) return id;
   const key = `${kind} ${id}`;
-  if (!titles.has(key)) titles.set(key, get(kind, { [kind]: id }).then((card) => card.title, () => id));
+  if (!titles.has(key)) titles.set(key, get(kind, { [kind]: id }).then((card) => card.title, () => (titles.delete(key), id)));
   return titles.get(key);
 }
+
+export const forgetTitle = (kind, id) => titles.delete(`${kind} ${id}`);

@@ -7,43 +7,85 @@ import { change, view, watch } from "./view.js";
 
 let made = 0;
 
+/** The one option that goes by this very text: its id, its title or one of its `names`. */
+export function named(text, options) {
+  const same = (name) => name.toLowerCase() === text.toLowerCase();
+  const bearers = options.filter(({ id, title, names = [] }) => [id, title, ...names].some(same));
+  return bearers.find(({ id }) => id === text) ?? (bearers.length === 1 ? bearers[0] : null);
+}
+
 /**
- * `find(text)` gives options as {id, title, hint}. Enter takes the marked option, or else `entered(text, options)`.
- * A box that `keeps` its choice shows its title; any other is emptied for the next.
+ * A labelled input whose text counts on Enter, and on leaving it. If `commit(text)` fails, the text stays, over the
+ * failure's message. `settle()` does the same for a button that acts on the form, and fails with it.
  */
-export function searchBox(label, find, choose, { placeholder = "Search…", keeps = false, entered = (_, all) => all[0] } = {}) {
-  const id = `search-${made++}`;
-  const list = h("ul", { id: `${id}-options`, role: "listbox", "aria-label": "Suggestions", tabindex: -1, hidden: true });
+export function typedField(label, input, commit, ...beside) {
+  input.id = `field-${made++}`;
+  const fault = h("p.fault.small", { id: `${input.id}-fault`, role: "alert" });
+  input.setAttribute("aria-describedby", fault.id);
+  let [edited, settling] = [false, null];
+  function blame(message) {
+    put(fault, message);
+    input.ariaInvalid = message ? "true" : null;
+  }
+  /** Puts a text in place of whatever was typed. */
+  function set(text) {
+    [input.value, edited] = [text, false];
+    blame(null);
+  }
+  async function settle() {
+    while (settling) await settling.catch(() => {});
+    if (!edited) return;
+    const text = input.value;
+    edited = false;
+    await (settling = commit(text.trim())).catch((error) => {
+      edited = true;
+      if (input.value === text) blame(error.message);
+      throw new Error(`${label}: ${error.message}`);
+    }).finally(() => (settling = null));
+  }
+  input.addEventListener("input", () => ((edited = true), blame(null)));
+  input.addEventListener("blur", () => document.activeElement !== input && settle().catch(() => {}));
+  const box = h("div.field", h("label", { for: input.id }, label), h("div.search", input, fault, beside));
+  box.addEventListener("keydown", (event) => event.target === input && event.key === "Enter" && settle().catch(() => {}));
+  return Object.assign(box, { input, set, settle, isEdited: () => edited });
+}
+
+/**
+ * `find(text)` gives options as {id, title, hint, names}. Typed text is taken for `entered(text, options)`, and never
+ * for a mere suggestion. A box that `keeps` its choice shows its title, and is `cleared()`; any other is emptied for the next.
+ */
+export function searchBox(label, noun, find, choose, { placeholder = "Search…", keeps = false, entered = named, cleared } = {}) {
+  const list = h("ul", { id: `options-${made}`, role: "listbox", "aria-label": "Suggestions", tabindex: -1, hidden: true });
   const input = h("input", {
-    id, placeholder, role: "combobox", autocomplete: "off", maxlength: 200,
+    placeholder, role: "combobox", autocomplete: "off", maxlength: 200,
     "aria-controls": list.id, "aria-expanded": "false", "aria-autocomplete": "list",
   });
+  const box = typedField(label, input, commit, list);
   let [options, marked, turn, typing] = [[], -1, 0, null];
 
-  function show(rows) {
-    put(list, rows).hidden = !rows.length;
+  function show(found, none) {
+    options = found;
+    const rows = options.map((option, at) =>
+      h("li", { id: `${list.id}-${at}`, role: "option", onclick: () => take(option) }, h("span", option.title), h("small.soft", option.hint)));
+    put(list, rows.length ? rows : none && h("li.soft", { role: "option", "aria-disabled": "true" }, none)).hidden = !list.firstChild;
     input.setAttribute("aria-expanded", String(!list.hidden));
     input.removeAttribute("aria-activedescendant");
     marked = -1;
   }
   function close() {
     clearTimeout(typing);
-    [options, turn] = [[], turn + 1];
+    turn += 1;
     show([]);
   }
   function take(option) {
     close();
-    input.value = keeps ? option.title : "";
+    box.set(keeps ? option.title : "");
     choose(option);
   }
   async function suggest(text) {
     const mine = ++turn;
     const found = await find(text).catch((error) => error);
-    if (mine !== turn) return;
-    options = found instanceof Error ? [] : found;
-    const rows = options.map((option, at) =>
-      h("li", { id: `${id}-${at}`, role: "option", onclick: () => take(option) }, h("span", option.title), h("small.soft", option.hint)));
-    show(rows.length ? rows : [h("li.soft", { role: "presentation" }, found.message ?? "Nothing matches")]);
+    if (mine === turn) found instanceof Error ? show([], found.message) : show(found, "Nothing matches");
   }
   function mark(step) {
     list.children[marked]?.removeAttribute("aria-selected");
@@ -52,11 +94,16 @@ export function searchBox(label, find, choose, { placeholder = "Search…", keep
     list.children[marked].scrollIntoView({ block: "nearest" });
     input.setAttribute("aria-activedescendant", list.children[marked].id);
   }
-  async function enter() {
-    const text = input.value.trim();
-    const option = options[marked] ?? (text && entered(text, await find(text).catch(() => [])));
-    if (option) take(option);
-    else suggest(text);
+  async function commit(text) {
+    close();
+    if (!text) return cleared?.();
+    const found = await find(text);
+    const option = entered(text, found);
+    if (option) return box.isEdited() ? choose(option) : take(option); // the next value may be half typed by now
+    const offered = found.length || keeps ? found : await find("");
+    if (document.activeElement === input) show(offered);
+    const lack = found.some(({ title }) => title === text) ? `Several go by “${text}”.` : `There is no such ${noun}: “${text}”.`;
+    throw new Error(`${lack} ${offered.length ? "Choose from the suggestions." : "Check the spelling."}`);
   }
 
   input.addEventListener("input", () => {
@@ -65,20 +112,20 @@ export function searchBox(label, find, choose, { placeholder = "Search…", keep
     typing = setTimeout(suggest, 90, input.value);
   });
   input.addEventListener("click", () => {
-    input.select();
-    suggest(keeps ? "" : input.value);
+    if (!box.isEdited()) input.select();
+    suggest(box.isEdited() ? input.value : "");
   });
   input.addEventListener("blur", close);
   list.addEventListener("mousedown", (event) => event.preventDefault()); // or the box would close before the click
   input.addEventListener("keydown", (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) options.length ? mark(step) : suggest(input.value);
-    else if (event.key === "Enter") enter();
+    if (step) options.length ? mark(step) : suggest(box.isEdited() ? input.value : "");
+    else if (event.key === "Enter" && options[marked]) take(options[marked]);
     else if (event.key === "Escape") close();
     else return;
     event.preventDefault();
   });
-  return Object.assign(h("div.field", h("label", { for: id }, label), h("div.search", input, list)), { input });
+  return box;
 }
 
 /** `kind` is "user" or "item". */
@@ -89,16 +136,14 @@ export const finder = (kind) => async (q) =>
 
 /** A box for the view's `user` or `item`. A bound key has no other user to choose. */
 export function chooser(kind, label = capital(words[kind]), also = {}) {
-  const box = searchBox(label, finder(kind), ({ id }) => change({ [kind]: id, ...also }), { keeps: true });
+  const choose = (id) => change({ [kind]: id, ...also });
+  const box = searchBox(label, words[kind], finder(kind), ({ id }) => choose(id), { keeps: true, cleared: () => choose(null) });
   box.input.disabled = kind === "user" && me.user !== null;
-  async function restore() {
-    const id = view[kind];
+  watch(() => view[kind], async (id) => {
+    const before = box.input.value;
     const title = id ? await titleOf(kind, id) : "";
-    if (id === view[kind]) box.input.value = title;
-  }
-  // Text that was typed but never chosen must not pass for the choice.
-  box.input.addEventListener("change", () => (box.input.value ? restore() : change({ [kind]: null, ...also })));
-  watch(() => view[kind], restore);
+    if (id === view[kind] && box.input.value === before) box.set(title);
+  });
   return box;
 }
 

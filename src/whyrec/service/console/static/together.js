@@ -6,14 +6,14 @@ import { card, listHead } from "./cards.js";
 import { onTab, slider, watchTab } from "./controls.js";
 import { byId, h, percent, put } from "./dom.js";
 import { figures } from "./figures.js";
-import { hasSource, me, ownUser, titleOf, words } from "./known.js";
+import { hasSource, me, ownUser, titleOf, userName, voice, words } from "./known.js";
 import { empty, notes, pane } from "./pane.js";
 import { chooser, starters } from "./search.js";
 import { change, view, watch } from "./view.js";
 
 const initials = (title) => title.split(/\s+/, 2).map((word) => [...word][0]).join("").toUpperCase();
 const member = ({ title }) => h("li.row", h("span.avatar", { "aria-hidden": "true" }, initials(title)), title);
-const asked = () => ({ user: view.user, balance: view.balance, min_size: view.min_size });
+const asked = () => ({ user: view.user, voice, balance: view.balance, min_size: view.min_size });
 
 async function outings() {
   if (!hasSource("social")) {
@@ -26,7 +26,7 @@ async function outings() {
   const outing = (pick) =>
     card(pick, { body: h("ul.members", { "aria-label": "Group" }, pick.group.map(member)), more: () => figures(pick, query) });
   return [
-    listHead(`For ${await titleOf("user", query.user)} and their contacts`),
+    listHead(`For ${userName(query.user, await titleOf("user", query.user))} and their contacts`, answer.picks.length > 0 && query, "together"),
     notes(answer.notes),
     answer.picks.length ? h("ol.stack", answer.picks.map(outing)) : empty("No group forms", `Allow a smaller group, or choose another ${words.user}.`),
   ];

@@ -1,7 +1,7 @@
 // The state of a page, which lives in its URL: the API's query, and what else is on show.
 
 const TEXTS = ["user", "item", "tab", "field", "cost"]; // other values are JSON
-const NOT_QUERY = ["item", "tab", "field", "cost", "slots", "budget", "count", "balance", "min_size"];
+const NOT_QUERY = ["item", "tab", "field", "adding", "cost", "slots", "budget", "count", "balance", "min_size"];
 const listeners = [];
 const blank = (value) => value == null || value === "" || (typeof value === "object" && !Object.keys(value).length);
 const filledIn = (fields) => Object.fromEntries(Object.entries(fields).filter(([, value]) => !blank(value)));
