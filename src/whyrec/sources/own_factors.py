@@ -14,7 +14,7 @@ from whyrec.sources.block import RequestBlock
 from whyrec.sources.item_links import HistorySettings, history_choices
 from whyrec.sources.taste import FoldedIn
 
-CONFIDENCE = 4.0
+CONFIDENCE = 0.0
 RIDGE = 1.0  # times the mean of the Gram matrix's diagonal, so that the factors' unit does not matter
 
 
