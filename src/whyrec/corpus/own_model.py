@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,11 @@ class OwnModel:
     train: Callable[..., object] | None = None
     trained: Vectors | None = None
     ids: Sequence[str] = ()
+    is_withheld: bool = False
+
+    def for_a_part(self) -> "OwnModel":
+        """Trained factors may have seen the rest of the data, so nothing that is tested on the rest may read them."""
+        return replace(self, is_withheld=self.trained is not None)
 
     @staticmethod
     def of(given: object, ids: Sequence[str] | None) -> "OwnModel":
@@ -46,15 +51,12 @@ class OwnModel:
             )
         return OwnModel(trained=trained, ids=ids)
 
-    def rows_of(self, items: Entities) -> dict[int, int]:
-        """By item, its row of the trained factors."""
-        return {item: row for row, id_ in enumerate(self.ids) if (item := items.find(id_)) is not None}
-
     def vectors(self, likes: Sparse, users: Entities, items: Entities) -> Vectors:
         """A row for each item of the catalogue. One that the factors lack gets zeros: no evidence."""
         if self.trained is None:
             return self._train(likes, users, items)
-        rows, values = self.rows_of(items), np.zeros((len(items), self.trained.values.shape[1]), np.float32)
+        rows = {item: row for row, id_ in enumerate(self.ids) if (item := items.find(id_)) is not None}
+        values = np.zeros((len(items), self.trained.values.shape[1]), np.float32)
         values[list(rows)] = self.trained.values[list(rows.values())]
         return Vectors(values, self.trained.ridge, self.trained.confidence)
 

@@ -61,7 +61,8 @@ class Indexed:
         connections = connections_of(events if blank.two_sided else events.clear(), corpus.signals)
         earlier = self.receipts.filter(pl.col("time") <= (np.inf if whole else now))
         receipts = occasions_of(earlier, item_count) if len(earlier) else None
-        return Training(corpus, occasions, connections, takings, voices, receipts, self.item_texts, self.own_model)
+        own_model = self.own_model if whole else self.own_model and self.own_model.for_a_part()
+        return Training(corpus, occasions, connections, takings, voices, receipts, self.item_texts, own_model)
 
 
 def is_two_sided(dataset: Dataset) -> bool:

@@ -50,7 +50,7 @@ def fit(
 
     `factors` adds a model of your own as the source `own_factors`. Best is a function from a matrix of users × items
     to a model of implicit or LightFM, or to an array of item factors: then its weight is learned on held-out data.
-    A model or an array that is trained already needs `item_ids`, and gets a fixed weight.
+    A model or an array that is trained already needs `item_ids`, and gets the weight that whyrec's own ALS earns.
 
     `feedback` is the whole log, oldest first. `folded` says where it ends, and becomes `Model.folded`.
     """

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import polars as pl
 from scipy.sparse import issparse
 
 from whyrec.corpus.own_model import OwnModel
@@ -21,6 +22,10 @@ from whyrec.training.config import Config
 from whyrec.training.fitting import DEFAULT
 
 NOT_SETTINGS = ("user_ids", "item_ids", "factors")
+_STOOD_IN = (
+    "The factors may have seen the held-out data, so whyrec's own ALS stood in for them while the weights, hit rates "
+    "and chances were learned. To have your model judged itself, give `factors` a function that trains it."
+)
 _OF_DEALS = set(TABLES["deals"].roles) - set(TABLES["events"].roles)
 
 
@@ -40,6 +45,11 @@ def with_data(data: object, config: Config, given: Mapping[str, Any]) -> tuple[C
         main, tables = "events", dict[str, object](matrix_tables(data, *ids))
         config = _for_matrix(config, VALUE in as_polars(tables["events"], main).columns)
     else:
+        if not (isinstance(data, pl.LazyFrame) or hasattr(data, "columns") or hasattr(data, "schema")):
+            raise DataError(
+                f"The data is of type {type(data).__name__}. Give a path, a pandas, Polars or Arrow frame, or a SciPy "
+                "sparse matrix. Several tables go by name, as in events=frame."
+            )
         frame = as_polars(data, "given")
         main = "deals" if _is_of_deals(frame, config) else "events"
         tables = {main: frame}
@@ -87,5 +97,5 @@ def with_own_model(dataset: Dataset, own: OwnModel | None) -> Dataset:
             "Give the ids as the data has them, in the order of the factors' rows."
         )
     note = f"{len(lacking):,} of the {len(taken):,} items with events have no factors. Other sources speak for them."
-    notes = dataset.reading.notes + [note] * bool(lacking)
+    notes = [*dataset.reading.notes, *[note] * bool(lacking), _STOOD_IN]
     return replace(dataset, own_model=own, reading=replace(dataset.reading, notes=notes))

@@ -126,11 +126,6 @@ class Source(ABC, Generic[S]):
         return not cls.opt_in
 
     @classmethod
-    def has_seen_answers(cls, data: Training) -> bool:
-        """Whether it may know events beyond those that it learns from. Then no held-out data can judge it."""
-        return False
-
-    @classmethod
     def choices(cls, data: Training) -> Choices:
         """For each setting that suits itself to the data: where to start, and a rising ladder to try."""
         return {}

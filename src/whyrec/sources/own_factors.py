@@ -12,8 +12,9 @@ from whyrec.runtime.arrays import Floats
 from whyrec.sources.base import Choices
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.item_links import HistorySettings, history_choices
-from whyrec.sources.taste import FoldedIn
+from whyrec.sources.taste import FoldedIn, Taste, TasteSettings
 
+MOST_STANDING_IN = 128  # factors
 CONFIDENCE = 0.0
 RIDGE = 1.0  # times the mean of the Gram matrix's diagonal, so that the factors' unit does not matter
 
@@ -29,7 +30,12 @@ class OwnFactorsSettings(HistorySettings):
 
 @dataclass(frozen=True)
 class OwnFactors(FoldedIn[OwnFactorsSettings]):
-    """Item factors from implicit, LightFM or any other model, given to `fit` as `factors`."""
+    """Item factors from implicit, LightFM or any other model, given to `fit` as `factors`.
+
+    Only the items' side is kept. A history gets its vector by least squares, which for an ALS model of implicit is that
+    library's own `recalculate_user`. Factors that are trained already may have seen the held-out data, so their weight
+    is the one that whyrec's own ALS of the same size earns in their place.
+    """
 
     confidence: float
     ridge: float
@@ -48,24 +54,30 @@ class OwnFactors(FoldedIn[OwnFactorsSettings]):
         return super().missing(data)
 
     @classmethod
-    def has_seen_answers(cls, data: Training) -> bool:
-        return data.own_model is not None and data.own_model.trained is not None
-
-    @classmethod
     def choices(cls, data: Training) -> Choices:
-        """What cannot be tuned reads a history as its own library does: every item alike."""
-        return {} if cls.has_seen_answers(data) else history_choices(data)
+        """Trained factors read a history as their own library does: every item alike."""
+        return {} if data.own_model and data.own_model.trained else history_choices(data)
 
     @classmethod
     def learn(cls, data: Training, settings: OwnFactorsSettings) -> Self:
-        assert data.own_model is not None
-        corpus = data.corpus
-        given = data.own_model.vectors(corpus.likes(), corpus.users, corpus.items)
+        corpus, own = data.corpus, data.own_model
+        assert own is not None
+        if own.trained and own.is_withheld:
+            return cls._stand_in(data, settings, own.trained.values.shape[1])
+        given = own.vectors(corpus.likes(), corpus.users, corpus.items)
         factors = np.where(corpus.sensitive[:, None], np.float32(0), given.values)
         gram = np.einsum("if,ig->fg", factors, factors, dtype=np.float64)
         ridge = settings.ridge or given.ridge or RIDGE * float(gram.diagonal().mean()) or 1.0
-        confidence = next(own for own in (settings.confidence, given.confidence, CONFIDENCE) if own is not None)
+        confidence = next(one for one in (settings.confidence, given.confidence, CONFIDENCE) if one is not None)
         return cls(corpus, settings, factors, gram + ridge * np.eye(len(gram)), confidence, ridge)
+
+    @classmethod
+    def _stand_in(cls, data: Training, settings: OwnFactorsSettings, size: int) -> Self:
+        """whyrec's own ALS, which has seen only this data, earns a weight and a place in the chances for them."""
+        starts = {name: start for name, (start, _) in Taste.choices(data).items()}
+        own = {"factors": min(size, MOST_STANDING_IN), "half_life_days": 0}
+        taste = Taste.learn(data, TasteSettings.model_validate(starts | own))
+        return cls(data.corpus, settings, taste.factors, taste.gram, *taste.folding)
 
     @property
     def folding(self) -> tuple[float, float]:

@@ -26,7 +26,7 @@ def calibration_data(planner: Planner, config: Config) -> CalibrationData | str:
     earlier, plan.earlier, days, span = plan.earlier, None, config.chance_days, planner.span_days
     if not span:
         return "events with times. Add a `time` column to the events, and fit again"
-    names = [name for name, kind in kinds.items() if feeds_chances(kind, weights) and name not in planner.unjudged]
+    names = [name for name, kind in kinds.items() if feeds_chances(kind, weights)]
     if days is None:
         if not earlier:
             return "a held-out period. Set `chance_days` in the config, and fit again"

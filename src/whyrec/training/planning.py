@@ -84,7 +84,6 @@ class Planner:
         self.now, self.span_days = whole.corpus.now, whole.corpus.span_days
         self.takings, self.repeats = whole.takings, repeats_of(whole.corpus.histories)
         self.plan = Plan({}, {})
-        self.unjudged = [name for name, kind in kinds.items() if kind.has_seen_answers(whole)]
         self.ladders: dict[str, Mapping[str, Sequence[float]]] = {}  # by source, of the settings that are free
         for name, kind in kinds.items():
             free = {key: choice for key, choice in kind.choices(whole).items() if key not in fixed.get(name, {})}
@@ -100,10 +99,6 @@ class Planner:
         else:
             self._plan_lists(config)
             self._plan_requests()
-            plan.accounts += [
-                f"The weight of {name} is the default, as it was trained elsewhere and may have seen the held-out data."
-                for name in self.unjudged
-            ]
         if ON_TOP in self.kinds:
             usual = 1.0 if is_equal else plan.context.get("history", self.kinds[ON_TOP].default_weight)
             for situation, weights in plan.weights.items():
@@ -117,7 +112,7 @@ class Planner:
         plan, situations = self.plan, ("history", "newcomer")
         for situation in situations:
             plan.weights[situation] = {name: kind.default_weight for name, kind in self._readable(situation).items()}
-        if self.indexed.events.height and plan.weights["history"].keys() - self.unjudged:
+        if self.indexed.events.height and plan.weights["history"]:
             if tuner := self._learn(held_out_events(self.indexed, config.holdout), "lists", situations):
                 self._learn_short(tuner)
                 if not tuner.held_out.timeless:
@@ -148,8 +143,7 @@ class Planner:
         if not held_out:
             return None
         plan, data = self.plan, held_out.training
-        readable = self._readable(situations[0]).items()
-        kinds = {name: kind for name, kind in readable if name not in self.unjudged and not kind.missing(data)}
+        kinds = {name: kind for name, kind in self._readable(situations[0]).items() if not kind.missing(data)}
         for name in kinds if held_out.timeless else ():
             if ladder := self.ladders[name].get("half_life_days"):
                 self._set(name, half_life_days=ladder[-1])
@@ -221,5 +215,4 @@ class Planner:
             return usual
         # Past deals may never have stated the needs that a source answers.
         untested = {name: usual[name] for name in usual if name not in tested and self.kinds[name].reads == "needs"}
-        untested |= {name: usual[name] for name in self.unjudged if name in usual}
         return untested | {name: max(learned.get(name, 0.0), self.kinds[name].least_weight) for name in tested}
