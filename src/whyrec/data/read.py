@@ -69,6 +69,7 @@ def assemble(tables: dict[str, Table], decision: Decision) -> Dataset:
         respelled=respelled(tables),
         extremes=events.extremes,
         receipts=events.receipts,
+        own_model=None,
         open_deals=as_requests(tables["deals"], config.deals) if "deals" in tables else pl.DataFrame(),
     )
     marks, on_marks = mark(dataset, config.sensitive)

@@ -53,6 +53,7 @@ class Records:
             aliases=self.aliases,
             respelled=respelled(tables),
             extremes={},
+            own_model=None,
         )
 
 

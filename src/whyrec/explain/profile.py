@@ -81,13 +81,8 @@ class Profile(Answer):
         return ((heading, own) for heading, own in lines.items() if own)
 
     def _cells(self) -> Cells:
-        others = {
-            "trend": self.trend,
-            "rivals": self.rivals,
-            "teams_with": self.teams_with,
-            "works_for": self.works_for,
-        }
-        groups = [*self.fields.items(), *others.items()]
+        others = [(name, getattr(self, name)) for name in ("trend", "rivals", "teams_with", "works_for")]
+        groups: list[tuple[str, Sequence[Count]]] = [*self.fields.items(), *others]
         rows = [(by, count.name, count.deals, count.won, count.text) for by, counts in groups for count in counts]
         return Cells({"by": str, "name": str, "deals": int, "won": int, "text": str}, rows)
 

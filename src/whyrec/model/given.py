@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 from scipy.sparse import issparse
@@ -81,7 +81,7 @@ def own_model_in(data: Any, given: Mapping[str, Any]) -> OwnModel | None:
     if given.get("factors") is None:
         return None
     ids, matrix = given.get("item_ids"), given.get("events") if data is None else data
-    ids = range(matrix.shape[-1]) if ids is None and matrix is not None and issparse(matrix) else ids
+    ids = range(cast(Any, matrix).shape[-1]) if ids is None and issparse(matrix) else ids
     return OwnModel.of(given["factors"], None if ids is None else to_ids(ids_of(ids, "item_ids")).to_list())
 
 
