@@ -61,6 +61,7 @@ def coded():
         ("100-200k", "needs", {"engineer_estimate": ["150000"]}),
         ("Insurance of at least $5m. It is worth 400k", "needs", {"engineer_estimate": ["400000"]}),
         ("company size no higher than 100", "where", {"company_size": {"at_most": 100}}),
+        ("company size over 50 but under 100", "where", {"company_size": {"at_least": 50, "at_most": 100}}),
         ("routes 20 and 29", "needs", {"route": ["20", "29"]}),
         ("not on route 101", "rules", [{"rule": "exclude", "where": {"route": ["101"]}}]),
         ("only in Humboldt", "where", {"county": ["HUM"]}),

@@ -19,8 +19,8 @@ _GAP = (
 _LIMIT = re.compile(rf"\b((?P<below>{_BELOW})|(?P<above>{_ABOVE})|(?P<up_to>{_UP_TO})|(?P<from>{_FROM})){_GAP}")
 _LIMIT_AFTER = re.compile(
     r"(\w+ |@ )?((?P<up_to>(or|and) (less|under|below|fewer|smaller|lower)|max\w*|tops|at (the )?most|(is (the|our"
-    r"|my) )?(cap|ceiling|limit))|(?P<from>(or|and) (more|over|above|up|upwards|bigger|larger|higher|better)|plus$"
-    r"|minimum|min|at (the very )?least|(is (the|our|my) )?floor|up(wards)?$))\b(?! 9)"
+    r"|my) (\w+ )?)?(cap|ceiling|limit))|(?P<from>(or|and) (more|over|above|up|upwards|bigger|larger|higher|better)"
+    r"|plus$|minimum|min|at (the very )?least|(is (the|our|my) )?floor|up(wards)?$))\b(?! 9)"
 )
 _NEARLY = re.compile(
     r"\b(just|little|bit|slightly|shade|touch|tad|barely) (under|over|below|above|north of|south of|\w+ than)"

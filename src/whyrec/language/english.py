@@ -37,7 +37,8 @@ SHAPING = frozenset(_SHAPING.split())
 # Words of conditions and corrections that the list of ordinary words lacks. They are no slips, and no names.
 _CUES = """capped certified dealbreaker exceed exceeding exceeds exclusively hopefully ideally interested mandatory
 negotiable oops optional preferably preferred prerequisite blacklisted unblock veto whoops
-theyd loosen typo acceptable upwards tops halve triple disqualified debarred ineligible descoped cancelled canceled"""
+theyd loosen typo acceptable upwards tops halve triple disqualified debarred ineligible descoped cancelled canceled
+unnecessary unneeded pricey"""
 CUES = frozenset(_CUES.split())
 
 # Of those that shape a sentence, the words that may also say what a deal is about.

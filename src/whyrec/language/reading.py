@@ -22,7 +22,7 @@ _REACH = 30  # words of a clause
 _OF_EVERY_SPELLING = ("exclude", "restore", "among")  # "not Ash" is about `Ash Inc` and `Ash, Inc.`
 _LINKING = re.compile(  # between a field's name and its number, as in "revenue should be no higher than 5m"
     r"@( (is|are|was|be|of|to|should|must|can|cant|cannot|no|not|at|least|most|up|under|over|below|above|\w+ than"
-    r"|exceed\w*|max\w*|min\w*|about|around|roughly|between|from|usd|eur|gbp))+$"
+    r"|exceed\w*|max\w*|min\w*|about|around|roughly|between|from|usd|eur|gbp|9 (and|but)))+$"
 )
 _CONDITIONAL = re.compile(
     r"\b(only|not|never|except|excluding|exclude|without|avoid|(any|every)\w+ but|(must|to) (be|have|hold))"
@@ -125,6 +125,8 @@ class Reader:
         first, last = self._numbers_around(at)
         before = self.before(first, whole=True)
         link = (_LINKING if self.pieces[at].word == NUMBER else re.compile(r"@ (is|of|to)$")).search(before)
+        if link and NUMBER in link[0] and (self.pieces[at].is_money or self.pieces[at].scale > 1):
+            link = None  # "staff over 200 and under $1m"
         near = [first - 1, last + 1, *([first - len(link[0].split())] if link else ())]
         beside = (
             self.pieces[place]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from whyrec.language.english import SHAPING, ordinary_words, stem
 from whyrec.language.glossary import Glossary
 from whyrec.language.lexicon import Fit, Lexicon, Term, mended
-from whyrec.language.tokens import NUMBER_WORDS, Token, number_at, ordinal, tokens_of
+from whyrec.language.tokens import NUMBER_WORDS, Token, number_at, ordinal, phrase_of, tokens_of
 
 THING, NUMBER, RANK = "@", "9", "#"
 _LONGEST_NAME = 16  # words
@@ -144,8 +144,8 @@ def _meant(term: Term, tokens: Sequence[Token], start: int, end: int) -> bool:
     token, before = tokens[start], tokens[start - 1].word if start else ""
     if term.kind in ("word", "field") or term.fit != Fit.WHOLE:
         return False
-    if end > start + 1:
-        return True
+    if end > start + 1 or (token.raw == term.value and token.raw.isupper() and (before,) == phrase_of(term.field)[-1:]):
+        return True  # as in "class B"
     shouting = len(tokens) > 1 and not any(
         letter.islower() for one in tokens[max(start - 9, 0) : end + 9] for letter in one.raw
     )

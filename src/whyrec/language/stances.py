@@ -31,6 +31,7 @@ WHO = (
 _EXCEPT = (
     r"(?:any\w*|every\w*|all|nothing|nobody|no one|none|nowhere|whoever|whatever)(?: else| \w+)? but"
     r"|(?:other|rather) than|instead of|in place of|apart from|aside from|unless|save for|barring|lack\w*|missing"
+    r"|hardly any"
 )
 _PUT_OUT = (
     r"(?:leav|tak|rul|cut|cutt|kick|filter|keep|weed|screen|strip|count|cross|throw)(?:e|es|ed|ing)? (?:out|off)"
@@ -38,7 +39,7 @@ _PUT_OUT = (
     r"|spare (?:me|us)|(?:bad (?:luck|experiences?)|trouble|problems|burned|burnt) (?:with|by)|pass on|veto"
     r"|(?:unhappy|disappointed) (?:with|by)|(?:banned|barred|prohibited|forbidden) from"
 )
-_REPLACE = r"(?:switch|chang|swap|mov)\w*(?: \w+){0,2} from|swap|replace"
+_REPLACE = r"(?:switch|chang|swap|mov)\w*(?: \w+){0,2} from|swap|replace|take back"
 _NEGATOR = re.compile(rf"\b(?:{_EXCEPT}|{_PUT_OUT}|{_REPLACE}|{NEGATING}|{DISMISSING})\b")
 _IN_PROSE = re.compile(
     rf"\b(?:{_EXCEPT}|{_PUT_OUT}|{NEGATING}|(?:{DISMISSING})(?= (?:the |all )?{WHO})"
@@ -46,7 +47,7 @@ _IN_PROSE = re.compile(
 )
 # These only look like negations.
 _IDIOM = re.compile(
-    r"\bnot (only|just|sure|certain|yet|urgent|fussy|to mention)\b|\b(cant|cannot) wait|\bno (problem|rush|doubt"
+    r"\bnot (only|just|sure|certain|yet|urgent|fussy|far|to mention)\b|\b(cant|cannot) wait|\bno (problem|rush|doubt"
     r"|worries|idea|matter|later than|sooner than)\b|\bdont (forget|hesitate|know|suppose|worry)\b|\b(why|if"
     r"|whether or) not\b|^no (?=not|no|wait|sorry|i |we |it |its|make|only|just|must|never|actually|the )|\b9 no\b"
     r"|\bnor\b|\b(?<=rid )of\b|\b(cant|cannot|couldnt|not) (find|reach|get hold|think of)( any\w*)?"
@@ -61,7 +62,8 @@ _NEW_THOUGHT = re.compile(
     r"|make)\w+(?<!\bin))\b"
 )
 _LIFTED = re.compile(
-    r"\b(dont|not|longer|stop|never|no need to|quit) (\w+ )?(exclud|ignor|drop|remov|skip|hid|avoid|ban|block"
+    r"\b(wouldnt|wont|cant|shouldnt) (exclude|rule out)\b"
+    r"|\b(dont|not|longer|stop|never|no need to|quit) (\w+ )?(exclud|ignor|drop|remov|skip|hid|avoid|ban|block"
     r"|rul\w+ out|leav\w+ out|filter|restrict|limit|insist|requir(?=ing))|\b(doesnt|dont|not|longer) (\w+ )?(have|has"
     r"|need|needs) to\b|\b(neednt|need not|no need to be|not necessarily|unban|unblock|unhide|reinstate|re ?allow"
     r"|allow|relax|loosen)\b|\b(dont|not) (really )?(care|matter|bothered|fussed)\b|\b(bring|let|put|add) back\b"
@@ -101,7 +103,7 @@ _SUBJECT = (
     r"|stuff|county|experience|presence|skills?|coverage|background|certi\w+|capability|providers?|specialists?"
     r"|contractors?|suppliers?|part|bit|thing|apps?|tools?|is|are|was|were|would|will|should|can|has|have|to|be|now"
     r"|also|both|all|really|definitely|absolutely|totally|completely|strictly|still|actually|a|an|the|that|this|it"
-    r"|its|thats|which|theyre|they|and|but|though|so) )*"
+    r"|its|thats|which|theyre|they|and|but|though|so|or more|or less) )*"
 )
 _NEEDED = (
     r"(required|essential|mandatory|a must|must|necessary|a (hard )?requirement|critical|vital|compulsory|strict"
@@ -121,7 +123,7 @@ _VERDICTS = tuple(
             r"(not|isnt|arent|wasnt|werent|no longer|wont be) (what|it$|the (one|right)|needed|important|relevant"
             r"|included|involved|part of|in scope|right|correct)|(doesnt|dont|does not|do not) matter|irrelevant"
             r"|(been )?(cancell?ed|descoped)|(handled|done|covered) (by (some|an)\w+|elsewhere|in house)"
-            r"|out of scope|(?<=s )(wrong|a mistake)|mistake|typo|no longer$",
+            r"|unnecessary|unneeded|out of scope|(?<=s )(wrong|a mistake)|mistake|typo|no longer$",
         ),
         (
             Stance.BAN,
@@ -131,7 +133,7 @@ _VERDICTS = tuple(
             r"|considered|suitable|for us|appear)|(wont|doesnt|dont|will not|does not) (work|do|fly|suit)( for \w+)?$"
             r"|unavailable|unacceptable|competitor|excluded|banned|blacklisted|(ruled|left|dropped) out|avoided"
             r"|forbidden|need not apply|non starter|(has|have) to go|must (not|never) (appear|be \w+$)"
-            r"|(too )?busy$|(fully )?booked( up)?$|at capacity|last (place|thing|one) (we|i|id)"
+            r"|(too )?busy$|(fully )?booked( up)?$|at capacity|last (place|thing|one) (we|i|id)|last \w+ id"
             r"|must be (excluded|avoided|left out)|none of (those|them)|(absolutely |definitely )?not$|never$",
         ),
         (
@@ -154,6 +156,7 @@ _BOWING_OUT = re.compile(  # said of partners; of a customer, it is the reason f
     r"|qualify|do (it|this)|be (used|invited))|(been )?(disqualified|debarred|barred|ineligible)"
     r"|(declined|withdrew|withdrawn|pulled out|said no)$)\b"
 )
+_EXCESSIVE = re.compile(rf"{_SUBJECT}too (small|big|large|much|little|many|few|high|low|expensive|pricey)\b")
 _CONDITION = re.compile(r"(only )?(requirement|restriction|filter|ban|rule|exclusion|constraint|condition|block)\b")
 _THEM_OUT = re.compile(
     r"[^@]*\b((skip|drop|remove|exclude|avoid|hide|ignore|not|without|rid of|lose) (them|it|him|her|that one)"
@@ -260,6 +263,8 @@ def _with_verdict(pieces: Sequence[Piece], group: list[int], own: Stance | None,
             return Stance.BAN
     elif found and re.search(r"\b(outside|without|who|non)\b", lead):  # "firms outside Germany cannot bid"
         return Stance.MUST
+    if pieces[group[-1]].word == NUMBER and own is None and _EXCESSIVE.match(tail):  # "over 50k is too much"
+        return Stance.BAN
     if tail == "no" and own is None:  # "training yes, resale no"
         return Stance.AVOID
     tail, _, aside = tail.partition(" but ")
