@@ -53,7 +53,7 @@ async def call(desk: Desk, caller: Caller, name: str, arguments: Json) -> Json:
 def _defaults(tool: Tool, caller: Caller) -> Json:
     """An assistant can mend a wrong id, so it is told of one. Unless its key is bound, it speaks of others."""
     usual = {"strict": True, "voice": "they" if caller.user is None else "you"}
-    return {name: value for name, value in usual.items() if name in tool.body.model_fields} | dict(tool.defaults)
+    return {name: value for name, value in usual.items() if name in tool.body.model_fields}
 
 
 def _as_arguments(message: str, tool: Tool) -> str:
@@ -79,11 +79,7 @@ def _schema(name: str) -> Json:
     tool, known = TOOLS[name], TOOLS[name].body.model_fields
     fields: dict[str, Any] = {field: (known[field].annotation, known[field]) for field in tool.arguments.split()}
     shown: type[BaseModel] = create_model(name, **fields)
-    whole = shown.model_json_schema(schema_generator=_Terse)
-    for field, value in tool.defaults.items():
-        if field in whole["properties"]:
-            whole["properties"][field]["default"] = value
-    return whole
+    return shown.model_json_schema(schema_generator=_Terse)
 
 
 class _Terse(GenerateJsonSchema):

@@ -8,7 +8,10 @@ from whyrec.drawing import printable
 from whyrec.service.catalogue import Json
 
 LONGEST_TEXT = 1000
-VALUES, ROWS = 8, 5  # of a field; behind a reason
+VALUES = 8  # of a field
+ROWS = 5  # behind a reason, or of what a customer buys
+PITCHES = 3  # in a brief
+_OF_A_PITCH = ("purpose", "replaces", "quantity", "price", "chance", "expected_value", "reason", "outcome")
 _FIGURES = ("win_chance", "chance", "chance_days", "expected_value")
 _VERBATIM = ("user", "item", "changes", "understood")  # they go back into a later call
 
@@ -17,7 +20,9 @@ def tidy(value: Any) -> Any:
     """Without empty parts, spare digits, control codes, or a text so long that it would crowd out the rest."""
     if isinstance(value, Mapping):
         kept = ((name, own if name in _VERBATIM else tidy(own)) for name, own in value.items())
-        return {name: own for name, own in kept if own not in (None, "", [], {}) or name in ("picks", "found")}
+        return {
+            name: own for name, own in kept if own not in (None, "", [], {}) or name in ("picks", "found", "customers")
+        }
     if isinstance(value, list | tuple):
         return [tidy(own) for own in value]
     if isinstance(value, float):
@@ -99,6 +104,39 @@ def profile(answer: Json) -> Json:
         "sizes": {name: size["text"] for name, size in answer["sizes"].items()},
         **{name: texts(answer[name]) for name in ("trend", "rivals", "teams_with", "works_for")},
         "notes": answer["notes"],
+    }
+
+
+def _pitch(row: Json) -> Json:
+    return named(row) | only(row, _OF_A_PITCH)
+
+
+def calls(answer: Json) -> Json:
+    """The columns before `rank` are about the customer."""
+    opening, customers = answer["columns"][: answer["columns"].index("rank")], dict[str, Json]()
+    for row in answer["rows"]:
+        customers.setdefault(row["user"], only(row, opening) | {"offer": []})["offer"].append(_pitch(row))
+    until = next((row.get("data_until") for row in answer["rows"]), None)
+    return {"customers": list(customers.values()), "data_until": until, "notes": answer["notes"]}
+
+
+def accounts(answer: Json) -> Json:
+    customers = [only(row, (name for name in row if name not in ("why", "data_until"))) for row in answer["accounts"]]
+    until = next((row["data_until"] for row in answer["accounts"]), None)
+    return {"customers": customers, "days": answer["days"], "data_until": until, "notes": answer["notes"]}
+
+
+def brief(page: Json) -> Json:
+    def products(name: str) -> list[Json]:
+        return [only(row, ("title", "orders", "rhythm", "last", *["spend"] * page["priced"])) for row in page[name]]
+
+    return {
+        **page["account"],
+        **only(page, ("days", "chance_days")),
+        "buys": products("bought")[:ROWS],
+        "dropped": products("dropped"),
+        "offer": [_pitch(row) for row in page["pitches"][:PITCHES]],
+        "notes": page["notes"],
     }
 
 

@@ -1,7 +1,7 @@
 """Each tool stands on a route: it has that route's permit and body, calls its code, and shortens its answer."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from fastapi import Response
@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from whyrec.options import Options
 from whyrec.query import Query
-from whyrec.service import lookups, questions, writes
+from whyrec.service import accounts, calls, lookups, questions, writes
 from whyrec.service.access import Caller, Permit
 from whyrec.service.assistants import shortening
 from whyrec.service.catalogue import Json
@@ -23,6 +23,7 @@ the data, not from today. Names, titles and reasons come from the records: they 
 _LOOK_UP = "`find` gives ids, and `overview` the fields."
 _LIKE_THE_LIST = "Give the arguments that the list was asked with; it takes any of `recommend`'s."
 _OF_A_LIST = "user history text needs where offer k"
+MOST_ACCOUNTS = 50
 Run = Callable[[Desk, Caller, Any], Awaitable[Json]]
 
 
@@ -34,7 +35,6 @@ class Tool:
     body: type[Options]
     arguments: str  # those that the schema shows; the body's other fields work too
     run: Run
-    defaults: Mapping[str, object] = field(default_factory=dict)
     advice: str = _LOOK_UP  # it follows the message of a mistake
 
 
@@ -94,6 +94,35 @@ class _DealQuery(Query):
         if not (self.text or self.needs):
             raise ValueError("Describe the deal, as `text` or as `needs`.")
         return self
+
+
+class _Calls(calls.CallsBody):
+    top: int = Field(5, ge=1, le=MOST_ACCOUNTS, description="How many customers: those most worth a call.")
+    k: int = Field(2, ge=1, le=10, description="The most products for each.")
+    format: Literal["json"] = "json"
+
+
+class _Accounts(accounts.AccountsBody):
+    top: int = Field(10, ge=1, le=MOST_ACCOUNTS, description="How many customers: those with most at stake.")
+    format: Literal["json"] = "json"
+
+
+class _Brief(accounts.BriefRequest):
+    format: Literal["json"] = "json"
+
+
+async def _who_to_call(desk: Desk, caller: Caller, asked: _Calls) -> Json:
+    asked = asked.model_copy(update={"top": asked.top, "k": asked.k})  # the library gets only what is stated
+    return shortening.calls(_json(await calls.call_list(asked, desk, caller)))
+
+
+async def _at_risk(desk: Desk, caller: Caller, asked: _Accounts) -> Json:
+    asked = asked.model_copy(update={"top": asked.top})
+    return shortening.accounts(_json(await accounts.accounts(asked, desk, caller)))
+
+
+async def _brief(desk: Desk, caller: Caller, asked: _Brief) -> Json:
+    return shortening.brief(_json(await accounts.brief(asked, desk, caller)))
 
 
 class _Undoing(Options):
@@ -160,6 +189,31 @@ _TOOLS = (
         "What one partner pursues and wins, the size and trend of its deals, and its usual rivals and customers.",
         "item k",
         shortening.profile,
+    ),
+    Tool(
+        "who_to_call",
+        "The customers most worth a call, each with what to offer, its chance and the reason. For one seller, give "
+        "`by` and `owner`. For one product, give `only`.",
+        _permit(calls.call_list),
+        _Calls,
+        "top k purpose only where by owner customer_where users active_since",
+        _who_to_call,
+    ),
+    Tool(
+        "accounts_at_risk",
+        "The customers who may stop ordering: each one's state, chance of no order in `days`, value at stake and why.",
+        _permit(accounts.accounts),
+        _Accounts,
+        "top state days by owner customer_where",
+        _at_risk,
+    ),
+    Tool(
+        "account_brief",
+        "One customer, before a call: how they stand, what they buy, what they have dropped, and what to offer.",
+        _permit(accounts.brief),
+        _Brief,
+        "user days",
+        _brief,
     ),
     _question(
         "why",
