@@ -33,6 +33,9 @@ CALLS = {
     "recommend": ACME | {"k": 3},
     "find_partners": DEAL,
     "partner_profile": ARDEN,
+    "who_to_call": {"top": 3},
+    "accounts_at_risk": {"top": 3},
+    "account_brief": ACME,
     "why": DEAL | ARDEN | {"evidence": True},
     "why_not": DEAL | ARDEN | {"exclude": ["arden"]},
     "what_if": DEAL | {"changes": {"needs": {"technology": ["cloud"]}}},
@@ -104,6 +107,13 @@ def check_every_tool(assistant, model):
     assert answers["find_partners"]["understood"]["needs"] == {"technology": ["security"], "country": ["DE"]}
     assert all(0 < pick["win_chance"] < 1 for pick in answers["find_partners"]["picks"])
     assert answers["partner_profile"]["text"] == model.profile("arden").text
+    called = model.call_list(top=3, among=300, k=2).by_user()
+    assert len(called) == 3 and {
+        own["user"]: [pitch["item"] for pitch in own["offer"]] for own in answers["who_to_call"]["customers"]
+    } == {user: [row["item"] for row in rows] for user, rows in called.items()}
+    assert [own["user"] for own in answers["accounts_at_risk"]["customers"]] == list(model.accounts(top=3).by_user())
+    assert answers["account_brief"]["reason"] == model.accounts(users=["acme"]).by_user()["acme"][0]["reason"]
+    assert answers["account_brief"]["buys"] and answers["account_brief"]["offer"]
     reasons = answers["why"]["reasons"]
     assert sum(reason["value"] for reason in reasons) == pytest.approx(model.why("arden", **DEAL).score, abs=0.03)
     assert any("latest_rows" in reason for reason in reasons)
@@ -137,7 +147,8 @@ def test_the_command_is_read_only_by_default_and_leaves_no_store(run, monkeypatc
     monkeypatch.setattr(anyio, "run", partial(anyio.run, converse))
     before = set(tmp_path.iterdir())
     assert run("mcp shop.whyrec").code == 0
-    assert set(listed) == set(CALLS) - WRITING and set(tmp_path.iterdir()) == before
+    assert set(listed) == set(CALLS) - WRITING - {"find_partners", "partner_profile"}
+    assert set(tmp_path.iterdir()) == before
 
 
 def test_a_bound_key_is_held_to_its_user(site):
@@ -173,6 +184,9 @@ def test_writing_needs_its_scope(site):
         ("why", ACME | {"item": "nothing like it"}, "`find` gives ids"),
         ("find_partners", {}, "as `text` or as `needs`"),
         ("record_event", ACME | {"item": "ardenn"}, "Did you mean 'arden'"),
+        ("dismiss", ARDEN | {"user": "acmee"}, "Did you mean 'acme'"),
+        ("accounts_at_risk", {"days": 3000}, "Give `days`"),
+        ("who_to_call", {"format": "xlsx"}, "should be 'json'"),
         ("recomend", {}, "Did you mean 'recommend'?"),
     ],
 )
@@ -189,6 +203,7 @@ def test_without_keys_it_only_reads_and_a_title_stays_data(tmp_path):
     model = whyrec.fit(events=baskets("ann:a bo:a,b"), items=table("item title", ("a", title)), sources=["popular"])
     with served(model, tmp_path) as api, over_http(api) as assistant:
         assert not WRITING & set(assistant.tools)
+        assert "Use `recommend`" in assistant.refused("find_partners", text="anvils")
         shown = assistant("recommend", k=1)["picks"][0]["title"]
         assert shown.startswith('Anvil"}') and shown.isprintable() and len(shown) <= 1001
 

@@ -1,6 +1,7 @@
 """From a tool's name and arguments to its answer, through the checks that a request to a route passes."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -20,26 +21,29 @@ from whyrec.service.problems import RefusalError
 _OPTION = re.compile(r"(?<![\w'-])--([a-z][a-z-]*)")
 
 
-def offered(caller: Caller) -> list[Tool]:
-    return [tool for tool in TOOLS.values() if _refusal(tool, caller) is None]
+def offered(desk: Desk, caller: Caller) -> list[Tool]:
+    tools = []
+    for tool in TOOLS.values():
+        with suppress(RefusalError):
+            _admit(tool, desk, caller)
+            tools.append(tool)
+    return tools
 
 
-def _refusal(tool: Tool, caller: Caller) -> RefusalError | None:
-    try:
-        tool.permit.check(caller)
-    except RefusalError as error:
-        return error
-    return None
+def _admit(tool: Tool, desk: Desk, caller: Caller) -> None:
+    if tool.permit.scope == "write" and "write" not in caller.scopes:
+        advice = "start `whyrec mcp` with --write, or connect with a key that has the scope write"
+        raise RefusalError(403, f"This connection is read-only. Ask the user to {advice}.")
+    tool.permit.check(caller)
+    if tool.for_partners and not desk.live.fitted.engine.corpus.two_sided:
+        raise RefusalError(422, "This model has no partners. Use `recommend` for a list, or `find` for one item.")
 
 
 async def call(desk: Desk, caller: Caller, name: str, arguments: Json) -> Json:
     if name not in TOOLS:
-        raise QueryError(f"There is no tool {name!r:.60}. {suggestion(name, [tool.name for tool in offered(caller)])}")
-    tool = TOOLS[name]
-    if tool.permit.scope not in caller.scopes:
-        advice = "start `whyrec mcp` with --write, or connect with a key that has the scope write"
-        raise RefusalError(403, f"This connection is read-only. Ask the user to {advice}.")
-    tool.permit.check(caller)
+        advice = suggestion(name, [tool.name for tool in offered(desk, caller)])
+        raise QueryError(f"There is no tool {name!r:.60}. {advice}")
+    _admit(tool := TOOLS[name], desk, caller)
     desk.limits.check_body(to_json(arguments))
     given = {field: value for field, value in arguments.items() if value is not None}
     try:

@@ -38,7 +38,7 @@ def server_for(desk: Desk, caller: Caller) -> Server[Any]:
                     read_only_hint=tool.permit.scope == "read", destructive_hint=False, open_world_hint=False
                 ),
             )
-            for tool in offered(caller)
+            for tool in offered(desk, caller)
         ]
         return types.ListToolsResult(tools=tools)
 

@@ -111,13 +111,14 @@ def _pitch(row: Json) -> Json:
     return named(row) | only(row, _OF_A_PITCH)
 
 
-def calls(answer: Json) -> Json:
+def calls(answer: Json, chance_days: int) -> Json:
     """The columns before `rank` are about the customer."""
     opening, customers = answer["columns"][: answer["columns"].index("rank")], dict[str, Json]()
     for row in answer["rows"]:
         customers.setdefault(row["user"], only(row, opening) | {"offer": []})["offer"].append(_pitch(row))
     until = next((row.get("data_until") for row in answer["rows"]), None)
-    return {"customers": list(customers.values()), "data_until": until, "notes": answer["notes"]}
+    about = {"chance_days": chance_days or None, "data_until": until, "notes": answer["notes"]}
+    return {"customers": list(customers.values()), **about}
 
 
 def accounts(answer: Json) -> Json:
@@ -154,6 +155,6 @@ def overview(about: Json) -> Json:
         **only(about, ("period", "rating_scale")),
         "event_kinds": about["kinds"],
         "fields": {of: {own["name"]: field(own) for own in fields} for of, fields in about["fields"].items()},
-        "needs": about["needs"],
+        "needs": about["needs"] if about["two_sided"] else None,
         "sources": list(dict.fromkeys(name for weights in about["weights"].values() for name in weights)),
     }

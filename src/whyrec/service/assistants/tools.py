@@ -8,10 +8,12 @@ from fastapi import Response
 from pydantic import Field, model_validator
 from pydantic_core import from_json
 
+from whyrec.feedback import Id
 from whyrec.options import Options
 from whyrec.query import Query
 from whyrec.service import accounts, calls, lookups, questions, writes
 from whyrec.service.access import Caller, Permit
+from whyrec.service.asking import Asked
 from whyrec.service.assistants import shortening
 from whyrec.service.catalogue import Json
 from whyrec.service.desk import Desk
@@ -36,6 +38,7 @@ class Tool:
     arguments: str  # those that the schema shows; the body's other fields work too
     run: Run
     advice: str = _LOOK_UP  # it follows the message of a mistake
+    for_partners: bool = False  # whether it makes sense only of a model of partners
 
 
 def _permit(endpoint: Callable[..., Any]) -> Permit:
@@ -48,14 +51,18 @@ def _json(reply: Response) -> Json:
     return answer
 
 
-def _question(name: str, route: str, description: str, arguments: str, shorten: Callable[[Json], Json]) -> Tool:
+def _question(
+    name: str, route: str, description: str, arguments: str, shorten: Callable[[Json], Json], for_partners: bool = False
+) -> Tool:
     """An assistant looks things up, so its lists are not recorded as served, and are no part of an experiment."""
     question = replace(next(own for own in questions.QUESTIONS if own.name == route), listed=False)
 
     async def run(desk: Desk, caller: Caller, asked: Options) -> Json:
         return shorten(_json(await questions.ask(desk, caller, question, asked)))
 
-    return Tool(name, description, Permit("read", question.bound), question.body, arguments, run)
+    return Tool(
+        name, description, Permit("read", question.bound), question.body, arguments, run, for_partners=for_partners
+    )
 
 
 async def _overview(desk: Desk, caller: Caller, _: Options) -> Json:
@@ -98,6 +105,7 @@ class _DealQuery(Query):
 
 class _Calls(calls.CallsBody):
     top: int = Field(5, ge=1, le=MOST_ACCOUNTS, description="How many customers: those most worth a call.")
+    among: int = Field(300, ge=1, description="To be quick, it considers this many: those that usually order most.")
     k: int = Field(2, ge=1, le=10, description="The most products for each.")
     format: Literal["json"] = "json"
 
@@ -111,26 +119,43 @@ class _Brief(accounts.BriefRequest):
     format: Literal["json"] = "json"
 
 
+def _stating(asked: Asked, *names: str) -> Asked:
+    """The library is given only what is stated, and these defaults are not its own."""
+    return asked.model_copy(update={name: getattr(asked, name) for name in names})
+
+
 async def _who_to_call(desk: Desk, caller: Caller, asked: _Calls) -> Json:
-    asked = asked.model_copy(update={"top": asked.top, "k": asked.k})  # the library gets only what is stated
-    return shortening.calls(_json(await calls.call_list(asked, desk, caller)))
+    answer = _json(await calls.call_list(_stating(asked, "top", "among", "k"), desk, caller))
+    return shortening.calls(answer, desk.live.fitted.engine.chances.days)
 
 
 async def _at_risk(desk: Desk, caller: Caller, asked: _Accounts) -> Json:
-    asked = asked.model_copy(update={"top": asked.top})
-    return shortening.accounts(_json(await accounts.accounts(asked, desk, caller)))
+    return shortening.accounts(_json(await accounts.accounts(_stating(asked, "top"), desk, caller)))
 
 
 async def _brief(desk: Desk, caller: Caller, asked: _Brief) -> Json:
     return shortening.brief(_json(await accounts.brief(asked, desk, caller)))
 
 
+class _Event(writes.EventBody):
+    user: Id = Field(description="A user that the model knows.")
+
+
 class _Undoing(Options):
     number: int = Field(ge=0, description="What `record_event` gave.")
 
 
-async def _record(desk: Desk, caller: Caller, event: writes.EventBody) -> Json:
-    return _json(await writes.add_event(event, writes.Writer(desk, caller, None)))
+async def _known(desk: Desk, caller: Caller, record: Asked, user: str) -> Asked:
+    """A route takes an unknown id for a new user. From an assistant it is likelier a slip, or a name."""
+    if caller.user is not None:
+        return record
+    return record.model_copy(update={"user": _json(await lookups.user(user, desk, caller))["user"]})
+
+
+async def _record(desk: Desk, caller: Caller, event: _Event) -> Json:
+    event = await _known(desk, caller, event, event.user)
+    written = _json(await writes.add_event(event, writes.Writer(desk, caller, None)))
+    return shortening.only(written, ("number", "notes"))
 
 
 async def _undo(desk: Desk, caller: Caller, asked: _Undoing) -> Json:
@@ -139,6 +164,7 @@ async def _undo(desk: Desk, caller: Caller, asked: _Undoing) -> Json:
 
 
 async def _dismiss(desk: Desk, caller: Caller, dismissal: writes.DismissalBody) -> Json:
+    dismissal = await _known(desk, caller, dismissal, dismissal.user)
     await writes.dismiss(dismissal, writes.Writer(desk, caller, None))
     return {"user": dismissal.user, "item": dismissal.item, "dismissed": dismissal.dismissed}
 
@@ -180,6 +206,7 @@ _TOOLS = (
             "deal in `text`, or paste the tender. Check `understood`, and correct it with `needs` or `where`.",
             "text needs user rivals where exclude k",
             shortening.picks,
+            for_partners=True,
         ),
         body=_DealQuery,
     ),
@@ -189,6 +216,7 @@ _TOOLS = (
         "What one partner pursues and wins, the size and trend of its deals, and its usual rivals and customers.",
         "item k",
         shortening.profile,
+        for_partners=True,
     ),
     Tool(
         "who_to_call",
@@ -196,7 +224,7 @@ _TOOLS = (
         "`by` and `owner`. For one product, give `only`.",
         _permit(calls.call_list),
         _Calls,
-        "top k purpose only where by owner customer_where users active_since",
+        "top k purpose only where by owner customer_where users active_since among",
         _who_to_call,
     ),
     Tool(
@@ -241,7 +269,7 @@ _TOOLS = (
         "record_event",
         "Record that a user bought, viewed or rated an item. It counts in lists at once. Record only what happened.",
         _permit(writes.add_event),
-        writes.EventBody,
+        _Event,
         "user item kind rating quantity price time",
         _record,
     ),
