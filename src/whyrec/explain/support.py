@@ -76,7 +76,11 @@ class Count:
 
 @dataclass(frozen=True)
 class Support:
-    """For one reason. Each row has a `text`; the latest come first, and `more` counts those left off."""
+    """For one reason. Each row has a `text`; the latest come first, and `more` counts those left off.
+
+    One of the asker's events has `item`, `title` and `did`, with `time`, `quantity` and `rating`
+    where they are known. A deal has `outcome`, `time`, and the fields in the reason's `refs`.
+    """
 
     counts: tuple[Count, ...]
     rows: tuple[Row, ...]

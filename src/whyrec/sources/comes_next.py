@@ -69,7 +69,10 @@ def _design(data: Training, taken: Sparse, closeness: Floats) -> tuple[Sparse, F
 
 @dataclass(frozen=True)
 class ComesNext(Neighbours[ComesNextSettings]):
-    """A ridge regression of what is first taken on an occasion, on what its user took on the few before it."""
+    """A ridge regression of what is first taken on an occasion, on what its user took on the few before it.
+
+    A link is divided by (the item's takers + 1)^0.3. It needs times, and users who came back.
+    """
 
     name = "comes_next"
     Settings = ComesNextSettings

@@ -36,6 +36,8 @@ class Context(Source[ContextSettings]):
     Fields add up; several values of one field share a vote, as do `month` and `season`. Times count in UTC, and seasons
     are northern, unless the events have a column `weekday` or `season`. Views, free text and values that under 3 users
     have do not count. Its weight is learned after the others, so a request with no context is the same without it.
+
+    A term is ln((seen + prior) / (expected + prior)).
     """
 
     counts: Sparse  # context features × items: times taken, where enough people did so

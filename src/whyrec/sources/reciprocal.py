@@ -52,6 +52,9 @@ class Reciprocal(Source[ReciprocalSettings]):
     asker contacted which have this partner's value. `they_want` is the share of the companies that it accepted, and the
     deals that it pursued, which have the asker's. It needs deals with fields, or requests to connect and users with
     attributes.
+
+    An asker who has contacted nobody takes everyone's contacts, and a blank field the other partners' mean. With no
+    forms, `you_want` is the partner's smoothed win rate.
     """
 
     chosen: Sparse  # users × partners: 1 if the partner accepted the company or itself asked it

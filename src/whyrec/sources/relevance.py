@@ -17,6 +17,9 @@ class Relevance(TrainedSource[RelevanceSettings]):
     vector is stored for a user. Each item of a history is an example, against negatives drawn by popularity, so the
     odds are no rate of uptake. 5% are held out to stop the training, and `losses` has their loss by pass. The score
     does not split: it is one line.
+
+    It uses a GPU if JAX has one. One `seed` gives one model on one machine's CPU. A loss that diverges stops the fit;
+    lower `learning_rate`.
     """
 
     name = "relevance"

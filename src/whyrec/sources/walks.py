@@ -35,6 +35,10 @@ class Walks(Source[WalksSettings]):
 
     After Rong, Wen and Cheng (2014). A move goes from a user to one of their rated items, then to one of its raters,
     the more likely as their ratings agree. The fit stores each user's mean visits. It needs ratings.
+
+    It predicts a rating too. `adjusted` is the mean, plus the item's and the asker's offsets, plus Σ c × surprise / (Σ
+    c + `caution`), where c is a rater's share of the visits, and their surprise is their rating less what the offsets
+    expect. `plain` is the asker's mean plus the raters' mean deviation, and is much less accurate.
     """
 
     visits: Sparse  # users × users

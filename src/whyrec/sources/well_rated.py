@@ -19,7 +19,10 @@ class WellRatedSettings(Options):
 
 @dataclass(frozen=True)
 class WellRated(ItemVector[WellRatedSettings]):
-    """An item's damped mean rating, less the mean of all ratings."""
+    """An item's damped mean rating, less the mean of all ratings.
+
+    That is Σ (rating − the mean) / (its number of ratings + prior).
+    """
 
     margin: Floats
     means: Floats
