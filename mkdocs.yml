@@ -5,23 +5,46 @@ strict: true
 hooks: [manual/hooks.py]
 
 theme:
-  name: material
-  font: false  # load nothing from elsewhere
-  features: [navigation.sections, content.code.copy]
+  name: readthedocs
+  highlightjs: false  # it would load from elsewhere
+  navigation_depth: 3
+extra_css: [site.css]
 
 markdown_extensions:
   - toc: {permalink: true}
-  - pymdownx.highlight
+  - pymdownx.highlight: {noclasses: true}
   - pymdownx.superfences
 
 validation:
-  omitted_files: info
+  omitted_files: warn
   absolute_links: warn
   unrecognized_links: warn
   anchors: warn
 
 nav:
   - README.md
+  - tutorial.md
+  - concepts.md
+  - Guides:
+      - data.md
+      - asking.md
+      - questions.md
+      - call-list.md
+      - partners.md
+      - evaluation.md
+      - effect.md
+      - discretion.md
+      - sources.md
+      - notebooks.md
+      - assistants.md
+  - In production:
+      - console.md
+      - service.md
+      - feedback.md
+      - deployment.md
+      - refresh.md
+  - benchmarks.md
+  - performance.md
   - Reference:
       - reference/python.md
       - reference/commands.md

@@ -65,7 +65,7 @@ def queries_page() -> Iterator[str]:
 def sources_page() -> Iterator[str]:
     yield "# Sources"
     yield (
-        "Each formula gives a raw score, which is then [scaled and weighted](../scores.md#scaling). "
+        "Each formula gives a raw score, which is then [scaled and weighted](../concepts.md#sources-and-weights). "
         "State a setting under `[settings.NAME]`, and `fit` leaves it alone. `model.settings` has those in use."
     )
     yield prose(own_doc(HistorySettings))
@@ -89,7 +89,7 @@ def _samples() -> list[Training]:
 
 def styles_page() -> Iterator[str]:
     yield "# Styles"
-    yield "A query's `style` [tells each pick a second way](../styles.md)."
+    yield "A query's `style` [tells each pick a second way](../questions.md#tell-it-another-way)."
     for name, explainer in EXPLAINERS.items():
         yield f"## {name}"
         yield prose(module_doc(explainer))
