@@ -124,8 +124,14 @@ def test_a_rolling_window_is_no_cut(fitted):
 
 
 BAD_EXPORTS = {
-    "truncated": (lambda: orders(107).head(1100).write_csv(EVENTS), 3, "cut_short", "ends on 2025-04-02"),
-    "truncated by user": (lambda: orders(107).sort("user").head(1150).write_csv(EVENTS), 3, "cut_short", "lacks 1"),
+    "truncated": (lambda: orders(107).head(1100).write_csv(EVENTS), 3, "rows", "is of 2025-04-02"),
+    "truncated by user": (
+        lambda: orders(107).sort("user").head(1150).write_csv(EVENTS),
+        3,
+        "rows",
+        "records are missing",
+    ),
+    "twice": (lambda: pl.concat([orders(100), orders(101)]).write_csv(EVENTS), 3, "rows", "grew from 1,200"),
     "empty": (lambda: EVENTS.write_text(""), 3, "unreadable", "events.csv"),
     "no rows": (lambda: orders(0).write_csv(EVENTS), 3, "unreadable", "no rows"),
     "renamed": (lambda: orders(107).rename({"quantity": "mng"}).write_csv(EVENTS), 3, "columns", "'quantity'"),

@@ -87,6 +87,12 @@ class Corpus:
                 object.__setattr__(self, name, _nothing(len(self.users), len(self.items)))
 
     @property
+    def period(self) -> tuple[float, float]:
+        """`start` and `now` or, where no event has a time, those of the deals."""
+        times = self.deals.time
+        return (self.start, self.now) if self.now or not len(times) else (float(times[0]), float(times[-1]))
+
+    @property
     def span_days(self) -> float:
         return (self.now - self.start) / DAY
 

@@ -13,6 +13,8 @@ from whyrec.model.model import Model
 _KEPT = {"events": 0.8, "deals": 0.8}  # the least share of its rows that a table must keep
 _OTHERS_KEPT = 0.5  # catalogues and lists of customers are pruned now and then
 _SHARED = 0.5  # with this share of its records in the old model, the data is the same
+_REPEATED = 1.5
+_KEY = ["who", "item"]
 _SHRINKING = 10  # a window may lose this many days at its start for each day that it gains
 
 
@@ -34,11 +36,23 @@ def share_lost(old: Model, new: Corpus, feedback: Sequence[Feedback]) -> float:
     """Of the old model's records, those that the new data lacks, and not because of an erasure or a rolling window."""
     before = _records(old.engine.corpus)
     if _is_window(old.engine.corpus, new):
-        before = before.filter(pl.col("time") > new.start)
-    lost = before.join(_records(new), on=["who", "item"], how="anti")["who"]
+        before = before.filter(pl.col("time") > new.period[0])
+    lost = before.join(_records(new), on=_KEY, how="anti")["who"]
     if lost.len() and (erasures := [own for own in feedback if isinstance(own, Erasure)]):
         lost = lost.filter(~lost.is_in(list(old.with_feedback(erasures).engine.overlay.erased)))
     return lost.len() / max(before.height, 1)
+
+
+def repeats(old: Model, reading: Reading, new: Corpus) -> list[str]:
+    """Far more rows of the same records over the same days: an export that was appended to the last, or a bad join."""
+    before, rows = old.engine.corpus, {table.table: table.rows_kept for table in reading.tables}
+    days = (np.ptp(new.period) or 1) / (np.ptp(before.period) or 1)
+    grown = [
+        f"{table.table} grew from {table.rows_kept:,} rows to {rows[table.table]:,}, with few new records"
+        for table in old.report.reading.tables
+        if table.table in _KEPT and rows.get(table.table, 0) > _REPEATED * max(days, 1) * table.rows_kept
+    ]
+    return grown if grown and _records(new).n_unique(_KEY) < 1.1 * _records(before).n_unique(_KEY) else []
 
 
 def _fallen_tables(old: Model, new: Reading) -> list[str]:
@@ -66,13 +80,14 @@ def _records(corpus: Corpus) -> pl.DataFrame:
 
 def _share(records: pl.DataFrame, others: pl.DataFrame) -> float:
     """Of `records`, those that `others` has too. All of none."""
-    return records.join(others, on=["who", "item"], how="semi").height / records.height if records.height else 1.0
+    return records.join(others, on=_KEY, how="semi").height / records.height if records.height else 1.0
 
 
 def _has_moved_on(old: Corpus, new: Corpus, before: pl.DataFrame, after: pl.DataFrame) -> bool:
     """It starts and ends later, and lacks little of the period that both cover."""
-    return _is_window(old, new) and _share(before.filter(pl.col("time") > new.start), after) >= _KEPT["events"]
+    return _is_window(old, new) and _share(before.filter(pl.col("time") > new.period[0]), after) >= _KEPT["events"]
 
 
 def _is_window(old: Corpus, new: Corpus) -> bool:
-    return 0 < new.start - old.start <= _SHRINKING * (new.now - old.now)
+    lost, gained = np.subtract(new.period, old.period)
+    return bool(0 < lost <= _SHRINKING * gained)

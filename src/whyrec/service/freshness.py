@@ -22,7 +22,7 @@ from whyrec.model.model import Model
 from whyrec.runtime.atomic import OWNER_ONLY, OWNER_ONLY_FOLDER
 
 Status = Literal["refreshed", "unchanged", "refused", "failed", "busy"]
-Cause = Literal["setup", "unreadable", "columns", "cut_short", "worse", "cannot_write", "store", "interrupted", "fault"]
+Cause = Literal["setup", "unreadable", "columns", "rows", "worse", "cannot_write", "store", "interrupted", "fault"]
 BUSY = 75  # EX_TEMPFAIL
 # The exit code, and words that quote nothing of the data.
 CAUSES: dict[Cause, tuple[int, str]] = {
@@ -31,7 +31,7 @@ CAUSES: dict[Cause, tuple[int, str]] = {
     "setup": (2, "The model's config or store, or the place of its data, is missing or wrong."),
     "unreadable": (3, "The export is missing, empty or cannot be read."),
     "columns": (3, "The export has lost a column, or a column was renamed."),
-    "cut_short": (3, "The export seems to be cut short."),
+    "rows": (3, "The export seems to be cut short, or to repeat its rows."),
     "worse": (4, "The new model did worse than the old on recent events."),
     "cannot_write": (5, "The new model cannot be written. The disk may be full."),
     "store": (5, "The store cannot be read."),
@@ -99,8 +99,7 @@ def freshness(path: str | PathLike[str], model: Model) -> Freshness:
 
 
 def data_until(model: Model) -> datetime | None:
-    corpus = model.engine.corpus
-    latest = float(max([corpus.now, *corpus.deals.time[-1:]]))
+    _, latest = model.engine.corpus.period
     return datetime.fromtimestamp(latest, UTC) if latest > 0 else None
 
 

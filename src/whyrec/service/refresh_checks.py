@@ -16,7 +16,7 @@ from whyrec.model.model import Model
 from whyrec.query import Query
 from whyrec.ranking.engine import Engine
 from whyrec.runtime.arrays import Floats, scramble
-from whyrec.service.cut_short import falls, share_lost
+from whyrec.service.cut_short import falls, repeats, share_lost
 from whyrec.service.freshness import Check
 from whyrec.training.validation_sets import FEWEST_QUESTIONS, LIKED, drawn
 from whyrec.validation.bootstrap import paired, resampled_means
@@ -49,12 +49,13 @@ def check_columns(old: Reading, new: Reading) -> Check:
 
 def check_rows(old: Model, reading: Reading, corpus: Corpus, feedback: Sequence[Feedback]) -> Check:
     """Stricter than a fit, which takes other data, since a person chose it."""
-    before, faults = old.engine.corpus, falls(old, reading, corpus, feedback)
-    if 0 < corpus.now < before.now - DAY:
-        ends = (f"{datetime.fromtimestamp(own.now, UTC):%Y-%m-%d}" for own in (corpus, before))
-        faults.append("it ends on {}, and the last one on {}".format(*ends))
+    faults = falls(old, reading, corpus, feedback) + repeats(old, reading, corpus)
+    ends = corpus.period[1], old.engine.corpus.period[1]
+    if 0 < ends[0] < ends[1] - DAY:
+        day, last = (f"{datetime.fromtimestamp(end, UTC):%Y-%m-%d}" for end in ends)
+        faults.append(f"the latest row is of {day}, where the last export's was of {last}")
     if (lost := share_lost(old, corpus, feedback)) > MOST_LOST:
-        faults.append(f"it lacks {lost:.0%} of the last one's records")
+        faults.append(f"{lost:.0%} of the last export's records are missing")
     return _check("rows", faults, f"The export holds {1 - lost:.1%} of the last one's records.")
 
 
@@ -69,8 +70,8 @@ def check_accuracy(old: Model, new: Model) -> Check:
     means = resampled_means(np.array([_ndcg(model.engine, questions) for model in (old, new)]))
     before, after = means[:, 0]
     is_worse = after < LEAST_KEPT * before and paired(means[1], means[0]).high < 0
-    detail = f"On {len(questions)} recent cases, NDCG is {after:.3f} for the new model and {before:.3f} for the old."
-    return Check("accuracy", not is_worse, detail)
+    cases = f"On {len(questions)} recent cases that it has learned from"
+    return Check("accuracy", not is_worse, f"{cases}, the new model has NDCG {after:.3f}, and the old {before:.3f}.")
 
 
 def _latest_items(old: Model, new: Model) -> list[Question]:

@@ -24,7 +24,7 @@ from whyrec.training.stored_plan import StoredPlan
 
 _REFUSALS: dict[str, tuple[Cause, str]] = {
     "columns": ("columns", "Export it as before, or pass --force to take it as it is."),
-    "rows": ("cut_short", "Export it again, or pass --force if it is meant to be smaller."),
+    "rows": ("rows", "Export it again, or pass --force if it is meant to be so."),
     "accuracy": ("worse", "Look at the data with `whyrec inspect`, or pass --force to take the new model."),
 }
 

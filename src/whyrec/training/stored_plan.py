@@ -91,4 +91,4 @@ def basis_of(indexed: Indexed, reading: Reading, config: Config) -> PlanBasis:
     stated = config.model_dump(mode="json", exclude_defaults=True, exclude={**places, "experiment": True})
     columns = {own.table: (sorted(own.columns.items()), sorted(own.attributes.items())) for own in reading.tables}
     layout = fingerprint(({key: own for key, own in stated.items() if own != {}}, columns)) or ""
-    return PlanBasis(layout, indexed.blank.now, indexed.events.height + len(indexed.blank.deals))
+    return PlanBasis(layout, indexed.blank.period[1], indexed.events.height + len(indexed.blank.deals))
