@@ -1,4 +1,4 @@
-"""Explained lists over HTTP on `retail`: rate, latency, errors across a model swap, and memory over time."""
+"""The service under load on `retail`: lists, lists across a model swap and beside long ones, and arrays of events."""
 
 import asyncio
 import json
@@ -11,10 +11,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import cycle
 from pathlib import Path
 from statistics import quantiles
 from tempfile import TemporaryDirectory
+
+import uvloop
 
 import whyrec
 from benchmarks import common
@@ -22,6 +25,8 @@ from whyrec.runtime.parallel import cores
 from whyrec.service.store import Store
 
 CONNECTIONS = 16
+ARRAY = 1000
+HEADER = ["load", "a second", "p50, ms", "p99, ms", "errors"]
 SAMPLES = 5  # of memory, after the one at the start
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 _VERSION = re.compile(rb"whyrec-model: (\w+)", re.IGNORECASE)
@@ -39,10 +44,9 @@ class Load:
     def rate(self) -> float:
         return len(self.latencies) / self.seconds
 
-    def row(self, name: str, unit: "Load") -> list[object]:
-        cuts = quantiles(self.latencies, n=100)
-        times = (f"{cuts[at] * 1e3:.0f}" for at in (49, 98))
-        return [name, f"{self.rate:,.0f}", f"{self.rate / unit.rate:.2f}", *times, self.errors]
+    def row(self, name: str) -> list[object]:
+        cuts = quantiles(self.latencies, n=100, method="inclusive")
+        return [name, f"{self.rate:,.1f}", *(f"{cuts[at] * 1e3:.1f}" for at in (49, 98)), self.errors]
 
 
 def request(route: str, secret: str, body: object = None) -> bytes:
@@ -55,7 +59,7 @@ def request(route: str, secret: str, body: object = None) -> bytes:
 async def _connection(port: int, requests: Iterator[bytes], end: float, load: Load) -> None:
     """Bare sockets, since an HTTP client would take much of the processor from the service."""
     while time.perf_counter() < end:
-        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        reader, writer = await asyncio.open_connection("127.0.0.1", port, limit=2**20)
         try:
             while (began := time.perf_counter()) < end:
                 writer.write(next(requests))
@@ -72,17 +76,16 @@ async def _connection(port: int, requests: Iterator[bytes], end: float, load: Lo
         writer.close()
 
 
-async def drive(port: int, requests: Sequence[bytes], seconds: float, server: int, load: Load) -> Load:
-    """Adds to `load`."""
-    began, endless = time.perf_counter(), cycle(requests)
+async def drive(port: int, requests: Sequence[bytes], seconds: float, server: int, connections: int) -> Load:
+    began, endless, load = time.perf_counter(), cycle(requests), Load()
 
     async def sample() -> None:
         for at in range(SAMPLES + 1):
             await asyncio.sleep(began + seconds * at / SAMPLES - time.perf_counter())
             load.memory.append(private_mib(server))
 
-    await asyncio.gather(sample(), *(_connection(port, endless, began + seconds, load) for _ in range(CONNECTIONS)))
-    load.seconds += time.perf_counter() - began
+    await asyncio.gather(sample(), *(_connection(port, endless, began + seconds, load) for _ in range(connections)))
+    load.seconds = time.perf_counter() - began
     return load
 
 
@@ -110,46 +113,95 @@ def serving(model: Path, workers: int) -> Iterator[tuple[int, int]]:
             process.terminate()
 
 
-def measure(model: Path, seconds: float, workers: int) -> None:
-    fitted, successor = whyrec.load(model), model.with_name("next.whyrec")
-    fitted.without_users(["nobody"]).save(successor)  # the same answers from another file
-    with Store.of(model) as store:
-        _, secret = store.keys.add(["read"])
-    users = random.Random(0).sample(fitted.users, len(fitted.users))
-    lists = [request("/v1/recommend", secret, {"user": user}) for user in users]
-    short = min(seconds, 20)
-    with serving(model, workers) as (port, server):
+class Site:
+    """A running service, with a key for it."""
 
-        def run(name: str, requests: Sequence[bytes], seconds: float, load: Load | None = None) -> Load:
-            common.log(f"{name}, for {seconds:g} s")
-            return asyncio.run(drive(port, requests, seconds, server, load or Load()))
+    def __init__(self, model: Path, port: int, server: int) -> None:
+        self.model, self.port, self.server = model, port, server
+        self.fitted = fitted = whyrec.load(model, mapped=False)
+        self.users = random.Random(0).sample(fitted.users, len(fitted.users))
+        with Store.of(model) as store:
+            _, self.secret = store.keys.add(["read", "write", "admin"])
 
-        run("Starting", lists, 1)
-        run("Warming up", lists, short)
-        unit = run("A trivial route", [request("/v1/me", secret)], short / 2)
-        steady = run("Lists", lists, seconds)
-        successor.replace(model)
-        (old,), began, swap = steady.versions, time.perf_counter(), run("Lists across a swap", lists, short)
-        while swap.versions.get(old, 0) > time.perf_counter() - 1:
-            if swap.seconds > 60:
-                raise SystemExit("The old model still answers after a minute.")
-            run("Lists across a swap", lists, short, swap)
-    rows = [unit.row("GET /v1/me", unit), steady.row("lists", unit), swap.row("lists across a swap", unit)]
-    common.print_table(["load", "a second", "÷ GET /v1/me", "p50, ms", "p99, ms", "errors"], rows)
-    print(f"Private memory over {seconds:g} s, MiB: {', '.join(f'{mib:.0f}' for mib in steady.memory)}.")
-    print(f"The old model last answered {swap.versions.get(old, began) - began:.1f} s after its file was replaced.")
+    def lists(self, **query: object) -> list[bytes]:
+        return [request("/v1/recommend", self.secret, {"user": user, **query}) for user in self.users]
+
+    def run(self, requests: Sequence[bytes], seconds: float, connections: int = CONNECTIONS) -> Load:
+        return uvloop.run(drive(self.port, requests, seconds, self.server, connections))
+
+
+def events(model: whyrec.Model, count: int, seed: int = 0) -> Iterator[dict[str, str]]:
+    """Visits of ten events by random users, each with its time."""
+    draw, users, items = random.Random(seed), model.users, model.items
+    for at in range(count):
+        if not at % 10:
+            user = draw.choice(users)
+        when = datetime.fromtimestamp(model.engine.corpus.now + seed * count + at, UTC).isoformat()
+        yield {"user": user, "item": draw.choice(items), "kind": draw.choice(("view", "purchase")), "time": when}
+
+
+def measure_lists(site: Site, seconds: float) -> None:
+    site.run(site.lists(), min(seconds, 10))
+    loads = {
+        "GET /v1/me": site.run([request("/v1/me", site.secret)], min(seconds / 3, 10)),
+        "lists with reasons and lines by source": site.run(site.lists(), seconds),
+        "lists with reasons (`audit` false)": site.run(site.lists(audit=False), seconds),
+    }
+    common.print_table(HEADER, [load.row(name) for name, load in loads.items()])
+    for name, load in list(loads.items())[1:]:
+        print(f"Private memory under {name}, MiB: {', '.join(f'{mib:.0f}' for mib in load.memory)}.")
+
+
+def measure_swap(site: Site, seconds: float) -> None:
+    (old,) = site.run(site.lists(), min(seconds, 10)).versions
+    site.fitted.without_users(["nobody"]).save(site.model)  # the same answers from another file
+    began, load = time.perf_counter(), site.run(site.lists(), seconds)
+    common.print_table(HEADER, [load.row("lists across a swap")])
+    print(f"The old model last answered {load.versions.get(old, began) - began:.1f} s after its file was replaced.")
+
+
+def measure_events(site: Site, seconds: float) -> None:
+    arrays = (list(events(site.fitted, ARRAY, seed)) for seed in range(int(seconds * 30)))  # more than will be sent
+    load = site.run([request("/v1/events", site.secret, rows) for rows in arrays], seconds, 4)
+    common.print_table(HEADER, [load.row(f"arrays of {ARRAY:,} events")])
+    with Store.of(site.model) as store:
+        print(f"{store.head() / load.seconds:,.0f} events a second reached the log.")
+
+
+def measure_long(site: Site, seconds: float) -> None:
+    plain, long, rows = site.lists(), site.lists(k=200, explain="detailed"), []
+
+    async def both(connections: int) -> list[Load]:
+        loads = (plain, connections), (long, 4)
+        return await asyncio.gather(*(drive(site.port, own, seconds, site.server, n) for own, n in loads))
+
+    site.run(long, 2, 4)
+    site.run(plain, min(seconds, 10))
+    for connections in (1, CONNECTIONS):
+        rows.append(site.run(plain, seconds, connections).row(f"plain lists, {connections} at a time"))
+        beside, others = uvloop.run(both(connections))
+        rows += [beside.row("the same, beside long ones"), others.row("those: k=200 and detailed, 4 at a time")]
+    common.print_table(HEADER, rows)
+
+
+PARTS = {"lists": measure_lists, "swap": measure_swap, "long": measure_long, "events": measure_events}
 
 
 def main() -> None:
     parser = common.parser(__doc__)
-    parser.add_argument("--seconds", type=float, default=300, help="how long the steady load lasts")
+    parser.add_argument("--part", choices=PARTS, action="append", help="by default all")
+    parser.add_argument("--seconds", type=float, default=60, help="how long each load lasts")
     parser.add_argument("--workers", type=int, default=cores())
     parser.add_argument("--model", type=Path, help="a model of `retail`, in place of fitting one")
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         model = Path(folder, "retail.whyrec")
         common.place_model(arguments.sets, "retail", arguments.model, model)
-        measure(model, arguments.seconds, arguments.workers)
+        with serving(model, arguments.workers) as (port, server):
+            site = Site(model, port, server)
+            site.run(site.lists(), 1)  # until the workers are up
+            for part in arguments.part or PARTS:
+                PARTS[part](site, arguments.seconds)
 
 
 if __name__ == "__main__":

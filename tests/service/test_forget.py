@@ -33,7 +33,7 @@ def friends():
 
 
 def kept(store):
-    return {row.id for row in store.database.read(lists.select())}
+    return {row.id for row in store.database.read(lists.select()) if row.version.strip()}
 
 
 def test_a_person_goes_from_the_store_the_file_and_every_answer(friends, path, url):

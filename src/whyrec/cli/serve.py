@@ -1,5 +1,6 @@
 """`whyrec serve`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -31,7 +32,11 @@ def serve(
     """Answer over HTTP and in a web console, and take feedback."""
     from whyrec.cli.terminal import say
     from whyrec.options import parse
+
+    gc.disable()  # imports make no garbage, and looking through them takes a tenth of a second each time
     from whyrec.service import running
+
+    gc.enable()
 
     path = model or USUAL_MODEL
     given = {"model": path, "host": host, "port": port, "workers": workers, "store": store, "evaluation": evaluation}

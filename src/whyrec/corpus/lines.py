@@ -15,7 +15,7 @@ from whyrec.runtime.arrays import Floats, Ints, Mask
 SAME_EVENT = DAY  # an export may have only dates, or the times of another zone
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Event:
     """One event in an `Overlay`."""
 
@@ -30,7 +30,8 @@ class Event:
     def __post_init__(self) -> None:
         if not -1 <= self.strength <= 1:
             raise QueryError(f"An event's strength cannot be {self.strength!r}. Give a number from -1 to 1.")
-        object.__setattr__(self, "item", as_text(self.item))
+        if type(self.item) is not str:
+            object.__setattr__(self, "item", as_text(self.item))
 
     @staticmethod
     def read(signals: Signals, item: str, kind: str, rating: float | None, quantity: float, time: float) -> "Event":

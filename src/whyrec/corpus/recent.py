@@ -59,7 +59,7 @@ def with_events(corpus: Corpus, user: int, events: Sequence[Event]) -> Recent:
 
 
 def _worked_out(corpus: Corpus, user: int, events: Sequence[Event]) -> Recent:
-    own = corpus.histories.take(np.array([user]))
+    own, events = corpus.histories.take(np.array([user])), list(events)  # they may be made as they are read
     withheld = dict(zip(*(side.tolist() for side in row_of(corpus.withheld, user)), strict=True)) if user >= 0 else {}
     by_item: dict[int, list[Event]] = {}
     for event in events:

@@ -14,14 +14,21 @@ from whyrec.feedback import Dismissal, Erasure, Feedback, Hiding, OfferForm, Pro
 from whyrec.live.catalogue import with_forms
 from whyrec.live.checking import checked, event_of, spelled
 from whyrec.live.dealings import bears_on_others, with_dealings, with_privacy
+from whyrec.live.event_table import EventTable, with_event_table
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay, updated
 
 
-def with_feedback(engine: Engine, fitted: Engine, records: Sequence[Feedback]) -> Engine:
-    """`engine` is `fitted` with the earlier feedback. A record that `checked` would refuse is passed over."""
+def with_feedback(
+    engine: Engine, fitted: Engine, records: Sequence[Feedback], events: EventTable | None = None
+) -> Engine:
+    """`engine` is `fitted` with the earlier feedback. A record that `checked` would refuse is passed over.
+
+    `events` are more of them, which count as the earliest.
+    """
     engine = _after_erasures(engine, fitted, [record for record in records if isinstance(record, Erasure)])
     engine = _after_forms(engine, fitted, [record for record in records if isinstance(record, OfferForm)])
+    engine = with_event_table(engine, fitted, events) if events else engine
     old, corpus = engine.overlay, engine.corpus
     hidden, changes = dict[str, bool](), defaultdict[str, dict[str, Any]](dict)
 

@@ -59,6 +59,16 @@ def with_dealings(engine: Engine, fitted: Engine, before: Overlay, users: Iterab
     return engine
 
 
+def with_first_ratings(engine: Engine, fitted: Engine, users: Ints, items: Ints, ratings: Floats) -> Engine:
+    """`with_dealings` for many pairs at once, each once, that no earlier feedback rated. A new user is -1."""
+    before, past = fitted.corpus.items, fitted.corpus.histories
+    places = np.array([-1 if (at := before.find(id_)) is None else at for id_ in engine.corpus.items.ids])[items]
+    was, known = np.full(len(items), np.nan), (users >= 0) & (places >= 0)
+    was[known] = np.append(past.rating, np.nan)[past.find(users[known], places[known])]
+    moved = (was != ratings) & ~engine.corpus.sensitive[items]
+    return _with_ratings(engine, users[moved], items[moved], was[moved], ratings[moved]) if moved.any() else engine
+
+
 def _as_fitted(fitted: Engine, user: int, id_: str) -> tuple[float, float]:
     """A pair's answer and rating in the fit; NaN where there is none."""
     item, past, source = fitted.corpus.items.find(id_), fitted.corpus.histories, Behaviour.among(fitted.sources)

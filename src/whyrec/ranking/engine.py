@@ -29,6 +29,7 @@ from whyrec.reason import Reason
 from whyrec.result import Pick, Result
 from whyrec.rules import Rule
 from whyrec.runtime.arrays import Ints
+from whyrec.runtime.parallel import spans
 from whyrec.sources.base import AnySource, Facts
 from whyrec.sources.block import RequestBlock
 from whyrec.sources.evidence import Pairs
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 Asked = TypeVar("Asked", bound=Query)
 BLOCK_CELLS = 2**18  # requests × items, so that a block's tables stay in the processor's cache
 LARGEST_BLOCK = 64
+WORDED_AT_ONCE = 20  # picks, so that reading one of a long list is never a long step
 _DEEPER_FOR_CAPS = 8
 
 # The C allocator keeps freed memory only up to twice the largest piece that it has given back. Without a large one,
@@ -163,6 +165,9 @@ class Engine:
 
     def ledgers(self, ranking: Ranking, items: Ints, level: Level, brief: bool = False) -> list[Reason]:
         """They keep only these items' figures, and are worded when read."""
+        if len(items) > WORDED_AT_ONCE:
+            pieces = (items[start:end] for start, end in spans(len(items), WORDED_AT_ONCE))
+            return [ledger for piece in pieces for ledger in self.ledgers(ranking, piece, level, brief)]
         request, places = ranking.request, ranking.candidates.searchsorted(items)
         lines = [line.at(places) for line in ranking.lines]
         chances = self.chances_for(request)

@@ -48,7 +48,7 @@ def resolve(corpus: Corpus, query: Query, overlay: Overlay) -> Request:
         stated = set(map(plain, query.attributes))
         standing = {name: values for name, values in profile.items() if plain(name) not in stated}
         query = query.model_copy(update={"attributes": standing | query.attributes})
-    recent, answers = with_events(corpus, user, added), answers_in(corpus.signals, added)
+    recent, answers = with_events(corpus, user, added), answers_in(corpus.signals, added if corpus.two_sided else ())
     known = _history(corpus, query, recent)
     history = known.history
     if len(gone := erased_partners(corpus, overlay)):

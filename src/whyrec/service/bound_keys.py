@@ -9,7 +9,7 @@ from whyrec.service.problems import RefusalError
 
 _OF_THE_ASKER = "user history dislikes ratings without attributes similar_to needs text buyer context"
 _STEERING = "weights rank_by diversity dial seed spread spread_strength offer worth"
-_CHOOSING = "k min_score where exclude only rerank rules sensitive strict voice explain style"
+_CHOOSING = "k min_score where exclude only rerank rules sensitive strict voice explain audit style"
 _OF_QUESTIONS = (
     "item evidence a b changes without_needs slots budget cost steps method balance min_size max_size including"
 )

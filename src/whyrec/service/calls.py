@@ -43,7 +43,8 @@ async def call_list(asked: CallsBody, desk: AtDesk, caller: Calling) -> Response
 
     def work() -> Response:
         view, made = desk.view(caller), _standing(desk)
-        table = CallExperiments(desk.live.path).call_list(view.model, calls=made, **asked.for_library())
+        fields = asked.for_library() | {"calls": made, "progress": desk.giving_way()}
+        table = CallExperiments(desk.live.path).call_list(view.model, **fields)
         return table_reply(view, _with_outcomes(table, made, _today(view.model)), "calls", asked.format)
 
     return await desk.costly.run(work)

@@ -14,8 +14,9 @@ from whyrec.errors import QueryError
 from whyrec.options import Options
 from whyrec.query import Query
 from whyrec.service.access import Calling, needs
+from whyrec.service.answering import LIST_HEADER
 from whyrec.service.asking import admitted, owner_of, resolved
-from whyrec.service.desk import LIST_HEADER, AtDesk
+from whyrec.service.desk import AtDesk
 from whyrec.service.limits import Limits
 from whyrec.service.parties import is_known, own_user
 from whyrec.service.problems import RefusalError

@@ -2,26 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from functools import partial
+from typing import Annotated
 
-from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Request, Response
 from pydantic_core import to_json
 
 from whyrec.model.model import Model
 from whyrec.service.access import Caller
+from whyrec.service.answering import VERSION_HEADER, replies
 from whyrec.service.discretion import Discretion
+from whyrec.service.lanes import GivingWay, GroupLane, Lane
 from whyrec.service.limits import Limits
 from whyrec.service.live import Live
-from whyrec.service.problems import RefusalError
 from whyrec.service.strangers import Strangers
 from whyrec.service.telemetry import Metrics
 from whyrec.service.variants import Variants
-
-T = TypeVar("T")
-VERSION_HEADER = "Whyrec-Model"
-LIST_HEADER = "Whyrec-List"
-GROUP_HEADER = "Whyrec-Group"
 
 
 @dataclass(frozen=True)
@@ -39,32 +35,16 @@ def as_json(body: object, status: int = 200, headers: dict[str, str] | None = No
     return Response(to_json(body, inf_nan_mode="null"), status, headers, "application/json")
 
 
-class Lane:
-    """Threads for one kind of work, so that no other kind waits for it. Beyond `most` at once, it turns work away."""
-
-    def __init__(self, noun: str, threads: int, most: int) -> None:
-        self._noun, self._threads, self._most, self._held = noun, CapacityLimiter(threads), most, 0
-
-    async def run(self, work: Callable[[], T], begun: bool = False) -> T:
-        """The rest of what has `begun` is never turned away."""
-        if self._held >= self._most and not begun:
-            raise RefusalError(429, f"Too many {self._noun} are waiting. Try again shortly.", {"Retry-After": "1"})
-        self._held += 1
-        try:
-            return await to_thread.run_sync(work, limiter=self._threads)
-        finally:
-            self._held -= 1
-
-
 class Desk:
     def __init__(self, live: Live, limits: Limits, variants: Variants | None = None) -> None:
         self.variants = variants  # of the experiment that runs
         self.live, self.store, self.limits, self.metrics = live, live.store, limits, Metrics()
         self.quick = Lane("questions", 4, limits.waiting)  # more threads would only contend for the interpreter
-        # Threads that take turns at the interpreter add a tenth to a list's cost, which pays only across a network.
-        self.listing = Lane("lists", 1 if self.store.database.file else 4, limits.waiting)
+        self.listing = GroupLane("lists", partial(replies, self), limits.waiting)
+        self.long = Lane("long lists", 1, limits.waiting)
         self.costly = Lane("costly questions", 2, limits.costly)
         self.storing = Lane("writes", 4, limits.waiting)
+        self.erasing = Lane("erasures", 1, limits.waiting)
         self.fetching = Lane("requests for records", 8, limits.waiting)  # one may wait for another worker's batch
         self.strangers = Strangers(self.store.keys, limits.stranger_rate)
         self.models = [live, *(variants.models.values() if variants else ())]
@@ -75,6 +55,10 @@ class Desk:
         live = live or self.live
         current = live.current()
         return View(self._discretion[live, caller.user is not None].of(current.model), current.version)
+
+    def giving_way(self) -> GivingWay:
+        """For long work to call between its steps, from its own thread, so that plain lists go first."""
+        return GivingWay(self.listing.idle)
 
     def close(self) -> None:
         for live in self.models:

@@ -50,7 +50,7 @@ def forget(path: str | PathLike[str], store: Store, user: str, model: Model | No
         discard_interrupted(path)
         if partner:
             counts["lists"] += store.lists.erase_showing(id_)
-        store.database.scrub()
+        store.database.empty_log()
     finder, place = Finder(users), users.find(id_)
 
     def is_theirs(cell: str) -> bool:  # a spreadsheet may have changed the id, and the model may have lost it

@@ -17,9 +17,11 @@ from typing import IO, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from whyrec.errors import ConfigError
 from whyrec.live.erasing import notes_without
 from whyrec.model.model import Model
 from whyrec.runtime.atomic import OWNER_ONLY, OWNER_ONLY_FOLDER
+from whyrec.training.report import Origin
 
 Status = Literal["refreshed", "unchanged", "refused", "failed", "busy"]
 Cause = Literal["setup", "unreadable", "columns", "rows", "worse", "cannot_write", "store", "interrupted", "fault"]
@@ -88,6 +90,14 @@ class _Record:
 
 
 _RECORD = TypeAdapter(_Record)
+
+
+def require_origin(path: Path, origin: Origin) -> None:
+    if origin.lack:
+        raise ConfigError(
+            f"{path} cannot read its data again: {origin.lack}. "
+            f"Run `whyrec refresh {path} --data DATA` once, with --config if it had settings."
+        )
 
 
 def freshness(path: str | PathLike[str], model: Model) -> Freshness:

@@ -3,7 +3,6 @@
 import time
 from secrets import token_hex
 
-from anyio import to_thread
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 from starlette.routing import BaseRoute, Match
@@ -11,10 +10,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from whyrec.errors import WhyrecError
 from whyrec.service import access
+from whyrec.service.lanes import GroupLane
 from whyrec.service.limits import Allowances, Limits
 from whyrec.service.problems import RefusalError, as_response, refusal
+from whyrec.service.store_errors import StoreDownError
 from whyrec.service.telemetry import Metrics, log, log_fault
 
+_MOST_UNCHECKED = 10_000
 _HEADERS = {  # a route may set its own
     b"cache-control": b"no-store",
     b"x-content-type-options": b"nosniff",
@@ -26,6 +28,7 @@ _HEADERS = {  # a route may set its own
 class Gate:
     def __init__(self, app: ASGIApp, limits: Limits, metrics: Metrics) -> None:
         self._app, self._limits, self._metrics, self._allowances = app, limits, metrics, Allowances("This key")
+        self._checking = GroupLane("requests", _callers, _MOST_UNCHECKED)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -67,7 +70,7 @@ class Gate:
         if permit is None:
             raise RefusalError(403, "This route declares no scope, so nobody may call it.")
         if permit.scope != "public":
-            request.state.caller = caller = await to_thread.run_sync(access.authenticate, request)
+            request.state.caller = caller = await self._checking.run(request)
             self._allowances.spend(caller.key, self._limits.rate if caller.user is None else self._limits.bound_rate)
             permit.check(caller)
         return permit
@@ -91,6 +94,22 @@ class Gate:
                 raise RefusalError(415, "Send the body as JSON, with the header Content-Type: application/json.")
             self._limits.check_body(bytes(body))
         return bytes(body)
+
+
+def _callers(requests: list[Request]) -> list[access.Caller | Exception]:
+    """Requests that differ only in their bodies come from one caller."""
+    known, callers = dict[object, access.Caller](), list[access.Caller | Exception]()
+    for request in requests:
+        scope = request.scope
+        headers = (header for header in scope["headers"] if header[0] != b"content-length")
+        same = request.client and request.client.host, scope["method"], scope["path"], scope["query_string"], *headers
+        try:
+            callers.append(known.get(same) or known.setdefault(same, access.authenticate(request)))
+        except StoreDownError:
+            raise  # for all of them, who would each wait for it in turn
+        except Exception as error:
+            callers.append(error)
+    return callers
 
 
 def _route(scope: Scope) -> BaseRoute | None:

@@ -13,6 +13,7 @@ from sqlalchemy import Connection, bindparam, func, select
 from whyrec.errors import ConfigError, suggestion
 from whyrec.service.store_database import Database
 from whyrec.service.store_errors import ConflictError, MissingError
+from whyrec.service.store_removal import remove
 from whyrec.service.store_tables import erased, keys, sessions, state
 
 SCOPES = ("read", "write", "admin")
@@ -108,7 +109,7 @@ class Keys:
         # Compared here, so that the id stays out of the database's own log of statements.
         own = [row.id for row in writing.execute(select(keys.c.id, keys.c.owner)) if row.owner == user]
         writing.execute(sessions.delete().where(sessions.c.key.in_(own)))
-        return writing.execute(keys.delete().where(keys.c.id.in_(own))).rowcount
+        return remove(writing, keys.delete().where(keys.c.id.in_(own)))
 
 
 def _hash(secret: str) -> str:

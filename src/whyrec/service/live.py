@@ -117,6 +117,7 @@ class Live:
             stamp = _stamp(self.path)
             try:
                 with suppress(ModelFileError, StoreDownError):
+                    self.store.packs.mend(folded_upto(self.fitted, self.store))
                     is_due = stamp != self._seen or (self.refusal and time.monotonic() > self._retry)
                     if is_due and stamp == before:  # a file that still changes is being copied
                         self.store.head()  # no use loading while the log cannot be read

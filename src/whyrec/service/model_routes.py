@@ -6,9 +6,8 @@ from pydantic import BaseModel, Field
 from whyrec.options import Options
 from whyrec.service.access import needs
 from whyrec.service.desk import AtDesk
-from whyrec.service.freshness import Outcome, last_refresh
+from whyrec.service.freshness import Outcome, last_refresh, require_origin
 from whyrec.service.problems import RefusalError
-from whyrec.service.refreshing import require_origin
 from whyrec.service.schedule import start_refresh
 from whyrec.service.versions import Version, rollback, versions
 

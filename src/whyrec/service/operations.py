@@ -68,4 +68,4 @@ def reload_model(desk: AtDesk) -> Health:
 @router.post("/v1/erasures", summary="Erase a person from the store, the model file and all answers")
 @needs("admin")
 async def erase(person: Person, desk: AtDesk) -> Forgotten:
-    return await desk.storing.run(lambda: forget(desk.live.path, desk.store, person.user, desk.live.current().model))
+    return await desk.erasing.run(lambda: forget(desk.live.path, desk.store, person.user, desk.live.current().model))

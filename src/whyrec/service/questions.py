@@ -1,14 +1,10 @@
 """A route for everything that a model can be asked. Each body is the library's query, and each answer its `to_dict`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, get_type_hints
-from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from whyrec.errors import QueryError
 from whyrec.explain.changes import Changes
 from whyrec.explain.profile import ProfileQuery
 from whyrec.explain.win_chance import WinChance
@@ -21,16 +17,13 @@ from whyrec.packages.package_queries import AudienceQuery, BundleQuery, Sequence
 from whyrec.packages.people import People
 from whyrec.packages.similar import SimilarQuery
 from whyrec.packages.together import TogetherQuery
-from whyrec.query import Query
+from whyrec.query import EVERY, Query
 from whyrec.result import Result
 from whyrec.service.access import Caller, Calling, needs
-from whyrec.service.asking import admitted, owner_of, resolved, stated
-from whyrec.service.catalogue import Json
-from whyrec.service.desk import GROUP_HEADER, LIST_HEADER, AtDesk, Desk, View
-from whyrec.service.problems import RefusalError
+from whyrec.service.answering import Job, ListQuery, Question, raised, replies
+from whyrec.service.asking import admitted
+from whyrec.service.desk import AtDesk, Desk
 from whyrec.service.sessions import TOKEN_HEADER
-from whyrec.service.store_experiments import Exposure
-from whyrec.service.variants import Variants, has_history
 
 router = APIRouter(prefix="/v1", tags=["Questions"])
 
@@ -56,23 +49,10 @@ class ItemAudienceQuery(AudienceQuery):
     item: Text = Field(description="The item to offer.")
 
 
-@dataclass(frozen=True)
-class Question:
-    name: str
-    summary: str
-    body: type[Options]
-    method: Callable[..., Any]
-    leading: tuple[str, ...] = ()  # fields of the body that the method takes before its query
-    costly: bool = False  # it searches, or ranks many times
-    bound: bool = True  # whether a key that is bound to a user may ask
-    listed: bool = False  # whether its answer is a served list, with an id and a record
-    varied: bool = False  # whether an experiment applies: to a list, and to the questions about it
-    completed: Callable[[Json, Model, Caller, Any], Json] | None = None  # adds to the answer, given what was asked
-
-
+_SHORT = 20  # picks
 _PLAIN = (Result, GroupResult, People, WinChance)  # their JSON is their fields, so OpenAPI can describe it
 _ITEM = ("item",)
-RECOMMEND = Question("recommend", "One list, with its reasons", Query, Model.recommend, listed=True, varied=True)
+RECOMMEND = Question("recommend", "One list, with its reasons", ListQuery, Model.recommend, listed=True, varied=True)
 QUESTIONS = (
     RECOMMEND,
     Question("why", "One item's rank, reasons and ledger", WhyQuery, Model.why, _ITEM, varied=True),
@@ -105,74 +85,18 @@ QUESTIONS = (
 
 async def ask(desk: Desk, caller: Caller, question: Question, asked: Options, varied: bool = False) -> Response:
     asked = admitted(asked, caller, desk.limits)
+    job = Job(caller, question, asked, varied)
     is_costly = question.costly or getattr(asked, "style", None) is not None
-    lane = desk.costly if is_costly else desk.listing if question.body is Query else desk.quick
-    return await lane.run(lambda: reply_to(desk, caller, desk.view(caller), question, asked, varied))
-
-
-def reply_to(desk: Desk, caller: Caller, view: View, question: Question, asked: Options, varied: bool) -> Response:
-    """`asked` has been admitted. A list is recorded."""
-    notes = list[str]()
-    query, user = resolved(asked, caller, view.model, notes), getattr(asked, "user", None)
-    owner = owner_of(user, caller, view.model) if question.listed or varied else None
-    exposure = None
-    if varied and desk.variants and owner and user is not None:
-        group, known = desk.variants.group_of(owner), has_history(view.model, owner)
-        view, answer = _varied(desk, desk.variants, group, caller, question, query, view, notes)
-        items = [pick["item"] for pick in answer["picks"]] if question.listed else []
-        exposure = Exposure(desk.variants.experiment.name, group, items, known)
-    else:
-        answer = _answer(view.model, question, query)
-    if question.completed:
-        answer = question.completed(answer, view.model, caller, asked)
-    reply = view.reply(answer | {"notes": [*notes, *answer["notes"]]})
-    if exposure:
-        reply.headers[GROUP_HEADER] = quote(exposure.variant)
-    if question.listed:
-        owner = owner or answer.get("understood", {}).get("user")  # a text may say whom it is for
-        body, bound = bytes(reply.body), caller.user is not None
-        reply.headers[LIST_HEADER] = desk.store.lists.add(owner, view.version, body, bound, exposure)
-    return reply
+    is_long = min(getattr(asked, "k", 0), len(getattr(asked, "rerank", None) or range(EVERY))) > _SHORT
+    if question.method is Model.recommend and not (is_costly or is_long):
+        return await desk.listing.run(job)
+    lane = desk.costly if is_costly else desk.long if is_long else desk.quick
+    return raised(*await lane.run(lambda: replies(desk, [job], desk.giving_way())))
 
 
 def is_varied(request: Request) -> bool:
     """Looking someone up in the console does not put them in an experiment."""
     return TOKEN_HEADER not in request.headers
-
-
-def _varied(
-    desk: Desk,
-    variants: Variants,
-    group: str,
-    caller: Caller,
-    question: Question,
-    query: Options,
-    view: View,
-    notes: list[str],
-) -> tuple[View, dict[str, Any]]:
-    """A request that only one group's variant refuses gets the usual answer, or that group would lose users."""
-    try:
-        own, remarks = view, list[str]()
-        asked = admitted(variants.applied(group, query), caller, desk.limits)
-        if group in variants.models:
-            own = desk.view(caller, variants.models[group])
-            asked = resolved(asked.model_copy(update={"strict": False}), caller, own.model, remarks)
-        answer = _answer(own.model, question, asked)
-    except (QueryError, RefusalError) as error:
-        notes.append(f"The variant {group} cannot answer this, so it is the usual answer. {error}")
-        return view, _answer(view.model, question, query)
-    notes += remarks
-    return own, answer
-
-
-def _answer(model: Model, question: Question, asked: Options) -> dict[str, Any]:
-    if isinstance(asked, TogetherQuery) and asked.user is None:
-        return GroupResult((), ("A newcomer has no contacts to go with.",)).to_dict()
-    fields = stated(asked)
-    fields.pop("strict", None)  # no unknown id is left
-    leading = [fields.pop(name, None) for name in question.leading]
-    answer: dict[str, Any] = question.method(model, *leading, **fields).to_dict()
-    return answer
 
 
 def _add(question: Question) -> None:

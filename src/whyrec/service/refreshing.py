@@ -8,11 +8,11 @@ from os import PathLike
 from pathlib import Path
 
 from whyrec.corpus.corpus import Corpus
-from whyrec.errors import ConfigError, DataError, ModelFileError, WhyrecError
+from whyrec.errors import DataError, ModelFileError, WhyrecError
 from whyrec.model.fit import Inputs, Location, intake
 from whyrec.model.model import Model, load
 from whyrec.runtime.progress import Progress, silent
-from whyrec.service.freshness import CAUSES, Cause, Check, Outcome, Status, folder_of, turn
+from whyrec.service.freshness import CAUSES, Cause, Check, Outcome, Status, folder_of, require_origin, turn
 from whyrec.service.refitting import feedback_for
 from whyrec.service.refresh_checks import check_accuracy, check_columns, check_rows
 from whyrec.service.store_errors import StoreDownError
@@ -71,14 +71,6 @@ def refresh(
             raise
         mine.record(outcome)
     return outcome
-
-
-def require_origin(path: Path, origin: Origin) -> None:
-    if origin.lack:
-        raise ConfigError(
-            f"{path} cannot read its data again: {origin.lack}. "
-            f"Run `whyrec refresh {path} --data DATA` once, with --config if it had settings."
-        )
 
 
 class _RefusedError(Exception):

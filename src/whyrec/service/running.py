@@ -22,9 +22,9 @@ from whyrec.service.app import create_app
 from whyrec.service.console.lobby import Lobby
 from whyrec.service.console.saved_evaluation import read_evaluation
 from whyrec.service.console.setup import add_console
+from whyrec.service.freshness import require_origin
 from whyrec.service.limits import Limits
 from whyrec.service.model_copy import OFFERS
-from whyrec.service.refreshing import require_origin
 from whyrec.service.schedule import as_seconds, refreshing
 from whyrec.service.telemetry import SHARED_METRICS
 
@@ -54,6 +54,7 @@ class Serving(Options):
     def __call__(self) -> FastAPI:
         """Each worker makes its own application."""
         gc.set_threshold(_YOUNG_OBJECTS)
+        gc.freeze()  # or each full collection would hold requests up to look through the modules
         evaluation = read_evaluation(self.evaluation) if self.evaluation else None
         app = create_app(self.model, store=self.store, limits=self.limits, config=self.config)
         return add_console(app, lambda: evaluation)

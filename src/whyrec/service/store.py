@@ -7,18 +7,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import select
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, select
 
 from whyrec.errors import WhyrecError
 from whyrec.feedback import (
+    RECORDS,
     Erasure,
     Feedback,
     Hiding,
     Interaction,
     Retraction,
-    as_feedback,
     digest_of,
 )
+from whyrec.live.event_table import EventTable
 from whyrec.service import store_tables as tables
 from whyrec.service.keys import Keys
 from whyrec.service.store_connections import Connections
@@ -27,13 +29,15 @@ from whyrec.service.store_errors import StoreDownError
 from whyrec.service.store_experiments import Experiments
 from whyrec.service.store_health import WriteTrial
 from whyrec.service.store_lists import Lists
-from whyrec.service.store_log import Entry, add_record, appended
+from whyrec.service.store_log import Entry, add_record, appended, erase_records
 from whyrec.service.store_log import Receipt as Receipt
+from whyrec.service.store_packs import Packs
 from whyrec.service.store_place import beside
 from whyrec.service.store_schema import migrate
 from whyrec.service.store_tables import log, state
 
 _HEAD = select(state.c.head)
+_FEEDBACK = TypeAdapter[Feedback](Feedback)
 _PAGE = 10_000
 
 
@@ -54,6 +58,7 @@ class Store:
         self.connections = Connections(database, self._digest)
         self.lists = Lists(database, self._digest)
         self.experiments = Experiments(database)
+        self.packs = Packs(database)
         self.write_trial = WriteTrial(database)
 
     @classmethod
@@ -67,12 +72,18 @@ class Store:
 
     def records(self, after: int, upto: int, only: str | None = None) -> Iterator[Feedback]:
         """In order; `only` names a type. An erasure leaves gaps in the numbers."""
-        wanted = select(log.c.number, log.c.record).where(log.c.number <= upto).order_by(log.c.number).limit(_PAGE)
-        if only:
-            wanted = wanted.where(log.c.type == only)
+        return self._records(after, upto, log.c.type == only if only else log.c.record.startswith("{"))
+
+    def backlog(self, after: int, upto: int) -> tuple[EventTable, list[Feedback]]:
+        """The same records, far sooner and smaller: the events as columns, and the others."""
+        others = self._records(after, upto, log.c.type.in_(RECORDS.keys() - {"event"}))
+        return self.packs.events(after, upto), list(others)
+
+    def _records(self, after: int, upto: int, which: ColumnElement[bool]) -> Iterator[Feedback]:
+        wanted = select(log.c.number, log.c.record).where(which, log.c.number <= upto).order_by(log.c.number)
         while after < upto:
-            rows = self.database.read(wanted.where(log.c.number > after))
-            yield from (as_feedback(json.loads(row.record)) for row in rows)
+            rows = self.database.read(wanted.where(log.c.number > after).limit(_PAGE))
+            yield from (_FEEDBACK.validate_json(row.record) for row in rows)
             after = rows[-1].number if len(rows) == _PAGE else upto
 
     def append(self, record: Feedback, key: str | None = None, *, connection: int | None = None) -> Receipt:
@@ -108,26 +119,24 @@ class Store:
         `partner` is the item that they also are. Its records go too, and it is hidden.
         """
         counts = dict.fromkeys(("feedback", "connections", "lists", "keys", "assignments"), 0)
-        with self.database.writing() as writing:
+        people, item = {self._digest(user): user for user in sorted(spellings)}, partner and self._digest(partner)
+        with self.database.writing() as writing:  # from its end on, nothing more of theirs is read or written
             if not self.database.file:
                 writing.exec_driver_sql("SET LOCAL statement_timeout = 0")
-            for user in sorted(spellings):
-                person = self._digest(user)
-                counts["feedback"] += writing.execute(log.delete().filter_by(person=person)).rowcount
+            for person, user in people.items():
                 counts["connections"] += self.connections.erase(writing, person=person)
-                counts["lists"] += self.lists.erase(writing, user)
                 counts["keys"] += self.keys.erase(writing, user)
                 counts["assignments"] += self.experiments.erase(writing, person)
                 if not writing.scalar(tables.erased.select().filter_by(person=person)):
                     writing.execute(tables.erased.insert(), {"person": person})
                     add_record(writing, Erasure.hashed(user, self.salt))
-            if partner is not None:
-                item = self._digest(partner)
-                about = log.delete().where(log.c.item == item, log.c.type != "hiding")
-                counts["feedback"] += writing.execute(about).rowcount
+            if partner and item:
                 counts["connections"] += self.connections.erase(writing, item=item)
                 self.experiments.erase_pitches(writing, partner)
                 add_record(writing, Hiding(item=partner), item=item)
+        theirs = [log.c.person.in_(people), *[(log.c.item == item) & (log.c.type != "hiding")] * bool(item)]
+        counts["feedback"] = sum(self.database.in_steps(partial(erase_records, which)) for which in theirs)
+        counts["lists"] = self.lists.erase(people)
         return counts
 
     def skip_to(self, number: int) -> None:

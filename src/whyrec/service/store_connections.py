@@ -10,6 +10,7 @@ import sqlalchemy
 from whyrec.feedback import Connection
 from whyrec.service.store_database import Database
 from whyrec.service.store_errors import ConflictError, MissingError
+from whyrec.service.store_removal import remove
 from whyrec.service.store_tables import connections
 
 State = Literal["requested", "accepted", "declined", "rated"]  # rated once both sides have
@@ -73,7 +74,7 @@ class Connections:
         return link.id
 
     def erase(self, writing: sqlalchemy.Connection, **digests: str) -> int:
-        return writing.execute(connections.delete().filter_by(**digests)).rowcount
+        return remove(writing, connections.delete().filter_by(**digests))
 
 
 def _check_new(latest: Link | None) -> None:

@@ -5,7 +5,7 @@ import re
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,9 @@ from whyrec.runtime.atomic import OWNER_ONLY
 from whyrec.service.store_errors import StoreDownError
 from whyrec.service.store_tables import state
 
+STEP = 500  # rows that a long job changes in one transaction
 PATIENCE = 10  # seconds to wait for a lock or a statement
+_BRIEFLY = 0.1  # seconds; SQLite's longest sleep between two tries for a lock
 # SQLite reports a quota or a limit on a file's size as a failed write. The last is PostgreSQL's disk_full.
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_FSYNC", "SQLITE_IOERR_SHMSIZE", "53100")
 _POSTGRES = {
@@ -81,16 +83,33 @@ class Database:
                 connection.execute(state.select().with_for_update())
             yield connection
 
-    def scrub(self) -> None:
-        """Leave no trace of deleted rows in a SQLite file or its write-ahead log."""
-        if self.file:
-            with self.reading() as connection, self._own_turn():
-                connection.exec_driver_sql("VACUUM")  # `secure_delete` misses the copies that splitting a page leaves
-                deadline = time.monotonic() + PATIENCE
-                while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                    if time.monotonic() > deadline:
-                        raise StoreDownError("Another program holds the store's log open. Close it, and erase again.")
-                    time.sleep(0.02)
+    def in_steps(self, step: Callable[[Connection], int]) -> int:
+        """Repeat a short transaction until it changes fewer than `STEP` rows, and let other writes in between."""
+        total = 0
+        while True:
+            with self.writing() as writing:
+                total += (changed := step(writing))
+            if changed < STEP:
+                return total
+            time.sleep(_BRIEFLY)
+
+    def empty_log(self) -> None:
+        """SQLite's write-ahead log keeps old pages. Emptying it holds writes up, so no try waits long for a reader."""
+        deadline = time.monotonic() + PATIENCE
+        while self.file and not self._log_is_emptied():
+            if time.monotonic() > deadline:
+                raise StoreDownError("Another program holds the store's log open. Close it, and erase again.")
+            time.sleep(_BRIEFLY)
+
+    def _log_is_emptied(self) -> bool:
+        with self.reading() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BRIEFLY * 1000:.0f}")
+            try:
+                with self._own_turn():
+                    return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {PATIENCE * 1000}")
 
     def close(self) -> None:
         self._reader.dispose()

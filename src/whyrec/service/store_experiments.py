@@ -12,6 +12,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from whyrec.errors import ConfigError
 from whyrec.experiment import Experiment
 from whyrec.service.store_database import Database
+from whyrec.service.store_removal import blank
 from whyrec.service.store_tables import assignments, experiments, state
 
 _PAGE = 50_000
@@ -88,7 +89,7 @@ class Experiments:
             last = rows[-1].person
 
     def erase(self, writing: Connection, person: str) -> int:
-        return writing.execute(assignments.delete().filter_by(person=person)).rowcount
+        return blank(writing, assignments, assignments.c.person == person)
 
     def erase_pitches(self, writing: Connection, item: str) -> None:
         """For a partner who is a person. Those who were shown them stay in their groups."""
@@ -96,4 +97,4 @@ class Experiments:
         for row in writing.execute(showing).mappings().all():
             others = json.dumps([own for own in json.loads(row["items"]) if own != item])
             theirs = assignments.update().filter_by(experiment=row["experiment"], person=row["person"])
-            writing.execute(theirs.values(items=others))
+            writing.execute(theirs.values(items=others.ljust(len(row["items"]))))  # so that the row stays in place

@@ -5,7 +5,7 @@ import threading
 import time
 
 from whyrec.service.store_database import Database
-from whyrec.service.store_tables import lists
+from whyrec.service.store_tables import packs
 
 PATIENCE = 2  # seconds; a store that is busy for longer is not taken to be broken
 _TRUSTED = 2  # seconds for which a trial that went well stands
@@ -30,7 +30,7 @@ class WriteTrial:
             self._lock.release()
 
     def _write(self) -> None:
-        row = {"id": secrets.token_hex(8), "time": 0, "version": "", "body": secrets.token_bytes(_BYTES)}
+        row = {"span": -1, "body": secrets.token_bytes(_BYTES)}
         with self._database.transaction() as writing:
-            writing.execute(lists.insert(), row)
-            writing.execute(lists.delete().filter_by(id=row["id"]))
+            writing.execute(packs.insert(), row)
+            writing.execute(packs.delete().filter_by(span=-1))

@@ -6,7 +6,7 @@ import re
 import threading
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,9 +14,10 @@ from secrets import token_hex
 
 from sqlalchemy import Connection, select
 
-from whyrec.service.store_database import Database
+from whyrec.service.store_database import STEP, Database
 from whyrec.service.store_errors import MissingError, StoreDownError
 from whyrec.service.store_experiments import Exposure, assign
+from whyrec.service.store_removal import blank
 from whyrec.service.store_tables import erased, lists, named
 from whyrec.service.telemetry import log, log_store_fault
 
@@ -25,7 +26,8 @@ _DAY = 86_400
 _PAUSE = 0.25  # seconds between batches
 _LATENESS = 3  # seconds for which another worker may still hold a list in its queue
 _MOST_QUEUED = 64 * 2**20  # bytes
-_MOST_AT_ONCE = 500
+_BUFFER = 200  # expired lists that stay as blanks, since SQLite moves the rows next to those that it deletes
+_IS_BLANK = lists.c.version.startswith(" ")
 _ID = re.compile(r"[0-9a-f]{32}")
 # Where an answer gives a person's id: a ledger's line about a contact, and a member of a group.
 _PERSON = re.compile(rb'"user(?:s",\s*"ref)?":\s*("(?:[^"\\]|\\.)*")')
@@ -87,24 +89,27 @@ class Lists:
         with self._flushing:
             with self._queueing:
                 waiting = list(self._queue.values())
-            for start in range(0, len(waiting), _MOST_AT_ONCE):
-                self._write(batch := waiting[start : start + _MOST_AT_ONCE])
+            for start in range(0, len(waiting), STEP):
+                self._write(batch := waiting[start : start + STEP])
                 with self._queueing:
                     self._bytes -= sum(len(self._queue.pop(served.id).body) for served in batch)
 
     def expire(self) -> bool:
         """Delete some of the lists that are too old, and say whether more are left."""
-        old = select(lists.c.id).where(lists.c.time <= self._oldest()).limit(_MOST_AT_ONCE)
-        if ids := [row.id for row in self._database.read(old)]:
+        old = select(lists.c.id, _IS_BLANK).where(lists.c.time <= self._oldest()).order_by(lists.c.time)
+        rows = self._database.read(old.limit(STEP + _BUFFER))
+        last = [id_ for id_, is_blank in rows[-_BUFFER:] if not is_blank] if len(rows) < STEP + _BUFFER else []
+        if (ids := [row.id for row in rows[:-_BUFFER]]) or last:
             with self._database.writing() as writing:
-                _delete(writing, ids)
-        return len(ids) == _MOST_AT_ONCE
+                _blank(writing, last)
+                writing.execute(named.delete().where(named.c.list.in_(ids)))
+                writing.execute(lists.delete().where(lists.c.id.in_(ids)))
+        return len(ids) == STEP
 
-    def erase(self, writing: Connection, user: str) -> int:
-        ids = list(writing.scalars(select(named.c.list).filter_by(person=self._digest(user))))
-        for start in range(0, len(ids), _MOST_AT_ONCE):
-            _delete(writing, ids[start : start + _MOST_AT_ONCE])
-        return len(ids)
+    def erase(self, people: Collection[str]) -> int:
+        """All that were served to these people, or name them. They are given as digests."""
+        theirs = select(named.c.list).where(named.c.person.in_(people)).limit(STEP)
+        return self._database.in_steps(lambda writing: _blank(writing, writing.scalars(theirs).all()))
 
     def erase_showing(self, item: str) -> int:
         """For a partner who is a person. Items have no index, so it reads every list."""
@@ -112,11 +117,11 @@ class Lists:
         self.flush()
         spelled = b"|".join(re.escape(json.dumps(item, ensure_ascii=plain).encode()) for plain in (True, False))
         naming = re.compile(rb'"item(?:",\s*"ref)?":\s*(?:%b)' % spelled)
-        page, last, count = select(lists.c.id, lists.c.body).order_by(lists.c.id).limit(_MOST_AT_ONCE), "", 0
+        page, last, count = select(lists.c.id, lists.c.body).where(~_IS_BLANK).order_by(lists.c.id).limit(STEP), "", 0
         while rows := self._database.read(page.where(lists.c.id > last)):
             if ids := [row.id for row in rows if naming.search(zlib.decompress(row.body))]:
                 with self._database.writing() as writing:
-                    _delete(writing, ids)
+                    _blank(writing, ids)
             last, count = rows[-1].id, count + len(ids)
         return count
 
@@ -180,6 +185,7 @@ def _people(served: Served) -> set[str]:
     return people if served.owner is None else people | {served.owner}
 
 
-def _delete(writing: Connection, ids: list[str]) -> None:
+def _blank(writing: Connection, ids: Sequence[str]) -> int:
     writing.execute(named.delete().where(named.c.list.in_(ids)))
-    writing.execute(lists.delete().where(lists.c.id.in_(ids)))
+    blank(writing, lists, lists.c.id.in_(ids))
+    return len(ids)

@@ -7,13 +7,15 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy
-from sqlalchemy import Text, column, select, values
+from sqlalchemy import ColumnElement, Text, column, select, values
 
 from whyrec.errors import QueryError, WhyrecError
 from whyrec.feedback import Connection, Dismissal, Erasure, Feedback, Interaction
 from whyrec.service.store_connections import Connections
-from whyrec.service.store_database import Database
+from whyrec.service.store_database import STEP, Database
 from whyrec.service.store_errors import ConflictError, MissingError
+from whyrec.service.store_packs import pack_completed, unpack
+from whyrec.service.store_removal import blank
 from whyrec.service.store_tables import erased, log, state
 
 Row = dict[str, Any]
@@ -60,12 +62,20 @@ def appended(
             writing.execute(log.insert(), new)
             # Not a sequence: its numbers can commit out of order, and a reader would pass over the late ones.
             writing.execute(state.update().values(head=head + len(new)))
+            pack_completed(writing, head, head + len(new))
     return outcomes
 
 
 def add_record(writing: sqlalchemy.Connection, record: Feedback, **columns: str) -> None:
     number = writing.execute(state.update().values(head=state.c.head + 1).returning(state.c.head)).scalar_one()
     writing.execute(log.insert(), {"number": number, "type": record.type, "record": _text(record), **columns})
+
+
+def erase_records(which: ColumnElement[bool], writing: sqlalchemy.Connection) -> int:
+    """One step's worth of them."""
+    numbers = writing.scalars(select(log.c.number).where(which).limit(STEP)).all()
+    unpack(writing, numbers)
+    return blank(writing, log, log.c.number.in_(numbers))
 
 
 class _Earlier:

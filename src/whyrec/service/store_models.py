@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 
 from whyrec.feedback import Feedback, LogPlace
+from whyrec.live.applying import with_feedback
 from whyrec.model.model import Model
 from whyrec.runtime.atomic import alone_in
 from whyrec.service.store import Store
@@ -18,8 +20,11 @@ def folded_upto(model: Model, store: Store) -> int:
 
 def with_log(model: Model, store: Store, head: int | None = None) -> Model:
     """The model as it was loaded, with what has happened since its fit."""
-    records = list(store.records(folded_upto(model, store), store.head() if head is None else head))
-    return model.with_feedback(records) if records else model
+    events, others = store.backlog(folded_upto(model, store), store.head() if head is None else head)
+    if not (len(events) or others):
+        return model
+    fitted = model.fitted or model.engine
+    return replace(model, engine=with_feedback(model.engine, fitted, others, events), fitted=fitted)
 
 
 def whole_log(store: Store) -> tuple[list[Feedback], LogPlace]:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "3"
+REVISION = "4"
 REVISION_TABLE = "whyrec_schema"
 metadata = MetaData()
 
@@ -22,13 +22,21 @@ log = Table(
     metadata,
     Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False),
     Column("type", Text, nullable=False, index=True),
-    Column("person", Text, index=True),
+    Column("person", Text),
     Column("item", Text, index=True),
     Column("record", Text, nullable=False),
     Column("key", Text, index=True, unique=True),
     Column("fingerprint", Text),
     Column("connection", BigInteger),
     Index("ix_whyrec_feedback_pair", "person", "item"),
+)
+
+# The log's events again, as columns, for a quick start. A row can always be made anew from the log.
+packs = Table(
+    "whyrec_packs",
+    metadata,
+    Column("span", BigInteger, primary_key=True, autoincrement=False),
+    Column("body", LargeBinary, nullable=False),
 )
 
 erased = Table("whyrec_erased", metadata, Column("person", Text, primary_key=True))

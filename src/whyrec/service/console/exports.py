@@ -9,10 +9,11 @@ from pydantic_core import from_json
 
 from whyrec.batch.export import write_table
 from whyrec.service.access import Calling, needs
+from whyrec.service.answering import Job, Question, raised, replies
 from whyrec.service.asking import admitted
 from whyrec.service.catalogue import Json
 from whyrec.service.desk import AtDesk
-from whyrec.service.questions import QUESTIONS, Question, reply_to
+from whyrec.service.questions import QUESTIONS
 
 router = APIRouter(prefix="/v1/console/export", include_in_schema=False)
 _LISTS = ("recommend", "audience", "together", "bundle", "similar")
@@ -72,7 +73,7 @@ def _add(question: Question) -> None:
         subject = {column: named} if (named := getattr(asked, key)) else {}
 
         def work() -> Response:
-            reply = reply_to(desk, caller, desk.view(caller), question, query, varied=False)
+            reply = raised(*replies(desk, [Job(caller, question, query)], desk.giving_way()))
             return _as_file(from_json(bytes(reply.body)), subject, name)
 
         return await desk.costly.run(work)

@@ -11,8 +11,8 @@ from fastapi.responses import RedirectResponse
 from whyrec.service.access import Caller, needs
 from whyrec.service.console import actions, pages
 from whyrec.service.console.data_page import data_page
-from whyrec.service.desk import Lane
 from whyrec.service.gate import Gate
+from whyrec.service.lanes import Lane
 from whyrec.service.limits import Limits
 from whyrec.service.problems import RefusalError, handle_errors
 from whyrec.service.store import Store

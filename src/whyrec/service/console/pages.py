@@ -20,8 +20,9 @@ from whyrec.service.access import Caller, Permit, needs
 from whyrec.service.console.calls_page import calls_page, has_calls
 from whyrec.service.console.data_page import data_page, swap_in
 from whyrec.service.credit import credit
-from whyrec.service.desk import AtDesk, Desk, Lane
+from whyrec.service.desk import AtDesk, Desk
 from whyrec.service.freshness import freshness
+from whyrec.service.lanes import Lane
 from whyrec.service.overview import overview
 from whyrec.service.problems import RefusalError, as_response
 
