@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from importlib import import_module
 from textwrap import dedent, fill
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
@@ -20,8 +20,11 @@ from whyrec.query import Query
 MODULES = {
     "whyrec.feedback": """Interaction Retraction Dismissal Hiding Profile OfferForm Connection Erasure LogPlace""",
     "whyrec.rules": "Exclude Only Boost Pin Promote Share Cap Range",
+    "whyrec.sample": "marketplace write",
     "whyrec.options": "Options",
     "whyrec.sources.base": "Source Terms Said",
+    "whyrec.sources.block": "RequestBlock",
+    "whyrec.sources.evidence": "Factors SparseFactors",
     "whyrec.sources.item_vector": "ItemVector.figures ItemVector.phrase",
     "whyrec.sources.item_links": "Neighbours. DenseHead. ItemLinks.terms HistorySettings",
     "whyrec.sources.needs_base": "NeedSource.score_need",
@@ -35,8 +38,11 @@ MODULES = {
     "whyrec.service.store": "Store.of",
     "whyrec.service.store_models": "with_log",
 }
+# The modules whose records are shown, if a public name returns them.
 ANSWERS = ("explain.", "packages.", "evaluation.", "lifecycle.", "dialogue.", "result", "model.inspection")
-PLAIN_DATA = ("Overlay", "Event")  # their fields are public, and their methods are not
+ANSWERS += ("model.starter", "service.freshness", "service.versions")
+# Their fields are public, and their methods are not.
+PLAIN_DATA = ("Overlay", "Event", "RequestBlock", "Factors", "SparseFactors")
 FIRST = ("fit", "load", "Model", "Result", "Pick", "Entry", "Reason")
 
 
@@ -56,7 +62,7 @@ def page() -> Iterator[str]:
             public[name] = getattr(import_module(module), name)
             yield from _described(name, public[name], only, module)
     yield "## Answers and their parts"
-    yield "The methods above return these. Read their fields; there is no need to import them."
+    yield "The methods above return these. The answer to a question also has `to_dict`, `to_frame` and `to_pandas`."
     for kind in _answers(public.values()):
         yield f"### {kind.__name__}"
         yield prose(own_doc(kind)) if own_doc(kind) else ""
@@ -130,9 +136,11 @@ def _fields(kind: type) -> str:
     lines = {}
     for base in _ancestry(kind):
         source = inspect.getsource(base)
-        for name in (name for name in inspect.get_annotations(base) if name[0] != "_"):
-            if found := re.search(rf"^(?:    #.*\n)*    {name}: .*", source, re.MULTILINE):
+        for name, hint in inspect.get_annotations(base).items():
+            if name[0] != "_" and (found := re.search(rf"^(?:    #.*\n)*    {name}: .*", source, re.MULTILINE)):
                 lines[name] = re.sub(r"^    | = field\(.*\)", "", found[0], flags=re.MULTILINE)
+                if get_origin(hint) is Literal and "Literal" not in found[0]:  # an alias hides its values
+                    lines[name] += f"  # one of {', '.join(map(str, get_args(hint)))}"
     return "```python\n{}\n```".format("\n".join(lines.values())) if lines else ""
 
 

@@ -29,6 +29,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^( *)```(\w*)([^\n]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"\s*(?:\.venv/bin/)?whyrec\s(.*)")
+SAVE_DEMO = ["demo", "--save", "demo"]  # run once, for all pages
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -78,8 +79,9 @@ def run_block(page: Path, block: Block, names: dict[str, Any]) -> None:
             exec(compile("\n" * block.line + block.text, str(page), "exec"), names)
         case "sh":
             for line in block.text.replace("\\\n", " ").splitlines():
-                if command := COMMAND.fullmatch(line):
-                    run_whyrec(shlex.split(command[1], comments=True))
+                command = COMMAND.fullmatch(line)
+                if command and (arguments := shlex.split(command[1], comments=True)) != SAVE_DEMO:
+                    run_whyrec(arguments)
         case "toml" if block.title == "pyproject.toml":
             tomllib.loads(block.text)
         case "toml":
@@ -92,7 +94,7 @@ def run_block(page: Path, block: Block, names: dict[str, Any]) -> None:
 def saved_demo(tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("docs")
     with chdir(folder):
-        run_whyrec(["demo", "--save", "demo"])
+        run_whyrec(SAVE_DEMO)
     return folder
 
 

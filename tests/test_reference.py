@@ -14,6 +14,7 @@ from typer.main import get_command
 import whyrec
 from manual import commands, routes
 from manual.markup import UNDESCRIBED, classes_in, fields_table
+from manual.python_api import MODULES
 from manual.reference import PAGES, text_of
 from tests.test_documented_names import IMPORTS, MODEL
 from whyrec.cli.app import app
@@ -78,6 +79,17 @@ def test_every_setting_source_and_style_is_there():
     assert set(get_args(Style)) <= sections("styles").keys()
 
 
-def test_every_route_of_the_api_is_there():
-    served = [route for route in routes.small_app().routes if getattr(route, "path", "").startswith("/v1/")]
-    assert {f"{method} {route.path}" for route in served for method in route.methods} <= sections("routes").keys()
+def test_every_route_is_there():
+    for route in routes.small_app().routes:
+        if route.path.startswith("/v1/"):
+            assert {f"{method} {route.path}" for method in route.methods} <= sections("routes").keys()
+        else:
+            assert route.path in text_of("routes")
+
+
+def test_the_guides_import_only_public_names():
+    public = {"whyrec": {*whyrec.__all__, "sample"}}
+    public |= {module: {path.partition(".")[0] for path in paths.split()} for module, paths in MODULES.items()}
+    for page in (ROOT / "docs").glob("*.md"):
+        for module, names in re.findall(r"^from (whyrec\S*) import (.+)", page.read_text("utf-8"), re.MULTILINE):
+            assert set(names.split(", ")) <= public.get(module, set()), page.name

@@ -29,9 +29,10 @@ _QUESTIONS = (
 
 
 class Conversation:
-    """`user` is whom the lists are for, until the text names another. If `bound`, it can name no other.
+    """A conversation with a model, in plain English. Give it a turn's `state` to resume from there.
 
-    `vet` sees every query before the model does, and may cut or refuse it.
+    `user` is whom the lists are for, until the text names another. If `bound`, it can name no other. `vet` sees every
+    query before the model does, and may cut or refuse it.
     """
 
     def __init__(
@@ -67,7 +68,7 @@ class Conversation:
         return meaning
 
     def say(self, text: str) -> Turn:
-        """A request that the model refuses gets the reason as its reply, and changes nothing."""
+        """Take one turn. A request that the model refuses gets the reason as its reply, and changes nothing."""
         if self.state.pending and isinstance(text, str):
             text = answered(self.state.pending, text) or text
         meaning = self.understand(text)

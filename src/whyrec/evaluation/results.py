@@ -137,7 +137,7 @@ class Results:
     notes: list[str]
 
     def row(self, name: str) -> Row:
-        """By its name, such as `blend`, `most popular`, `taste alone` or `without taste`."""
+        """One row of the table by its name, such as `blend`, `most popular`, `taste alone` or `without taste`."""
         return {row.name: row for row in self.rows}[name]
 
     def to_dict(self) -> dict[str, Any]:

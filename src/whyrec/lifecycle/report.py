@@ -51,7 +51,7 @@ class Effect(Findings, Tabular):
         return list(summary.details(self))
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """What `--json` prints: its fields, `headline`, `details`, `verdict` and `weeks_to_go`."""
         wait = summary.weeks_to_go(self.leading[0], self.days) if self.verdict == "unclear" else None
         words = {"headline": self.headline, "details": self.details, "verdict": self.verdict, "weeks_to_go": wait}
         return words | self.figures()
@@ -76,7 +76,7 @@ class Effect(Findings, Tabular):
 
     @property
     def tables(self) -> list[Table]:
-        """One for each group but control."""
+        """The figures to print: a table for each group but control."""
         return [self._table(group) for group in dict.fromkeys(own.group for own in self.effects)]
 
     def _table(self, group: str) -> Table:

@@ -78,7 +78,7 @@ class Findings:
     splits: list[Split] = field(default_factory=list)
 
     def effect(self, outcome: str, group: str | None = None) -> OutcomeEffect | None:
-        """By default, of the first group."""
+        """One outcome's difference from the control group; by default, that of the first other group."""
         return next((own for own in self.effects if own.outcome == outcome and group in (None, own.group)), None)
 
     @property
@@ -89,7 +89,7 @@ class Findings:
 
     @property
     def verdict(self) -> Verdict | None:
-        """None if it is refused."""
+        """`more`, `less` or `unclear`; None if there is a refusal."""
         words: dict[int, Verdict] = {1: "more", -1: "less", 0: "unclear"}
         return words[self.leading[0].sign] if self.effects else None
 

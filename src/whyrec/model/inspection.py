@@ -84,7 +84,7 @@ class Inspection(Tabular):
 def inspect(
     data: Data | None = None, *, config: Location | Mapping[str, Any] | None = None, **given: Unpack[FitFields]
 ) -> Inspection:
-    """Takes what `fit` takes. A fault in the data is not raised, but given as the `problem`."""
+    """How the data would be read. It takes what `fit` takes, and gives a fault in the data as the `problem`."""
     return inspect_with(*gather(data, config, given))
 
 

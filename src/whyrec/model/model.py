@@ -87,7 +87,12 @@ Shown = TypeVar("Shown", bound=Tabular)
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """Every method that asks takes a `Query`, or its fields as keywords. None of them changes the model."""
+    """A fitted recommender. Every method that asks takes a `Query`, or its fields as keywords, and none changes the
+    model.
+
+    `report.validation` says how its weights were learned, and `report.notes` has the fit's notes. `engine.sources` has
+    the fitted sources by name.
+    """
 
     engine: Engine
     report: Report

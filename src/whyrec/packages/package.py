@@ -25,7 +25,7 @@ class Part(Pick):
 
 @dataclass(frozen=True, repr=False)
 class Package(Answer):
-    """`text` sums it up or, if it has no picks, says why there can be none."""
+    """A bundle, a team or a sequence. `text` sums it up or, if it has no picks, says why there can be none."""
 
     text: str
     picks: tuple[Part, ...] = ()

@@ -25,7 +25,7 @@ class UserPick(Explained):
 
 @dataclass(frozen=True, repr=False)
 class People(Answer):
-    """Best first. `notes` say why the list is short, or what it could not go by."""
+    """Users in order, best first. `notes` say why the list is short, or what it could not go by."""
 
     picks: tuple[UserPick, ...]
     notes: tuple[str, ...] = ()

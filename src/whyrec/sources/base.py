@@ -118,7 +118,7 @@ class Source(ABC, Generic[S]):
     @classmethod
     @abstractmethod
     def missing(cls, data: Training) -> str | None:
-        """What the data lacks for this source, if anything."""
+        """What the data lacks for this source, in words that complete "it needs"; None if the data will do."""
 
     @classmethod
     def suits(cls, data: Training) -> bool:

@@ -88,7 +88,7 @@ class ItemLinks(Source[H]):
 
     @abstractmethod
     def terms(self, block: RequestBlock, items: Ints) -> Floats:
-        """History × items."""
+        """History × items: what each item of the history adds to each item's score."""
 
     def explain(self, block: RequestBlock, items: Ints) -> list[Terms]:
         entries = Entries.of(self.corpus, block)

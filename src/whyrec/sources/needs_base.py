@@ -50,7 +50,7 @@ class NeedSource(Source[S]):
 
     @abstractmethod
     def score_need(self, need: Need) -> Floats:
-        """By item."""
+        """By item, its score for one request."""
 
     def counts(self, need: Need) -> Record:
         """Plain tallies of the deals that precede the request."""

@@ -29,6 +29,8 @@ class HttpSettings(RemoteSettings):
     A late answer, a status other than 200, a wrong shape, or over 4,000,000 bytes or 10,000 items gives a note, and the
     list comes from the other sources. After a slow failure it rests for 30 seconds or 20 timeouts, whichever is longer.
     The logger `whyrec.remotes` has a function's traceback, at `INFO`.
+
+    The line's `facts` hold the score as it was given, as `remote_score`.
     """
 
     url: str = Field(

@@ -41,6 +41,9 @@ class Reorder(Source[ReorderSettings]):
 
     It needs times, and items that someone took again on a later day. Items stated as `history` have no dates, and no
     score.
+
+    Its `facts` are `orders`, `gap_days` and `days_since`; after one order, also the `share` who came back and their
+    `usual_gap_days`.
     """
 
     orders: Ints  # by entry of the corpus's histories
