@@ -1,7 +1,13 @@
 """The system's Chromium under Playwright, for the console's tests and its benchmark."""
 
+import re
 import shutil
+import subprocess
+import sys
+import time
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from playwright.sync_api import sync_playwright
 
@@ -16,3 +22,17 @@ def chromium():
         flags = ["--no-first-run", *(f"--disable-{name}" for name in _QUIET)]
         with playwright.chromium.launch(executable_path=CHROMIUM, args=flags) as browser:
             yield browser
+
+
+@contextmanager
+def serving_nothing(folder):
+    """The address of `whyrec serve`, run with no model in this folder."""
+    command = [sys.executable, "-m", "whyrec", "serve", "--port=0"]
+    with NamedTemporaryFile() as log, subprocess.Popen(command, cwd=folder, stderr=log) as process:
+        try:
+            while not (address := re.search(r"(http://[\d.:]+) ", said := Path(log.name).read_text())):
+                assert process.poll() is None, said
+                time.sleep(0.05)
+            yield address[1]
+        finally:
+            process.terminate()
