@@ -40,6 +40,18 @@ def pairs(frame):
     return set(frame.select("user", "item").rows())
 
 
+def test_a_top_among_the_largest_accounts_is_cut_like_any_and_needs_no_prices(model):
+    asked = {"by": "owner", "top_each": 3, **WEEK}
+    assert model.call_list(among=len(model.users), **asked).rows == model.call_list(**asked).rows
+    assert model.call_list(among=2, **asked).to_frame().group_by("owner").agg(pl.n_unique("user"))["user"].max() == 2
+    assert model.call_list(among=4, purpose="overdue").lists == 4  # it passes over those with nothing overdue
+
+    events = pl.DataFrame({"user": list("abbbccd"), "item": list("wwxywzx")})
+    unpriced = whyrec.fit(events=events, sources=["popular"]).call_list(among=3, top=2, k=1)
+    assert list(unpriced.by_user()) == ["b", "c"]
+    assert unpriced.notes == ("The list is chosen from 3 of 4 accounts: those that order most.",)
+
+
 def test_earlier_lists_and_customers_may_have_the_headers_of_an_export(model, tmp_path):
     users = list(model.users[:3])
     first = model.call_list(users=users, k=2).to_frame()

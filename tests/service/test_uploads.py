@@ -1,5 +1,6 @@
 """Exports that come through the console: who may send them, what they can name, and what a failure leaves."""
 
+import html
 import sys
 import time
 import tomllib
@@ -100,6 +101,14 @@ def test_a_reading_that_stops_asks_in_plain_words_and_takes_the_answer(tmp_path)
     found = look(tmp_path, Origin(), Corrections(columns=columns, date_order="day-first"))
     assert uses(found) == {"Aa": "user", "Bb": "item", "Cc": "unused", "Date": "time"}
     assert found.sheets[0].columns[3].span == ["2026-04-03", "2026-04-06"]
+
+
+def test_a_doubt_between_columns_names_them_and_no_flag(api, in_thread):  # noqa: F811
+    send(api, "a.csv", b"Customer,Client,Product\nc1,k1,p1\nc1,k2,p2\nc2,k1,p1\nc2,k2,p1\n")
+    done(api, "read")
+    said = html.unescape(api.get("/console/data").text)
+    assert "could be the “Customer”. Say which. 'Customer' (2 values, such as 'c1', 'c2'); or 'Client' (" in said
+    assert "--column" not in said
 
 
 def test_an_upload_keeps_the_rules_of_a_model_from_elsewhere_but_not_its_database(tmp_path):

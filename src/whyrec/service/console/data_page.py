@@ -1,5 +1,6 @@
 """What the Data page shows, in the words of someone who keeps a spreadsheet."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +15,7 @@ from whyrec.service.freshness import freshness
 from whyrec.service.limits import Limits
 from whyrec.service.live import Live
 from whyrec.service.uploads.folder import Uploads
-from whyrec.service.uploads.reading import plain
+from whyrec.service.uploads.reading import Findings, plain
 from whyrec.service.uploads.settings import UNUSED
 from whyrec.service.versions import versions
 
@@ -72,6 +73,7 @@ def data_page(uploads: Uploads, limits: Limits, caller: Caller, model: Model | N
     values: dict[str, Any] = {
         "may_upload": may_upload,
         "upload": upload,
+        "problem": upload and upload.findings and _problem(upload.findings),
         "sizes": uploads.sizes(upload) if upload else {},
         "table_names": TABLE_NAMES,
         "uses": {table: _uses(table) for table in TABLES},
@@ -90,6 +92,15 @@ def swap_in(uploads: Uploads, live: Live) -> None:
     if (upload := uploads.current()) and upload.fitted and not upload.is_source_of(live.fitted.report.origin):
         with suppress(ModelFileError):
             live.reload()
+
+
+def _problem(found: Findings) -> str | None:
+    """In the names that the page's choices have."""
+    labels = _uses(found.sheets[0].table if found.sheets else "events")
+    problem = re.sub(r"^The \w+ table \((.+?)\) has", r"\1 has", found.problem or "")
+    problem = problem.replace("could hold the events", "could hold the orders")
+    named = r"(?<=no column for )'(\w+)'|(?<=could be the )(\w+)"
+    return re.sub(named, lambda role: f"“{labels.get(role[1] or role[2], role[0])}”", problem) or None
 
 
 def _uses(table: str) -> dict[str, str]:

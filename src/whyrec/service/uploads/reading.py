@@ -17,7 +17,8 @@ from whyrec.service.uploads.settings import UNUSED, Corrections, places_in, writ
 from whyrec.training.config import Config
 from whyrec.training.report import Origin
 
-_FOR_A_TERMINAL = re.compile(r"whyrec\.toml|\s--[a-z]|`whyrec |\w = [\[{\"]|in place of the folder")
+_FOR_A_TERMINAL = re.compile(r"whyrec\.toml|\s--[a-z]|`whyrec |\w = [\[{\"]|set `|in place of the folder")
+_CHOICE_FLAG = re.compile(r": --column .+?(?=; or |$)")
 
 
 class Column(BaseModel):
@@ -77,7 +78,7 @@ def look(folder: Path, origin: Origin, corrections: Corrections) -> Findings:
 def plain(message: str, folder: Path) -> str:
     """Without the server's paths, or advice that takes a terminal. The page has its own."""
     message = message.replace(f"{folder}{os.sep}", "").replace(str(folder), "the upload")
-    first, *others = re.split(r"(?<=\.) (?=[A-Z`'])", message)
+    first, *others = re.split(r"(?<=\.) (?=[A-Z`'])", _CHOICE_FLAG.sub("", message))
     return " ".join([first, *(sentence for sentence in others if not _FOR_A_TERMINAL.search(sentence))])
 
 

@@ -61,12 +61,16 @@ async function upload(given) {
 }
 
 const changed = () => all("#reading select").filter((select) => select.value !== select.dataset.was);
-const mustRead = () => "stuck" in byId("reading").dataset || changed().length > 0;
+const isStuck = () => "stuck" in byId("reading").dataset;
+const mustRead = () => isStuck() || changed().length > 0;
 
-/** Only what the person changed is stated, so the rest is still worked out from next week's files. */
+/**
+ * Only what the person changed is stated, so the rest is still worked out from next week's files.
+ * Where the reading was in doubt, a guess that they left standing is their answer too.
+ */
 function corrected() {
   const corrections = JSON.parse(byId("reading").dataset.corrections);
-  for (const select of changed()) {
+  for (const select of [...changed(), ...(isStuck() ? all(".taken select").filter((own) => own.value) : [])]) {
     const { table } = select.closest("[data-table]")?.dataset ?? {};
     if (table) corrections.columns[table] = { ...corrections.columns[table], [select.name]: select.value };
     else if (select.dataset.setting) corrections[select.dataset.setting] = select.value || null;
@@ -79,7 +83,7 @@ function corrected() {
 function takeRole(select) {
   const isRole = !["", "unused", "category", "list", "number", "text"].includes(select.value);
   for (const other of isRole && select.name ? all("select", select.closest("ul")) : []) {
-    if (other !== select && other.value === select.value) other.value = "unused";
+    if (other !== select && other.value === select.value) other.value = "";
   }
 }
 
