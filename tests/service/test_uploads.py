@@ -104,10 +104,10 @@ def test_a_reading_that_stops_asks_in_plain_words_and_takes_the_answer(tmp_path)
 
 
 def test_a_doubt_between_columns_names_them_and_no_flag(api, in_thread):  # noqa: F811
-    send(api, "a.csv", b"Customer,Client,Product\nc1,k1,p1\nc1,k2,p2\nc2,k1,p1\nc2,k2,p1\n")
+    send(api, "a.csv", b"Customer,Kunde,Product\nc1,k1,p1\nc1,k2,p2\nc2,k1,p1\nc2,k2,p1\n")
     done(api, "read")
     said = html.unescape(api.get("/console/data").text)
-    assert "could be the “Customer”. Say which. 'Customer' (2 values, such as 'c1', 'c2'); or 'Client' (" in said
+    assert "could be the “Customer”. Say which. 'Customer' (2 values, such as 'c1', 'c2'); or 'Kunde' (" in said
     assert "--column" not in said
 
 
