@@ -9,10 +9,13 @@ from contextlib import closing
 import pytest
 
 import whyrec
+from tests.cli.conftest import run  # noqa: F401
 from tests.service.serving import bearer, client_of, refused
 from tests.service.uploading import CUSTOMERS, HEADER, in_thread, orders  # noqa: F401
 from whyrec.service.console.lobby import Lobby
+from whyrec.service.erasure import forget
 from whyrec.service.limits import Limits
+from whyrec.service.store import Store
 from whyrec.service.uploads import folder, jobs
 from whyrec.service.uploads.reading import look
 from whyrec.service.uploads.settings import Corrections
@@ -145,7 +148,7 @@ def test_a_job_that_dies_is_stopped_or_loses_its_server_loses_nothing(api, monke
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("in_thread")
-def test_next_weeks_export_keeps_the_other_files_and_the_corrections(api):
+def test_next_weeks_export_keeps_the_other_files_and_the_corrections_until_an_erasure(api):
     path = api.uploads.model
     send(api, "orders.csv", orders(8))
     send(api, "customers.csv", CUSTOMERS)
@@ -168,3 +171,16 @@ def test_next_weeks_export_keeps_the_other_files_and_the_corrections(api):
     assert [str(own.data_until.date()) for own in whyrec.versions(path)] == ["2026-03-02", "2026-02-23"]
     assert whyrec.refresh(path).status == "unchanged"
     assert sum(own.is_dir() for own in api.uploads.root.iterdir()) == 2
+
+    with Store.of(path) as store:
+        forget(path, store, "C17")
+    assert not list(api.uploads.root.iterdir())
+    send(api, "orders.csv", orders(9))
+    assert api.uploads.current().kept == []
+
+
+def test_a_service_with_no_model_listens_beyond_loopback_only_with_a_key(run):  # noqa: F811
+    adding = "keys add model.whyrec --scope read,write,admin"
+    assert run(adding).code == 2  # no service waits for that model, so its name may be a slip
+    assert adding in " ".join(run("serve --host=0.0.0.0").err.split())
+    assert run(adding).out.startswith("whyrec_")

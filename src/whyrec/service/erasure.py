@@ -14,6 +14,7 @@ from whyrec.model.model import Model, load
 from whyrec.options import parse
 from whyrec.service.store import Store
 from whyrec.service.store_models import rewriting, with_log, without_erased
+from whyrec.service.uploads.folder import Uploads
 from whyrec.service.versions import erase_from_versions
 from whyrec.storage.archive import discard_leftovers
 
@@ -48,6 +49,7 @@ def forget(path: str | PathLike[str], store: Store, user: str, model: Model | No
         raise ModelFileError(f"The person is out of the store and all answers, but not the file. {error}") from None
     finally:
         discard_interrupted(path)
+        Uploads(path, None).erase()
         if partner:
             counts["lists"] += store.lists.erase_showing(id_)
         store.database.empty_log()

@@ -71,8 +71,8 @@ class CallExperiments:
         """On the export that the model was fitted on. None until a list has assigned someone."""
         if not (table := self._table(name)).is_file():
             return None
-        if (origin := model.report.origin).lack:
-            raise DataError(f"The orders cannot be read again: {origin.lack}. Add an export on the Data page.")
+        if (origin := model.report.origin).lack or not Path(origin.data).exists():
+            raise DataError("The effect needs an export, and the model's is not at hand. Add one on the Data page.")
         return _effect(table, origin, table.stat().st_mtime_ns)
 
     def _others(self, experiment: CallExperiment) -> list[CallExperiment]:

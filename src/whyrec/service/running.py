@@ -85,7 +85,8 @@ def serve_from_upload(serving: Serving, announce: Callable[[str], None], then: C
     """Offer only the console's Data page until there is a model. Then `serve` it, without letting go of the port."""
     with closing(Lobby(serving.model, serving.store, serving.limits)) as lobby:
         if not is_loopback(serving.host) and not lobby.store.keys.required():
-            raise ConfigError(f"Listening on {serving.host} needs keys. Make one with `whyrec keys add`.")
+            command = f"whyrec keys add {serving.model} --scope read,write,admin"
+            raise ConfigError(f"Listening on {serving.host} needs keys. Make one with `{command}`.")
         listener = _listener(serving.host, serving.port)
         server = uvicorn.Server(_config(lambda: lobby.app(lambda: setattr(server, "should_exit", True)), 1))
         announce(_address(serving.host, listener))

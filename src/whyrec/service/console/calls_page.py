@@ -53,7 +53,7 @@ def put_experiment(experiment: CallExperiment, desk: AtDesk) -> None:
 @needs("read")
 async def effect(name: Name, desk: AtDesk, caller: Calling) -> Json | None:
     found = await _effect(name, desk, caller)
-    return found and found.to_dict() | {"tables": [asdict(table) for table in found.tables]}
+    return found.to_dict() | {"tables": [asdict(table) for table in found.tables]} if found else None
 
 
 @router.get("/effect.html")

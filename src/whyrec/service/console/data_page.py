@@ -117,7 +117,7 @@ def _history(uploads: Uploads, model: Model, may_upload: bool) -> dict[str, Any]
     return {
         "last": last and replace(last, reason=plain(last.reason, uploads.root)),
         "versions": versions(uploads.model) if may_upload else [],
-        "from_elsewhere": data.parent != uploads.root,
+        "has_kept": data.parent == uploads.root and data.is_dir(),
     }
 
 

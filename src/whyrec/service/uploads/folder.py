@@ -93,6 +93,8 @@ class Uploads:
             upload = idle(found) if found and not found.fitted else self._begun()
             folder = self.folder(upload)
             draft = folder / f".{name}.part"
+            for abandoned in {*folder.glob(".*.part")} - {draft}:  # files come one after another
+                abandoned.unlink()
             others = [file for file in folder.iterdir() if file.name not in (name, draft.name, FILE_NAME)]
             if size + sum(file.stat().st_size for file in others) > most:
                 advice = "Export fewer years or columns."
@@ -137,6 +139,14 @@ class Uploads:
         for folder in self.root.iterdir():
             if folder.is_dir() and folder.name not in wanted:
                 shutil.rmtree(folder, ignore_errors=True)
+
+    def erase(self) -> None:
+        """For an erasure. An export cannot be rewritten without one person, and its owner has the original."""
+        if self.root.is_dir():
+            with self.changing():
+                self._state.unlink(missing_ok=True)
+                for folder in filter(Path.is_dir, self.root.iterdir()):
+                    shutil.rmtree(folder)
 
     def _begun(self) -> Upload:
         """With the files of the upload that the model was fitted on."""
