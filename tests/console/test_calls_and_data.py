@@ -17,7 +17,7 @@ def wholesale(tmp_path_factory):
     data = tmp_path_factory.mktemp("wholesale")
     (data / "orders.csv").write_bytes(orders())
     (data / "customers.csv").write_bytes(CUSTOMERS)
-    return whyrec.fit(data, sources=["popular", "reorder"])
+    return whyrec.fit(data, sources=["popular", "reorder"], chance_days=14)
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_an_outcome_takes_one_click_outlives_the_session_and_can_be_undone(page,
 
 @pytest.mark.usefixtures("in_thread")
 def test_an_experiment_holds_accounts_back_and_a_later_export_is_checked_measured_and_undone(page, desk):
-    api, everyone = desk[0], {"top": 24, "k": 1}
+    api, everyone = desk[0], {"k": 1, "purpose": "all"}
     page.refusals.append("ERR_CONNECTION_REFUSED")
     page.get_by_role("tab", name="Did it pay?").click()
     page.get_by_label("Share to leave uncalled").select_option("0.5")

@@ -26,7 +26,7 @@ def test_dropped_files_lead_to_an_owners_call_list(page, tmp_path):
         press(page, "Go on with the other files")
         page.get_by_label("Unit price").wait_for()
         expect(page.get_by_label("Unit price")).to_have_value("price")
-        expect(page.locator(".taken li").filter(has_text="Product").first).to_contain_text("P1")
+        expect(page.locator(".taken li").filter(has_text="I0-1").locator(":checked")).to_have_text("Order number")
         press(page, "Build my lists")
         expect(page.get_by_role("progressbar", name="Building your lists")).to_be_visible()
         page.get_by_role("heading", name="Your lists are ready").wait_for()
