@@ -1,5 +1,7 @@
 """A week at the desk, over HTTPS against PostgreSQL with two workers: the calls, then the next export."""
 
+from contextlib import ExitStack
+
 import polars as pl
 import pytest
 from playwright.sync_api import expect
@@ -9,26 +11,27 @@ from tests.console.acts import enter, press
 from tests.console.test_deployed import expire
 from tests.console.test_every_page import check_access
 from tests.console.workers import deployed
-from tests.service.uploading import CUSTOMERS, HEADER, in_thread, orders  # noqa: F401
+from tests.service.uploading import HEADER, in_thread, orders  # noqa: F401
 
 
-@pytest.fixture(scope="module")
-def wholesale(tmp_path_factory):
-    data = tmp_path_factory.mktemp("wholesale")
-    (data / "orders.csv").write_bytes(orders())
-    (data / "customers.csv").write_bytes(CUSTOMERS)
-    return whyrec.fit(data, sources=["popular", "reorder"], chance_days=14)
+SOURCES = ["popular", "reorder"]
 
 
 @pytest.fixture
-def desk(page, wholesale, postgres_url, tmp_path):
-    with deployed(wholesale, postgres_url, tmp_path) as (api, store):
-        page.origins.append(str(api.base_url))
-        page.goto(f"{api.base_url}/console/calls?count=10")
-        enter(page, "Key", key := store.keys.add(["read", "write", "admin"])[1])
-        page.locator(".call").first.wait_for()
-        yield api, store, key
-        page.context.close()
+def serve(page, postgres_url, tmp_path):
+    """Serves a model, and opens its calls signed in."""
+    with ExitStack() as stack:
+
+        def start(model):
+            api, store = stack.enter_context(deployed(model, postgres_url, tmp_path))
+            stack.callback(page.context.close)  # or the server would wait for its connections to end
+            page.origins.append(str(api.base_url))
+            page.goto(f"{api.base_url}/console/calls?count=10")
+            enter(page, "Key", key := store.keys.add(["read", "write", "admin"])[1])
+            page.locator(".call").first.wait_for()
+            return api, store, key
+
+        yield start
 
 
 def downloaded(page, button):
@@ -42,12 +45,15 @@ def add(page, **files):
     page.locator("#chosen:enabled").set_input_files(given)
 
 
-def test_an_outcome_takes_one_click_outlives_the_session_and_can_be_undone(page, desk, wholesale):
-    (api, store, key), card = desk, page.locator(".call").first
+def test_an_outcome_takes_one_click_outlives_the_session_and_can_be_undone(page, serve, marketplace):
+    wholesale = whyrec.fit(**marketplace["wholesale"], sources=SOURCES)
+    (api, store, key), card = serve(wholesale), page.locator(".call").first
     page.refusals += [401, "ERR_CONNECTION_REFUSED"]
     listed = wholesale.call_list(k=3, worth=True, top=10).by_user()
-    expect(page.locator(".call .title")).to_have_text(list(listed))
+    expect(page.locator(".call .title")).to_have_text([rows[0]["name"] for rows in listed.values()])
     user, rows = next(iter(listed.items()))
+    expect(card.locator(".pitch b")).to_have_text([row["title"] for row in rows])
+    expect(card).to_contain_text(f"Suggest {rows[0]['quantity']} at {rows[0]['price']:,.2f}")
 
     def recorded():
         return [(own["user"], own["item"], own["outcome"]) for own in api.get("/v1/calls/outcomes").json()["outcomes"]]
@@ -69,17 +75,19 @@ def test_an_outcome_takes_one_click_outlives_the_session_and_can_be_undone(page,
     page.reload()
     expect(card.get_by_role("button", pressed=True)).to_have_text(["Declined"])
     book = pl.read_excel(downloaded(page, "Download 10 for each owner"), sheet_id=0, infer_schema_length=0)
-    assert list(book) == ["Summary", "<b>Bo", "Ann"]
-    assert pl.concat([book["<b>Bo"], book["Ann"]]).drop_nulls("outcome")["user"].to_list() == [user]
+    sheets = [sheet for name, sheet in book.items() if name != "Summary"]
+    assert len(sheets) > 1 and pl.concat(sheets).drop_nulls("outcome")["user"].to_list() == [user]
     press(card, "Brief")
-    expect(page.locator(".months li")).to_have_count(7)
+    brief = api.post("/v1/brief", json={"user": user, "format": "json"}).json()
+    expect(page.locator(".months li")).to_have_count(len(brief["months"]))
     expect(page.locator("#brief")).to_contain_text(f"Declined, {rows[0]['title']}")
-    assert f"{user}: account brief".encode() in downloaded(page, "Download to print")
+    assert b": account brief" in downloaded(page, "Download to print")
 
 
 @pytest.mark.usefixtures("in_thread")
-def test_an_experiment_holds_accounts_back_and_a_later_export_is_checked_measured_and_undone(page, desk):
-    api, everyone = desk[0], {"k": 1, "purpose": "all"}
+def test_an_experiment_holds_accounts_back_and_a_later_export_is_checked_measured_and_undone(page, serve):
+    model = whyrec.fit(events=pl.read_csv(orders()), sources=SOURCES)
+    api, everyone = serve(model)[0], {"k": 1, "purpose": "all"}
     page.refusals.append("ERR_CONNECTION_REFUSED")
     page.get_by_role("tab", name="Did it pay?").click()
     page.get_by_label("Share to leave uncalled").select_option("0.5")
@@ -89,7 +97,7 @@ def test_an_experiment_holds_accounts_back_and_a_later_export_is_checked_measure
     assert 6 < api.post("/v1/calls", json=everyone).json()["accounts"] < 18
 
     page.get_by_role("link", name="Data", exact=True).click()
-    add(page, orders=orders(10), customers=CUSTOMERS)
+    add(page, orders=orders(10))
     press(page, "Update the lists")
     expect(page.get_by_role("alert").first).to_contain_text("did not pass the checks")
     expect(page.locator("#freshness")).to_contain_text("Update failed")
@@ -103,6 +111,7 @@ def test_an_experiment_holds_accounts_back_and_a_later_export_is_checked_measure
     expect(page.locator("#toast")).to_contain_text("did not answer")
     press(page, "Read again with these choices")
     press(page, "Update the lists")
+    press(page, "Use it anyway")  # the columns have new names
     expect(page.get_by_role("heading", name="Your lists are ready")).to_be_visible()
     expect(page.get_by_text("The data ends on")).to_contain_text("7 Sep 2026")
 

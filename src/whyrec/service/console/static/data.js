@@ -102,12 +102,15 @@ for (const place of all("[data-act]")) {
   const { act, style, label, fit: fitting } = place.dataset;
   const button = action(place.textContent, () => acts[act](place.dataset), style);
   if (label) button.ariaLabel = label;
-  if (fitting) button.dataset.fit = fitting;
+  Object.assign(button.dataset, { act }, fitting && { fit: fitting });
   place.replaceWith(button);
 }
 
 if (byId("reading")) {
-  const relabel = () => all("[data-fit]").forEach((button) => put(button, mustRead() ? "Read again with these choices" : button.dataset.fit));
+  function relabel() {
+    for (const button of all("[data-fit]")) put(button, mustRead() ? "Read again with these choices" : button.dataset.fit);
+    for (const button of all("[data-act=force]")) button.hidden = mustRead();
+  }
   all("#reading select").forEach((select) => (select.dataset.was = select.value));
   byId("reading").addEventListener("change", (event) => (takeRole(event.target), relabel()));
   relabel();
