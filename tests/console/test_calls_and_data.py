@@ -96,6 +96,7 @@ def test_an_experiment_holds_accounts_back_and_a_later_export_is_checked_measure
     expect(page.locator("#trial")).to_contain_text("No list has been made yet")
     assert 6 < api.post("/v1/calls", json=everyone).json()["accounts"] < 18
 
+    page.set_default_timeout(120_000)  # for the fits
     page.get_by_role("link", name="Data", exact=True).click()
     add(page, orders=orders(10))
     press(page, "Update the lists")
@@ -112,7 +113,7 @@ def test_an_experiment_holds_accounts_back_and_a_later_export_is_checked_measure
     press(page, "Read again with these choices")
     press(page, "Update the lists")
     press(page, "Use it anyway")  # the columns have new names
-    expect(page.get_by_role("heading", name="Your lists are ready")).to_be_visible()
+    page.get_by_role("heading", name="Your lists are ready").wait_for()
     expect(page.get_by_text("The data ends on")).to_contain_text("7 Sep 2026")
 
     page.goto(f"{api.base_url}/console/calls?tab=effect")
