@@ -13,7 +13,6 @@ from tests.console.test_every_page import check_access
 from tests.console.workers import deployed
 from tests.service.uploading import HEADER, in_thread, orders  # noqa: F401
 
-
 SOURCES = ["popular", "reorder"]
 
 
