@@ -130,4 +130,6 @@ def test_lists_made_together_are_those_made_alone_and_need_no_audit(apps, tmp_pa
         ]
         api.headers.update(bearer(app, user="acme"))
         full, lean = (api.post("/v1/recommend", json={"user": "acme", "audit": own}).json() for own in (True, False))
-    assert lean["picks"] == [pick | {"why": pick["why"] | {"parts": []}} for pick in full["picks"]]
+    for bare, whole in zip(lean["picks"], full["picks"], strict=True):
+        assert bare.pop("why")["parts"] == [] != whole.pop("why")["parts"]
+        assert bare == whole

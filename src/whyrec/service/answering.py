@@ -36,8 +36,8 @@ GROUP_HEADER = "Whyrec-Group"
 class ListQuery(Query):
     audit: bool = Field(
         True,
-        description="Whether each pick's `why` has its lines by source. Without them it keeps its `reasons`, which "
-        "add up to the score, and the answer is a fraction of the size and the work.",
+        description="Whether each pick's `why` has its lines by source and its facts. Without them the pick keeps its "
+        "`reasons`, which add up to the score, and the answer is a fraction of the size and the work.",
     )
 
 
@@ -185,5 +185,5 @@ def _picks(result: Result, draft: _Draft, pause: Callable[[], None]) -> Iterator
 
 def _unaudited(pick: Pick) -> Pick:
     why, retold = pick.why, pick.why.retelling
-    bare = Ledger(why.kind, why.ref, why.value, why.text, (retold,) if retold else (), why.facts, False, pick.reasons)
+    bare = Ledger(why.kind, why.ref, why.value, why.text, (retold,) if retold else (), {}, False, pick.reasons)
     return Pick(pick.item, pick.title, pick.rank, pick.score, bare)

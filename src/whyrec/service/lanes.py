@@ -63,7 +63,9 @@ class GroupLane(Generic[J, T]):
 
     async def _drain(self) -> None:
         try:
-            while group := self._waiting[:_GROUP]:
+            while self._waiting:
+                await asyncio.sleep(0)  # for requests that have arrived and are not yet here
+                group = self._waiting[:_GROUP]
                 try:
                     outcomes = await to_thread.run_sync(self._work, [job for job, _ in group], limiter=self._thread)
                 except Exception as error:

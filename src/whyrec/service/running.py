@@ -26,6 +26,7 @@ from whyrec.service.freshness import require_origin
 from whyrec.service.limits import Limits
 from whyrec.service.model_copy import OFFERS
 from whyrec.service.schedule import as_seconds, refreshing
+from whyrec.service.sharing_port import for_workers
 from whyrec.service.telemetry import SHARED_METRICS
 
 _YOUNG_OBJECTS = 10_000  # more than one list makes, or looking for cycles in it takes a twelfth of its time
@@ -78,7 +79,7 @@ def serve(serving: Serving, announce: Callable[[str], None], listener: socket.so
     gc.collect()  # or it would keep this model for good, with those who are erased later
     with listener, refreshes, TemporaryDirectory(prefix="whyrec-workers-") as folder:
         os.environ[SHARED_METRICS] = os.environ[OFFERS] = folder
-        Multiprocess(_config(serving, serving.workers), sockets=[listener]).run()
+        Multiprocess(_config(serving, serving.workers), sockets=for_workers(listener)).run()
 
 
 def serve_from_upload(serving: Serving, announce: Callable[[str], None], then: Callable[[str], None]) -> None:
