@@ -40,7 +40,6 @@ nav:
   - In production:
       - console.md
       - service.md
-      - feedback.md
       - deployment.md
       - refresh.md
   - benchmarks.md
