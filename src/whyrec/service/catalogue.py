@@ -25,6 +25,8 @@ def matching(text: str, names: list[str], sizes: Floats, shown: Mask) -> list[in
     Only if there are none does it allow for typos.
     """
     text, order = text.strip().casefold(), np.argsort(-sizes, kind="stable")
+    if not text:
+        return list(order[shown[order]].tolist())
     folded = {at: names[at].casefold() for at in order[shown[order]].tolist()}
     words = text.split()
     found = [at for at, name in folded.items() if all(word in name for word in words)]

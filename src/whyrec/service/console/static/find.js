@@ -98,7 +98,8 @@ const refresh = pane(byId("results"), async () => {
 if (me.user) change({ user: ownUser }, true);
 const [paste, fields] = [pasteBox(), needs.map(needField)];
 put(byId("request"), model.two_sided && paste, model.users > 0 && chooser("user", "Asking for"), fields, otherTerms(), h("div", { id: "sliders" }, steer));
-byId("clear").addEventListener("click", () => {
+byId("clear").addEventListener("click", async () => {
+  await Promise.allSettled(fields.map((box) => box.settle())); // or a value still on its way would come back
   paste.clear();
   fields.forEach((box) => box.set(""));
   replaceQuery({ user: ownUser });
