@@ -36,7 +36,7 @@ function linkRow(link, refresh) {
     return said;
   };
   const [min, max] = model.rating_scale ?? [1, 5];
-  const rating = h("input", { type: "number", min, max, step: "any", value: max, "aria-label": `Rating, ${min} to ${max}` });
+  const rating = h("input", { type: "number", min, max, step: "any", value: max });
   const given = link[`${side}_rating`];
   return h("li.panel", h("div.spread",
     h("div", h("h2", `${company} → ${partner}`), h("p.soft.small", `Asked on ${day(link.requested)}`)),
@@ -48,7 +48,7 @@ function linkRow(link, refresh) {
         action("Decline", step("decline", `Declined ${company}.`)),
       ],
       mayWrite && ["accepted", "rated"].includes(link.state) && given == null && [
-        rating,
+        h("label.row.small", `Rating, ${min} to ${max}`, rating),
         action("Rate", step("rate", "The rating is recorded.", () => ({ rating: rating.valueAsNumber }))),
       ])));
 }

@@ -7,7 +7,7 @@ import { named, searchBox, typedField } from "./search.js";
 const listOf = (given) => [given ?? []].flat().map(String);
 
 /** It takes amounts as people write them: 250k, $1.5m, 12,000. */
-export function amountField(label, write, placeholder = "e.g. 250k") {
+export function amountField(label, write, placeholder) {
   const box = typedField(label, h("input", { placeholder, autocomplete: "off", maxlength: 60 }), async (text) => {
     const values = text ? [String((await get("console/amount", { text })).amount)] : [];
     if (!box.isEdited()) box.show(values);
@@ -19,7 +19,8 @@ export function amountField(label, write, placeholder = "e.g. 250k") {
 }
 
 function textField(label, write) {
-  const box = typedField(label, h("input", { placeholder: "Some words", maxlength: 2000 }), async (text) => write(text ? [text] : []));
+  const onkeydown = (event) => event.key === "Enter" && event.preventDefault(); // it ends the text, not a line
+  const box = typedField(label, h("textarea", { placeholder: "Some words", maxlength: 2000, onkeydown }), async (text) => write(text ? [text] : []));
   box.show = (given) => box.set(listOf(given).join(" "));
   return box;
 }
@@ -50,6 +51,6 @@ function chipsField(of, field, write, open) {
 }
 
 export function valuesField(of, field, write, open = false) {
-  if (field.kind === "number") return amountField(spoken(field.name), write, "An amount");
+  if (field.kind === "number") return amountField(spoken(field.name), write, "A number");
   return field.kind === "text" ? textField(spoken(field.name), write) : chipsField(of, field, write, open);
 }

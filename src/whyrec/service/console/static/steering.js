@@ -48,6 +48,7 @@ export function steering() {
     const wanted = [...new Set([...(question === JSON.stringify(rest) ? offered : []), ...telling(picks), ...Object.keys(weights)])];
     question = JSON.stringify(rest);
     details.hidden = !wanted.length;
+    dial.hidden = !picks.length && !diversity;
     if (String(wanted) === String(offered)) return;
     for (const source of wanted) if (!sliders.has(source)) sliders.set(source, factor(source));
     const grown = offered.every((source, at) => source === wanted[at]); // redrawing would drop a slider in mid-drag

@@ -13,7 +13,7 @@ import { change, view, watch } from "./view.js";
 
 const initials = (title) => title.split(/\s+/, 2).map((word) => [...word][0]).join("").toUpperCase();
 const member = ({ title }) => h("li.row", h("span.avatar", { "aria-hidden": "true" }, initials(title)), title);
-const asked = () => ({ user: view.user, voice, balance: view.balance, min_size: view.min_size });
+const asked = () => ({ user: view.user, voice, k: view.k, balance: view.balance, min_size: view.min_size });
 
 async function outings() {
   if (!hasSource("social")) {
