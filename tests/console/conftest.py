@@ -33,7 +33,6 @@ def site(apps, partners, evaluation, tmp_path_factory):
     models = {"partners": partners, "apps": apps, "keyed": partners, "odd": whyrec.fit(**odd_tables())}
     models["odd-shop"] = whyrec.fit(**odd_purchases(), sources=["popular", "bought_together"])
     models["deals-only"] = whyrec.fit(deals=odd_tables()["deals"].drop("user"), sources=["track_record"])
-    models |= {"changed-partners": partners, "changed-apps": apps}  # for tests that write, so that any order will do
     services = {name: create_app(saved(model, tmp_path_factory.mktemp(name))) for name, model in models.items()}
     for name, service in services.items():
         add_console(service, lambda name=name: evaluation if name in ("apps", "keyed") else None)

@@ -90,6 +90,7 @@ def test_a_form_outlives_its_session_and_a_partner_is_added(page, deploy, partne
     form.get_by_label("Country", exact=True).fill("france")  # neither is followed by Enter
     form.get_by_label("Technology", exact=True).fill("quantum")
     expect(page.get_by_label("Remove FR")).to_be_visible()
+    expect(page.get_by_text("Nothing matches")).to_be_visible()  # so that Save is the first to meet the expiry
     expire(store)
     press(page, "Save the form")
     expect(page.get_by_role("dialog")).to_contain_text("Your session has ended")

@@ -1,3 +1,5 @@
+import re
+
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
@@ -94,15 +96,18 @@ def check_access(page):
     assert page.evaluate("[...unreached].filter((one) => !one.matches('.skip')).map((one) => one.outerHTML)") == []
 
 
-def test_every_page_in_the_navigation_is_accessible_and_survives_a_stopped_service(page):
+def test_every_page_in_the_navigation_is_accessible_and_survives_a_stopped_service(page, site):
     """At each width and in each theme, by axe-core and by keyboard, on every tab."""
     page.refusals.append("ERR_CONNECTION_REFUSED")
-    page.visit("apps/model")
-    names = [link.rsplit("/", 1)[1] for link in page.eval_on_selector_all(".pages a", "all => all.map((a) => a.href)")]
-    for name in names:
-        service, item = ("partners", "arden") if name == "find" else ("apps", "backup")
-        view = {"needs": {"technology": ["cloud"]}} if name == "find" else {}
-        page.visit(f"{service}/{name}", user="acme", item=item, k=2, count=2, **view)
+    services = {
+        name: service
+        for service in ("odd-shop", "apps")
+        for name in re.findall(r'<a href="[^"]*/console/(\w+)"', site.api.get(f"/{service}/console/model").text)
+    }
+    assert {"calls", "account", "data"} < set(services)
+    for name, service in (services | {"find": "partners"}).items():
+        view = {"item": "arden", "needs": {"technology": ["cloud"]}} if name == "find" else {"item": "backup"}
+        page.visit(f"{service}/{name}", user="acme", k=2, count=2, **view)
         for _ in range(page.get_by_role("tab").count() - 1):
             check_access(page)
             page.get_by_role("tab", selected=True).press("ArrowRight")
