@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 ROWS_DRAWN = 20
+_LONG_TEXT = 60  # characters; a wide table would squeeze more into a narrow column
 T = TypeVar("T", bound="Tabular")
 
 
@@ -109,7 +110,8 @@ def table_as_html(cells: Cells, most: int = ROWS_DRAWN) -> str:
         if isinstance(value, float):
             return f"<td>{value:z,.{2 if abs(value) >= 10 else 3}f}</td>"
         text = "" if value is None else ", ".join(value) if isinstance(value, list | tuple) else str(value)
-        return f"<td{' style=text-align:left' * (not isinstance(value, int))}>{escape(text)}</td>"
+        style = "text-align:left;" * (not isinstance(value, int)) + "min-width:30em" * (len(text) > _LONG_TEXT)
+        return f'<td style="{style}">{escape(text)}</td>'
 
     head = "".join(f"<th>{escape(name)}</th>" for name in cells.columns)
     body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in cells.rows[:most])

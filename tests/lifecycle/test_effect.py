@@ -70,6 +70,11 @@ def test_a_known_gain_is_found_and_the_past_narrows_its_interval(gained):
     assert [own.days for own in gained.looks] == [7, 14, 21, 28] and gained.looks[-1].low == revenue.low
 
 
+def test_an_effect_is_a_frame_and_draws_itself(gained):
+    assert gained.to_frame()["difference"].to_list() == [own.difference for own in gained.effects]
+    assert "<table>" in gained._repr_html_()
+
+
 def test_an_earlier_look_is_what_an_earlier_export_gave(gained):
     earlier = whyrec.effect(ASSIGNED, events=orders(jam=10.0).filter(pl.col("time") < START + timedelta(days=14)))
     assert (earlier.effect("revenue").low, earlier.effect("revenue").high) == pytest.approx(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from html import escape
 from typing import get_args
 
 import numpy as np
@@ -60,6 +61,10 @@ class Description(Answer):
 
     def _cells(self) -> Cells:
         return weight_cells(self.weights)
+
+    def _drawn(self) -> str:
+        """Its bars and trees line up only in a fixed font."""
+        return f"<pre>{escape(repr(self))}</pre>"
 
     def rows(self) -> list[str]:
         return [line for title, own in self.sections() for line in (title, *(f"  {line}" for line in own))]

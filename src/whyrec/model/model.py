@@ -186,6 +186,7 @@ class Model:
 
         The score is the one that the user's list would give, and null where there is no evidence. `removed_by` names
         the rule that keeps the item off that list. With `strict=False`, unknown ids are no mistake.
+        `explain="score"` skips the reasons, which take most of the time.
         """
         from whyrec.batch.frames import scores_frame
 
