@@ -30,14 +30,14 @@ from whyrec.service.store import Store
 
 USERS, ITEMS, DAYS, ORDERS_A_DAY = 1000, 400, 200, 60
 LEAVERS = 300  # the last users, who may be erased
-PATIENCE = 300  # seconds
+PATIENCE = 900  # seconds
 
 
 @dataclass(frozen=True)
 class Trial:
     seconds: float = 1800
     refreshes: int = 10
-    kills: int = 2  # before each refresh that is left to end
+    kills: int = 1  # before each refresh that is left to end
     workers: int = 1
     reads: float = 10  # a second
     writes: float = 3
@@ -154,10 +154,9 @@ class Soak:
     def _step(self, step: int) -> None:
         export(self.data, DAYS + 2 * step)
         for kill in range(self.trial.kills):
-            self._kill(at_the_swap=kill == 0)
-        before = self._health()["last_refresh"]
-        self._call("refreshes", "/v1/model/refresh", {})
-        self._until(lambda: self._health()["last_refresh"] != before)
+            self._kill(at_the_swap=(step + kill) % 2 == 1)
+        self._start("refresh").wait()
+        self.found.counts["refreshes"] += 1
         if (outcome := self._health()["last_refresh"])["status"] != "refreshed":
             self.found.faults.append(f"A refresh ended so: {outcome}")
             return

@@ -196,6 +196,14 @@ def test_one_refresh_runs_at_a_time_and_one_that_never_ended_is_reported(api, ru
     assert last_refresh(MODEL)[0].cause == "interrupted"
 
 
+@pytest.mark.slow
+def test_the_route_refreshes_in_another_process(api):
+    orders(107).write_csv(EVENTS)
+    assert api.post("/v1/model/refresh").status_code == 202
+    until(lambda: last_refresh(MODEL)[0], 300)
+    until(lambda: api.get("/health").json()["version"] == 2)
+
+
 def test_three_versions_are_kept_and_each_can_be_restored(fitted, run):
     assert "no other version" in run(f"rollback {MODEL}").err
     lists = {}

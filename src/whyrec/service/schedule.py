@@ -17,7 +17,7 @@ from whyrec.service.telemetry import SHARED_METRICS, log
 
 WATCH_SECONDS = 0.5
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_NICENESS = 10
+_NICENESS = 5  # any lower in priority, and an erasure would wait long while it saves
 
 
 def as_seconds(period: object) -> object:
