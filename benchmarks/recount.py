@@ -240,14 +240,20 @@ def _profile(claim: Claim, took: str | None, of: str, who: str, ratio: str, othe
     claim.without(claim.entry.text.partition(f" {of} ")[2].replace(f", {ratio} times", ""), [own for _, own in values])
 
 
-@form("demand", r"{n} {w} {this}( for the first time)?(?: in the last {span})?(?:, {n} times its usual share)?")
-def _demand(claim: Claim, count: str, first: str | None, span: str | None, ratio: str | None) -> None:
+_STANDING = r"(?:, {n} times its usual share|, which makes (?:it|them) one of the {n} most popular {w})?"
+
+
+@form("demand", rf"{{n}} {{w}} {{this}}( for the first time)?(?: in the last {{span}})?{_STANDING}")
+def _demand(claim: Claim, count: str, first: str | None, span: str | None, ratio: str | None, top: str | None) -> None:
     counts, takers = claim.counts, claim.counts.takers(claim.item)
     recent = counts.lately(takers, window(span), "first" if first else "last") if span else takers
     same(count, recent.height)
     claim.speaks(1)
     if ratio:
         same(ratio, _pace(claim, span))
+    if top:
+        sizes = counts.lately(counts.taken, window(span)).group_by("item").len()
+        expect(sizes.filter(pl.col("len") >= recent.height).height <= int(top), "more items are as popular")
 
 
 def _pace(claim: Claim, span: str) -> float:
@@ -335,7 +341,7 @@ def _deals(claim: Claim, *groups: str | None) -> None:
 
 
 _CITED = r"(?::|, such as) (.+)"
-_MOST_SIMILAR = r"(?:{n} of the {n}|(?:all|the) {n}|the) most similar|{n} similar"
+_MOST_SIMILAR = r"(?:{n} of the {n}|(?:all|the) {n}|the) most similar|(?:at least )?{n} similar"
 
 
 @form("precedents", rf"(Won|Competed for) (?:{_MOST_SIMILAR}) [a-z]+{_CITED}")
@@ -353,6 +359,11 @@ def _precedents(claim: Claim, verb: str, *groups: str | None) -> None:
             rows = rows.filter(item=claim.item, won=row["outcome"] == "won")
         expect(_is_among(rows, row["text"].partition(": ")[2]), f"there is no {row['text']}")
     _cited(claim, own, count, cited)
+
+
+@form("precedents", rf"(Won|Competed for) (?:{{n}}|all) of the last {{n}} [a-z]+ like this one{_CITED}")
+def _latest_precedents(claim: Claim, verb: str, some: str | None, of: str, cited: str) -> None:
+    _precedents(claim, verb, some or of, of, None, None, cited)
 
 
 @form("before", rf"Won {{n}} [a-z]+ for (?:you|them|the customer){_CITED}")

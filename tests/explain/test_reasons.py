@@ -34,6 +34,27 @@ def printed(model, tmp_path, command, *options):
     return CliRunner().invoke(app, [command, str(path), *options], catch_exceptions=False).stdout
 
 
+def test_demand_gives_an_items_standing_only_in_the_leading_tenth():
+    """Of 100 items, item n had 15 - n takers in the last week, and one long before."""
+    rows = [("early", f"i{n:02}", 0) for n in range(100)]
+    rows += [(f"u{user}", f"i{n:02}", 400) for n in range(13) for user in range(15 - n)]
+    config = {"sources": ["popular"], "settings": {"popular": {"half_life_days": 3.5}}, "words": {"item": "product"}}
+    model = whyrec.fit(events=table("user item day", *rows), config=config)
+    said = [pick.reasons[0].text.partition("last week")[2] for pick in model.recommend(k=11)]
+    standing = ", which makes it one of the {} most popular products".format
+    assert said == [standing(5)] * 5 + [standing(10)] * 5 + [""]
+
+
+def test_a_word_of_a_deal_or_two_is_no_reason():
+    titles = ["solar pump repair", "solar panel cleaning", "solar lamp fitting", "regional pump audit"]
+    rows = [(f"d{n}", "ash", title, 1) for n, title in enumerate(titles)]
+    rows += [(f"e{n}", f"other{n}", "fence painting in the regional north", 1) for n in range(8)]
+    deals = table("deal item description won", *rows)
+    model = whyrec.fit(deals=deals, sources=["expertise"], config={"deals": {"attributes": {"description": "text"}}})
+    reason, _ = model.why("ash", needs={"description": "regional solar pump"}).reasons
+    assert reason.text == "Won 3 deals mentioning “solar”"
+
+
 def test_two_sources_that_see_one_item_give_one_reason(cafe):
     pick = cafe.recommend(user="ann")[0]
     lines = {line.ref: line.value for line in pick.why.parts}

@@ -96,4 +96,4 @@ def test_among_many_equal_deals_a_reason_says_that_it_counts_the_latest():
     model = whyrec.fit(deals=deals, sources=["similar_deals"])
     ash, birch = (model.why(item, needs={"technology": "cloud"}).reason for item in ("ash", "birch"))
     assert ash.startswith("Won all of the last 20 deals like this one")
-    assert birch.startswith("Won 10 of the last 300 deals like this one")
+    assert birch.startswith("Won at least 10 similar deals")

@@ -34,6 +34,7 @@ _NAMES = {
     "users": "{users} counted",
     "of": "out of",
     "demand.users": "{users} who {took} this in that time",
+    "top": "at most so many {items} had as many {users} in that time",
     "crowd.of": "{users} with a history like {yours}",
     "crowd.users": "{users} with such a history who {took} this",
     "profile.of": "{users} with that profile",

@@ -95,8 +95,11 @@ def about_deals(corpus: Corpus, record: Record, feature: int, sentence: str, fac
     key = f"subject {feature} {side}"  # a list says dozens of things about each
     if (subject := record.memo.get(key)) is None:
         subject = record.memo[key] = _subject(corpus, record, feature, side)
-    text = sentence.replace("{}", subject.text)
-    return Said(subject.ref, text, facts, subject.side, subject.mention, opening=subject.opening, leads=subject.leads)
+    known, text = corpus.deals.attributes, sentence.replace("{}", subject.text)
+    # A word in a deal or two is an accident of wording, or else those deals are cited as precedents.
+    is_stray = known.kinds[known.field_of(feature)] == "text" and float(facts["deals"]) < FEW
+    side = 0 if is_stray else subject.side or 0
+    return Said(subject.ref, text, facts, side, subject.mention, opening=subject.opening, leads=subject.leads)
 
 
 def _subject(corpus: Corpus, record: Record, feature: int, side: int) -> Said:

@@ -10,9 +10,11 @@ from whyrec.corpus.corpus import Corpus, Training
 from whyrec.corpus.histories import DAY
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import SMALLEST_CROWD, Choices, Said, by_item, half_lives, lacks_likes
+from whyrec.sources.base import SMALLEST_CROWD, Choices, Link, Said, by_item, half_lives, lacks_likes
 from whyrec.sources.item_vector import ItemVector
 from whyrec.sources.wording import period, round_period
+
+TOPS = (5, 10, 25, 50, 100, 250)
 
 
 class PopularSettings(Options):
@@ -24,6 +26,17 @@ def takers_since(corpus: Corpus, days: float) -> Ints:
     past = corpus.histories
     recent = past.held & (past.strength > 0) & (past.last > corpus.now - days * DAY)
     return np.bincount(past.item[recent], minlength=len(corpus.items)).astype(np.int32)
+
+
+def taken_lately(corpus: Corpus, takers: Ints, item: int, days: float, trend: Link | None = None) -> Said:
+    """A bare count means little to a reader, so it comes with a trend or, in the leading tenth, the item's standing."""
+    words, count = corpus.words, takers.item(item)
+    text = f"{words.count_users(count)} {words.took} {corpus.this} in the last {period(days)}"
+    rank, known = np.count_nonzero(takers >= count), np.count_nonzero(corpus.quoted.taker_counts)
+    top = next((top for top in TOPS if rank <= top <= known / 10), 0)
+    standing = f", which makes {corpus.it} one of the {top} most popular {words.items}", {"top": top}
+    more, facts = trend or (standing if top else ("", {}))
+    return Said(None, text + more, {"users": count, "days": days, **facts}, 1)
 
 
 @dataclass(frozen=True)
@@ -65,10 +78,8 @@ class Popular(ItemVector[PopularSettings]):
         return self.demand, self.audience
 
     def phrase(self, item: int) -> Said:
-        words, recent = self.corpus.words, int(self.recent_takers[item])
-        if recent >= SMALLEST_CROWD:
-            text = f"{words.count_users(recent)} {words.took} {self.corpus.this} in the last {period(self.recent_days)}"
-            return Said(None, text, {"users": recent, "days": self.recent_days})
-        count = int(self.corpus.quoted.taker_counts[item])
+        if self.recent_takers[item] >= SMALLEST_CROWD:
+            return taken_lately(self.corpus, self.recent_takers, item, self.recent_days)
+        words, count = self.corpus.words, int(self.corpus.quoted.taker_counts[item])
         count, verb = (count, words.took) if count >= SMALLEST_CROWD else (int(self.audience[item]), "looked at")
         return Said(None, f"{words.count_users(count)} {verb} {self.corpus.this}", {"users": count})

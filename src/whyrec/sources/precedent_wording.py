@@ -85,7 +85,7 @@ class Precedents:
             if count:
                 text = self._share(count, depth)
             elif np.count_nonzero(self.likeness > -np.inf) == MOST_SIMILAR:  # it may have more beyond those
-                text, facts = self._share(len(deals), MOST_SIMILAR), facts | {"of": MOST_SIMILAR}
+                text = f"at least {text}"
             cited = deals[::-1][largest(self.likeness[deals[::-1]], min(count or CITED, CITED))]
             return Said(None, f"{verb} {text}{self._cited(cited, count or len(deals))}", facts, 1)
         if (user := int(self.block.users[0])) >= 0 and len(theirs := wins[past.user[wins] == user]):

@@ -14,7 +14,7 @@ from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
 from whyrec.sources.base import Choices, Said, by_item, lacks_times
 from whyrec.sources.item_vector import ItemVector
-from whyrec.sources.popular import takers_since
+from whyrec.sources.popular import taken_lately, takers_since
 from whyrec.sources.wording import CLEARLY, period, round_period, times_usual
 
 Window = Literal["recent", "short", "medium", "long", "first_short", "first_medium", "first_long", "again"]
@@ -102,11 +102,10 @@ class Rising(ItemVector[RisingSettings]):
 
     def phrase(self, item: int) -> Said:
         words, days = self.corpus.words, self.settings.days
-        took = f"{words.took} {self.corpus.this} in the last {period(days)}"
         recent, expected = int(self.recent[item]), float(self.expected[item])
         if self.trend[item] < 0:
-            return Said(None, f"Fewer {words.users} than usual {took}", side=-(CLEARLY * recent <= expected))
-        text, facts = f"{words.count_users(recent)} {took}", {"users": recent, "days": days}
-        if (ratio := recent / expected) < CLEARLY:
-            return Said(None, text, facts, 1)
-        return Said(None, f"{text}, {times_usual(ratio)} its usual share", facts | {"ratio": round(ratio, 2)}, 1)
+            text = f"Fewer {words.users} than usual {words.took} {self.corpus.this} in the last {period(days)}"
+            return Said(None, text, side=-(CLEARLY * recent <= expected))
+        ratio = recent / expected
+        trend = (f", {times_usual(ratio)} its usual share", {"ratio": round(ratio, 2)}) if ratio >= CLEARLY else None
+        return taken_lately(self.corpus, self.recent, item, days, trend)
