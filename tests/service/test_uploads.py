@@ -165,6 +165,10 @@ def test_next_weeks_export_keeps_the_other_files_and_the_corrections_until_an_er
     assert (api.uploads.folder(first) / "orders.csv").read_bytes() == orders(8)
 
     api.delete(UPLOAD)
+    send(api, "final.csv", orders(7))
+    done(api, "read")
+    assert "just added final.csv, but it is not used" in api.get("/console/data").text
+    api.delete(UPLOAD)
     send(api, "orders-2.csv", orders(9))
     assert done(api, "read").findings.sheets[0].kept == orders(9).count(b"\n") - 1  # the weeks in both count once
     assert done(api, "fit").fitted
