@@ -117,6 +117,30 @@ def test_new_and_changed_forms_are_matched_as_a_fit_would_match_them(builders):
     assert "bay" not in builders.items
 
 
+@pytest.mark.parametrize("tables", [{}, {"items": FORMS}], ids=["no forms", "forms without the field"])
+def test_a_form_may_state_any_field_of_the_deals(tables):
+    model = whyrec.fit(deals=DEALS, **tables)
+    forms = [
+        OfferForm(item="ash", attributes={"county": None}),
+        OfferForm(item="bay", attributes={"County": ["Kent", "Devon"]}),
+        OfferForm(item="cedar", attributes={"county": "kent", "work": "paving"}),
+    ]
+    forms, live = [model.check_feedback(form) for form in forms], model
+    for form in forms:
+        live = live.with_feedback([form])
+        assert "ash" in live.recommend(needs={"county": "Kent"}).items
+    refitted = whyrec.fit(deals=DEALS, **tables, feedback=forms)
+    for own in (live, model.with_feedback(forms), refitted):
+        matches = own.recommend(needs={"county": "Devon"}, rank_by="profile_match")
+        weight = own.weights["request"]["profile_match"]
+        assert [(pick.item, pick.score) for pick in matches] == [("bay", pytest.approx(weight / 2**0.5, abs=1e-4))]
+        assert "bay" in own.recommend(needs={"county": "Kent"}).items
+        assert own.recommend(needs={"work": "paving"}, where={"county": "Essex"}).items == ["ash", "birch"]
+    assert whyrec.fit(deals=DEALS, **tables, feedback=forms[:1]).recommend(needs={"county": "Kent"}).items
+    with pytest.raises(whyrec.QueryError, match="Did you mean 'county'"):
+        model.check_feedback(OfferForm(item="bay", attributes={"countyy": "Kent"}))
+
+
 @pytest.mark.parametrize("name", ["apps", "partners"])
 def test_a_new_item_moves_no_sources_scores_of_the_others(request, name):
     model = request.getfixturevalue(name)

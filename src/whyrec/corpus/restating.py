@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -22,19 +23,29 @@ def shop_fields(kinds: Mapping[str, str]) -> dict[str, str]:
     return usual | {plain(name): name for name in kinds if plain(name) in usual}
 
 
-def with_number_fields(known: Attributes, names: Iterable[str]) -> Attributes:
-    """Those that it lacks have no bins until a fit, and so make no two rows alike."""
-    if not (new := sorted(set(names) - known.kinds.keys())):
+def form_fields(forms: Mapping[str, str], deals: Mapping[str, str]) -> dict[str, str]:
+    """A partner may offer what deals call for. With their kinds, the deals' fields that the forms lack.
+
+    A deal has one country, where a partner covers several. A number is left out, as its bins take a fit.
+    """
+    lacking = (name for name, kind in deals.items() if kind != "number" and plain(name) not in map(plain, forms))
+    return {name: "text" if deals[name] == "text" else "list" for name in lacking if name != "title"}
+
+
+def with_fields(known: Attributes, kinds: Mapping[str, str]) -> Attributes:
+    """Those that it lacks start empty. A number has no bins until a fit, and so makes no two rows alike."""
+    if not (new := {name: kinds[name] for name in sorted(kinds.keys() - known.kinds.keys())}):
         return known
     (rows, width), old = known.matrix.shape, known.matrix
+    numbers = [name for name, kind in new.items() if kind == "number"]
     return replace(
         known,
-        kinds=known.kinds | dict.fromkeys(new, "number"),
-        starts=[*known.starts, *range(width + 1, width + len(new) + 1)],
-        values=known.values + [""] * len(new),
-        matrix=sparse(old.data, row_numbers(old.indptr), old.indices, (rows, width + len(new))),
-        numbers=known.numbers | {name: np.full(rows, np.nan) for name in new},
-        edges=known.edges | {name: [] for name in new},
+        kinds=known.kinds | new,
+        starts=[*known.starts[:-1], *accumulate((name in numbers for name in new), initial=width)],
+        values=known.values + [""] * len(numbers),
+        matrix=sparse(old.data, row_numbers(old.indptr), old.indices, (rows, width + len(numbers))),
+        numbers=known.numbers | {name: np.full(rows, np.nan) for name in numbers},
+        edges=known.edges | {name: [] for name in numbers},
     )
 
 

@@ -10,11 +10,13 @@ from whyrec.corpus.attributes import Attributes, price_field, text_fields
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.reindex import Moved, Reindex
-from whyrec.corpus.restating import Values, restated, with_number_fields
+from whyrec.corpus.restating import Values, form_fields, restated, with_fields
 from whyrec.feedback import OfferForm
+from whyrec.live.starting import can_start, with_sources
 from whyrec.ranking.chances import Chances
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.exposure import LEAST_REACH, Exposure
+from whyrec.sources.profile_match import ProfileMatch, ProfileSettings, matched_fields
 
 
 def with_forms(engine: Engine, forms: Mapping[str, OfferForm]) -> Engine:
@@ -24,8 +26,9 @@ def with_forms(engine: Engine, forms: Mapping[str, OfferForm]) -> Engine:
     new = {id_ for id_ in forms if old.items.find(id_) is None}
     ids = sorted([*old.items.ids, *new])
     reindex = Reindex({"item": Moved(np.flatnonzero([id_ not in new for id_ in ids]), len(ids))} if new else {})
-    stated = {name for form in forms.values() for name in form.attributes}
-    before = with_number_fields(reindex.attributes(old.items.attributes, "item"), stated)
+    offered = form_fields(old.items.attributes.kinds, old.deals.attributes.kinds)
+    stated = {name: offered.get(name, "number") for form in forms.values() for name in form.attributes}
+    before = with_fields(reindex.attributes(old.items.attributes, "item"), stated)
     titles, rows = dict(zip(old.items.ids, old.items.titles, strict=True)), dict[int, Values]()
     for id_, form in forms.items():
         titles[id_] = form.title or titles.get(id_, "")
@@ -38,7 +41,17 @@ def with_forms(engine: Engine, forms: Mapping[str, OfferForm]) -> Engine:
         for id_ in new:
             corpus.as_item[old.users.known([id_])] = items.place(id_)  # a new item has made this array a copy
     engine = reindexed(engine, corpus, replace(reindex, texts=_texts(items, rows)))
+    engine = _matching(engine) if stated.keys() & offered else engine
     return replace(engine, chances=_repriced(engine.chances, before, after))
+
+
+def _matching(engine: Engine) -> Engine:
+    """Requests are matched against the fields that forms have gained, though the fit may have had no forms at all."""
+    source = ProfileMatch.among(engine.sources)
+    if source.settings.fields if source else not can_start(engine, ProfileMatch.name):
+        return engine
+    matching = ProfileMatch(engine.corpus, ProfileSettings(), matched_fields(engine.corpus))
+    return with_sources(engine, [matching]) if matching.fields else engine
 
 
 def _texts(items: Entities, rows: Mapping[int, Values]) -> dict[int, str]:

@@ -7,7 +7,7 @@ from whyrec.corpus.attributes import plain
 from whyrec.corpus.entities import Entities
 from whyrec.corpus.id_forms import without_number_format
 from whyrec.corpus.lines import Event
-from whyrec.corpus.restating import checked_values, shop_fields, with_number_fields
+from whyrec.corpus.restating import checked_values, form_fields, shop_fields, with_fields
 from whyrec.corpus.signals import ANSWERS, Signals, kind_name
 from whyrec.errors import QueryError, suggestion
 from whyrec.feedback import (
@@ -100,7 +100,9 @@ def _form(engine: Engine, form: OfferForm) -> OfferForm:
         )
     own = {} if engine.corpus.two_sided else shop_fields(items.attributes.kinds)
     stated = {own.get(plain(name), name): values for name, values in form.attributes.items()}
-    attributes = checked_values(with_number_fields(items.attributes, stated.keys() & own.values()), stated, "items")
+    more = dict.fromkeys(stated.keys() & own.values(), "number")
+    more |= form_fields(items.attributes.kinds, engine.corpus.deals.attributes.kinds)
+    attributes = checked_values(with_fields(items.attributes, more), stated, "items")
     if "title" in attributes:
         raise QueryError("A title is not among a form's attributes. Give it as `title`.")
     return form.changed(item=item, attributes=attributes)

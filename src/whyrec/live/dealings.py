@@ -9,7 +9,7 @@ import numpy as np
 from whyrec.corpus.corpus import Corpus
 from whyrec.corpus.lines import Event, answers_in, ratings_in
 from whyrec.corpus.signals import ANSWERS
-from whyrec.ranking.combine import Scale
+from whyrec.live.starting import can_start, with_sources
 from whyrec.ranking.engine import Engine
 from whyrec.ranking.overlay import Overlay
 from whyrec.runtime.arrays import Floats, Ints, Sparse, row_of, sparse
@@ -18,8 +18,6 @@ from whyrec.sources.behaviour import Behaviour, BehaviourSettings
 from whyrec.sources.reciprocal import Reciprocal
 from whyrec.sources.social import Social
 from whyrec.sources.well_rated import WellRated, WellRatedSettings
-
-LEAST_SPREAD = 0.1  # of margins in stars, so that the first few ratings do not look huge
 
 
 def with_privacy(engine: Engine, private: Mapping[str, float]) -> Engine:
@@ -31,7 +29,7 @@ def with_privacy(engine: Engine, private: Mapping[str, float]) -> Engine:
     flags[list(stated)] = list(stated.values())
     object.__setattr__(corpus, "private", flags)
     social = Social.among(engine.sources)
-    return _with_sources(replace(engine, corpus=corpus), [replace(social, corpus=corpus)] if social else [])
+    return with_sources(replace(engine, corpus=corpus), [replace(social, corpus=corpus)] if social else [])
 
 
 def bears_on_others(corpus: Corpus, events: Iterable[Event]) -> bool:
@@ -91,7 +89,7 @@ def _with_answers(engine: Engine, users: Ints, items: Ints, was: Floats, now: Fl
         return sparse(changes[known], users[known], items[known], (len(corpus.users), len(corpus.items)))
 
     behaviour = Behaviour.among(engine.sources)
-    if _can_start(engine, Behaviour.name):
+    if can_start(engine, Behaviour.name):
         pairs = sparse(now[:0], users[:0], items[:0], (len(corpus.users), len(asked)))
         behaviour = Behaviour(corpus, BehaviourSettings(), 0 * asked, 0 * asked, pairs, pairs.T.tocsr())
     if behaviour:
@@ -103,7 +101,7 @@ def _with_answers(engine: Engine, users: Ints, items: Ints, was: Floats, now: Fl
         chosen.data = chosen.data.clip(0, 1)  # both accepted and asked is still one company
         chosen.eliminate_zeros()
         sources.append(replace(reciprocal, chosen=chosen, approaches=reciprocal.approaches + asked))
-    return _with_sources(engine, sources)
+    return with_sources(engine, sources)
 
 
 def _with_ratings(engine: Engine, _: Ints, items: Ints, was: Floats, now: Floats) -> Engine:
@@ -111,27 +109,11 @@ def _with_ratings(engine: Engine, _: Ints, items: Ints, was: Floats, now: Floats
     sums = np.bincount(items, np.nan_to_num(now) - np.nan_to_num(was), len(counts))
     if old := WellRated.among(engine.sources):
         counts, sums, settings = counts + old.counts, sums + old.means * old.counts, old.settings
-    elif not _can_start(engine, WellRated.name):
+    elif not can_start(engine, WellRated.name):
         return engine
-    return _with_sources(engine, [WellRated.of_totals(engine.corpus, settings, sums, counts)])
+    return with_sources(engine, [WellRated.of_totals(engine.corpus, settings, sums, counts)])
 
 
 def _more(engine: Engine, items: Ints, was: Floats, now: Floats) -> Ints:
     """By item, how many more users have a figure."""
     return np.bincount(items, np.isnan(was) * 1 - np.isnan(now), len(engine.corpus.items)).astype(int)
-
-
-def _can_start(engine: Engine, name: str) -> bool:
-    """A model of partners starts a source that its fit had no data for."""
-    return engine.corpus.two_sided and engine.unfitted.get(name, "").startswith("it needs")
-
-
-def _with_sources(engine: Engine, changed: Iterable[AnySource]) -> Engine:
-    blend, sources = engine.blend, {source.name: source for source in changed}
-    for name, source in sources.items():
-        if name not in blend.scales:
-            # A situation with no weights of its own borrows those of "history", and must go on doing so.
-            weights = {when: own and own | {name: source.default_weight} for when, own in blend.weights.items()}
-            blend = replace(blend, scales=blend.scales | {name: Scale(source.scaling, LEAST_SPREAD)}, weights=weights)
-    unfitted = {name: why for name, why in engine.unfitted.items() if name not in sources}
-    return replace(engine, sources={**engine.sources, **sources}, unfitted=unfitted, blend=blend)

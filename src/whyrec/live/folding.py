@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from whyrec.corpus.attributes import as_number, plain
-from whyrec.corpus.restating import shop_fields
+from whyrec.corpus.restating import form_fields, shop_fields
 from whyrec.data.dataset import Dataset
 from whyrec.data.indexing import is_two_sided
 from whyrec.data.marking import mark
@@ -71,7 +71,8 @@ def _digests(erasures: list[Erasure], spellings: Mapping[str, str]) -> dict[str,
 def _with_forms(dataset: Dataset, forms: list[OfferForm], config: Config) -> Dataset:
     if not forms:
         return dataset
-    kinds = dict(dataset.attributes.get("items", {}))
+    kinds: dict[str, Any] = dict(dataset.attributes.get("items", {}))
+    kinds |= form_fields(kinds, dataset.attributes.get("deals", {}))
     if not is_two_sided(dataset):
         own = shop_fields(kinds)
         named = ({own.get(plain(name), name): cells for name, cells in form.attributes.items()} for form in forms)
@@ -116,6 +117,8 @@ def _restated(
     ids = pl.DataFrame({key: list({getattr(record, key) for record in records})}, {key: pl.String})
     table = pl.concat([table, ids.join(table, on=key, how="anti")], how="diagonal").sort(key)
     for column in filter(cells.get, cells):
+        if column not in table.columns and all(cell is None for cell in cells[column].values()):
+            continue  # it was only ever cleared
         old = table.get_column(column, default=pl.Series([None] * table.height))
         new = [cells[column].get(id_, cell) for id_, cell in zip(table[key].to_list(), old.to_list(), strict=True)]
         table = table.with_columns(pl.Series(column, new, table.schema.get(column)))

@@ -26,7 +26,7 @@ class ProfileSettings(Options):
     fields: Texts = Field((), description="The form's fields; by default all but certifications and titles.")
 
 
-def _form_fields(corpus: Corpus) -> list[str]:
+def matched_fields(corpus: Corpus) -> list[str]:
     forms = corpus.items.attributes
     plain = [name for name, kind in forms.kinds.items() if kind != "text" and name != certification_field(corpus)]
     return plain + [
@@ -55,7 +55,7 @@ class ProfileMatch(NeedSource[ProfileSettings]):
 
     @classmethod
     def missing(cls, data: Training) -> str | None:
-        return None if _form_fields(data.corpus) else "attributes of items, such as partners' offer forms"
+        return None if matched_fields(data.corpus) else "attributes of items, such as partners' offer forms"
 
     @classmethod
     def learn(cls, data: Training, settings: ProfileSettings) -> Self:
@@ -63,7 +63,7 @@ class ProfileMatch(NeedSource[ProfileSettings]):
             chosen = [data.corpus.items.attributes.field(name, "items") for name in settings.fields]
         except QueryError as error:
             raise ConfigError(f"In settings.profile_match: {error}") from None
-        return cls(data.corpus, settings, chosen or _form_fields(data.corpus))
+        return cls(data.corpus, settings, chosen or matched_fields(data.corpus))
 
     @cached_property
     def _lengths(self) -> Floats:
