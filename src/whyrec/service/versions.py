@@ -67,7 +67,9 @@ def rollback(path: str | PathLike[str], to: int | None = None, *, store: str | N
         to = _chosen(path, to, outgoing, kept)
         model = load(kept[to], mapped=False)
         require_store(path, current or model, store)
-        lineage = replace(_dated(model, kept[to], to), rejected=current.report.origin if current else None)
+        # After two steps back, the export on disk is still that of the version which was left first.
+        rejected = (current.report.lineage.rejected or current.report.origin) if current else None
+        lineage = replace(_dated(model, kept[to], to), rejected=rejected)
         model = _swap(path, _without_erased(path, model, current, store), lineage, outgoing)
         kept[to].unlink()
     return _version(model, lineage, True)
