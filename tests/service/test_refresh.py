@@ -1,5 +1,6 @@
 """A refresh swaps in a sound model, or leaves the old one serving and says why."""
 
+import errno
 import json
 import logging
 import os
@@ -176,6 +177,18 @@ def test_a_full_disk_leaves_the_old_model_serving_and_says_why(api, run, caplog)
     assert not list(Path().glob(".*.part"))
 
 
+def test_an_erasure_that_cannot_rewrite_the_file_asks_to_be_repeated(api, monkeypatch, caplog):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("whyrec.storage.archive.save_file", full)
+        assert "erase them again" in refused(api.post("/v1/erasures", json={"user": "user-07"}), 503)
+    assert "model_not_erased" in caplog.text and b"user-07" in MODEL.read_bytes()
+    assert api.post("/v1/erasures", json={"user": "user-07"}).json()["in_model"]
+    assert b"user-07" not in MODEL.read_bytes()
+
+
 def test_health_gives_the_age_of_the_data_and_tells_strangers_nothing_of_it(api):
     EVENTS.write_text("")
     whyrec.refresh(MODEL)
@@ -232,6 +245,12 @@ def test_a_rollback_under_a_service_keeps_the_feedback_and_is_not_undone(api):
     api.post("/v1/events", json={"user": "newcomer", "item": "i2"})
     assert "rolled back" in whyrec.refresh(MODEL).reason
     assert next_export(108).version == 3
+
+
+def test_two_steps_back_are_not_undone_either(fitted):
+    assert [next_export(days).version for days in (104, 108)] == [2, 3]
+    assert [whyrec.rollback(MODEL).number for _ in range(2)] == [2, 1]
+    assert "rolled back" in whyrec.refresh(MODEL).reason
 
 
 def test_a_rollback_during_a_refresh_stands(fitted):

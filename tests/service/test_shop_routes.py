@@ -72,6 +72,7 @@ def test_rerank_returns_every_item_and_tells_a_bound_key_nothing_of_hidden_ones(
             (item, rank, rank < 4) for rank, item in enumerate(["a", "c", "z", "nope", "b"], 1)
         ]
         assert json.dumps(picks[3] | {"rank": 5}).replace('"nope"', '"b"') == json.dumps(picks[4])
+        assert "asked for" not in str(api.post("/v1/rerank", json=asked).json()["notes"])
         assert "Leave `k` out" in refused(api.post("/v1/rerank", json=asked | {"k": 2}), 422)
 
 

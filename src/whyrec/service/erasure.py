@@ -46,7 +46,9 @@ def forget(path: str | PathLike[str], store: Store, user: str, model: Model | No
             if variant.exists():
                 _rewrite(variant, id_, store)
     except ModelFileError as error:
-        raise ModelFileError(f"The person is out of the store and all answers, but not the file. {error}") from None
+        raise ModelFileError(
+            f"The person is out of the store and all answers, but not the file. {error} Then erase them again."
+        ) from None
     finally:
         discard_interrupted(path)
         Uploads(path, None).erase()

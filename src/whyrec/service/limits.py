@@ -73,14 +73,16 @@ class Limits(Options):
             raise RefusalError(422, f"Text may have at most {self.text:,} characters, and no null. Shorten or mend it.")
 
     def cut(self, asked: Asked) -> Asked:
-        """A stated `k` must be within the limit. `min_score` or `rerank` without one lists up to the limit."""
+        """A stated `k` must be within the limit. `min_score` without one lists up to the limit."""
         styled = isinstance(asked, Query) and asked.style is not None
         k, most = getattr(asked, "k", 0), min(self.k, self.styled_k) if styled else self.k
-        if k == EVERY and (rerank := getattr(asked, "rerank", None)) is not None and len(rerank) > most:
-            raise RefusalError(422, f"A list may have at most {most:,} items. Rerank fewer, or give a `k`.")
+        if k == EVERY and (rerank := getattr(asked, "rerank", None)) is not None:
+            if len(rerank) > most:
+                raise RefusalError(422, f"A list may have at most {most:,} items. Rerank fewer, or give a `k`.")
+            return asked
         if k <= most:
             return asked
-        lifted = isinstance(asked, Query) and (asked.min_score, asked.rerank) != (None, None)
+        lifted = isinstance(asked, Query) and asked.min_score is not None
         if "k" not in asked.model_fields_set or (k == EVERY and lifted):
             return asked.model_copy(update={"k": most})
         raise RefusalError(422, f"k cannot be {k:,}: the limit{' with a style' * styled} is {most:,}. Ask for fewer.")

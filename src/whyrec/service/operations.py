@@ -1,5 +1,6 @@
 """Routes for those who run the service."""
 
+import logging
 from dataclasses import replace
 from datetime import datetime
 
@@ -8,6 +9,7 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel, Field
 
+from whyrec.errors import ModelFileError
 from whyrec.feedback import Id
 from whyrec.options import Options
 from whyrec.service import store_health
@@ -16,6 +18,8 @@ from whyrec.service.desk import AtDesk, Desk
 from whyrec.service.erasure import Forgotten, forget
 from whyrec.service.freshness import Outcome, freshness
 from whyrec.service.live import Current
+from whyrec.service.problems import RefusalError
+from whyrec.service.telemetry import log
 
 router = APIRouter(tags=["Operations"])
 
@@ -68,4 +72,9 @@ def reload_model(desk: AtDesk) -> Health:
 @router.post("/v1/erasures", summary="Erase a person from the store, the model file and all answers")
 @needs("admin")
 async def erase(person: Person, desk: AtDesk) -> Forgotten:
-    return await desk.erasing.run(lambda: forget(desk.live.path, desk.store, person.user, desk.live.current().model))
+    live = desk.live
+    try:
+        return await desk.erasing.run(lambda: forget(live.path, desk.store, person.user, live.current().model))
+    except ModelFileError as error:  # the request was right, and the client must repeat it
+        log("model_not_erased", logging.ERROR, reason=str(error))
+        raise RefusalError(503, str(error)) from None
