@@ -107,11 +107,11 @@ def test_jobs_that_wait_are_done_together_and_fail_alone():
         return [ValueError() if job == 2 else -job for job in jobs]
 
     async def outcomes():
-        lane = GroupLane("jobs", work, most=4)
-        first = asyncio.create_task(lane.run(0))
+        lane = GroupLane("jobs", most=4)
+        first = asyncio.create_task(lane.run(work, 0))
         while not groups:
             await asyncio.sleep(0.001)
-        later = asyncio.gather(first, *map(lane.run, range(1, 5)), return_exceptions=True)
+        later = asyncio.gather(first, *(lane.run(work, job) for job in range(1, 5)), return_exceptions=True)
         asyncio.get_running_loop().call_soon(busy.set)
         return [getattr(own, "status", own if isinstance(own, int) else type(own)) for own in await later]
 

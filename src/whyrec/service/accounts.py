@@ -9,8 +9,7 @@ from pydantic import Field
 from whyrec.batch.calls.queries import DAYS, AccountsRequest
 from whyrec.options import Options, Text
 from whyrec.service.access import Calling, needs
-from whyrec.service.answering import VERSION_HEADER
-from whyrec.service.desk import AtDesk
+from whyrec.service.desk import VERSION_HEADER, AtDesk
 from whyrec.service.tables import AS_FILES, TableRequest, table_reply
 
 router = APIRouter(prefix="/v1", tags=["Calls"])

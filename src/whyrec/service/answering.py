@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 from fastapi import Response
@@ -21,14 +21,11 @@ from whyrec.result import Pick, Result
 from whyrec.service.access import Caller
 from whyrec.service.asking import admitted, owner_of, resolved
 from whyrec.service.catalogue import Json
+from whyrec.service.desk import VERSION_HEADER, Desk, View
 from whyrec.service.problems import RefusalError
 from whyrec.service.store_experiments import Exposure
 from whyrec.service.variants import Variants, has_history
 
-if TYPE_CHECKING:
-    from whyrec.service.desk import Desk, View
-
-VERSION_HEADER = "Whyrec-Model"
 LIST_HEADER = "Whyrec-List"
 GROUP_HEADER = "Whyrec-Group"
 
@@ -66,7 +63,7 @@ class Job:
 @dataclass
 class _Draft:
     job: Job
-    view: "View"
+    view: View
     query: Options
     owner: str | None
     notes: list[str] = field(default_factory=list)
@@ -74,7 +71,7 @@ class _Draft:
     exposure: Exposure | None = None
 
 
-def replies(desk: "Desk", jobs: Sequence[Job], pause: Callable[[], None] = lambda: None) -> list[Response | Exception]:
+def replies(desk: Desk, jobs: Sequence[Job], pause: Callable[[], None] = lambda: None) -> list[Response | Exception]:
     """A question that fails gives its error, and stops no other. `pause` is called between the picks of a list."""
     views = {
         bound: desk.view(caller) for bound, caller in {job.caller.user is None: job.caller for job in jobs}.items()
@@ -97,7 +94,7 @@ def _tried(step: Callable[..., Any], *arguments: object) -> Any:
         return error
 
 
-def _drafted(desk: "Desk", view: "View", job: Job) -> _Draft:
+def _drafted(desk: Desk, view: View, job: Job) -> _Draft:
     notes, user = list[str](), getattr(job.asked, "user", None)
     query = resolved(job.asked, job.caller, view.model, notes)
     owner = owner_of(user, job.caller, view.model) if job.question.listed or job.varied else None
@@ -110,7 +107,7 @@ def _drafted(desk: "Desk", view: "View", job: Job) -> _Draft:
     return draft
 
 
-def _vary(desk: "Desk", variants: Variants, group: str, draft: _Draft) -> None:
+def _vary(desk: Desk, variants: Variants, group: str, draft: _Draft) -> None:
     """A request that only one group's variant refuses gets the usual answer, or that group would lose users."""
     caller, question, view, remarks = draft.job.caller, draft.job.question, draft.view, list[str]()
     try:
@@ -154,7 +151,7 @@ def _answer(model: Model, question: Question, asked: Options) -> Any:
     return question.method(model, *leading, **fields)
 
 
-def _reply(desk: "Desk", draft: _Draft, pause: Callable[[], None]) -> Response:
+def _reply(desk: Desk, draft: _Draft, pause: Callable[[], None]) -> Response:
     job, view = draft.job, draft.view
     answer = _answer(view.model, job.question, draft.query) if draft.answer is None else draft.answer
     draft.answer, is_list = None, type(answer) is Result

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
 from pydantic_core import to_json
 
 from whyrec.model.model import Model
 from whyrec.service.access import Caller
-from whyrec.service.answering import VERSION_HEADER, replies
 from whyrec.service.discretion import Discretion
 from whyrec.service.lanes import GivingWay, GroupLane, Lane
 from whyrec.service.limits import Limits
@@ -18,6 +16,8 @@ from whyrec.service.live import Live
 from whyrec.service.strangers import Strangers
 from whyrec.service.telemetry import Metrics
 from whyrec.service.variants import Variants
+
+VERSION_HEADER = "Whyrec-Model"
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Desk:
         self.variants = variants  # of the experiment that runs
         self.live, self.store, self.limits, self.metrics = live, live.store, limits, Metrics()
         self.quick = Lane("questions", 4, limits.waiting)  # more threads would only contend for the interpreter
-        self.listing = GroupLane("lists", partial(replies, self), limits.waiting)
+        self.listing = GroupLane[Any, Response]("lists", limits.waiting)
         self.long = Lane("long lists", 1, limits.waiting)
         self.costly = Lane("costly questions", 2, limits.costly)
         self.storing = Lane("writes", 4, limits.waiting)

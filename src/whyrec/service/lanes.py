@@ -12,6 +12,7 @@ from whyrec.service.problems import RefusalError
 
 J = TypeVar("J")
 T = TypeVar("T")
+Work = Callable[[list[J]], Sequence[T | Exception]]
 _GROUP = 16  # jobs; the first waits for the last
 _SHARE = 0.1  # of the interpreter, that long work keeps while quick work is waiting
 _LONGEST_WAIT = 0.1  # seconds
@@ -45,29 +46,30 @@ class GroupLane(Generic[J, T]):
     So a lone job waits for nothing, and under load they share one look at the store and one change of threads.
     """
 
-    def __init__(self, noun: str, work: Callable[[list[J]], Sequence[T | Exception]], most: int) -> None:
-        self._noun, self._work, self._most, self._thread = noun, work, most, CapacityLimiter(1)
+    def __init__(self, noun: str, most: int) -> None:
+        self._noun, self._most, self._thread = noun, most, CapacityLimiter(1)
         self._waiting: list[tuple[J, asyncio.Future[T]]] = []
         self._draining: asyncio.Task[None] | None = None
         self.idle = threading.Event()
         self.idle.set()
 
-    async def run(self, job: J) -> T:
+    async def run(self, work: Work[J, T], job: J) -> T:
+        """Every caller gives the same `work`."""
         if len(self._waiting) >= self._most:
             raise _too_many(self._noun)
         self._waiting.append((job, outcome := asyncio.get_running_loop().create_future()))
         if self._draining is None:
             self.idle.clear()
-            self._draining = asyncio.create_task(self._drain())
+            self._draining = asyncio.create_task(self._drain(work))
         return await outcome
 
-    async def _drain(self) -> None:
+    async def _drain(self, work: Work[J, T]) -> None:
         try:
             while self._waiting:
                 await asyncio.sleep(0)  # for requests that have arrived and are not yet here
                 group = self._waiting[:_GROUP]
                 try:
-                    outcomes = await to_thread.run_sync(self._work, [job for job, _ in group], limiter=self._thread)
+                    outcomes = await to_thread.run_sync(work, [job for job, _ in group], limiter=self._thread)
                 except Exception as error:
                     outcomes = [error] * len(group)
                 del self._waiting[: len(group)]

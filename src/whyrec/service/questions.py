@@ -89,7 +89,7 @@ async def ask(desk: Desk, caller: Caller, question: Question, asked: Options, va
     is_costly = question.costly or getattr(asked, "style", None) is not None
     is_long = min(getattr(asked, "k", 0), len(getattr(asked, "rerank", None) or range(EVERY))) > _SHORT
     if question.method is Model.recommend and not (is_costly or is_long):
-        return await desk.listing.run(job)
+        return await desk.listing.run(lambda jobs: replies(desk, jobs), job)
     lane = desk.costly if is_costly else desk.long if is_long else desk.quick
     return raised(*await lane.run(lambda: replies(desk, [job], desk.giving_way())))
 

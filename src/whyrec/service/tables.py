@@ -10,8 +10,7 @@ from pydantic import Field, model_validator
 from whyrec.batch.calls.queries import ColumnsQuery
 from whyrec.batch.calls.table import CallList
 from whyrec.options import Text
-from whyrec.service.answering import VERSION_HEADER
-from whyrec.service.desk import View
+from whyrec.service.desk import VERSION_HEADER, View
 
 _MEDIA = {"xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "csv": "text/csv"}
 AS_FILES: dict[int | str, dict[str, Any]] = {200: {"content": {media: {} for media in _MEDIA.values()}}}
