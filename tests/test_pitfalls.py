@@ -112,7 +112,7 @@ def test_a_vast_sparse_catalogue_neither_overflows_nor_fills_memory():
     tracemalloc.start()
     try:
         # Nothing comes after the cutoff, so no time goes on tuning.
-        model = whyrec.fit(events=events, settings=settings, holdout="time")
+        model = whyrec.fit(events=events, sources=["default", "similar_items"], settings=settings, holdout="time")
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -7,7 +7,7 @@ import pytest
     ("command", "words", "key"),
     [
         ("why-not shop.whyrec Elm --user bob -k 1", "behind Chisel", "remedies"),
-        ("compare shop.whyrec c e --user bob", "You chose Brush", "gap"),
+        ("compare shop.whyrec c e --user bob", "For Chisel: You chose", "gap"),
         ("what-if shop.whyrec --user bob --with c --without b --with-weight popular=2", "Leaves", "moves"),
         ("what-if shop.whyrec --user bob --without-attribute region --with-dislike f", "without region", "after"),
         ("what-if shop.whyrec --need region=north --without-need region --with-need category=food", "food", "before"),

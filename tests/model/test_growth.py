@@ -18,7 +18,7 @@ from whyrec.data.indexing import Indexed, index
 from whyrec.model.fit import prepare
 from whyrec.ranking.chance_inputs import sales
 from whyrec.runtime.arrays import sparse
-from whyrec.sources import context, gram
+from whyrec.sources import context, gram, local_ridge
 from whyrec.sources.registry import source_kinds
 
 SMALL_SOURCES = {"bought_together": {"head": 100}, "taste": {"factors": 4, "sweeps": 1}}
@@ -84,7 +84,8 @@ def test_a_text_file_reads_the_same_in_pieces(seed):
     assert pieces.frame.equals(whole.frame) and pieces.lines.equals(whole.lines) and pieces.left_out == whole.left_out
 
 
-def test_a_longer_reach_takes_no_more_memory():
+def test_a_longer_reach_takes_no_more_memory(monkeypatch):
+    monkeypatch.setattr(local_ridge, "SAMPLE", 10_000)  # it is what bounds the memory, and few events never fill it
     events = orders(40_000, 200, 50).with_columns(pl.col("time") + pl.int_range(pl.len()))
     dataset, config = prepare(None, None, {"events": events})
     data, kind = index(dataset, config.signals, config.words).training(), source_kinds()["comes_next"]

@@ -169,7 +169,9 @@ def test_any_one_row_or_record_moves_few_picks_of_other_users(seed):
     dice = np.random.default_rng(seed)
     columns = [{"kind": pl.lit("view")}, {"rating": pl.Series(dice.choice([2.0, 4, 5, 5], 1600))}][seed]
     events, shares = trade(seed, users=160, daily=8).with_columns(**columns).sample(fraction=0.9, seed=seed), []
-    before = dict(fit(events, sources=None).batch(k=5, explain="score"))
+    # Beside a usual row, since a count of events that is one higher can move the validation's cutoff by a day.
+    usual = events.row(-1, named=True) | {"time": END}
+    before = dict(fit(events, usual, sources=None).batch(k=5, explain="score"))
     for oddity in ODDITIES[seed::2]:
         row = {"user": f"u{dice.integers(60)}", "item": f"i{dice.integers(30)}", "time": END} | oddity
         exported = dice.random() < 0.5

@@ -45,7 +45,7 @@ def test_it_gets_similar_partners_and_text_but_no_user_rival_or_profile(site):
 
 def test_no_route_lets_it_move_the_date(site):
     dated = NEED | {"as_of": "2025-12-24T00:00:00"}
-    bodies = {"console/list.csv": dated, "chat": {"text": "why the first?", "state": {"query": dated}}}
+    bodies = {"console/recommend.csv": dated, "chat": {"text": "why the first?", "state": {"query": dated}}}
     for question in QUESTIONS:
         if question.bound and question.name not in ("together", "similar"):  # which take no date from anyone
             bodies[question.name] = dated | {
@@ -143,7 +143,7 @@ def test_its_evidence_is_its_own_rows_and_no_deal(site, tmp_path):
 
 def test_it_cannot_read_a_sole_buyers_basket(tmp_path):
     crowd = " ".join(f"{user}:a,b,c,d,e" for user in ("ann", "bob", "cy", "dee"))
-    steering = [{}, {"weights": {"similar_users": 100}}, {"rank_by": "similar_items"}, {"rank_by": "taste"}]
+    steering = [{}, {"weights": {"similar_users": 100}}, {"rank_by": "bought_together"}, {"rank_by": "taste"}]
     requests = [
         ("recommend", about | own) for about in ({"history": ["rare"]}, {"similar_to": "rare"}) for own in steering
     ]

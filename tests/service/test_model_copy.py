@@ -59,7 +59,14 @@ def test_workers_share_one_copy_across_a_swap_and_a_restart(bestsellers, shop, t
         shop.save(tmp_path / "next.whyrec")
         path.write_bytes((tmp_path / "next.whyrec").read_bytes())  # over the file, as `cp` does
         second = settled(old=first)
-        (lost := min(holders(), key=lambda child: child.pid)).kill()
+        lost = min(holders(), key=lambda child: child.pid)
+        (watcher := lost.parent()).suspend()  # or it may ask the dying worker how it is, and wait a minute to hear
+        try:
+            api.get("/health")
+            lost.kill()
+            until(lambda: lost.status() == psutil.STATUS_ZOMBIE and lost.num_threads() == 1)
+        finally:
+            watcher.resume()
         until(lambda: not lost.is_running())
         assert settled() == second
         picks = api.post("/v1/recommend", json={"user": "ann"}).json()["picks"]
