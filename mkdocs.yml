@@ -53,6 +53,7 @@ nav:
       - reference/sources.md
       - reference/styles.md
       - reference/routes.md
+      - reference/tools.md
   - Project:
       - CONTRIBUTING.md
       - CHANGELOG.md

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from manual import columns, commands, python_api, routes, settings
+from manual import columns, commands, python_api, routes, settings, tools
 
 PAGES = {
     "python": python_api.page,
@@ -13,6 +13,7 @@ PAGES = {
     "sources": settings.sources_page,
     "styles": settings.styles_page,
     "routes": routes.page,
+    "tools": tools.page,
 }
 
 

@@ -38,7 +38,7 @@ def page() -> Iterator[str]:
             groups.setdefault(operation.get("tags", ["Other"])[0], []).extend(blocks)
     yield "# HTTP routes"
     yield "A running service gives the whole schema of each body and answer at `/docs` and `/openapi.json`."
-    yield "`/mcp` has the [tools for assistants](../assistants.md)."
+    yield "`/mcp` has the [tools for assistants](tools.md)."
     for tag, blocks in groups.items():
         yield f"## {tag}"
         yield from blocks
