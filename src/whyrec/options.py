@@ -11,7 +11,9 @@ from whyrec.errors import WhyrecError, nearest
 
 def as_text(value: object) -> object:
     """Ids and categories are text, so 42, 42.0 and "42" name the same thing."""
-    if hasattr(value, "item"):  # a NumPy scalar, as taken from a frame
+    if hasattr(value, "as_py"):  # an Arrow scalar
+        value = value.as_py()
+    elif hasattr(value, "item") and not getattr(value, "shape", ()):  # a NumPy scalar, as taken from a frame
         value = value.item()
     if isinstance(value, bool):
         return str(value).lower()
@@ -21,6 +23,8 @@ def as_text(value: object) -> object:
 
 
 def _as_many(value: object) -> object:
+    if hasattr(value, "columns"):  # pandas would give their names
+        raise ValueError("It is a frame. Give one of its columns.")
     if getattr(value, "shape", ()) and isinstance(value, Iterable):  # a column of a frame
         return list(value)
     return [value] if isinstance(as_text(value), str) else value

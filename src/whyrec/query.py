@@ -139,7 +139,7 @@ class Query(Options):
     @model_validator(mode="before")
     @classmethod
     def _threshold_lifts_the_limit(cls, given: object) -> object:
-        unbounded = isinstance(given, dict) and (given.get("min_score"), given.get("rerank")) != (None, None)
+        unbounded = isinstance(given, dict) and any(given.get(key) is not None for key in ("min_score", "rerank"))
         return {"k": EVERY, **given} if isinstance(given, dict) and unbounded else given
 
     @model_validator(mode="after")

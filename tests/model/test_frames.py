@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy.sparse import coo_array, csr_matrix
 
@@ -65,7 +66,9 @@ def test_a_matrix_keeps_its_empty_rows_its_dislikes_and_its_ids():
         (pl.DataFrame({"a": [1, 1, 2], "b": [3, 4, 3]}), {}, r"columns=\{'user': 'a'\}"),
         ({"user": [1]}, {}, "of type dict"),
         (pl.DataFrame(ORDERS), {"events": pl.DataFrame(ORDERS)}, "and so does `events=`"),
-        (pl.DataFrame(ORDERS), {"user_ids": [1]}, "Leave them out"),
+        (pl.DataFrame(ORDERS), {"user_ids": [1]}, "Leave it out"),
+        (csr_matrix(np.eye(2)), {"items": pl.DataFrame({"item": [1, 2], "title": [*"ab"]})}, "Give `item_ids`"),
+        (csr_matrix(np.eye(2)), {"users": pl.DataFrame({"user": [1, 2], "region": [*"ab"]})}, "Give `user_ids`"),
         (csr_matrix(np.eye(2, 3)), {"user_ids": [1, 2, 3]}, "matrix.T"),
         (csr_matrix(np.eye(2)), {"item_ids": ["a", "a"]}, "repeats 'a'"),
         (csr_matrix(np.eye(2)), {"item_ids": {"a": 1, "b": 0}}, "in order"),
@@ -75,6 +78,25 @@ def test_a_matrix_keeps_its_empty_rows_its_dislikes_and_its_ids():
 def test_data_that_cannot_be_read_is_told_what_to_do(data, given, message):
     with pytest.raises(whyrec.WhyrecError, match=message):
         whyrec.fit(data, **given)
+
+
+def test_a_table_may_describe_a_matrix_by_position():
+    model = whyrec.fit(csr_matrix(np.eye(2)), items=pl.DataFrame({"item": [1], "title": ["Tea"]}), sources="popular")
+    assert [pick.title for pick in model.recommend(user=0)] == ["Tea"]
+
+
+@pytest.mark.parametrize("column", [np.array, pd.Series, pd.Index, pl.Series, pa.array])
+def test_a_column_of_any_library_is_a_list_of_ids(shop, column):
+    for field in ("history", "exclude", "only", "rerank"):
+        assert shop.recommend(**{field: column(["b", "c"])}).items == shop.recommend(**{field: ["b", "c"]}).items
+    assert shop.recommend_all(users=column(["ann", "bob"]), k=1)["user"].to_list() == ["ann", "bob"]
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_frame_is_not_taken_for_the_names_of_its_columns(shop, frame):
+    for ask in (shop.recommend_all, lambda ids: shop.recommend(history=ids)):
+        with pytest.raises(whyrec.QueryError, match="one of its columns"):
+            ask(frame({"a": ["ann", "bob"]}))
 
 
 def test_all_lists_are_those_of_single_requests(shop):

@@ -99,6 +99,7 @@ def test_factors_follow_their_ids_and_a_sensitive_item_is_no_evidence(shop_table
         ({"factors": np.ones((2, 3)), "item_ids": [0, 1]}, "None of the `item_ids`"),
         ({"factors": np.full((2, 3), np.nan), "item_ids": ["a", "b"]}, "NaN"),
         ({"factors": lambda likes: AlternatingLeastSquares()}, "not fitted"),
+        ({"factors": pl.DataFrame({"id": [7, 8], "f": [0.1, 0.2]}), "item_ids": ["a", "b"]}, "without the ids"),
         ({"factors": lambda likes: None}, "returned a NoneType"),
         ({"factors": lambda likes: np.ones((3, 2))}, "a row for each column"),
         ({"sources": ["own_factors"]}, "as `factors`"),

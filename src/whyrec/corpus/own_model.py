@@ -77,6 +77,8 @@ class OwnModel:
 def vectors_in(given: Any, subject: str) -> Vectors:
     """Only the items' side is taken, so nothing of any user enters a model."""
     ridge = confidence = None
+    if hasattr(given, "columns"):  # a column of ids would pass for a factor, and an index would be lost
+        raise ConfigError(f"{subject} a frame. Give an array of its factors alone, without the ids.")
     if hasattr(given, "item_factors") or hasattr(given, "item_embeddings"):
         if getattr(given, "item_factors", None) is None and getattr(given, "item_embeddings", None) is None:
             raise ConfigError(f"{subject} a model that is not fitted. Give a function that fits one and returns it.")

@@ -25,6 +25,7 @@ from whyrec.ranking.policy import policy_for
 from whyrec.runtime.arrays import Ints
 
 _HOW = "`whyrec evaluate --save-split FOLDER` or `whyrec.training_part`, with the same options,"
+FAIRNESS = f"Another system must learn from the training part alone. {_HOW} gives it."
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,6 @@ def serve_compared(other: Compared, engine: Engine, questions: Sequence[Question
     absent = sum(question.asker not in other.lists for question in questions)
     short = sum(len(own) < question.query.k for own, question in zip(lists, questions, strict=True)) - absent
     notes = {
-        f"{other.name} is fairly compared only if it learned from no more than {_HOW} gives.": True,
         f"{other.name} has no list for {absent:,} of the {len(questions):,} questions, which score 0.": absent,
         f"{other.name} lists {len(unknown):,} items that the training data lacks, such as {min(unknown, default='')!r}."
         " They were passed over. Check its ids, and that it has not seen later data.": unknown,

@@ -8,7 +8,7 @@ import polars as pl
 
 from whyrec.data.reading import Reading
 from whyrec.errors import ConfigError
-from whyrec.evaluation.compared import Compared, named_tables, read_compared, serve_compared
+from whyrec.evaluation.compared import FAIRNESS, Compared, named_tables, read_compared, serve_compared
 from whyrec.evaluation.contenders import Contender, contenders_for, serve
 from whyrec.evaluation.fidelity import score_fidelity
 from whyrec.evaluation.page import Evaluation
@@ -115,6 +115,7 @@ def _examine(
     contenders = [*contenders_for(model, SITUATIONS.get(split.name, "history")), *rivals]
     served, refusals = serve(contenders, questions, progress)
     notes += [f"{count:,} questions were refused, and score 0: {why}" for why, count in refusals.most_common(3)]
+    notes += [FAIRNESS] * bool(compared)
     for other in compared:
         if other.name in (one.name for one in contenders):
             other = replace(other, name=f"{other.name} (compared)")

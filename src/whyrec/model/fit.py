@@ -14,7 +14,7 @@ from whyrec.data.schema import TABLES
 from whyrec.errors import ConfigError
 from whyrec.feedback import Feedback, LogPlace, as_records
 from whyrec.live.folding import fold_in
-from whyrec.model.given import NOT_SETTINGS, own_model_in, with_data, with_own_model
+from whyrec.model.given import NOT_SETTINGS, check_numbering, numbered_in, own_model_in, with_data, with_own_model
 from whyrec.model.keywords import Data, FitFields
 from whyrec.model.model import Model
 from whyrec.model.origin import origin_of, with_export, with_folded
@@ -67,9 +67,12 @@ class Inputs:
     overrides: Collection[str]  # the settings that did not come from that file
     frames: Mapping[str, object] = field(default_factory=dict)  # by table
     own_model: OwnModel | None = None
+    numbered: Mapping[str, int] = field(default_factory=dict)  # see `numbered_in`
 
     def dataset(self) -> Dataset:
-        return with_own_model(read(self.folder, self.config, self.frames), self.own_model)
+        dataset = read(self.folder, self.config, self.frames)
+        check_numbering(dataset, self.numbered)
+        return with_own_model(dataset, self.own_model)
 
 
 @dataclass(frozen=True)
@@ -128,4 +131,4 @@ def inputs_of(data: Data | None, config: Location | Mapping[str, Any] | None, gi
         raise ConfigError("`config` is a path or a dict of settings.")
     folder, file = locate(path, None if config is None else Path(config))
     settings, frames = with_data(None if path else data, load_config(file, overrides), given)
-    return Inputs(folder, file, settings, overrides, frames, own_model_in(data, given))
+    return Inputs(folder, file, settings, overrides, frames, own_model_in(data, given), numbered_in(data, given))

@@ -36,8 +36,10 @@ def with_data(data: object, config: Config, given: Mapping[str, Any]) -> tuple[C
         config = config.model_copy(update={"sources": (*config.sources, OwnFactors.name)})
     if data is None and issparse(frames.get("events")):
         data = frames.pop("events")
-    if not issparse(data) and ("user_ids" in given or ("item_ids" in given and not _is_trained(given))):
-        raise ConfigError("`user_ids` and `item_ids` name the rows of a sparse matrix or of factors. Leave them out.")
+    if not issparse(data) and "user_ids" in given:
+        raise ConfigError("`user_ids` names the rows of a sparse matrix, and the data is none. Leave it out.")
+    if not issparse(data) and "item_ids" in given and not _is_trained(given):
+        raise ConfigError("`item_ids` names the columns of a sparse matrix, or trained factors' rows. Leave it out.")
     if data is None:
         return config, frames
     if issparse(data):
@@ -77,11 +79,30 @@ def _is_trained(given: Mapping[str, Any]) -> bool:
     return given.get("factors") is not None and not callable(given["factors"])
 
 
+def numbered_in(data: Any, given: Mapping[str, Any]) -> dict[str, int]:
+    """How many users and items a matrix has, of those that go by their position."""
+    matrix = given.get("events") if data is None else data
+    sizes = zip(("user", "item"), cast(Any, matrix).shape, strict=True) if issparse(matrix) else ()
+    return {noun: size for noun, size in sizes if f"{noun}_ids" not in given}
+
+
+def check_numbering(dataset: Dataset, numbered: Mapping[str, int]) -> None:
+    """A table with ids of its own would join the positions that look like them, and describe the wrong rows."""
+    for noun, size in numbered.items():
+        positions = pl.int_range(size, eager=True).cast(pl.String).implode()
+        for name in ("users", "items", "links", "tags", "opinions"):
+            ids = getattr(dataset, name).get_column(noun, default=pl.Series(dtype=pl.String)).drop_nulls()
+            if len(others := ids.filter(~ids.is_in(positions))):
+                raise DataError(
+                    f"The matrix's {noun}s are numbered from 0 to {size - 1}, but the {name} table has {noun} "
+                    f"{others[0]!r}. Give `{noun}_ids`, in the order of the matrix."
+                )
+
+
 def own_model_in(data: Any, given: Mapping[str, Any]) -> OwnModel | None:
     if given.get("factors") is None:
         return None
-    ids, matrix = given.get("item_ids"), given.get("events") if data is None else data
-    ids = range(cast(Any, matrix).shape[-1]) if ids is None and issparse(matrix) else ids
+    ids = range(size) if (size := numbered_in(data, given).get("item")) else given.get("item_ids")
     return OwnModel.of(given["factors"], None if ids is None else to_ids(ids_of(ids, "item_ids")).to_list())
 
 

@@ -140,7 +140,6 @@ class Model:
         self,
         users: Iterable[object] | None = None,
         query: Query | None = None,
-        /,
         *,
         brief: bool = False,
         **fields: Unpack[QueryFields],
@@ -157,7 +156,6 @@ class Model:
         self,
         users: Iterable[object] | None = None,
         query: Query | None = None,
-        /,
         *,
         progress: Progress = silent,
         **fields: Unpack[QueryFields],
@@ -177,7 +175,6 @@ class Model:
         self,
         pairs: Frame | Iterable[tuple[object, object]],
         query: Query | None = None,
-        /,
         *,
         progress: Progress = silent,
         **fields: Unpack[QueryFields],
@@ -519,6 +516,8 @@ def _id(given: object) -> str:
 
 
 def _ids(given: object) -> list[str]:
+    if hasattr(given, "columns"):
+        raise QueryError("The ids are a frame. Give one of its columns, as in frame['user'].")
     return [_id(one) for one in (given if isinstance(given, Iterable) and not isinstance(given, str) else [given])]
 
 
