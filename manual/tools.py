@@ -15,5 +15,6 @@ def page() -> Iterator[str]:
         if tool.arguments:
             yield f"It takes {codes(tool.arguments.split())}."
         needs = [f"the scope `{tool.permit.scope}`"]
-        needs += ["a key bound to no user"] * (not tool.permit.bound) + ["a model of partners"] * tool.for_partners
+        needs += ["a key bound to no user"] * (not tool.permit.bound)
+        needs += [f"a model with {tool.basis.name}"] if tool.basis else []
         yield f"It needs {', and '.join(needs)}."

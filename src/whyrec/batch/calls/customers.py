@@ -61,11 +61,10 @@ def call_list(runner: Runner, query: CallQuery, everyone: list[str], reading: Re
 
     if query.among:
         places = largest(roster, plan, engine.corpus, places, query.among, notes)
-    if is_cut and not is_priced:
-        places = roster.top(places)
-    elif is_cut:  # reasons cost most, so they are written only for the accounts that stay
+    if is_cut:  # reasons cost most, so they are written only for the accounts that stay
         valued = {place: rows for place, rows, _ in lists("Valuing accounts", places, replace(plan, worded=False))}
-        places = top(roster, plan, {place: rows for place, rows in valued.items() if rows}, worth)
+        valued = {place: rows for place, rows in valued.items() if rows}
+        places = top(roster, plan, valued, worth) if is_priced else roster.top(valued)
 
     blocks, list_notes = {}, Counter[str]()
     for place, rows, remarks in lists("Making lists", places, plan):

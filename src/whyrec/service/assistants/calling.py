@@ -35,8 +35,9 @@ def _admit(tool: Tool, desk: Desk, caller: Caller) -> None:
         advice = "start `whyrec mcp` with --write, or connect with a key that has the scope write"
         raise RefusalError(403, f"This connection is read-only. Ask the user to {advice}.")
     tool.permit.check(caller)
-    if tool.for_partners and not desk.live.fitted.engine.corpus.two_sided:
-        raise RefusalError(422, "This model has no partners. Use `recommend` for a list, or `find` for one item.")
+    if tool.basis and not tool.basis.is_in(desk.live.fitted.engine.corpus):
+        advice = "Use `recommend` for a list, or `find` for one item."
+        raise RefusalError(422, f"This model has no {tool.basis.name}. {advice}")
 
 
 async def call(desk: Desk, caller: Caller, name: str, arguments: Json) -> Json:
@@ -46,8 +47,8 @@ async def call(desk: Desk, caller: Caller, name: str, arguments: Json) -> Json:
     _admit(tool := TOOLS[name], desk, caller)
     desk.limits.check_body(to_json(arguments))
     given = {field: value for field, value in arguments.items() if value is not None}
+    asked = parse(tool.body, _defaults(tool, caller) | given, QueryError)
     try:
-        asked = parse(tool.body, _defaults(tool, caller) | given, QueryError)
         answer: Json = tidy(await tool.run(desk, caller, asked))
     except QueryError as error:
         raise QueryError(f"{_as_arguments(str(error), tool)} {tool.advice}".strip()) from None

@@ -2,12 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from fastapi import Response
 from pydantic import Field, model_validator
 from pydantic_core import from_json
 
+from whyrec.corpus.corpus import Corpus
 from whyrec.feedback import Id
 from whyrec.options import Options
 from whyrec.query import Query
@@ -29,6 +30,18 @@ MOST_ACCOUNTS = 50
 Run = Callable[[Desk, Caller, Any], Awaitable[Json]]
 
 
+class Basis(NamedTuple):
+    """What a model must have for a tool to be offered."""
+
+    name: str
+    is_in: Callable[[Corpus], object]
+
+
+_PARTNERS = Basis("partners", lambda corpus: corpus.two_sided)
+_CUSTOMERS = Basis("customers", lambda corpus: len(corpus.users))
+_ORDERS = Basis("orders with times", lambda corpus: corpus.span_days)
+
+
 @dataclass(frozen=True)
 class Tool:
     name: str
@@ -37,8 +50,8 @@ class Tool:
     body: type[Options]
     arguments: str  # those that the schema shows; the body's other fields work too
     run: Run
-    advice: str = _LOOK_UP  # it follows the message of a mistake
-    for_partners: bool = False  # whether it makes sense only of a model of partners
+    advice: str = _LOOK_UP  # it follows the message of a well-formed call that the model refuses
+    basis: Basis | None = None
 
 
 def _permit(endpoint: Callable[..., Any]) -> Permit:
@@ -52,7 +65,7 @@ def _json(reply: Response) -> Json:
 
 
 def _question(
-    name: str, route: str, description: str, arguments: str, shorten: Callable[[Json], Json], for_partners: bool = False
+    name: str, route: str, description: str, arguments: str, shorten: Callable[[Json], Json], basis: Basis | None = None
 ) -> Tool:
     """An assistant looks things up, so its lists are not recorded as served, and are no part of an experiment."""
     question = replace(next(own for own in questions.QUESTIONS if own.name == route), listed=False)
@@ -60,9 +73,7 @@ def _question(
     async def run(desk: Desk, caller: Caller, asked: Options) -> Json:
         return shorten(_json(await questions.ask(desk, caller, question, asked)))
 
-    return Tool(
-        name, description, Permit("read", question.bound), question.body, arguments, run, for_partners=for_partners
-    )
+    return Tool(name, description, Permit("read", question.bound), question.body, arguments, run, basis=basis)
 
 
 async def _overview(desk: Desk, caller: Caller, _: Options) -> Json:
@@ -84,7 +95,10 @@ async def _find(desk: Desk, caller: Caller, asked: _Finding) -> Json:
             page = _json(await search(lookups.Search(q=asked.name, k=asked.k), desk, caller))
             found += [shortening.card(_json(await card(one[kind], desk, caller)), kind) for one in page[f"{kind}s"]]
             total += page["total"]
-    if asked.among == "values" or not (asked.among or found):
+    exact = [one for one in found if asked.name in (one.get("user"), one.get("item"))]
+    if exact and any(map(str.isdigit, asked.name)):  # a code that is one digit off is something else altogether
+        found, total = exact, len(exact)
+    if asked.among in (None, "values"):
         for of, fields in _json(await lookups.model(desk, caller))["fields"].items():
             for name in (own["name"] for own in fields if own["kind"] not in ("number", "text")):
                 wanted = lookups.ValueSearch(q=asked.name, k=asked.k, of=of, field=name)
@@ -182,7 +196,7 @@ _TOOLS = (
     ),
     Tool(
         "find",
-        "Find a customer, product or partner by name, with its id and attributes; failing those, a field's value.",
+        "Find a customer, product or partner by name, with its id and attributes; or a field's value.",
         _permit(lookups.items),
         _Finding,
         "name among k",
@@ -193,7 +207,8 @@ _TOOLS = (
         "recommend",
         "recommend",
         "A ranked list of products or partners, each with its leading reasons. Ask for a known `user`, for a "
-        "basket (`history`), for a newcomer (`attributes`), or for items `similar_to` one. Items go by id or title.",
+        "basket (`history`), for a newcomer (`attributes`), or for items `similar_to` one. Items go by id or title. "
+        "For a word in the title, give it in `where` as `title`.",
         "user history dislikes without attributes similar_to needs text context k where exclude only rerank offer "
         "worth diversity spread weights",
         shortening.picks,
@@ -206,7 +221,7 @@ _TOOLS = (
             "deal in `text`, or paste the tender. Check `understood`, and correct it with `needs` or `where`.",
             "text needs user rivals where exclude k",
             shortening.picks,
-            for_partners=True,
+            basis=_PARTNERS,
         ),
         body=_DealQuery,
     ),
@@ -216,7 +231,7 @@ _TOOLS = (
         "What one partner pursues and wins, the size and trend of its deals, and its usual rivals and customers.",
         "item k",
         shortening.profile,
-        for_partners=True,
+        basis=_PARTNERS,
     ),
     Tool(
         "who_to_call",
@@ -226,6 +241,7 @@ _TOOLS = (
         _Calls,
         "top k purpose only where by owner customer_where users active_since among",
         _who_to_call,
+        basis=_CUSTOMERS,
     ),
     Tool(
         "accounts_at_risk",
@@ -234,6 +250,7 @@ _TOOLS = (
         _Accounts,
         "top state days by owner customer_where",
         _at_risk,
+        basis=_ORDERS,
     ),
     Tool(
         "account_brief",
@@ -242,6 +259,7 @@ _TOOLS = (
         _Brief,
         "user days",
         _brief,
+        basis=_ORDERS,
     ),
     _question(
         "why",
