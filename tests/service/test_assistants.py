@@ -147,7 +147,8 @@ def test_the_command_is_read_only_by_default_and_leaves_no_store(run, monkeypatc
     monkeypatch.setattr(anyio, "run", partial(anyio.run, converse))
     before = set(tmp_path.iterdir())
     assert run("mcp shop.whyrec").code == 0
-    assert set(listed) == set(CALLS) - WRITING - {"find_partners", "partner_profile"}
+    unanswerable = {"find_partners", "partner_profile", "account_brief", "accounts_at_risk"}  # no deals, and no times
+    assert set(listed) == set(CALLS) - WRITING - unanswerable
     assert set(tmp_path.iterdir()) == before
 
 

@@ -45,7 +45,7 @@ def test_it_gets_similar_partners_and_text_but_no_user_rival_or_profile(site):
 
 def test_no_route_lets_it_move_the_date(site):
     dated = NEED | {"as_of": "2025-12-24T00:00:00"}
-    bodies = {"console/recommend.csv": dated, "chat": {"text": "why the first?", "state": {"query": dated}}}
+    bodies = {"console/export/recommend.csv": dated, "chat": {"text": "why the first?", "state": {"query": dated}}}
     for question in QUESTIONS:
         if question.bound and question.name not in ("together", "similar"):  # which take no date from anyone
             bodies[question.name] = dated | {

@@ -52,7 +52,7 @@ def test_a_conversation_and_an_export_go_on(api):
     query = {"user": "first-visit", "history": ["crm", "launched"]}
     turn = api.post("/v1/chat", json={"text": "show the list", "state": {"query": query}}).json()
     assert turn["result"]["picks"] and "'launched'" in turn["reply"] and "'first-visit'" in turn["reply"]
-    assert len(api.post("/v1/console/recommend.csv", json=query).text.splitlines()) == 11
+    assert len(api.post("/v1/console/export/recommend.csv", json=query).text.splitlines()) == 11
 
 
 def test_a_newcomers_list_is_theirs_to_erase(api):

@@ -28,7 +28,7 @@ _HEADERS = {  # a route may set its own
 class Gate:
     def __init__(self, app: ASGIApp, limits: Limits, metrics: Metrics) -> None:
         self._app, self._limits, self._metrics, self._allowances = app, limits, metrics, Allowances("This key")
-        self._checking = GroupLane("requests", _callers, _MOST_UNCHECKED)
+        self._checking = GroupLane[Request, access.Caller]("requests", _MOST_UNCHECKED)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -70,7 +70,7 @@ class Gate:
         if permit is None:
             raise RefusalError(403, "This route declares no scope, so nobody may call it.")
         if permit.scope != "public":
-            request.state.caller = caller = await self._checking.run(request)
+            request.state.caller = caller = await self._checking.run(_callers, request)
             self._allowances.spend(caller.key, self._limits.rate if caller.user is None else self._limits.bound_rate)
             permit.check(caller)
         return permit

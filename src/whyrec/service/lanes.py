@@ -57,7 +57,8 @@ class GroupLane(Generic[J, T]):
         """Every caller gives the same `work`."""
         if len(self._waiting) >= self._most:
             raise _too_many(self._noun)
-        self._waiting.append((job, outcome := asyncio.get_running_loop().create_future()))
+        outcome: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append((job, outcome))
         if self._draining is None:
             self.idle.clear()
             self._draining = asyncio.create_task(self._drain(work))

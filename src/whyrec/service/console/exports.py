@@ -70,7 +70,8 @@ def _add(question: Question) -> None:
     @needs("read", bound=question.bound)
     async def export(ending: Literal["csv", "xlsx"], asked: question.body, desk: AtDesk, caller: Calling) -> Response:  # type: ignore[name-defined]
         query, name = admitted(asked, caller, desk.limits), f"{stem}.{ending}"
-        subject = {column: named} if (named := getattr(asked, key)) else {}
+        named = getattr(asked, key)
+        subject = {column: named} if named else {}
 
         def work() -> Response:
             reply = raised(*replies(desk, [Job(caller, question, query)], desk.giving_way()))
