@@ -97,6 +97,12 @@ class Live:
             self._seen, self.refusal = stamp, None
         return self.current()
 
+    def swap_now(self) -> None:
+        """Do not wait for the watcher: a page that says that the model has changed must not show the old one."""
+        if _stamp(self.path) != self._seen:
+            with suppress(ModelFileError):
+                self.reload()
+
     def start(self) -> None:
         """Until `close`, swap in each new file, and keep the record of served lists."""
         self.store.lists.start()

@@ -65,4 +65,8 @@ async def effect_report(name: Name, desk: AtDesk, caller: Calling) -> Response:
 
 
 async def _effect(name: str, desk: Desk, caller: Caller) -> Effect | None:
-    return await desk.costly.run(lambda: CallExperiments(desk.live.path).effect(name, desk.view(caller).model))
+    def work() -> Effect | None:
+        desk.live.swap_now()  # another worker may have just taken an export
+        return CallExperiments(desk.live.path).effect(name, desk.view(caller).model)
+
+    return await desk.costly.run(work)

@@ -1,19 +1,16 @@
 """What the Data page shows, in the words of someone who keeps a spreadsheet."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from whyrec.data.formats.files import TABLE_SUFFIXES
 from whyrec.data.schema import TABLES
-from whyrec.errors import ModelFileError
 from whyrec.model.model import Model
 from whyrec.service.access import Caller
 from whyrec.service.freshness import freshness
 from whyrec.service.limits import Limits
-from whyrec.service.live import Live
 from whyrec.service.uploads.folder import Uploads
 from whyrec.service.uploads.reading import Findings, plain
 from whyrec.service.uploads.settings import UNUSED
@@ -85,13 +82,6 @@ def data_page(uploads: Uploads, limits: Limits, caller: Caller, model: Model | N
         "built": model and upload and upload.fitted and upload.is_source_of(model.report.origin),
     }
     return values | (_of_model(model) | _history(uploads, model, may_upload) if model else {})
-
-
-def swap_in(uploads: Uploads, live: Live) -> None:
-    """The page that says that a fit is done must not show the old model, which serves for a moment longer."""
-    if (upload := uploads.current()) and upload.fitted and not upload.is_source_of(live.fitted.report.origin):
-        with suppress(ModelFileError):
-            live.reload()
 
 
 def _problem(found: Findings) -> str | None:

@@ -18,7 +18,7 @@ from whyrec.model.model import Model
 from whyrec.service import access, sessions
 from whyrec.service.access import Caller, Permit, needs
 from whyrec.service.console.calls_page import calls_page, has_calls
-from whyrec.service.console.data_page import data_page, swap_in
+from whyrec.service.console.data_page import data_page
 from whyrec.service.credit import credit
 from whyrec.service.desk import AtDesk, Desk
 from whyrec.service.freshness import freshness
@@ -75,7 +75,7 @@ async def for_caller(request: Request, lane: Lane, page: Callable[[Caller], Resp
 
 def _page(page: str, request: Request, desk: Desk, caller: Caller) -> Response:
     if page == "data":
-        swap_in(request.app.state.uploads, desk.live)
+        desk.live.swap_now()
     view = desk.view(caller)
     corpus = view.model.engine.corpus
     if page == "start":

@@ -4,7 +4,7 @@ import { action, offerUndo } from "./action.js";
 import { download, get, lacking, post } from "./api.js";
 import { watchTab } from "./controls.js";
 import { byId, capital, h, percent } from "./dom.js";
-import { me, model } from "./known.js";
+import { me } from "./known.js";
 import { pane } from "./pane.js";
 
 const mayChange = me.scopes.includes("admin");
@@ -35,7 +35,7 @@ const table = ({ header, groups }) => h("div.scroll", { tabindex: 0, role: "grou
 
 function findings(name, found) {
   if (!found) return h("p.notice", "No list has been made yet. Open the call list, and make the calls.");
-  if (found.start > model.period?.[1].slice(0, 10)) {
+  if (found.start > found.end) {
     return h("p.notice", "The data ends before the calls began. In a week or more, ", h("a", { href: `${root}/console/data` }, "add a newer export"), ".");
   }
   const report = `console/effect.html?${new URLSearchParams({ name })}`;
