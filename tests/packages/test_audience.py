@@ -268,3 +268,9 @@ def test_nobody_is_called_about_postage_unless_it_is_named(tables):
         assert model.recommend(user=buyer, only=["i1"], **fields).items == ["i1"]
     assert "fees and postage" in model.why_not("i1", user=buyer, offer="reorders").text
     assert "i1" not in model.call_list(users=["u0", "u2", "u4", "u6"], k=ITEMS).to_frame()["item"]
+
+
+def test_a_tail_holdout_still_ranks_reorders_and_new_items_on_one_scale(tables):
+    picks = whyrec.fit(**tables, sources=["popular", "reorder"], holdout="tail").recommend(user="u1", offer="both")
+    assert [pick.score for pick in picks] == pytest.approx([log(pick.chance) for pick in picks], abs=1e-3)
+    assert picks[0].chance_days == 20  # 12% of 24 weeks

@@ -16,6 +16,7 @@ from whyrec.training.calibrating import TOO_FEW, CalibrationData, Snapshot, cali
 from whyrec.training.config import Config
 from whyrec.training.line_values import LineValues
 from whyrec.training.planning import Planner, feeds_chances, learn_all
+from whyrec.training.validation_sets import SHARES
 
 MEASURED_CELLS = 50_000_000  # with more users × items, the first audience does this work and not every fit
 
@@ -27,6 +28,8 @@ def calibration_data(planner: Planner, config: Config) -> CalibrationData | str:
     if not span:
         return "events with times. Add a `time` column to the events, and fit again"
     names = [name for name, kind in kinds.items() if feeds_chances(kind, weights)]
+    if days is None and not earlier and DUE in kinds:  # only chances put reorders and new items on one scale
+        days = int(span * SHARES["time"]) or None
     if days is None:
         if not earlier:
             return "a held-out period. Set `chance_days` in the config, and fit again"

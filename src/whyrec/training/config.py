@@ -42,7 +42,7 @@ class Config(DataConfig):
         None,
         ge=1,
         description="The period of a chance of purchase; by default as long as the holdout. It may be up to half of "
-        "the time that the events cover. A `tail` holdout gives chances only with it.",
+        "the time that the events cover. Without reorders, a `tail` holdout gives chances only with it.",
     )
     blend: Literal["learned", "equal"] = Field(
         "learned", description="With `equal`, a score is the mean of each source's score over its best."
