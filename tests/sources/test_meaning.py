@@ -44,6 +44,12 @@ def test_a_link_is_the_cubed_cosine_about_the_catalogue_s_centre(model):
     assert not links[place("mug"), place("rake")] and not links[[place("x")]].sum()
 
 
+def test_a_text_model_with_nothing_to_read_is_said_to_be_unused(folder, model):
+    unused = "The text model is not used: no item or deal has a text."
+    assert unused in whyrec.fit(events=EVENTS, text_model=folder).report.notes
+    assert unused not in model.report.notes
+
+
 def test_descriptions_are_read_too(folder):
     rows = [
         (item, f"Model {at}", f"A fine {title} for all of the family")

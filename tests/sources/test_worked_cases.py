@@ -114,6 +114,8 @@ def test_rising_weighs_its_windows_with_either_sign():
     source = learn("rising", {"weights": {"again": -2}}, events=table("user item day", *rows))
     # One of the four takers came back, so half a taker is expected to for each item.
     assert raw_scores(source) == approx({"staple": -2 * log(2 / 1.5), "once": -2 * log(1 / 1.5)})
+    # Both of its takers are recent, so it would be false to say that fewer than usual were.
+    assert sentences(source, "staple") == ["How demand for this has moved over time counts against it"]
 
 
 def test_similar_items_is_the_shrunk_cosine():

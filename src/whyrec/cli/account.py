@@ -46,8 +46,8 @@ def print_summary(model: Model, verbose: bool = False) -> None:
         asked = corpus.words.count_deals if subject == "requests" else corpus.words.count_users
         baseline = "the most frequent winners" if corpus.two_sided else "the best sellers"
         say(
-            f"On the held-out data of {asked(int(rates['questions']))}, the top {rates['k']:.0f} had a right answer "
-            f"for {rates['model']:.0%}, against {rates['baseline']:.0%} for {baseline}."
+            f"Tuned on the held-out data of {asked(int(rates['questions']))}, the top {rates['k']:.0f} had a right "
+            f"answer for {rates['model']:.0%}, against {rates['baseline']:.0%} for {baseline}."
         )
     if not model.report.hit_rates:
         say(f"Not compared with best sellers. {model.report.validation.partition('. ')[0].removesuffix('.')}.")

@@ -237,7 +237,9 @@ def with_text_model(indexed: Indexed, dataset: Dataset, model: str) -> Indexed:
     texts = table.select(pl.concat_str(fields, separator=". ", ignore_nulls=True)).to_series() if fields else ()
     deals = indexed.blank.deals
     deals = replace(deals, meanings=encoder.meanings(model, deals.texts)) if deals.texts else deals
-    return replace(indexed, blank=replace(indexed.blank, text_model=model, deals=deals), item_texts=tuple(texts))
+    unused = [] if any(texts) or any(deals.texts) else ["The text model is not used: no item or deal has a text."]
+    blank = replace(indexed.blank, text_model=model, deals=deals)
+    return replace(indexed, blank=blank, item_texts=tuple(texts), notes=indexed.notes + unused)
 
 
 def entities_of(noun: str, table: pl.DataFrame, kinds: Mapping[str, str], aliases: Aliases) -> Entities:

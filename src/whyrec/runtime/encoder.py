@@ -97,7 +97,7 @@ def _files(model: str, download: bool) -> tuple[Path, Path]:
     """The tokenizer and the network."""
     if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
         raise ConfigError(f"The text model {model} needs more packages. Install them with: pip install 'whyrec[text]'")
-    if (folder := Path(model)).is_dir():
+    if (folder := Path(model)).exists():
         networks = [path for path in (folder / NETWORK, folder / "model.onnx") if path.is_file()]
         if not (networks and (folder / TOKENIZER).is_file()):
             raise ConfigError(f"{model} is no text model. Put {TOKENIZER} and model.onnx or {NETWORK} in it.")

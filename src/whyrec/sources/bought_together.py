@@ -46,8 +46,9 @@ class BoughtTogether(DenseHead[BoughtTogetherSettings]):
         typical = 20 if thin else float(f"{4 * np.sqrt(len(data.corpus.users)):.1g}")
         ridges = [typical * factor for factor in (1 / 16, 1 / 4, 1, 4, 16)]
         ageing = half_lives(data, 1 / 2, [1 / 8, 1 / 4, 1 / 2, 4])
-        fixed = {"damping": (0.5, []), "dropout": (1.5 if thin else 0.5, []), "head": (1 if thin else 4000, [])}
-        return {**history_choices(data), "ridge": (typical, ridges), **ageing, **fixed}
+        fixed = {"damping": 0.5, "dropout": 1.5 if thin else 0.5, "head": 1 if thin else 4000}
+        untuned: Choices = {name: (value, []) for name, value in fixed.items()}
+        return {**history_choices(data), "ridge": (typical, ridges), **ageing, **untuned}
 
     @classmethod
     def learn(cls, data: Training, settings: BoughtTogetherSettings) -> Self:

@@ -63,7 +63,7 @@ def _design(data: Training, taken: Sparse, closeness: Floats) -> tuple[Sparse, F
         follows = (user[back:] == user[:-back]) & (time[back:] > time[:-back])
         reached[:-back] += follows * np.float32(value**2)
         earlier = np.flatnonzero(follows & kept[back:])
-        steps += sparse(np.full(len(earlier), value / share**0.5), earlier + back, earlier, steps.shape)
+        steps = steps + sparse(np.full(len(earlier), value / share**0.5), earlier + back, earlier, steps.shape)
     return steps[np.flatnonzero(kept)] @ taken, reached @ taken.power(2)
 
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from whyrec.corpus.corpus import Corpus, Training
 from whyrec.options import Options
 from whyrec.runtime.arrays import Floats, Ints
-from whyrec.sources.base import Choices, Said, by_item, lacks_times
+from whyrec.sources.base import Choices, Link, Said, by_item, lacks_times
 from whyrec.sources.item_vector import ItemVector
 from whyrec.sources.popular import taken_lately, takers_since
 from whyrec.sources.wording import CLEARLY, period, round_period, times_usual
@@ -68,8 +68,7 @@ class Rising(ItemVector[RisingSettings]):
     name = "rising"
     topic = "demand"
     Settings = RisingSettings
-    heading = "Rising"
-    heading_against = "Fading"
+    heading = heading_against = "Its trend"  # the windows may disagree, so no direction is claimed
     axes = by_item("trend", "recent", "expected")
     default_weight = 0.1
 
@@ -103,9 +102,11 @@ class Rising(ItemVector[RisingSettings]):
     def phrase(self, item: int) -> Said:
         words, days = self.corpus.words, self.settings.days
         recent, expected = int(self.recent[item]), float(self.expected[item])
-        if self.trend[item] < 0:
+        if self.trend[item] < 0 and CLEARLY * recent <= expected:
             text = f"Fewer {words.users} than usual {words.took} {self.corpus.this} in the last {period(days)}"
-            return Said(None, text, side=-(CLEARLY * recent <= expected))
+            return Said(None, text, side=-1)
+        if self.trend[item] < 0:  # by another window than the recent one
+            return Said(None, f"How demand for {self.corpus.this} has moved over time counts against it", side=0)
         ratio = recent / expected
-        trend = (f", {times_usual(ratio)} its usual share", {"ratio": round(ratio, 2)}) if ratio >= CLEARLY else None
-        return taken_lately(self.corpus, self.recent, item, days, trend)
+        trend: Link = f", {times_usual(ratio)} its usual share", {"ratio": round(ratio, 2)}
+        return taken_lately(self.corpus, self.recent, item, days, trend if ratio >= CLEARLY else None)

@@ -140,7 +140,8 @@ def _usable(data: Training, config: Config) -> tuple[Kinds, dict[str, str]]:
             kind.check_installed()
             kinds[name] = kind
         elif DEFAULT in asked:
-            unfitted[name] = f"it is fitted only on request, as in --sources {DEFAULT},{name}"
+            when = "only on request" if kind.opt_in else "for this data only on request"
+            unfitted[name] = f"it is fitted {when}, as in --sources {DEFAULT},{name}"
         else:
             unfitted[name] = NOT_ASKED
     if config.sources == ():
