@@ -178,15 +178,16 @@ def _unquoted(claim: Claim, own: str) -> None:
     """It quotes no figure."""
 
 
-@form("families", r"This {w} {any}, like (?:{n} other|another) {w},(?: such as)? {any}(?:; {any})?")
-def _own_family(claim: Claim, name: str, count: str | None, example: str, rest: str | None) -> None:
+@form("families", r"This {w} {any}, like (?:{n} other|another) {w}(?:,(?: such as)? {any})?(?:; {any})?")
+def _own_family(claim: Claim, name: str, count: str | None, example: str | None, rest: str | None) -> None:
     (field, value), *others = claim.values()
-    family, item = having(claim.counts.items, field, value), str(claim.entry.facts["item"])
+    family, item = having(claim.counts.items, field, value), str(claim.entry.facts.get("item"))
     had = family.join(claim.counts.taken.filter(user=claim.user), on="item", how="semi").remove(item=claim.item)
     expect(name.endswith(value) and claim.item in family["item"], "the pick is not in that family")
     same(count or "1", had.height)
-    expect(item in had["item"], "the example is not one of them")
-    expect(example.removesuffix(f" ({item})") in had.filter(item=item).row(0), "the example is misnamed")
+    if example:
+        expect(item in had["item"], "the example is not one of them")
+        expect(example.removesuffix(f" ({item})") in had.filter(item=item).row(0), "the example is misnamed")
     claim.speaks(1)
     if others:
         claim.check_clause("others", rest or "", others)
@@ -366,14 +367,19 @@ def _latest_precedents(claim: Claim, verb: str, some: str | None, of: str, cited
     _precedents(claim, verb, some or of, of, None, None, cited)
 
 
-@form("before", rf"Won {{n}} [a-z]+ for (?:you|them|the customer){_CITED}")
+@form("precedents", rf"{{n}} of the last {{n}} [a-z]+ like this one went to {{this}}{_CITED}")
+def _share_of_latest(claim: Claim, some: str, of: str, cited: str) -> None:
+    _latest_precedents(claim, "Won", some, of, cited)
+
+
+@form("before", rf"{{you}} chose {{this}} for {{n}} [a-z]+{_CITED}")
 def _won_for(claim: Claim, count: str, cited: str) -> None:
     own = claim.counts.rows.filter("won", item=claim.item, user=claim.user)
     same(count, own["deal"].n_unique() if "deal" in own.columns else own.height)
     _cited(claim, own, count, cited)
 
 
-@form("closest", r"Its closest win is {any}")
+@form("closest", r"Has won other work, such as {any}")
 def _closest(claim: Claim, cited: str) -> None:
     _cited(claim, claim.counts.rows.filter("won", item=claim.item), "1", cited)
 

@@ -35,7 +35,7 @@ def test_the_pick_s_own_family_leads_and_a_catch_all_is_not_named(grocer):
     pick, entry = reason(grocer, "0z", user="ann")
     assert pick.title == "CHEESE"
     assert entry.text == (
-        "This is in CHEESE, like 3 other items that you bought, such as CHEESE; "
+        "This is in CHEESE, like 3 other items that you bought; "
         "you also bought items in BREAD and MILK, and so did 4 of the 5 users who bought this"
     )
     assert entry.refs == ("category=CHEESE", "category=BREAD", "category=MILK")
@@ -68,7 +68,7 @@ def test_an_unsold_item_is_said_to_share_no_buyers():
     items = [(item, AISLES[int(item[:-1])], "Acme" if item[-1] in "az" else "Bolt") for item in ids]
     model = fitted(table("user item", *rows), table("item category maker", *items), "content")
     _, entry = reason(model, "0z", user="ann")
-    assert entry.text == "This is in CHEESE, like 3 other items that you bought, such as CHEESE"
+    assert entry.text == "This is in CHEESE, like 3 other items that you bought"
 
 
 def test_a_likeness_quotes_no_code_and_no_size_where_there_are_words():

@@ -34,7 +34,7 @@ def test_a_reason_counts_and_cites_the_most_similar_deals_without_their_buyers(t
 
 def test_work_of_another_kind_is_not_called_similar(tenders):
     reason = tenders.why("birch", needs={"description": "drugs"}, user="Enchi College").reason
-    assert reason.startswith("Won 2 deals for you: “Desktop computers”")
+    assert reason.startswith("You chose this partner for 2 deals: “Desktop computers”")
 
 
 def test_a_new_buyer_is_like_those_with_such_a_name(tenders):
@@ -97,3 +97,10 @@ def test_among_many_equal_deals_a_reason_says_that_it_counts_the_latest():
     ash, birch = (model.why(item, needs={"technology": "cloud"}).reason for item in ("ash", "birch"))
     assert ash.startswith("Won all of the last 20 deals like this one")
     assert birch.startswith("Won at least 10 similar deals")
+
+
+def test_a_share_of_the_latest_deals_is_not_worded_as_a_win_rate():
+    rows = [(f"d{day}", "ash" if day % 5 else "birch", True, day, "cloud") for day in range(60)]
+    deals = table("deal item won day technology", *rows, ("other", "cedar", True, 0, "erp"))
+    reason = whyrec.fit(deals=deals, sources=["similar_deals"]).why("birch", needs={"technology": "cloud"}).reason
+    assert reason.startswith("4 of the last 20 deals like this one went to this partner, such as")

@@ -90,3 +90,11 @@ def test_a_crowd_of_two_folds_into_the_remainder():
     three, two = (pick.why.parts[0].parts for pick in model.recommend())
     assert [(part.kind, part.text) for part in three] == [("users", "3 users chose this")]
     assert [(part.kind, part.text) for part in two] == [("remainder", "Too few users to describe")]
+
+
+def test_a_few_takers_of_many_are_quoted_only_for_want_of_another_reason():
+    rows = [(f"u{n}", "staple") for n in range(300)] + [(f"u{n}", item) for n in range(4) for item in ("tin", "lid")]
+    model = whyrec.fit(events=table("user item", *rows), sources=["popular", "similar_items"], blend="equal")
+    (linked,) = model.recommend(history=["tin"], only=["lid"], weights={"popular": 20})
+    assert [entry.kind for entry in linked.reasons] == ["items", "remainder"]
+    assert model.recommend(only=["lid"])[0].reason == "4 users chose this"

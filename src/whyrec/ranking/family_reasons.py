@@ -47,11 +47,14 @@ class FamilyReasons:
         """One count of people is enough for a sentence, so only alone does this quote those who took its example."""
         corpus, words, count, example = self._corpus, self._corpus.words, self._counts[at][0], self._examples[at]
         _, opening, name = self._names[self._features[at][0]]
-        did = f"that {self._voice.you} {words.took},"
-        like = f"{count:,} other {words.items} {did} such as" if count > 1 else f"another {words.item} {did}"
-        text = f"{capital(corpus.this)} is {'one ' * (opening != 'in')}{opening} {name}, like {like}"
+        like = f"{count:,} other {words.items}" if count > 1 else f"another {words.item}"
+        plain = f"{capital(corpus.this)} is {'one ' * (opening != 'in')}{opening} {name}, like {like}"
+        plain += f" that {self._voice.you} {words.took}"
+        text = plain + (", such as" if count > 1 else ",")
         if is_alone and (link := shared_takers(corpus, example, self._items[at], "that one")):
             return f"{text} {corpus.described(example)}; {link[0]}", {"item": corpus.items.ids[example], **link[1]}
+        if corpus.title(example) == corpus.title(self._items[at]):  # it would seem to cite the pick itself
+            return plain, {}
         return f"{text} {corpus.title(example)}", {"item": corpus.items.ids[example]}
 
     def _others(self, features: list[int], item: int, you: str) -> Link | None:

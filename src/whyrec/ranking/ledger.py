@@ -126,10 +126,13 @@ class _Author:
             entries = self._of_rules(at, pool) if self.rules else []
             if history and (own := history.of_itself(at)):
                 pool.add(*own, "before" if self.block.needs else "orders", claim=-1)
-            entries += pool.entries()
+            pooled, own_past = pool.entries(weak=not history), []
             if history:
-                entries += history.reasons(at, whole, max([entry.value for entry in entries], default=0.0))
-            reasons.append(shortlist(entries, score, whole, rest))
+                largest = max([entry.value for entry in entries + pooled], default=0.0)
+                own_past = history.reasons(at, whole, largest)
+                if not any(entry.value > 0 for entry in own_past + pooled):
+                    pooled = pool.entries()
+            reasons.append(shortlist(entries + pooled + own_past, score, whole, rest))
         return reasons
 
     def _of_rules(self, at: int, pool: Pool) -> list[Entry]:

@@ -45,8 +45,11 @@ class Pool(dict[object, Subject]):
                 if own and (crowds is None or crowds.item(at) >= SMALLEST_CROWD):
                     self.add(own * value / total, terms.say(at), source.topic, source, -(at < terms.background))
 
-    def entries(self) -> list[Entry]:
-        """One for each topic and side. A subject is named only if a fact of it points the way that it counts."""
+    def entries(self, weak: bool = True) -> list[Entry]:
+        """One for each topic and side. A subject is named only if a fact of it points the way that it counts.
+
+        If no other speaks for the pick, a `weak` fact may.
+        """
         entries: dict[tuple[str, bool], Entry] = {}
         further: dict[tuple[str, bool], tuple[str, float, list[Said]]] = {}
         named = [(own, quoted) for own in self.values() if own.value and (quoted := own.quoted[own.value < 0])]
@@ -55,7 +58,7 @@ class Pool(dict[object, Subject]):
         for subject, (_, said, topic, source) in named:
             value, refs = subject.value, (subject.ref,) if subject.ref else ()
             if (entry := entries.get(key := (topic, value < 0))) is None:
-                if said.leads or (value > 0 and all(against for _, against in entries)):
+                if said.leads or (weak and value > 0 and all(against for _, against in entries)):
                     entries[key], leads[key] = Entry(topic, refs, value, said.text, said.facts), said
                 continue
             also = source.also[value < 0].format_map(vars(source.corpus.words)) if source else "also"

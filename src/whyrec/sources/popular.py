@@ -14,6 +14,7 @@ from whyrec.sources.base import SMALLEST_CROWD, Choices, Link, Said, by_item, ha
 from whyrec.sources.item_vector import ItemVector
 from whyrec.sources.wording import period, round_period
 
+HANDFUL = 6  # of many people; fewer recommend nothing
 TOPS = (5, 10, 25, 50, 100, 250)
 
 
@@ -36,7 +37,13 @@ def taken_lately(corpus: Corpus, takers: Ints, item: int, days: float, trend: Li
     top = next((top for top in TOPS if rank <= top <= known / 10), 0)
     standing = f", which makes {corpus.it} one of the {top} most popular {words.items}", {"top": top}
     more, facts = trend or (standing if top else ("", {}))
-    return Said(None, text + more, {"users": count, "days": days, **facts}, 1)
+    return Said(
+        None, text + more, {"users": count, "days": days, **facts}, 1, leads=bool(more) or _is_telling(corpus, count)
+    )
+
+
+def _is_telling(corpus: Corpus, count: int) -> bool:
+    return count >= min(HANDFUL, corpus.quoted.active_users / 50)
 
 
 @dataclass(frozen=True)
@@ -82,4 +89,5 @@ class Popular(ItemVector[PopularSettings]):
             return taken_lately(self.corpus, self.recent_takers, item, self.recent_days)
         words, count = self.corpus.words, int(self.corpus.quoted.taker_counts[item])
         count, verb = (count, words.took) if count >= SMALLEST_CROWD else (int(self.audience[item]), "looked at")
-        return Said(None, f"{words.count_users(count)} {verb} {self.corpus.this}", {"users": count})
+        text = f"{words.count_users(count)} {verb} {self.corpus.this}"
+        return Said(None, text, {"users": count}, leads=_is_telling(self.corpus, count))

@@ -86,15 +86,18 @@ class Precedents:
                 text = self._share(count, depth)
             elif np.count_nonzero(self.likeness > -np.inf) == MOST_SIMILAR:  # it may have more beyond those
                 text = f"at least {text}"
+            # "Won 2 of the last 20" would be heard as a win rate.
+            is_share = verb == "Won" and 0 < count < depth < self._equals
+            text = f"{text} went to {self.corpus.this}" if is_share else f"{verb} {text}"
             cited = deals[::-1][largest(self.likeness[deals[::-1]], min(count or CITED, CITED))]
-            return Said(None, f"{verb} {text}{self._cited(cited, count or len(deals))}", facts, 1)
+            return Said(None, text + self._cited(cited, count or len(deals)), facts, 1)
         if (user := int(self.block.users[0])) >= 0 and len(theirs := wins[past.user[wins] == user]):
-            text = f"Won {words.count_deals(len(theirs))} for {self.block.voice.them}"
+            text = f"{self.block.voice.You} chose {self.corpus.this} for {words.count_deals(len(theirs))}"
             text += self._cited(theirs[::-1][:CITED], len(theirs))
             return Said(None, text, {"won": len(theirs)}, 1, topic="before")
         if len(wins := wins[self._closeness[wins] > -np.inf]):
             closest = self.described(wins[::-1][self._closeness[wins[::-1]].argmax()])
-            return Said(None, f"Its closest win is {closest}", {}, 1, topic="closest")
+            return Said(None, f"Has won other work, such as {closest}", {}, 1, topic="closest")
         return Said(None, f"Competed for {words.deals} that are somewhat like this one", side=0)
 
     def one(self, rows: Ints, term: int) -> Said:
