@@ -73,6 +73,11 @@ def test_an_outcome_takes_one_click_outlives_the_session_and_can_be_undone(page,
 
     page.reload()
     expect(card.get_by_role("button", pressed=True)).to_have_text(["Declined"])
+    other, shown = list(listed)[1], {row["item"] for row in list(listed.values())[1]}
+    unlisted = {"user": other, "item": next(item for item in wholesale.items if item not in shown)}
+    api.post("/v1/calls/outcomes", json=unlisted | {"outcome": "interested"})  # as under another purpose
+    page.reload()
+    expect(page.get_by_text("2 of 10 called")).to_be_visible()
     book = pl.read_excel(downloaded(page, "Download 10 for each owner"), sheet_id=0, infer_schema_length=0)
     sheets = [sheet for name, sheet in book.items() if name != "Summary"]
     assert len(sheets) > 1 and pl.concat(sheets).drop_nulls("outcome")["user"].to_list() == [user]
@@ -117,6 +122,7 @@ def test_an_experiment_holds_accounts_back_and_a_later_export_is_checked_measure
 
     page.goto(f"{api.base_url}/console/calls?tab=effect")
     expect(page.locator("#trial table")).to_contain_text("Revenue")
+    check_access(page)
     assert b"autumn: its effect" in downloaded(page, "Download it to forward")
     press(page, "Stop")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()

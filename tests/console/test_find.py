@@ -80,6 +80,15 @@ def test_a_pasted_deal_is_corrected_and_leads_to_profiles(page, partners):
     shows(page, result)
 
 
+def test_a_second_deal_is_not_ranked_for_the_first_one_s_buyer(page, partners):
+    page.visit("partners/find")
+    buyer = partners.engine.corpus.users.title(0)
+    for text, asker in ((f"Cloud work for {buyer}", buyer), ("A new prospect wants security work", "")):
+        page.get_by_label("Paste a deal").fill(text)
+        press(page, "Fill in the request")
+        expect(page.get_by_label("Asking for")).to_have_value(asker)
+
+
 def test_data_without_companies_leads_to_no_dead_end(page):
     page.visit("deals-only/find")
     press(page, "Try an example")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browsing import serving_nothing
 from tests.console.acts import press
-from tests.service.uploading import CUSTOMERS, orders
+from tests.service.uploading import CUSTOMERS, HEADER, orders
 
 DROP = """(files) => {
   const dataTransfer = new DataTransfer();
@@ -34,4 +34,12 @@ def test_dropped_files_lead_to_an_owners_call_list(page, tmp_path):
         page.get_by_label("Whose list").select_option("<b>Bo")
         expect(page.locator("#calls h2")).to_contain_text("Calls for <b>Bo")
         assert {int(name[1:]) % 2 for name in page.locator(".call .title").all_inner_texts()} == {0}
+
+        page.get_by_role("link", name="Data", exact=True).click()
+        expect(page.locator("#chosen")).to_be_enabled()
+        page.evaluate(DROP, [["latest.csv", "\n".join([HEADER, "I99,C1,P1,2026-04-06,1,2.50"])]])
+        expect(page.get_by_role("button", name="Update without it").first).to_be_visible()
+        press(page, "Read them together")
+        expect(page.get_by_text(f"of {len(orders(12).splitlines()):,} rows used")).to_be_visible()
+        expect(page.get_by_role("heading", name="customers.csv")).to_be_visible()
         page.close()

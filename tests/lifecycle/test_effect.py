@@ -266,3 +266,11 @@ def test_won_deals_count_one_each_at_their_price():
 def test_a_plan_asks_for_no_more_buyers_than_there_are_accounts():
     planned = whyrec.plan_effect(events=orders(weeks=7), top=60, control=0.25)
     assert [own.outcome for own in planned.detectable] == ["orders", "revenue"]
+
+
+def test_two_shares_cannot_differ_by_more_than_everyone():
+    assigned = table("user group day", *((f"u{n}", "mail" if n < 16 else "control", 0) for n in range(24)))
+    buyers = [*range(15), 20]
+    events = table(COLUMNS, *((f"u{n}", "tea", 7 * (n % 2), 1, 5.0) for n in buyers))
+    found = whyrec.effect(assigned, events=events).effect("buyers")
+    assert (found.difference, found.high) == (pytest.approx(15 / 16 - 1 / 8), 1)

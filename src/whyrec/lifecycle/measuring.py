@@ -130,6 +130,8 @@ class _Comparison:
         treated, unit = self.treated, outcome.unit
         found = interval(outcome.adjusted if adjusted is None else adjusted, treated, self.z, unit)
         raw = interval(outcome.values, treated, self.z, unit)
+        if name == "buyers":  # two shares cannot differ by more
+            found, raw = (replace(own, low=max(own.low, -1.0), high=min(own.high, 1.0)) for own in (found, raw))
         own, control = outcome.values[treated], outcome.values[~treated]
         return OutcomeEffect(
             **asdict(found),

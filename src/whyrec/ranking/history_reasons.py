@@ -70,8 +70,12 @@ class HistoryReasons:
             against := [n for n in range(2 * MOST_REFS, 3 * MOST_REFS) if values[n] <= -slight]
         ):
             found.append(self._by_items(at, [leading[n] for n in against], sum([values[n] for n in against])))
-        # Where a request says what is needed, an earlier partner is a reason only if a telling count links the two.
-        return [own for own in found if not self._block.needs or self._is_strong(at, (own.text, dict(own.facts)))]
+        # Where a request says what is needed, an earlier partner is a reason only if a count links the two: a telling
+        # one, unless the pick rests mostly on it.
+        if self._block.needs:
+            counted = [own for own in found if "both" in own.facts]
+            return [own for own in counted if own.value > rest or self._is_strong(at, (own.text, dict(own.facts)))]
+        return found
 
     def _by_items(self, at: int, named: list[int], value: float) -> Entry:
         corpus, own = self._corpus, [self._own[entry] for entry in named]

@@ -44,10 +44,13 @@ function outcomeButtons(about, name, choices, standing, changed) {
   return h("div.row.outcomes", { role: "group", "aria-label": `Outcome for ${name}` }, buttons);
 }
 
-function accountCard(rows, at, by, tally) {
+function accountCard(rows, at, by, made, tally) {
   const [first] = rows;
   const name = userName(first.user, first.name ?? first.user);
   const said = new Map(rows.map((row) => [row.outcome === "no answer" ? null : row.item, row.outcome]));
+  for (const call of made) { // under another purpose, about other items
+    if (call.user === String(first.user) && call.data_until === first.data_until && !said.has(call.item)) said.set(call.item, call.outcome);
+  }
   const buttons = (item, label, choices) =>
     mayWrite && outcomeButtons({ user: first.user, item, data_until: first.data_until }, label, choices, said.get(item) ?? null, (outcome) => {
       said.set(item, outcome);
@@ -71,12 +74,13 @@ function accountCard(rows, at, by, tally) {
 const refresh = pane(byId("calls"), async () => {
   const asked = request();
   const { rows, notes, by } = await post("calls", { ...asked, top: count() });
+  const { outcomes } = await get("calls/outcomes", { k: model.limits.k });
   if (!rows.length) return empty("Nobody to call", `No ${words.user} here has a call of this kind. Choose another purpose.`);
   const accounts = [...Map.groupBy(rows, (row) => row.user).values()];
   const size = ([first]) => first.account_margin ?? first.account_value ?? 0;
   const progress = h("p.soft", { role: "status" });
   const tally = () => put(progress, `${list.querySelectorAll(".called").length} of ${accounts.length} called.`);
-  const list = h("ol.stack", accounts.sort((a, b) => size(b) - size(a)).map((own, at) => accountCard(own, at, by, tally)));
+  const list = h("ol.stack", accounts.sort((a, b) => size(b) - size(a)).map((own, at) => accountCard(own, at, by, outcomes, tally)));
   tally();
   const workbook = (label, size) => action(label, () => download("calls", { ...asked, ...size, format: "xlsx" }));
   return [

@@ -90,6 +90,10 @@ function takeRole(select) {
 const acts = {
   read: () => read(null),
   proceed: () => (mustRead() ? read(corrected()) : fit(false)),
+  append: ({ names, to }) => {
+    const standing = all("[data-holds]").filter((own) => own.value).map((own) => [own.dataset.holds, own.value]);
+    return read({ ...corrected(), holds: Object.fromEntries([...standing, ...JSON.parse(names).map((name) => [name, to])]) });
+  },
   force: () => fit(true),
   afresh: () => read({ afresh: true }),
   stop: () => call("DELETE", "console/upload/job").then(next),

@@ -43,6 +43,9 @@ function findings(name, found) {
     h("p.notice", h("b", found.headline)),
     found.details.map((sentence) => h("p", sentence)),
     found.tables.map(table),
+    found.effects.some(({ narrowed }) => narrowed > 0) &&
+      h("p.soft.small", "A difference allows for what each account bought before, so it is not simply one column less the other."),
+    found.notes.map((note) => h("p.soft.small", note)),
     h("div.row.wrapping", h("a.button", { href: `${root}/v1/${report}`, target: "_blank" }, "Open the report, with charts"),
       action("Download it to forward", () => download(report, null, `${name}.html`))),
   ];

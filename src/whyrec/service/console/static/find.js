@@ -63,7 +63,7 @@ function partnerCard(pick) {
     chips: [
       match != null && chip(`${percent(match)} match`, "accent"),
       chance != null && chip(`${percent(chance)} chance to win`, "accent"),
-      lift != null && chip(`Chance ${percent(Math.abs(lift))} ${lift < 0 ? "below" : "above"} usual for such ${words.deals}`, lift < 0 ? "bad" : "good"),
+      Math.abs(lift) >= 0.01 && chip(`Chance ${percent(Math.abs(lift))} ${lift < 0 ? "below" : "above"} usual for such ${words.deals}`, lift < 0 ? "bad" : "good"),
       deals != null && chip(`${deals.toLocaleString("en")} past ${deals === 1 ? words.deal : words.deals}`),
     ],
     body: [
@@ -88,7 +88,7 @@ const refresh = pane(byId("results"), async () => {
   const result = await post("recommend", { ...asked, explain: "detailed" });
   steer.show(result.picks, asked);
   return [
-    result.picks.length > 0 && listHead(asked.needs ? `Best ${words.items} for this request` : `Suggested ${words.items}, before any need is stated`, asked),
+    result.picks.length > 0 && listHead(asked.needs || asked.where ? `Best ${words.items} for this request` : `Suggested ${words.items}, before any need is stated`, asked),
     notes(result.notes),
     result.picks.length ? h("ol.stack", result.picks.map(partnerCard)) : empty(`No ${words.items} fit`, "Take a condition out of the request."),
     result.newcomers && [h("h2", "New, worth a look"), h("ol.stack", result.newcomers.map(partnerCard))],

@@ -9,11 +9,15 @@ import { replaceQuery, view } from "./view.js";
 export function pasteBox() {
   const text = h("textarea", { rows: 4, placeholder: "An e-mail, a tender or a few words" });
   const understood = h("div.stack.small", { id: "understood", role: "status" });
+  let named; // by the last text, whose buyer is not the next one's
   const read = action("Fill in the request", async () => {
     if (!text.value.trim()) return `First paste ${anyOne(words.deal)}.`;
     const { query, notes } = await post("console/reading", { text: text.value });
     const isRead = Object.keys(query).length > 0;
-    if (isRead) replaceQuery({ user: ownUser ?? view.user, ...query });
+    if (isRead) {
+      replaceQuery({ user: ownUser ?? (view.user === named ? null : view.user), ...query });
+      named = query.user;
+    }
     put(understood, notes.map((note) => h("p", note)), isRead && h("p.soft", "Correct anything below."));
   });
   text.addEventListener("paste", () => setTimeout(() => read.click()));

@@ -6,7 +6,7 @@ export const PURPOSES = {
   "win back": "They used to buy it, and have gone quiet.",
   overdue: "They order it regularly, and it is late.",
   "cross-sell": "They have never bought it, and may well.",
-  due: "They are about to order it anyway.",
+  due: "It is about the usual time to order it again, call or no call.",
 };
 const TONES = { "win back": ".bad", "cross-sell": ".good", due: ".plain" };
 const money = (value) => value.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 4 });
