@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from math import comb, log, sqrt
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import expit, logit, ndtr, ndtri
 
 from whyrec.runtime.arrays import Floats, Mask
@@ -95,6 +94,8 @@ def _reaches(deviations: Floats, share: float, z: float) -> tuple[float, float]:
         return root + log(min(max(spread / root, 1e-9), 1)) / root - z
 
     def reach(far: float) -> float:  # with a handful of buyers, even the most lopsided draw is not that rare
+        from scipy.optimize import brentq  # slow to import
+
         return abs(mean(brentq(excess, far / 1e4, far, xtol=1e-3) if excess(far) > 0 else far))
 
     return reach(30 * z), reach(-30 * z)

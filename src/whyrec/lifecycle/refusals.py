@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 import polars as pl
-from scipy.stats import chisquare, hypergeom
 
 from whyrec.data.values.cells import examples
 from whyrec.experiment import CONTROL
@@ -17,6 +16,8 @@ _MOST_MOVED = 0.05
 
 def wrong_sizes(groups: Sequence[Group]) -> Iterator[Refusal]:
     """Groups with no planned share are counted together."""
+    from scipy.stats import chisquare  # slow to import, and the service's start would wait for it
+
     total = sum(own.accounts for own in groups)
     planned = {own.group: (own.accounts, own.planned_share * total) for own in groups if own.planned_share}
     counts, expected = ([own[side] for own in planned.values()] for side in (0, 1))
@@ -76,6 +77,8 @@ def unjoined_ids(sales: Sales, assigned: pl.Series, expected: Mask) -> Iterator[
 
 def unlike_pasts(groups: pl.Series, has_past: Mask) -> Iterator[Refusal]:
     """Before the draw, the groups can differ only by chance. An export of the called accounts alone shows here."""
+    from scipy.stats import hypergeom
+
     control = (groups == CONTROL).to_numpy()
     draw, found = hypergeom(len(control), int(has_past.sum()), int(control.sum())), int(has_past[control].sum())
     if 0 < control.sum() < len(control) and 2 * min(draw.cdf(found), draw.sf(found - 1)) < SURPRISE:
