@@ -16,7 +16,6 @@ from whyrec.lifecycle.report import Effect
 from whyrec.model.model import Model
 from whyrec.options import Options
 from whyrec.runtime.atomic import OWNER_ONLY_FOLDER, alone_in, replacing
-from whyrec.service.effects import effect
 from whyrec.service.store_errors import ConflictError
 from whyrec.training.config import stated_in
 from whyrec.training.report import Origin
@@ -101,5 +100,7 @@ class CallExperiments:
 @lru_cache(1)
 def _effect(table: Path, origin: Origin, _changed: int) -> Effect:
     """Reading the export takes seconds, and the page and its report ask in turn."""
+    from whyrec.service.effects import effect  # it brings the reader, for which a start should not wait
+
     settings = stated_in(Path(origin.config) if origin.config else None) | json.loads(origin.overrides)
     return effect(table, origin.data or None, config=settings)
