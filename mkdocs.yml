@@ -42,8 +42,7 @@ nav:
       - service.md
       - deployment.md
       - refresh.md
-  - benchmarks.md
-  - performance.md
+  - results.md
   - Reference:
       - reference/python.md
       - reference/commands.md

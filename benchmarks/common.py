@@ -42,7 +42,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 def _sets_folder(given: str) -> Path:
     if not (folder := Path(given).resolve()).is_dir():
-        raise argparse.ArgumentTypeError(f"{given} is no folder. docs/benchmarks.md says what it should hold.")
+        raise argparse.ArgumentTypeError(f"{given} is no folder. docs/results.md says what it should hold.")
     return folder / "data" if (folder / "data").is_dir() else folder
 
 

@@ -172,4 +172,4 @@ if __name__ == "__main__":
     try:
         write(TASKS[sys.argv[2]].split(Path(sys.argv[1])), Path(sys.argv[3]))
     except FileNotFoundError as error:
-        raise SystemExit(f"{error}\ndocs/benchmarks.md lists the files of each data set.") from None
+        raise SystemExit(f"{error}\ndocs/results.md lists the files of each data set.") from None

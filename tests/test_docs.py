@@ -114,3 +114,7 @@ def test_examples_run(page: Path, saved_demo: Path, tmp_path: Path, monkeypatch:
 
 def test_readme_lists_every_page() -> None:
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in read(PAGES[0])] == []
+
+
+def test_the_manual_stays_short() -> None:
+    assert sum(len(read(page).split()) for page in PAGES) <= 28_000
