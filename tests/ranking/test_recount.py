@@ -6,8 +6,9 @@ import polars as pl
 import pytest
 
 import whyrec
+from benchmarks.claims import Claim, MiscountError
 from benchmarks.raw_counts import Counts
-from benchmarks.recount import Claim, MiscountError, evidence_of, picks, recount
+from benchmarks.recount import evidence_of, picks, recount
 
 pytestmark = pytest.mark.slow
 
