@@ -61,7 +61,7 @@ def _sales(corpus: Corpus, days: float) -> Floats:
         first, last = periods_ago(past.first[own], corpus.now, days), periods_ago(past.last[own], corpus.now, days)
         amounts = (np.exp(-4 * last), np.exp(-last), np.exp(-first), np.ones(1), past.times[own] > 1)
         for sums, amount in zip(counts, amounts, strict=True):
-            np.add.at(sums, past.item[own], bought[own].astype(np.float64) * amount)
+            np.add.at(sums, past.item[own], np.multiply(bought[own], amount, dtype=np.float64))
     logs: Floats = np.log(counts.T + UNSOLD, order="C")  # as a model file has it, or sums over it would round otherwise
     return logs
 
